@@ -1,0 +1,5 @@
+"""`python -m bayeswood`."""
+
+from bayeswood.cli import main
+
+main()

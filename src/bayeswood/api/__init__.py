@@ -1,0 +1,1 @@
+"""The library's public functions and classes. Import them from `bayeswood`."""

@@ -1,0 +1,44 @@
+"""The options that every job takes, whatever its method."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from bayeswood.base.options import parse
+from bayeswood.base.work import RunOptions
+from bayeswood.data import reading
+from bayeswood.data.readers import ReadOptions
+from bayeswood.data.roles import Roles
+from bayeswood.data.training import Training, training_table
+
+SHARED_OPTIONS = (Roles, ReadOptions, RunOptions)
+
+
+@dataclass(frozen=True)
+class Job:
+    """Roles, reading options and run options."""
+
+    roles: Roles
+    reading: ReadOptions
+    run: RunOptions
+
+    def training(self, data: Any, target: str | None) -> Training:
+        """`data` as a table in memory."""
+        return training_table(reading.read(data, self.reading, self.roles), target)
+
+
+def job_of(options: Mapping[str, Any], *more: Any) -> tuple[Job, list[Any]]:
+    """The job's options, and an instance of each of the `more` options classes."""
+    roles, read_options, run, *rest = parse(options, *SHARED_OPTIONS, *more)
+    return Job(roles, read_options, run), rest
+
+
+def read(data: Any, **options: Any) -> pa.Table:
+    """Read a file or frame as an Arrow table. It takes the reading options and the column roles.
+
+    The table carries what was said about it, so `fit(read(path))` equals `fit(path)`.
+    """
+    roles, read_options = parse(options, Roles, ReadOptions)
+    return reading.read(data, read_options, roles)

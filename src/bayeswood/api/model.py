@@ -1,0 +1,167 @@
+"""The fitted model, as users hold it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.display import Block, Shown
+from bayeswood.base.files import PathLike
+from bayeswood.base.messages import BayeswoodError, counted, listed, warn
+from bayeswood.base.options import parse
+from bayeswood.data import reading
+from bayeswood.data.encoding import RowEncoder, encode
+from bayeswood.data.readers import ReadOptions
+from bayeswood.data.schema import Level, Schema
+from bayeswood.data.table import Table
+from bayeswood.models import file
+from bayeswood.models.predictor import most_probable, warn_of_impossible
+from bayeswood.models.tree import Tree
+
+
+class Model(Shown):
+    """A fitted classifier. Get one from `fit` or `load`; print it to read it.
+
+    The methods that take `data` match its columns by name and its levels by value, and take the
+    reading options. A level that training never saw counts as missing, with a warning; with
+    `strict=True` it is an error.
+    """
+
+    def __init__(self, fitted: file.Fitted) -> None:
+        self._fitted = fitted
+        self._predictor = fitted.predictor
+        self._schema = fitted.predictor.schema
+
+    @property
+    def method(self) -> str:
+        """The name of the method that learnt it."""
+        return self._fitted.method
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The method's options, defaults included."""
+        return dict(self._fitted.options)
+
+    @property
+    def target(self) -> str:
+        """The column that it predicts."""
+        return self._schema.class_column.name
+
+    @property
+    def classes(self) -> list[Level]:
+        """The labels, in the order of the probability columns."""
+        return list(self._schema.classes)
+
+    @property
+    def attributes(self) -> list[str]:
+        """The columns that it uses, in table order."""
+        return list(self._schema.places)
+
+    @property
+    def dropped(self) -> list[str]:
+        """The columns that it was offered and does not use, in table order."""
+        return [name for name in self._fitted.offered if name not in self._schema]
+
+    @property
+    def cuts(self) -> dict[str, list[float]]:
+        """The cuts of each binned column."""
+        return {c.name: list(c.cuts) for c in self._schema.attributes if c.cuts is not None}
+
+    def predict_proba(self, data: Any, *, strict: bool = False, **options: Any) -> Floats:
+        """The probability of each class, shape (rows, classes)."""
+        return self._predictor.probabilities(self._encode(self._read(data, options), strict))
+
+    def predict(self, data: Any, *, strict: bool = False, **options: Any) -> npt.NDArray[Any]:
+        """The most probable label of each row. The first class wins a tie."""
+        return self._labels[most_probable(self.predict_proba(data, strict=strict, **options))]
+
+    def predict_one(self, row: Mapping[str, Any], *, strict: bool = False) -> dict[Level, float]:
+        """`{label: probability}` for one row. An absent key is a missing value."""
+        if not isinstance(row, dict):
+            row = _as_row(row)
+        if not row.keys() >= self._schema.places.keys():
+            self._check_keys(row, strict)
+        classes = self._schema.classes
+        probabilities = np.zeros((1, len(classes)))
+        warn_of_impossible(self._predictor.score(self._encoder.cells(row, strict), probabilities))
+        return dict(zip(classes, probabilities.tolist()[0], strict=True))
+
+    def save(self, path: PathLike) -> None:
+        """Write the model as JSON, which `load` opens."""
+        file.save(self._fitted, path)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the model is, as `--json` prints it. Its tables are in the model file."""
+        names = ("method", "options", "target", "classes", "attributes", "dropped", "cuts")
+        return {name: getattr(self, name) for name in names} | {"n_rows": self._fitted.n_rows}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_text, (file.dumps(self._fitted),)
+
+    def _read(self, data: Any, options: Mapping[str, Any]) -> pa.Table:
+        (read_options,) = parse(options, ReadOptions)
+        return reading.read(data, read_options, self._fitted.roles, self._schema)
+
+    def _encode(self, rows: pa.Table, strict: bool) -> Table:
+        return encode(rows, Schema(self._schema.attributes), strict)
+
+    @cached_property
+    def _encoder(self) -> RowEncoder:
+        return RowEncoder(self._schema)
+
+    @cached_property
+    def _labels(self) -> npt.NDArray[Any]:
+        kinds = set(map(type, self.classes))
+        return np.array(self.classes, object if str in kinds or len(kinds) > 1 else None)
+
+    def _check_keys(self, row: Mapping[str, Any], strict: bool) -> None:
+        known = {*self._fitted.offered, *self._fitted.roles.set_aside, self.target}
+        strange = [key for key in row if key not in known]
+        if strange:
+            absent = [name for name in self._schema.places if name not in row]
+            message = (
+                f"The row lacks {listed(absent)}, and has {listed(strange)}, which the model does "
+                "not know. Check the spelling of the keys."
+            )
+            if strict:
+                raise BayeswoodError(message)
+            warn(message)
+
+    def _summary(self) -> list[Block]:
+        used = f"{len(self.attributes)} of {counted(len(self._fitted.offered), 'attribute')}"
+        rows = counted(self._fitted.n_rows, "row")
+        lines = [f"{self.method} model of {self.target}, from {rows}, using {used}"]
+        if self.dropped:
+            lines.append(f"Kept: {', '.join(self.attributes) or 'none, so the prior decides'}")
+            lines.append(f"Dropped: {', '.join(self.dropped)}")
+        if self.cuts:
+            bins = (f"{name} {len(cuts) + 1}" for name, cuts in self.cuts.items())
+            lines.append(f"Bins made: {', '.join(bins)}")
+        if isinstance(tree := self._predictor, Tree):
+            lines.append(f"Leaves: {tree.n_leaves:,}. Size of the tree: {len(tree.column):,}.")
+        return ["\n".join(lines)]
+
+    def _blocks(self) -> list[Block]:
+        # A tree prints as J48's text and nothing else, so that the two can be compared.
+        summary = [] if isinstance(self._predictor, Tree) else self._summary()
+        return [*summary, *self._predictor.blocks()]
+
+    def __repr__(self) -> str:
+        used = counted(len(self.attributes), "attribute")
+        return f"<bayeswood.Model: {self.method} for {self.target!r}, {used}>"
+
+
+def _from_text(text: bytes) -> Model:
+    return Model(file.loads(text))
+
+
+def _as_row(row: Any) -> dict[str, Any]:
+    if not hasattr(row, "keys"):
+        raise BayeswoodError(
+            f"A row must be a dict of column and value, not a {type(row).__name__}."
+        )
+    return dict(row)

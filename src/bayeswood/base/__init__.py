@@ -1,0 +1,1 @@
+"""What every layer needs: messages, options, threads, files and display."""

@@ -1,0 +1,93 @@
+"""How the user is told things: errors, warnings and notes."""
+
+import difflib
+import logging
+import shlex
+import sys
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+LOGGER = logging.getLogger("bayeswood")
+ON_COMMAND_LINE: ContextVar[bool] = ContextVar("on_command_line", default=False)
+_QUIET: ContextVar[bool] = ContextVar("quiet", default=False)
+_PACKAGE = str(Path(__file__).parent.parent)
+
+
+class BayeswoodError(ValueError):
+    """A mistake that the user can mend. The message names the cause and the remedy."""
+
+
+class BayeswoodWarning(UserWarning):
+    """Something that the user should know about a result."""
+
+
+def warn(message: str) -> None:
+    """Issue a `BayeswoodWarning` that points at the user's own line."""
+    if not _QUIET.get():
+        warnings.warn(message, BayeswoodWarning, stacklevel=_first_outside_frame())
+
+
+def _first_outside_frame() -> int:
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
+        level, frame = level + 1, frame.f_back
+    return level
+
+
+def note(message: str) -> None:
+    """Say what was detected or decided. The command line prints it; a program can log it."""
+    if not _QUIET.get():
+        LOGGER.info(message)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Hold back warnings and notes in this thread, as inside a fold of a cross-validation."""
+    token = _QUIET.set(True)
+    try:
+        yield
+    finally:
+        _QUIET.reset(token)
+
+
+def as_typed(option: str, value: Any = True, *, of_method: bool = False) -> str:
+    """An option as this user would type it: `id="folio"` in Python, `--id folio` in a shell."""
+    if not ON_COMMAND_LINE.get():
+        return f"{option}={value!r}"
+    if of_method:
+        return "--set " + shlex.quote(f"{option}={value}")
+    flag = option.replace("_", "-")
+    if isinstance(value, bool):
+        return f"--{flag}" if value else f"--no-{flag}"
+    return f"--{flag} {shlex.quote(str(value))}"
+
+
+def listed(values: Iterable[Any], most: int = 8) -> str:
+    """The values quoted, with a count in place of those past `most`."""
+    items = list(values)
+    text = ", ".join(_shortened(repr(item)) for item in items[:most])
+    return text + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def counted(number: float, noun: str) -> str:
+    """`1 row`, `2,500 rows`."""
+    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
+
+
+def unknown(kind: str, name: Any, choices: Iterable[Any]) -> BayeswoodError:
+    """The error for a name that is not among `choices`. It suggests the nearest."""
+    by_text = {str(choice).casefold(): choice for choice in choices}
+    nearest = difflib.get_close_matches(str(name).casefold(), by_text, n=1)
+    if nearest:
+        remedy = f" Did you mean {by_text[nearest[0]]!r}?"
+    else:
+        remedy = f" Choose from {listed(by_text.values(), 25)}." if by_text else ""
+    return BayeswoodError(f"There is no {kind} {name!r}.{remedy}")

@@ -1,0 +1,138 @@
+"""Threads, cancellation and progress for long work."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from typing import Annotated, TypeVar
+
+import msgspec
+
+from bayeswood.base.options import AtLeastOne, option
+
+T = TypeVar("T")
+R = TypeVar("R")
+Advance = Callable[[float], None]
+ProgressDisplay = Callable[[str, float], AbstractContextManager[Advance]]
+
+# Below this many cells, starting threads costs more than it saves and there is nothing to cancel.
+SMALL_WORK = 50_000
+
+PROGRESS_DISPLAY: ContextVar[ProgressDisplay | None] = ContextVar("progress", default=None)
+_THREADS: ContextVar[int | None] = ContextVar("threads", default=None)
+_CANCEL: ContextVar[bytearray | None] = ContextVar("cancel", default=None)
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """How a job is run."""
+
+    seed: Annotated[int, msgspec.Meta(ge=0, le=2**31 - 1)] = option(
+        1, "Seed of every random choice, such as the folds."
+    )
+    threads: AtLeastOne | None = option(
+        None, "Threads to use; by default one per processor. The result does not depend on it."
+    )
+
+
+class Cancelled(Exception):
+    """Ends a worker whose job was interrupted or has failed elsewhere."""
+
+
+@contextmanager
+def using_threads(threads: int | None) -> Iterator[None]:
+    """Limit the parallel work inside the block to `threads`."""
+    token = _THREADS.set(threads or _THREADS.get())
+    try:
+        yield
+    finally:
+        _THREADS.reset(token)
+
+
+def thread_count() -> int:
+    """How many threads parallel work may use."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return _THREADS.get() or usable or 1
+
+
+def cancel_flag() -> bytearray:
+    """One byte that turns non-zero when the job is to stop. A long kernel polls it and returns."""
+    return _CANCEL.get() or bytearray(1)
+
+
+def check_cancelled() -> None:
+    """Raise if the job is to stop. Call it after a kernel that polls the flag."""
+    if cancel_flag()[0]:
+        raise Cancelled
+
+
+def parallel_map(
+    function: Callable[[T], R], items: Iterable[T], cells: float = SMALL_WORK
+) -> list[R]:
+    """`function` of each item, in order. `cells` is the rough size of the whole job."""
+    results: dict[int, R] = {}
+
+    def run(numbered: tuple[int, T]) -> list[tuple[int, T]]:
+        results[numbered[0]] = function(numbered[1])
+        return []
+
+    run_tasks(run, enumerate(items), cells)
+    return [results[number] for number in range(len(results))]
+
+
+def run_tasks(run: Callable[[T], Iterable[T]], tasks: Iterable[T], cells: float) -> None:
+    """Run each task, and the further tasks that it returns.
+
+    The calling thread only waits, so Ctrl-C reaches it even while every worker is in a kernel.
+    Inside a worker the tasks run one after another.
+    """
+    if cells < SMALL_WORK or _CANCEL.get() is not None:
+        waiting = list(tasks)[::-1]
+        while waiting:
+            check_cancelled()
+            waiting.extend(run(waiting.pop()))
+        return
+
+    cancel = bytearray(1)
+    finished: SimpleQueue[Future[Iterable[T]]] = SimpleQueue()
+
+    def in_worker(task: T) -> Iterable[T]:
+        _CANCEL.set(cancel)
+        return run(task)
+
+    def submit(new_tasks: Iterable[T]) -> int:
+        futures = [pool.submit(copy_context().run, in_worker, task) for task in new_tasks]
+        for future in futures:
+            future.add_done_callback(finished.put)
+        return len(futures)
+
+    pool = ThreadPoolExecutor(thread_count())
+    try:
+        pending = submit(tasks)
+        while pending:
+            try:  # Windows does not interrupt a wait that has no time limit.
+                future = finished.get(timeout=0.2)
+            except Empty:
+                continue
+            pending += submit(future.result()) - 1
+    finally:
+        cancel[0] = 1
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def progress(label: str, total: float) -> Iterator[Advance]:
+    """Report on `total` units of work: call the result with each amount done, from any thread.
+
+    Only the outermost job is shown.
+    """
+    display = PROGRESS_DISPLAY.get()
+    token = PROGRESS_DISPLAY.set(None)
+    try:
+        with display(label, total) if display else nullcontext(lambda _: None) as advance:
+            yield advance
+    finally:
+        PROGRESS_DISPLAY.reset(token)

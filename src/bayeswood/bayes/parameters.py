@@ -1,0 +1,95 @@
+"""From a choice of parents to a model. Most Bayesian classifiers differ only in that choice."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from bayeswood.base.messages import BayeswoodError, listed, unknown
+from bayeswood.base.options import Names, NonNegative, Positive, option
+from bayeswood.data.schema import Schema
+from bayeswood.data.values import LevelFinder
+from bayeswood.engines.source import Source
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.smoothing import Smoothing
+
+
+@dataclass(frozen=True)
+class SmoothingOptions:
+    """The options of every method whose tables are smoothed counts."""
+
+    alpha: NonNegative = option(1.0, "Added to every count; 1 is Laplace's rule and 0 adds none.")
+    smoothing_k: Literal["levels", "attributes"] | Positive = option(
+        "levels", "The k of (count + alpha) / (class count + alpha * k), or a number."
+    )
+    prior: Literal["smoothed", "empirical", "uniform"] | dict[Any, NonNegative] = option(
+        "smoothed", 'The probability of each class, or your own, such as {"good": 0.9, "bad": 0.1}.'
+    )
+
+
+class Family(NamedTuple):
+    """One factor: the probability of the rest of `scope`, given `given`. The class comes last."""
+
+    scope: Names
+    given: Names
+
+
+def family(schema: Schema, outcome: Names, parents: Names = ()) -> Family:
+    """The attributes `outcome`, taken as one variable, given the class and `parents`."""
+    target = schema.class_column.name
+    return Family((*parents, *outcome, target), (*parents, target))
+
+
+def prior_family(schema: Schema) -> Family:
+    """The class alone."""
+    return Family((schema.class_column.name,), ())
+
+
+def count_model(
+    source: Source, schema: Schema, members: Sequence[Sequence[Family]], options: SmoothingOptions
+) -> FactorModel:
+    """Count every row for each member's families. Attributes in no family are left out."""
+    prior = prior_family(schema)
+    families = dict.fromkeys([prior, *(each for member in members for each in member)])
+    scopes = list(dict.fromkeys(each.scope for each in families))
+    schema = schema.select(name for scope in scopes for name in scope)
+    counts = dict(zip(scopes, source.counts(schema, scopes), strict=True))
+    smoothing = smoothing_of(schema, options)
+    factors = {each: smoothing.factor(counts[each.scope], each.given) for each in families}
+    return FactorModel(
+        schema,
+        tuple(tuple(factors[each] for each in member) for member in members),
+        np.exp(factors[prior].log_table),
+        tuple(counts.values()),
+        smoothing,
+    )
+
+
+def smoothing_of(schema: Schema, options: SmoothingOptions) -> Smoothing:
+    """The options, with their words resolved for a model over `schema`."""
+    k = options.smoothing_k
+    resolved = None if k == "levels" else max(len(schema.attributes), 1) if k == "attributes" else k
+    if isinstance(options.prior, str):
+        uniform = (1.0,) * len(schema.classes)
+        return Smoothing(
+            options.alpha, resolved, uniform if options.prior == "uniform" else options.prior
+        )
+    return Smoothing(options.alpha, resolved, by_class(schema, options.prior))
+
+
+def by_class(schema: Schema, prior: Mapping[Any, float]) -> tuple[float, ...]:
+    """The user's prior, in the order of the classes."""
+    finder = LevelFinder(schema.classes)
+    weights: dict[int, float] = {}
+    for label, weight in prior.items():
+        code = finder.find(label)
+        if code is None or code == len(schema.classes):
+            raise unknown("class", label, schema.classes)
+        weights[code] = weight
+    absent = [label for code, label in enumerate(schema.classes) if code not in weights]
+    if absent:
+        raise BayeswoodError(f"The prior gives no probability for {listed(absent)}. Add it.")
+    if not sum(weights.values()):
+        raise BayeswoodError("The prior is zero for every class. Give one a probability.")
+    return tuple(weights[code] for code in sorted(weights))

@@ -1,0 +1,1 @@
+"""One module per command, which defines a click command of its own name."""

@@ -1,0 +1,73 @@
+"""The flags that commands share. Those of the library's options derive from their declarations."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, get_args, get_origin
+
+import click
+
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.options import Option, declared
+from bayeswood.methods import DEFAULT
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+target = click.option("--target", "-t", required=True, metavar="COLUMN", help="Column to predict.")
+method = click.option(
+    "--method", "-m", default=DEFAULT, show_default=True, help="See `bayeswood methods`."
+)
+settings = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="An option of the method, such as bins=5. May be repeated.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+strict = click.option("--strict", is_flag=True, help="Refuse a level that training never saw.")
+
+
+def flags_for(*classes: type) -> Callable[[Command], Command]:
+    """A flag for each option of the classes. Pass what the command receives through `given`."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed([o for each in classes for o in declared(each).values()]):
+            command = _flag(option)(command)
+        return command
+
+    return decorate
+
+
+def _flag(option: Option) -> Callable[[Command], Command]:
+    flag = option.name.replace("_", "-")
+    if bool in (option.type, *get_args(option.type)):
+        return click.option(f"--{flag}/--no-{flag}", default=None, help=option.help)
+    repeats = get_origin(option.type) is tuple
+    default = "" if option.default in (None, ()) else f"  [default: {option.default}]"
+    text = option.help + (" May be repeated." if repeats else default)
+    return click.option(f"--{flag}", multiple=repeats, metavar="VALUE", help=text)
+
+
+def given(flags: dict[str, Any], settings: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The library's keywords for the flags that were used and for each `--set NAME=VALUE`."""
+    options = {name: value for name, value in flags.items() if value not in (None, ())}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        name = name.strip().replace("-", "_")
+        if not equals:
+            raise BayeswoodError(f"--set takes NAME=VALUE, as in --set bins=5, not {setting!r}.")
+        if name in ("data", "target", "method", "methods", "folds"):
+            raise BayeswoodError(f"{name} is not an option of a method. See --help for its flag.")
+        options[name] = {"none": None, "yes": True, "no": False}.get(value.lower(), value.strip())
+        with suppress(ValueError, RecursionError):
+            options[name] = json.loads(value)
+    return options
+
+
+def print_result(result: Any, as_json: bool) -> None:
+    """Print a result, or its `to_dict()` as JSON."""
+    if as_json:
+        plain = result if isinstance(result, dict | list) else result.to_dict()
+        result = json.dumps(plain, indent=2, ensure_ascii=False, allow_nan=False)
+    click.echo(result)

@@ -1,0 +1,72 @@
+"""Between Arrow and NumPy, through buffers.
+
+pyarrow's own conversions (`to_numpy`, `pa.array`, Python scalars in `compute`) import pandas
+whenever it is installed, which takes longer than most jobs.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from bayeswood.base.arrays import Ints, Mask
+
+
+def to_numpy(column: pa.ChunkedArray | pa.Array, dtype: Any, null: float) -> npt.NDArray[Any]:
+    """A copy of a column of numbers as `dtype`, with `null` for each null."""
+    result = np.empty(len(column), dtype)
+    wanted = pa.from_numpy_dtype(result.dtype)
+    start = 0
+    for chunk in getattr(column, "chunks", [column]):
+        if len(chunk):
+            chunk = chunk if chunk.type == wanted else chunk.cast(wanted, safe=False)
+            part = result[start : start + len(chunk)]
+            part[:] = np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[
+                chunk.offset :
+            ]
+            if chunk.null_count:
+                part[_nulls(chunk)] = null
+            start += len(chunk)
+    return result
+
+
+def _nulls(chunk: pa.Array) -> Mask:
+    bits = np.unpackbits(np.frombuffer(chunk.buffers()[0], np.uint8), bitorder="little")
+    return bits[chunk.offset : chunk.offset + len(chunk)] == 0
+
+
+def from_numpy(values: npt.NDArray[Any], nulls: Mask | None = None) -> pa.Array:
+    """An Arrow view of an array of numbers."""
+    valid = None if nulls is None else pa.py_buffer(np.packbits(~nulls, bitorder="little"))
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
+
+
+def from_texts(texts: Sequence[str]) -> pa.Array:
+    """An Arrow array of strings."""
+    encoded = [text.encode() for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+
+
+def from_codes(codes: Ints, levels: pa.Array) -> pa.DictionaryArray:
+    """A column with declared `levels`. The code after the last level is null."""
+    return pa.DictionaryArray.from_arrays(from_numpy(codes, codes == len(levels)), levels)
+
+
+def distinct(column: pa.ChunkedArray) -> tuple[list[Any], Ints]:
+    """The column's distinct or declared values, and each row's place among them (null: last)."""
+    if pa.types.is_null(column.type):
+        return [], np.zeros(len(column), np.int32)
+    if pa.types.is_dictionary(column.type):
+        column = column.unify_dictionaries()
+    else:
+        column = column.dictionary_encode()
+    if not column.num_chunks:
+        return [], np.zeros(0, np.int32)
+    values = column.chunks[-1].dictionary.to_pylist()
+    indices = pa.chunked_array([chunk.indices for chunk in column.chunks])
+    return values, to_numpy(indices, np.int32, len(values))

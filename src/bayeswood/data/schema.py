@@ -1,0 +1,134 @@
+"""What the columns are: names, levels and cuts."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bayeswood.base.arrays import Floats
+
+Level: TypeAlias = str | int | float | bool
+
+
+class Saved(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
+    """An immutable value that is stored in the model file under its fields' own names."""
+
+
+class Column(Saved, frozen=True):
+    """A nominal column has `levels`. A numeric one has none, and has `cuts` if it is binned.
+
+    Nominal and binned columns are *coded*: their values are numbered from 0, and the code `size`
+    stands for a missing or unseen value. A value on a cut is in the bin below, unless that cut
+    is also in `cuts_going_up`.
+    """
+
+    name: str
+    levels: tuple[Level, ...] | None = None
+    cuts: tuple[float, ...] | None = None
+    cuts_going_up: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.levels is not None and self.cuts is not None:
+            raise ValueError(f"column {self.name!r} has both levels and cuts")
+        if self.levels and len(set(self.levels)) < len(self.levels):
+            raise ValueError(f"column {self.name!r} repeats a level")
+        if self.cuts and any(low >= high for low, high in pairwise(self.cuts)):
+            raise ValueError(f"the cuts of column {self.name!r} do not rise")
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return self.levels is None
+
+    @cached_property
+    def is_coded(self) -> bool:
+        return self.levels is not None or self.cuts is not None
+
+    @cached_property
+    def size(self) -> int:
+        """The number of levels or bins."""
+        return len(self.levels) if self.levels is not None else len(self.cuts or ()) + 1
+
+    @cached_property
+    def edges(self) -> Floats:
+        """The largest value of each bin but the last."""
+        cuts = np.array(self.cuts or (), dtype=np.float64)
+        if not self.cuts_going_up:
+            return cuts
+        return np.where(np.isin(cuts, self.cuts_going_up), np.nextafter(cuts, -np.inf), cuts)
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """How each level or bin is shown."""
+        if self.levels is not None:
+            return tuple(map(str, self.levels))
+        if not self.cuts:
+            return ("any",)
+        texts = [f"{cut:.7g}" for cut in self.cuts]
+        if len(set(texts)) < len(texts) or any("e" in text for text in texts):
+            texts = [f"{cut:.15g}" for cut in self.cuts]
+        ends = list(zip(texts, (cut in self.cuts_going_up for cut in self.cuts), strict=True))
+        inner = (
+            f"{'[' if low_up else '('}{low}, {high}{')' if high_up else ']'}"
+            for (low, low_up), (high, high_up) in pairwise(ends)
+        )
+        first = f"{'<' if ends[0][1] else '<='} {texts[0]}"
+        return (first, *inner, f"{'>=' if ends[-1][1] else '>'} {texts[-1]}")
+
+    def binned(self, cuts: Iterable[float], going_up: Iterable[float] = ()) -> "Column":
+        """This numeric column, cut at `cuts`."""
+        return replace(self, cuts=tuple(map(float, cuts)), cuts_going_up=tuple(going_up))
+
+
+class Schema(Saved, frozen=True):
+    """The columns of a table or model, in table order. A classifier's has a `target`."""
+
+    columns: tuple[Column, ...]
+    target: str | None = None
+
+    def __post_init__(self) -> None:
+        if len(self._by_name) < len(self.columns):
+            raise ValueError("two columns have one name")
+        if self.target is not None and not (self.target in self and self[self.target].levels):
+            raise ValueError("the target is not a column with levels")
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def __getitem__(self, name: str) -> Column:
+        return self._by_name[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    @cached_property
+    def attributes(self) -> tuple[Column, ...]:
+        """Every column but the target."""
+        return tuple(column for column in self.columns if column.name != self.target)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Each attribute's place in `attributes`, by name."""
+        return {column.name: place for place, column in enumerate(self.attributes)}
+
+    @cached_property
+    def class_column(self) -> Column:
+        assert self.target is not None
+        return self[self.target]
+
+    @property
+    def classes(self) -> tuple[Level, ...]:
+        return self.class_column.levels or ()
+
+    def select(self, names: Iterable[str]) -> "Schema":
+        """Only the named attributes, still in table order, and the target."""
+        kept = {*names, self.target}
+        return Schema(tuple(c for c in self.columns if c.name in kept), self.target)
+
+    def replacing(self, columns: Mapping[str, Column]) -> "Schema":
+        """The same schema, with these columns in place of their namesakes."""
+        return Schema(tuple(columns.get(c.name, c) for c in self.columns), self.target)

@@ -1,0 +1,71 @@
+"""Rows in the form that learners and models work on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask
+from bayeswood.data.schema import Column, Schema
+from bayeswood.kernels.counting import assign_bins
+
+
+class Table:
+    """Weighted rows under a schema. It is never changed, so threads and caches can share it.
+
+    `arrays` holds int32 codes for each nominal column and float64 numbers for each numeric one,
+    binned or not. A missing value is the code `column.size`, or NaN.
+    """
+
+    def __init__(
+        self, schema: Schema, arrays: Mapping[str, npt.NDArray[Any]], weights: Floats
+    ) -> None:
+        self.schema = schema
+        self.arrays = {column.name: arrays[column.name] for column in schema.columns}
+        self.weights = weights
+        self._bins: dict[str, Ints] = {}
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def numbers(self, name: str) -> Floats:
+        """The values of a numeric column."""
+        return self.arrays[name]
+
+    def codes(self, name: str) -> Ints:
+        """The codes of a nominal or binned column."""
+        column = self.schema[name]
+        if not column.is_numeric:
+            return self.arrays[name]
+        if name not in self._bins:
+            self._bins[name] = _bins_of(self.arrays[name], column)
+        return self._bins[name]
+
+    @property
+    def labels(self) -> Ints:
+        """The code of each row's class."""
+        return self.codes(self.schema.class_column.name)
+
+    def under(self, schema: Schema) -> "Table":
+        """The same rows under a schema derived from this one: fewer columns, or other cuts."""
+        return self if schema is self.schema else Table(schema, self.arrays, self.weights)
+
+    def take(self, rows: Indices | Mask | slice) -> "Table":
+        """Some of the rows."""
+        arrays = {name: np.ascontiguousarray(array[rows]) for name, array in self.arrays.items()}
+        return Table(self.schema, arrays, np.ascontiguousarray(self.weights[rows]))
+
+    def cells(self) -> Floats:
+        """What a model scores, shape (attributes, rows): codes where coded, otherwise numbers."""
+        cells = np.empty((len(self.schema.attributes), len(self)))
+        for place, column in enumerate(self.schema.attributes):
+            cells[place] = self.codes(column.name) if column.is_coded else self.numbers(column.name)
+        return cells
+
+
+def _bins_of(values: Floats, column: Column) -> Ints:
+    assert column.is_coded
+    bins = np.empty(len(values), np.int32)
+    assign_bins(values, column.edges, bins)
+    return bins

@@ -1,0 +1,117 @@
+"""From an Arrow table to the table that a learner sees: its schema is worked out here."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from bayeswood.base.arrays import Floats, Mask
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, unknown, warn
+from bayeswood.base.work import parallel_map
+from bayeswood.data import arrow
+from bayeswood.data.encoding import holds_numbers, numbers_of
+from bayeswood.data.roles import Roles, roles_of
+from bayeswood.data.schema import Column, Schema
+from bayeswood.data.table import Table
+from bayeswood.data.values import as_level, in_order
+
+MOST_CLASSES = 1000
+
+
+class Training(NamedTuple):
+    """A table to learn from. `kept` marks the input's rows that have a class and some weight."""
+
+    table: Table
+    roles: Roles
+    kept: Mask
+
+
+def training_table(rows: pa.Table, target: str | None) -> Training:
+    """The rows as a `Table`, with the roles that they carry applied."""
+    roles = roles_of(rows)
+    if target is not None and target not in rows.column_names:
+        raise unknown("column", target, rows.column_names)
+    if target in {*roles.set_aside, *roles.numeric}:
+        raise BayeswoodError(f"Column {target!r} is the target, so it cannot have another role.")
+    if not rows.num_rows:
+        raise BayeswoodError("The table has no rows. It needs at least one below its header.")
+    nominal, set_aside = {*roles.nominal, target}, roles.set_aside
+    names = [name for name in rows.column_names if name not in set_aside]
+
+    def convert(name: str) -> tuple[Column, npt.NDArray[Any]]:
+        cells = rows[name]
+        if name in roles.numeric or (holds_numbers(cells.type) and name not in nominal):
+            return Column(name), _finite(numbers_of(cells, name), name)
+        return _nominal(cells, name)
+
+    converted = parallel_map(convert, names, rows.num_rows * len(names))
+    arrays = {column.name: array for column, array in converted}
+    columns = {column.name: column for column, _ in converted}
+    weights = _weights(rows, roles)
+    kept = weights > 0
+    if target is not None:
+        kept &= _labelled(columns[target], arrays[target])
+    if not kept.any():
+        raise BayeswoodError("No row has both a class and a weight above zero.")
+    table = Table(Schema(tuple(columns.values()), target), arrays, weights)
+    if not kept.all():
+        table = table.take(kept)
+    if roles.survey_weight is not None:
+        table = Table(table.schema, table.arrays, table.weights / table.weights.mean())
+    return Training(table, roles, kept)
+
+
+def _nominal(cells: pa.ChunkedArray, name: str) -> tuple[Column, npt.NDArray[Any]]:
+    if pa.types.is_nested(cells.type):
+        raise BayeswoodError(
+            f"Column {name!r} holds lists or records. Leave it out with {as_typed('ignore', name)}."
+        )
+    values, places = arrow.distinct(cells)
+    found = [as_level(value) for value in values]
+    levels = list(dict.fromkeys(level for level in found if level is not None))
+    if not pa.types.is_dictionary(cells.type):
+        levels = in_order(levels)
+    code_of = {level: code for code, level in enumerate([*levels, None])}
+    codes = np.array([code_of[level] for level in [*found, None]], np.int32)
+    return Column(name, tuple(levels)), codes.take(places)
+
+
+def _finite(numbers: Floats, name: str) -> Floats:
+    infinite = np.flatnonzero(np.isinf(numbers))
+    if len(infinite):
+        raise BayeswoodError(
+            f"Column {name!r} is infinite in row {infinite[0] + 1}. "
+            "Correct that value, or leave it empty."
+        )
+    return numbers
+
+
+def _weights(rows: pa.Table, roles: Roles) -> Floats:
+    name = roles.weight_column
+    if name is None:
+        return np.ones(rows.num_rows)
+    weights = numbers_of(rows[name], name)
+    wrong = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
+    if len(wrong):
+        value = "missing" if np.isnan(weights[wrong[0]]) else weights[wrong[0]]
+        raise BayeswoodError(
+            f"The weight {name!r} is {value} in row {wrong[0] + 1}. "
+            "Every weight must be a finite number, zero or more."
+        )
+    return weights
+
+
+def _labelled(target: Column, labels: npt.NDArray[Any]) -> Mask:
+    if not target.size:
+        raise BayeswoodError(f"The target {target.name!r} is missing in every row.")
+    if target.size > MOST_CLASSES:
+        raise BayeswoodError(
+            f"The target {target.name!r} has {target.size:,} different values, and the limit is "
+            f"{MOST_CLASSES:,} classes. Group the values, or choose a column of categories."
+        )
+    labelled = labels < target.size
+    if not labelled.all():
+        left_out = counted(int((~labelled).sum()), "row")
+        warn(f"Left out {left_out} in which the target {target.name!r} is missing.")
+    return labelled

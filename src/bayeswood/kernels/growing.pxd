@@ -1,0 +1,58 @@
+# What a split rule in another kernel module sees of the grower.
+
+cdef struct Entry:  # some weight of one class at one value of a column
+    int rank
+    int label
+    double weight
+
+cdef struct Key:  # a row of a node, in a list sorted by one column
+    int rank
+    int place
+
+cdef struct Node:
+    int number
+    int depth
+    int size
+    bint whole  # every weight is a whole number
+    double* weights
+    int* rows
+    int* labels
+    Key* keys  # `size` keys for each sorted column
+
+cdef struct Split:
+    int column
+    int n_branches
+    int low  # for a threshold, the ranks of the node's values on either side; otherwise -1
+    int high
+    int* routes  # the branch of each code and then of missing (-1: shared); NULL: one per code
+
+
+cdef class Columns:
+    cdef readonly int n_columns, n_classes, n_rows
+    cdef const int[:, ::1] ranks
+    cdef const int[::1] sizes
+    cdef const unsigned char[::1] numeric
+    cdef const int[::1] labels
+    cdef const double[::1] weights
+    cdef const double[::1] values
+    cdef const Py_ssize_t[::1] first_value
+    cdef int n_sorted, n_small, n_cells
+    cdef int[::1] slot
+    cdef unsigned char[::1] is_small
+    cdef int[::1] first_cell
+    cdef unsigned char[:, ::1] small_ranks
+
+
+cdef class NodeView:
+    cdef Columns columns
+    cdef Node* node
+    cdef double weight
+    cdef double[::1] class_weights
+    cdef double[::1] histogram
+    cdef Entry* entries
+    cdef void look_at(self, Node* node) noexcept nogil
+    cdef int tally(self, int column) noexcept nogil
+
+
+cdef class SplitRule:
+    cdef bint choose(self, NodeView view, Split* split) noexcept nogil

@@ -1,0 +1,194 @@
+"""Prediction. `cells` is (columns, rows): a coded column holds codes, any other its numbers."""
+
+import cython
+from cython import double
+from cython.cimports.libc.math import INFINITY, exp
+from cython.cimports.libc.stdlib import free, malloc
+
+
+@cython.cclass
+class Lookups:
+    """Tables that are looked up by coded columns and summed.
+
+    Table `t` starts at row `offsets[t]` of `tables`, and is indexed by the `columns` and
+    `strides` from `axes[t]` up to `axes[t + 1]`.
+    """
+
+    tables: cython.const[double][:, ::1]
+    offsets: cython.const[cython.Py_ssize_t][::1]
+    axes: cython.const[cython.Py_ssize_t][::1]
+    columns: cython.const[cython.Py_ssize_t][::1]
+    strides: cython.const[cython.Py_ssize_t][::1]
+
+    def __init__(self, tables, offsets, axes, columns, strides) -> None:
+        self.tables = tables
+        self.offsets = offsets
+        self.axes = axes
+        self.columns = columns
+        self.strides = strides
+
+    def add_to(self, cells: cython.const[double][:, ::1], scores: double[:, ::1]) -> None:
+        """Add every table's entry for each row to `scores`, of shape (rows, classes)."""
+        table: cython.Py_ssize_t
+        row: cython.Py_ssize_t
+        axis: cython.Py_ssize_t
+        cell: cython.Py_ssize_t
+        k: cython.Py_ssize_t
+        with cython.nogil:
+            for table in range(self.offsets.shape[0]):
+                for row in range(scores.shape[0]):
+                    cell = self.offsets[table]
+                    for axis in range(self.axes[table], self.axes[table + 1]):
+                        cell += self.strides[axis] * cython.cast(
+                            cython.Py_ssize_t, cells[self.columns[axis], row]
+                        )
+                    for k in range(scores.shape[1]):
+                        scores[row, k] += self.tables[cell, k]
+
+
+def normalise(scores: double[:, ::1], fallback: cython.const[double][::1]) -> int:
+    """Turn log scores into probabilities, in place.
+
+    A row that is impossible under every class gets `fallback`. Returns the number of those.
+    """
+    row: cython.Py_ssize_t
+    k: cython.Py_ssize_t
+    impossible: cython.Py_ssize_t = 0
+    top: double
+    total: double
+    with cython.nogil:
+        for row in range(scores.shape[0]):
+            top = -INFINITY
+            for k in range(scores.shape[1]):
+                top = max(top, scores[row, k])
+            if top == -INFINITY:
+                impossible += 1
+                for k in range(scores.shape[1]):
+                    scores[row, k] = fallback[k]
+                continue
+            total = 0
+            for k in range(scores.shape[1]):
+                scores[row, k] = exp(scores[row, k] - top)
+                total += scores[row, k]
+            for k in range(scores.shape[1]):
+                scores[row, k] /= total
+    return impossible
+
+
+@cython.cclass
+class Router:
+    """Sends rows down a tree, whose arrays are described in `bayeswood.models.tree`.
+
+    `sizes` is each column's number of codes, or -1 for a column of numbers. `shares` is each
+    node's part of its parent's weight, and `answers` the probabilities that it gives as a leaf.
+    """
+
+    column: cython.const[cython.int][::1]
+    threshold: cython.const[double][::1]
+    first_child: cython.const[cython.int][::1]
+    n_children: cython.const[cython.int][::1]
+    first_route: cython.const[cython.int][::1]
+    routes: cython.const[cython.int][::1]
+    sizes: cython.const[cython.int][::1]
+    shares: cython.const[double][::1]
+    answers: cython.const[double][:, ::1]
+
+    def __init__(self, tree, sizes, shares, answers) -> None:
+        self.column = tree.column
+        self.threshold = tree.threshold
+        self.first_child = tree.first_child
+        self.n_children = tree.n_children
+        self.first_route = tree.first_route
+        self.routes = tree.routes
+        self.sizes = sizes
+        self.shares = shares
+        self.answers = answers
+
+    @cython.cfunc
+    @cython.inline
+    @cython.final
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def branch(self, node: cython.int, value: double) -> cython.int:
+        """The branch that `value` takes, or -1 to share the row among all."""
+        size: cython.int = self.sizes[self.column[node]]
+        if size < 0:
+            return value > self.threshold[node] if value == value else -1
+        code: cython.int = cython.cast(cython.int, value)
+        if self.first_route[node] >= 0:
+            return self.routes[self.first_route[node] + code]
+        return code if code < size else -1
+
+    @cython.cfunc
+    @cython.final
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def walk(
+        self,
+        first_cell: cython.p_const_double,
+        stride: cython.Py_ssize_t,
+        nodes: cython.p_int,
+        weights: cython.p_double,
+    ) -> cython.int:
+        """Put the leaves that one row reaches, and its share in each, first in the two arrays.
+
+        Returns their number. The nodes still to visit are stacked at the arrays' far end.
+        """
+        end: cython.int = cython.cast(cython.int, self.column.shape[0])
+        top: cython.int = end
+        found: cython.int = 0
+        node: cython.int = 0
+        weight: double = 1
+        branch: cython.int
+        child: cython.int
+        while True:
+            if self.column[node] < 0:
+                nodes[found], weights[found] = node, weight
+                found += 1
+            else:
+                branch = self.branch(node, first_cell[self.column[node] * stride])
+                if branch >= 0:
+                    node = self.first_child[node] + branch
+                    continue
+                for branch in range(self.n_children[node] - 1, -1, -1):
+                    child = self.first_child[node] + branch
+                    if self.shares[child] > 0:
+                        top -= 1
+                        nodes[top], weights[top] = child, weight * self.shares[child]
+            if top == end:
+                return found
+            node, weight = nodes[top], weights[top]
+            top += 1
+
+    def mix(
+        self, cells: cython.const[double][:, ::1], probabilities: double[:, ::1], reached=None
+    ) -> None:
+        """Add each row's answer to `probabilities`.
+
+        If a list `reached` is given, it gets a list of (leaf, share) for each row.
+        """
+        row: cython.Py_ssize_t
+        k: cython.Py_ssize_t
+        leaf: cython.int
+        found: cython.int
+        record: cython.bint = reached is not None
+        n_nodes: cython.Py_ssize_t = self.column.shape[0]
+        first: cython.p_const_double = cython.NULL
+        weights: cython.p_double = cython.cast(cython.p_double, malloc(n_nodes * 12))
+        if not weights:
+            raise MemoryError
+        nodes: cython.p_int = cython.cast(cython.p_int, weights + n_nodes)
+        try:
+            with cython.nogil:
+                for row in range(probabilities.shape[0]):
+                    if cells.shape[0]:
+                        first = cython.address(cells[0, row])
+                    found = self.walk(first, cells.shape[1], nodes, weights)
+                    for leaf in range(found):
+                        for k in range(probabilities.shape[1]):
+                            probabilities[row, k] += weights[leaf] * self.answers[nodes[leaf], k]
+                    if record:
+                        with cython.gil:
+                            reached.append([(nodes[leaf], weights[leaf]) for leaf in range(found)])
+        finally:
+            free(weights)

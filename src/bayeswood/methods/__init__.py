@@ -1,0 +1,19 @@
+"""One module per method, named after it, with a `LEARNER`. Adding a file adds the method."""
+
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+from bayeswood.base.messages import unknown
+from bayeswood.engines.learner import Learner
+
+DEFAULT = "nb-c45"
+COMPARED = ("nb", "nb-c45", "c45")
+NAMES = tuple(sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__)))
+
+
+def learner_of(method: str) -> Learner[Any]:
+    """The learner of a method. Only its own module is imported."""
+    if method not in NAMES:
+        raise unknown("method", method, NAMES)
+    return import_module(f"{__name__}.{method.replace('-', '_')}").LEARNER

@@ -1,0 +1,13 @@
+"""C4.5 (Quinlan, 1993)."""
+
+from bayeswood.engines.learner import Learner
+from bayeswood.engines.source import Source
+from bayeswood.models.tree import Tree
+from bayeswood.trees.c45 import C45Options, c45_tree
+
+
+def learn(source: Source, options: C45Options) -> Tree:
+    return c45_tree(source.rows(), options)
+
+
+LEARNER = Learner("A C4.5 tree, identical to Weka's J48.", C45Options, learn, needs="sample")

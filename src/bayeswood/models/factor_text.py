@@ -1,0 +1,58 @@
+"""A factor as a textbook prints it: counts beside fractions and probabilities."""
+
+from itertools import islice, product
+
+import numpy as np
+
+from bayeswood.base.display import Block, Grid, amount, number
+from bayeswood.data.schema import Schema
+from bayeswood.models.factor import Factor
+from bayeswood.models.smoothing import Smoothing
+from bayeswood.stats.counts import Counts
+
+MOST_LINES = 200
+MISSING = "(missing)"
+
+
+def factor_title(factor: Factor) -> str:
+    """`P(outlook | play)` for a probability; the attributes' names for a score."""
+    if factor.given is None:
+        return " x ".join(factor.attributes) or "Base score"
+    outcome = ", ".join(name for name in factor.scope if name not in factor.given)
+    return f"P({outcome} | {', '.join(factor.given)})" if factor.given else f"P({outcome})"
+
+
+def factor_blocks(
+    schema: Schema, factor: Factor, counts: Counts | None, smoothing: Smoothing | None
+) -> list[Block]:
+    """One line per combination of the attributes' values, and one or two columns per class."""
+    classes = schema.class_column.labels
+    # A score has its own entry for a missing value; a probability just leaves the column out.
+    extra = (MISSING,) if factor.given is None else ()
+    labels = [schema[name].labels + extra for name in factor.attributes]
+    cells = list(islice(product(*(range(len(each)) for each in labels)), MOST_LINES))
+
+    if factor.given is not None and counts is not None and smoothing is not None:
+        tops, totals = smoothing.fractions(counts, factor.given)
+        header = [*(f"n({label})" for label in classes), *classes]
+
+        def entries(cell: tuple[int, ...]) -> list[str]:
+            fractions = zip(tops[cell], totals[cell], strict=True)
+            return [
+                *map(amount, counts.known[cell]),
+                *(f"{amount(a)}/{amount(b)} = {number(a / b)}" for a, b in fractions),
+            ]
+    else:
+        header = list(classes)
+        shown = factor.log_table if factor.given is None else np.exp(factor.log_table)
+
+        def entries(cell: tuple[int, ...]) -> list[str]:
+            return list(map(number, shown[cell]))
+
+    rows = [
+        [*(each[code] for each, code in zip(labels, cell, strict=True)), *entries(cell)]
+        for cell in cells
+    ]
+    grid = Grid([*factor.attributes, *header], rows, factor_title(factor), len(labels))
+    left_out = int(np.prod([len(each) for each in labels])) - len(rows)
+    return [grid, f"... and {left_out:,} more lines, in the model file."] if left_out else [grid]

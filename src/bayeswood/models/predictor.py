@@ -1,0 +1,64 @@
+"""What every kind of model offers, and the prediction that is built on it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.display import Block
+from bayeswood.base.messages import counted, warn
+from bayeswood.base.work import parallel_map, progress
+from bayeswood.data.schema import Saved, Schema
+from bayeswood.data.table import Table
+
+_CELLS_PER_BLOCK = 400_000  # small enough to stay in the processor's cache
+TIE = 1e-9
+
+
+class Predictor(Saved, frozen=True, eq=False, tag_field="kind"):
+    """A fitted model. Its schema has just the attributes that it uses, and the target."""
+
+    schema: Schema
+
+    def score(self, cells: Floats, out: Floats) -> int:
+        """Fill `out`, zeros of shape (rows, classes), with the probabilities for `Table.cells`.
+
+        Returns the number of rows that were impossible under every class.
+        """
+        raise NotImplementedError
+
+    def blocks(self) -> Sequence[Block]:
+        """The model as it is printed."""
+        raise NotImplementedError
+
+    def probabilities(self, table: Table) -> Floats:
+        """Shape (rows, classes). The table must have this model's levels; its cuts are ignored."""
+        table = table.under(Schema(self.schema.attributes))
+        result = np.zeros((len(table), len(self.schema.classes)))
+        width = len(self.schema.attributes) + len(self.schema.classes)
+        step = max(256, _CELLS_PER_BLOCK // width)
+
+        def score_block(start: int) -> int:
+            rows = slice(start, start + step)
+            impossible = self.score(table.take(rows).cells(), result[rows])
+            advance(len(result[rows]))
+            return impossible
+
+        with progress("Predicting", len(table)) as advance:
+            starts = range(0, len(table), step)
+            warn_of_impossible(sum(parallel_map(score_block, starts, len(table) * width)))
+        return result
+
+
+def warn_of_impossible(n_rows: int) -> None:
+    """Say that rows were given the prior."""
+    if n_rows:
+        warn(
+            f"The prior was given to {counted(n_rows, 'row')} that every class rules out. "
+            "Fit with an alpha above 0 to avoid that."
+        )
+
+
+def most_probable(probabilities: Floats) -> Indices:
+    """The class of each row: the first that is within `TIE` of the top probability."""
+    return (probabilities >= probabilities.max(axis=1, keepdims=True) - TIE).argmax(axis=1)

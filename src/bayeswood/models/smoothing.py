@@ -1,0 +1,68 @@
+"""From counts to probabilities."""
+
+from typing import Literal
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Mask
+from bayeswood.base.options import Names, NonNegative, Positive
+from bayeswood.data.schema import Saved
+from bayeswood.models.factor import Factor
+from bayeswood.stats.counts import Counts
+
+
+class Smoothing(Saved, frozen=True):
+    """A probability is (count + alpha) / (total + alpha * k); by default k is the number of cells.
+
+    `prior` says how the class's own table is made, or gives a weight for each class.
+    """
+
+    alpha: NonNegative
+    k: Positive | None = None
+    prior: Literal["smoothed", "empirical"] | tuple[NonNegative, ...] = "smoothed"
+
+    def fractions(self, counts: Counts, given: Names) -> tuple[Floats, Floats]:
+        """Numerators and denominators of a classifier's factor, in the shape of its table.
+
+        The place for a missing value holds the fraction with that column summed out.
+        """
+        if len(counts.scope) == 1:
+            return self._prior_fractions(counts.known)
+        tops = counts.weights[..., :-1].copy()
+        for axis in range(tops.ndim - 1):
+            np.moveaxis(tops, axis, 0)[-1] = tops.sum(axis)
+        totals, cells = tops.copy(), np.ones_like(tops)
+        for axis, name in enumerate(counts.scope):
+            if name not in given:
+                known = slice(None) if axis == tops.ndim - 1 else slice(-1)
+                part = np.moveaxis(totals, axis, 0)[known]
+                part[:] = part.sum(axis=0)
+                np.moveaxis(cells, axis, 0)[known] *= len(part)
+        if self.k is not None:
+            cells = np.where(self._has_outcome(counts, given), self.k, 1.0)
+        tops, totals = tops + self.alpha, totals + self.alpha * cells
+        # With no rows and no smoothing there is nothing to prefer one outcome to another.
+        return np.where(totals > 0, tops, 1.0), np.where(totals > 0, totals, cells)
+
+    @staticmethod
+    def _has_outcome(counts: Counts, given: Names) -> Mask:
+        """False in the cells where all that the factor is the probability of is missing."""
+        has_outcome = np.ones(counts.weights[..., :-1].shape, bool)
+        if counts.scope[-1] in given:
+            has_outcome[tuple(slice(None) if name in given else -1 for name in counts.scope)] = (
+                False
+            )
+        return has_outcome
+
+    def _prior_fractions(self, class_weights: Floats) -> tuple[Floats, Floats]:
+        if isinstance(self.prior, tuple):
+            tops = np.array(self.prior, np.float64)
+        else:
+            tops = class_weights + (self.alpha if self.prior == "smoothed" else 0)
+        return tops, np.full_like(tops, tops.sum())
+
+    def factor(self, counts: Counts, given: Names) -> Factor:
+        """The probability of the rest of the counts' scope, given the columns `given`."""
+        tops, totals = self.fractions(counts, given)
+        with np.errstate(divide="ignore"):
+            return Factor(counts.scope, np.log(tops / totals), given)

@@ -1,0 +1,82 @@
+"""A tree in the words of Weka's J48."""
+
+import math
+from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices
+
+if TYPE_CHECKING:
+    from bayeswood.models.tree import Tree
+
+TOLERANCE = 1e-6  # J48 takes weights this close to be equal
+_HALF_UP = Context(prec=400, rounding=ROUND_HALF_UP)
+
+
+def tree_text(tree: "Tree") -> str:
+    """One line per branch, depth first."""
+    labels = majority(tree.deciding_weights)
+    errors = (tree.weights - tree.class_weights[np.arange(len(labels)), labels]).tolist()
+    classes, weights = tree.schema.class_column.labels, tree.weights.tolist()
+
+    def outcome(node: int) -> str:
+        if tree.n_children[node]:
+            return ""
+        wrong = f"/{_weight_text(errors[node])}" if errors[node] > TOLERANCE else ""
+        return f": {classes[labels[node]]} ({_weight_text(weights[node])}{wrong})"
+
+    def branches(node: int, depth: int) -> list[tuple[int, str, int]]:
+        tests = branch_tests(tree, node)
+        return [(c, t, depth) for c, t in zip(tree.children(node), tests, strict=True)][::-1]
+
+    if not tree.n_children[0]:
+        return outcome(0)
+    lines = []
+    waiting = branches(0, 0)
+    while waiting:
+        node, test, depth = waiting.pop()
+        lines.append("|   " * depth + test + outcome(node))
+        if tree.n_children[node]:
+            waiting += branches(node, depth + 1)
+    return "\n".join(lines)
+
+
+def branch_tests(tree: "Tree", node: int) -> list[str]:
+    """What each branch of a node asks, such as `outlook = sunny` or `humidity <= 75`."""
+    column = tree.schema.attributes[tree.column[node]]
+    if not column.is_coded:
+        threshold = _threshold_text(float(tree.threshold[node]))
+        return [f"{column.name} <= {threshold}", f"{column.name} > {threshold}"]
+    start = tree.first_route[node]
+    if start < 0:
+        return [f"{column.name} = {label}" for label in column.labels]
+    groups: list[list[str]] = [[] for _ in tree.children(node)]
+    for label, branch in zip([*column.labels, "(missing)"], tree.routes[start:], strict=False):
+        if branch >= 0:
+            groups[branch].append(label)
+    return [
+        f"{column.name} = {g[0]}" if len(g) == 1 else f"{column.name} in {{{', '.join(g)}}}"
+        for g in groups
+    ]
+
+
+def majority(class_weights: Floats) -> Indices:
+    """For each row of weights, the first class that no later one beats by the tolerance."""
+    best = np.zeros(len(class_weights), np.intp)
+    most = class_weights[:, 0]
+    for label in range(1, class_weights.shape[1]):
+        beats = class_weights[:, label] - most > TOLERANCE
+        best[beats] = label
+        most = np.where(beats, class_weights[:, label], most)
+    return best
+
+
+def _weight_text(weight: float) -> str:
+    return repr(math.floor(weight * 100 + 0.5) / 100)
+
+
+def _threshold_text(threshold: float) -> str:
+    rounded = Decimal(repr(threshold)).quantize(Decimal("0.000001"), context=_HALF_UP)
+    return f"{rounded:f}".rstrip("0").removesuffix(".")

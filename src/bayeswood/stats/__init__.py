@@ -1,0 +1,1 @@
+"""Count tables, the statistics that are functions of them, and binning."""

@@ -1,0 +1,42 @@
+"""Cuts that do not look at the class, placed as Weka's Discretize filter places them."""
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.kernels.counting import equal_frequency_gaps
+
+
+def equal_width(values: Floats, bins: int) -> Floats:
+    """Cuts at equal steps between the least and the greatest value."""
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return np.empty(0)
+    low, high = float(known.min()), float(known.max())
+    width = (high - low) / bins if high - low < np.inf else high / bins - low / bins
+    cuts = np.unique(low + np.arange(1, bins) * width)
+    return cuts[cuts < high]
+
+
+def equal_frequency(values: Floats, weights: Floats, bins: int) -> Floats:
+    """Cuts halfway between distinct values, for bins of about equal weight. Not quantiles."""
+    distinct, totals = weight_by_value(values, weights)
+    gaps = np.empty(bins, np.intp)
+    gaps = gaps[: equal_frequency_gaps(totals, bins, gaps)]
+    return midpoints(distinct[gaps], distinct[gaps + 1])
+
+
+def weight_by_value(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The distinct known values in rising order, and the weight of each."""
+    if (weights == 1).all():  # sorting values is several times faster than sorting rows
+        distinct, totals = np.unique(values, return_counts=True)
+    else:
+        distinct, places = np.unique(values, return_inverse=True)
+        totals = np.bincount(places, weights)
+    n_known = np.searchsorted(distinct, np.nan)
+    return distinct[:n_known], totals[:n_known].astype(np.float64)
+
+
+def midpoints(low: Floats, high: Floats) -> Floats:
+    """Halfway from `low` to `high`, or `low` where no number lies between them."""
+    middle = low / 2 + high / 2  # the same as (low + high) / 2, but it cannot overflow
+    return np.where((low <= middle) & (middle < high), middle, low)

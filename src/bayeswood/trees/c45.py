@@ -1,0 +1,112 @@
+"""C4.5, as Weka's J48 builds it."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices, Ints
+from bayeswood.base.options import AtLeastZero, Positive, option
+from bayeswood.base.work import cancel_flag, check_cancelled, parallel_map
+from bayeswood.data.table import Table
+from bayeswood.kernels.gain_ratio import GainRatio
+from bayeswood.kernels.pruning import Pruner, collapse
+from bayeswood.models.tree import Tree
+from bayeswood.trees.grow import Draft, grow
+from bayeswood.trees.ranks import Ranked
+
+_MANY_VALUED = 0.3  # levels per training row, from which an attribute's gain is not averaged
+_LEAST_GAP = 1e-5  # between two values that a threshold may part
+_PRUNING_TASKS = 8
+_ALL_ROWS = b""
+
+
+@dataclass(frozen=True)
+class C45Options:
+    """The options of a C4.5 tree."""
+
+    pruning_confidence: Annotated[float, msgspec.Meta(ge=1e-9, le=0.5)] = option(
+        0.25, "Smaller values prune more (J48's -C)."
+    )
+    min_leaf: Positive = option(2, "Least weight in at least two branches of a test (J48's -M).")
+    prune: bool = option(True, "Whether to prune the tree.")
+    subtree_raising: bool = option(
+        True, "Whether pruning may replace a node by its largest branch."
+    )
+    max_depth: AtLeastZero | None = option(None, "Most tests from the root to a leaf.")
+
+
+def c45_tree(table: Table, options: C45Options) -> Tree:
+    """Grow, collapse and prune. A binned column is treated as nominal."""
+    ranked = Ranked(table)
+    many_valued = ~ranked.is_numeric & (ranked.sizes > _MANY_VALUED * table.weights.sum() - 1e-6)
+    averaged = (~many_valued | many_valued.all()).astype(np.uint8)
+    crowded = np.array([(v[:-1] + _LEAST_GAP >= v[1:]).any() for v in ranked.values], np.uint8)
+    draft = grow(
+        ranked,
+        lambda: GainRatio(ranked.columns, options.min_leaf, averaged, crowded),
+        2 * options.min_leaf,
+        options.max_depth,
+    )
+    errors = draft.class_weights.sum(axis=1) - draft.class_weights.max(axis=1)
+    collapse(draft.first_child, draft.n_children, errors)
+
+    # J48 moves each threshold down to a value of the whole training set.
+    cut = np.full(len(draft.column), -1, np.int32)
+    for values, nodes in _numeric_tests(draft, ranked):
+        cut[nodes] = np.searchsorted(values, draft.threshold[nodes], side="right") - 1
+    if options.prune:
+        _prune(draft, ranked, cut, options)
+    draft.threshold[:] = 0
+    for values, nodes in _numeric_tests(draft, ranked):
+        draft.threshold[nodes] = values[cut[nodes]]
+    return draft.tree()
+
+
+def _numeric_tests(draft: Draft, ranked: Ranked) -> list[tuple[Floats, Indices]]:
+    """For each numeric column that is tested, its distinct values and the nodes that test it."""
+    tests = np.flatnonzero(draft.n_children)
+    tested = draft.column[tests]
+    return [
+        (ranked.values[c], tests[tested == c]) for c in np.unique(tested) if ranked.is_numeric[c]
+    ]
+
+
+def _prune(draft: Draft, ranked: Ranked, cut: Ints, options: C45Options) -> None:
+    estimates = np.full(len(cut), -1.0)
+    z = NormalDist().inv_cdf(1 - options.pruning_confidence)
+    tested = np.unique(draft.column[draft.n_children > 0])
+    complete = all(ranked.ranks[place].max() < ranked.sizes[place] for place in tested)
+
+    def pruner(rows: bytes) -> Pruner:
+        loaded = Pruner(
+            ranked.columns,
+            draft,
+            cut,
+            estimates,
+            options.pruning_confidence,
+            z,
+            options.subtree_raising,
+            complete,
+            cancel_flag(),
+        )
+        loaded.load(rows)
+        return loaded
+
+    def prune(subtree: tuple[int, bytes]) -> None:
+        pruner(subtree[1]).prune(subtree[0])
+        check_cancelled()
+
+    # Threads take the subtrees below the largest nodes, which then follow in one piece.
+    weights = draft.class_weights.sum(axis=1)
+    large = weights[0] / _PRUNING_TASKS if ranked.n_cells > 200_000 else np.inf
+    subtrees: list[tuple[int, bytes]] = []
+    dividing: list[tuple[int, bytes]] = [(0, _ALL_ROWS)] if weights[0] > large else []
+    while dividing:
+        node, rows = dividing.pop()
+        for child in pruner(rows).divide(node) if draft.n_children[node] else ():
+            (dividing if weights[child[0]] > large else subtrees).append(child)
+    parallel_map(prune, sorted(subtrees, key=lambda each: -weights[each[0]]), ranked.n_cells)
+    parallel_map(prune, [(0, _ALL_ROWS)], ranked.n_cells)

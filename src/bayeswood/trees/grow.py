@@ -1,0 +1,141 @@
+"""The one grower. A kind of tree passes in its split rule, then prunes the draft as it likes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from bayeswood.base.arrays import Floats, Indices, Ints
+from bayeswood.base.work import cancel_flag, check_cancelled, progress, run_tasks
+from bayeswood.data.schema import Schema
+from bayeswood.kernels.growing import Grower, SplitRule, Sprout
+from bayeswood.models.tree import Tree
+from bayeswood.stats.binning.unsupervised import midpoints
+from bayeswood.trees.ranks import Ranked
+
+_TASKS = 48  # about how many subtrees the threads share
+_LEAST_TASK_ROWS = 2000
+
+
+@dataclass
+class Draft:
+    """A tree that may be changed in place. The arrays mean what they do in `Tree`.
+
+    Setting a node's `n_children` to 0 makes it a leaf. Children come after their parent.
+    """
+
+    schema: Schema
+    column: Ints
+    threshold: Floats
+    first_child: Ints
+    n_children: Ints
+    first_route: Ints
+    routes: Ints
+    class_weights: Floats
+
+    def reachable(self) -> Indices:
+        """The nodes that are still in the tree, breadth first."""
+        levels = [np.zeros(1, np.intp)]
+        while len(levels[-1]):
+            levels.append(_runs(self.first_child[levels[-1]], self.n_children[levels[-1]]))
+        return np.concatenate(levels)
+
+    def tree(self) -> Tree:
+        """The finished tree, without the nodes, routes and attributes that it no longer uses."""
+        nodes = self.reachable()
+        is_test = self.n_children[nodes] > 0
+        column = self.column[nodes]
+        used = np.unique(column[is_test])
+        attributes = self.schema.attributes
+        routed = is_test & (self.first_route[nodes] >= 0)
+        lengths = np.zeros(len(nodes), np.int32)
+        lengths[routed] = [attributes[place].size + 1 for place in column[routed]]
+        return Tree(
+            self.schema.select(attributes[place].name for place in used),
+            np.where(is_test, np.searchsorted(used, column), -1).astype(np.int32),
+            np.where(is_test, self.threshold[nodes], 0.0),
+            self.n_children[nodes],
+            np.where(routed, lengths.cumsum() - lengths, -1).astype(np.int32),
+            self.routes[_runs(self.first_route[nodes], lengths)],
+            self.class_weights[nodes],
+        )
+
+
+def _runs(starts: Ints, lengths: Ints) -> Indices:
+    """The numbers of each run `start .. start + length`, one run after another."""
+    ends = lengths.cumsum(dtype=np.intp)
+    return np.arange(lengths.sum()) + (starts - (ends - lengths)).repeat(lengths)
+
+
+class _Piece(NamedTuple):
+    """A subtree grown by one task. `stem` is the piece and the node there that it replaces."""
+
+    stem: "tuple[_Piece, int] | None"
+    records: npt.NDArray[Any]
+    class_weights: Floats
+    routes: Ints
+
+
+def grow(
+    ranked: Ranked, make_rule: Callable[[], SplitRule], least_weight: float, max_depth: int | None
+) -> Draft:
+    """Split every node that is impure and weighs `least_weight`, while the rule finds a test.
+
+    A threshold lies halfway between the node's values on either side.
+    """
+    n_rows = len(ranked.table)
+    large = max(n_rows // _TASKS, _LEAST_TASK_ROWS)
+    pieces: list[_Piece] = []
+    Task = tuple[tuple[_Piece, int] | None, Sprout]
+
+    def grow_piece(task: Task) -> list[Task]:
+        stem, sprout = task
+        size = sprout.size
+        grower = Grower(
+            ranked.columns, make_rule(), least_weight, n_rows if max_depth is None else max_depth
+        )
+        records, class_weights, routes, left = grower.grow(sprout, large, cancel_flag())
+        check_cancelled()
+        piece = _Piece(stem, records, class_weights, routes)
+        pieces.append(piece)
+        advance(size - sum(later.size for _, later in left))
+        return [((piece, number), later) for number, later in left]
+
+    with progress("Growing the tree", n_rows) as advance:
+        first: Task = (None, ranked.root())
+        run_tasks(grow_piece, [first], ranked.n_cells)
+    return _joined(pieces, ranked)
+
+
+def _joined(pieces: list[_Piece], ranked: Ranked) -> Draft:
+    """One draft from the pieces, each of which comes after the one that it stems from."""
+    records = np.concatenate([piece.records for piece in pieces])
+    first_node: dict[int, int] = {}
+    n_nodes = n_routes = 0
+    for piece in pieces:
+        first_node[id(piece)] = n_nodes
+        own = records[n_nodes : n_nodes + len(piece.records)]
+        own["first_child"] += n_nodes
+        own["first_route"][own["first_route"] >= 0] += n_routes
+        if piece.stem is not None:
+            records[first_node[id(piece.stem[0])] + piece.stem[1]] = own[0]
+        n_nodes, n_routes = n_nodes + len(own), n_routes + len(piece.routes)
+
+    threshold = np.zeros(n_nodes)
+    numeric = np.flatnonzero((records["n_children"] > 0) & (records["low"] >= 0))
+    start = np.cumsum([0, *map(len, ranked.values)])[records["column"][numeric]]
+    values = np.concatenate([*ranked.values, []])
+    low, high = (values[start + records[side][numeric]] for side in ("low", "high"))
+    threshold[numeric] = midpoints(low, high)
+    return Draft(
+        ranked.table.schema,
+        records["column"].copy(),
+        threshold,
+        records["first_child"].copy(),
+        records["n_children"].copy(),
+        records["first_route"].copy(),
+        np.concatenate([piece.routes for piece in pieces]),
+        np.concatenate([piece.class_weights for piece in pieces]),
+    )

@@ -1,0 +1,55 @@
+"""What several test modules share."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from bayeswood.cli import main
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+FIXTURES = ROOT / "tests" / "fixtures"
+SHARED = ROOT.parent / "shared"
+
+NUMERIC_SETS = [
+    *("adult", "breast-w", "credit-g", "diabetes", "glass", "ionosphere", "iris", "labor"),
+    *("segment-challenge", "vietnam-poverty", "wdbc", "weather.numeric", "wine"),
+]
+SETS = [*NUMERIC_SETS, "breast-cancer", "contact-lenses", "soybean", "vote", "weather.nominal"]
+
+
+def shared(relative):
+    """A path in the folder of reference data beside the checkout; skips the test without it."""
+    if not SHARED.is_dir():
+        pytest.skip("the reference data is not beside this checkout")
+    return SHARED / relative
+
+
+def reference(relative):
+    return json.loads(shared(f"reference/{relative}.json").read_text(encoding="utf-8"))
+
+
+def data_set(name):
+    """The path of a reference data set, whose last column is the class."""
+    return next(shared("data").glob(f"{name}.arff*"))
+
+
+def run(*arguments, **keywords):
+    """Run the command line in this process. A traceback fails the test."""
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **keywords)
+
+
+def assert_same_tree(text, expected):
+    """Equal text, but for leaf weights on a rounding half, which may print 0.01 apart."""
+    lines, expected_lines = text.splitlines(), expected.splitlines()
+    assert len(lines) == len(expected_lines)
+    leaf = re.compile(r"(.*) \(([\d.]+)(?:/([\d.]+))?\)")
+    for line, wanted in zip(lines, expected_lines, strict=True):
+        if line != wanted:
+            ours, theirs = leaf.fullmatch(line), leaf.fullmatch(wanted)
+            assert ours and theirs and ours[1] == theirs[1], (line, wanted)
+            for part in (2, 3):
+                assert abs(float(ours[part] or -1) - float(theirs[part] or -1)) < 0.0101
