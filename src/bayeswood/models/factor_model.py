@@ -48,8 +48,9 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
     """A class's score under a member is the sum of that member's terms, in logarithms.
 
     The members' scores are averaged as probabilities. A row that they all rule out gets `prior`.
-    A model that is made of counts keeps them, one per scope, with the `smoothing` that turned
-    them into factors. `selector` is the tree that chose the attributes, if one did.
+    `counts` holds the training rows over each factor's scope. If the model is made of those
+    counts, `smoothing` is what turned them into factors. `selector` is the tree that chose the
+    attributes, if one did.
     """
 
     members: tuple[tuple[Term, ...], ...]
@@ -70,8 +71,6 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         for counts in self.counts:
             if counts.weights.shape != self._shape(counts.scope) or not counts.weights.min() >= 0:
                 raise ValueError(f"the counts over {counts.scope} are not valid")
-        if self.counts and self.smoothing is None:
-            raise ValueError("the counts have no smoothing")
         given_prior = self.smoothing.prior if self.smoothing else ""
         if isinstance(given_prior, tuple) and len(given_prior) != n_classes:
             raise ValueError("the given prior does not match the classes")
