@@ -1,0 +1,33 @@
+"""`bayeswood export`."""
+
+import sys
+from typing import Any
+
+import click
+
+from bayeswood import export as exports
+from bayeswood.base.files import writing
+from bayeswood.cli import flags
+from bayeswood.models import file
+
+
+@click.command()
+@click.argument("model")
+@click.option(
+    "--to", "language", required=True, metavar="LANGUAGE", help=", ".join(exports.LANGUAGES) + "."
+)
+@click.option("--output", "-o", metavar="FILE", help="Write here instead of to standard output.")
+@flags.flags_for(exports.ExportOptions)
+def export(model: str, language: str, output: str | None, **options: Any) -> None:
+    """Write a saved MODEL as source code that runs without bayeswood.
+
+    \b
+    Example:
+      bayeswood export wine.json --to sql --sql-table wines -o wine.sql
+    """
+    source = exports.export(file.load(model), language, **flags.given(options)).encode()
+    if output is None:
+        sys.stdout.buffer.write(source)
+    else:
+        with writing(output) as out:
+            out.write(source)

@@ -1,0 +1,115 @@
+"""An outline as named constants, in shapes that every programming language can spell."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from bayeswood.base.arrays import Floats
+from bayeswood.export.attributes import Attribute
+from bayeswood.export.outline import Lookup, Node, Outline
+
+_DEEPEST_INDENT = 12
+
+
+class Word(NamedTuple):
+    """A member of an enumeration."""
+
+    type: str
+    name: str
+
+
+class Record(NamedTuple):
+    """A value of a named type. It has a comment above it, and is set in by `indent` steps."""
+
+    type: str
+    fields: dict[str, Any]
+    comment: str = ""
+    indent: int = 0
+
+
+class Series(NamedTuple):
+    """A list. `type` is that of its items: double, int, string or a record's."""
+
+    type: str
+    items: Sequence[Any]
+
+
+class Rows(NamedTuple):
+    """One flat list of doubles, written a row to a line, each with its comment."""
+
+    values: Floats
+    comments: Sequence[str]
+
+
+class Codes(NamedTuple):
+    """A look-up from keys of `type`, string or double, to integers."""
+
+    type: str
+    codes: dict[Any, int]
+
+
+def record(type: str, comment: str = "", indent: int = 0, **fields: Any) -> Record:
+    """A record of the fields that are not None."""
+    present = {name: value for name, value in fields.items() if value is not None}
+    return Record(type, present, comment, indent)
+
+
+def attributes_of(outline: Outline) -> Series:
+    """How each attribute is read."""
+    return Series("Attribute", [_attribute(*each) for each in enumerate(outline.attributes)])
+
+
+def members_of(outline: Outline) -> Series:
+    """Each member's terms."""
+    return Series(
+        "Member",
+        [record("Member", terms=Series("Term", list(map(_term, m)))) for m in outline.members],
+    )
+
+
+def nodes_of(outline: Outline, explained: bool) -> Series:
+    """The tree. If it is to be `explained`, the words of a test are data and not a comment."""
+    return Series("Node", [_node(*each, explained) for each in enumerate(outline.nodes)])
+
+
+def _series(type: str, items: Sequence[Any] | None) -> Series | None:
+    return None if items is None else Series(type, items)
+
+
+def _attribute(place: int, attribute: Attribute) -> Record:
+    column, kind = attribute.column, attribute.kind
+    return record(
+        "Attribute",
+        str(place),
+        name=column.name,
+        kind=Word("Kind", kind),
+        size=column.size if column.is_coded else None,
+        texts=Codes("string", attribute.texts) if attribute.texts else None,
+        numbers=Codes("double", attribute.numbers) if attribute.numbers else None,
+        edges=Series("double", column.edges.tolist()) if kind == "bins" else None,
+    )
+
+
+def _term(term: Lookup) -> Record:
+    return record(
+        "Term",
+        term.title,
+        attributes=Series("int", term.attributes),
+        strides=Series("int", term.strides),
+        scores=Rows(term.scores, term.cell_labels),
+    )
+
+
+def _node(number: int, node: Node, explained: bool) -> Record:
+    words = [str(number), None if explained else node.when, node.verdict]
+    return record(
+        "Node",
+        ": ".join(filter(None, words)),
+        min(node.depth, _DEEPEST_INDENT),
+        when=node.when if explained and number else None,
+        attribute=node.attribute,
+        threshold=node.threshold,
+        routes=_series("int", node.routes),
+        children=_series("int", node.children),
+        probabilities=_series("double", node.probabilities),
+        share=node.share if number else None,
+    )

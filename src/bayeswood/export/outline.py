@@ -1,0 +1,119 @@
+"""A model in terms that belong to no language: all that an export has to write down."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.messages import BayeswoodError, counted
+from bayeswood.data.schema import Level, Schema
+from bayeswood.export.attributes import Attribute, attribute_of
+from bayeswood.models.factor import Factor
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.file import Fitted
+from bayeswood.models.predictor import most_probable
+from bayeswood.models.tree import Tree
+from bayeswood.models.tree_text import branch_tests
+
+
+class Lookup(NamedTuple):
+    """A term that is looked up: `scores` has a row per cell and a log score per class.
+
+    A row's cell is the sum of its `attributes`' codes, each times its stride.
+    """
+
+    title: str
+    attributes: list[int]
+    strides: list[int]
+    scores: Floats
+    cell_labels: list[str]
+
+
+class Node(NamedTuple):
+    """A tree's node. `when` is the test that leads to it, and `share` its part of its parent.
+
+    A test has `children`. On numbers, those up to `threshold` take the first. On codes, a code
+    takes the child at its own place, or at `routes[code]`; -1 or a missing value takes them all.
+    """
+
+    when: str
+    depth: int
+    share: float
+    attribute: int | None = None
+    threshold: float | None = None
+    children: list[int] | None = None
+    routes: list[int] | None = None
+    probabilities: list[float] | None = None
+    verdict: str | None = None
+
+
+class Outline(NamedTuple):
+    """A tree has `nodes`, depth first. Any other model has `members` and a `prior`."""
+
+    title: str
+    classes: tuple[Level, ...]
+    attributes: list[Attribute]
+    nodes: list[Node]
+    members: list[list[Lookup]]
+    prior: list[float]
+
+
+def outline_of(fitted: Fitted) -> Outline:
+    """The outline of a model. One that cannot be exported is refused."""
+    model, schema = fitted.predictor, fitted.predictor.schema
+    title = f"{fitted.method} model of {schema.target}, from {counted(fitted.n_rows, 'row')}"
+    heading = (title, schema.classes, [attribute_of(column) for column in schema.attributes])
+    if isinstance(model, Tree):
+        return Outline(*heading, _nodes(model), [], [])
+    if isinstance(model, FactorModel):
+        members = [[_lookup(schema, term) for term in member] for member in model.members]
+        return Outline(*heading, [], members, model.prior.tolist())
+    raise BayeswoodError(
+        f"A model of the method {fitted.method} cannot be exported: it keeps its training rows, "
+        "and learns a new rule from them for each row that it predicts. Fit aode or tan instead."
+    )
+
+
+def _lookup(schema: Schema, factor: Factor) -> Lookup:
+    names, shape = factor.attributes, factor.log_table.shape
+    labels = ([*schema[name].labels, "(missing)"] for name in names)
+    return Lookup(
+        " x ".join(names) or "Before any attribute",
+        [schema.places[name] for name in names],
+        [int(np.prod(shape[axis + 1 : -1])) for axis in range(len(names))],
+        factor.log_table.reshape(-1, shape[-1]),
+        [" | ".join(cell) for cell in product(*labels)],
+    )
+
+
+def _nodes(tree: Tree) -> list[Node]:
+    order, waiting = [], [(0, "", 0, 1.0)]
+    while waiting:
+        order.append(waiting.pop())
+        node, _, depth, _ = order[-1]
+        if children := tree.children(node):
+            weights = tree.weights[children.start : children.stop]
+            shares = (weights / weights.sum()).tolist()
+            branches = zip(children, branch_tests(tree, node), shares, strict=True)
+            waiting += [(child, when, depth + 1, share) for child, when, share in branches][::-1]
+    numbers = {node: number for number, (node, *_) in enumerate(order)}
+    verdicts = [tree.schema.class_column.labels[best] for best in most_probable(tree.answers)]
+
+    def described(node: int, when: str, depth: int, share: float) -> Node:
+        if not tree.n_children[node]:
+            answer = tree.answers[node].tolist()
+            return Node(when, depth, share, probabilities=answer, verdict=verdicts[node])
+        place, start = int(tree.column[node]), tree.first_route[node]
+        column = tree.schema.attributes[place]
+        return Node(
+            when,
+            depth,
+            share,
+            attribute=place,
+            threshold=None if column.is_coded else float(tree.threshold[node]),
+            children=[numbers[child] for child in tree.children(node)],
+            routes=None if start < 0 else tree.routes[start : start + column.size + 1].tolist(),
+        )
+
+    return [described(*each) for each in order]
