@@ -1,5 +1,6 @@
 """Laws that every method obeys. A new method is held to them without being listed here."""
 
+import json
 import pickle
 import subprocess
 import sys
@@ -9,9 +10,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
+from bayeswood.api.predictions import prediction_table
 from bayeswood.base.options import declared
 from bayeswood.methods import NAMES, learner_of
 
@@ -157,3 +160,31 @@ def test_one_option_name_has_one_meaning():
         for option in declared(learner_of(method).options).values():
             assert option.name not in {*shared, "data", "target", "method", "folds", "strict"}
             assert meanings.setdefault(option.name, option.help) == option.help, option.name
+
+
+@every_method
+def test_the_explanation_agrees_with_the_prediction(method):
+    model = fitted(method)
+    rows = NEW.assign(roof=NEW["roof"].replace("d", "new"))
+    for working, expected in zip(model.explain(rows), model.predict_proba(rows), strict=True):
+        parts = working.members or working.paths
+        mixed = sum(part.weight * np.array(list(part.probabilities.values())) for part in parts)
+        assert_allclose(mixed, expected, atol=1e-12)
+        for member in working.members:
+            total = np.sum([list(term.log_scores.values()) for term in member.terms], axis=0)
+            assert_allclose(total, list(member.log_scores.values()))
+            assert_allclose(softmax(total), list(member.probabilities.values()))
+        assert working.prediction in str(working)
+    assert json.dumps(model.explain(rows[:2]).to_dict(), allow_nan=False)
+
+
+@every_method
+def test_importance_and_reasons_name_the_attributes_in_use(method):
+    model = fitted(method)
+    ranking = model.importance()
+    assert sum(ranking.shares.values()) == pytest.approx(1)
+    assert {name for names in ranking.shares for name in names} <= set(model.attributes)
+    assert sorted(ranking.dropped + model.attributes) == sorted(TRAIN.columns[:-1])
+    reasons = prediction_table(model, NEW, False, {"reasons": 1})["reason_1"].to_pylist()
+    assert {reason.split(" = ")[0] for reason in reasons} - {""} <= set(model.attributes)
+    assert sum(map(bool, reasons)) > len(NEW) / 2

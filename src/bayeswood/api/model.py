@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import numpy.typing as npt
@@ -19,8 +19,14 @@ from bayeswood.data.readers import ReadOptions
 from bayeswood.data.schema import Level, Schema
 from bayeswood.data.table import Table
 from bayeswood.models import file
+from bayeswood.models.decisions import DecisionOptions, decide
 from bayeswood.models.predictor import most_probable, warn_of_impossible
 from bayeswood.models.tree import Tree
+
+if TYPE_CHECKING:  # imported when used, to keep start-up short
+    from bayeswood.explain.importance import Importance
+    from bayeswood.explain.rows import Explanation
+    from bayeswood.explain.scorecard import Scorecard
 
 
 class Model(Shown):
@@ -73,7 +79,7 @@ class Model(Shown):
 
     def predict_proba(self, data: Any, *, strict: bool = False, **options: Any) -> Floats:
         """The probability of each class, shape (rows, classes)."""
-        return self._predictor.probabilities(self._encode(self._read(data, options), strict))
+        return self._predictor.probabilities(self._table(data, strict, options))
 
     def predict(self, data: Any, *, strict: bool = False, **options: Any) -> npt.NDArray[Any]:
         """The most probable label of each row. The first class wins a tie."""
@@ -90,6 +96,43 @@ class Model(Shown):
         warn_of_impossible(self._predictor.score(self._encoder.cells(row, strict), probabilities))
         return dict(zip(classes, probabilities.tolist()[0], strict=True))
 
+    def decide(self, data: Any, *, strict: bool = False, **options: Any) -> npt.NDArray[Any]:
+        """A label for each row, or None where it is undetermined.
+
+        A row is undetermined if its top probability is below `min_confidence`, or leads the next
+        by less than `min_margin`. With `costs`, `{true class: {decision: cost}}` or a matrix, the
+        label is the one with the least expected cost.
+        """
+        wanted, read_options = parse(options, DecisionOptions, ReadOptions)
+        table = self._encode(self._read(data, read_options), strict)
+        decisions = decide(self._predictor.probabilities(table), self._schema, wanted)
+        return np.array([*self.classes, None], object)[decisions]
+
+    def explain(self, data: Any, *, strict: bool = False, **options: Any) -> "Explanation":
+        """The working behind each row's prediction. `data` may also be one row, as a dict."""
+        from bayeswood.explain.rows import Explanation
+
+        if isinstance(data, Mapping):
+            self._check_keys(data, strict)
+            data = [dict.fromkeys(self.attributes) | dict(data)]
+        return Explanation(self._predictor, self._table(data, strict, options))
+
+    def importance(self) -> "Importance":
+        """The attributes and interactions, ranked, and the attributes that were dropped."""
+        from bayeswood.explain.importance import importance
+
+        return importance(self._fitted)
+
+    def scorecard(self, **options: Any) -> "Scorecard":
+        """A two-class sum of tables as points.
+
+        By default 600 `points` mean `odds` of 50 to 1 for the commoner class, or for the class
+        `good`, and 20 `points_to_double` them.
+        """
+        from bayeswood.explain.scorecard import ScaleOptions, Scorecard
+
+        return Scorecard(self._predictor, parse(options, ScaleOptions)[0])
+
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, which `load` opens."""
         file.save(self._fitted, path)
@@ -102,9 +145,11 @@ class Model(Shown):
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_text, (file.dumps(self._fitted),)
 
-    def _read(self, data: Any, options: Mapping[str, Any]) -> pa.Table:
-        (read_options,) = parse(options, ReadOptions)
-        return reading.read(data, read_options, self._fitted.roles, self._schema)
+    def _table(self, data: Any, strict: bool, options: Mapping[str, Any]) -> Table:
+        return self._encode(self._read(data, parse(options, ReadOptions)[0]), strict)
+
+    def _read(self, data: Any, options: ReadOptions) -> pa.Table:
+        return reading.read(data, options, self._fitted.roles, self._schema)
 
     def _encode(self, rows: pa.Table, strict: bool) -> Table:
         return encode(rows, Schema(self._schema.attributes), strict)
@@ -121,8 +166,8 @@ class Model(Shown):
     def _check_keys(self, row: Mapping[str, Any], strict: bool) -> None:
         known = {*self._fitted.offered, *self._fitted.roles.set_aside, self.target}
         strange = [key for key in row if key not in known]
-        if strange:
-            absent = [name for name in self._schema.places if name not in row]
+        absent = [name for name in self._schema.places if name not in row]
+        if strange and absent:
             message = (
                 f"The row lacks {listed(absent)}, and has {listed(strange)}, which the model does "
                 "not know. Check the spelling of the keys."

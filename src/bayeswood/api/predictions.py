@@ -1,27 +1,54 @@
 """The table that `bayeswood predict` writes."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 
 from bayeswood.api.model import Model
+from bayeswood.base.arrays import Indices
+from bayeswood.base.options import option, parse
 from bayeswood.data import arrow
+from bayeswood.data.readers import ReadOptions
+from bayeswood.models.decisions import UNDETERMINED, DecisionOptions, decide
 from bayeswood.models.predictor import most_probable
 
 
-def prediction_table(model: Model, data: Any, strict: bool, options: Mapping[str, Any]) -> pa.Table:
-    """The id columns that `data` has, then `prediction`, then `p_<class>` for each class."""
-    rows = model._read(data, options)
-    probabilities = model._predictor.probabilities(model._encode(rows, strict))
-    ids = [name for name in model._fitted.roles.id if name in rows.column_names]
-    if model._labels.dtype.kind in "if":
-        labels = arrow.from_numpy(model._labels)
-    else:
-        labels = arrow.from_texts([str(label) for label in model.classes])
-    predictions = labels.take(arrow.from_numpy(most_probable(probabilities).astype(np.int32)))
-    return pa.Table.from_arrays(
-        [*(rows[name] for name in ids), predictions, *map(arrow.from_numpy, probabilities.T)],
-        names=[*ids, "prediction", *(f"p_{label}" for label in model.classes)],
+@dataclass(frozen=True)
+class PredictOptions(DecisionOptions):
+    """What is written beside the predictions."""
+
+    reasons: Annotated[int, msgspec.Meta(ge=0, le=100)] = option(
+        0, "Add this many of the strongest reasons to each row."
     )
+
+
+def prediction_table(model: Model, data: Any, strict: bool, options: Mapping[str, Any]) -> pa.Table:
+    """The id columns that `data` has, `prediction`, `p_<class>` for each class, and any reasons."""
+    wanted, read_options = parse(options, PredictOptions, ReadOptions)
+    rows = model._read(data, read_options)
+    table = model._encode(rows, strict)
+    probabilities = model._predictor.probabilities(table)
+    decisions = decide(probabilities, model._schema, wanted)
+    columns = [(name, rows[name]) for name in model._fitted.roles.id if name in rows.column_names]
+    may_abstain = bool(wanted.min_confidence or wanted.min_margin)
+    columns.append(("prediction", _labels(model, decisions, may_abstain)))
+    for label, column in zip(model.classes, probabilities.T, strict=True):
+        columns.append((f"p_{label}", arrow.from_numpy(column)))
+    if wanted.reasons:
+        from bayeswood.explain.reasons import reasons
+
+        chosen = np.where(decisions == UNDETERMINED, most_probable(probabilities), decisions)
+        found = reasons(model._predictor, table, probabilities, chosen, wanted.reasons)
+        columns += [(f"reason_{n}", arrow.from_texts(texts)) for n, texts in enumerate(found, 1)]
+    return pa.Table.from_arrays([c for _, c in columns], names=[name for name, _ in columns])
+
+
+def _labels(model: Model, decisions: Indices, may_abstain: bool) -> pa.Array:
+    if model._labels.dtype.kind in "if" and not may_abstain:
+        return arrow.from_numpy(model._labels[decisions])
+    texts = arrow.from_texts([*map(str, model.classes), "undetermined"])
+    return texts.take(arrow.from_numpy((decisions % len(texts)).astype(np.int32)))

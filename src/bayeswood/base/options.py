@@ -6,7 +6,7 @@ Checking, the command line's flags and help, and the model file all derive from 
 import dataclasses
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import (
     Annotated,
@@ -89,18 +89,34 @@ def choices(hint: Any) -> list[str]:
 
 
 def _checked(option: Option, value: Any) -> Any:
+    given = value
     if get_origin(option.type) is tuple and isinstance(value, str | int | float):
-        value = [value]
-    try:
-        plain = msgspec.to_builtins(value, enc_hook=_plain)
-        return msgspec.convert(plain, option.type, strict=False)
-    except (msgspec.ValidationError, TypeError) as error:
-        if isinstance(value, str) and choices(option.type):
-            raise unknown(option.name, value, choices(option.type)) from None
-        reason = re.sub(r"`| - at .*", "", str(error))
-        raise BayeswoodError(
-            f"{option.name} cannot be {value!r} ({reason.lower()}). {option.name}: {option.help}"
-        ) from None
+        given = [value]
+    problem = ""
+    for reading in _readings(given):
+        try:
+            plain = msgspec.to_builtins(reading, enc_hook=_plain)
+            return msgspec.convert(plain, option.type, strict=False)
+        except (msgspec.ValidationError, TypeError) as error:
+            problem = re.sub(r"`| - at .*| \| null", "", str(error)).lower()
+    if isinstance(reading, str) and choices(option.type):
+        raise unknown(option.name, value, choices(option.type))
+    raise BayeswoodError(
+        f"{option.name} cannot be {value!r} ({problem}). {option.name}: {option.help}"
+    )
+
+
+def _readings(value: Any) -> Iterator[Any]:
+    """The value, and what else it may mean if it was typed as text, as every flag is."""
+    yield value
+    if isinstance(value, str):
+        yield value.strip().lower()
+        for read in (float, msgspec.json.decode):
+            try:
+                meaning = read(value)
+            except (ValueError, msgspec.DecodeError, RecursionError):
+                continue
+            yield meaning
 
 
 def _plain(value: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import bayeswood as bw
-from bayeswood.api.predictions import prediction_table
+from bayeswood.api.predictions import PredictOptions, prediction_table
 from bayeswood.cli import flags
 from bayeswood.data.readers import ReadOptions
 from bayeswood.data.writers import write_csv, write_table
@@ -18,7 +18,7 @@ from bayeswood.data.writers import write_csv, write_table
 @click.option("--output", "-o", metavar="FILE", help="Write here instead of to standard output.")
 @flags.strict
 @flags.as_json
-@flags.flags_for(ReadOptions)
+@flags.flags_for(PredictOptions, ReadOptions)
 def predict(
     model: str, data: str, output: str | None, strict: bool, as_json: bool, **options: Any
 ) -> None:

@@ -1,19 +1,34 @@
 """`bayeswood show`."""
 
+from typing import Any
+
 import click
 
 import bayeswood as bw
 from bayeswood.cli import flags
+from bayeswood.explain.scorecard import ScaleOptions
 
 
 @click.command()
 @click.argument("model")
+@click.option("--importance", is_flag=True, help="Rank its attributes and interactions.")
+@click.option("--scorecard", is_flag=True, help="Print a two-class model as points.")
+@flags.flags_for(ScaleOptions)
 @flags.as_json
-def show(model: str, as_json: bool) -> None:
+def show(model: str, importance: bool, scorecard: bool, as_json: bool, **options: Any) -> None:
     """Print a saved MODEL: its tables, or its tree.
 
     \b
     Example:
-      bayeswood show wine.json
+      bayeswood show wine.json --importance
     """
-    flags.print_result(bw.load(model), as_json)
+    scale = flags.given(options)
+    if importance + (scorecard or bool(scale)) > 1:
+        raise click.UsageError("Choose one view of the model at a time.")
+    loaded = bw.load(model)
+    if importance:
+        flags.print_result(loaded.importance(), as_json)
+    elif scorecard or scale:
+        flags.print_result(loaded.scorecard(**scale), as_json)
+    else:
+        flags.print_result(loaded, as_json)

@@ -1,0 +1,73 @@
+"""What each part of a model says about rows, from the code that predicts."""
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.options import Names
+from bayeswood.data.schema import Column
+from bayeswood.data.table import Table
+from bayeswood.models.factor_model import FactorModel, Term, TermSum
+from bayeswood.models.tree import Tree
+
+_RULED_OUT = -50.0  # stands for the logarithm of 0 where scores are compared
+
+
+def bounded(scores: Floats) -> Floats:
+    """The scores with no infinity, so that they can be subtracted."""
+    return np.where(np.isfinite(scores), scores, _RULED_OUT)
+
+
+def subject_of(term: Term) -> Names:
+    """The attributes that a term is about: those of a probability leave out its parents."""
+    given = getattr(term, "given", None) or ()
+    return tuple(name for name in term.attributes if name not in given) or term.attributes
+
+
+def value_of(table: Table, column: Column, row: int) -> str | float | None:
+    """A row's number, or the label of its level; None if it is missing."""
+    if column.is_numeric:
+        number = float(table.numbers(column.name)[row])
+        return None if np.isnan(number) else number
+    code = table.codes(column.name)[row]
+    return column.labels[code] if code < column.size else None
+
+
+def value_text(value: str | float | None) -> str:
+    """How `value_of` is shown."""
+    return "(missing)" if value is None else value if isinstance(value, str) else f"{value:.12g}"
+
+
+class TermScores:
+    """Scores each term of a factor model on its own."""
+
+    def __init__(self, model: FactorModel) -> None:
+        self._n_classes = len(model.prior)
+        self._sums = [[TermSum(model.schema, [t]) for t in member] for member in model.members]
+
+    def of(self, cells: Floats) -> tuple[list[Floats], Floats]:
+        """For each member, scores of shape (terms, rows, classes); and weights (members, rows).
+
+        The model's probabilities are the members' own, averaged with those weights.
+        """
+        members = []
+        for sums in self._sums:
+            members.append(np.zeros((len(sums), cells.shape[1], self._n_classes)))
+            for term_sum, scores in zip(sums, members[-1], strict=True):
+                term_sum.add_to(cells, scores)
+        fits = np.logaddexp.reduce([scores.sum(axis=0) for scores in members], axis=2)
+        return members, softmax(fits.T).T
+
+
+def softmax(scores: Floats) -> Floats:
+    """Shares in proportion to exp(scores) along the last axis; equal ones if all are ruled out."""
+    top = scores.max(axis=-1, keepdims=True)
+    possible = np.isfinite(top)
+    shares = np.exp(np.where(possible, scores - np.where(possible, top, 0), 0))
+    return shares / shares.sum(axis=-1, keepdims=True)
+
+
+def leaves_reached(tree: Tree, cells: Floats) -> list[list[tuple[int, float]]]:
+    """For each row, the leaves that it reaches and its share in each."""
+    reached: list[list[tuple[int, float]]] = []
+    tree.router.mix(cells, np.zeros((cells.shape[1], len(tree.schema.classes))), reached)
+    return reached

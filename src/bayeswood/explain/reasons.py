@@ -1,0 +1,106 @@
+"""The strongest reasons for each row's class, as text for a table of predictions."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.options import Names
+from bayeswood.base.work import check_cancelled, progress
+from bayeswood.data.table import Table
+from bayeswood.explain.evidence import (
+    TermScores,
+    bounded,
+    leaves_reached,
+    subject_of,
+    value_of,
+    value_text,
+)
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.file import AnyPredictor
+from bayeswood.models.tree import Tree
+
+_SCORES_PER_BLOCK = 2_000_000
+_NEGLIGIBLE = 1e-9
+
+# From a block's cells to each subject's evidence for each class: (subjects, rows, classes).
+Evidence = Callable[[Floats], Floats]
+
+
+def reasons(
+    predictor: AnyPredictor, table: Table, probabilities: Floats, chosen: Indices, most: int
+) -> list[list[str]]:
+    """`most` columns of text, strongest first; empty where a row has no more reasons.
+
+    A reason is a value that favours the `chosen` class over the most probable of the others.
+    """
+    subjects, n_terms, evidence = (
+        _of_tree(predictor) if isinstance(predictor, Tree) else _of_factors(predictor)
+    )
+    others = probabilities.copy()
+    others[np.arange(len(chosen)), chosen] = -1
+    rivals = others.argmax(axis=1)
+    columns = [[""] * len(table) for _ in range(most)]
+    step = max(1, _SCORES_PER_BLOCK // ((n_terms + 1) * probabilities.shape[1]))
+    with progress("Finding reasons", len(table)) as advance:
+        for start in range(0, len(table), step):
+            check_cancelled()
+            rows = slice(start, start + step)
+            block = table.take(rows)
+            scores, each = evidence(block.cells()), np.arange(len(block))
+            support = scores[:, each, chosen[rows]] - scores[:, each, rivals[rows]]
+            strongest = np.argsort(-support, axis=0, kind="stable")[:most]
+            for column, places in zip(columns, strongest, strict=False):
+                for row in np.flatnonzero(support[places, each] > _NEGLIGIBLE).tolist():
+                    column[start + row] = _text(block, subjects[places[row]], row)
+            advance(len(block))
+    return columns
+
+
+def _text(table: Table, names: Names, row: int) -> str:
+    return " and ".join(f"{n} = {value_text(value_of(table, table.schema[n], row))}" for n in names)
+
+
+def _of_factors(model: FactorModel) -> tuple[list[Names], int, Evidence]:
+    """The log scores of the terms about each subject, averaged over the members."""
+    subjects = dict.fromkeys(subject_of(t) for m in model.members for t in m if t.attributes)
+    place = {subject: number for number, subject in enumerate(subjects)}
+    term_scores = TermScores(model)
+
+    def evidence(cells: Floats) -> Floats:
+        total = np.zeros((len(subjects), cells.shape[1], len(model.prior)))
+        for member, scores, weights in zip(model.members, *term_scores.of(cells), strict=True):
+            for term, score in zip(member, bounded(scores), strict=True):
+                if term.attributes:
+                    total[place[subject_of(term)]] += weights[:, None] * score
+        return total
+
+    return list(subjects), sum(map(len, model.members)), evidence
+
+
+def _of_tree(tree: Tree) -> tuple[list[Names], int, Evidence]:
+    """How much the tests on each attribute change the probabilities, on the way down."""
+    subjects = [(name,) for name in tree.schema.places]
+
+    def evidence(cells: Floats) -> Floats:
+        total = np.zeros((len(subjects), cells.shape[1], len(tree.schema.classes)))
+        reached = leaves_reached(tree, cells)
+        rows = np.arange(len(reached)).repeat([len(leaves) for leaves in reached])
+        pairs = np.array([pair for leaves in reached for pair in leaves]).reshape(-1, 2)
+        nodes, shares = pairs[:, 0].astype(np.intp), pairs[:, 1]
+        while nodes.any():
+            rows, nodes, shares = rows[nodes > 0], nodes[nodes > 0], shares[nodes > 0]
+            parents = tree.parent[nodes].astype(np.intp)
+            change = shares[:, None] * (tree.answers[nodes] - tree.answers[parents])
+            np.add.at(total, (tree.column[parents], rows), change)
+            nodes = parents
+        # A test that the row could not answer is no reason, though its branches may differ.
+        for place, column in enumerate(tree.schema.attributes):
+            if not (tree.first_route[tree.column == place] >= 0).any():
+                total[
+                    place,
+                    np.isnan(cells[place]) | (column.is_coded & (cells[place] == column.size)),
+                ] = 0
+        return total
+
+    return list(subjects), len(subjects), evidence

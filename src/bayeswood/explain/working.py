@@ -1,0 +1,183 @@
+"""One row's explanation, and how it prints."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from bayeswood.base.display import Block, Grid, Shown, amount, number, percent
+from bayeswood.data.schema import Level
+from bayeswood.explain.evidence import value_text
+
+ByClass = dict[Level, float]
+_MOST_PRINTED = 12  # paths of a tree
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """What one term adds to each class's log score.
+
+    `bins` names the bin of each binned value. A term that is a smoothed count also has the
+    training `counts`, and the (numerator, denominator) of its `fractions`.
+    """
+
+    name: str
+    attributes: list[str]
+    bins: dict[str, str]
+    log_scores: ByClass
+    counts: ByClass | None = None
+    fractions: dict[Level, tuple[float, float]] | None = None
+
+
+@dataclass(frozen=True)
+class Member:
+    """A sum of terms. The prediction is the members' `probabilities`, averaged by `weight`."""
+
+    weight: float
+    terms: list[Contribution]
+    log_scores: ByClass
+    probabilities: ByClass
+
+
+@dataclass(frozen=True)
+class Path:
+    """The way to one leaf. The prediction is the paths' `probabilities`, averaged by `weight`."""
+
+    weight: float
+    tests: list[str]
+    counts: ByClass
+    probabilities: ByClass
+
+
+@dataclass(frozen=True, repr=False)
+class Working(Shown):
+    """Why one row, counted from 1, gets its prediction: by `members`, or for a tree by `paths`.
+
+    `rule` holds the conditions under which a local model was fitted, if one was.
+    """
+
+    row: int
+    prediction: Level
+    probabilities: ByClass
+    values: dict[str, str | float | None]
+    members: list[Member]
+    paths: list[Path]
+    rule: tuple[str, ...] = ()
+
+    @property
+    def terms(self) -> list[Contribution]:
+        """The terms of a model that is a single sum; otherwise none."""
+        return self.members[0].terms if len(self.members) == 1 else []
+
+    def to_dict(self) -> dict[str, Any]:
+        """The working as JSON has it: labels as text, and None for the logarithm of 0."""
+        return msgspec.json.decode(msgspec.json.encode(_with_text_keys(msgspec.to_builtins(self))))
+
+    def _blocks(self) -> list[Block]:
+        chance = percent(self.probabilities[self.prediction])
+        blocks: list[Block] = [f"Row {self.row}: {self.prediction}, with probability {chance}"]
+        if self.rule:
+            blocks.append(f"From the training rows in which {' and '.join(self.rule)}")
+        if self.paths:
+            return [*blocks, *self._path_blocks()]
+        if len(self.members) > 1:
+            return [*blocks, self._member_grid()]
+        if any(term.fractions for term in self.terms):
+            blocks += self._textbook_blocks()
+        return [*blocks, self._term_grid()]
+
+    @property
+    def _classes(self) -> list[str]:
+        return list(map(str, self.probabilities))
+
+    def _values_text(self, term: Contribution) -> str:
+        return ", ".join(
+            value_text(self.values[name]) + (f": {term.bins[name]}" if name in term.bins else "")
+            for name in term.attributes
+        )
+
+    def _term_grid(self) -> Grid:
+        def spread(term: Contribution) -> float:
+            high, low = max(term.log_scores.values()), min(term.log_scores.values())
+            return math.inf if not term.attributes else high - low if high > low else 0
+
+        lines = [
+            [term.name, self._values_text(term), *_numbers(term.log_scores.values())]
+            for term in sorted(self.terms, key=spread, reverse=True)
+        ]
+        lines.append(["sum", "", *_numbers(self.members[0].log_scores.values())])
+        lines.append(["probability", "", *_numbers(self.probabilities.values())])
+        return Grid(["term", "value", *self._classes], lines, "Log scores, strongest first", 2)
+
+    def _textbook_blocks(self) -> list[Block]:
+        def factors(term: Contribution) -> list[str]:
+            if term.attributes and all(self.values[name] is None for name in term.attributes):
+                return ["skipped"] * len(self.probabilities)
+            if term.fractions is None:
+                return list(map(_from_log, term.log_scores.values()))
+            return [f"{amount(top)}/{amount(total)}" for top, total in term.fractions.values()]
+
+        def counts(term: Contribution) -> str:
+            return ", ".join(map(amount, (term.counts or {}).values()))
+
+        logs = list(self.members[0].log_scores.values())
+        lines = [[t.name, self._values_text(t), counts(t), *factors(t)] for t in self.terms]
+        lines.append(["product", "", "", *map(_from_log, logs)])
+        if max(logs) == -math.inf:
+            step = "every product is 0, so the prior decides"
+        else:
+            total = max(logs) + math.log(sum(math.exp(each - max(logs)) for each in logs))
+            step = f"divided by their sum, {_from_log(total)}"
+        lines.append([step, "", "", *_numbers(self.probabilities.values())])
+        return [Grid(["factor", "value", "counts", *self._classes], lines, "", 3)]
+
+    def _member_grid(self) -> Grid:
+        def shared(member: Member) -> str:
+            scopes = [set(term.attributes) for term in member.terms if term.attributes]
+            return ", ".join(sorted(set.intersection(*scopes))) if scopes else ""
+
+        lines = [
+            [str(place), shared(member), *_numbers([member.weight, *member.probabilities.values()])]
+            for place, member in enumerate(self.members, 1)
+        ]
+        lines.append(["average", "", "", *_numbers(self.probabilities.values())])
+        return Grid(["member", "built on", "weight", *self._classes], lines, "", 2)
+
+    def _path_blocks(self) -> list[Block]:
+        def text(path: Path) -> str:
+            rows = ", ".join(f"{amount(n)} {label}" for label, n in path.counts.items() if n)
+            leaf = f"training rows: {rows}" if rows else "no training rows, so its parent decides"
+            share = [f"With weight {number(path.weight)}:"] if len(self.paths) > 1 else []
+            return "\n".join([*share, *(f"  {test}" for test in path.tests), f"  -> {leaf}"])
+
+        blocks: list[Block] = list(map(text, self.paths[:_MOST_PRINTED]))
+        if len(self.paths) > 1:
+            blocks.insert(
+                0, f"A value is missing, so the row is shared among {len(self.paths)} paths."
+            )
+        if len(self.paths) > _MOST_PRINTED:
+            blocks.append(f"... and {len(self.paths) - _MOST_PRINTED:,} lighter paths.")
+        return [
+            *blocks,
+            Grid(["", *self._classes], [["probability", *_numbers(self.probabilities.values())]]),
+        ]
+
+
+def _numbers(values: Iterable[float]) -> list[str]:
+    return list(map(number, values))
+
+
+def _from_log(log: float) -> str:
+    """exp(log) to four digits, even where it is too small for a float."""
+    if abs(log) < 700 or log == -math.inf:
+        return f"{math.exp(log):.4g}"
+    exponent, rest = divmod(log / math.log(10), 1)
+    return f"{10**rest:.4g}e{exponent:+.0f}"
+
+
+def _with_text_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _with_text_keys(item) for key, item in value.items()}
+    return list(map(_with_text_keys, value)) if isinstance(value, list | tuple) else value

@@ -1,0 +1,77 @@
+"""From probabilities to a decision, which may be to leave the row undetermined."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.messages import BayeswoodError, listed, unknown
+from bayeswood.base.options import option
+from bayeswood.data.schema import Schema
+from bayeswood.data.values import LevelFinder
+from bayeswood.models.predictor import TIE, most_probable
+
+UNDETERMINED = -1
+
+Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Cost = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]
+
+
+@dataclass(frozen=True)
+class DecisionOptions:
+    """When to abstain, and what each mistake costs."""
+
+    min_confidence: Probability | None = option(
+        None, "Leave a row undetermined if its top probability is below this."
+    )
+    min_margin: Probability | None = option(
+        None, "Leave a row undetermined if its top probability leads the next by less than this."
+    )
+    costs: dict[Any, dict[Any, Cost]] | list[list[Cost]] | None = option(
+        None,
+        'Take the cheapest decision. {"bad": {"good": 5}} makes it cost 5 to call a bad row good; '
+        "other mistakes cost 1. Or a matrix, with a row for each true class.",
+    )
+
+
+def class_code(schema: Schema, label: Any) -> int:
+    """The place among the classes of a label that the user gave."""
+    code = LevelFinder(schema.classes).find(label)
+    if code is None or code == len(schema.classes):
+        raise unknown("class", label, schema.classes)
+    return code
+
+
+def cost_matrix(schema: Schema, options: DecisionOptions) -> Floats:
+    """The cost of each (true class, decision). A mistake that is not listed costs 1."""
+    n_classes = len(schema.classes)
+    if isinstance(options.costs, list):
+        if [len(row) for row in options.costs] != [n_classes] * n_classes:
+            raise BayeswoodError(
+                f"The cost matrix needs {n_classes} rows (true classes) of {n_classes} costs "
+                f"(decisions), in the order {listed(schema.classes)}."
+            )
+        return np.array(options.costs, np.float64)
+    matrix = 1 - np.eye(n_classes)
+    for true, row in (options.costs or {}).items():
+        for decided, cost in row.items():
+            matrix[class_code(schema, true), class_code(schema, decided)] = cost
+    return matrix
+
+
+def decide(probabilities: Floats, schema: Schema, options: DecisionOptions) -> Indices:
+    """The class decided for each row, or `UNDETERMINED`. The first class wins a tie."""
+    if options.costs is None:
+        decisions = most_probable(probabilities)
+    else:
+        costs = cost_matrix(schema, options)
+        decisions = most_probable(probabilities @ (-costs / (np.abs(costs).max() or 1)))
+    if options.min_confidence or options.min_margin:
+        ranked = np.sort(probabilities, axis=1)
+        top = ranked[:, -1] + TIE
+        margin = top - ranked[:, -2] if ranked.shape[1] > 1 else top
+        unsure = (top < (options.min_confidence or 0)) | (margin < (options.min_margin or 0))
+        decisions[unsure] = UNDETERMINED
+    return decisions
