@@ -1,4 +1,5 @@
 import os
+import queue
 import shutil
 import signal
 import subprocess
@@ -21,18 +22,18 @@ def test_results_keep_their_order_and_use_the_threads_given():
 
 
 def test_ctrl_c_raises_the_flag_that_kernels_poll():
-    saw_flag = []
+    saw_flag = queue.SimpleQueue()
 
     def kernel(_):
         os.kill(os.getpid(), signal.SIGINT)
         deadline = time.monotonic() + 30
         while not cancel_flag()[0] and time.monotonic() < deadline:
             time.sleep(0.01)
-        saw_flag.append(cancel_flag()[0])
+        saw_flag.put(cancel_flag()[0])
 
     with pytest.raises(KeyboardInterrupt):
         parallel_map(kernel, [0])
-    assert saw_flag == [1]
+    assert saw_flag.get(timeout=60) == 1
 
 
 def test_a_file_is_written_whole_or_not_at_all(tmp_path):

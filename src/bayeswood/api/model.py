@@ -133,6 +133,12 @@ class Model(Shown):
 
         return Scorecard(self._predictor, parse(options, ScaleOptions)[0])
 
+    def export(self, language: str, **options: Any) -> str:
+        """Source code with no dependencies, in `python`, `javascript`, `csharp`, `c` or `sql`."""
+        from bayeswood.export import export
+
+        return export(self._fitted, language, **options)
+
     def save(self, path: PathLike) -> None:
         """Write the model as JSON, which `load` opens."""
         file.save(self._fitted, path)
