@@ -27,3 +27,19 @@ def test_folds_and_correct_rows(name):
 
 def test_a_student_sees_the_figure_that_weka_prints():
     assert "96.00%" in run("evaluate", data_set("iris"), "-t", "class", "-m", "c45").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "split", "seed", "correct", "tested", "kappa"),
+    [  # From J48 -split-percentage SPLIT -s SEED.
+        ("diabetes", 66, 1, 199, 261, 0.4342),
+        ("credit-g", 66, 2, 250, 340, 0.3176),
+        ("credit-g", 50, 1, 362, 500, 0.2725),
+        ("glass", 66, 1, 42, 73, 0.4259),
+    ],
+)
+def test_percentage_split(name, split, seed, correct, tested, kappa):
+    rows = bw.read(data_set(name))
+    result = bw.evaluate(rows, rows.column_names[-1], "c45", split=split, seed=seed)
+    assert (result.correct_by_fold, len(result.rows)) == ([correct], tested)
+    assert round(result.kappa, 4) == kappa

@@ -4,29 +4,51 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from bayeswood.api.job import SHARED_OPTIONS, job_of
+import numpy as np
+
+from bayeswood.api.job import SHARED_OPTIONS, Job, job_of
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import declared, parse
 from bayeswood.base.work import using_threads
+from bayeswood.data import reading
 from bayeswood.data.table import Table
 from bayeswood.engines.source import MemorySource
-from bayeswood.evaluation.folds import folds_of
+from bayeswood.evaluation.held_out import grouped, held_table
+from bayeswood.evaluation.protocol import (
+    Plan,
+    ProtocolOptions,
+    kind_of,
+    plan_for_test,
+    plan_within,
+)
 from bayeswood.evaluation.results import Comparison, Evaluation
-from bayeswood.evaluation.validation import cross_validate
+from bayeswood.evaluation.validation import validate
 from bayeswood.methods import COMPARED, DEFAULT, learner_of
+from bayeswood.models.decisions import DecisionOptions, cost_matrix
 from bayeswood.models.predictor import Predictor
 
 Entries = Mapping[str, tuple[str, Mapping[str, Any]]]
 
+EVALUATION_OPTIONS = (ProtocolOptions, DecisionOptions)
+
 
 def evaluate(
-    data: Any, target: str, method: str = DEFAULT, *, folds: Any = 10, **options: Any
+    data: Any,
+    target: str,
+    method: str = DEFAULT,
+    *,
+    folds: Any = None,
+    test: Any = None,
+    **options: Any,
 ) -> Evaluation:
-    """Cross-validate a method. It takes the options of `fit`.
+    """Test a method on rows that it did not learn from. It takes the options of `fit`.
 
-    `folds` is a number, for the folds that Weka makes with the same `seed`, or a fold for each row.
+    `folds` is a number (by default 10), for the folds that Weka makes with the same `seed`, or a
+    fold for each row. In their place give `leave_one_out=True`, `split=66` or a `test` table.
+    `repeats` repeats the folds or split, and `group` names a column whose rows stay together.
+    With `min_confidence`, `min_margin` or `costs`, the decisions are judged too.
     """
-    return compare(data, target, [method], folds=folds, **options)[method]
+    return compare(data, target, [method], folds=folds, test=test, **options)[method]
 
 
 def compare(
@@ -34,33 +56,53 @@ def compare(
     target: str,
     methods: Sequence[str] | Entries = COMPARED,
     *,
-    folds: Any = 10,
+    folds: Any = None,
+    test: Any = None,
     **options: Any,
-) -> Comparison:
-    """Cross-validate several methods on the same folds.
+) -> Comparison[Evaluation]:
+    """Evaluate several methods on the same folds, and test their differences.
 
     `methods` is a list of names, or `{label: (method, options)}`. A method's option given as a
-    keyword applies to each method that has it.
+    keyword applies to each method that has it. The other options are those of `evaluate`.
     """
     entries = _entries(methods)
-    shared = {name for each in SHARED_OPTIONS for name in declared(each)}
+    shared = {name for each in (*SHARED_OPTIONS, *EVALUATION_OPTIONS) for name in declared(each)}
     offered = {name for m, _ in entries.values() for name in declared(learner_of(m).options)}
-    for name in options.keys() - shared - offered:
-        raise unknown("option", name, sorted({*shared, *offered, "folds"}))
-    job, _ = job_of({name: value for name, value in options.items() if name in shared})
+    for name in sorted(options.keys() - shared - offered):
+        raise unknown("option", name, sorted({*shared, *offered}))
+    if np.isscalar(folds):
+        options["folds"], folds = folds, None
+    job, (protocol, deciding) = job_of(
+        {name: value for name, value in options.items() if name in shared}, *EVALUATION_OPTIONS
+    )
     fits = {
         label: partial(_fit, method, _options_of(method, options, own), job.run.seed)
         for label, (method, own) in entries.items()
     }
     with using_threads(job.run.threads):
-        training = job.training(data, target)
-        numbers = folds_of(training, folds, job.run.seed)
+        plan = _plan(job, data, target, protocol, folds, test)
+        cost_matrix(plan.training.table.schema, deciding)  # refuses wrong costs before the work
         return Comparison(
             {
-                label: cross_validate(entries[label][0], fit, training.table, numbers)
+                label: Evaluation(entries[label][0], plan, *validate(label, fit, plan), deciding)
                 for label, fit in fits.items()
             }
         )
+
+
+def _plan(
+    job: Job, data: Any, target: str, protocol: ProtocolOptions, own_folds: Any, test: Any
+) -> Plan:
+    kind = kind_of(protocol, own_folds is not None, test is not None)
+    if protocol.group is not None:
+        rows = reading.read(data, job.reading, job.roles)
+        training, groups = grouped(rows, target, protocol.group)
+        return plan_within(kind, protocol, training, job.run.seed, groups=groups)
+    training = job.training(data, target)
+    if test is None:
+        return plan_within(kind, protocol, training, job.run.seed, own_folds)
+    rows = reading.read(test, job.reading, training.roles, training.table.schema)
+    return plan_for_test(protocol, training, held_table(rows, training))
 
 
 def _entries(methods: Sequence[str] | Entries) -> Entries:

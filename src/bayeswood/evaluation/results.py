@@ -1,96 +1,225 @@
-"""What `evaluate` and `compare` return."""
+"""What `evaluate` and `compare` find. A figure is worked out when it is first asked for."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.display import Block, Grid, Shown, amount, number, percent
-from bayeswood.base.messages import counted
+from bayeswood.base.arrays import Floats, Indices, Mask
+from bayeswood.base.display import Block, Shown
+from bayeswood.base.messages import unknown
 from bayeswood.data.schema import Level
-from bayeswood.data.table import Table
+from bayeswood.evaluation import metrics, text
+from bayeswood.evaluation.decided import Decided, decided
+from bayeswood.evaluation.protocol import Plan
+from bayeswood.evaluation.uncertainty import Difference, difference, effective_size
+from bayeswood.models.decisions import DecisionOptions
 from bayeswood.models.predictor import most_probable
 
-_LEAST_PROBABILITY = 1e-15  # keeps the log loss finite
+ByClass = dict[Level, float | None]
+
+_FIGURES = (
+    *("accuracy", "accuracy_interval", "baseline", "kappa", "log_loss", "brier"),
+    *("calibration_error", "mean_roc_auc", "n_attributes", "correct_by_fold"),
+)
+_CLASS_FIGURES = ("precision", "recall", "f1", "roc_auc", "pr_auc")
+_DECISION_FIGURES = ("coverage", "decided_accuracy", "cost", "total_cost")
 
 
 class Evaluation(Shown):
-    """A method's results on held-out rows. Every figure honours the rows' weights."""
+    """A method's results on held-out rows. Every figure honours the rows' weights.
+
+    `probabilities`, `folds` and `rows` have one entry for each prediction, in input order, repeat
+    after repeat. A figure that has no definition is None.
+    """
 
     def __init__(
         self,
         method: str,
-        table: Table,
-        folds: Indices,
+        plan: Plan,
         probabilities: Floats,
         attributes_by_fold: list[list[str]],
+        deciding: DecisionOptions,
     ) -> None:
-        labels, weights, predicted = table.labels, table.weights, most_probable(probabilities)
         self.method = method
-        self.classes: list[Level] = list(table.schema.classes)
-        self.folds = folds
+        self.classes: list[Level] = list(plan.classes)
+        self.folds = plan.folds
         self.probabilities = probabilities
         self.attributes_by_fold = attributes_by_fold
-        self.n_attributes = float(np.mean([len(used) for used in attributes_by_fold]))
-        self.correct_by_fold: list[float] = np.bincount(
-            folds, weights * (predicted == labels)
-        ).tolist()
-        self.accuracy = float(np.average(predicted == labels, weights=weights))
-        of_truth = np.maximum(probabilities[np.arange(len(labels)), labels], _LEAST_PROBABILITY)
-        self.log_loss = float(np.average(-np.log(of_truth), weights=weights))
-        self.confusion = np.zeros((len(self.classes),) * 2)
-        np.add.at(self.confusion, (labels, predicted), weights)
-        self.precision = self._share_correct(self.confusion.sum(axis=0))
-        self.recall = self._share_correct(self.confusion.sum(axis=1))
+        self.n_attributes = sum(map(len, attributes_by_fold)) / plan.n_folds
+        self._plan = plan
+        self._deciding = deciding
 
-    def _share_correct(self, totals: Floats) -> dict[Level, float | None]:
-        return {
-            label: float(self.confusion[k, k] / totals[k]) if totals[k] else None
-            for k, label in enumerate(self.classes)
-        }
+    @cached_property
+    def rows(self) -> Indices:
+        """The input row, from 0, of each prediction. Rows with no class or weight have none."""
+        return np.flatnonzero(self._plan.held.kept)[self._plan.tested]
+
+    @property
+    def accuracy(self) -> float:
+        """The share of rows whose most probable class is the true one."""
+        return self._tally.accuracy
+
+    @cached_property
+    def accuracy_interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval, widened for groups and survey weights."""
+        return metrics.wilson_interval(self.accuracy, effective_size(self._plan, self._correct))
+
+    @property
+    def baseline(self) -> float:
+        """The accuracy of always answering with the commonest class of the tested rows."""
+        return self._tally.baseline
+
+    @property
+    def kappa(self) -> float | None:
+        """Cohen's kappa: 0 is agreement by chance and 1 is perfect."""
+        return self._tally.kappa
+
+    @property
+    def log_loss(self) -> float:
+        """The mean of minus the natural logarithm of the true class's probability."""
+        return self._tally.log_loss
+
+    @property
+    def brier(self) -> float:
+        """The mean squared error of the probabilities, halved if there are two classes."""
+        return self._tally.brier
+
+    @property
+    def calibration(self) -> list[metrics.CalibrationBin]:
+        """(weight, predicted, observed) for each tenth of probability that has rows."""
+        return self._tally.calibration
+
+    @property
+    def calibration_error(self) -> float:
+        """The mean gap between predicted and observed in `calibration`."""
+        return self._tally.calibration_error
+
+    @property
+    def confusion(self) -> Floats:
+        """Weights by true class and predicted class; with repeats, their mean."""
+        return self._tally.confusion
+
+    @cached_property
+    def correct_by_fold(self) -> list[float]:
+        """The weight of the rows that each fold got right."""
+        return np.bincount(self.folds, self._plan.weights * self._correct).tolist()
+
+    @cached_property
+    def precision(self) -> ByClass:
+        """Of the rows given a class, the share that have it."""
+        return self._by_class(self._tally.precision)
+
+    @cached_property
+    def recall(self) -> ByClass:
+        """Of the rows that have a class, the share that were given it."""
+        return self._by_class(self._tally.recall)
+
+    @cached_property
+    def f1(self) -> ByClass:
+        """The harmonic mean of precision and recall."""
+        return self._by_class(self._tally.f1)
+
+    @cached_property
+    def roc_auc(self) -> ByClass:
+        """The area under the ROC curve of each class against the rest, with the folds pooled."""
+        return self._by_class(roc for roc, _ in self._areas)
+
+    @cached_property
+    def pr_auc(self) -> ByClass:
+        """The area under each class's precision-recall curve, as average precision."""
+        return self._by_class(pr for _, pr in self._areas)
+
+    @property
+    def mean_roc_auc(self) -> float | None:
+        """The plain mean of the ROC areas that are defined."""
+        areas = [area for area in self.roc_auc.values() if area is not None]
+        return metrics.ratio(sum(areas), len(areas))
+
+    @property
+    def coverage(self) -> float:
+        """The share of rows that were not left undetermined."""
+        return self._decided.coverage
+
+    @property
+    def decided_accuracy(self) -> float | None:
+        """The share of the decided rows whose decision is the true class."""
+        return self._decided.accuracy
+
+    @property
+    def cost(self) -> float | None:
+        """The mean cost of a decided row."""
+        return self._decided.cost
+
+    @property
+    def total_cost(self) -> float:
+        """The cost of all the decided rows; with repeats, its mean."""
+        return self._decided.total_cost
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `--json` prints them."""
+        plan = self._plan
         return {
             "method": self.method,
-            "accuracy": self.accuracy,
-            "log_loss": self.log_loss,
-            "n_attributes": self.n_attributes,
+            "protocol": plan.kind,
+            "repeats": plan.options.repeats,
+            "n_rows": plan.n_tested,
+            **{name: getattr(self, name) for name in _FIGURES},
+            **{name: getattr(self, name) for name in _DECISION_FIGURES if self._decides},
             "classes": self.classes,
             "confusion": self.confusion.tolist(),
-            "precision": list(self.precision.values()),
-            "recall": list(self.recall.values()),
-            "correct_by_fold": self.correct_by_fold,
+            **{name: list(getattr(self, name).values()) for name in _CLASS_FIGURES},
+            "calibration": [each._asdict() for each in self.calibration],
         }
 
-    def _protocol(self) -> str:
-        rows = counted(len(self.folds), "row")
-        return f"{len(self.correct_by_fold)}-fold cross-validation on {rows}"
+    @cached_property
+    def _correct(self) -> Mask:
+        return most_probable(self.probabilities) == self._plan.labels
+
+    @cached_property
+    def _tally(self) -> metrics.Tally:
+        plan = self._plan
+        return metrics.tally(plan.labels, self.probabilities, plan.weights) / plan.options.repeats
+
+    def _curve(self, code: int) -> metrics.Curve:
+        plan = self._plan
+        return metrics.curve(plan.labels == code, self.probabilities[:, code], plan.weights)
+
+    @cached_property
+    def _areas(self) -> list[tuple[float | None, float | None]]:
+        curves = map(self._curve, range(len(self.classes)))
+        return [(curve.roc_area, curve.average_precision) for curve in curves]
+
+    @property
+    def _decides(self) -> bool:
+        return self._deciding != DecisionOptions()
+
+    @cached_property
+    def _decided(self) -> Decided:
+        return decided(self._plan, self.probabilities, self._deciding)
+
+    @property
+    def _commonest(self) -> Level:
+        return self.classes[self.confusion.sum(axis=1).argmax()]
+
+    def _by_class(self, figures: Iterable[float | None]) -> ByClass:
+        return dict(zip(self.classes, figures, strict=True))
 
     def _blocks(self) -> list[Block]:
-        lines = [
-            [
-                str(label),
-                *map(amount, row),
-                number(self.precision[label]),
-                number(self.recall[label]),
-            ]
-            for label, row in zip(self.classes, self.confusion, strict=True)
-        ]
-        return [
-            *Comparison({self.method: self})._blocks(),
-            Grid(["true \\ predicted", *map(str, self.classes), "precision", "recall"], lines),
-        ]
+        return text.evaluation_blocks(self)
 
 
-class Comparison(Shown, Mapping[str, Evaluation]):
+E = TypeVar("E", bound=Evaluation)
+
+
+class Comparison(Shown, Mapping[str, E], Generic[E]):
     """The evaluation of each method on the same folds, by its label."""
 
-    def __init__(self, evaluations: Mapping[str, Evaluation]) -> None:
+    def __init__(self, evaluations: Mapping[str, E]) -> None:
         self._evaluations = dict(evaluations)
 
-    def __getitem__(self, label: str) -> Evaluation:
+    def __getitem__(self, label: str) -> E:
         return self._evaluations[label]
 
     def __iter__(self) -> Iterator[str]:
@@ -99,14 +228,32 @@ class Comparison(Shown, Mapping[str, Evaluation]):
     def __len__(self) -> int:
         return len(self._evaluations)
 
+    @property
+    def best(self) -> str:
+        """The label of the most accurate method. The first wins a tie."""
+        return max(self, key=lambda label: round(self[label].accuracy, 12))
+
+    def difference(self, label: str, other: str) -> Difference:
+        """The accuracy of `label` less that of `other`, and whether it is more than noise."""
+        for name in (label, other):
+            if name not in self:
+                raise unknown("compared method", name, self)
+        return difference(self[label]._plan, self[label]._correct, self[other]._correct)
+
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `--json` prints them."""
-        return {"results": [{"label": label} | each.to_dict() for label, each in self.items()]}
+        return {
+            "results": [{"label": label} | each.to_dict() for label, each in self.items()],
+            "best": self.best,
+            "differences": [
+                {"label": label, **gap._asdict(), "significant": gap.significant}
+                for label, gap in self._behind.items()
+            ],
+        }
+
+    @cached_property
+    def _behind(self) -> dict[str, Difference]:
+        return {label: self.difference(label, self.best) for label in self if label != self.best}
 
     def _blocks(self) -> list[Block]:
-        lines = [
-            [label, percent(each.accuracy), number(each.log_loss), number(each.n_attributes, 1)]
-            for label, each in self.items()
-        ]
-        title = next(iter(self.values()))._protocol()
-        return [Grid(["method", "accuracy", "log loss", "attributes"], lines, title)]
+        return text.comparison_blocks(self)

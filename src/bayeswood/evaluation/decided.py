@@ -1,0 +1,46 @@
+"""How decisions fare when they may abstain or follow costs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.evaluation.metrics import crossed, ratio
+from bayeswood.evaluation.protocol import Plan
+from bayeswood.models.decisions import UNDETERMINED, DecisionOptions, cost_matrix, decide
+
+
+@dataclass(frozen=True, eq=False)
+class Decided:
+    """`weights` is true class by decision, with a last column for the undetermined rows."""
+
+    weights: Floats
+    costs: Floats
+
+    @property
+    def coverage(self) -> float:
+        return 1 - float(self.weights[:, -1].sum() / self.weights.sum())
+
+    @property
+    def accuracy(self) -> float | None:
+        return ratio(self.weights[:, :-1].trace(), self.weights[:, :-1].sum())
+
+    @property
+    def total_cost(self) -> float:
+        return float((self.weights[:, :-1] * self.costs).sum())
+
+    @property
+    def cost(self) -> float | None:
+        return ratio(self.total_cost, self.weights[:, :-1].sum())
+
+
+def decided(plan: Plan, probabilities: Floats, options: DecisionOptions) -> Decided:
+    """Decide among the training classes. Any decision on a row of another class costs 1."""
+    schema = plan.training.table.schema
+    n_known, n_classes = len(schema.classes), len(plan.classes)
+    decisions = decide(probabilities[:, :n_known], schema, options)
+    decisions = np.where(decisions == UNDETERMINED, n_known, decisions)
+    costs = np.ones((n_classes, n_known))
+    costs[:n_known] = cost_matrix(schema, options)
+    weights = crossed(plan.labels, decisions, plan.weights, (n_classes, n_known + 1))
+    return Decided(weights / plan.options.repeats, costs)

@@ -1,0 +1,161 @@
+"""Figures of merit. A figure that has no definition is None."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask
+from bayeswood.models.predictor import most_probable
+
+CALIBRATION_BINS = 10
+_LEAST_PROBABILITY = 1e-15  # keeps the log loss finite
+_Z = 1.959963984540054  # a standard normal is within this of zero 95% of the time
+
+
+def ratio(top: float, bottom: float) -> float | None:
+    return float(top / bottom) if bottom else None
+
+
+class CalibrationBin(NamedTuple):
+    """Predictions of about one probability: their weight, their mean, and the share come true."""
+
+    weight: float
+    predicted: float
+    observed: float
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Weighted sums over predictions. The tallies of two batches add up to that of both.
+
+    `confusion` is true class by predicted class. `bins` has shape (3, CALIBRATION_BINS): the
+    weight, and its sums of the stated probability and of the outcome.
+    """
+
+    confusion: Floats
+    surprise: float
+    squared_error: float
+    bins: Floats
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.confusion + other.confusion,
+            self.surprise + other.surprise,
+            self.squared_error + other.squared_error,
+            self.bins + other.bins,
+        )
+
+    def __truediv__(self, times: int) -> "Tally":
+        return Tally(
+            self.confusion / times,
+            self.surprise / times,
+            self.squared_error / times,
+            self.bins / times,
+        )
+
+    @property
+    def weight(self) -> float:
+        return float(self.confusion.sum())
+
+    @property
+    def accuracy(self) -> float:
+        return min(float(self.confusion.trace()) / self.weight, 1.0)
+
+    @property
+    def baseline(self) -> float:
+        return float(self.confusion.sum(axis=1).max()) / self.weight
+
+    @property
+    def kappa(self) -> float | None:
+        by_chance = np.outer(self.confusion.sum(axis=1), self.confusion.sum(axis=0)) / self.weight
+        wrong = ~np.eye(len(by_chance), dtype=bool)
+        errors = ratio(self.confusion[wrong].sum(), by_chance[wrong].sum())
+        return None if errors is None else 1 - errors
+
+    @property
+    def log_loss(self) -> float:
+        return self.surprise / self.weight
+
+    @property
+    def brier(self) -> float:
+        # With two classes the custom is to count the error of one of them.
+        return self.squared_error / self.weight / (2 if len(self.confusion) == 2 else 1)
+
+    @property
+    def precision(self) -> list[float | None]:
+        return list(map(ratio, self.confusion.diagonal(), self.confusion.sum(axis=0)))
+
+    @property
+    def recall(self) -> list[float | None]:
+        return list(map(ratio, self.confusion.diagonal(), self.confusion.sum(axis=1)))
+
+    @property
+    def f1(self) -> list[float | None]:
+        totals = self.confusion.sum(axis=0) + self.confusion.sum(axis=1)
+        return list(map(ratio, 2 * self.confusion.diagonal(), totals))
+
+    @property
+    def calibration(self) -> list[CalibrationBin]:
+        return [CalibrationBin(w, p / w, o / w) for w, p, o in self.bins.T.tolist() if w]
+
+    @property
+    def calibration_error(self) -> float:
+        return float(np.abs(self.bins[1] - self.bins[2]).sum()) / self.weight
+
+
+def tally(labels: Ints, probabilities: Floats, weights: Floats) -> Tally:
+    """Calibration follows the second of two classes; otherwise, the predicted class."""
+    rows, n_classes = np.arange(len(labels)), probabilities.shape[1]
+    predicted, of_truth = most_probable(probabilities), probabilities[rows, labels]
+    followed = np.ones_like(predicted) if n_classes == 2 else predicted
+    stated = probabilities[rows, followed]
+    places = np.searchsorted(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], stated)
+    sums = (weights, weights * stated, weights * (labels == followed))
+    squares = np.einsum("ij,ij->i", probabilities, probabilities) - 2 * of_truth + 1
+    return Tally(
+        crossed(labels, predicted, weights, (n_classes, n_classes)),
+        float((weights * -np.log(np.clip(of_truth, _LEAST_PROBABILITY, 1))).sum()) + 0.0,
+        float((weights * np.maximum(squares, 0)).sum()),
+        np.array([np.bincount(places, each, CALIBRATION_BINS) for each in sums]),
+    )
+
+
+def crossed(labels: Ints, answers: Indices, weights: Floats, shape: tuple[int, int]) -> Floats:
+    """The weight of each true class and answer."""
+    cells = np.bincount(labels * shape[1] + answers, weights, shape[0] * shape[1])
+    return cells.astype(np.float64).reshape(shape)
+
+
+def wilson_interval(share: float, size: float) -> tuple[float, float]:
+    """Wilson's (1927) 95% interval for a share of `size` independent cases."""
+    pull = _Z**2 / size
+    middle = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return max(min(middle - half, share), 0.0), min(max(middle + half, share), 1.0)
+
+
+class Curve(NamedTuple):
+    """The weight of a class's rows, and of the others, above each threshold from high to low."""
+
+    hits: Floats
+    false_alarms: Floats
+
+    @property
+    def roc_area(self) -> float | None:
+        pairs = self.hits[-1] * self.false_alarms[-1]
+        return ratio(float(np.trapezoid(self.hits, self.false_alarms)), pairs)
+
+    @property
+    def average_precision(self) -> float | None:
+        precision = self.hits[1:] / (self.hits + self.false_alarms)[1:]
+        return ratio((np.diff(self.hits) * precision).sum(), self.hits[-1])
+
+
+def curve(in_class: Mask, scores: Floats, weights: Floats) -> Curve:
+    """Rows with equal scores pass a threshold together. The curve starts from no rows."""
+    order = np.argsort(-scores)
+    ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
+    weights, in_class = weights[order], in_class[order]
+    return Curve(*(np.append(0, np.cumsum(weights * each)[ends]) for each in (in_class, ~in_class)))

@@ -1,0 +1,119 @@
+"""Results as they are printed."""
+
+from typing import TYPE_CHECKING, Any
+
+from bayeswood.base.display import Block, Grid, amount, number, percent
+from bayeswood.base.messages import counted
+from bayeswood.evaluation.protocol import Plan
+from bayeswood.evaluation.uncertainty import SIGNIFICANCE
+
+if TYPE_CHECKING:
+    from bayeswood.evaluation.results import Comparison, Evaluation
+
+_VERDICTS = {True: "yes", False: "no"}
+
+
+def protocol_text(plan: Plan) -> str:
+    """Such as `10-fold cross-validation on 150 rows`."""
+    options, n_rows = plan.options, len(plan.training.table)
+    rows, tested = counted(n_rows, "row"), counted(plan.n_tested, "row")
+    match plan.kind:
+        case "folds":
+            words = f"{plan.n_folds // options.repeats}-fold cross-validation on {rows}"
+        case "leave-one-out":
+            words = f"leave-one-out on {rows}"
+        case "split":
+            words = f"a {options.percentage:g}% split of {rows}, tested on {tested}"
+        case "test":
+            words = f"trained on {rows}, tested on another {tested}"
+    if options.group is not None:
+        words += f", grouped by {options.group}"
+    if options.repeats > 1:
+        words += f", repeated {options.repeats} times"
+    weight = plan.held.roles.weight_column
+    return words if weight is None else f"{words}, weighted by {weight}"
+
+
+def p_text(p_value: float) -> str:
+    return "<0.001" if p_value < 0.001 else number(p_value, 3)
+
+
+def _interval(result: "Evaluation") -> str:
+    return " to ".join(map(percent, result.accuracy_interval))
+
+
+def _decision_figures(result: "Evaluation") -> dict[str, str]:
+    if not result._decides:
+        return {}
+    return {
+        "coverage": percent(result.coverage),
+        "accuracy when decided": percent(result.decided_accuracy),
+        "cost per decided row": number(result.cost),
+        "total cost": amount(result.total_cost),
+    }
+
+
+def evaluation_blocks(result: "Evaluation") -> list[Block]:
+    """The overall figures, the confusion matrix, and each class's figures."""
+    classes = list(map(str, result.classes))
+    figures = {
+        "accuracy": percent(result.accuracy),
+        "95% interval": _interval(result),
+        f"baseline (always {result._commonest})": percent(result.baseline),
+        "kappa": number(result.kappa),
+        "log loss": number(result.log_loss),
+        "Brier score": number(result.brier),
+        "calibration error": number(result.calibration_error),
+        "attributes used": number(result.n_attributes, 1),
+        **_decision_figures(result),
+    }
+    by_class = (result.precision, result.recall, result.f1, result.roc_auc, result.pr_auc)
+
+    def counts(header: list[str], weights: Any) -> Grid:
+        rows = zip(classes, weights.tolist(), strict=True)
+        return Grid(header, [[label, *map(amount, row)] for label, row in rows])
+
+    blocks: list[Block] = [
+        f"{result.method}: {protocol_text(result._plan)}",
+        Grid(["figure", "value"], list(figures.items())),
+        counts(["true \\ predicted", *classes], result.confusion),
+        Grid(
+            ["class", "precision", "recall", "F1", "ROC area", "PR area"],
+            [[str(label), *(number(each[label]) for each in by_class)] for label in result.classes],
+        ),
+    ]
+    if result._decides:
+        weights = result._decided.weights
+        header = ["true \\ decided", *classes[: weights.shape[1] - 1], "undetermined"]
+        blocks.append(counts(header, weights))
+    return blocks
+
+
+def comparison_blocks(results: "Comparison[Any]") -> list[Block]:
+    """A line for each method, and then how far each is behind the most accurate."""
+    best = results[results.best]
+    protocol = protocol_text(best._plan)
+    header = ["method", "accuracy", "95% interval", "log loss", "ROC area", "attributes"]
+    lines = [
+        [
+            *(label, percent(each.accuracy), _interval(each), number(each.log_loss)),
+            *(number(each.mean_roc_auc), number(each.n_attributes, 1)),
+        ]
+        for label, each in results.items()
+    ]
+    blocks: list[Block] = [
+        Grid(header, lines, protocol[0].upper() + protocol[1:]),
+        f"Always answering {best._commonest} is right for {percent(best.baseline)}.",
+    ]
+    if best._decides:
+        lines = [[label, *_decision_figures(each).values()] for label, each in results.items()]
+        blocks.append(Grid(["method", *_decision_figures(best)], lines))
+    if results._behind:
+        lines = [
+            [label, number(100 * gap.accuracy, 2), p_text(gap.p_value), _VERDICTS[gap.significant]]
+            for label, gap in results._behind.items()
+        ]
+        test = next(iter(results._behind.values())).test
+        title = f"Against {results.best}, the most accurate ({test}, {SIGNIFICANCE:.0%} level)"
+        blocks.append(Grid(["method", "points", "p-value", "more than noise?"], lines, title))
+    return blocks
