@@ -36,3 +36,11 @@ def test_probabilities(name):
 def test_selected_attributes(name, tree_on, key):
     expected = reference(f"nb_c45/{name}")["selected_on_all_rows"][key]
     assert fit(name, "nb-c45", tree_on=tree_on)[1].attributes == expected
+
+
+@pytest.mark.parametrize("name", NUMERIC_SETS)
+def test_probabilities_on_raw_numbers(name):
+    expected = reference(f"naive_bayes/{name}")
+    rows, model = fit(name, "nb", density="weka")
+    found = model.predict_proba(rows)[expected["rows"]]
+    assert_allclose(found, expected["proba_weka_numeric"], atol=1e-9, rtol=0)

@@ -2,11 +2,22 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.options import option
 from bayeswood.bayes.parameters import SmoothingOptions, count_model, family, prior_family
 from bayeswood.data.schema import Schema
+from bayeswood.data.table import Table
 from bayeswood.engines.source import Source
-from bayeswood.models.factor_model import FactorModel
-from bayeswood.stats.binning import BinningOptions, binned_schema
+from bayeswood.models.density import Distribution
+from bayeswood.models.factor_model import Curve, FactorModel, Plan
+from bayeswood.stats.binning import BinningOptions, binned_schema, check_numeric
+from bayeswood.stats.binning.unsupervised import equal_frequency, midpoints, weight_by_value
+from bayeswood.stats.moments import Grouping
+
+MOST_KERNEL_PARTS = 50
+WEKA_STEP_OF_ONE_VALUE = 0.01
 
 
 @dataclass(frozen=True)
@@ -18,9 +29,49 @@ class CountOptions(SmoothingOptions, BinningOptions):
 class NaiveOptions(CountOptions):
     """The options of naive Bayes."""
 
+    density: Distribution | dict[str, Distribution] | None = option(
+        None,
+        "A curve in place of bins, for every numeric column that has no cuts of yours, or for "
+        'some, as in {"age": "gaussian"}.',
+    )
+
 
 def naive_bayes(source: Source, options: NaiveOptions, only: Schema | None = None) -> FactorModel:
     """Naive Bayes on every attribute, or on those of `only`, a selection of the source's schema."""
-    schema = binned_schema(source.rows(), options, only)
-    families = [family(schema, (column.name,)) for column in schema.attributes]
-    return count_model(source, schema, [[prior_family(schema), *families]], options)
+    rows = source.rows()
+    unbinned = _distributions(source.schema, options)
+    schema = binned_schema(rows, options, only, but=unbinned)
+
+    def plan(name: str) -> Plan:
+        if name in unbinned:
+            return Curve(unbinned[name], _grouping(rows, name, unbinned[name]))
+        return family(schema, (name,))
+
+    return count_model(source, schema, [[prior_family(schema), *map(plan, schema.places)]], options)
+
+
+def _distributions(schema: Schema, options: NaiveOptions) -> dict[str, Distribution]:
+    cuts = options.cuts or {}
+    if isinstance(options.density, str):
+        numeric = (c.name for c in schema.attributes if c.is_numeric and c.name not in cuts)
+        return dict.fromkeys(numeric, options.density)
+    for name in options.density or {}:
+        check_numeric(schema, name, "a density")
+        if name in cuts:
+            raise BayeswoodError(f"Column {name!r} has both cuts and a density. Keep one of them.")
+    return options.density or {}
+
+
+def _grouping(rows: Table, name: str, distribution: Distribution) -> Grouping:
+    if distribution in ("gaussian", "poisson"):
+        return Grouping(name)
+    distinct, weights = weight_by_value(rows.numbers(name), rows.weights)
+    if distribution == "weka":
+        if len(distinct) < 2:
+            return Grouping(name, step=WEKA_STEP_OF_ONE_VALUE)
+        # Added one by one as Weka does: the last bit of the step decides how halves are rounded.
+        half_range = np.cumsum(np.diff(distinct / 2))[-1]
+        return Grouping(name, step=float(half_range / (len(distinct) - 1) * 2))
+    if len(distinct) <= MOST_KERNEL_PARTS:
+        return Grouping(name, tuple(midpoints(distinct[:-1], distinct[1:]).tolist()))
+    return Grouping(name, tuple(equal_frequency(distinct, weights, MOST_KERNEL_PARTS).tolist()))

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
-
-import numpy as np
+from functools import partial
+from itertools import chain
+from typing import Any, Literal
 
 from bayeswood.base.messages import BayeswoodError, listed, unknown
 from bayeswood.base.options import Names, NonNegative, Positive, option
 from bayeswood.data.schema import Schema
 from bayeswood.data.values import LevelFinder
 from bayeswood.engines.source import Source
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factor_model import Curve, FactorModel, Plan, model_of_tallies, tally_all
+from bayeswood.models.factor_model import Family as Family
 from bayeswood.models.smoothing import Smoothing
 
 
@@ -28,13 +29,6 @@ class SmoothingOptions:
     )
 
 
-class Family(NamedTuple):
-    """One factor: the probability of the rest of `scope`, given `given`. The class comes last."""
-
-    scope: Names
-    given: Names
-
-
 def family(schema: Schema, outcome: Names, parents: Names = ()) -> Family:
     """The attributes `outcome`, taken as one variable, given the class and `parents`."""
     target = schema.class_column.name
@@ -47,23 +41,16 @@ def prior_family(schema: Schema) -> Family:
 
 
 def count_model(
-    source: Source, schema: Schema, members: Sequence[Sequence[Family]], options: SmoothingOptions
+    source: Source, schema: Schema, members: Sequence[Sequence[Plan]], options: SmoothingOptions
 ) -> FactorModel:
-    """Count every row for each member's families. Attributes in no family are left out."""
-    prior = prior_family(schema)
-    families = dict.fromkeys([prior, *(each for member in members for each in member)])
-    scopes = list(dict.fromkeys(each.scope for each in families))
-    schema = schema.select(name for scope in scopes for name in scope)
-    counts = dict(zip(scopes, source.counts(schema, scopes), strict=True))
+    """Count every row for each member's terms. Attributes in no term are left out."""
+    plans = dict.fromkeys([prior_family(schema), *chain(*members)])
+    scopes = list(dict.fromkeys(each.scope for each in plans if isinstance(each, Family)))
+    groupings = [each.grouping for each in plans if isinstance(each, Curve)]
+    schema = schema.select([*chain(*scopes), *(each.attribute for each in groupings)])
     smoothing = smoothing_of(schema, options)
-    factors = {each: smoothing.factor(counts[each.scope], each.given) for each in families}
-    return FactorModel(
-        schema,
-        tuple(tuple(factors[each] for each in member) for member in members),
-        np.exp(factors[prior].log_table),
-        tuple(counts.values()),
-        smoothing,
-    )
+    tallies = source.total(partial(tally_all, schema, scopes, groupings))
+    return model_of_tallies(schema, members, tallies, smoothing)
 
 
 def smoothing_of(schema: Schema, options: SmoothingOptions) -> Smoothing:

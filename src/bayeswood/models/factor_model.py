@@ -1,23 +1,47 @@
 """Every Bayesian classifier: a sum of look-ups, or the average of several such sums."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block
 from bayeswood.base.options import Names
 from bayeswood.data.schema import Schema
+from bayeswood.data.table import Table
+from bayeswood.kernels.densities import Curves
 from bayeswood.kernels.scoring import Lookups, normalise
+from bayeswood.models.density import Density, Distribution, fit_density
 from bayeswood.models.factor import Factor
-from bayeswood.models.factor_text import factor_blocks
+from bayeswood.models.factor_text import density_blocks, factor_blocks
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.smoothing import Smoothing
 from bayeswood.models.tree import Tree
-from bayeswood.stats.counts import Counts, shape_of
+from bayeswood.stats.counts import Counts, count_all, shape_of
+from bayeswood.stats.moments import Grouping, Moments, measure_all
 
-Term = Factor
+Term = Factor | Density
+Tally = Counts | Moments
+
+
+class Family(NamedTuple):
+    """One factor: the probability of the rest of `scope`, given `given`. The class comes last."""
+
+    scope: Names
+    given: Names
+
+
+class Curve(NamedTuple):
+    """One density: its kind, and how its column is measured."""
+
+    distribution: Distribution
+    grouping: Grouping
+
+
+Plan = Family | Curve
 
 
 class TermSum:
@@ -25,32 +49,40 @@ class TermSum:
 
     def __init__(self, schema: Schema, terms: Sequence[Term]) -> None:
         n_classes = len(schema.classes)
-        tables = [factor.log_table.reshape(-1, n_classes) for factor in terms]
+        factors = [term for term in terms if isinstance(term, Factor)]
+        tables = [factor.log_table.reshape(-1, n_classes) for factor in factors]
         strides = [
             np.prod(factor.log_table.shape[axis + 1 : -1])
-            for factor in terms
+            for factor in factors
             for axis in range(len(factor.attributes))
         ]
         self._lookups = Lookups(
             np.concatenate([*tables, np.zeros((0, n_classes))]),
             np.cumsum([0, *map(len, tables)], dtype=np.intp)[:-1],
-            np.cumsum([0, *(len(factor.attributes) for factor in terms)], dtype=np.intp),
-            np.array([schema.places[name] for f in terms for name in f.attributes], np.intp),
+            np.cumsum([0, *(len(factor.attributes) for factor in factors)], dtype=np.intp),
+            np.array([schema.places[name] for f in factors for name in f.attributes], np.intp),
             np.array(strides, np.intp),
         )
+        self._curves = [
+            Curves(term, schema.places[term.scope[0]])
+            for term in terms
+            if isinstance(term, Density)
+        ]
 
     def add_to(self, cells: Floats, scores: Floats) -> None:
         """Add the terms' values to `scores`, of shape (rows, classes)."""
         self._lookups.add_to(cells, scores)
+        for curves in self._curves:
+            curves.add_to(cells, scores)
 
 
 class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
     """A class's score under a member is the sum of that member's terms, in logarithms.
 
     The members' scores are averaged as probabilities. A row that they all rule out gets `prior`.
-    `counts` holds the training rows over each factor's scope. If the model is made of those
-    counts, `smoothing` is what turned them into factors. `selector` is the tree that chose the
-    attributes, if one did.
+    `counts` holds the training rows over each factor's scope, and `moments` those behind each
+    density. If the model is made of those counts, `smoothing` is what turned them into factors.
+    `selector` is the tree that chose the attributes, if one did.
     """
 
     members: tuple[tuple[Term, ...], ...]
@@ -58,22 +90,35 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
     counts: tuple[Counts, ...] = ()
     smoothing: Smoothing | None = None
     selector: Tree | None = None
+    moments: tuple[Moments, ...] = ()
 
     def __post_init__(self) -> None:
         n_classes = len(self.schema.classes) if self.schema.target is not None else 0
         if not self.members or self.prior.shape != (n_classes,) or not self.prior.min() >= 0:
             raise ValueError("the model has no members, or no prior for each class")
-        for factor in (term for member in self.members for term in member):
-            if factor.log_table.shape != (*self._shape(factor.scope)[:-1], n_classes):
-                raise ValueError(f"the table over {factor.scope} has the wrong shape")
-            if not (factor.log_table < 1e100).all() or set(factor.given or ()) - {*factor.scope}:
-                raise ValueError(f"the table over {factor.scope} is not valid")
+        for term in (term for member in self.members for term in member):
+            if isinstance(term, Density):
+                self._check_unbinned(term.scope, term.means)
+            elif term.log_table.shape != (*self._shape(term.scope)[:-1], n_classes):
+                raise ValueError(f"the table over {term.scope} has the wrong shape")
+            elif not (term.log_table < 1e100).all() or set(term.given or ()) - {*term.scope}:
+                raise ValueError(f"the table over {term.scope} is not valid")
+        for moments in self.moments:
+            scope = (moments.grouping.attribute, self.schema.class_column.name)
+            self._check_unbinned(scope, moments.means)
         for counts in self.counts:
             if counts.weights.shape != self._shape(counts.scope) or not counts.weights.min() >= 0:
                 raise ValueError(f"the counts over {counts.scope} are not valid")
         given_prior = self.smoothing.prior if self.smoothing else ""
         if isinstance(given_prior, tuple) and len(given_prior) != n_classes:
             raise ValueError("the given prior does not match the classes")
+
+    def _check_unbinned(self, scope: Names, means: Floats) -> None:
+        name, target = scope
+        if name not in self.schema or self.schema[name].is_coded or target != self.schema.target:
+            raise ValueError(f"{scope} is not an unbinned attribute followed by the target")
+        if means.shape[1:] != self.prior.shape:
+            raise ValueError(f"the density over {scope} does not match the classes")
 
     def _shape(self, scope: Names) -> tuple[int, ...]:
         coded = all(name in self.schema and self.schema[name].is_coded for name in scope)
@@ -88,6 +133,51 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
     @cached_property
     def counts_by_scope(self) -> dict[Names, Counts]:
         return {counts.scope: counts for counts in self.counts}
+
+    @cached_property
+    def moments_by_name(self) -> dict[str, Moments]:
+        return {moments.grouping.attribute: moments for moments in self.moments}
+
+    @property
+    def tallies(self) -> list[Tally]:
+        """All that the model keeps of its training rows: the counts, then the moments."""
+        return [*self.counts, *self.moments]
+
+    @property
+    def tally(self) -> Callable[[Table], list[Tally]]:
+        """A measure for `Source.total`: the `tallies` of other rows, coded as this model's were."""
+        groupings = [moments.grouping for moments in self.moments]
+        return partial(tally_all, self.schema, list(self.counts_by_scope), groupings)
+
+    @property
+    def is_made_of_counts(self) -> bool:
+        """Whether every term follows from the `tallies`, so that `with_counts` can remake it."""
+        return (
+            self.smoothing is not None
+            and (self.schema.target,) in self.counts_by_scope
+            and all(
+                term.scope[0] in self.moments_by_name
+                if isinstance(term, Density)
+                else term.given is not None and term.scope in self.counts_by_scope
+                for member in self.members
+                for term in member
+            )
+        )
+
+    def with_counts(self, tallies: Sequence[Tally], schema: Schema | None = None) -> "FactorModel":
+        """The same structure and smoothing, with every term remade from other `tallies`.
+
+        `schema` is theirs, if it has levels or classes that this model's lacks.
+        """
+        assert self.smoothing is not None
+        plans = [list(map(self._plan, member)) for member in self.members]
+        model = model_of_tallies(schema or self.schema, plans, tallies, self.smoothing)
+        return replace(model, selector=self.selector)
+
+    def _plan(self, term: Term) -> Plan:
+        if isinstance(term, Density):
+            return Curve(term.distribution, self.moments_by_name[term.scope[0]].grouping)
+        return Family(term.scope, term.given or ())
 
     def score(self, cells: Floats, out: Floats) -> int:
         self._sums[0].add_to(cells, out)
@@ -105,6 +195,46 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
             if len(self.members) > 1:
                 blocks.append(f"Member {number} of {len(self.members)}")
             for term in member:
-                counts = self.counts_by_scope.get(term.scope)
-                blocks += factor_blocks(self.schema, term, counts, self.smoothing)
+                blocks += self.term_blocks(term)
         return blocks
+
+    def term_blocks(self, term: Term) -> list[Block]:
+        """One term as it is printed."""
+        if isinstance(term, Density):
+            return density_blocks(self.schema, term, self.moments_by_name.get(term.scope[0]))
+        counts = self.counts_by_scope.get(term.scope)
+        return factor_blocks(self.schema, term, counts, self.smoothing)
+
+
+def model_of_tallies(
+    schema: Schema,
+    members: Sequence[Sequence[Plan]],
+    tallies: Sequence[Tally],
+    smoothing: Smoothing,
+) -> FactorModel:
+    """The model whose terms are made from `tallies`, which include the counts of the class."""
+    target = schema.class_column.name
+    counts = {each.scope: each for each in tallies if isinstance(each, Counts)}
+    moments = {each.grouping: each for each in tallies if isinstance(each, Moments)}
+
+    @cache
+    def term(plan: Plan) -> Term:
+        if isinstance(plan, Curve):
+            return fit_density(plan.distribution, moments[plan.grouping], target)
+        return smoothing.factor(counts[plan.scope], plan.given)
+
+    return FactorModel(
+        schema,
+        tuple(tuple(map(term, member)) for member in members),
+        np.exp(smoothing.factor(counts[target,], ()).log_table),
+        tuple(counts.values()),
+        smoothing,
+        moments=tuple(moments.values()),
+    )
+
+
+def tally_all(
+    schema: Schema, scopes: Sequence[Names], groupings: Sequence[Grouping], table: Table
+) -> list[Tally]:
+    """The counts of the table's rows over each scope, then their moments under each grouping."""
+    return [*count_all(schema, scopes, table), *measure_all(groupings, table.under(schema))]

@@ -1,4 +1,4 @@
-"""A factor as a textbook prints it: counts beside fractions and probabilities."""
+"""A term as a textbook prints it: counts beside fractions and probabilities."""
 
 from itertools import islice, product
 
@@ -6,15 +6,17 @@ import numpy as np
 
 from bayeswood.base.display import Block, Grid, amount, number
 from bayeswood.data.schema import Schema
+from bayeswood.models.density import FLAT, Density
 from bayeswood.models.factor import Factor
 from bayeswood.models.smoothing import Smoothing
 from bayeswood.stats.counts import Counts
+from bayeswood.stats.moments import Moments, pooled
 
 MOST_LINES = 200
 MISSING = "(missing)"
 
 
-def factor_title(factor: Factor) -> str:
+def factor_title(factor: Factor | Density) -> str:
     """`P(outlook | play)` for a probability; the attributes' names for a score."""
     if factor.given is None:
         return " x ".join(factor.attributes) or "Base score"
@@ -56,3 +58,24 @@ def factor_blocks(
     grid = Grid([*factor.attributes, *header], rows, factor_title(factor), len(labels))
     left_out = int(np.prod([len(each) for each in labels])) - len(rows)
     return [grid, f"... and {left_out:,} more lines, in the model file."] if left_out else [grid]
+
+
+def density_blocks(schema: Schema, density: Density, moments: Moments | None) -> list[Block]:
+    """One line per parameter, and one column per class."""
+    title = factor_title(density)
+    if (density.deviations == FLAT).all():
+        return [f"{title}: the column never varied, so it favours no class."]
+    _, means, deviations = pooled(density.shares, density.means, density.deviations)
+    lines = {"mean": means, "standard deviation": deviations}
+    if density.distribution == "poisson":
+        del lines["standard deviation"]
+    rows = [[name, *(f"{value:z.6g}" for value in values)] for name, values in lines.items()]
+    if moments is not None:
+        rows.insert(0, ["n", *map(amount, moments.weights.sum(axis=0))])
+    kind = {
+        "gaussian": "normal",
+        "poisson": "Poisson",
+        "kernel": f"kernel density, a mixture of up to {len(density.means)} normal curves",
+        "weka": f"normal, on values rounded to multiples of {density.step:.6g}",
+    }[density.distribution]
+    return [Grid([density.scope[0], *schema.class_column.labels], rows, f"{title}: {kind}")]

@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import msgspec
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.messages import BayeswoodError, as_typed, unknown
 from bayeswood.base.options import option
 from bayeswood.base.work import parallel_map
 from bayeswood.data.schema import Column, Schema
@@ -40,11 +40,14 @@ _RULES: dict[str, Callable[[Table, str, BinningOptions], Floats]] = {
 }
 
 
-def binned_schema(table: Table, options: BinningOptions, only: Schema | None = None) -> Schema:
-    """The table's schema, or its part `only`, with cuts for every numeric column."""
+def binned_schema(
+    table: Table, options: BinningOptions, only: Schema | None = None, but: Container[str] = ()
+) -> Schema:
+    """The table's schema, or its part `only`, with cuts for every numeric column `but` some."""
     given = {name: _as_given(table.schema, name, c) for name, c in (options.cuts or {}).items()}
     schema = only or table.schema
     numeric = [c for c in schema.columns if c.is_numeric and c.name not in given]
+    numeric = [column for column in numeric if column.name not in but]
 
     def cut(column: Column) -> Column:
         return column.binned(_RULES[options.binning](table, column.name, options))
@@ -53,11 +56,19 @@ def binned_schema(table: Table, options: BinningOptions, only: Schema | None = N
     return schema.replacing(given | {column.name: column for column in found})
 
 
-def _as_given(schema: Schema, name: str, cuts: Sequence[float | str]) -> Column:
+def check_numeric(schema: Schema, name: str, wanted: str) -> None:
+    """Refuse an option that gives `wanted` to a column which is absent or not numeric."""
     if name not in schema:
         raise unknown("column", name, schema.places)
     if not schema[name].is_numeric:
-        raise BayeswoodError(f"Column {name!r} is not numeric, so it cannot have cuts.")
+        raise BayeswoodError(
+            f"Column {name!r} is not numeric, so it cannot have {wanted}. Leave it out of that "
+            f"option, or read it as numbers with {as_typed('numeric', name)}."
+        )
+
+
+def _as_given(schema: Schema, name: str, cuts: Sequence[float | str]) -> Column:
+    check_numeric(schema, name, "cuts")
     try:
         values = [float(re.sub(r"^\s*<=?", "", str(cut))) for cut in cuts]
         if not all(map(math.isfinite, values)):
