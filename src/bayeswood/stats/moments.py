@@ -76,11 +76,11 @@ def measure(table: Table, grouping: Grouping) -> Moments:
         values = np.rint(values / grouping.step) * grouping.step
     if grouping.cuts:
         cells = cells + np.searchsorted(grouping.cuts, values) * shape[1]
-    totals = np.bincount(cells, weights, shape[0] * shape[1])
+    totals = np.bincount(cells, weights, shape[0] * shape[1]).astype(np.float64)
     shares = weights / totals[cells]
 
     def average(terms: Floats) -> Floats:
-        return np.bincount(cells, shares * terms, len(totals))
+        return np.bincount(cells, shares * terms, len(totals)).astype(np.float64)
 
     span = float(values.min()), float(values.max())
     # Dividing by a power of two is exact, and keeps squares in range whatever the units.
