@@ -63,9 +63,11 @@ def planted(n_rows=2000):
     return frame.assign(y=np.where(risk > 1, "bad", "good"))
 
 
-@pytest.mark.parametrize("method", ["nb", "c45"])
-def test_importance_finds_the_planted_order(method):
-    shares = bw.fit(planted(), "y", method).importance().shares
+@pytest.mark.parametrize(
+    ("method", "options"), [("nb", {}), ("nb", {"density": "kernel"}), ("c45", {})]
+)
+def test_importance_finds_the_planted_order(method, options):
+    shares = bw.fit(planted(), "y", method, **options).importance().shares
     assert list(shares)[:2] == [("strong",), ("weak",)]
     assert sum(shares.values()) == pytest.approx(1)
 

@@ -114,7 +114,7 @@ def test_no_rows_to_predict(method):
 def test_one_class_gives_a_constant_model_and_a_warning(method):
     with pytest.warns(bw.BayeswoodWarning, match="Every row has the class 'low'"):
         model = bw.fit(TRAIN.assign(welfare="low"), "welfare", method)
-    assert model.attributes == []
+    assert_array_equal(model.predict_proba(NEW), 1)
     assert model.predict(NEW).tolist() == ["low"] * len(NEW)
 
 

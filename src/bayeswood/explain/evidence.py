@@ -19,7 +19,7 @@ def bounded(scores: Floats) -> Floats:
 
 def subject_of(term: Term) -> Names:
     """The attributes that a term is about: those of a probability leave out its parents."""
-    given = getattr(term, "given", None) or ()
+    given = term.given or ()
     return tuple(name for name in term.attributes if name not in given) or term.attributes
 
 

@@ -10,6 +10,7 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block, Grid, Shown, percent
 from bayeswood.base.options import Names
 from bayeswood.explain.evidence import bounded, subject_of
+from bayeswood.models.density import Density
 from bayeswood.models.factor_model import FactorModel, Term
 from bayeswood.models.file import Fitted
 from bayeswood.models.tree import Tree
@@ -65,6 +66,9 @@ def _spreads(model: FactorModel) -> Iterator[tuple[Names, float]]:
 
 def _scores_and_weights(model: FactorModel, term: Term) -> tuple[Floats, Floats]:
     """The term's scores, shape (cells, classes), and the training weight of each cell."""
+    if isinstance(term, Density):
+        values, shares = term.typical()
+        return term.log_values(values), shares @ model.prior
     scores = term.log_table.reshape(-1, len(model.prior))
     counts = model.counts_by_scope.get(term.scope)
     return scores, counts.weights.sum(axis=-1).ravel() if counts else np.ones(len(scores))
