@@ -11,7 +11,10 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
-from bayeswood.base.arrays import Ints, Mask
+from bayeswood.base.arrays import Floats, Ints, Mask
+from bayeswood.base.messages import BayeswoodError, as_typed
+
+_NUMPY_TYPES = {pa.int32(): np.int32, pa.int64(): np.int64, pa.float64(): np.float64}
 
 
 def to_numpy(column: pa.ChunkedArray | pa.Array, dtype: Any, null: float) -> npt.NDArray[Any]:
@@ -21,15 +24,23 @@ def to_numpy(column: pa.ChunkedArray | pa.Array, dtype: Any, null: float) -> npt
     start = 0
     for chunk in getattr(column, "chunks", [column]):
         if len(chunk):
-            chunk = chunk if chunk.type == wanted else chunk.cast(wanted, safe=False)
+            if pa.types.is_decimal(chunk.type):  # Arrow's direct cast is not correctly rounded
+                chunk = chunk.cast(pa.string())
+            if chunk.type not in _NUMPY_TYPES:
+                chunk = chunk.cast(wanted, safe=False)
+            stored = _NUMPY_TYPES.get(chunk.type, dtype)
             part = result[start : start + len(chunk)]
-            part[:] = np.frombuffer(chunk.buffers()[1], dtype, chunk.offset + len(chunk))[
-                chunk.offset :
-            ]
+            end = chunk.offset + len(chunk)
+            part[:] = np.frombuffer(chunk.buffers()[1], stored, end)[chunk.offset :]
             if chunk.null_count:
                 part[_nulls(chunk)] = null
             start += len(chunk)
     return result
+
+
+def days(column: pa.ChunkedArray) -> Floats:
+    """Dates or timestamps as days since 1970-01-01, by the calendar of their own time zone."""
+    return to_numpy(column.cast(pa.date32(), safe=False).cast(pa.int32()), np.float64, np.nan)
 
 
 def _nulls(chunk: pa.Array) -> Mask:
@@ -46,7 +57,7 @@ def from_numpy(values: npt.NDArray[Any], nulls: Mask | None = None) -> pa.Array:
 
 def from_texts(texts: Sequence[str]) -> pa.Array:
     """An Arrow array of strings."""
-    encoded = [text.encode() for text in texts]
+    encoded = [text.encode(errors="replace") for text in texts]
     ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
@@ -57,16 +68,30 @@ def from_codes(codes: Ints, levels: pa.Array) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(from_numpy(codes, codes == len(levels)), levels)
 
 
-def distinct(column: pa.ChunkedArray) -> tuple[list[Any], Ints]:
+def holds_text(kind: pa.DataType) -> bool:
+    """Whether columns of this Arrow type are text with no declared levels."""
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def distinct(column: pa.ChunkedArray, name: str = "") -> tuple[list[Any], Ints]:
     """The column's distinct or declared values, and each row's place among them (null: last)."""
     if pa.types.is_null(column.type):
         return [], np.zeros(len(column), np.int32)
-    if pa.types.is_dictionary(column.type):
-        column = column.unify_dictionaries()
-    else:
-        column = column.dictionary_encode()
-    if not column.num_chunks:
-        return [], np.zeros(0, np.int32)
-    values = column.chunks[-1].dictionary.to_pylist()
+    if isinstance(column.type, pa.BaseExtensionType):
+        stored = [chunk.storage for chunk in column.chunks]
+        column = pa.chunked_array(stored, column.type.storage_type)
+    try:
+        if pa.types.is_dictionary(column.type):
+            column = column.unify_dictionaries()
+        else:
+            column = column.dictionary_encode()
+        if not column.num_chunks:
+            return [], np.zeros(0, np.int32)
+        values = column.chunks[-1].dictionary.to_pylist()
+    except (pa.ArrowException, ValueError, OverflowError):
+        raise BayeswoodError(
+            f"Column {name!r} holds {column.type} values, which are neither numbers nor "
+            f"categories. Convert it, or leave it out with {as_typed('ignore', name)}."
+        ) from None
     indices = pa.chunked_array([chunk.indices for chunk in column.chunks])
     return values, to_numpy(indices, np.int32, len(values))

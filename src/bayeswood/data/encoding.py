@@ -14,7 +14,7 @@ from bayeswood.base.work import parallel_map
 from bayeswood.data import arrow
 from bayeswood.data.schema import Column, Schema
 from bayeswood.data.table import Table
-from bayeswood.data.values import LevelFinder, as_number
+from bayeswood.data.values import LevelFinder, NumberFinder
 
 # For each column with levels that the schema lacks: those levels, and how many rows have them.
 Unseen = dict[str, tuple[list[Any], int]]
@@ -31,7 +31,7 @@ def encode(rows: pa.Table, schema: Schema, strict: bool = False) -> Table:
 
     def convert(column: Column) -> npt.NDArray[Any]:
         if column.is_numeric:
-            return numbers_of(rows[column.name], column.name)
+            return numbers_of(rows[column.name], column)
         return _codes_of(rows[column.name], column, unseen)
 
     arrays = parallel_map(convert, schema.columns, rows.num_rows * len(schema.columns))
@@ -45,27 +45,31 @@ def holds_numbers(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
 
 
-def numbers_of(cells: pa.ChunkedArray, name: str) -> Floats:
-    """The column as float64, with NaN where it is missing."""
-    if holds_numbers(cells.type):
-        return arrow.to_numpy(cells, np.float64, np.nan)
-    values, places = arrow.distinct(cells)
-    return np.array([*(_number_in(name, value) for value in values), np.nan])[places]
+def holds_dates(kind: pa.DataType) -> bool:
+    """Whether columns of this Arrow type are dates, with or without a time of day."""
+    return pa.types.is_date(kind) or pa.types.is_timestamp(kind)
 
 
-def _number_in(name: str, value: Any) -> float:
-    try:
-        return as_number(value)
-    except ValueError:
-        raise BayeswoodError(
-            f"Column {name!r} should hold numbers, but it has {value!r}. Correct that value, "
-            f"or leave it empty; to learn from it as categories, use {as_typed('nominal', name)}."
-        ) from None
+def numbers_of(cells: pa.ChunkedArray, column: Column | str) -> Floats:
+    """The cells of a numeric column as float64, with NaN where they are missing."""
+    column = Column(column) if isinstance(column, str) else column
+    finder = NumberFinder(column)
+    if holds_dates(cells.type) and column.date:
+        return arrow.days(cells)
+    if not holds_numbers(cells.type):
+        values, places = arrow.distinct(cells, column.name)
+        used = np.bincount(places, minlength=len(values)).tolist()
+        found = [finder.find(v) if n else np.nan for v, n in zip(values, used, strict=False)]
+        return np.array([*found, np.nan])[places]
+    numbers = arrow.to_numpy(cells, np.float64, np.nan)
+    for low, high in finder.missing_ranges:
+        numbers[(low <= numbers) & (numbers <= high)] = np.nan
+    return numbers
 
 
 def _codes_of(cells: pa.ChunkedArray, column: Column, unseen: Unseen) -> Ints:
-    values, places = arrow.distinct(cells)
-    finder = LevelFinder(column.levels or ())
+    values, places = arrow.distinct(cells, column.name)
+    finder = LevelFinder(column)
     found = [finder.find(value) for value in values]
     if None in found:
         rows = np.bincount(places, minlength=len(values))
@@ -98,7 +102,7 @@ class RowEncoder:
         self._columns = [
             (
                 column.name,
-                None if column.levels is None else LevelFinder(column.levels),
+                NumberFinder(column) if column.is_numeric else LevelFinder(column),
                 column.edges.tolist() if column.cuts is not None else None,
             )
             for column in schema.attributes
@@ -110,13 +114,14 @@ class RowEncoder:
         unseen: Unseen = {}
         for name, finder, edges in self._columns:
             value = row.get(name)
-            if finder is not None:
+            if isinstance(finder, LevelFinder):
                 code = finder.exact.get(value) if type(value) is str else None
                 if code is None and (code := finder.find(value)) is None:
                     code, unseen[name] = len(finder.exact), ([value], 1)
                 cells.append(code)
                 continue
-            number = value if type(value) is float else _number_in(name, value)
+            plain = type(value) is float and not finder.missing_ranges
+            number: Any = value if plain else finder.find(value)
             if edges is None:
                 cells.append(number)
             else:

@@ -1,13 +1,15 @@
 """What the user says about particular columns."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from math import isfinite
 
 import msgspec
 import pyarrow as pa
 
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import Names, as_dict, option
+from bayeswood.data.schema import Level
 
 _METADATA_KEY = b"bayeswood.roles"
 
@@ -24,10 +26,15 @@ class Roles:
     ignore: Names = option((), "Column to leave out.")
     nominal: Names = option((), "Column of categories, even if they are written as numbers.")
     numeric: Names = option((), "Column of quantities, even if they are stored as text.")
+    missing: tuple[Level | dict[str, Level | tuple[Level, ...]], ...] = option(
+        (), "Code that means missing: 99 for every column, or income=999999 for one."
+    )
 
     def __post_init__(self) -> None:
         if self.weight is not None and self.survey_weight is not None:
             raise BayeswoodError("Give either a weight or a survey weight, not both.")
+        if any(isinstance(code, float) and not isfinite(code) for _, code in self._missing_codes()):
+            raise BayeswoodError("A missing code must be a text or a finite number.")
         for name in set(self.nominal) & set(self.numeric):
             raise BayeswoodError(f"Column {name!r} cannot be both nominal and numeric.")
 
@@ -41,9 +48,30 @@ class Roles:
         weights = () if self.weight_column is None else (self.weight_column,)
         return {*self.id, *self.ignore, *weights}
 
+    def _missing_codes(self) -> Iterator[tuple[str | None, Level]]:
+        for entry in self.missing:
+            if isinstance(entry, dict):
+                for name, codes in entry.items():
+                    yield from ((name, c) for c in (codes if type(codes) is tuple else [codes]))
+            elif isinstance(entry, str) and "=" in entry[1:]:
+                name, _, code = entry.rpartition("=")
+                yield name.strip(), code
+            else:
+                yield None, entry
+
+    def missing_in(self, name: str) -> list[Level]:
+        """The codes declared missing in a column. Those for every column spare the weights."""
+        everywhere = name not in self.set_aside
+        return [
+            code
+            for column, code in self._missing_codes()
+            if column == name or (column is None and everywhere)
+        ]
+
     def check(self, names: Collection[str]) -> None:
         """Refuse a role for a column that is not among `names`."""
-        for name in sorted({*self.set_aside, *self.nominal, *self.numeric}):
+        coded = {name for name, _ in self._missing_codes() if name is not None}
+        for name in sorted({*self.set_aside, *self.nominal, *self.numeric, *coded}):
             if name not in names:
                 raise unknown("column", name, names)
 
@@ -51,7 +79,9 @@ class Roles:
         """These roles, and the `earlier` ones wherever these say nothing."""
         if self.weight_column is not None:
             earlier = replace(earlier, weight=None, survey_weight=None)
-        return replace(earlier, **{name: value for name, value in as_dict(self).items() if value})
+        given = {name: value for name, value in as_dict(self).items() if value}
+        more = (entry for entry in self.missing if entry not in earlier.missing)
+        return replace(earlier, **given | {"missing": (*earlier.missing, *more)})
 
 
 def roles_of(table: pa.Table) -> Roles:

@@ -1,15 +1,17 @@
 """What the columns are: names, levels and cuts."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import pairwise
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
+from bayeswood.data.dates import date_text
 
 Level: TypeAlias = str | int | float | bool
 
@@ -24,14 +26,26 @@ class Column(Saved, frozen=True):
     Nominal and binned columns are *coded*: their values are numbered from 0, and the code `size`
     stands for a missing or unseen value. A value on a cut is in the bin below, unless that cut
     is also in `cuts_going_up`.
+
+    The remaining fields say what a raw value means; `values.py` applies them.
     """
 
     name: str
     levels: tuple[Level, ...] | None = None
     cuts: tuple[float, ...] | None = None
     cuts_going_up: tuple[float, ...] = ()
+    title: str = ""  # the variable's label
+    level_labels: tuple[str, ...] = ()  # one for each level, or none; "" where a level has none
+    missing: tuple[Level, ...] = ()  # codes that stand for a missing value
+    missing_ranges: tuple[tuple[float, float], ...] = ()  # both ends included
+    fold: bool = False  # letter case, outer spaces and Unicode form do not tell levels apart
+    decimal_comma: bool = False  # the text 1.234 is a thousand and more
+    # Its numbers are days since 1970-01-01. "dmy" and "mdy" also settle what 01/02/2024 is.
+    date: Literal["ymd", "dmy", "mdy"] | None = None
 
     def __post_init__(self) -> None:
+        if self.level_labels and len(self.level_labels) != len(self.levels or ()):
+            raise ValueError(f"column {self.name!r} does not have one label for each level")
         if self.levels is not None and self.cuts is not None:
             raise ValueError(f"column {self.name!r} has both levels and cuts")
         if self.levels and len(set(self.levels)) < len(self.levels):
@@ -63,10 +77,20 @@ class Column(Saved, frozen=True):
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """How each level or bin is shown."""
+        if self.level_labels:
+            uses = Counter([*self.level_labels, *map(str, self.levels or ())])
+            return tuple(
+                (label if uses[label] == 1 else f"{label} ({level})") if label else str(level)
+                for level, label in zip(self.levels or (), self.level_labels, strict=True)
+            )
         if self.levels is not None:
             return tuple(map(str, self.levels))
         if not self.cuts:
             return ("any",)
+        if self.date:
+            days = [date_text(edge) for edge in self.edges]
+            spans = (f"({low}, {high}]" for low, high in pairwise(days))
+            return (f"<= {days[0]}", *spans, f"> {days[-1]}")
         texts = [f"{cut:.7g}" for cut in self.cuts]
         if len(set(texts)) < len(texts) or any("e" in text for text in texts):
             texts = [f"{cut:.15g}" for cut in self.cuts]

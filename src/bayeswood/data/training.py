@@ -5,18 +5,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
+from msgspec.structs import replace
 
-from bayeswood.base.arrays import Floats, Mask
+from bayeswood.base.arrays import Floats, Ints, Mask
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, unknown, warn
 from bayeswood.base.work import parallel_map
 from bayeswood.data import arrow
-from bayeswood.data.encoding import holds_numbers, numbers_of
+from bayeswood.data.encoding import holds_dates, holds_numbers, numbers_of
+from bayeswood.data.limits import MOST_CLASSES, MOST_LEVELS
+from bayeswood.data.notes import Notes, notes_of
 from bayeswood.data.roles import Roles, roles_of
 from bayeswood.data.schema import Column, Schema
 from bayeswood.data.table import Table
-from bayeswood.data.values import as_level, in_order
-
-MOST_CLASSES = 1000
+from bayeswood.data.values import MissingCodes, as_code, as_level, in_order
 
 
 class Training(NamedTuple):
@@ -36,15 +37,24 @@ def training_table(rows: pa.Table, target: str | None) -> Training:
         raise BayeswoodError(f"Column {target!r} is the target, so it cannot have another role.")
     if not rows.num_rows:
         raise BayeswoodError("The table has no rows. It needs at least one below its header.")
-    nominal, set_aside = {*roles.nominal, target}, roles.set_aside
+    set_aside = roles.set_aside
     names = [name for name in rows.column_names if name not in set_aside]
 
     def convert(name: str) -> tuple[Column, npt.NDArray[Any]]:
-        cells = rows[name]
-        if name in roles.numeric or (holds_numbers(cells.type) and name not in nominal):
-            return Column(name), _finite(numbers_of(cells, name), name)
-        return _nominal(cells, name)
+        column, array = column_of(rows, name, roles, target)
+        if column.is_numeric:
+            _check_finite(array, name)
+        elif column.size > MOST_LEVELS and name != target:
+            raise BayeswoodError(
+                f"Column {name!r} has {column.size:,} different values, and the limit is "
+                f"{MOST_LEVELS:,} levels. If it identifies the rows, use {as_typed('id', name)}."
+            )
+        return column, array
 
+    as_written = {*roles.id, *roles.ignore, *roles.nominal, target}
+    for field in rows.schema:
+        if field.name not in as_written and (problem := notes_of(field).problem):
+            raise BayeswoodError(problem)
     converted = parallel_map(convert, names, rows.num_rows * len(names))
     arrays = {column.name: array for column, array in converted}
     columns = {column.name: column for column, _ in converted}
@@ -62,36 +72,57 @@ def training_table(rows: pa.Table, target: str | None) -> Training:
     return Training(table, roles, kept)
 
 
-def _nominal(cells: pa.ChunkedArray, name: str) -> tuple[Column, npt.NDArray[Any]]:
-    if pa.types.is_nested(cells.type):
-        raise BayeswoodError(
-            f"Column {name!r} holds lists or records. Leave it out with {as_typed('ignore', name)}."
-        )
-    values, places = arrow.distinct(cells)
-    found = [as_level(value) for value in values]
+def column_of(
+    rows: pa.Table, name: str, roles: Roles, target: str | None
+) -> tuple[Column, npt.NDArray[Any]]:
+    """One column's place in the schema, and its numbers or codes."""
+    cells, notes = rows[name], notes_of(rows.field(name))
+    declared = [*notes.missing, *roles.missing_in(name)]
+    column = Column(
+        name,
+        title=notes.title,
+        missing=tuple(dict.fromkeys(map(as_code, declared))),
+        missing_ranges=notes.missing_ranges,
+    )
+    date = notes.date or "ymd" if holds_dates(cells.type) else None
+    quantity = notes.numeric or date or holds_numbers(cells.type)
+    if name in roles.numeric or (quantity and name not in (*roles.nominal, target)):
+        column = replace(column, date=date, decimal_comma=notes.decimal_comma)
+        return column, numbers_of(cells, column)
+    return _nominal(cells, column, notes)
+
+
+def _nominal(cells: pa.ChunkedArray, column: Column, notes: Notes) -> tuple[Column, Ints]:
+    values, places = arrow.distinct(cells, column.name)
+    is_missing = MissingCodes(column)
+    found = [None if level in is_missing else level for level in map(as_level, values)]
     levels = list(dict.fromkeys(level for level in found if level is not None))
     if not pa.types.is_dictionary(cells.type):
         levels = in_order(levels)
     code_of = {level: code for code, level in enumerate([*levels, None])}
     codes = np.array([code_of[level] for level in [*found, None]], np.int32)
-    return Column(name, tuple(levels)), codes.take(places)
+    label_of = dict(notes.labels)
+    labels = tuple(label_of.get(level, "") for level in levels) if label_of else ()
+    column = replace(
+        column, levels=tuple(levels), level_labels=labels if any(labels) else (), fold=notes.fold
+    )
+    return column, codes.take(places)
 
 
-def _finite(numbers: Floats, name: str) -> Floats:
+def _check_finite(numbers: Floats, name: str) -> None:
     infinite = np.flatnonzero(np.isinf(numbers))
     if len(infinite):
         raise BayeswoodError(
             f"Column {name!r} is infinite in row {infinite[0] + 1}. "
             "Correct that value, or leave it empty."
         )
-    return numbers
 
 
 def _weights(rows: pa.Table, roles: Roles) -> Floats:
     name = roles.weight_column
     if name is None:
         return np.ones(rows.num_rows)
-    weights = numbers_of(rows[name], name)
+    weights = column_of(rows, name, Roles(numeric=(name,)), None)[1]
     wrong = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
     if len(wrong):
         value = "missing" if np.isnan(weights[wrong[0]]) else weights[wrong[0]]

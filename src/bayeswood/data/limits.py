@@ -1,0 +1,40 @@
+"""The largest input that is accepted. docs/data.md states these limits."""
+
+from bayeswood.base.messages import BayeswoodError
+
+MOST_CLASSES = 1000
+MOST_COLUMNS = 100_000
+MOST_LEVELS = 1_000_000
+MOST_LINE_BYTES = 16_000_000
+MOST_CELLS_FILLED_IN = 500_000_000  # of a sparse file or a sheet, whose gaps take no room on disk
+# Tables pack about tenfold, so only a file that is both large and far denser is refused.
+FREELY_UNPACKED_BYTES = 250_000_000
+MOST_PACKING_RATIO = 200
+
+
+def check_columns(count: int, source: object) -> None:
+    """Refuse a table that is too wide."""
+    if count > MOST_COLUMNS:
+        raise BayeswoodError(
+            f"{source} has {count:,} columns, and the limit is {MOST_COLUMNS:,}. "
+            "Keep only the columns that you need, with one row for each case."
+        )
+
+
+def check_cells(rows: int, columns: int, source: object) -> None:
+    """Refuse a sparse table that is too large once its gaps are filled in."""
+    if rows * columns > MOST_CELLS_FILLED_IN:
+        raise BayeswoodError(
+            f"{source} spans {rows:,} rows by {columns:,} columns, and the limit is "
+            f"{MOST_CELLS_FILLED_IN:,} cells. Keep only the rows and columns that you need."
+        )
+
+
+def check_unpacked(size: int, packed_size: int, source: object) -> None:
+    """Refuse a compressed file that swells beyond reason."""
+    if size > max(FREELY_UNPACKED_BYTES, MOST_PACKING_RATIO * packed_size):
+        raise BayeswoodError(
+            f"{source} unpacks to over {FREELY_UNPACKED_BYTES // 10**6} MB and over "
+            f"{MOST_PACKING_RATIO} times its size, which is the limit. "
+            "If it is a real table, save it as an uncompressed CSV."
+        )

@@ -1,0 +1,54 @@
+"""Numbers as people write them."""
+
+import re
+from math import nan
+
+PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_SIGN = r"(?:(?:US|R|MX)?\$|[€£¥₡₲]|S/\.?|Bs\.?)"
+_DRESSED = re.compile(
+    rf"([+-]?) ?(?:{_SIGN} ?)?([+-]?)([0-9.,][0-9.,' ]*?)([eE][+-]?[0-9]+)?(?: ?(%|{_SIGN}))?"
+)
+_ALIKE = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_LONGEST = 400
+
+
+def _digits(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"[1-9][0-9]{{0,2}}([{thousands}' ])[0-9]{{3}}(?:\1[0-9]{{3}})*|[0-9]+"
+    return re.compile(rf"(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+")
+
+
+_WAYS = (
+    (_digits(".", ","), str.maketrans("", "", ",' ")),
+    (_digits(",", "."), str.maketrans(",", ".", ".' ")),
+)
+
+
+def number_readings(text: str) -> tuple[float, float]:
+    """The number in trimmed `text` if the decimal mark is a point, and if it is a comma.
+
+    Each is NaN where the text cannot be read that way.
+    """
+    if len(text) > _LONGEST:
+        return nan, nan
+    if PLAIN.fullmatch(text):
+        if "." not in text:
+            return (number := float(text)), number
+        if text[-4:-3] != ".":
+            return float(text), nan
+    if not text.isascii():
+        text = text.translate(_ALIKE)
+    if text[:1] == "(" and text[-1] == ")":  # as accountants write a negative amount
+        text = "-" + text[1:-1]
+    match = _DRESSED.fullmatch(text)
+    if not match or (match[1] and match[2]) or (match[4] and match[5]):
+        return nan, nan
+    exponent = match[4] or ("e-2" if match[5] == "%" else "")
+    point, comma = (
+        float(match[1] + match[2] + match[3].translate(plain) + exponent)
+        if digits.fullmatch(match[3])
+        else nan
+        for digits, plain in _WAYS
+    )
+    if match[4] and point == point and comma == comma:  # 1.234e5 has no thousands mark
+        return (point, nan) if "." in match[3] else (nan, comma)
+    return point, comma
