@@ -7,8 +7,8 @@ from typing import Any
 from bayeswood.base.messages import unknown
 from bayeswood.engines.learner import Learner
 
-DEFAULT = "nb-c45"
-COMPARED = ("nb", "nb-c45", "c45")
+DEFAULT = "refined-nb"
+COMPARED = ("refined-nb", "nb", "nb-c45", "c45")
 NAMES = tuple(sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__)))
 
 

@@ -1,0 +1,135 @@
+"""The cells that attributes are cut into, and the rows on which weights are fitted."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices, Ints
+from bayeswood.base.options import Names
+from bayeswood.base.work import parallel_map
+from bayeswood.data.schema import Column, Schema
+from bayeswood.data.table import Table
+from bayeswood.kernels.cell_sums import blur
+from bayeswood.kernels.counting import equal_frequency_gaps
+from bayeswood.stats.binning.unsupervised import midpoints, weight_by_value
+
+BINS = 32
+MOST_BLURRED = 256  # a user's own cuts may make more bins; those are then treated as levels
+
+Scope: TypeAlias = tuple[int, ...]  # rising places among the attributes
+
+
+def with_bins(table: Table, schema: Schema) -> Schema:
+    """`schema` with cuts for each numeric column that has none."""
+
+    def cut(column: Column) -> Column:
+        values, weights = weight_by_value(table.numbers(column.name), table.weights)
+        gaps = _gaps(weights, BINS)
+        return column.binned(midpoints(values[gaps], values[gaps + 1]))
+
+    uncut = [column for column in schema.attributes if not column.is_coded]
+    return schema.replacing({c.name: c for c in parallel_map(cut, uncut, len(table) * len(uncut))})
+
+
+def _gaps(weights: Floats, bins: int) -> Indices:
+    """After which values to cut: after all if there are few, otherwise into equal weights."""
+    if len(weights) <= bins:
+        return np.arange(len(weights) - 1)
+    gaps = np.empty(bins, np.intp)
+    # Rounding keeps a tie a tie when survey weights come on another scale.
+    return gaps[: equal_frequency_gaps(weights.round(9), bins, gaps)]
+
+
+def cells_of(table: Table, names: Names) -> Ints:
+    """Each row's place in the flattened grid of these attributes."""
+    cells = table.codes(names[0])
+    for name in names[1:]:
+        cells = cells * (table.schema[name].size + 1) + table.codes(name)
+    return cells
+
+
+class Axis:
+    """One attribute's cells: its levels or bins, and then the missing cell."""
+
+    def __init__(self, table: Table, column: Column) -> None:
+        self.name, self.size = column.name, column.size + 1
+        self.is_numeric = column.is_numeric
+        self.is_ordered = column.is_numeric and 2 < column.size <= MOST_BLURRED
+        self.codes = table.codes(column.name)
+        self.weights = np.bincount(self.codes, table.weights, self.size).astype(np.float64)
+        self._nearness: dict[float, Floats] = {}
+        if self.is_numeric:
+            known = self.weights[:-1]
+            self.ranks = (known.cumsum() - known / 2) / (known.sum() or 1)
+            values = np.nan_to_num(table.numbers(column.name))
+            values /= np.abs(values).max() or 1  # so that no square overflows
+            sums = np.bincount(self.codes, table.weights * values, self.size)[:-1]
+            self.line = self.standardised(sums / np.where(known > 0, known, 1))
+
+    def standardised(self, values: Floats) -> Floats:
+        """A value per bin, brought to mean 0 and variance 1 over the rows; empty cells get 0."""
+        shares = self.weights[:-1] / (self.weights[:-1].sum() or 1)
+        centred = np.where(shares > 0, values - (shares * values).sum(), 0)
+        spread = np.sqrt((shares * centred**2).sum())
+        return np.append(centred / spread if spread > 1e-14 else 0 * centred, 0)
+
+    def nearness(self, width: float) -> Floats:
+        """How much of each cell is added to each other when blurring; 1 for a cell itself."""
+        if width not in self._nearness:
+            places = (self.ranks + (np.arange(self.size - 1) + 0.5) / (self.size - 1)) / 2
+            distances = np.abs(places[:, None] - places) / width
+            nearness = np.eye(self.size)
+            nearness[:-1, :-1] = np.exp(-(distances**2) / 2) * (distances < 4.4)
+            self._nearness[width] = nearness
+        return self._nearness[width]
+
+    def coarse(self, bins: int) -> Ints:
+        """Each cell's code when the bins are merged into at most `bins`. Levels stay apart."""
+        cells = np.arange(self.size, dtype=np.int32)
+        if not self.is_numeric:
+            return cells
+        gaps = np.append(_gaps(self.weights[:-1], bins), self.size - 2)
+        return np.searchsorted(gaps, cells).astype(np.int32)
+
+
+def blurred(sums: Floats, axes: Sequence[Axis], width: float) -> Floats:
+    """`sums`, of shape (cells, any), with each cell given a share of its neighbours."""
+    result, outer = sums, 1
+    for axis in axes:
+        if axis.is_ordered:
+            result = blur(result.reshape(outer, axis.size, -1), axis.nearness(width))
+        outer *= axis.size
+    return result.reshape(sums.shape)
+
+
+class Sample:
+    """Binned rows. Of the classes, only those in `present` take part, numbered from 0.
+
+    Two classes share one logit, which belongs to the second; more have one each.
+    """
+
+    def __init__(self, table: Table, present: Indices) -> None:
+        self.table, self.present, self.weights = table, present, table.weights
+        self.labels = np.searchsorted(present, table.labels).astype(np.int32)
+        self.logits = present[1:] if len(present) == 2 else present
+        # A whole weight stands for that many rows, of which one is left out at a time. Other
+        # weights, such as a survey's, belong to one row each: any part left in would leak its class.
+        self.own = self.weights if (self.weights % 1).any() else np.ones(len(table))
+        columns = table.schema.attributes
+        self.axes = parallel_map(lambda c: Axis(table, c), columns, len(table) * len(columns))
+
+    def distinct(self) -> list[int]:
+        """The places of the attributes that vary and do not repeat an earlier one."""
+        first: dict[tuple[bool, bytes], int] = {}
+        for place, axis in enumerate(self.axes):
+            if np.count_nonzero(axis.weights) > 1:
+                first.setdefault((axis.is_ordered, hashlib.sha256(axis.codes).digest()), place)
+        return list(first.values())
+
+    def names(self, scope: Scope) -> Names:
+        return tuple(self.axes[place].name for place in scope)
+
+    def shape(self, scope: Scope) -> tuple[int, ...]:
+        return tuple(self.axes[place].size for place in scope)

@@ -1,0 +1,181 @@
+"""The rounds in which a refined naive Bayes model grows."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.messages import as_typed, warn
+from bayeswood.base.options import AtLeastOne, AtLeastZero, declared, option
+from bayeswood.base.work import parallel_map, progress
+from bayeswood.bayes.refined.collapsing import as_model, collapse, readable_model
+from bayeswood.bayes.refined.grid import Sample, Scope, with_bins
+from bayeswood.bayes.refined.pieces import Piece, corrections, naive_piece
+from bayeswood.bayes.refined.residuals import Residuals, error_sums
+from bayeswood.bayes.refined.screening import promising_scopes
+from bayeswood.bayes.refined.weighing import fit_weights
+from bayeswood.data.table import Table
+from bayeswood.engines.source import Source
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.stats.binning import BinningOptions, binned_schema
+
+ROUNDS = 3
+MOST_ROWS = 50_000  # in the sample that weights are fitted on
+MOST_FEATURE_CELLS = 100_000_000
+MOST_ADMITTED = 150  # new attributes in one round
+
+
+@dataclass(frozen=True)
+class RefinedOptions:
+    """The options of refined naive Bayes."""
+
+    max_interactions: AtLeastZero | None = option(
+        None, "Most tables over a pair or triple of attributes; 0 gives a plain scorecard."
+    )
+    max_attributes: AtLeastOne | None = option(None, "Most attributes that the model may use.")
+    cuts: dict[str, list[float | str]] | None = option(None, declared(BinningOptions)["cuts"].help)
+
+
+def refined_naive_bayes(source: Source, options: RefinedOptions) -> FactorModel:
+    """Tables from every row, with weights and interactions chosen on a sample of them."""
+    totals = source.counts(source.schema, [(source.schema.class_column.name,)])[0].known
+    with progress("Refining", ROUNDS + 2) as advance:
+        sample = Sample(_binned_rows(source, options, totals), np.flatnonzero(totals))
+        growth = _Growth(source, sample, totals, options)
+        advance(1)
+        if len(sample.present) > 1:
+            for stage in (growth.start, *[growth.correct] * ROUNDS):
+                stage()
+                advance(1)
+            if not growth.pieces and sample.axes:
+                warn(
+                    "No attribute tells the classes apart better than chance would, so the model "
+                    f"gives every row the same answer. With few rows, try {as_typed('method', 'nb')}"
+                    ", which uses every attribute."
+                )
+        return readable_model(source, sample, collapse(sample, growth.pieces, growth.biases))
+
+
+def _binned_rows(source: Source, options: RefinedOptions, totals: Floats) -> Table:
+    """As many rows as there is room for the features of."""
+    n_classes, n_attributes = np.count_nonzero(totals), len(source.schema.attributes)
+    n_pieces = 100 + 4 * min(n_attributes, MOST_ADMITTED)
+    per_row = n_pieces * (n_classes if n_classes > 2 else 1) + 3 * n_attributes
+    table = source.sample(min(MOST_ROWS, max(MOST_FEATURE_CELLS // int(per_row), 1000)))
+    own = source.schema.select(options.cuts or ())
+    given = binned_schema(table, BinningOptions(cuts=options.cuts), own)
+    return table.under(with_bins(table, source.schema.replacing({c.name: c for c in given.columns})))
+
+
+class _Growth:
+    """A model as it grows: its pieces, its biases and the sample's leave-one-out scores."""
+
+    def __init__(
+        self, source: Source, sample: Sample, totals: Floats, options: RefinedOptions
+    ) -> None:
+        self.source, self.sample, self.totals, self.options = source, sample, totals, options
+        self.places = sample.distinct()
+        self.pieces: list[Piece] = []
+        logs = np.log(totals[sample.present])
+        self.biases = np.diff(logs) if len(logs) == 2 else logs
+        self.scores = np.repeat(self.biases[:, None], len(sample.table), axis=1)
+        self.promise = dict.fromkeys(self.places, 0.0)  # each attribute's latest evidence
+
+    def start(self) -> None:
+        """Weigh the naive Bayes tables."""
+        sample, schema = self.sample, self.sample.table.schema
+        scopes = [(sample.axes[place].name, schema.class_column.name) for place in self.places]
+        counts = dict(zip(self.places, self.source.counts(schema, scopes), strict=True))
+
+        def pieces_of(scope: Scope) -> list[Piece]:
+            return [naive_piece(sample, scope[0], counts[scope[0]].weights[:, sample.present])]
+
+        self._add(pieces_of, [(place,) for place in self.places], Residuals(sample, self.scores))
+
+    def correct(self) -> None:
+        """Add tables of what the model still gets wrong. The earlier ones stay as they are."""
+        residuals = Residuals(self.sample, self.scores)
+        current = dict.fromkeys(piece.scope for piece in self.pieces)
+        scopes = [*((place,) for place in self.places), *(s for s in current if len(s) > 1)]
+        if self.options.max_interactions != 0:
+            strength = self._strengths(lambda scope: scope)
+            ranked = sorted(self.places, key=lambda p: (-strength.get(p, 0), -self.promise[p]))
+            scopes += promising_scopes(self.sample, residuals, ranked, current)
+        elsewhere = self._errors_elsewhere(scopes)
+        self._add(
+            lambda scope: corrections(self.sample, residuals, scope, elsewhere.pop(scope, None)),
+            scopes,
+            residuals,
+        )
+
+    def _errors_elsewhere(self, scopes: Sequence[Scope]) -> dict[Scope, Floats]:
+        """The errors on the rows outside the sample, summed over the cells of each scope."""
+        sample = self.sample
+        if len(sample.table) == self.source.n_rows:
+            return {}
+        model = as_model(sample, collapse(sample, self.pieces, self.biases), self.totals)
+        names = [sample.names(scope) for scope in scopes]
+        measure = partial(error_sums, model, sample.logits, sample.table.schema, names)
+        sums = zip(scopes, self.source.total(measure), measure(sample.table), strict=True)
+        return {scope: everywhere - here for scope, everywhere, here in sums}
+
+    def _add(
+        self, make: Callable[[Scope], list[Piece]], scopes: Sequence[Scope], residuals: Residuals
+    ) -> None:
+        """Add the pieces of these scopes and fit all weights. A new attribute must pass a test."""
+        used = {place for piece in self.pieces for place in piece.scope}
+        # The largest of this many scores of pure noise is seldom higher.
+        threshold = math.sqrt(2 * math.log(max(len(self.places), 2)))
+
+        def admitted(scope: Scope) -> list[Piece]:
+            pieces = make(scope)
+            if len(scope) > 1 or scope[0] in used:
+                return pieces
+            evidence = [piece.evidence(residuals) for piece in pieces]
+            self.promise[scope[0]] = round(max(evidence), 8)
+            return [p for p, z in zip(pieces, evidence, strict=True) if z > threshold]
+
+        new: list[Piece] = []
+        for start in range(0, len(scopes), MOST_ADMITTED):  # in batches, to bound the memory
+            batch = scopes[start : start + MOST_ADMITTED]
+            made = parallel_map(admitted, batch, len(batch) * self.scores.size / 10)
+            new += [piece for pieces in made for piece in pieces]
+            strangers = sorted({p.scope[0] for p in new if len(p.scope) == 1} - used)
+            late = sorted(strangers, key=lambda place: -self.promise[place])[MOST_ADMITTED:]
+            new = [p for p in new if len(p.scope) > 1 or p.scope[0] not in late]
+        self._weigh([*self.pieces, *new])
+        self._limit(self.options.max_attributes, lambda scope: scope)
+        self._limit(self.options.max_interactions, lambda scope: [scope] * (len(scope) > 1))
+
+    def _weigh(self, pieces: list[Piece]) -> None:
+        self.scores = fit_weights(self.sample, pieces, self.biases)
+        self.pieces = [piece for piece in pieces if piece.weights.any()]
+
+    def _limit(self, most: int | None, parts: Callable[[Scope], Iterable[Hashable]]) -> None:
+        """Drop the weakest `parts` of the model until at most `most` remain.
+
+        A few go at a time, so that of two that say the same, one can take over from the other.
+        """
+        while most is not None and len(strength := self._strengths(parts)) > most:
+            n_dropped = math.ceil((len(strength) - most) / 4)
+            dropped = set(sorted(strength, key=strength.__getitem__)[:n_dropped])
+            self._weigh([p for p in self.pieces if dropped.isdisjoint(parts(p.scope))])
+
+    def _strengths(self, parts: Callable[[Scope], Iterable[Hashable]]) -> dict[Hashable, float]:
+        """How much the pieces that involve each part move the scores of the rows."""
+        groups = defaultdict(list)
+        for piece in self.pieces:
+            for part in parts(piece.scope):
+                groups[part].append(piece)
+        shares = self.sample.weights / self.sample.weights.sum()
+
+        def variance(pieces: list[Piece]) -> float:
+            scores = sum(piece.weights[:, None] * piece.feature for piece in pieces)
+            means = np.einsum("kn,n->k", scores, shares)
+            return round(np.einsum("kn,kn,n->", scores, scores, shares) - (means**2).sum(), 10)
+
+        return {part: variance(pieces) for part, pieces in groups.items()}

@@ -1,0 +1,60 @@
+"""What a model still gets wrong, row by row and summed over cells."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.options import Names
+from bayeswood.base.work import parallel_map
+from bayeswood.bayes.refined.grid import Sample, cells_of
+from bayeswood.data.schema import Schema
+from bayeswood.data.table import Table
+from bayeswood.kernels.cell_sums import add_sums
+from bayeswood.models.predictor import Predictor
+from bayeswood.stats.counts import shape_of
+
+_CELLS_PER_BATCH = 4_000_000
+
+
+class Residuals:
+    """The sample's errors under its leave-one-out `scores`, of shape (logits, rows)."""
+
+    def __init__(self, sample: Sample, scores: Floats) -> None:
+        full = np.vstack([0 * scores, scores]) if len(scores) == 1 else scores
+        odds = np.exp(full - full.max(axis=0))
+        self.probabilities = np.ascontiguousarray((odds / odds.sum(axis=0))[-len(scores) :].T)
+        errors = _errors(sample.table, sample.logits, self.probabilities)
+        self.weighted = errors * sample.weights[:, None]
+        self.owned = errors * sample.own[:, None]
+        self.squared_weights = sample.weights * sample.own
+
+
+def _errors(table: Table, logits: Indices, probabilities: Floats) -> Floats:
+    """Shape (rows, 2 * logits): each row's residuals y - p, and then its variances p (1 - p)."""
+    errors = np.empty((len(table), 2 * len(logits)))
+    np.subtract(table.labels[:, None] == logits, probabilities, out=errors[:, : len(logits)])
+    np.multiply(probabilities, 1 - probabilities, out=errors[:, len(logits) :])
+    return errors
+
+
+def error_sums(
+    model: Predictor, logits: Indices, schema: Schema, scopes: Sequence[Names], table: Table
+) -> list[Floats]:
+    """The weighted errors of `model` on the table, summed over the cells of each scope."""
+    sums = [np.zeros((math.prod(shape_of(schema, scope)), 2 * len(logits))) for scope in scopes]
+
+    def add(batch: Table) -> None:
+        errors = _errors(batch, logits, model.probabilities(batch)[:, logits])
+        errors *= batch.weights[:, None]
+        parallel_map(
+            lambda place: add_sums(cells_of(batch, scopes[place]), errors, sums[place]),
+            range(len(scopes)),
+            len(batch) * len(scopes),
+        )
+
+    step = max(_CELLS_PER_BATCH // (len(schema.columns) + 4 * len(logits)), 10_000)
+    for start in range(0, len(table), step):
+        add(table.under(schema).take(slice(start, start + step)))
+    return sums

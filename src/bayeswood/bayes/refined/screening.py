@@ -1,0 +1,89 @@
+"""Finding the pairs and triples of attributes that are worth a table."""
+
+import math
+from collections.abc import Collection, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.work import parallel_map
+from bayeswood.bayes.refined.grid import Sample, Scope
+from bayeswood.bayes.refined.pieces import DAMPING
+from bayeswood.bayes.refined.residuals import Residuals
+from bayeswood.bayes.refined.weighing import gram
+from bayeswood.kernels.cell_sums import screen
+from bayeswood.kernels.newton import Features
+
+COARSE_BINS = {2: 5, 3: 3}  # by the size of the scope
+NEW_PER_ROUND = {2: 12, 3: 2}
+LEAST_SCORE = 2.0
+LEAST_SCORE_OF_STRANGERS = 6.0  # for a pair of which neither attribute is in the model
+TWIN_CORRELATION = 0.99
+MOST_SCREENED = 150  # attributes
+MOST_CELLS = 250_000  # in the table of a pair or triple, over all classes
+_SCOPES_PER_TASK = 32
+
+
+def promising_scopes(
+    sample: Sample, residuals: Residuals, ranked: Sequence[int], current: Collection[Scope]
+) -> list[Scope]:
+    """New pairs and triples for a model over `current`. `ranked` lists attributes, best first."""
+    places = sorted(ranked[:MOST_SCREENED])
+    used = {place for scope in current for place in scope}
+    pairs = [scope for scope in current if len(scope) == 2]
+    paired = {place for pair in pairs for place in pair}
+    triples = {tuple(sorted({*pair, place})) for pair in pairs for place in paired - {*pair}}
+    n_logits = len(sample.logits)
+    squares = residuals.weighted[:, :n_logits] * residuals.owned[:, :n_logits]
+    values = np.hstack([residuals.weighted, squares])
+    # Unequal weights make every sum vary more than its total weight would suggest.
+    inflation = residuals.squared_weights.sum() / sample.weights.sum()
+    twin_of = _twins(sample, sorted({*places, *paired}))
+    room = MOST_CELLS // len(sample.table.schema.classes)
+
+    def best(candidates: Collection[Scope]) -> list[Scope]:
+        scopes = [s for s in candidates if s not in current and math.prod(sample.shape(s)) <= room]
+        if not scopes:
+            return []
+        scores = (_scores(sample, scopes, values) / inflation).round(8)
+        chosen: dict[Scope, Scope] = {}
+        for place in np.argsort(-scores, kind="stable"):
+            scope = scopes[place]
+            if scores[place] <= LEAST_SCORE or len(chosen) == NEW_PER_ROUND[len(scope)]:
+                break
+            if used.intersection(scope) or scores[place] > LEAST_SCORE_OF_STRANGERS:
+                chosen.setdefault(tuple(sorted(twin_of[each] for each in scope)), scope)
+        return list(chosen.values())
+
+    return best(list(combinations(places, 2))) + best(sorted(triples))
+
+
+def _scores(sample: Sample, scopes: Sequence[Scope], values: Floats) -> Floats:
+    """How far the residuals agree within the coarse cells of each scope, all of one size."""
+    places, numbered = np.unique(scopes, return_inverse=True)
+    axes = [sample.axes[place] for place in places]
+    merged = [axis.coarse(COARSE_BINS[len(scopes[0])]) for axis in axes]
+    codes = np.array([cells.take(axis.codes) for cells, axis in zip(merged, axes, strict=True)])
+    sizes = np.array([cells[-1] + 1 for cells in merged], np.intp)
+
+    def score(start: int) -> Floats:
+        return screen(codes, sizes, numbered[start : start + _SCOPES_PER_TASK], values, DAMPING)
+
+    starts = range(0, len(scopes), _SCOPES_PER_TASK)
+    return np.concatenate(parallel_map(score, starts, len(scopes) * values.size / 50))
+
+
+def _twins(sample: Sample, places: Sequence[int]) -> dict[int, int]:
+    """For each attribute, the first that puts the rows in nearly the same order, or the reverse."""
+    twin_of = {place: place for place in places}
+    numeric = [place for place in places if sample.axes[place].is_numeric]
+    if len(numeric) > 1:
+        axes = [sample.axes[place] for place in numeric]
+        ranks = Features(a.standardised(a.ranks).astype(np.float32).take(a.codes) for a in axes)
+        products = gram(ranks, len(axes), np.sqrt(sample.weights))
+        squares = products.diagonal()
+        alike = products**2 > TWIN_CORRELATION**2 * squares[:, None] * squares
+        for row, first in enumerate((alike | np.eye(len(axes), dtype=bool)).argmax(axis=1)):
+            twin_of[numeric[row]] = twin_of[numeric[first]]
+    return twin_of

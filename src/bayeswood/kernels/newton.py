@@ -1,0 +1,157 @@
+"""The linear algebra of a Newton step.
+
+Every sum is taken in a fixed order. A BLAS would choose one by processor and number of threads.
+"""
+
+import cython
+import numpy as np
+from cython import Py_ssize_t, double
+
+Numbers = cython.typedef(cython.pointer[cython.const[cython.float]])
+
+BLOCK = cython.declare(Py_ssize_t, 128)  # rows whose features stay in the cache together
+
+
+@cython.final
+@cython.cclass
+class Features:
+    """Some float32 vectors of one length, as the columns of a matrix. They are not copied."""
+
+    vectors: object
+    starts: cython.size_t[::1]
+
+    def __init__(self, vectors) -> None:
+        self.vectors = tuple(vectors)
+        self.starts = np.empty(len(self.vectors), np.uintp)
+        vector: cython.const[cython.float][::1]
+        for place, vector in enumerate(self.vectors):
+            self.starts[place] = cython.cast(cython.size_t, cython.address(vector[0]))
+
+    def products(self, values: cython.const[double][::1], first: Py_ssize_t, last: Py_ssize_t):
+        """The product with `values` of each feature from `first` up to `last`."""
+        result: double[::1] = np.empty(last - first)
+        n_rows: Py_ssize_t = values.shape[0]
+        lanes = cython.declare(double[8])
+        place: Py_ssize_t
+        row: Py_ssize_t
+        lane: Py_ssize_t
+        with cython.nogil:
+            for place in range(first, last):
+                feature: Numbers = cython.cast(Numbers, self.starts[place])
+                for lane in range(8):
+                    lanes[lane] = 0
+                for row in range(n_rows // 8):
+                    for lane in range(8):
+                        lanes[lane] += feature[8 * row + lane] * values[8 * row + lane]
+                total: double = 0
+                for row in range(n_rows - n_rows % 8, n_rows):
+                    total += feature[row] * values[row]
+                for lane in range(8):
+                    total += lanes[lane]
+                result[place - first] = total
+        return np.asarray(result)
+
+    def combination(self, weights: cython.const[double][::1], first: Py_ssize_t, last: Py_ssize_t):
+        """The weighted sum of the features, for the rows from `first` up to `last`."""
+        result: double[::1] = np.zeros(last - first)
+        place: Py_ssize_t
+        row: Py_ssize_t
+        with cython.nogil:
+            for place in range(weights.shape[0]):
+                weight: double = weights[place]
+                if weight:
+                    feature: Numbers = cython.cast(Numbers, self.starts[place]) + first
+                    for row in range(last - first):
+                        result[row] += weight * feature[row]
+        return np.asarray(result)
+
+    def gram(self, scales: cython.const[double][::1], first: Py_ssize_t, last: Py_ssize_t):
+        """The products of every two features over those rows, each row multiplied by its scale."""
+        size: Py_ssize_t = self.starts.shape[0]
+        n_panels: Py_ssize_t = (size + 3) // 4
+        panels: double[:, :, ::1] = np.zeros((n_panels, BLOCK, 4))
+        result: double[:, ::1] = np.zeros((4 * n_panels, 4 * n_panels))
+        a: Py_ssize_t
+        b: Py_ssize_t
+        row: Py_ssize_t
+        with cython.nogil:
+            while first < last:
+                n_rows: Py_ssize_t = min(BLOCK, last - first)
+                for a in range(size):
+                    feature: Numbers = cython.cast(Numbers, self.starts[a]) + first
+                    for row in range(n_rows):
+                        panels[a // 4, row, a % 4] = feature[row] * scales[first + row]
+                for a in range(n_panels):
+                    for b in range(a + 1):
+                        _add_tile(
+                            cython.address(panels[a, 0, 0]),
+                            cython.address(panels[b, 0, 0]),
+                            n_rows,
+                            cython.address(result[4 * a, 4 * b]),
+                            4 * n_panels,
+                        )
+                first += n_rows
+            for a in range(size):
+                for b in range(a):
+                    result[b, a] = result[a, b]
+        return np.ascontiguousarray(result[:size, :size])
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _add_tile(
+    left: cython.p_double,
+    right: cython.p_double,
+    n_rows: Py_ssize_t,
+    into: cython.p_double,
+    stride: Py_ssize_t,
+) -> cython.void:
+    """Add the products of two panels of four features. The sixteen sums fit in registers."""
+    tile = cython.declare(double[16])
+    row: Py_ssize_t
+    a: Py_ssize_t
+    b: Py_ssize_t
+    for a in range(16):
+        tile[a] = 0
+    for row in range(n_rows):
+        for a in range(4):
+            for b in range(4):
+                tile[4 * a + b] += left[4 * row + a] * right[4 * row + b]
+    for a in range(4):
+        for b in range(4):
+            into[a * stride + b] += tile[4 * a + b]
+
+
+def bounded_step(
+    curvature: cython.const[double][:, ::1],
+    slope: cython.const[double][::1],
+    lowest: cython.const[double][::1],
+    tolerance: double,
+):
+    """The step of at least `lowest` that most lowers a quadratic, and by how much it does.
+
+    Coordinate descent, until a sweep gains less than `tolerance`.
+    """
+    size: Py_ssize_t = slope.shape[0]
+    step: double[::1] = np.zeros(size)
+    left: double[::1] = np.array(slope)
+    gain: double = 0
+    _sweep: Py_ssize_t
+    a: Py_ssize_t
+    b: Py_ssize_t
+    with cython.nogil:
+        for _sweep in range(1000):
+            gained: double = 0
+            for a in range(size):
+                moved: double = max(step[a] - left[a] / curvature[a, a], lowest[a])
+                change: double = moved - step[a]
+                if change:
+                    gained -= change * (left[a] + change * curvature[a, a] / 2)
+                    step[a] = moved
+                    for b in range(size):
+                        left[b] += change * curvature[a, b]
+            gain += gained
+            if gained < tolerance:
+                break
+    return np.asarray(step), gain
