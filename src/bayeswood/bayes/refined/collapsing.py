@@ -73,16 +73,18 @@ def readable_model(source: Source, sample: Sample, tables: Mapping[Scope, Floats
 
 def _main_effects(table: Floats, rows: Floats) -> list[Floats]:
     """The tables of one attribute each whose sum is nearest to `table` over `rows`: backfitting."""
-    axes = list(range(rows.ndim))
-    weights = [np.maximum(np.einsum(rows, axes, [a]), 1e-300)[:, None] for a in axes]
-    means = [np.einsum(table, [*axes, 9], rows, axes, [a, 9]) / weights[a] for a in axes]
-    shares = {(a, b): np.einsum(rows, axes, [a, b]) / weights[a] for a, b in permutations(axes, 2)}
-    effects = [np.zeros_like(mean) for mean in means]
+    axes = "abc"[: rows.ndim]
+    weights = {a: np.maximum(np.einsum(f"{axes}->{a}", rows), 1e-300)[:, None] for a in axes}
+    means = {a: np.einsum(f"{axes}k,{axes}->{a}k", table, rows) / weights[a] for a in axes}
+    shares = {
+        (a, b): np.einsum(f"{axes}->{a}{b}", rows) / weights[a] for a, b in permutations(axes, 2)
+    }
+    effects = {a: np.zeros_like(means[a]) for a in axes}
     for _ in range(_MOST_SWEEPS):
-        before = effects[-1]
+        before = effects["b"]
         for a in axes:
             others = (np.einsum("ab,bk->ak", shares[a, b], effects[b]) for b in axes if b != a)
             effects[a] = means[a] - sum(others)
-        if np.abs(effects[-1] - before).max() < 1e-4:
+        if np.abs(effects["b"] - before).max() < 1e-4:
             break
-    return effects
+    return list(effects.values())

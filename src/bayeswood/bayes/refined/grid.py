@@ -115,7 +115,7 @@ class Sample:
         self.labels = np.searchsorted(present, table.labels).astype(np.int32)
         self.logits = present[1:] if len(present) == 2 else present
         # A whole weight stands for that many rows, of which one is left out at a time. Other
-        # weights, such as a survey's, belong to one row each: any part left in would leak its class.
+        # weights, such as a survey's, belong to one row each: a part left in would leak its class.
         self.own = self.weights if (self.weights % 1).any() else np.ones(len(table))
         columns = table.schema.attributes
         self.axes = parallel_map(lambda c: Axis(table, c), columns, len(table) * len(columns))
@@ -125,7 +125,7 @@ class Sample:
         first: dict[tuple[bool, bytes], int] = {}
         for place, axis in enumerate(self.axes):
             if np.count_nonzero(axis.weights) > 1:
-                first.setdefault((axis.is_ordered, hashlib.sha256(axis.codes).digest()), place)
+                first.setdefault((axis.is_ordered, hashlib.sha256(axis.codes.data).digest()), place)
         return list(first.values())
 
     def names(self, scope: Scope) -> Names:

@@ -54,8 +54,8 @@ def refined_naive_bayes(source: Source, options: RefinedOptions) -> FactorModel:
             if not growth.pieces and sample.axes:
                 warn(
                     "No attribute tells the classes apart better than chance would, so the model "
-                    f"gives every row the same answer. With few rows, try {as_typed('method', 'nb')}"
-                    ", which uses every attribute."
+                    "gives every row the same answer. With few rows, try "
+                    f"{as_typed('method', 'nb')}, which uses every attribute."
                 )
         return readable_model(source, sample, collapse(sample, growth.pieces, growth.biases))
 
@@ -68,7 +68,9 @@ def _binned_rows(source: Source, options: RefinedOptions, totals: Floats) -> Tab
     table = source.sample(min(MOST_ROWS, max(MOST_FEATURE_CELLS // int(per_row), 1000)))
     own = source.schema.select(options.cuts or ())
     given = binned_schema(table, BinningOptions(cuts=options.cuts), own)
-    return table.under(with_bins(table, source.schema.replacing({c.name: c for c in given.columns})))
+    return table.under(
+        with_bins(table, source.schema.replacing({c.name: c for c in given.columns}))
+    )
 
 
 class _Growth:

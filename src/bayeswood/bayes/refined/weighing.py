@@ -107,7 +107,7 @@ class _Logit:
     def _combination(self, weights: Floats) -> Floats:
         n_rows = len(self.signs)
         combination = partial(self.features.combination, weights)
-        return np.concatenate(_in_parts(combination, n_rows, np.count_nonzero(weights) * n_rows))
+        return np.concatenate(_in_parts(combination, n_rows, (weights != 0).sum() * n_rows))
 
 
 def gram(features: Features, size: int, scales: Floats) -> Floats:
