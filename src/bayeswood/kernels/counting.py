@@ -56,19 +56,21 @@ def equal_frequency_gaps(
     size: double = 0
     above: double = 0
     target: double
+    tie: double
     with cython.nogil:
         for gap in range(weights.shape[0]):
             above += weights[gap]
         target = above / bins
+        tie = above * 1e-12  # so that rounding in fractional weights does not settle a tie
         for gap in range(weights.shape[0] - 1):
             if made == bins - 1:
                 break
             size += weights[gap]
             above -= weights[gap]
-            if size < target:
+            if size < target - tie:
                 fallback, fallback_size = gap, size
                 continue
-            if fallback >= 0 and target - fallback_size < size - target:
+            if fallback >= 0 and target - fallback_size < size - target - tie:
                 gaps[made] = fallback
                 size -= fallback_size
                 fallback, fallback_size = gap, size

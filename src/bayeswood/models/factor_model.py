@@ -16,7 +16,7 @@ from bayeswood.kernels.densities import Curves
 from bayeswood.kernels.scoring import Lookups, normalise
 from bayeswood.models.density import Density, Distribution, fit_density
 from bayeswood.models.factor import Factor
-from bayeswood.models.factor_text import density_blocks, factor_blocks
+from bayeswood.models.factor_text import average_text, density_blocks, factor_blocks, parent_blocks
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.smoothing import Smoothing
 from bayeswood.models.tree import Tree
@@ -191,11 +191,15 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         blocks: list[Block] = []
         if self.selector is not None:
             blocks += ["The tree that chose the attributes:", *self.selector.blocks()]
-        for number, member in enumerate(self.members, 1):
-            if len(self.members) > 1:
-                blocks.append(f"Member {number} of {len(self.members)}")
-            for term in member:
-                blocks += self.term_blocks(term)
+        terms = self.members[0]
+        if len(self.members) > 1:
+            every = {(term.scope, term.given): term for each in self.members for term in each}
+            terms = tuple(term for term in every.values() if len(term.attributes) < 2)
+            blocks.append(average_text(len(self.members), len(every) - len(terms)))
+        else:
+            blocks += parent_blocks(terms)
+        for term in terms:
+            blocks += self.term_blocks(term)
         return blocks
 
     def term_blocks(self, term: Term) -> list[Block]:

@@ -1,10 +1,12 @@
 """A term as a textbook prints it: counts beside fractions and probabilities."""
 
+from collections.abc import Sequence
 from itertools import islice, product
 
 import numpy as np
 
 from bayeswood.base.display import Block, Grid, amount, number
+from bayeswood.base.messages import counted
 from bayeswood.data.schema import Schema
 from bayeswood.models.density import FLAT, Density
 from bayeswood.models.factor import Factor
@@ -22,6 +24,27 @@ def factor_title(factor: Factor | Density) -> str:
         return " x ".join(factor.attributes) or "Base score"
     outcome = ", ".join(name for name in factor.scope if name not in factor.given)
     return f"P({outcome} | {', '.join(factor.given)})" if factor.given else f"P({outcome})"
+
+
+def parent_blocks(terms: Sequence[Factor | Density]) -> list[Block]:
+    """The attributes' parents besides the class, if any has one."""
+    rows = [
+        [", ".join(name for name in term.attributes if name not in term.given), ", ".join(parents)]
+        for term in terms
+        if term.given and (parents := [name for name in term.attributes if name in term.given])
+    ]
+    return [Grid(["attribute", "parents"], rows, "Parents besides the class", 2)] if rows else []
+
+
+def average_text(n_members: int, n_left_out: int) -> str:
+    """What stands in for the members of an average, which are too many to read."""
+    text = f"The model averages {n_members:,} members."
+    if not n_left_out:
+        return text
+    return (
+        f"{text} Their tables of one attribute follow.\n"
+        f"The model file also holds {counted(n_left_out, 'table')} of one attribute given another."
+    )
 
 
 def factor_blocks(

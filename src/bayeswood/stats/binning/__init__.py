@@ -14,15 +14,17 @@ from bayeswood.base.options import option
 from bayeswood.base.work import parallel_map
 from bayeswood.data.schema import Column, Schema
 from bayeswood.data.table import Table
+from bayeswood.stats.binning.supervised import chimerge, mdl, one_r
 from bayeswood.stats.binning.unsupervised import equal_frequency, equal_width
+from bayeswood.stats.significance import SignificanceOptions
 
 
 @dataclass(frozen=True)
-class BinningOptions:
+class BinningOptions(SignificanceOptions):
     """The options of every method that bins its numeric columns."""
 
-    binning: Literal["equal-frequency", "equal-width"] = option(
-        "equal-frequency", "How numeric columns are cut into bins."
+    binning: Literal["equal-frequency", "equal-width", "mdl", "chimerge", "1r"] = option(
+        "equal-frequency", "How numeric columns are cut into bins; the last three follow the class."
     )
     bins: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = option(
         10, "Most bins per column, for equal frequency and equal width."
@@ -37,7 +39,11 @@ class BinningOptions:
 _RULES: dict[str, Callable[[Table, str, BinningOptions], Floats]] = {
     "equal-frequency": lambda t, name, o: equal_frequency(t.numbers(name), t.weights, o.bins),
     "equal-width": lambda t, name, o: equal_width(t.numbers(name), o.bins),
+    "mdl": lambda t, name, o: mdl(t, name),
+    "chimerge": lambda t, name, o: chimerge(t, name, o.significance),
+    "1r": lambda t, name, o: one_r(t, name),
 }
+_NEEDING_A_TARGET = ("mdl", "chimerge", "1r")
 
 
 def binned_schema(
@@ -48,6 +54,11 @@ def binned_schema(
     schema = only or table.schema
     numeric = [c for c in schema.columns if c.is_numeric and c.name not in given]
     numeric = [column for column in numeric if column.name not in but]
+    if numeric and options.binning in _NEEDING_A_TARGET and table.schema.target is None:
+        raise BayeswoodError(
+            f"The binning {options.binning!r} follows the class, and there is no target. Give one, "
+            f"or use {as_typed('binning', 'equal-frequency', of_method=True)}."
+        )
 
     def cut(column: Column) -> Column:
         return column.binned(_RULES[options.binning](table, column.name, options))

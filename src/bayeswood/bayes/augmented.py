@@ -1,0 +1,137 @@
+"""What the classifiers share in which an attribute may depend on others, besides the class."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Mask
+from bayeswood.base.limits import CellLimit
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, warn
+from bayeswood.base.options import Names
+from bayeswood.base.work import cancel_flag, check_cancelled, parallel_map, progress
+from bayeswood.bayes.naive import CountOptions
+from bayeswood.bayes.parameters import count_model, family, prior_family
+from bayeswood.data.schema import Schema
+from bayeswood.data.table import Table
+from bayeswood.engines.source import Source
+from bayeswood.kernels.pairs import Pairs
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.stats.binning import binned_schema
+
+MOST_ATTRIBUTES = 5000
+MOST_MODEL_CELLS = 20_000_000
+TIE = 1e-11  # in bits; wider than rounding, so that the order of the columns settles a tie
+
+
+@dataclass(frozen=True)
+class AugmentedOptions(CellLimit, CountOptions):
+    """The options of every method that gives attributes further parents."""
+
+
+def binned_rows(source: Source, options: AugmentedOptions, most: int = MOST_ATTRIBUTES) -> Table:
+    """The rows to learn a structure from. More than `most` attributes are refused."""
+    if len(source.schema.attributes) > most:
+        raise BayeswoodError(
+            f"This method works on every pair of attributes, so it takes at most {most:,}, and "
+            f"the table has {len(source.schema.attributes):,}. Leave some out with "
+            f"{as_typed('ignore', 'COLUMN')}, or use {as_typed('method', 'nb')}."
+        )
+    rows = source.rows()
+    schema = binned_schema(rows, options)
+    for name in schema.places:
+        if (cells := cells_of(schema, (name,))) > options.max_cells:
+            raise BayeswoodError(
+                f"The table of {name!r} given the class alone would have {cells:,} cells, and "
+                f"max_cells is {options.max_cells:,}. Raise that, or leave the column out with "
+                f"{as_typed('ignore', name)}."
+            )
+    return rows.under(schema)
+
+
+def cells_of(schema: Schema, names: Iterable[str]) -> int:
+    """The size of a factor over these attributes and the class, with places for missing values."""
+    return math.prod(schema[name].size + 1 for name in names) * len(schema.classes)
+
+
+def allowed_pairs(schema: Schema, max_cells: int) -> Mask:
+    """Which two attributes may share a table, shape (attributes, attributes)."""
+    sizes = np.array([column.size + 1 for column in schema.attributes], np.int64)
+    allowed = sizes[:, None] <= max_cells // len(schema.classes) // sizes
+    np.fill_diagonal(allowed, True)
+    if refused := int((~allowed).sum()) // 2:
+        involved = compress(schema.attributes, ~allowed.all(axis=1))
+        largest = [column.name for column in sorted(involved, key=lambda column: -column.size)]
+        warn(
+            f"No arc can join {counted(refused, 'pair')} of attributes, whose table would have "
+            f"over {max_cells:,} cells. Those with most levels are {listed(largest, 3)}. Raise "
+            "max_cells to allow it."
+        )
+    np.fill_diagonal(allowed, False)
+    return allowed
+
+
+def pair_information(rows: Table, max_cells: int) -> Floats:
+    """Bits that each two attributes share, given the class; -inf if they may not share a table.
+
+    A row that lacks either value counts as telling nothing, so a pair that is seldom known
+    together cannot win on a few rows.
+    """
+    schema, order = rows.schema, np.argsort(rows.labels.astype(np.int16), kind="stable")
+    names = list(schema.places)
+    allowed = allowed_pairs(schema, min(max_cells, MOST_MODEL_CELLS))
+    sizes = np.array([schema[name].size for name in names], np.intp)
+    codes = np.empty((len(names), len(rows)), np.int32)
+    parallel_map(
+        lambda place: rows.codes(names[place]).take(order, out=codes[place], mode="clip"),
+        range(len(names)),
+        codes.size,
+    )
+    starts = np.cumsum([0, *np.bincount(rows.labels)], dtype=np.intp)
+    pairs, total = Pairs(codes, sizes, starts, rows.weights[order]), rows.weights.sum()
+    information = np.full(allowed.shape, -np.inf)
+
+    def with_earlier(place: int) -> None:
+        others = np.flatnonzero(allowed[place, :place])
+        scratch = np.zeros((sizes[place] + 2) * (sizes[others].max(initial=0) + 2))
+        bits = np.zeros(len(others))
+        pairs.information(place, others, scratch, bits, cancel_flag())
+        check_cancelled()
+        information[place, others] = information[others, place] = bits / total
+        advance(place)
+
+    with progress("Comparing attributes", math.comb(len(names), 2)) as advance:
+        parallel_map(with_earlier, range(len(names))[::-1], codes.size * len(names))
+    return information
+
+
+def first_best(scores: Floats) -> int:
+    """The first place whose score ties for the top."""
+    return int(np.argmax(scores >= scores.max() - TIE))
+
+
+def augmented_model(
+    source: Source,
+    schema: Schema,
+    structures: Iterable[Mapping[str, Names]],
+    options: AugmentedOptions,
+) -> FactorModel:
+    """One member for each structure, which gives attributes their parents besides the class."""
+    members = [
+        [
+            prior_family(schema),
+            *(family(schema, (name,), parents.get(name, ())) for name in schema.places),
+        ]
+        for parents in structures
+    ]
+    cells = {each: cells_of(schema, each.scope[:-1]) for member in members for each in member}
+    if sum(cells.values()) > MOST_MODEL_CELLS:
+        largest = max(cells, key=cells.__getitem__)
+        raise BayeswoodError(
+            f"The model's tables would have {sum(cells.values()):,} cells in all, and the limit "
+            f"is {MOST_MODEL_CELLS:,}. The largest, over {listed(largest.scope)}, has "
+            f"{cells[largest]:,}. Lower max_cells, use fewer bins, or leave out some columns."
+        )
+    return count_model(source, schema, members, options)
