@@ -62,7 +62,7 @@ def allowed_pairs(schema: Schema, max_cells: int) -> Mask:
     allowed = sizes[:, None] <= max_cells // len(schema.classes) // sizes
     np.fill_diagonal(allowed, True)
     if refused := int((~allowed).sum()) // 2:
-        involved = compress(schema.attributes, ~allowed.all(axis=1))
+        involved = compress(schema.attributes, (~allowed).sum(axis=1).tolist())
         largest = [column.name for column in sorted(involved, key=lambda column: -column.size)]
         warn(
             f"No arc can join {counted(refused, 'pair')} of attributes, whose table would have "

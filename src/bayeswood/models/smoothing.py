@@ -14,7 +14,8 @@ from bayeswood.stats.counts import Counts
 class Smoothing(Saved, frozen=True):
     """A probability is (count + alpha) / (total + alpha * k); by default k is the number of cells.
 
-    `prior` says how the class's own table is made, or gives a weight for each class.
+    `prior` says how the class's own table is made, or gives a weight for each class. If only
+    one class has rows, it gets all of the prior, and so the model is constant.
     """
 
     alpha: NonNegative
@@ -55,7 +56,9 @@ class Smoothing(Saved, frozen=True):
         return has_outcome
 
     def _prior_fractions(self, class_weights: Floats) -> tuple[Floats, Floats]:
-        if isinstance(self.prior, tuple):
+        if np.count_nonzero(class_weights) == 1:  # nothing is known of the other classes
+            tops = class_weights
+        elif isinstance(self.prior, tuple):
             tops = np.array(self.prior, np.float64)
         else:
             tops = class_weights + (self.alpha if self.prior == "smoothed" else 0)
