@@ -7,17 +7,18 @@ import numpy as np
 
 from bayeswood.base.arrays import Ints
 from bayeswood.base.files import PathLike, reading, writing
-from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.messages import BayeswoodError, counted, warn
 from bayeswood.base.options import AtLeastZero, Names
 from bayeswood.data.roles import Roles
 from bayeswood.data.schema import Saved
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.tree import Tree
 
 FORMAT: Literal["bayeswood-model"] = "bayeswood-model"
 VERSION = 1
 
-AnyPredictor = FactorModel | Tree
+AnyPredictor = FactorModel | Tree | LazyRules
 
 
 class Fitted(Saved, frozen=True, eq=False):
@@ -72,6 +73,11 @@ def save(fitted: Fitted, path: PathLike) -> None:
     """Write the model file, whole or not at all."""
     with writing(path) as file:
         file.write(dumps(fitted))
+    if isinstance(fitted.predictor, LazyRules):
+        warn(
+            f"{path} holds the {counted(len(fitted.predictor.labels), 'training row')}, since lbr "
+            "predicts from them. Guard it as you guard the data."
+        )
 
 
 def load(path: PathLike) -> Fitted:

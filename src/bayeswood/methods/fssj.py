@@ -1,0 +1,30 @@
+"""Forward sequential selection and joining (Pazzani, 1996)."""
+
+from collections.abc import Iterator
+
+from bayeswood.bayes.leave_one_out import MOST_ATTRIBUTES, Move, Search, SearchOptions
+from bayeswood.engines.learner import Learner
+from bayeswood.engines.source import Source
+from bayeswood.models.factor_model import FactorModel
+
+
+def learn(source: Source, options: SearchOptions) -> FactorModel:
+    search = Search(source, options, MOST_ATTRIBUTES)
+
+    def moves() -> Iterator[Move]:
+        unused = search.unused
+        for name in unused:
+            yield Move([search.group(name)])
+        for group in search.families:
+            for name in unused:
+                yield Move([search.group(*group.scope[:-1], name)], [group])
+
+    return search.climb(moves)
+
+
+LEARNER = Learner(
+    "Naive Bayes that starts empty, and adds or joins attributes while accuracy rises.",
+    SearchOptions,
+    learn,
+    needs="counts",
+)

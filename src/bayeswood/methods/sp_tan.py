@@ -1,0 +1,36 @@
+"""SuperParent TAN (Keogh and Pazzani, 1999). An orphan is an attribute with no other as parent."""
+
+from bayeswood.bayes.leave_one_out import MOST_PAIRED, Move, Search, SearchOptions
+from bayeswood.bayes.parameters import family
+from bayeswood.engines.learner import Learner
+from bayeswood.engines.source import Source
+from bayeswood.models.factor_model import FactorModel
+
+
+def learn(source: Source, options: SearchOptions) -> FactorModel:
+    search = Search(source, options, MOST_PAIRED)
+    search.make(Move([search.group(name) for name in search.unused]))
+
+    def arcs_of_the_superparent() -> list[Move]:
+        parents = {f.scope[1]: f.scope[0] for f in search.families if len(f.given) > 1}
+        orphans = [name for name in search.schema.places if name not in parents]
+        adoptions = []
+        for parent in search.schema.places:
+            root = parent  # the one orphan that it cannot adopt without closing a cycle
+            while root in parents:
+                root = parents[root]
+            arcs = (family(search.schema, (name,), (parent,)) for name in orphans if name != root)
+            if added := list(filter(search.fits, arcs)):
+                adoptions.append(Move(added, [search.group(arc.scope[1]) for arc in added]))
+        found = search.best(adoptions)
+        return [Move([new], [old]) for new, old in zip(*found[0], strict=True)] if found else []
+
+    return search.climb(arcs_of_the_superparent)
+
+
+LEARNER = Learner(
+    "Naive Bayes with arcs between attributes, added while accuracy rises (SuperParent).",
+    SearchOptions,
+    learn,
+    needs="counts",
+)
