@@ -1,35 +1,71 @@
 """How an export turns a raw value into a code or a number: `data.values`, as tables."""
 
-from contextlib import suppress
+import string
+import unicodedata
 from typing import Literal, NamedTuple
 
 from bayeswood.data.schema import Column
-from bayeswood.data.values import LevelFinder
+from bayeswood.data.values import MISSING_AMONG_NUMBERS, LevelFinder, MissingCodes
 
-EXACT_INTEGERS = 2**53  # past this a double cannot tell neighbours apart, so they go as text
+MISSING_TEXTS = sorted(MISSING_AMONG_NUMBERS)
+_EXACT_INTEGERS = 2**53  # from here on a double cannot tell neighbours apart
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
 class Attribute(NamedTuple):
-    """Of the kind `levels`, a value gets its code from `texts` or else, as a number, `numbers`."""
+    """A column that a model reads.
+
+    A level's code is in `texts`, under the value itself or, if the column folds, the value folded;
+    or else in `numbers`, under the number that the value spells. In any other column, a value is
+    missing if it is in `missing_ranges`, or folded in `missing_texts`.
+    """
 
     column: Column
     kind: Literal["levels", "bins", "number"]
     texts: dict[str, int]
     numbers: dict[float, int]
+    missing_texts: list[str]
+    missing_ranges: list[tuple[float, float]]
 
 
 def attribute_of(column: Column) -> Attribute:
-    """The library's own finder gives each code, so that the two cannot differ."""
-    if column.levels is None:
-        return Attribute(column, "bins" if column.is_coded else "number", {}, {})
-    finder = LevelFinder(column.levels)
+    """The tables come from the library's own finders, so that the two cannot differ."""
+    if column.is_numeric:
+        missing = MissingCodes(column)
+        ranges = [(float(low), float(high)) for low, high in missing.ranges]
+        kind: Literal["bins", "number"] = "bins" if column.is_coded else "number"
+        return Attribute(column, kind, {}, {}, sorted(missing.texts), ranges)
+    finder = LevelFinder(column)
     texts: dict[str, int] = {}
     numbers: dict[float, int] = {}
-    for code, level in enumerate(column.levels):
-        if isinstance(level, str) or abs(level) >= EXACT_INTEGERS:
-            texts[str(level)] = code
-        with suppress(ValueError, OverflowError):
-            number = float({"true": 1, "false": 0}.get(str(level).lower(), level))
-            if abs(number) < float("inf") and (found := finder.find(number)) is not None:
-                numbers[number] = found
-    return Attribute(column, "levels", texts, numbers)
+    for key, code in sorted(finder.loose.items(), key=lambda item: item[1]):
+        if isinstance(key, str) or abs(key) >= _EXACT_INTEGERS:
+            texts[str(key)] = code
+        if not isinstance(key, str) and abs(key) < 1e308 and float(key) == key:
+            numbers[float(key)] = finder.exact.get(key, code)
+    for level, code in finder.exact.items():
+        # Languages differ in how they fold what is not plain ASCII, so that is also given as is.
+        if isinstance(level, str) and not (
+            level.isascii() and level == level.strip() and finder.loose[finder.key(level)] == code
+        ):
+            texts[level] = code
+    return Attribute(column, "levels", texts, numbers, [], [])
+
+
+def for_ascii_folding(attribute: Attribute) -> Attribute:
+    """With more spellings of each text, for a language that can only fold the letters A to Z."""
+    texts = attribute.texts
+    if attribute.column.fold:
+        texts = {each: code for text, code in texts.items() for each in _spellings(text)} | texts
+    missing = sorted({each for text in attribute.missing_texts for each in _spellings(text)})
+    return attribute._replace(texts=texts, missing_texts=missing)
+
+
+def _spellings(text: str) -> list[str]:
+    cases = (text, text.lower(), text.upper(), text.title(), text.capitalize())
+    return [
+        unicodedata.normalize(form, each).translate(_ASCII_LOWER)
+        for form in ("NFC", "NFD")
+        for each in cases
+        if each.lower() == text.lower()  # not so for the SS of an upper-case ß
+    ]

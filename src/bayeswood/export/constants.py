@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from bayeswood.base.arrays import Floats
 from bayeswood.export.attributes import Attribute
-from bayeswood.export.outline import Lookup, Node, Outline
+from bayeswood.export.outline import Curves, Lookup, Node
 
 _DEEPEST_INDENT = 12
 
@@ -53,26 +53,26 @@ def record(type: str, comment: str = "", indent: int = 0, **fields: Any) -> Reco
     return Record(type, present, comment, indent)
 
 
-def attributes_of(outline: Outline) -> Series:
+def attributes_of(attributes: list[Attribute]) -> Series:
     """How each attribute is read."""
-    return Series("Attribute", [_attribute(*each) for each in enumerate(outline.attributes)])
+    return Series("Attribute", [_attribute(*each) for each in enumerate(attributes)])
 
 
-def members_of(outline: Outline) -> Series:
+def members_of(members: list[list[Lookup | Curves]]) -> Series:
     """Each member's terms."""
     return Series(
         "Member",
-        [record("Member", terms=Series("Term", list(map(_term, m)))) for m in outline.members],
+        [record("Member", terms=Series("Term", list(map(_term, m)))) for m in members],
     )
 
 
-def nodes_of(outline: Outline, explained: bool) -> Series:
+def nodes_of(nodes: list[Node], explained: bool) -> Series:
     """The tree. If it is to be `explained`, the words of a test are data and not a comment."""
-    return Series("Node", [_node(*each, explained) for each in enumerate(outline.nodes)])
+    return Series("Node", [_node(*each, explained) for each in enumerate(nodes)])
 
 
 def _series(type: str, items: Sequence[Any] | None) -> Series | None:
-    return None if items is None else Series(type, items)
+    return Series(type, items) if items else None
 
 
 def _attribute(place: int, attribute: Attribute) -> Record:
@@ -83,13 +83,42 @@ def _attribute(place: int, attribute: Attribute) -> Record:
         name=column.name,
         kind=Word("Kind", kind),
         size=column.size if column.is_coded else None,
+        fold=True if column.fold and kind == "levels" else None,
         texts=Codes("string", attribute.texts) if attribute.texts else None,
         numbers=Codes("double", attribute.numbers) if attribute.numbers else None,
         edges=Series("double", column.edges.tolist()) if kind == "bins" else None,
+        is_date=True if column.date else None,
+        decimal_comma=True if column.decimal_comma and kind != "levels" else None,
+        missing_texts=_series("string", attribute.missing_texts),
+        missing_from=_series("double", [low for low, _ in attribute.missing_ranges]),
+        missing_to=_series("double", [high for _, high in attribute.missing_ranges]),
     )
 
 
-def _term(term: Lookup) -> Record:
+def _density(term: Curves) -> Record:
+    curves = [
+        record(
+            "Curve",
+            curve.label,
+            means=Series("double", curve.means),
+            deviations=_series("double", curve.deviations * (term.distribution != "poisson")),
+            log_heights=_series("double", curve.log_heights * (term.distribution == "normal")),
+        )
+        for curve in term.curves
+    ]
+    return record(
+        "Term",
+        term.title,
+        attributes=Series("int", [term.attribute]),
+        distribution=Word("Distribution", term.distribution),
+        step=term.step or None,
+        curves=Series("Curve", curves),
+    )
+
+
+def _term(term: Lookup | Curves) -> Record:
+    if isinstance(term, Curves):
+        return _density(term)
     return record(
         "Term",
         term.title,

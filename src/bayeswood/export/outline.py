@@ -1,7 +1,7 @@
 """A model in terms that belong to no language: all that an export has to write down."""
 
 from itertools import product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, counted
 from bayeswood.data.schema import Level, Schema
 from bayeswood.export.attributes import Attribute, attribute_of
+from bayeswood.models.density import Density
 from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factor_model import FactorModel, Term
 from bayeswood.models.file import Fitted
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.tree import Tree
@@ -28,6 +29,25 @@ class Lookup(NamedTuple):
     strides: list[int]
     scores: Floats
     cell_labels: list[str]
+
+
+class Curve(NamedTuple):
+    """One class's density, with an entry in each list for each of its parts."""
+
+    label: str
+    means: list[float]
+    deviations: list[float]
+    log_heights: list[float]
+
+
+class Curves(NamedTuple):
+    """A term that is a density, with a curve per class. `models.density` has the formulas."""
+
+    title: str
+    attribute: int
+    distribution: Literal["normal", "poisson", "weka"]
+    step: float
+    curves: list[Curve]
 
 
 class Node(NamedTuple):
@@ -55,7 +75,7 @@ class Outline(NamedTuple):
     classes: tuple[Level, ...]
     attributes: list[Attribute]
     nodes: list[Node]
-    members: list[list[Lookup]]
+    members: list[list[Lookup | Curves]]
     prior: list[float]
 
 
@@ -67,12 +87,33 @@ def outline_of(fitted: Fitted) -> Outline:
     if isinstance(model, Tree):
         return Outline(*heading, _nodes(model), [], [])
     if isinstance(model, FactorModel):
-        members = [[_lookup(schema, term) for term in member] for member in model.members]
+        members = [_terms(schema, member) for member in model.members]
         return Outline(*heading, [], members, model.prior.tolist())
     raise BayeswoodError(
         f"A model of the method {fitted.method} cannot be exported: it keeps its training rows, "
         "and learns a new rule from them for each row that it predicts. Fit aode or tan instead."
     )
+
+
+def _terms(schema: Schema, member: tuple[Term, ...]) -> list[Lookup | Curves]:
+    """In the order in which the library adds them up, and with at least one look-up."""
+    factors = [term for term in member if isinstance(term, Factor)]
+    nothing = Factor((schema.class_column.name,), np.zeros(len(schema.classes)))
+    return [
+        *(_lookup(schema, factor) for factor in factors or [nothing]),
+        *(_curves(schema, term) for term in member if isinstance(term, Density)),
+    ]
+
+
+def _curves(schema: Schema, density: Density) -> Curves:
+    arrays, kind = (density.means, density.deviations, density.log_heights), density.distribution
+    curves = [
+        Curve(label, *(array[density.shares[:, k] > 0, k].tolist() for array in arrays))
+        for k, label in enumerate(schema.class_column.labels)
+    ]
+    name = density.scope[0]
+    shape = kind if kind == "poisson" or kind == "weka" else "normal"
+    return Curves(name, schema.places[name], shape, density.step, curves)
 
 
 def _lookup(schema: Schema, factor: Factor) -> Lookup:

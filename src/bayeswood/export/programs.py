@@ -1,16 +1,12 @@
 """Exports to the programming languages: the model's constants, and a scorer from a template."""
 
-from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
-
-from bayeswood.data.values import MISSING_TEXTS
-from bayeswood.export import constants, syntax
+from bayeswood.export import constants, normal, syntax
+from bayeswood.export.attributes import MISSING_TEXTS, for_ascii_folding
 from bayeswood.export.constants import Series
 from bayeswood.export.outline import Outline
-from bayeswood.export.text import comment_text
-from bayeswood.models.predictor import TIE
+from bayeswood.export.text import rendered
 
 _SYNTAX = {
     "python": syntax.Python(),
@@ -20,27 +16,31 @@ _SYNTAX = {
 }
 
 
-def program(outline: Outline, language: str) -> str:
-    """The source file of the model."""
+def program(outline: Outline, language: str, name: str) -> str:
+    """The source file of the model. C and C# name what they declare after `name`."""
     spelling = _SYNTAX[language]
-    environment = Environment(
-        line_statement_prefix="%%", keep_trailing_newline=True, undefined=StrictUndefined
-    )
-    environment.filters["spelt"] = spelling.spell
-    template = files(__package__).joinpath("templates", f"{language}.jinja").read_text("utf-8")
-    return environment.from_string(template).render(
-        title=comment_text(outline.title),
-        is_tree=bool(outline.nodes),
-        classes=Series("string", [_label(each, language) for each in outline.classes]),
-        attributes=constants.attributes_of(outline),
-        nodes=constants.nodes_of(outline, explained=language == "javascript"),
-        members=constants.members_of(outline),
+    attributes = outline.attributes
+    if language == "c":
+        attributes = list(map(for_ascii_folding, attributes))
+
+    def spelt(value: Any, depth: int = 0) -> str:
+        return spelling.spell(value).replace("\n", "\n" + spelling.step * depth)
+
+    # Python's labels keep their type. Elsewhere they are text, as in `bayeswood predict`.
+    labels = outline.classes if language == "python" else list(map(str, outline.classes))
+    return rendered(
+        language,
+        outline,
+        {"spelt": spelt, "array": syntax.C().array},
+        name=name,
+        class_name="".join(word[:1].upper() + word[1:] for word in name.split("_")),
+        classes=Series("string", labels),
+        attributes=constants.attributes_of(attributes),
+        nodes=constants.nodes_of(outline.nodes, explained=language == "javascript"),
+        members=constants.members_of(outline.members),
         prior=Series("double", outline.prior),
+        has_dates=any(each.column.date for each in attributes),
+        has_commas=any(each.column.decimal_comma for each in attributes),
         missing_texts=Series("string", MISSING_TEXTS),
-        tie=TIE,
+        tail_coefficients=Series("double", normal.COEFFICIENTS),
     )
-
-
-def _label(label: Any, language: str) -> Any:
-    """Python's labels keep their type. Elsewhere they are text, as in `bayeswood predict`."""
-    return label if language == "python" else str(label)

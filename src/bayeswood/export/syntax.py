@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bayeswood.export.constants import Codes, Record, Rows, Series, Word
@@ -79,14 +79,16 @@ class Syntax:
         )
 
     def series(self, series: Series) -> str:
-        brackets = self.series_brackets(series.type, len(series.items))
-        if series.items and isinstance(series.items[0], Record):
-            return self.block(brackets, map(self._entry, series.items))
-        return self.filled(brackets, list(map(self.spell, series.items)))
+        return self.items(self.series_brackets(series.type, len(series.items)), series.items)
+
+    def items(self, brackets: Brackets, items: Sequence[Any]) -> str:
+        if items and isinstance(items[0], Record):
+            return self.block(brackets, map(self._entry, items))
+        return self.filled(brackets, list(map(self.spell, items)))
 
     def _entry(self, record: Record) -> str:
         above = f"{self.comment(record.comment)}\n" if record.comment else ""
-        return indented(f"{above}{self.record(record)},", "  " * record.indent)
+        return _indented(f"{above}{self.record(record)},", "  " * record.indent)
 
     def rows(self, rows: Rows) -> str:
         lines = [", ".join(map(self.number, row)) + "," for row in rows.values.tolist()]
@@ -115,7 +117,7 @@ class Syntax:
         return self.block(brackets, map(str.rstrip, lines))
 
     def block(self, brackets: Brackets, lines: Iterable[str]) -> str:
-        inside = indented("\n".join(lines), self.step)
+        inside = _indented("\n".join(lines), self.step)
         return f"{brackets[0].rstrip()}\n{inside}\n{brackets[1].lstrip()}"
 
     def field(self, name: str, value: str) -> str:
@@ -134,9 +136,12 @@ class Syntax:
         raise NotImplementedError
 
 
-def indented(text: str, margin: str) -> str:
-    """`text` with `margin` before each line."""
+def _indented(text: str, margin: str) -> str:
     return margin + text.replace("\n", "\n" + margin)
+
+
+def _pascal_case(name: str) -> str:
+    return name.title().replace("_", "")
 
 
 def _on_one_line(brackets: Brackets, items: list[str], width: int) -> str | None:
@@ -172,7 +177,7 @@ class JavaScript(Syntax):
         return f"\\u{{{ord(letter):x}}}"
 
     def field(self, name: str, value: str) -> str:
-        return f"{name}: {value}"
+        return f"{name[0]}{_pascal_case(name)[1:]}: {value}"
 
     def pair(self, key: str, code: int) -> str:
         return f"[{key}, {code}]"
@@ -196,7 +201,7 @@ class CSharp(Syntax):
         return f"{word.type}.{word.name.title()}"
 
     def field(self, name: str, value: str) -> str:
-        return f"{name.title().replace('_', '')} = {value}"
+        return f"{_pascal_case(name)} = {value}"
 
     def series(self, series: Series) -> str:
         items, most = series.items, self.most_per_method
@@ -226,6 +231,10 @@ class C(Syntax):
 
     def escape(self, letter: str) -> str:
         return "".join(f"\\{byte:03o}" for byte in letter.encode())
+
+    def array(self, series: Series) -> str:
+        """The initialiser of a plain array, which has no length beside it."""
+        return self.items(("{", "}"), series.items)
 
     def word(self, word: Word) -> str:
         return word.name.upper()

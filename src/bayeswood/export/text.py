@@ -1,6 +1,15 @@
-"""Users' text in source code, where it must stay text."""
+"""Source text: templates, and comments in which users' text must stay text."""
 
 import re
+from collections.abc import Callable, Mapping
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from bayeswood.export import normal
+from bayeswood.export.outline import Curves, Outline
+from bayeswood.models.predictor import TIE
 
 _LONGEST_COMMENT = 120
 # What could end a comment or a <script>, join the next line to this, or end a statement.
@@ -15,3 +24,23 @@ def comment_text(text: str) -> str:
     if not text.isprintable():
         text = "".join(letter if letter.isprintable() else " " for letter in text)
     return _NOT_IN_COMMENTS.sub(" ", text.translate(_PLAIN)).rstrip()
+
+
+def rendered(
+    language: str, outline: Outline, filters: Mapping[str, Callable[..., str]], **parts: Any
+) -> str:
+    """The template of a language, filled with `parts`. Its lines that start `%%` are jinja's."""
+    environment = Environment(
+        line_statement_prefix="%%", keep_trailing_newline=True, undefined=StrictUndefined
+    )
+    environment.filters |= filters
+    template = files(__package__).joinpath("templates", f"{language}.jinja").read_text("utf-8")
+    terms = (term for member in outline.members for term in member)
+    return environment.from_string(template).render(
+        title=comment_text(outline.title),
+        is_tree=bool(outline.nodes),
+        distributions={term.distribution for term in terms if isinstance(term, Curves)},
+        normal=normal,
+        tie=TIE,
+        **parts,
+    )

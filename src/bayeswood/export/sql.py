@@ -1,0 +1,171 @@
+"""A model as one query that SQLite, PostgreSQL and DuckDB all run.
+
+The model's numbers are rows of VALUES that the data is joined to, and a tree is walked by a
+recursive query. So the depth of expressions and the number of joins do not grow with the model.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from bayeswood.base.messages import warn
+from bayeswood.export import normal
+from bayeswood.export import sql_text as sql
+from bayeswood.export.attributes import MISSING_TEXTS
+from bayeswood.export.outline import Curves, Lookup, Node, Outline
+from bayeswood.export.sql_reading import INFINITIES, Reader, is_decimal
+from bayeswood.export.sql_text import DOUBLE, Row, case, choice, number, values
+from bayeswood.export.text import rendered
+
+IMPOSSIBLE = -1e300  # the engines share no way to write an infinity
+NEGLIGIBLE = 1e-100  # a product of three numbers above this cannot underflow
+MOST_COLUMNS = {"PostgreSQL": 1664, "SQLite": 2000}
+_OWN_COLUMNS = 4  # the most that a step has beside those of the attributes or classes
+
+
+def query(outline: Outline, table: str, keep: Sequence[str]) -> str:
+    """The SELECT over `table`, which also copies the columns `keep`."""
+    readers = [Reader(*each) for each in enumerate(outline.attributes)]
+    read = [column for reader in readers for column in reader.read()]
+    _warn_of_width(max(len(read), len(readers), len(outline.classes)) + len(keep) + _OWN_COLUMNS)
+    missing = ["NULL" if outline.nodes else str(a.column.size) for a in outline.attributes]
+    checked = [text for reader in readers if (text := reader.text_to_check())]
+    classes = range(len(outline.classes))
+    source = rendered(
+        "sql",
+        outline,
+        {"listed": sql.listed, "indent": sql.hanging, "number": number},
+        table=sql.table_name(table),
+        given=[
+            "ROW_NUMBER() OVER () AS row_id",
+            *(f"t.{sql.name(name)} AS kept_{place}" for place, name in enumerate(keep)),
+            *(reader.given() for reader in readers),
+        ],
+        places=sql.wrapped(", ".join(f"({place})" for place in range(len(checked)))),
+        text_at_place=choice("place", checked) if checked else "",
+        is_decimal=is_decimal("spelling"),
+        allowed=sql.wrapped(", ".join(map(sql.string, [*MISSING_TEXTS, *INFINITIES]))),
+        read=["row_id", *read],
+        coded=[
+            "row_id",
+            *(f"{r.coded(code)} AS {r.alias}" for r, code in zip(readers, missing, strict=True)),
+        ],
+        per_class=lambda text: sql.wrapped(", ".join(text.format(k) for k in classes)),
+        class_score=choice("class", [f"s{k}" for k in classes]),
+        results=_results(outline, keep),
+        **(_tree if outline.nodes else _sums)(outline, [reader.alias for reader in readers]),
+    )
+    return sql.finished(source)
+
+
+def _warn_of_width(n_columns: int) -> None:
+    too_narrow = [f"{name} ({most:,})" for name, most in MOST_COLUMNS.items() if n_columns > most]
+    if too_narrow:
+        warn(
+            f"The query needs up to {n_columns:,} columns, which is past the limit of "
+            f"{' and of '.join(too_narrow)}. Run it on DuckDB, or fit on fewer attributes."
+        )
+
+
+def _results(outline: Outline, keep: Sequence[str]) -> list[str]:
+    are_numbers = all(type(label) in (int, float) for label in outline.classes)
+    labels = [str(c) if are_numbers else sql.string(str(c)) for c in outline.classes]
+    winner = case("", (f"WHEN w{k} >= winning THEN {label}" for k, label in enumerate(labels)))
+    return [
+        *(f"kept_{place} AS {sql.name(name)}" for place, name in enumerate(keep)),
+        f"{winner} AS prediction",
+        *(f"w{k} / total AS {sql.name(f'p_{label}')}" for k, label in enumerate(outline.classes)),
+    ]
+
+
+def _sums(outline: Outline, aliases: list[str]) -> dict[str, Any]:
+    terms = [(member, term) for member, terms in enumerate(outline.members) for term in terms]
+    lookups = [(member, term) for member, term in terms if isinstance(term, Lookup)]
+    densities = [(member, term) for member, term in terms if isinstance(term, Curves)]
+    cells: list[Row] = []
+    places = []
+    for _, term in lookups:
+        steps = zip(term.strides, (aliases[place] for place in term.attributes), strict=True)
+        places.append(
+            " + ".join([str(len(cells)), *(f"{n} * {a}" if n > 1 else a for n, a in steps)])
+        )
+        for scores, label in zip(
+            term.scores.clip(IMPOSSIBLE).tolist(), term.cell_labels, strict=True
+        ):
+            cells.append(([len(cells), *scores], f"{term.title}: {label}" if label else term.title))
+    labelled = enumerate(zip(outline.prior, outline.classes, strict=True))
+    measures = [aliases[term.attribute] for _, term in densities]
+    return {
+        "classes": values((([k, p], str(label)) for k, (p, label) in labelled), [1]),
+        "cells": values(cells, range(1, len(outline.classes) + 1)),
+        "terms": values(([n, member], term.title) for n, (member, term) in enumerate(lookups)),
+        "cell_of_term": choice("term", places),
+        "curves": values(_curve_rows(densities), [3, 5, 6, 7]),
+        "measure_of_term": choice("term", measures),
+        "has_mixtures": any(len(c.means) > 1 for _, term in densities for c in term.curves),
+        "tail_polynomial": sql.wrapped(
+            "(" * len(normal.COEFFICIENTS)
+            + ") * t + ".join(map(number, normal.COEFFICIENTS)).replace("+ -", "- ")
+            + ")"
+        ),
+        "impossible": number(IMPOSSIBLE),
+        "root_half": number(math.sqrt(0.5)),
+    }
+
+
+def _curve_rows(densities: Iterable[tuple[int, Curves]]) -> Iterator[Row]:
+    for n, (member, term) in enumerate(densities):
+        for k, curve in enumerate(term.curves):
+            for part in zip(curve.means, curve.deviations, curve.log_heights, strict=True):
+                row = [n, member, term.distribution, term.step, k, *part]
+                yield row, f"{term.title}: {curve.label}"
+
+
+def _tree(outline: Outline, aliases: list[str]) -> dict[str, Any]:
+    nodes = outline.nodes
+    branches = [row for n, node in enumerate(nodes) for row in _branch_rows(n, node, nodes)]
+    leaves = [
+        ([n, *map(_unless_negligible, node.probabilities)], node.verdict or "")
+        for n, node in enumerate(nodes)
+        if node.probabilities
+    ]
+    root, carried = nodes[0].attribute, [sql.wrapped(", ".join(aliases))] if aliases else []
+    tested = choice("tested", aliases) if aliases else "NULL"
+    return {
+        "classes": values(([k], str(label)) for k, label in enumerate(outline.classes)),
+        "branches": values(branches or [([-1, -1, None, None, 0, 0, -1], "none")], [2, 3, 4, 5]),
+        "leaves": values(leaves, range(1, len(outline.classes) + 1)),
+        "at_root": [
+            f"CAST({'NULL' if root is None else aliases[root]} AS {DOUBLE}) AS x",
+            *carried,
+        ],
+        "at_child": [f"CAST({tested} AS {DOUBLE})", *carried],
+        "negligible": number(NEGLIGIBLE),
+    }
+
+
+def _branch_rows(parent: int, node: Node, nodes: list[Node]) -> Iterator[Row]:
+    children = node.children or []
+    routes = node.routes or [*range(len(children)), -1]
+    spans: dict[int, list[tuple[float | None, float | None]]] = {}
+    if node.threshold is not None:
+        spans = {0: [(None, node.threshold)], 1: [(node.threshold, None)]}
+    else:
+        for branch, run in groupby(range(len(routes) - 1), routes.__getitem__):
+            codes = list(run)
+            spans.setdefault(branch, []).append((codes[0] - 1, codes[-1]))
+    for branch, place in enumerate(children):
+        child = nodes[place]
+        share = _unless_negligible(child.share)
+        if_missing = share if routes[-1] < 0 else routes[-1] == branch
+        ways = [(*span, 1.0) for span in spans.get(branch, [])]
+        ways += [(*span, share) for span in spans.get(-1, [])]
+        tested = -1 if child.attribute is None else child.attribute
+        # A branch that only missing values take still needs a line, with an empty span.
+        for n, way in enumerate(ways or [(0, 0, 0)]):
+            yield [parent, place, *way, 0 if n else if_missing, tested], child.when
+
+
+def _unless_negligible(value: float) -> float:
+    return value if value > NEGLIGIBLE else 0.0

@@ -1,0 +1,129 @@
+"""Names, values and lists in the SQL that SQLite, PostgreSQL and DuckDB all read alike."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from textwrap import fill
+
+from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.export.text import comment_text
+
+DOUBLE = "DOUBLE PRECISION"
+_LONGEST_CHOICE = 64
+_OWN_BREAK = "\0"  # stands in for a line break inside quotes, which must not be indented
+_NAME_PART = r'"(?:[^"]|"")+"|[^".]+'
+
+Row = tuple[Sequence[float | str | None], str]  # its values, and a comment
+
+
+def name(text: str) -> str:
+    """A column's name, quoted."""
+    if not text:
+        raise BayeswoodError("SQL cannot name a column whose name is empty. Rename it and refit.")
+    return _quoted(text, '"')
+
+
+def string(text: str) -> str:
+    """Text as a literal."""
+    return _quoted(text, "'")
+
+
+def _quoted(text: str, mark: str) -> str:
+    if "\0" in text:
+        raise BayeswoodError(f"SQL cannot hold the NUL character in {text!r}. Remove it and refit.")
+    return mark + text.replace(mark, mark * 2).replace("\n", _OWN_BREAK) + mark
+
+
+def table_name(typed: str) -> str:
+    """`table` or `schema.table`, quoted. A part that has a dot must come in double quotes."""
+    if not re.fullmatch(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART}))*", typed):
+        raise BayeswoodError(
+            f"{as_typed('sql_table', typed)} is not a table's name. Give NAME or SCHEMA.NAME, "
+            "with double quotes around a part that has a dot, and any quote in it doubled."
+        )
+    parts = re.findall(_NAME_PART, typed)
+    if len(parts) == 1 and typed.lstrip('"').lower().startswith("bw_"):
+        raise BayeswoodError(
+            f"The steps of the query have names that start with bw_, and could hide {typed}. "
+            f"Name the table with its schema, as in main.{typed} or public.{typed}."
+        )
+    return ".".join(name(p[1:-1].replace('""', '"') if p[0] == '"' else p) for p in parts)
+
+
+def number(value: float) -> str:
+    """A literal that every engine reads as just this double."""
+    if math.isinf(value):
+        value = math.copysign(1e308, value)
+    if abs(value) < 2**31 and value == int(value):
+        return str(int(value))
+    text = repr(float(value))
+    # SQLite can round the wrong way if the digits fall nearly halfway between two doubles.
+    if abs(Fraction(text) - Fraction(value)) > Fraction(math.ulp(value)) * 49 / 100:
+        text = f"{value:.18g}"
+    return text if "e" in text else f"{text}e0"  # without an exponent, DuckDB reads a DECIMAL
+
+
+def values(rows: Iterable[Row], doubles: Iterable[int] = ()) -> str:
+    """The lines of a VALUES list. The columns `doubles` get their type from its first row."""
+    lines: list[tuple[str, str]] = []
+    for row, comment in rows:
+        cells = list(map(_literal, row))
+        for place in () if lines else doubles:
+            cells[place] = f"CAST({cells[place]} AS {DOUBLE})"
+        lines.append((f"({', '.join(cells)})", comment))
+    return "\n".join(
+        commented(line + "," * (place < len(lines)), comment)
+        for place, (line, comment) in enumerate(lines, 1)
+    )
+
+
+def _literal(value: float | str | None) -> str:
+    if value is None:
+        return "NULL"
+    return string(value) if isinstance(value, str) else number(value)
+
+
+def commented(line: str, comment: str) -> str:
+    """A line, and its comment if it has one."""
+    return f"{line}  -- {comment_text(comment)}" if comment else line
+
+
+def case(operand: str, lines: Iterable[str]) -> str:
+    """A CASE expression, from its WHEN and ELSE lines."""
+    return hanging("\n".join([f"CASE {operand}".rstrip(), *lines]), 2) + "\nEND"
+
+
+def choice(operand: str, results: Sequence[str], first: int = 0) -> str:
+    """The result at the place `operand`. A long list is searched in parts, not from end to end."""
+    if len(results) <= _LONGEST_CHOICE:
+        return case(operand, (f"WHEN {n} THEN {each}" for n, each in enumerate(results, first)))
+    step = max(math.isqrt(len(results)), _LONGEST_CHOICE)
+    return case(
+        "",
+        (
+            f"WHEN {operand} < {first + n + step} THEN "
+            + choice(operand, results[n : n + step], first + n)
+            for n in range(0, len(results), step)
+        ),
+    )
+
+
+def wrapped(text: str) -> str:
+    """SQL that holds none of the user's text, on as many lines as it needs."""
+    return fill(text, 90, break_long_words=False, break_on_hyphens=False)
+
+
+def hanging(text: str, margin: int) -> str:
+    """`text` with every line but the first set in."""
+    return text.replace("\n", "\n" + " " * margin)
+
+
+def listed(items: Iterable[str], margin: int) -> str:
+    """A list with an item to a line."""
+    return hanging(",\n".join(items), margin)
+
+
+def finished(query: str) -> str:
+    """The query once it is laid out, with the line breaks inside its quotes put back."""
+    return query.replace(_OWN_BREAK, "\n")

@@ -1,0 +1,271 @@
+"""The law of exports: run for real, each gives the library's answer to 1e-9."""
+
+import math
+from datetime import date, timedelta
+from functools import cache
+from itertools import product
+
+import numpy as np
+import pytest
+from databases import postgres_url  # noqa: F401
+from export.runners import DATABASES, PROGRAMS, run_jobs
+from methods.test_laws import households
+from msgspec.structs import replace
+from numpy.testing import assert_allclose
+
+import bayeswood as bw
+from bayeswood.data.roles import Roles
+from bayeswood.data.schema import Column, Schema
+from bayeswood.methods import NAMES
+from bayeswood.models.factor import Factor
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.file import Fitted
+from bayeswood.models.tree import Tree
+
+every_target = pytest.mark.parametrize("target", [*PROGRAMS, *DATABASES])
+pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
+
+AWKWARD = [
+    *("it's", 'say "no"', "año ñ Ü", "two\nlines", "car\rriage", "-- dash", "/* a */", "// b", "# c"),
+    *("</script>", "<!--<script>", "back\\", "??/", "select", "__proto__", "constructor", "row_id"),
+    *("{{ x }} %% if", "${x} `y`", "%s :z ?", "a;b", "\u2028\u202e\x85", "😀", "'''\"\"\"", "\\u000a"),
+]  # fmt: skip
+
+
+def assert_agreement(target, jobs, request):
+    answers = run_jobs(target, list(jobs.values()), request)
+    for (name, (model, rows)), found in zip(jobs.items(), answers, strict=True):
+        assert len(found) == len(rows), name
+        for row, answer in zip(rows, found, strict=True):
+            context = f"{name}: {str(row)[:300]}"
+            expected = np.array([*model.predict_one(row).values()])
+            assert answer is not None, context
+            assert_allclose(answer[1:], expected, rtol=0, atol=1e-9, err_msg=context)
+            first_best = np.flatnonzero(expected >= expected.max() - 1e-9)[0]
+            assert answer[0] == str(model.classes[first_best]), context
+
+
+def model_of(predictor):
+    return bw.Model(Fitted("made-up", {}, 1, Roles(), 1, (*predictor.schema.places,), predictor))
+
+
+def schema_of(*columns, classes=("a", "b", "c")):
+    return Schema((*columns, Column("y", classes)), "y")
+
+
+def random_sums(schema, *members, impossible=0.0):
+    """A model with a random table over each scope of each member."""
+    rng = np.random.default_rng(0)
+
+    def factor(scope):
+        shape = [*(schema[name].size + 1 for name in scope), len(schema.classes)]
+        table = np.where(rng.random(shape) < impossible, -np.inf, rng.normal(size=shape))
+        return Factor((*scope, "y"), table)
+
+    prior = rng.dirichlet(np.ones(len(schema.classes)))
+    return model_of(FactorModel(schema, tuple(tuple(map(factor, m)) for m in members), prior))
+
+
+def tree_of(schema, column, n_children, threshold=None, first_route=None, routes=(), empty=()):
+    weights = np.random.default_rng(0).random((len(column), len(schema.classes)))
+    weights[list(empty)] = 0
+    first_route = [-1] * len(column) if first_route is None else first_route
+    column, n_children, first_route, routes = (
+        np.array(each, np.int32) for each in (column, n_children, first_route, routes)
+    )
+    threshold = np.zeros(len(column)) if threshold is None else np.array(threshold, float)
+    return model_of(Tree(schema, column, threshold, n_children, first_route, routes, weights))
+
+
+def around(numbers):
+    return [math.nextafter(x, toward) for x in numbers for toward in (-math.inf, x, math.inf)]
+
+
+def probing_rows(model, n_rows=30):
+    """Ordinary rows; then each attribute missing, unseen, extreme, and on and beside every cut."""
+    ordinary = households(n_rows, seed=1).drop(columns="welfare").to_dict("records")
+    rows = [{}, *({k: v for k, v in row.items() if v == v} for row in ordinary)]
+    tree = model._predictor
+    for place, column in enumerate(model._schema.attributes):
+        values = [None, "unseen"]
+        if column.is_numeric:
+            cuts = column.cuts or (
+                tree.threshold[tree.column == place] if isinstance(tree, Tree) else ()
+            )
+            values = [
+                math.nan,
+                math.inf,
+                -math.inf,
+                1e200,
+                -50.0,
+                5e-324,
+                *around(map(float, cuts)),
+            ]
+        for n, value in enumerate(values):
+            rows += [{column.name: value}, {**rows[1 + n % n_rows], column.name: value}]
+    return rows
+
+
+@cache
+def every_method():
+    train = households()
+    models = {name: bw.fit(train, "welfare", name) for name in NAMES if name != "lbr"}
+    for density in ("gaussian", "kernel", "poisson", "weka"):
+        models[density] = bw.fit(train, "welfare", "nb", density=density)
+    mixed = {"income": "kernel", "size": "poisson", "luck": "weka"}
+    models["mixed densities"] = bw.fit(train, "welfare", "nb", density=mixed)
+    models["flat"] = bw.fit(train.assign(luck=0.0), "welfare", "nb", density="gaussian")
+    models["unsmoothed"] = bw.fit(train[:12], "welfare", "nb", alpha=0)
+    for method in ("nb", "c45"):
+        models[f"{method}, one class"] = bw.fit(train.assign(welfare=7), "welfare", method)
+    jobs = {name: (model, probing_rows(model)) for name, model in models.items()}
+    step = next(t.step for t in models["weka"]._predictor.members[0] if t.attributes == ("size",))
+    jobs["weka"][1].extend({"size": halves * step / 2} for halves in range(-70, 70))
+    return jobs
+
+
+@every_target
+def test_every_method(target, request):
+    assert_agreement(target, every_method(), request)
+
+
+@cache
+def odd_shapes():
+    cuts = (-1e-7, 0.0, 0.1 + 0.2, 2 / 3, 5.0, 1e22)
+    x, u = Column("x", cuts=cuts, cuts_going_up=(0.0, 5.0)), Column("u", tuple("pqrs"))
+    schema = schema_of(x, u, Column("one bin", cuts=()))
+    grid = [{"x": x, "u": u} for x, u in product([None, *around(cuts)], [None, *"pqrsz"])]
+    members = ([(), ("x",), ("u", "x"), ("one bin",)], [("x", "u")], [(), ("u",)])
+    # The second and third classes are ahead, but by less than a tie.
+    tied = Factor(("u", "y"), np.array([[0, 0, 0], [0, 1e-10, 2e-10], [-1, 0, 1e-10], [0, 1e-7, 0], [-800, -1600, -745]]))  # fmt: skip
+    routes = [1, -1, 0, 1, 2, 0, 0, 1, -1, -1, 0, 1, 0, 0, 1, 1, -1, 1]
+    return {
+        "average": (random_sums(schema, *members, impossible=0.5), grid),
+        "ruled out": (random_sums(schema, members[0], impossible=0.3), grid),
+        "no terms": (random_sums(schema_of(classes=(False, True)), []), [{}, {}]),
+        "ties": (model_of(FactorModel(schema, ((tied,),), np.ones(3) / 3)), grid[:6]),
+        "routes": (
+            tree_of(
+                schema,
+                column=[1, 0, 1, 0, *[-1] * 11],
+                n_children=[3, 2, 2, 7, *[0] * 11],
+                first_route=[0, 10, 5, *[-1] * 12],
+                routes=routes,
+                empty=[9],
+            ),
+            grid,
+        ),
+    }
+
+
+@every_target
+def test_odd_shapes(target, request):
+    assert_agreement(target, odd_shapes(), request)
+
+
+@cache
+def raw_values():
+    days = [date(1900, 3, 1), date(1969, 12, 31), date(2000, 2, 29), date(2024, 1, 31)]
+    near = [day + timedelta(shift) for day in days for shift in (-1, 0, 1)]
+    cuts = tuple((day - date(1970, 1, 1)).days + shift for day in days for shift in (-0.5, 0.5))
+    amount = Column("v", cuts=(0.5, 1.5, 100.0), missing=(99, "No sé"), missing_ranges=((-9, -7),))
+    codes = Column("v", (1, 2, 2.5, 0, 9007199254740993), level_labels=("Sí", "No", "", "", ""))
+    cases = {
+        "numbers as text": (amount, ["1.5", " 1.6 ", "+2e2", "-.5", "5.", "99", "-8.0", "-inf", "inf"]),
+        "missing as text": (amount, ["", " ", "?", "NA", ".", "-", "—", "\\N", "NO SÉ ", "no sé", "1"]),
+        "missing codes": (amount, [99.0, -9.0, -7.0, *around([-9.0, -7.0]), 98.0]),
+        "whole numbers": (amount, [0, 1, 99, 100, 101, -8]),
+        "codes": (codes, [1, 2, 3, 0, 9007199254740993, 9007199254740995]),
+        "codes as floats": (codes, [1.0, 2.5, -0.0, 2.6, math.nan, math.inf]),
+        "codes as text": (codes, ["1", "01", "2.50", " 2 ", "1e0", "Sí", "No", "no", "true", "FALSE"]),
+        "almost codes": (codes, ["1-2", "e1", "1e", "1.2.3", "0x1", "1 2", "", ".", "1,0", "1_0"]),
+        "texts of codes": (Column("v", ("1", "01", "2.0", "x")), ["1", "01", "001", "2", "x", "X", " x"]),
+        "truth": (Column("v", (False, True)), [True, False, None]),
+        "truth as a word": (Column("v", ("FALSE", "TRUE")), [True, False]),
+        "NA as a level": (Column("v", ("NA", "", "EU", "nan")), ["NA", "", "?", None, "nan"]),
+        "folded": (
+            Column("v", ("Urbano", "Área Rural", "ÑUBLE", "straße"), fold=True),
+            [" urbano ", "URBANO", "Área Rural", "ÁREA RURAL", "a\u0301rea rural", "ñuble", "STRASSE"],
+        ),
+        "dates": (Column("v", cuts=cuts, date="ymd"), [*near, None]),
+        "dates as text": (
+            Column("v", cuts=cuts, date="dmy"),
+            [*map(str, near), "2024-01-31T23:59:00", "2024-01-31 08:00", "NA"],
+        ),
+        "dates as days": (Column("v", cuts=cuts, date="ymd"), [-1.0, 0.0, 19753.0]),
+        "decimal comma": (replace(amount, decimal_comma=True), ["1,5", "1,6", "1.234", "1.234,5", "1.25", "0.125", 1.234]),
+    }  # fmt: skip
+    return {
+        name: (random_sums(schema_of(column), [("v",)]), [{"v": value} for value in values])
+        for name, (column, values) in cases.items()
+    }
+
+
+@every_target
+def test_raw_values(target, request):
+    jobs = dict(raw_values())
+    if target in DATABASES:
+        del jobs["decimal comma"]  # the guide says so; such text is refused, as is tested below
+    assert_agreement(target, jobs, request)
+
+
+@every_target
+def test_what_is_not_a_number_is_refused_and_never_misread(target, request):
+    wrong = {
+        "numbers as text": ["abc", "1,5", "10-19", "1.2.3", "12 kg", "0x10", "1e", "2024-01-31"],
+        "dates": ["31/01/2024", "2024-13-01", "0000-00-00", "soon"],
+    }
+    jobs = [(raw_values()[name][0], [{"v": v} for v in [*bad, "?"]]) for name, bad in wrong.items()]
+    for *refused, last in run_jobs(target, jobs, request):
+        assert refused == [None] * len(refused) and last is not None
+
+
+@every_target
+def test_awkward_text_stays_text(target, request):
+    texts = tuple(AWKWARD)
+    schema = schema_of(*(Column(name, texts) for name in texts), classes=texts)
+    rows = [{}, *({name: texts[n - k] for k, name in enumerate(texts)} for n in range(len(texts)))]
+    size = len(texts)
+    tree = tree_of(schema, [*range(size), *[-1] * (size * size - size + 1)], [size] * size + [0] * (size * size - size + 1))  # fmt: skip
+    sums = random_sums(schema, [(name,) for name in texts])
+    assert_agreement(target, {"sums": (sums, rows), "tree": (tree, rows)}, request)
+    for text in (sums.export("javascript"), tree.export("javascript")):
+        assert not any(mark in text.lower() for mark in ("</script", "<script", "<!--"))
+
+
+def large(shape):
+    rng = np.random.default_rng(1)
+
+    def rows(draw, names):
+        drawn = ({name: draw() for name in names if rng.random() < 0.95} for _ in range(6))
+        return [{}, *drawn]
+
+    def sums(columns, scopes, draw):
+        schema = schema_of(*columns, classes=(0, 1))
+        return random_sums(schema, scopes), rows(draw, schema.places)
+
+    if shape == "wide":  # PostgreSQL's tables end at 1,600 columns
+        columns = [Column(f"x{n}", cuts=(0.5,)) for n in range(1_200)]
+        return sums(columns, [(column.name,) for column in columns], lambda: int(rng.integers(2)))
+    if shape == "levels":
+        levels = tuple(f"level {n}" for n in range(10_000))
+        return sums([Column("u", levels)], [("u",)], lambda: levels[rng.integers(10_000)])
+    if shape == "triple":
+        columns = [Column(name, cuts=tuple(np.sort(rng.random(31)).tolist())) for name in "uvw"]
+        return sums(columns, [("u", "v", "w")], rng.random)
+    schema = schema_of(*map(Column, "uvw"), classes=(0, 1))
+    if shape == "deep":
+        is_test = np.array([True, *[False, True] * 1_200, False, False])
+        thresholds = np.linspace(0, 1, len(is_test))
+    else:
+        is_test = np.arange(20_001) < 10_000
+        thresholds = rng.random(len(is_test))
+    column = np.where(is_test, rng.integers(0, 3, len(is_test)), -1)
+    tree = tree_of(schema, column, 2 * is_test, thresholds)
+    return tree, [*rows(rng.random, "uvw"), dict.fromkeys("uvw", 2.0)]
+
+
+@every_target
+@pytest.mark.parametrize("shape", ["wide", "levels", "triple", "deep", "bushy"])
+def test_large_models(target, shape, request):
+    assert_agreement(target, {shape: large(shape)}, request)
