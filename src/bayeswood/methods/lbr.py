@@ -1,7 +1,5 @@
 """Lazy Bayesian Rules (Zheng and Webb, 2000). Fitting only bins the rows and keeps them."""
 
-from dataclasses import dataclass
-
 from bayeswood.bayes.leave_one_out import check_width
 from bayeswood.bayes.naive import CountOptions
 from bayeswood.bayes.parameters import smoothing_of
@@ -11,15 +9,9 @@ from bayeswood.models.lazy_rules import MOST_ATTRIBUTES, LazyRules
 from bayeswood.models.left_out import rows_of
 from bayeswood.stats.binning import binned_schema
 from bayeswood.stats.counts import count
-from bayeswood.stats.significance import SignificanceOptions
 
 
-@dataclass(frozen=True)
-class Options(SignificanceOptions, CountOptions):
-    pass
-
-
-def learn(source: Source, options: Options) -> LazyRules:
+def learn(source: Source, options: CountOptions) -> LazyRules:
     check_width(source.schema, MOST_ATTRIBUTES)
     schema = binned_schema(source.rows(), options)
     table = source.rows().under(schema)
@@ -30,7 +22,7 @@ def learn(source: Source, options: Options) -> LazyRules:
 
 LEARNER = Learner(
     "For each row, a rule and naive Bayes on the training rows that it covers. Keeps the rows.",
-    Options,
+    CountOptions,
     learn,
     needs="rows",
 )

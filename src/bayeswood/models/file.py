@@ -8,7 +8,7 @@ import numpy as np
 from bayeswood.base.arrays import Ints
 from bayeswood.base.files import PathLike, reading, writing
 from bayeswood.base.messages import BayeswoodError, counted, warn
-from bayeswood.base.options import AtLeastZero, Names
+from bayeswood.base.options import AtLeastZero, Names, Positive
 from bayeswood.data.roles import Roles
 from bayeswood.data.schema import Saved
 from bayeswood.models.factor_model import FactorModel
@@ -22,7 +22,11 @@ AnyPredictor = FactorModel | Tree | LazyRules
 
 
 class Fitted(Saved, frozen=True, eq=False):
-    """A predictor, and how it was made. `offered` names every attribute that it could have used."""
+    """A predictor, and how it was made. `offered` names every attribute that it could have used.
+
+    `sample_size` is the number of rows from which cuts and structure were learnt, if the input was
+    streamed. `mean_survey_weight` is what survey weights were divided by.
+    """
 
     method: str
     options: dict[str, Any]
@@ -31,6 +35,8 @@ class Fitted(Saved, frozen=True, eq=False):
     n_rows: int
     offered: Names
     predictor: AnyPredictor
+    sample_size: int | None = None
+    mean_survey_weight: Positive | None = None
 
 
 class _Heading(msgspec.Struct):

@@ -146,6 +146,8 @@ class _RuleFinder:
         under every rule, or the rule's own conditions would count for nothing.
         """
         n_classes, alpha = len(self._schema.classes), self._smoothing.alpha
+        if len(np.unique(self._rows.labels)) == 1:  # as in `Smoothing`, the model is constant
+            return prior_line(Smoothing(alpha, prior="empirical"), n_classes)
         line = prior_line(self._smoothing, n_classes)
         if not isinstance(self._smoothing.prior, tuple):
             return line
