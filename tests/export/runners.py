@@ -40,7 +40,8 @@ for (let job = 0; job < N_JOBS; job++) {
     const row = Object.fromEntries(entries);
     try {
       const answer = model.predictProba(row);
-      console.log(model.CLASSES.indexOf(model.predict(row)), ...model.CLASSES.map((c) => answer[c]));
+      const best = model.CLASSES.indexOf(model.predict(row));
+      console.log(best, ...model.CLASSES.map((c) => answer[c]));
     } catch (error) {
       if (!error.message.includes("should be a")) throw error;
       console.log(-1);
@@ -63,7 +64,10 @@ static class Driver {
     var fields = System.IO.File.ReadAllText($"m{job}.rows").Split('\\0');
     var row = new Dictionary<string, object>();
     for (int at = 0; at < fields.Length - 1; at++) {
-      if (fields[at].Length > 0) { row[fields[at++]] = Parse(fields[at][0], fields[at].Substring(1)); continue; }
+      if (fields[at].Length > 0) {
+        row[fields[at++]] = Parse(fields[at][0], fields[at].Substring(1));
+        continue;
+      }
       try {
         var answer = predictProba(row);
         Console.WriteLine(classes.ToList().IndexOf(predict(row)) + " " + string.Join(" ",

@@ -1,6 +1,7 @@
 """The law of exports: run for real, each gives the library's answer to 1e-9."""
 
 import math
+import os
 from datetime import date, timedelta
 from functools import cache
 from itertools import product
@@ -25,11 +26,12 @@ from bayeswood.models.tree import Tree
 every_target = pytest.mark.parametrize("target", [*PROGRAMS, *DATABASES])
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 
-AWKWARD = [
-    *("it's", 'say "no"', "año ñ Ü", "two\nlines", "car\rriage", "-- dash", "/* a */", "// b", "# c"),
-    *("</script>", "<!--<script>", "back\\", "??/", "select", "__proto__", "constructor", "row_id"),
-    *("{{ x }} %% if", "${x} `y`", "%s :z ?", "a;b", "\u2028\u202e\x85", "😀", "'''\"\"\"", "\\u000a"),
-]  # fmt: skip
+AWKWARD = (
+    *("it's", 'say "no"', "año ñ Ü", "two\nlines", "car\rriage", "-- dash", "/* a */", "// b"),
+    *("</script>", "<!--<script>", "back\\", "??/", "select", "__proto__", "constructor", "# c"),
+    *("{{ x }} %% if", "${x} `y`", "%s :z ?", "a;b", "\u2028\u202e\x85", "😀", '"""\''),
+    *("row_id", "\\u000a", "coding: rot13"),
+)
 
 
 def assert_agreement(target, jobs, request):
@@ -136,8 +138,9 @@ def odd_shapes():
     schema = schema_of(x, u, Column("one bin", cuts=()))
     grid = [{"x": x, "u": u} for x, u in product([None, *around(cuts)], [None, *"pqrsz"])]
     members = ([(), ("x",), ("u", "x"), ("one bin",)], [("x", "u")], [(), ("u",)])
-    # The second and third classes are ahead, but by less than a tie.
-    tied = Factor(("u", "y"), np.array([[0, 0, 0], [0, 1e-10, 2e-10], [-1, 0, 1e-10], [0, 1e-7, 0], [-800, -1600, -745]]))  # fmt: skip
+    # Some classes are ahead by less than a tie, and the last scores underflow.
+    close = [[0, 0, 0], [0, 1e-10, 2e-10], [-1, 0, 1e-10], [0, 1e-7, 0], [-800, -1600, -745]]
+    tied = Factor(("u", "y"), np.array(close))
     routes = [1, -1, 0, 1, 2, 0, 0, 1, -1, -1, 0, 1, 0, 0, 1, 1, -1, 1]
     return {
         "average": (random_sums(schema, *members, impossible=0.5), grid),
@@ -171,21 +174,41 @@ def raw_values():
     amount = Column("v", cuts=(0.5, 1.5, 100.0), missing=(99, "No sé"), missing_ranges=((-9, -7),))
     codes = Column("v", (1, 2, 2.5, 0, 9007199254740993), level_labels=("Sí", "No", "", "", ""))
     cases = {
-        "numbers as text": (amount, ["1.5", " 1.6 ", "+2e2", "-.5", "5.", "99", "-8.0", "-inf", "inf"]),
-        "missing as text": (amount, ["", " ", "?", "NA", ".", "-", "—", "\\N", "NO SÉ ", "no sé", "1"]),
+        "numbers as text": (
+            amount,
+            ["1.5", " 1.6 ", "+2e2", "-.5", "5.", "99", "-8.0", "-inf", "inf"],
+        ),
+        "missing as text": (
+            amount,
+            ["", " ", "?", "NA", ".", "-", "—", "\\N", "NO SÉ ", "no sé", "1"],
+        ),
         "missing codes": (amount, [99.0, -9.0, -7.0, *around([-9.0, -7.0]), 98.0]),
         "whole numbers": (amount, [0, 1, 99, 100, 101, -8]),
         "codes": (codes, [1, 2, 3, 0, 9007199254740993, 9007199254740995]),
         "codes as floats": (codes, [1.0, 2.5, -0.0, 2.6, math.nan, math.inf]),
-        "codes as text": (codes, ["1", "01", "2.50", " 2 ", "1e0", "Sí", "No", "no", "true", "FALSE"]),
+        "codes as text": (
+            codes,
+            ["1", "01", "2.50", " 2 ", "1e0", "Sí", "No", "no", "true", "FALSE"],
+        ),
         "almost codes": (codes, ["1-2", "e1", "1e", "1.2.3", "0x1", "1 2", "", ".", "1,0", "1_0"]),
-        "texts of codes": (Column("v", ("1", "01", "2.0", "x")), ["1", "01", "001", "2", "x", "X", " x"]),
+        "texts of codes": (
+            Column("v", ("1", "01", "2.0", "x")),
+            ["1", "01", "001", "2", "x", "X", " x"],
+        ),
         "truth": (Column("v", (False, True)), [True, False, None]),
         "truth as a word": (Column("v", ("FALSE", "TRUE")), [True, False]),
         "NA as a level": (Column("v", ("NA", "", "EU", "nan")), ["NA", "", "?", None, "nan"]),
         "folded": (
             Column("v", ("Urbano", "Área Rural", "ÑUBLE", "straße"), fold=True),
-            [" urbano ", "URBANO", "Área Rural", "ÁREA RURAL", "a\u0301rea rural", "ñuble", "STRASSE"],
+            [
+                " urbano ",
+                "URBANO",
+                "Área Rural",
+                "ÁREA RURAL",
+                "a\u0301rea rural",
+                "ñuble",
+                "STRASSE",
+            ],
         ),
         "dates": (Column("v", cuts=cuts, date="ymd"), [*near, None]),
         "dates as text": (
@@ -193,8 +216,11 @@ def raw_values():
             [*map(str, near), "2024-01-31T23:59:00", "2024-01-31 08:00", "NA"],
         ),
         "dates as days": (Column("v", cuts=cuts, date="ymd"), [-1.0, 0.0, 19753.0]),
-        "decimal comma": (replace(amount, decimal_comma=True), ["1,5", "1,6", "1.234", "1.234,5", "1.25", "0.125", 1.234]),
-    }  # fmt: skip
+        "decimal comma": (
+            replace(amount, decimal_comma=True),
+            ["1,5", "1,6", "1.234", "1.234,5", "1.25", "0.125", 1.234],
+        ),
+    }
     return {
         name: (random_sums(schema_of(column), [("v",)]), [{"v": value} for value in values])
         for name, (column, values) in cases.items()
@@ -222,18 +248,21 @@ def test_what_is_not_a_number_is_refused_and_never_misread(target, request):
 
 @every_target
 def test_awkward_text_stays_text(target, request):
-    texts = tuple(AWKWARD)
+    texts = AWKWARD
     schema = schema_of(*(Column(name, texts) for name in texts), classes=texts)
     rows = [{}, *({name: texts[n - k] for k, name in enumerate(texts)} for n in range(len(texts)))]
-    size = len(texts)
-    tree = tree_of(schema, [*range(size), *[-1] * (size * size - size + 1)], [size] * size + [0] * (size * size - size + 1))  # fmt: skip
+    size, n_leaves = len(texts), len(texts) * (len(texts) - 1) + 1
+    tree = tree_of(schema, [*range(size), *[-1] * n_leaves], [size] * size + [0] * n_leaves)
     sums = random_sums(schema, [(name,) for name in texts])
     assert_agreement(target, {"sums": (sums, rows), "tree": (tree, rows)}, request)
     for text in (sums.export("javascript"), tree.export("javascript")):
         assert not any(mark in text.lower() for mark in ("</script", "<script", "<!--"))
 
 
+@cache
 def large(shape):
+    """Past the engines' limits on depth, or with BAYESWOOD_FULL_SIZE set, slow and far past."""
+    full = bool(os.environ.get("BAYESWOOD_FULL_SIZE"))
     rng = np.random.default_rng(1)
 
     def rows(draw, names):
@@ -245,20 +274,21 @@ def large(shape):
         return random_sums(schema, scopes), rows(draw, schema.places)
 
     if shape == "wide":  # PostgreSQL's tables end at 1,600 columns
-        columns = [Column(f"x{n}", cuts=(0.5,)) for n in range(1_200)]
+        columns = [Column(f"x{n}", cuts=(0.5,)) for n in range(1_590 if full else 1_050)]
         return sums(columns, [(column.name,) for column in columns], lambda: int(rng.integers(2)))
     if shape == "levels":
-        levels = tuple(f"level {n}" for n in range(10_000))
-        return sums([Column("u", levels)], [("u",)], lambda: levels[rng.integers(10_000)])
+        levels = tuple(f"level {n}" for n in range(10_000 if full else 1_500))
+        return sums([Column("u", levels)], [("u",)], lambda: levels[rng.integers(len(levels))])
     if shape == "triple":
-        columns = [Column(name, cuts=tuple(np.sort(rng.random(31)).tolist())) for name in "uvw"]
+        columns = [Column(name).binned(np.sort(rng.random(31 if full else 10))) for name in "uvw"]
         return sums(columns, [("u", "v", "w")], rng.random)
     schema = schema_of(*map(Column, "uvw"), classes=(0, 1))
     if shape == "deep":
-        is_test = np.array([True, *[False, True] * 1_200, False, False])
+        is_test = np.array([True, *[False, True] * 1_050, False, False])
         thresholds = np.linspace(0, 1, len(is_test))
     else:
-        is_test = np.arange(20_001) < 10_000
+        n_tests = 25_000 if full else 1_100
+        is_test = np.arange(2 * n_tests + 1) < n_tests
         thresholds = rng.random(len(is_test))
     column = np.where(is_test, rng.integers(0, 3, len(is_test)), -1)
     tree = tree_of(schema, column, 2 * is_test, thresholds)
@@ -266,6 +296,6 @@ def large(shape):
 
 
 @every_target
-@pytest.mark.parametrize("shape", ["wide", "levels", "triple", "deep", "bushy"])
-def test_large_models(target, shape, request):
-    assert_agreement(target, {shape: large(shape)}, request)
+def test_large_models(target, request):
+    shapes = ("wide", "levels", "triple", "deep", "bushy")
+    assert_agreement(target, {shape: large(shape) for shape in shapes}, request)

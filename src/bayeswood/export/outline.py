@@ -91,7 +91,7 @@ def outline_of(fitted: Fitted) -> Outline:
         return Outline(*heading, [], members, model.prior.tolist())
     raise BayeswoodError(
         f"A model of the method {fitted.method} cannot be exported: it keeps its training rows, "
-        "and learns a new rule from them for each row that it predicts. Fit aode or tan instead."
+        "and learns a new rule from them for each row that it predicts. Fit bsej or sp-tan instead."
     )
 
 
