@@ -1,4 +1,4 @@
-"""C4.5's choice of a test, with J48's tolerances and tie rules (see docs/trees.md).
+"""Tests chosen by entropy: ID3's, and C4.5's with J48's tolerances and ties (see docs/trees.md).
 
 Gains are worked out as weight times nats, from sums of w ln w.
 """
@@ -6,7 +6,7 @@ Gains are worked out as weight times nats, from sums of w ln w.
 import cython
 import numpy as np
 from cython import double
-from cython.cimports.bayeswood.kernels.growing import Columns, Entry, NodeView, Split, SplitRule
+from cython.cimports.bayeswood.kernels.nodes import Columns, Entry, NodeView, Split, SplitRule
 from cython.cimports.libc.math import log
 
 TOLERANCE = cython.declare(double, 1e-6)
@@ -47,27 +47,21 @@ Tally = cython.struct(  # of one class, among the rows whose value is known
 )
 
 
-@cython.final
 @cython.cclass
-class GainRatio(SplitRule):
-    """The test with the best gain ratio among those with at least average gain.
-
-    `averaged` marks the columns that count in that average, and `crowded` the numeric columns
-    in which some neighbouring values are too close to be parted.
-    """
+class InformationGain(SplitRule):
+    """The test with the best gain."""
 
     columns: Columns
     min_leaf: double
-    averaged: cython.const[cython.uchar][::1]
+    guarded: cython.bint  # thresholds face C4.5's least gap, least side and MDL correction
     crowded: cython.const[cython.uchar][::1]
     memory: cython.uchar[::1]
     tests: cython.pointer[Test]
     classes: cython.pointer[Tally]
     stale: cython.int[::1]
 
-    def __init__(self, columns: Columns, min_leaf: double, averaged, crowded):
+    def __init__(self, columns: Columns, min_leaf: double):
         self.columns, self.min_leaf = columns, min_leaf
-        self.averaged, self.crowded = averaged, crowded
         size: cython.size_t = columns.n_columns * cython.sizeof(Test)
         self.memory = np.zeros(size + columns.n_classes * cython.sizeof(Tally), np.uint8)
         self.tests = cython.cast(cython.pointer[Test], cython.address(self.memory[0]))
@@ -81,36 +75,35 @@ class GainRatio(SplitRule):
         column: cython.int
         count: cython.int
         test: cython.pointer[Test]
-        total_gain: double = 0
-        n_averaged: cython.int = 0
         for column in range(self.columns.n_columns):
             test = self.tests + column
             test.valid, test.low, test.high = False, -1, -1
-            count = view.tally(column)
+            count = view.tally(column, False)
             if count < 2 or view.entries[0].rank == view.entries[count - 1].rank:
                 continue
             if self.columns.numeric[column]:
                 self.try_threshold(view, column, count, test)
             else:
                 self.try_levels(view, count, test)
-            if test.valid and self.averaged[column]:
-                total_gain += test.gain
-                n_averaged += 1
-        if not n_averaged:
+        column = self.best_column()
+        if column < 0:
             return False
-
-        best: cython.int = -1
-        best_ratio: double = 0
-        for column in range(self.columns.n_columns):
-            test = self.tests + column
-            if test.valid and test.gain >= total_gain / n_averaged - 1e-3:
-                if test.ratio - best_ratio > TOLERANCE:
-                    best, best_ratio = column, test.ratio
-        if best < 0:
-            return False
-        split.column, split.low, split.high = best, self.tests[best].low, self.tests[best].high
-        split.n_branches = 2 if self.columns.numeric[best] else self.columns.sizes[best]
+        test = self.tests + column
+        split.column, split.low, split.high = column, test.low, test.high
+        split.n_branches = 2 if self.columns.numeric[column] else self.columns.sizes[column]
         return True
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def best_column(self) -> cython.int:
+        column: cython.int
+        best: cython.int = -1
+        best_gain: double = 0
+        for column in range(self.columns.n_columns):
+            if self.tests[column].valid and self.tests[column].gain - best_gain > TOLERANCE:
+                best, best_gain = column, self.tests[column].gain
+        return best
 
     @cython.cfunc
     @cython.nogil
@@ -120,12 +113,15 @@ class GainRatio(SplitRule):
         classes: cython.pointer[Tally] = self.classes
         known: double = 0
         i: cython.int
-        for i in range(self.columns.n_classes):
+        j: cython.int
+        for j in range(view.n_present):
+            i = view.present[j]
             classes[i].total = view.class_weights[i] if count == view.node.size else 0
         if count != view.node.size:
             for i in range(count):
                 classes[view.entries[i].label].total += view.entries[i].weight
-        for i in range(self.columns.n_classes):
+        for j in range(view.n_present):
+            i = view.present[j]
             known += classes[i].total
             classes[i].left, classes[i].stale = 0, False
             classes[i].term = w_log_w(classes[i].total, view.node.whole)
@@ -147,6 +143,7 @@ class GainRatio(SplitRule):
         start: cython.int = 0
         end: cython.int
         i: cython.int
+        j: cython.int
         weight: double
         while start < count:
             end, weight = start, 0
@@ -163,7 +160,8 @@ class GainRatio(SplitRule):
         if n_large < 2:
             return
         gain: double = w_log_w(known, whole) + cell_terms - branch_terms
-        for i in range(self.columns.n_classes):
+        for j in range(view.n_present):
+            i = view.present[j]
             gain -= classes[i].term
         gain /= view.weight * LN2
         test.valid = True
@@ -182,19 +180,20 @@ class GainRatio(SplitRule):
         whole: cython.bint = view.node.whole
         known: double = self.count_known(view, count)
         least: double = 0.1 * known / self.columns.n_classes
-        if least - self.min_leaf < TOLERANCE:
+        if not self.guarded or least - self.min_leaf < TOLERANCE:
             least = self.min_leaf
         elif least - 25 > TOLERANCE:
             least = 25
         least -= TOLERANCE
         values: cython.p_const_double = cython.NULL
-        if self.crowded[column]:
+        if self.guarded and self.crowded[column]:
             values = cython.address(self.columns.values[self.columns.first_value[column]])
 
         i: cython.int
         j: cython.int
         tally: cython.pointer[Tally]
-        for i in range(self.columns.n_classes):
+        for j in range(view.n_present):
+            i = view.present[j]
             classes[i].inverse = 1 / classes[i].total if classes[i].total > 0 else 0
         known_term: double = w_log_w(known, whole)
         inverse_known: double = 1 / known
@@ -243,11 +242,48 @@ class GainRatio(SplitRule):
                 best, best_at, best_left, to_beat = gain, i, left, gain + margin
         if best_at < 0:
             return
-        test.gain = (best - log(n_candidates)) / (view.weight * LN2)
+        test.gain = (best - self.guarded * log(n_candidates)) / (view.weight * LN2)
         if test.gain > TOLERANCE:
             test.valid, test.low, test.high = True, entries[best_at].rank, entries[best_at + 1].rank
             term = w_log_w(best_left, whole) + w_log_w(known - best_left, whole)
             test.ratio = gain_ratio(test.gain, view.weight, known, term, whole)
+
+
+@cython.final
+@cython.cclass
+class GainRatio(InformationGain):
+    """The test with the best gain ratio among those with at least average gain.
+
+    `averaged` marks the columns that count in that average, and `crowded` the numeric columns
+    in which some neighbouring values are too close to be parted.
+    """
+
+    averaged: cython.const[cython.uchar][::1]
+
+    def __init__(self, columns: Columns, min_leaf: double, averaged, crowded):
+        super().__init__(columns, min_leaf)
+        self.guarded, self.averaged, self.crowded = True, averaged, crowded
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def best_column(self) -> cython.int:
+        column: cython.int
+        test: cython.pointer[Test]
+        total_gain: double = 0
+        n_averaged: cython.int = 0
+        for column in range(self.columns.n_columns):
+            if self.tests[column].valid and self.averaged[column]:
+                total_gain += self.tests[column].gain
+                n_averaged += 1
+        best: cython.int = -1
+        best_ratio: double = 0
+        for column in range(self.columns.n_columns if n_averaged else 0):
+            test = self.tests + column
+            if test.valid and test.gain >= total_gain / n_averaged - 1e-3:
+                if test.ratio - best_ratio > TOLERANCE:
+                    best, best_ratio = column, test.ratio
+        return best
 
 
 @cython.cfunc

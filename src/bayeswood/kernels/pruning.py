@@ -1,6 +1,6 @@
-"""C4.5's collapsing and error-based pruning, with J48's tolerances (see docs/trees.md).
+"""C4.5's error-based pruning, with J48's tolerances (see docs/trees.md).
 
-Both change a tree's arrays in place: a node becomes a leaf when its `n_children` is set to 0.
+It changes a tree's arrays in place: a node becomes a leaf when its `n_children` is set to 0.
 Nothing here recurses, since a tree can be as deep as its table is long.
 """
 
@@ -8,34 +8,12 @@ import cython
 import numpy as np
 from cython import double, p_double
 from cython.cimports.bayeswood.kernels.buffers import Buffer
-from cython.cimports.bayeswood.kernels.growing import Columns
+from cython.cimports.bayeswood.kernels.nodes import Columns
 from cython.cimports.libc.math import pow, sqrt
 from cython.cimports.libc.string import memcpy, memset
 
 TOLERANCE = cython.declare(double, 1e-6)
 SLACK = cython.declare(double, 0.1 + 1e-6)  # estimated errors that a simpler tree may add
-
-
-def collapse(
-    first_child: cython.const[cython.int][::1], n_children: cython.int[::1], errors: double[::1]
-) -> None:
-    """Make a leaf of each subtree that saves no training errors. Children follow their parent.
-
-    `errors` holds each node's errors as a leaf, and is left holding those of its subtree.
-    """
-    node: cython.Py_ssize_t
-    child: cython.int
-    below: double
-    with cython.nogil:
-        for node in range(errors.shape[0] - 1, -1, -1):
-            if n_children[node]:
-                below = 0
-                for child in range(first_child[node], first_child[node] + n_children[node]):
-                    below += errors[child]
-                if below >= errors[node] - 1e-3:
-                    n_children[node] = 0
-                errors[node] = below
-
 
 Row = cython.struct(row=cython.int, label=cython.int, weight=double)
 

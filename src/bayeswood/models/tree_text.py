@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
+from bayeswood.models.tree_conditions import branch_conditions
 
 if TYPE_CHECKING:
     from bayeswood.models.tree import Tree
@@ -45,29 +46,19 @@ def tree_text(tree: "Tree") -> str:
 
 def branch_tests(tree: "Tree", node: int) -> list[str]:
     """What each branch of a node asks, such as `outlook = sunny` or `humidity <= 75`."""
-    column = tree.schema.attributes[tree.column[node]]
-    if not column.is_coded:
-        threshold = _threshold_text(float(tree.threshold[node]))
-        return [f"{column.name} <= {threshold}", f"{column.name} > {threshold}"]
-    start = tree.first_route[node]
-    if start < 0:
-        return [f"{column.name} = {label}" for label in column.labels]
-    groups: list[list[str]] = [[] for _ in tree.children(node)]
-    for label, branch in zip([*column.labels, "(missing)"], tree.routes[start:], strict=False):
-        if branch >= 0:
-            groups[branch].append(label)
-    return [
-        f"{column.name} = {g[0]}" if len(g) == 1 else f"{column.name} in {{{', '.join(g)}}}"
-        for g in groups
-    ]
+    conditions = branch_conditions(tree, node)
+    if conditions[0].column.is_coded:
+        return [condition.text() for condition in conditions]
+    return [condition.text(_threshold_text) for condition in conditions]
 
 
 def majority(class_weights: Floats) -> Indices:
     """For each row of weights, the first class that no later one beats by the tolerance."""
     best = np.zeros(len(class_weights), np.intp)
     most = class_weights[:, 0]
+    tolerance = TOLERANCE * min(1.0, class_weights.sum())  # or tiny weights would all be equal
     for label in range(1, class_weights.shape[1]):
-        beats = class_weights[:, label] - most > TOLERANCE
+        beats = class_weights[:, label] - most > tolerance
         best[beats] = label
         most = np.where(beats, class_weights[:, label], most)
     return best

@@ -8,13 +8,15 @@ import msgspec
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices, Ints
-from bayeswood.base.options import AtLeastZero, Positive, option
+from bayeswood.base.options import Positive, option
 from bayeswood.base.work import cancel_flag, check_cancelled, parallel_map
 from bayeswood.data.table import Table
+from bayeswood.kernels.collapsing import cut_back
 from bayeswood.kernels.gain_ratio import GainRatio
-from bayeswood.kernels.pruning import Pruner, collapse
+from bayeswood.kernels.pruning import Pruner
 from bayeswood.models.tree import Tree
 from bayeswood.trees.grow import Draft, grow
+from bayeswood.trees.options import TreeOptions, min_leaf_option
 from bayeswood.trees.ranks import Ranked
 
 _MANY_VALUED = 0.3  # levels per training row, from which an attribute's gain is not averaged
@@ -24,34 +26,33 @@ _ALL_ROWS = b""
 
 
 @dataclass(frozen=True)
-class C45Options:
+class C45Options(TreeOptions):
     """The options of a C4.5 tree."""
 
     pruning_confidence: Annotated[float, msgspec.Meta(ge=1e-9, le=0.5)] = option(
         0.25, "Smaller values prune more (J48's -C)."
     )
-    min_leaf: Positive = option(2, "Least weight in at least two branches of a test (J48's -M).")
+    min_leaf: Positive | None = min_leaf_option(2)
     prune: bool = option(True, "Whether to prune the tree.")
     subtree_raising: bool = option(
         True, "Whether pruning may replace a node by its largest branch."
     )
-    max_depth: AtLeastZero | None = option(None, "Most tests from the root to a leaf.")
 
 
 def c45_tree(table: Table, options: C45Options) -> Tree:
     """Grow, collapse and prune. A binned column is treated as nominal."""
-    ranked = Ranked(table)
+    ranked, min_leaf = Ranked(table), options.least_branch(table)
     many_valued = ~ranked.is_numeric & (ranked.sizes > _MANY_VALUED * table.weights.sum() - 1e-6)
     averaged = (~many_valued | many_valued.all()).astype(np.uint8)
     crowded = np.array([(v[:-1] + _LEAST_GAP >= v[1:]).any() for v in ranked.values], np.uint8)
     draft = grow(
         ranked,
-        lambda: GainRatio(ranked.columns, options.min_leaf, averaged, crowded),
-        2 * options.min_leaf,
+        lambda: GainRatio(ranked.columns, min_leaf, averaged, crowded),
+        2 * min_leaf,
         options.max_depth,
     )
     errors = draft.class_weights.sum(axis=1) - draft.class_weights.max(axis=1)
-    collapse(draft.first_child, draft.n_children, errors)
+    cut_back(draft.first_child, draft.n_children, errors, slack=1e-3, as_grown=True)
 
     # J48 moves each threshold down to a value of the whole training set.
     cut = np.full(len(draft.column), -1, np.int32)

@@ -8,15 +8,19 @@ import numpy as np
 import numpy.typing as npt
 
 from bayeswood.base.arrays import Floats, Indices, Ints
+from bayeswood.base.messages import BayeswoodError, as_typed, warn
 from bayeswood.base.work import cancel_flag, check_cancelled, progress, run_tasks
 from bayeswood.data.schema import Schema
-from bayeswood.kernels.growing import Grower, SplitRule, Sprout
+from bayeswood.kernels.growing import Grower
+from bayeswood.kernels.nodes import SplitRule, Sprout
 from bayeswood.models.tree import Tree
 from bayeswood.stats.binning.unsupervised import midpoints
 from bayeswood.trees.ranks import Ranked
 
 _TASKS = 48  # about how many subtrees the threads share
 _LEAST_TASK_ROWS = 2000
+MOST_NUMBERS = 50_000_000  # in a tree, unless the table itself has more cells
+_NUMBERS_PER_NODE = 4  # besides its class weights
 
 
 @dataclass
@@ -24,6 +28,7 @@ class Draft:
     """A tree that may be changed in place. The arrays mean what they do in `Tree`.
 
     Setting a node's `n_children` to 0 makes it a leaf. Children come after their parent.
+    `routes` holds pairs of code and branch, `n_routes` to a node: only the codes that reached it.
     """
 
     schema: Schema
@@ -32,6 +37,7 @@ class Draft:
     first_child: Ints
     n_children: Ints
     first_route: Ints
+    n_routes: Ints
     routes: Ints
     class_weights: Floats
 
@@ -48,19 +54,37 @@ class Draft:
         is_test = self.n_children[nodes] > 0
         column = self.column[nodes]
         used = np.unique(column[is_test])
-        attributes = self.schema.attributes
-        routed = is_test & (self.first_route[nodes] >= 0)
-        lengths = np.zeros(len(nodes), np.int32)
-        lengths[routed] = [attributes[place].size + 1 for place in column[routed]]
         return Tree(
-            self.schema.select(attributes[place].name for place in used),
+            self.schema.select(self.schema.attributes[place].name for place in used),
             np.where(is_test, np.searchsorted(used, column), -1).astype(np.int32),
             np.where(is_test, self.threshold[nodes], 0.0),
             self.n_children[nodes],
-            np.where(routed, lengths.cumsum() - lengths, -1).astype(np.int32),
-            self.routes[_runs(self.first_route[nodes], lengths)],
+            *self._full_routes(nodes),
             self.class_weights[nodes],
         )
+
+    def _full_routes(self, nodes: Indices) -> tuple[Ints, Ints]:
+        """`first_route` and `routes` as a `Tree` has them, with an entry for every code."""
+        given = np.where(self.n_children[nodes] > 0, self.n_routes[nodes], 0)
+        lengths = np.zeros(len(nodes), np.intp)
+        columns = self.column[nodes[given > 0]]
+        lengths[given > 0] = [self.schema.attributes[place].size + 1 for place in columns]
+        if lengths.sum() > MOST_NUMBERS:
+            raise _too_large(self.schema)
+        starts = lengths.cumsum() - lengths
+        routes = np.full(lengths.sum(), -1, np.int32)
+        codes, branches = self.routes[_runs(self.first_route[nodes], given)].T
+        routes[starts.repeat(given) + codes] = branches
+        return np.where(given > 0, starts, -1).astype(np.int32), routes
+
+
+def _too_large(schema: Schema) -> BayeswoodError:
+    widest = max(schema.columns, key=lambda column: column.size)
+    return BayeswoodError(
+        f"The tree would hold more than {MOST_NUMBERS:,} numbers. Limit it, as with "
+        f"{as_typed('max_depth', 4, of_method=True)} or a larger min_leaf, or use columns with "
+        f"fewer levels: {widest.name!r} has {widest.size:,}."
+    )
 
 
 def _runs(starts: Ints, lengths: Ints) -> Indices:
@@ -87,25 +111,37 @@ def grow(
     """
     n_rows = len(ranked.table)
     large = max(n_rows // _TASKS, _LEAST_TASK_ROWS)
+    most_depth = n_rows if max_depth is None else max_depth
+    most_nodes = max(MOST_NUMBERS, ranked.n_cells) // (ranked.columns.n_classes + _NUMBERS_PER_NODE)
     pieces: list[_Piece] = []
     Task = tuple[tuple[_Piece, int] | None, Sprout]
 
     def grow_piece(task: Task) -> list[Task]:
         stem, sprout = task
         size = sprout.size
-        grower = Grower(
-            ranked.columns, make_rule(), least_weight, n_rows if max_depth is None else max_depth
-        )
-        records, class_weights, routes, left = grower.grow(sprout, large, cancel_flag())
+        room = most_nodes - sum(len(piece.records) for piece in pieces)
+        grower = Grower(ranked.columns, make_rule(), least_weight, most_depth, max(room, 0))
+        try:
+            records, class_weights, routes, left = grower.grow(sprout, large, cancel_flag())
+        except OverflowError:
+            raise _too_large(ranked.table.schema) from None
         check_cancelled()
         piece = _Piece(stem, records, class_weights, routes)
         pieces.append(piece)
         advance(size - sum(later.size for _, later in left))
         return [((piece, number), later) for number, later in left]
 
+    if n_rows >= least_weight > (total := ranked.table.weights.sum()):
+        warn(
+            f"The weights add up to only {total:.3g}, too little to split, so the tree is one "
+            "leaf. If they are not counts of rows, give them as "
+            f"{as_typed('survey_weight', 'COLUMN')}."
+        )
     with progress("Growing the tree", n_rows) as advance:
         first: Task = (None, ranked.root())
         run_tasks(grow_piece, [first], ranked.n_cells)
+    if sum(len(piece.records) for piece in pieces) > most_nodes:  # threads shared the last room
+        raise _too_large(ranked.table.schema)
     return _joined(pieces, ranked)
 
 
@@ -118,7 +154,7 @@ def _joined(pieces: list[_Piece], ranked: Ranked) -> Draft:
         first_node[id(piece)] = n_nodes
         own = records[n_nodes : n_nodes + len(piece.records)]
         own["first_child"] += n_nodes
-        own["first_route"][own["first_route"] >= 0] += n_routes
+        own["first_route"] += n_routes
         if piece.stem is not None:
             records[first_node[id(piece.stem[0])] + piece.stem[1]] = own[0]
         n_nodes, n_routes = n_nodes + len(own), n_routes + len(piece.routes)
@@ -136,6 +172,7 @@ def _joined(pieces: list[_Piece], ranked: Ranked) -> Draft:
         records["first_child"].copy(),
         records["n_children"].copy(),
         records["first_route"].copy(),
+        records["n_routes"].copy(),
         np.concatenate([piece.routes for piece in pieces]),
         np.concatenate([piece.class_weights for piece in pieces]),
     )

@@ -5,7 +5,7 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Ints
 from bayeswood.base.work import parallel_map
 from bayeswood.data.table import Table
-from bayeswood.kernels.growing import Columns, Sprout, needs_order, rank_values, root_of
+from bayeswood.kernels.nodes import Columns, Sprout, needs_order, rank_values, root_of
 
 
 class Ranked:

@@ -1,4 +1,4 @@
-# What a split rule in another kernel module sees of the grower.
+# What a split rule and the grower share.
 
 cdef struct Entry:  # some weight of one class at one value of a column
     int rank
@@ -19,16 +19,21 @@ cdef struct Node:
     int* labels
     Key* keys  # `size` keys for each sorted column
 
+cdef struct Route:
+    int rank
+    int branch
+
 cdef struct Split:
     int column
     int n_branches
     int low  # for a threshold, the ranks of the node's values on either side; otherwise -1
     int high
-    int* routes  # the branch of each code and then of missing (-1: shared); NULL: one per code
+    int n_routes  # 0 for a threshold, or for one branch per code
+    Route* routes  # a code that is not among them is shared
 
 
 cdef class Columns:
-    cdef readonly int n_columns, n_classes, n_rows
+    cdef readonly int n_columns, n_classes, n_rows, most_levels
     cdef const int[:, ::1] ranks
     cdef const int[::1] sizes
     cdef const unsigned char[::1] numeric
@@ -48,11 +53,20 @@ cdef class NodeView:
     cdef Node* node
     cdef double weight
     cdef double[::1] class_weights
+    cdef int[::1] present
+    cdef int n_present
     cdef double[::1] histogram
     cdef Entry* entries
     cdef void look_at(self, Node* node) noexcept nogil
-    cdef int tally(self, int column) noexcept nogil
+    cdef int tally(self, int column, bint with_missing) noexcept nogil
 
 
 cdef class SplitRule:
     cdef bint choose(self, NodeView view, Split* split) noexcept nogil
+
+
+cdef class Sprout:
+    cdef Node* node
+
+
+cdef Node* new_node(Py_ssize_t size, Py_ssize_t n_sorted) noexcept nogil

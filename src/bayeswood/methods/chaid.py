@@ -1,0 +1,40 @@
+"""CHAID (Kass, 1980). Numeric columns are binned, and only neighbouring bins merge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayeswood.base.options import option
+from bayeswood.engines.learner import Learner
+from bayeswood.engines.source import Source
+from bayeswood.kernels.merging import Merging
+from bayeswood.models.tree import Tree
+from bayeswood.stats.binning import BinningOptions, binned_schema
+from bayeswood.stats.significance import SignificanceOptions
+from bayeswood.trees.grow import grow
+from bayeswood.trees.options import TreeOptions
+from bayeswood.trees.ranks import Ranked
+
+
+@dataclass(frozen=True)
+class Options(BinningOptions, SignificanceOptions, TreeOptions):
+    bonferroni: bool = option(
+        True, "Whether a p-value is multiplied by the number of ways to group the levels."
+    )
+
+
+def learn(source: Source, options: Options) -> Tree:
+    rows = source.rows()
+    ranked = Ranked(rows.under(binned_schema(rows, options)))
+    least = options.least_branch(rows)
+    ordered = np.array([column.is_numeric for column in rows.schema.attributes], np.uint8)
+
+    def rule() -> Merging:
+        return Merging(ranked.columns, ordered, least, options.significance, options.bonferroni)
+
+    return grow(ranked, rule, 2 * least, options.max_depth).tree()
+
+
+LEARNER = Learner(
+    "A CHAID tree: levels merged and tests chosen by chi-square.", Options, learn, needs="sample"
+)

@@ -1,0 +1,94 @@
+"""What the branches of a tree ask, as values that can be joined and put into words."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from bayeswood.data.schema import Column
+
+if TYPE_CHECKING:
+    from bayeswood.models.tree import Tree
+
+
+class Condition(NamedTuple):
+    """Some of a column's `codes`, in rising order; or its numbers `above` and `up_to` two ends."""
+
+    column: Column
+    codes: tuple[int, ...] = ()
+    above: float = -math.inf
+    up_to: float = math.inf
+
+    def __and__(self, other: "Condition") -> "Condition":
+        codes = tuple(sorted(set(self.codes).intersection(other.codes)))
+        ends = max(self.above, other.above), min(self.up_to, other.up_to)
+        return Condition(self.column, codes, *ends)
+
+    @property
+    def takes_missing(self) -> bool:
+        return self.codes[-1:] == (self.column.size,)
+
+    @property
+    def _known(self) -> tuple[int, ...]:
+        return self.codes[:-1] if self.takes_missing else self.codes
+
+    def _range(self) -> dict[str, float] | None:
+        """The ends of a range of numbers, by name; None if the condition is not one range."""
+        if not self.column.is_coded:
+            ends = {"above": self.above, "up_to": self.up_to}
+            return {name: end for name, end in ends.items() if math.isfinite(end)}
+        known, cuts, going_up = self._known, self.column.cuts, self.column.cuts_going_up
+        if cuts is None or not known or known[-1] - known[0] >= len(known):
+            return None
+        ends = {}
+        if known[0]:
+            ends["at_least" if cuts[known[0] - 1] in going_up else "above"] = cuts[known[0] - 1]
+        if known[-1] < len(cuts):
+            ends["below" if cuts[known[-1]] in going_up else "up_to"] = cuts[known[-1]]
+        return ends
+
+    def to_dict(self) -> dict[str, Any]:
+        """The column, its `levels` or the ends of its range, and whether `missing` meets it."""
+        asked: dict[str, Any] | None = self._range()
+        if asked is None:
+            levels = self.column.levels or self.column.labels
+            asked = {"levels": [levels[code] for code in self._known]}
+        return {"column": self.column.name, **asked, "missing": self.takes_missing}
+
+    def text(self, number: Callable[[float], str] = "{:.12g}".format) -> str:
+        """Such as `outlook = sunny`, `job in {a, b}` or `25 < age <= 40 or missing`."""
+        name, ends = self.column.name, self._range()
+        if self.takes_missing and not self._known:
+            return f"{name} is missing"
+        if ends is None:
+            labels = [self.column.labels[code] for code in self._known]
+            asked = f"= {labels[0]}" if len(labels) == 1 else f"in {{{', '.join(labels)}}}"
+            text = f"{name} {asked}"
+        elif not ends:
+            text = f"{name} is known"
+        else:
+            *lower, (side, end) = ends.items()
+            start = "".join(f"{number(low)} {_SIGNS[s].replace('>', '<')} " for s, low in lower)
+            text = f"{start}{name} {_SIGNS[side]} {number(end)}"
+        return text + " or missing" * self.takes_missing
+
+
+_SIGNS = {"above": ">", "at_least": ">=", "up_to": "<=", "below": "<"}
+
+
+def branch_conditions(tree: "Tree", node: int) -> list[Condition]:
+    """What each branch of a node asks."""
+    column = tree.schema.attributes[tree.column[node]]
+    if not column.is_coded:
+        threshold = float(tree.threshold[node])
+        return [Condition(column, up_to=threshold), Condition(column, above=threshold)]
+    start = tree.first_route[node]
+    if start < 0:
+        return [Condition(column, (code,)) for code in range(column.size)]
+    routes = tree.routes[start : start + column.size + 1]
+    codes = np.flatnonzero(routes >= 0)
+    groups: list[list[int]] = [[] for _ in tree.children(node)]
+    for code, branch in zip(codes.tolist(), routes[codes].tolist(), strict=True):
+        groups[branch].append(code)
+    return [Condition(column, tuple(group)) for group in groups]

@@ -1,0 +1,81 @@
+"""Any tree as a list of rules, one for each leaf."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from bayeswood.base.display import Block, Shown, amount
+from bayeswood.data.schema import Level
+from bayeswood.models.predictor import most_probable
+from bayeswood.models.tree import Tree
+from bayeswood.models.tree_conditions import Condition, branch_conditions
+
+
+class Rule(NamedTuple):
+    """One leaf. `weight` is the training weight that reached it, `errors` the part it misses."""
+
+    conditions: tuple[Condition, ...]
+    prediction: Level
+    probabilities: dict[Level, float]
+    weight: float
+    errors: float
+
+
+class Rules(Shown):
+    """A tree's rules, in the order of its printed leaves. No row meets two of them."""
+
+    def __init__(self, target: str, rules: Sequence[Rule]) -> None:
+        self.target, self._rules = target, rules
+
+    def __len__(self) -> int:
+        return len(self._rules)
+
+    def __iter__(self) -> Iterator[Rule]:
+        return iter(self._rules)
+
+    def __getitem__(self, number: int) -> Rule:
+        return self._rules[number]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The rules as plain data, as `--json` prints them."""
+        rules = [
+            rule._asdict()
+            | {
+                "conditions": [condition.to_dict() for condition in rule.conditions],
+                "probabilities": list(rule.probabilities.values()),
+            }
+            for rule in self
+        ]
+        return {"target": self.target, "classes": list(self[0].probabilities), "rules": rules}
+
+    def _blocks(self) -> list[Block]:
+        return ["\n".join(map(self._line, self))]
+
+    def _line(self, rule: Rule) -> str:
+        asked = (
+            f"({c.text()})" if c.takes_missing and c.codes[1:] else c.text()
+            for c in rule.conditions
+        )
+        start = f"IF {' AND '.join(asked)} THEN" if rule.conditions else "ALWAYS"
+        share = rule.probabilities[rule.prediction]
+        support = f"{share:.0%} of {amount(rule.weight)}" if rule.weight else "no training rows"
+        return f"{start} {self.target} = {rule.prediction} ({support})"
+
+
+def tree_rules(tree: Tree) -> Rules:
+    """The tests on the way to each leaf, with those on one column merged into one condition."""
+    classes, labels = tree.schema.classes, most_probable(tree.answers)
+    rules = []
+    waiting: list[tuple[int, dict[str, Condition]]] = [(0, {})]
+    while waiting:
+        node, path = waiting.pop()
+        if not tree.n_children[node]:
+            weight = float(tree.weights[node])
+            errors = weight - float(tree.class_weights[node, labels[node]])
+            answer = dict(zip(classes, tree.answers[node].tolist(), strict=True))
+            rules.append(Rule(tuple(path.values()), classes[labels[node]], answer, weight, errors))
+            continue
+        branches = zip(tree.children(node), branch_conditions(tree, node), strict=True)
+        for child, asked in reversed(list(branches)):
+            name = asked.column.name
+            waiting.append((child, path | {name: asked & path[name] if name in path else asked}))
+    return Rules(tree.schema.class_column.name, rules)
