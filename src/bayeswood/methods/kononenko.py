@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Mask
-from bayeswood.base.options import Fraction, Names, declared, option
+from bayeswood.base.options import Fraction, Names, option
 from bayeswood.base.work import parallel_map
 from bayeswood.bayes.leave_one_out import MOST_PAIRED, SearchOptions, fits, searched_rows
 from bayeswood.bayes.parameters import count_model, family, prior_family, smoothing_of
@@ -20,12 +20,12 @@ from bayeswood.engines.source import Source
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.stats.counts import Counts, count, shape_of
-from bayeswood.stats.significance import SignificanceOptions
 
 
 @dataclass(frozen=True)
 class Options(SearchOptions):
-    significance: Fraction = option(0.5, declared(SignificanceOptions)["significance"].help)
+    # Not `significance`: ChiMerge reads that, and needs a far smaller default.
+    min_reliability: Fraction = option(0.5, "How sure a dependence must be to join two values.")
 
 
 def _chebyshev_bounds(pair: Counts) -> Floats:
@@ -53,7 +53,7 @@ def _joined_values(rows: Table, options: Options) -> dict[Names, Mask]:
 
     def passing(number: int) -> list[tuple[float, int, int, int]]:
         bounds = _chebyshev_bounds(count(rows, scopes[number]))
-        cells = np.argwhere(bounds < options.significance).tolist()
+        cells = np.argwhere(1 - bounds >= options.min_reliability).tolist()
         return [(float(bounds[a, b]), number, a, b) for a, b in cells]
 
     found = parallel_map(passing, range(len(scopes)), len(rows) * len(scopes))

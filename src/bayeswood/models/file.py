@@ -1,5 +1,6 @@
 """The model file: strict, versioned JSON. docs/model-file.md describes the format."""
 
+from codecs import BOM_UTF8
 from typing import Any, Literal
 
 import msgspec
@@ -8,7 +9,7 @@ import numpy as np
 from bayeswood.base.arrays import Ints
 from bayeswood.base.files import PathLike, reading, writing
 from bayeswood.base.messages import BayeswoodError, counted, warn
-from bayeswood.base.options import AtLeastZero, Names, Positive
+from bayeswood.base.options import AtLeastOne, AtLeastZero, Names, Positive
 from bayeswood.data.roles import Roles
 from bayeswood.data.schema import Saved
 from bayeswood.models.factor_model import FactorModel
@@ -41,7 +42,7 @@ class Fitted(Saved, frozen=True, eq=False):
 
 class _Heading(msgspec.Struct):
     format: Literal["bayeswood-model"]
-    version: int
+    version: AtLeastOne
 
 
 class _File(_Heading, forbid_unknown_fields=True):
@@ -55,15 +56,16 @@ class _Array(msgspec.Struct, forbid_unknown_fields=True):
 
 def dumps(fitted: Fitted) -> bytes:
     """The text of the model file."""
-    return msgspec.json.encode(_File(FORMAT, VERSION, fitted), enc_hook=_from_array) + b"\n"
+    return msgspec.json.encode(_File(FORMAT, VERSION, fitted), enc_hook=from_array) + b"\n"
 
 
 def loads(text: bytes, name: str = "The model") -> Fitted:
     """The model in `text`, which is checked in full: the kernels trust it from here on."""
+    text = text.removeprefix(BOM_UTF8)  # some editors add it
     try:
         version = msgspec.json.decode(text, type=_Heading).version
         if version == VERSION:
-            return msgspec.json.decode(text, type=_File, dec_hook=_to_array).model
+            return msgspec.json.decode(text, type=_File, dec_hook=to_array).model
     except (msgspec.MsgspecError, ValueError, RecursionError) as error:
         raise BayeswoodError(
             f"{name} is damaged, or is not a bayeswood model file ({error}). "
@@ -92,11 +94,13 @@ def load(path: PathLike) -> Fitted:
         return loads(file.read_bytes(), str(file))
 
 
-def _from_array(array: Any) -> _Array:
+def from_array(array: Any) -> _Array:
+    """msgspec's hook for writing an array."""
     return _Array(array.shape, array.ravel().tolist())
 
 
-def _to_array(kind: Any, stored: Any) -> Any:
+def to_array(kind: Any, stored: Any) -> Any:
+    """msgspec's hook for reading an array."""
     array = msgspec.convert(stored, _Array)
     try:
         if kind == Ints:
