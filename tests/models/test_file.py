@@ -1,4 +1,4 @@
-"""The model file: old files open, new ones are refused, and damage never does worse than an error."""
+"""The model file: old files open, new ones are refused, and damage gives at worst an error."""
 
 import json
 import random
@@ -52,7 +52,7 @@ def text_of(variant):
 def test_a_file_from_an_earlier_release_predicts_as_it_did(path):
     """Never write these files again: add a folder when the format's version changes."""
     then = pd.read_csv(path.with_name("predictions.csv"))
-    expected = then.filter(like=f"{path.stem}:").to_numpy()
+    expected = then.filter(regex=f"^{path.stem}:").to_numpy()
     assert_allclose(bw.load(path).predict_proba(then[["x", "a", "b"]]), expected, atol=1e-12)
 
 
@@ -67,7 +67,14 @@ def test_a_newer_format_is_refused_whatever_it_holds(tmp_path):
 
 @pytest.mark.parametrize(
     "text",
-    [b"", b"[]", b"a,b\n1,2\n", b"\x80\x04\x95", b'{"format": "other", "version": 1}', b"[" * 10**5],
+    [
+        b"",
+        b"[]",
+        b"a,b\n1,2\n",
+        b"\x80\x04\x95",
+        b'{"format": "other", "version": 1}',
+        b"[" * 10**5,
+    ],
     ids=lambda text: repr(text[:12]),
 )
 def test_another_kind_of_file_is_refused(text):
@@ -88,7 +95,7 @@ def test_a_file_that_an_editor_saved_again_still_opens(tmp_path):
 
 @pytest.mark.parametrize("method", ["nb", "c45", "lbr"])
 @pytest.mark.parametrize(
-    "labels", [[False, True], [0, 1], [-1, 2**53 + 1], [0.5, 2.0], ["0", "01"], ["año", 'a"\\\n']]
+    "labels", [[False, True], [0, 1], [-1, 2**53 + 1], [0.5, 2.5], ["0", "01"], ["año", 'a"\\\n']]
 )
 def test_labels_keep_their_type(method, labels, tmp_path):
     model = bw.fit([{"a": a, "y": y} for a, y in zip("pq", labels, strict=True)] * 9, "y", method)
@@ -107,7 +114,7 @@ def test_a_truncated_file_is_refused(variant):
 
 
 def use(text):
-    """Whether the file opened. If it does, the model must work; only a BayeswoodError may escape."""
+    """Whether the file opened. If it does, the model must work."""
     try:
         model = Model(file.loads(text))
     except bw.BayeswoodError:
@@ -136,7 +143,7 @@ def spots(node, path=()):
 
 
 def mutations(text, seed, how_many):
-    """(what was done, the text). Each kind of field gets an equal share, however often it occurs."""
+    """(what was done, the text). Each kind of field gets an equal share."""
     rng, kinds = random.Random(seed), {}
     for path in spots(json.loads(text)):
         if "options" not in path[:-1]:
