@@ -1,18 +1,21 @@
 """`evaluate` and `compare`."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
-from typing import Any
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bayeswood.api.job import SHARED_OPTIONS, Job, job_of
+from bayeswood.api.model import Model
+from bayeswood.api.runs import Run, file_name
+from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import declared, parse
 from bayeswood.base.work import using_threads
 from bayeswood.data import reading
-from bayeswood.data.table import Table
-from bayeswood.engines.source import MemorySource
+from bayeswood.evaluation import results
 from bayeswood.evaluation.held_out import grouped, held_table
 from bayeswood.evaluation.protocol import (
     Plan,
@@ -21,15 +24,52 @@ from bayeswood.evaluation.protocol import (
     plan_for_test,
     plan_within,
 )
-from bayeswood.evaluation.results import Comparison, Evaluation
 from bayeswood.evaluation.validation import validate
 from bayeswood.methods import COMPARED, DEFAULT, learner_of
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
-from bayeswood.models.predictor import Predictor
+
+if TYPE_CHECKING:
+    from bayeswood.api.reporting import Report
 
 Entries = Mapping[str, tuple[str, Mapping[str, Any]]]
 
 EVALUATION_OPTIONS = (ProtocolOptions, DecisionOptions)
+
+
+class _Reported:
+    """Gives a result its report. The code for that is imported when it is used."""
+
+    def report(self: Any, path: PathLike | None = None, *, lang: str = "en") -> "Report":
+        """One HTML page, in English or with `lang="es"` in Spanish; written to `path` if given."""
+        from bayeswood.api.reporting import report
+
+        return report(self, path, lang)
+
+    def _repr_html_(self: Any) -> str:
+        from bayeswood.api.reporting import notebook_html
+
+        return notebook_html(self)
+
+
+class Evaluation(_Reported, results.Evaluation):
+    """A method's results on held-out rows. Every figure honours the rows' weights.
+
+    `probabilities`, `folds` and `rows` have one entry for each prediction, in input order, repeat
+    after repeat. A figure that has no definition is None.
+    """
+
+    def __init__(self, label: str, run: Run, plan: Plan, deciding: DecisionOptions) -> None:
+        super().__init__(run.method, plan, *validate(label, run.learn, plan), deciding)
+        self._run = run
+
+    @cached_property
+    def model(self) -> Model:
+        """The method fitted on all the training rows, which is what a report describes."""
+        return self._run.fit()
+
+
+class Comparison(_Reported, results.Comparison[Evaluation]):
+    """The evaluation of each method on the same folds, by its label."""
 
 
 def evaluate(
@@ -59,7 +99,7 @@ def compare(
     folds: Any = None,
     test: Any = None,
     **options: Any,
-) -> Comparison[Evaluation]:
+) -> Comparison:
     """Evaluate several methods on the same folds, and test their differences.
 
     `methods` is a list of names, or `{label: (method, options)}`. A method's option given as a
@@ -75,19 +115,21 @@ def compare(
     job, (protocol, deciding) = job_of(
         {name: value for name, value in options.items() if name in shared}, *EVALUATION_OPTIONS
     )
-    fits = {
-        label: partial(_fit, method, _options_of(method, options, own), job.run.seed)
+    methods_and_options = {
+        label: (method, _options_of(method, options, own))
         for label, (method, own) in entries.items()
     }
+    protocol = replace(protocol, test=file_name(test))
+    objects = {"folds": folds is not None, "test": test is not None and protocol.test is None}
+    in_memory = tuple(name for name, is_object in objects.items() if is_object)
     with using_threads(job.run.threads):
         plan = _plan(job, data, target, protocol, folds, test)
         cost_matrix(plan.training.table.schema, deciding)  # refuses wrong costs before the work
-        return Comparison(
-            {
-                label: Evaluation(entries[label][0], plan, *validate(label, fit, plan), deciding)
-                for label, fit in fits.items()
-            }
-        )
+        runs = {
+            label: Run(job, plan.training, file_name(data), *each, (protocol, deciding), in_memory)
+            for label, each in methods_and_options.items()
+        }
+        return Comparison({k: Evaluation(k, run, plan, deciding) for k, run in runs.items()})
 
 
 def _plan(
@@ -125,7 +167,3 @@ def _options_of(method: str, common: Mapping[str, Any], own: Mapping[str, Any]) 
     options_class = learner_of(method).options
     applicable = {name: common[name] for name in declared(options_class) if name in common}
     return parse({**applicable, **own}, options_class)[0]
-
-
-def _fit(method: str, options: Any, seed: int, table: Table) -> Predictor:
-    return learner_of(method).learn(MemorySource(table, seed), options)

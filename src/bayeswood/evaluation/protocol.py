@@ -43,7 +43,7 @@ class ProtocolOptions:
         return self.split * 100 if self.split < 1 else self.split
 
 
-def kind_of(options: ProtocolOptions, own_folds: bool, own_test: bool) -> Kind:
+def kind_of(options: ProtocolOptions, own_folds: bool = False, own_test: bool = False) -> Kind:
     """The one protocol that was asked for. Options that it would ignore are refused."""
     asked: dict[Kind, bool] = {
         "folds": own_folds or options.folds is not None,

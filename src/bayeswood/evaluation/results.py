@@ -28,11 +28,7 @@ _DECISION_FIGURES = ("coverage", "decided_accuracy", "cost", "total_cost")
 
 
 class Evaluation(Shown):
-    """A method's results on held-out rows. Every figure honours the rows' weights.
-
-    `probabilities`, `folds` and `rows` have one entry for each prediction, in input order, repeat
-    after repeat. A figure that has no definition is None.
-    """
+    """The figures of a plan's predictions. The public class adds the report."""
 
     def __init__(
         self,
@@ -214,7 +210,7 @@ E = TypeVar("E", bound=Evaluation)
 
 
 class Comparison(Shown, Mapping[str, E], Generic[E]):
-    """The evaluation of each method on the same folds, by its label."""
+    """Evaluations of one plan, by label. The public class adds the report."""
 
     def __init__(self, evaluations: Mapping[str, E]) -> None:
         self._evaluations = dict(evaluations)

@@ -8,6 +8,7 @@ import bayeswood as bw
 from bayeswood.api.evaluating import EVALUATION_OPTIONS
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
+from bayeswood.cli.reports import report_flags
 from bayeswood.methods import COMPARED
 
 
@@ -24,6 +25,7 @@ from bayeswood.methods import COMPARED
     help="A method to compare. May be repeated.",
 )
 @flags.settings
+@report_flags
 @flags.as_json
 @flags.flags_for(*EVALUATION_OPTIONS, *SHARED_OPTIONS)
 def compare(
@@ -31,6 +33,8 @@ def compare(
     target: str,
     methods: tuple[str, ...],
     settings: tuple[str, ...],
+    report: str | None,
+    lang: str,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -42,3 +46,5 @@ def compare(
     """
     result = bw.compare(data, target, methods, **flags.given(options, settings))
     flags.print_result(result, as_json)
+    if report is not None:
+        result.report(report, lang=lang)

@@ -8,6 +8,7 @@ import bayeswood as bw
 from bayeswood.api.evaluating import EVALUATION_OPTIONS
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
+from bayeswood.cli.reports import report_flags
 
 
 @click.command()
@@ -15,6 +16,7 @@ from bayeswood.cli import flags
 @flags.target
 @flags.method
 @flags.settings
+@report_flags
 @flags.as_json
 @flags.flags_for(*EVALUATION_OPTIONS, *SHARED_OPTIONS)
 def evaluate(
@@ -22,6 +24,8 @@ def evaluate(
     target: str,
     method: str,
     settings: tuple[str, ...],
+    report: str | None,
+    lang: str,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -33,3 +37,5 @@ def evaluate(
     """
     result = bw.evaluate(data, target, method, **flags.given(options, settings))
     flags.print_result(result, as_json)
+    if report is not None:
+        result.report(report, lang=lang)

@@ -1,0 +1,48 @@
+"""A method with its rows and options: what is evaluated, and what a report must repeat."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bayeswood.api.fitting import fit_table
+from bayeswood.api.job import Job
+from bayeswood.api.model import Model
+from bayeswood.base.work import using_threads
+from bayeswood.data.table import Table
+from bayeswood.data.training import Training
+from bayeswood.engines.source import MemorySource
+from bayeswood.methods import learner_of
+from bayeswood.models.predictor import Predictor
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """`options` are the method's, and `more_options` those of the evaluation.
+
+    `in_memory` names the arguments that were objects, which no command can spell.
+    """
+
+    job: Job
+    training: Training
+    data_name: str | None
+    method: str
+    options: Any
+    more_options: tuple[Any, ...] = ()
+    in_memory: tuple[str, ...] = ()
+
+    def learn(self, table: Table) -> Predictor:
+        """Fit on some of the rows."""
+        return learner_of(self.method).learn(MemorySource(table, self.job.run.seed), self.options)
+
+    def fit(self) -> Model:
+        """Fit on all of them."""
+        with using_threads(self.job.run.threads):
+            return fit_table(self.training, self.method, self.options, self.job.run.seed)
+
+
+def file_name(data: Any) -> str | None:
+    """A report is sent to others, so it gets no folder, nor an address that may hold a password."""
+    if isinstance(data, str | os.PathLike) and "://" not in str(data):
+        return Path(data).name
+    return None

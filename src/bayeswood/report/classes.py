@@ -1,0 +1,54 @@
+"""How a page treats the classes: their colours, the one that it follows, and points."""
+
+import math
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.explain.evidence import bounded
+from bayeswood.explain.scorecard import ScaleOptions
+
+POINTS_TO_DOUBLE = ScaleOptions().points_to_double
+POINTS_PER_NAT = POINTS_TO_DOUBLE / math.log(2)
+
+_COLOURS = (
+    *("#2f6fb0", "#dd7526", "#2a9479", "#a455a8", "#b99a1c"),
+    *("#c8445a", "#4fb0d6", "#7d5a3c", "#7c9c33", "#4b4a8f"),
+)
+_GREY = "#9aa3ad"
+
+
+def colour(place: int) -> str:
+    """The colours run out before the eye does: later places are grey."""
+    return _COLOURS[place] if place < len(_COLOURS) else _GREY
+
+
+class Classes:
+    """`ranked` has the codes of the classes that occur, commonest first.
+
+    With two classes a page speaks of the rarer, `followed`, as that is usually the event.
+    """
+
+    def __init__(self, labels: tuple[str, ...], weights: Floats) -> None:
+        self.labels = labels
+        self.shares = weights / weights.sum()
+        order = np.argsort(-self.shares.round(9), kind="stable")
+        self.ranked: list[int] = [code for code in order.tolist() if weights[code]]
+        self.colours = [colour(place) for place in order.argsort()]
+        self.followed: int | None = int(order[1]) if len(labels) == 2 else None
+
+    @property
+    def drawn(self) -> list[int]:
+        """The classes that get a line in a plot."""
+        return self.ranked[: len(_COLOURS)] if self.followed is None else [self.followed]
+
+    def parts(self, weights: Floats) -> list[tuple[str, float]]:
+        """(colour, share) for each visible part of a stacked bar."""
+        total = weights.sum()
+        shown = [k for k in self.ranked[: len(_COLOURS)] if weights[k] > total * 0.002]
+        return [(self.colours[k], float(weights[k] / total)) for k in shown]
+
+
+def points(log_scores: Floats, winner: int, loser: int) -> Floats:
+    """How far scores, with the class as their last axis, favour one class over another."""
+    return POINTS_PER_NAT * (bounded(log_scores[..., winner]) - bounded(log_scores[..., loser]))

@@ -1,0 +1,119 @@
+"""What each attribute says on its own, as the probabilities that its values lead to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.data.schema import Column
+from bayeswood.explain.evidence import softmax
+from bayeswood.models.density import Density
+from bayeswood.models.factor import Factor
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.predictor import Predictor
+from bayeswood.models.tree import Tree
+from bayeswood.report.classes import Classes
+from bayeswood.report.labels import number_label, spread_out, value_labels
+
+MOST_BARS = 12
+_MOST_LEVELS_TRIED = 1000
+_MOST_STEPS = 64
+_CURVE_POINTS = 60
+
+
+class Effect(NamedTuple):
+    """`probabilities` has shape (values, classes).
+
+    Levels have `labels`, and `n_more` of them are left out. Numbers have `ticks`, (place from 0
+    to 1, text), and are a curve if `smooth`, or else a step for each bin.
+    """
+
+    name: str
+    probabilities: Floats
+    labels: list[str] | None = None
+    n_more: int = 0
+    ticks: list[tuple[float, str]] | None = None
+    smooth: bool = False
+    if_missing: Floats | None = None
+
+
+def is_scored(model: Predictor) -> bool:
+    """Whether the terms are fitted scores, in which a missing value has an effect of its own."""
+    return isinstance(model, FactorModel) and all(t.given is None for t in model.members[0])
+
+
+def cell_weights(model: FactorModel, factor: Factor) -> Floats:
+    """The training weight in each cell. Without counts, the known values are taken as equal."""
+    if counts := model.counts_by_scope.get(factor.scope):
+        return counts.weights.sum(axis=-1)
+    weights = np.zeros(factor.log_table.shape[:-1])
+    weights[(slice(-1),) * weights.ndim] = 1
+    return weights
+
+
+def density_range(density: Density, n_points: int) -> Floats:
+    """Even steps over the values that are at all likely."""
+    values, shares = density.typical()
+    low, high = np.searchsorted(shares.mean(axis=1).cumsum(), [0.005, 0.995]).clip(0, len(values) - 1)
+    steps = np.linspace(values[low], values[high], n_points)
+    return np.unique(steps.round() if density.distribution == "poisson" else steps)
+
+
+def effect_of(model: Predictor, name: str, classes: Classes) -> Effect | None:
+    """None for an attribute that counts only in combination with others."""
+    column, if_missing = model.schema[name], None
+    if isinstance(model, FactorModel) and is_scored(model):
+        own = [t for t in model.members[0] if isinstance(t, Factor) and t.attributes == (name,)]
+        if not own:
+            return None
+        scores, weights = sum(t.log_table for t in own), cell_weights(model, own[0])
+        with np.errstate(divide="ignore"):
+            answers = softmax(np.log(model.prior) + scores - weights @ scores / (weights.sum() or 1))
+        answers, if_missing = answers[:-1], answers[-1] if weights[-1] else None
+    elif column.is_coded:
+        size = column.size if column.is_numeric else min(column.size, _MOST_LEVELS_TRIED)
+        answers = _knowing_only(model, name, np.arange(size, dtype=float))
+    elif isinstance(model, Tree):
+        cuts = np.unique(model.threshold[model.column == model.schema.places[name]])
+        column = column.binned(cuts[spread_out(len(cuts), _MOST_STEPS)])
+        answers = _knowing_only(model, name, np.append(column.edges, np.inf))
+    else:
+        assert isinstance(model, FactorModel)
+        terms = (t for t in model.members[0] if isinstance(t, Density) and t.attributes == (name,))
+        values = density_range(next(terms), _CURVE_POINTS)
+        ticks = [
+            (k / max(len(values) - 1, 1), number_label(column, values[k]))
+            for k in spread_out(len(values), 4)
+        ]
+        return Effect(name, _knowing_only(model, name, values), ticks=ticks, smooth=True)
+    if not len(answers):
+        return None
+    effect = _of_bins(column, answers) if column.cuts else _of_levels(column, answers, classes)
+    return effect._replace(if_missing=if_missing)
+
+
+def _knowing_only(model: Predictor, name: str, values: Floats) -> Floats:
+    unknown = [c.size if c.is_coded else np.nan for c in model.schema.attributes]
+    cells = np.array(unknown, np.float64)[:, None].repeat(len(values), axis=1)
+    cells[model.schema.places[name]] = values
+    answers = np.zeros((len(values), len(model.schema.classes)))
+    if len(values):
+        model.score(cells, answers)
+    return answers
+
+
+def _of_bins(column: Column, answers: Floats) -> Effect:
+    cuts = column.cuts or ()
+    ticks = [
+        ((k + 1) / column.size, number_label(column, cuts[k]))
+        for k in spread_out(len(cuts), 3 if column.date else 5)
+    ]
+    return Effect(column.name, answers, ticks=ticks)
+
+
+def _of_levels(column: Column, answers: Floats, classes: Classes) -> Effect:
+    labels, shown = value_labels(column), np.arange(len(answers))
+    if len(answers) > MOST_BARS:
+        ranked = np.argsort(-answers[:, classes.drawn[0]], kind="stable")
+        shown = np.append(ranked[: MOST_BARS // 2], ranked[-MOST_BARS // 2 :])
+    return Effect(column.name, answers[shown], [labels[k] for k in shown], column.size - len(shown))

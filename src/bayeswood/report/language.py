@@ -1,0 +1,50 @@
+"""The languages of a page. Templates are in English, which `templates/es.toml` translates."""
+
+import tomllib
+from collections.abc import Iterable
+from importlib.resources import files
+from typing import Any
+
+from bayeswood.base.messages import unknown
+from bayeswood.report import LANGUAGES
+
+
+class Language:
+    """Words and numbers. Every language has the decimal point that the model's own labels have."""
+
+    def __init__(self, code: str) -> None:
+        if code not in LANGUAGES:
+            raise unknown("language", code, LANGUAGES)
+        self.code = code
+        self._thousands = "," if code == "en" else "\u202f"
+        catalogue = files("bayeswood.report") / "templates" / f"{code}.toml"
+        self._texts = {} if code == "en" else tomllib.loads(catalogue.read_text(encoding="utf-8"))
+
+    def say(self, text: str, /, **values: Any) -> str:
+        """The text in this language, with any `values` in their places."""
+        translated: str = self._texts.get(text, text)
+        return translated.format(**values) if values else translated
+
+    def count(self, number: float, one: str, many: str) -> str:
+        """`1 row`, `2,500 rows`."""
+        return f"{self.amount(number)} {self.say(one if round(number, 1) == 1 else many)}"
+
+    def amount(self, value: float) -> str:
+        """A count or weight, with a decimal only while it is small."""
+        text = f"{value:z,.{1 if abs(value) < 100 else 0}f}".removesuffix(".0")
+        return text.replace(",", self._thousands)
+
+    def number(self, value: float | None, digits: int = 3) -> str:
+        return self.say("undefined") if value is None else f"{value:z.{digits}f}".replace("-", "−")
+
+    def percent(self, share: float | None, digits: int = 1) -> str:
+        return self.say("undefined") if share is None else f"{100 * share:z.{digits}f}%"
+
+    def listing(self, names: Iterable[str], most: int = 12) -> str:
+        """`a, b and c`, with a count in place of those past `most`."""
+        items = list(names)
+        if len(items) > most:
+            items[most:] = [self.say("{n} more", n=self.amount(len(items) - most))]
+        if len(items) < 2:
+            return "".join(items)
+        return self.say("{first} and {last}", first=", ".join(items[:-1]), last=items[-1])

@@ -1,0 +1,122 @@
+"""A sum of terms as rulers of points (after Možina, Demšar, Kattan and Zupan, 2004)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.options import Names
+from bayeswood.models.density import Density
+from bayeswood.models.factor_model import FactorModel, Term
+from bayeswood.models.predictor import Predictor
+from bayeswood.report.classes import POINTS_PER_NAT, points
+from bayeswood.report.effects import cell_weights, density_range
+from bayeswood.report.labels import clipped, number_label, spread_out, value_labels, width_of
+
+WIDTH = 640
+MOST_RULERS = 30
+_MOST_MARKS = 60
+_MOST_POINTS = 400  # odds of a million to one; a value beyond is drawn at the end
+_PROBABILITIES = (0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
+
+
+class Mark(NamedTuple):
+    """One value. `side` is -1 or 1 for a label above or below, and 0 if there is no room."""
+
+    label: str
+    points: float
+    x: float
+    side: int
+
+
+class Ruler(NamedTuple):
+    """A term. One over several attributes has just its two ends, without labels."""
+
+    names: Names
+    marks: list[Mark]
+
+
+class Nomogram(NamedTuple):
+    """`scale` is (points, x); `totals` is (probability, total points, x)."""
+
+    winner: int
+    loser: int
+    rulers: list[Ruler]
+    n_more: int
+    scale: list[tuple[int, float]]
+    totals: list[tuple[float, float, float]]
+
+
+def has_nomogram(model: Predictor) -> bool:
+    """Whether the model is one sum in which no attribute's table depends on another attribute."""
+    return (
+        isinstance(model, FactorModel)
+        and len(model.members) == 1
+        and any(len(term.attributes) == 1 for term in model.members[0])
+        and not any(set(term.given or ()) & set(term.attributes) for term in model.members[0])
+    )
+
+
+def nomogram(model: FactorModel, winner: int, loser: int, missing: str) -> Nomogram:
+    """The odds of `winner` against `loser`. `missing` is the label of a missing value."""
+    base, tables = 0.0, {}
+    for term in model.members[0]:
+        if term.attributes:
+            tables[term.attributes] = _marks(model, term, winner, loser, missing)
+        elif not isinstance(term, Density):
+            base += float(points(term.log_table, winner, loser))
+    ranked = sorted(
+        (names for names in tables if len(tables[names][1])),
+        key=lambda names: (len(names) > 1, -np.ptp(tables[names][1])),
+    )
+    shown = np.concatenate([[-1, 1], *(tables[names][1] for names in ranked[:MOST_RULERS])])
+    shown = shown.clip(-_MOST_POINTS, _MOST_POINTS)
+    step = next(each for each in (1, 2, 5, 10, 20, 50, 100) if np.ptp(shown) <= 12 * each)
+    low, high = math.floor(shown.min() / step) * step, math.ceil(shown.max() / step) * step
+
+    def x_of(value: float) -> float:
+        return WIDTH * (min(max(value, low), high) - low) / (high - low)
+
+    logits = [math.log(p / (1 - p)) for p in _PROBABILITIES]
+    return Nomogram(
+        winner,
+        loser,
+        [_ruler(names, *tables[names], list(map(x_of, tables[names][1]))) for names in ranked[:MOST_RULERS]],
+        max(len(ranked) - MOST_RULERS, 0),
+        [(value, x_of(value)) for value in range(low, high + 1, step)],
+        [
+            (p, POINTS_PER_NAT * logit - base, WIDTH * (1 + logit / logits[-1]) / 2)
+            for p, logit in zip(_PROBABILITIES, logits, strict=True)
+        ],
+    )
+
+
+def _marks(
+    model: FactorModel, term: Term, winner: int, loser: int, missing: str
+) -> tuple[list[str], Floats]:
+    column = model.schema[term.attributes[0]]
+    if isinstance(term, Density):
+        values = density_range(term, 12)
+        labels = [number_label(column, value) for value in values]
+        return labels, points(term.log_values(values), winner, loser)
+    table = points(term.log_table, winner, loser)
+    if table.ndim > 1:
+        return ["", ""], np.array([table.min(), table.max()])
+    if term.given is None and cell_weights(model, term)[-1]:
+        return [*value_labels(column), missing], table
+    return value_labels(column), table[:-1]
+
+
+def _ruler(names: Names, labels: list[str], values: Floats, xs: list[float]) -> Ruler:
+    """Label the two ends first, and then whichever values have room."""
+    order = np.argsort(values, kind="stable")[spread_out(len(values), _MOST_MARKS)].tolist()
+    taken: dict[int, list[tuple[float, float]]] = {-1: [], 1: []}
+    marks = []
+    for k in dict.fromkeys([order[0], order[-1], *order]):
+        half = width_of(clipped(labels[k], 130)) * 0.46 + 4
+        free = (side for side in taken if all(abs(x - xs[k]) > h + half for x, h in taken[side]))
+        if side := next(free, 0):
+            taken[side].append((xs[k], half))
+        marks.append(Mark(labels[k], float(values[k]), xs[k], side))
+    return Ruler(names, marks)

@@ -1,0 +1,88 @@
+"""Filling in the templates."""
+
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from bayeswood.data.training import Training
+from bayeswood.evaluation.results import Comparison, Evaluation
+from bayeswood.models.file import Fitted
+from bayeswood.report import graph_view, labels, nomogram, plots
+from bayeswood.report.classes import POINTS_PER_NAT, POINTS_TO_DOUBLE
+from bayeswood.report.language import Language
+from bayeswood.report.model_view import MOST_EFFECTS, ModelView
+from bayeswood.report.recipe import Recipe, typed
+from bayeswood.report.result_view import ComparisonView, ResultView
+
+
+def page(
+    lang: str,
+    version: str,
+    recipe: Recipe,
+    fitted: Fitted | None,
+    results: Evaluation | Comparison[Any] | None,
+) -> str:
+    """A whole HTML document."""
+    return _render("page", lang, fitted, results, recipe=recipe, version=version)
+
+
+def fragment(fitted: Fitted | None, results: Evaluation | Comparison[Any] | None) -> str:
+    """The same views for a notebook's cell, with no script."""
+    return _render("notebook", "en", fitted, results)
+
+
+def _render(
+    template: str,
+    lang: str,
+    fitted: Fitted | None,
+    results: Evaluation | Comparison[Any] | None,
+    **more: Any,
+) -> str:
+    language, environment = _environment(lang)
+    first = results[results.best] if isinstance(results, Comparison) else results
+    training: Training | None = first._plan.training if first else None
+    rows = None if training is None else training.table
+    model = fitted and ModelView(fitted, rows, language.say("(missing)"))
+    single = isinstance(results, Evaluation)
+    return environment.get_template(f"{template}.html").render(
+        model=model,
+        tested=ResultView(first, model.classes if model else None) if first and single else None,
+        compared=ComparisonView(results) if isinstance(results, Comparison) else None,
+        training=training,
+        **more,
+    )
+
+
+@cache
+def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
+    language = Language(lang)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("bayeswood.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        amount=language.amount,
+        number=language.number,
+        percent=language.percent,
+        listing=language.listing,
+        clipped=labels.clipped,
+        width_of=labels.width_of,
+        typed=typed,
+    )
+    environment.globals.update(
+        _=language.say,
+        count=language.count,
+        lang=lang,
+        profile=plots.profile,
+        zip=zip,
+        BOX_HEIGHT=graph_view.BOX_HEIGHT,
+        MOST_EFFECTS=MOST_EFFECTS,
+        POINTS_PER_NAT=POINTS_PER_NAT,
+        POINTS_TO_DOUBLE=POINTS_TO_DOUBLE,
+        RULER=nomogram.WIDTH,
+    )
+    return language, environment

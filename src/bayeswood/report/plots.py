@@ -1,0 +1,75 @@
+"""Lines in the unit square: ROC, precision-recall and calibration, and an attribute's effect."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.evaluation.results import Evaluation
+
+_RESOLUTION = 150  # points kept for each unit of a curve's length
+
+
+class Line(NamedTuple):
+    """`sizes`, if given, puts a dot of that radius on each point."""
+
+    label: str
+    colour: str
+    points: list[tuple[float, float]]
+    figure: float | None = None
+    sizes: Sequence[float] = ()
+
+
+class Series(NamedTuple):
+    """One class under one evaluation, and how its lines are named and coloured."""
+
+    result: Evaluation
+    code: int
+    label: str
+    colour: str
+
+
+def curves(series: Sequence[Series]) -> tuple[list[Line], list[Line]]:
+    """The ROC and precision-recall curves of those series for which they are defined."""
+    roc, precision_recall = [], []
+    for result, code, label, colour in series:
+        curve = result._curve(code)
+        if (area := curve.roc_area) is not None:
+            hits, false_alarms = curve
+            recall, precision = hits / hits[-1], hits[1:] / (hits + false_alarms)[1:]
+            roc.append(Line(label, colour, _thinned(false_alarms / false_alarms[-1], recall), area))
+            steps = _thinned(recall.repeat(2)[1:-1], precision.repeat(2))
+            precision_recall.append(Line(label, colour, steps, curve.average_precision))
+    return roc, precision_recall
+
+
+def calibration(series: Sequence[Series]) -> list[Line]:
+    """With two classes, of the series' own; otherwise, of each row's predicted class."""
+    lines = []
+    for result, code, label, colour in series:
+        weights, *both = np.array(result.calibration).T
+        if len(result.classes) == 2 and code == 0:
+            both = [1 - each for each in both]
+        sizes = (2 + 5 * np.sqrt(weights / weights.max())).tolist()
+        lines.append(Line(label, colour, _pairs(*both), result.calibration_error, sizes))
+    return lines
+
+
+def profile(values: Floats, smooth: bool) -> list[tuple[float, float]]:
+    """Values spread evenly from left to right: joined, or as one step each."""
+    if smooth and len(values) > 1:
+        return _pairs(np.linspace(0, 1, len(values)), values)
+    return _thinned(np.linspace(0, 1, len(values) + 1).repeat(2)[1:-1], values.repeat(2))
+
+
+def _thinned(xs: Floats, ys: Floats) -> list[tuple[float, float]]:
+    """Without the points that are too close to the one before to be seen."""
+    cells = np.floor(np.stack([xs, ys]) * _RESOLUTION)
+    kept = np.append(True, np.diff(cells).any(axis=0))
+    kept[-1] = True
+    return _pairs(xs[kept], ys[kept])
+
+
+def _pairs(xs: Floats, ys: Floats) -> list[tuple[float, float]]:
+    return list(zip(xs.tolist(), ys.tolist(), strict=True))

@@ -1,0 +1,101 @@
+"""How to repeat a run, in the shell and in Python."""
+
+import json
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import msgspec
+
+from bayeswood.base.options import declared
+from bayeswood.methods import learner_of
+
+
+class Entry(NamedTuple):
+    """A method, and those of its options that are not the defaults."""
+
+    method: str
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`data` is a file name, if one is known. `in_memory` names the options given as objects."""
+
+    command: str
+    data: str | None
+    target: str
+    entries: dict[str, Entry]
+    options: dict[str, Any]
+    in_memory: tuple[str, ...] = ()
+
+    @property
+    def python(self) -> str:
+        first = next(iter(self.entries.values()))
+        keywords: dict[str, Any] = {"target": self.target}
+        if self.command != "compare":
+            keywords |= {"method": first.method, **first.settings}
+        elif any(entry != (label, {}) for label, entry in self.entries.items()):
+            keywords["methods"] = {label: tuple(entry) for label, entry in self.entries.items()}
+        else:
+            keywords["methods"] = list(self.entries)
+        arguments = [
+            "data" if self.data is None else repr(self.data),
+            *(f"{name}={value!r}" for name, value in (keywords | self.options).items()),
+            *(f"{name}={name}" for name in self.in_memory),
+        ]
+        return f"bw.{self.command}({', '.join(arguments)})"
+
+    @property
+    def shell(self) -> str | None:
+        """None if the command line cannot say it."""
+        settings = {k: v for entry in self.entries.values() for k, v in entry.settings.items()}
+        if self.in_memory or not self._shares(settings):
+            return None
+        words = ["bayeswood", self.command, self.data or "DATA", "--target", self.target]
+        for entry in self.entries.values():
+            words += ["--method", entry.method]
+        for name, value in settings.items():
+            words += ["--set", f"{name}={typed(value)}"]
+        for name, value in self.options.items():
+            words += _flags(name, value)
+        return shlex.join(words)
+
+    def _shares(self, settings: Mapping[str, Any]) -> bool:
+        """Whether each method is named once, and takes every setting that applies to it."""
+        return all(
+            label == method
+            and own == {k: v for k, v in settings.items() if k in declared(learner_of(method).options)}
+            for label, (method, own) in self.entries.items()
+        )
+
+
+def _flags(name: str, value: Any) -> Iterator[str]:
+    flag = name.replace("_", "-")
+    if isinstance(value, bool):
+        yield f"--{flag}" if value else f"--no-{flag}"
+        return
+    for each in value if isinstance(value, tuple) else [value]:
+        if name == "missing" and isinstance(each, dict):
+            for column, codes in each.items():
+                for code in codes if isinstance(codes, tuple | list) else [codes]:
+                    yield from ("--missing", f"{column}={code}")
+        else:
+            yield from (f"--{flag}", typed(each))
+
+
+def typed(value: Any) -> str:
+    """An option's value as the command line takes it."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def changed(options_class: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The values that differ from their defaults. A tuple equals the list that JSON makes of it."""
+    encode = msgspec.json.encode
+    defaults = {name: option.default for name, option in declared(options_class).items()}
+    return {
+        name: value
+        for name, value in values.items()
+        if name not in defaults or (value != defaults[name] and encode(value) != encode(defaults[name]))
+    }

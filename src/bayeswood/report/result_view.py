@@ -1,0 +1,68 @@
+"""All that a page shows of an evaluation, or of several side by side."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bayeswood.evaluation.results import Comparison, Evaluation
+from bayeswood.report import plots
+from bayeswood.report.classes import Classes, colour
+
+_MOST_CLASSES = 30  # in a confusion matrix
+
+
+class ResultView:
+    """`classes` are the model's, if they are also the evaluation's, so that colours agree."""
+
+    def __init__(self, result: Evaluation, classes: Classes | None = None) -> None:
+        self.result, self.plan = result, result._plan
+        labels, weights = self.plan.held.table.schema.class_column.labels, result.confusion.sum(1)
+        self.classes = classes if classes and classes.labels == labels else Classes(labels, weights)
+        self.commonest = labels[weights.argmax()]
+        self.shown: list[int] = sorted(np.argsort(-weights, kind="stable")[:_MOST_CLASSES].tolist())
+
+    @property
+    def verdict(self) -> str:
+        """Where the baseline lies against the interval of the accuracy."""
+        low, high = self.result.accuracy_interval
+        baseline = self.result.baseline
+        return "better" if low > baseline else "worse" if high < baseline else "unclear"
+
+    @cached_property
+    def _series(self) -> list[plots.Series]:
+        classes = self.classes
+        return [
+            plots.Series(self.result, code, classes.labels[code], classes.colours[code])
+            for code in classes.drawn
+        ]
+
+    @cached_property
+    def curves(self) -> tuple[list[plots.Line], list[plots.Line]]:
+        return plots.curves(self._series)
+
+    @property
+    def calibration(self) -> list[plots.Line]:
+        series = self._series[0]
+        return plots.calibration([series._replace(label="") if self.classes.followed is None else series])
+
+
+class ComparisonView:
+    """The methods, the most accurate first. They share curves if there are two classes."""
+
+    def __init__(self, results: Comparison[Any]) -> None:
+        self.results = results
+        ranked = [results.best, *sorted(results._behind, key=lambda k: -results[k].accuracy)]
+        self.views = {label: ResultView(results[label]) for label in ranked}
+        self.colours = {label: colour(place) for place, label in enumerate(ranked)}
+        self.best = self.views[results.best]
+        self.gaps = {label: results._behind[label] for label in ranked[1:]}
+        self.beaten = [label for label, gap in self.gaps.items() if gap.significant]
+        self.tied = [label for label, gap in self.gaps.items() if not gap.significant]
+        ends = [end for each in results.values() for end in each.accuracy_interval]
+        self.span = min(ends), max(ends)
+
+        followed = self.best.classes.followed
+        series = [plots.Series(results[k], followed or 0, k, self.colours[k]) for k in ranked]
+        self.curves = ([], []) if followed is None else plots.curves(series)
+        self.calibration = plots.calibration(series)

@@ -1,0 +1,73 @@
+"""The form that runs the model's JavaScript export."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayeswood.data.dates import date_text
+from bayeswood.data.schema import Column
+from bayeswood.data.table import Table
+from bayeswood.explain.evidence import subject_of
+from bayeswood.export import export
+from bayeswood.export.attributes import EXACT_INTEGERS
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.file import Fitted
+from bayeswood.models.tree import Tree
+
+_MOST_NUMBERS = 1_000_000  # in the model; each takes some twenty bytes of the page
+
+
+class Field(NamedTuple):
+    """`start` is a level's code, or a number as text; None leaves the value missing."""
+
+    column: Column
+    start: int | str | None
+
+
+class Form(NamedTuple):
+    """`settings` is what the page's script needs to know, as JSON can hold it."""
+
+    source: str
+    fields: list[Field]
+    settings: dict[str, Any]
+
+
+def form_of(fitted: Fitted, ranked: Sequence[str], rows: Table | None) -> Form | None:
+    """A field for each of the `ranked` attributes. None if the model cannot go in a page."""
+    model = fitted.predictor
+    if not isinstance(model, Tree | FactorModel) or _size(model) > _MOST_NUMBERS:
+        return None
+    columns = [model.schema[name] for name in ranked]
+    members = model.members if isinstance(model, FactorModel) else ()
+    settings = {
+        "fields": [{"name": c.name, "levels": _levels(c)} for c in columns],
+        "subjects": [[subject_of(term) for term in member] for member in members],
+    }
+    fields = [Field(column, None if rows is None else _typical(rows, column)) for column in columns]
+    return Form(export(fitted, "javascript"), fields, settings)
+
+
+def _size(model: Tree | FactorModel) -> int:
+    if isinstance(model, Tree):
+        return model.class_weights.size + 8 * len(model.column)
+    return sum(np.size(getattr(t, "log_table", 0)) for member in model.members for t in member)
+
+
+def _levels(column: Column) -> list[Any] | None:
+    if column.levels is None:
+        return None
+    return [v if isinstance(v, str) or abs(v) < EXACT_INTEGERS else str(v) for v in column.levels]
+
+
+def _typical(rows: Table, column: Column) -> int | str | None:
+    """The commonest level, or the median."""
+    if not column.is_numeric:
+        weights = np.bincount(rows.codes(column.name), rows.weights, column.size + 1)[:-1]
+        return int(weights.argmax()) if weights.any() else None
+    numbers = rows.numbers(column.name)
+    known = ~np.isnan(numbers)
+    if not known.any():
+        return None
+    median = np.quantile(numbers[known], 0.5, weights=rows.weights[known], method="inverted_cdf")
+    return date_text(np.floor(median)) if column.date else f"{median:.10g}"
