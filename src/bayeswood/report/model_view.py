@@ -58,7 +58,7 @@ class ModelView:
     @cached_property
     def shares(self) -> dict[Names, float]:
         """The importance of each attribute and interaction, largest first."""
-        return {} if self.kind == "lazy" else importance(self.fitted).shares
+        return importance(self.fitted).shares if self.tree or self._factors else {}
 
     @cached_property
     def ranked(self) -> list[str]:
