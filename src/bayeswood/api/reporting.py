@@ -105,7 +105,9 @@ def _recipe_of_runs(command: str, runs: Mapping[str, Run]) -> Recipe:
 
     entries = {label: Entry(run.method, own(run.options)) for label, run in runs.items()}
     run = next(iter(runs.values()))
-    options = own(run.training.roles) | own(run.job.reading) | own(replace(run.job.run, threads=None))
+    options = (
+        own(run.training.roles) | own(run.job.reading) | own(replace(run.job.run, threads=None))
+    )
     for each in run.more_options:
         options |= own(each)
     target = run.training.table.schema.class_column.name

@@ -15,7 +15,7 @@ _COLOURS = (
     *("#2f6fb0", "#dd7526", "#2a9479", "#a455a8", "#b99a1c"),
     *("#c8445a", "#4fb0d6", "#7d5a3c", "#7c9c33", "#4b4a8f"),
 )
-_GREY = "#9aa3ad"
+_GREY, NEUTRAL = "#9aa3ad", "#53687e"
 
 
 def colour(place: int) -> str:
@@ -46,7 +46,9 @@ class Classes:
         """(colour, share) for each visible part of a stacked bar."""
         total = weights.sum()
         shown = [k for k in self.ranked[: len(_COLOURS)] if weights[k] > total * 0.002]
-        return [(self.colours[k], float(weights[k] / total)) for k in shown]
+        parts = [(self.colours[k], float(weights[k] / total)) for k in shown]
+        rest = weights[self.ranked[len(_COLOURS) :]].sum()
+        return [*parts, (_GREY, float(rest / total))] if rest else parts
 
 
 def points(log_scores: Floats, winner: int, loser: int) -> Floats:

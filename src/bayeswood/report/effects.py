@@ -15,10 +15,10 @@ from bayeswood.models.tree import Tree
 from bayeswood.report.classes import Classes
 from bayeswood.report.labels import number_label, spread_out, value_labels
 
-MOST_BARS = 12
+_MOST_BARS, _EXTREMES = 16, 5
 _MOST_LEVELS_TRIED = 1000
 _MOST_STEPS = 64
-_CURVE_POINTS = 60
+_CURVE_POINTS = 120
 
 
 class Effect(NamedTuple):
@@ -52,11 +52,17 @@ def cell_weights(model: FactorModel, factor: Factor) -> Floats:
 
 
 def density_range(density: Density, n_points: int) -> Floats:
-    """Even steps over the values that are at all likely."""
+    """At most about `n_points` round numbers, evenly spaced over the values that are likely."""
     values, shares = density.typical()
-    low, high = np.searchsorted(shares.mean(axis=1).cumsum(), [0.005, 0.995]).clip(0, len(values) - 1)
-    steps = np.linspace(values[low], values[high], n_points)
-    return np.unique(steps.round() if density.distribution == "poisson" else steps)
+    low, high = np.searchsorted(shares.mean(axis=1).cumsum(), [0.005, 0.995]).clip(
+        0, len(values) - 1
+    )
+    least = max((values[high] - values[low]) / n_points, density.distribution == "poisson")
+    if not least > 0:
+        return values[low : low + 1]
+    unit = 10 ** np.floor(np.log10(least))
+    step = next(each * unit for each in (1, 2, 5, 10) if each * unit >= least)
+    return np.arange(np.floor(values[low] / step), np.ceil(values[high] / step) + 1) * step
 
 
 def effect_of(model: Predictor, name: str, classes: Classes) -> Effect | None:
@@ -68,7 +74,9 @@ def effect_of(model: Predictor, name: str, classes: Classes) -> Effect | None:
             return None
         scores, weights = sum(t.log_table for t in own), cell_weights(model, own[0])
         with np.errstate(divide="ignore"):
-            answers = softmax(np.log(model.prior) + scores - weights @ scores / (weights.sum() or 1))
+            answers = softmax(
+                np.log(model.prior) + scores - weights @ scores / (weights.sum() or 1)
+            )
         answers, if_missing = answers[:-1], answers[-1] if weights[-1] else None
     elif column.is_coded:
         size = column.size if column.is_numeric else min(column.size, _MOST_LEVELS_TRIED)
@@ -113,7 +121,7 @@ def _of_bins(column: Column, answers: Floats) -> Effect:
 
 def _of_levels(column: Column, answers: Floats, classes: Classes) -> Effect:
     labels, shown = value_labels(column), np.arange(len(answers))
-    if len(answers) > MOST_BARS:
+    if len(answers) > _MOST_BARS:
         ranked = np.argsort(-answers[:, classes.drawn[0]], kind="stable")
-        shown = np.append(ranked[: MOST_BARS // 2], ranked[-MOST_BARS // 2 :])
+        shown = np.append(ranked[:_EXTREMES], ranked[-_EXTREMES:])
     return Effect(column.name, answers[shown], [labels[k] for k in shown], column.size - len(shown))

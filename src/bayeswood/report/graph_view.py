@@ -94,11 +94,12 @@ def _layers(above: dict[Names, list[Names]]) -> tuple[dict[Names, int], dict[Nam
 def _drawn(above: dict[Names, list[Names]], target: Names, implied: bool, n_more: int) -> Graph:
     depth, place = _layers(above)
     box = min(max(width_of(" × ".join(node)) for node in above), 170) + 18
-    downward = (max(place.values()) + 1) * (box + 14) <= (max(depth.values()) + 1) * (box + 44)
+    downward = (max(place.values()) + 1) * (box + 14) <= (max(depth.values()) + 1) * (box + 70)
     # Centres as complex numbers, so that one formula serves both directions.
-    along, across = (68j, box + 14) if downward else (box + 44, 42j)
+    along, across = (68j, box + 14) if downward else (box + 70, 42j)
     corner = complex(box / 2 + 24, BOX_HEIGHT / 2 + 14)
     centre = {node: corner + depth[node] * along + place[node] * across for node in above}
+    lead = 16j if downward else 16
     edge = BOX_HEIGHT / 2 * 1j if downward else box / 2
 
     def arc(parent: Names, child: Names) -> str:
@@ -106,7 +107,7 @@ def _drawn(above: dict[Names, list[Names]], target: Names, implied: bool, n_more
         # An arc that skips layers bows, so as not to run behind the boxes in between.
         straight = depth[child] - depth[parent] > 1 and abs(place[child] - place[parent]) < 1
         bow = across * 0.75 if straight else 0
-        bends = (start + along * 0.25 + bow, end - along * 0.25 + bow, end)
+        bends = (start + lead + bow, end - lead + bow, end)
         return f"M{_point(start)} C{' '.join(map(_point, bends))}"
 
     return Graph(

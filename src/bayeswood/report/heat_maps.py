@@ -101,7 +101,14 @@ def _maps(
     third = axes[sliced[0]]
     return [
         HeatMap(
-            down, across, table[k], strongest, winner, loser, (third.name, third.labels[k]), is_partial
+            down,
+            across,
+            table[k],
+            strongest,
+            winner,
+            loser,
+            (third.name, third.labels[k]),
+            is_partial,
         )
         for k in spread_out(len(table), _MOST_SLICES if len(table) <= _MOST_SLICES else 2)
     ]

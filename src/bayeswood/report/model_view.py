@@ -10,12 +10,12 @@ from bayeswood.explain.importance import importance
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.tree import Tree
-from bayeswood.report import tree_view
 from bayeswood.report.classes import Classes
 from bayeswood.report.effects import Effect, effect_of, is_scored
 from bayeswood.report.graph_view import Graph, graph_of
 from bayeswood.report.heat_maps import HeatMap, heat_maps
 from bayeswood.report.nomogram import Nomogram, has_nomogram, nomogram
+from bayeswood.report.tree_view import DRAWING, OUTLINE, TreeView, tree_view
 from bayeswood.report.what_if import Form, form_of
 
 MOST_EFFECTS = 36
@@ -75,12 +75,12 @@ class ModelView:
         return [effect for effect in found if effect is not None]
 
     @cached_property
-    def drawing(self) -> tree_view.TreeView | None:
-        return self.tree and tree_view.tree_view(self.tree, tree_view.DRAWING, self._missing)
+    def drawing(self) -> TreeView | None:
+        return tree_view(self.tree, DRAWING, self._missing) if self.tree else None
 
     @cached_property
-    def outline(self) -> tree_view.TreeView | None:
-        return self.tree and tree_view.tree_view(self.tree, tree_view.OUTLINE, self._missing)
+    def outline(self) -> TreeView | None:
+        return tree_view(self.tree, OUTLINE, self._missing) if self.tree else None
 
     @cached_property
     def nomograms(self) -> list[Nomogram]:
@@ -96,7 +96,7 @@ class ModelView:
 
     @cached_property
     def graph(self) -> Graph | None:
-        return self._factors and graph_of(self._factors, self.ranked)
+        return graph_of(self._factors, self.ranked) if self._factors else None
 
     @cached_property
     def form(self) -> Form | None:

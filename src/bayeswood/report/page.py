@@ -8,7 +8,7 @@ import jinja2
 from bayeswood.data.training import Training
 from bayeswood.evaluation.results import Comparison, Evaluation
 from bayeswood.models.file import Fitted
-from bayeswood.report import graph_view, labels, nomogram, plots
+from bayeswood.report import graph_view, labels, plots
 from bayeswood.report.classes import POINTS_PER_NAT, POINTS_TO_DOUBLE
 from bayeswood.report.language import Language
 from bayeswood.report.model_view import MOST_EFFECTS, ModelView
@@ -83,6 +83,5 @@ def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
         MOST_EFFECTS=MOST_EFFECTS,
         POINTS_PER_NAT=POINTS_PER_NAT,
         POINTS_TO_DOUBLE=POINTS_TO_DOUBLE,
-        RULER=nomogram.WIDTH,
     )
     return language, environment

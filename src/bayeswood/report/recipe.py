@@ -66,7 +66,8 @@ class Recipe:
         """Whether each method is named once, and takes every setting that applies to it."""
         return all(
             label == method
-            and own == {k: v for k, v in settings.items() if k in declared(learner_of(method).options)}
+            and own
+            == {k: v for k, v in settings.items() if k in declared(learner_of(method).options)}
             for label, (method, own) in self.entries.items()
         )
 
@@ -97,5 +98,6 @@ def changed(options_class: Any, values: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in values.items()
-        if name not in defaults or (value != defaults[name] and encode(value) != encode(defaults[name]))
+        if name not in defaults
+        or (value != defaults[name] and encode(value) != encode(defaults[name]))
     }

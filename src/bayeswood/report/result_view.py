@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeswood.evaluation.results import Comparison, Evaluation
 from bayeswood.report import plots
-from bayeswood.report.classes import Classes, colour
+from bayeswood.report.classes import NEUTRAL, Classes, colour
 
 _MOST_CLASSES = 30  # in a confusion matrix
 
@@ -44,7 +44,9 @@ class ResultView:
     @property
     def calibration(self) -> list[plots.Line]:
         series = self._series[0]
-        return plots.calibration([series._replace(label="") if self.classes.followed is None else series])
+        return plots.calibration(
+            [series._replace(label="", colour=NEUTRAL) if self.classes.followed is None else series]
+        )
 
 
 class ComparisonView:

@@ -18,7 +18,7 @@ class Limits(NamedTuple):
     branches: int
 
 
-DRAWING = Limits(ends=16, depth=4, branches=6)
+DRAWING = Limits(ends=18, depth=4, branches=8)
 OUTLINE = Limits(ends=2000, depth=60, branches=300)
 
 
@@ -73,12 +73,13 @@ def tree_view(tree: Tree, limits: Limits, missing: str) -> TreeView:
         heaviest = np.argsort(-tree.weights[nodes], kind="stable")
         tests = branch_tests(tree, parent.node)
         children = [
-            branch(int(nodes[k]), depth, parent.asks, tests[k])
-            for k in sorted(heaviest[:n_kept])
+            branch(int(nodes[k]), depth, parent.asks, tests[k]) for k in sorted(heaviest[:n_kept])
         ]
         if len(rest := nodes[heaviest[n_kept:]]):
             weights = tree.class_weights[rest].sum(axis=0)
-            children.append(Branch(parent.node, depth, parent.asks, "", None, weights, 0, 0, 0, len(rest)))
+            children.append(
+                Branch(parent.node, depth, parent.asks, "", None, weights, 0, 0, 0, len(rest))
+            )
         return children
 
     branches, n_ends = [branch(0, 0, None, "")], 1
@@ -86,7 +87,11 @@ def tree_view(tree: Tree, limits: Limits, missing: str) -> TreeView:
     while waiting:
         parent = branches[heapq.heappop(waiting)[1]]
         added = min(int(tree.n_children[parent.node]), limits.branches) - 1
-        if parent.asks is not None and parent.depth < limits.depth and n_ends + added <= limits.ends:
+        if (
+            parent.asks is not None
+            and parent.depth < limits.depth
+            and n_ends + added <= limits.ends
+        ):
             parent.children, n_ends = children_of(parent), n_ends + added
             for child in parent.children:
                 heapq.heappush(waiting, (-child.class_weights.sum(), len(branches)))

@@ -10,7 +10,6 @@ from bayeswood.data.schema import Column
 from bayeswood.data.table import Table
 from bayeswood.explain.evidence import subject_of
 from bayeswood.export import export
-from bayeswood.export.attributes import EXACT_INTEGERS
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.tree import Tree
@@ -55,9 +54,10 @@ def _size(model: Tree | FactorModel) -> int:
 
 
 def _levels(column: Column) -> list[Any] | None:
+    """An integer that JavaScript would round goes as text."""
     if column.levels is None:
         return None
-    return [v if isinstance(v, str) or abs(v) < EXACT_INTEGERS else str(v) for v in column.levels]
+    return [v if isinstance(v, str) or abs(v) < 2**53 else str(v) for v in column.levels]
 
 
 def _typical(rows: Table, column: Column) -> int | str | None:
