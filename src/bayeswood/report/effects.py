@@ -57,7 +57,7 @@ def density_range(density: Density, n_points: int) -> Floats:
     low, high = np.searchsorted(shares.mean(axis=1).cumsum(), [0.005, 0.995]).clip(
         0, len(values) - 1
     )
-    least = max((values[high] - values[low]) / n_points, density.distribution == "poisson")
+    least = max(float(values[high] - values[low]) / n_points, density.distribution == "poisson")
     if not least > 0:
         return values[low : low + 1]
     unit = 10 ** np.floor(np.log10(least))

@@ -120,7 +120,7 @@ def _ruler(name: str, labels: list[str], values: Floats, xs: list[float]) -> Rul
     """Label the two ends first, and then whichever values have room."""
     order = np.argsort(values, kind="stable")[spread_out(len(values), _MOST_MARKS)].tolist()
     taken: dict[int, list[tuple[float, float]]] = {-1: [], 1: []}
-    marks = []
+    marks: list[Mark] = []
     for k in dict.fromkeys([order[0], order[-1], *order]):
         half = width_of(clipped(labels[k], 130)) * 0.46 / _WIDTH + 0.007
         free = (side for side in taken if all(abs(x - xs[k]) > h + half for x, h in taken[side]))
