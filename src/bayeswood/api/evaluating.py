@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from bayeswood.api.job import SHARED_OPTIONS, Job, job_of
 from bayeswood.api.model import Model
+from bayeswood.api.reported import Reported
 from bayeswood.api.runs import Run, file_name
-from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import declared, parse
 from bayeswood.base.work import using_threads
@@ -28,30 +28,12 @@ from bayeswood.evaluation.validation import validate
 from bayeswood.methods import COMPARED, DEFAULT, learner_of
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
 
-if TYPE_CHECKING:
-    from bayeswood.api.reporting import Report
-
 Entries = Mapping[str, tuple[str, Mapping[str, Any]]]
 
 EVALUATION_OPTIONS = (ProtocolOptions, DecisionOptions)
 
 
-class _Reported:
-    """Gives a result its report. The code for that is imported when it is used."""
-
-    def report(self: Any, path: PathLike | None = None, *, lang: str = "en") -> "Report":
-        """One HTML page, in English or with `lang="es"` in Spanish; written to `path` if given."""
-        from bayeswood.api.reporting import report
-
-        return report(self, path, lang)
-
-    def _repr_html_(self: Any) -> str:
-        from bayeswood.api.reporting import notebook_html
-
-        return notebook_html(self)
-
-
-class Evaluation(_Reported, results.Evaluation):
+class Evaluation(Reported, results.Evaluation):
     """A method's results on held-out rows. Every figure honours the rows' weights.
 
     `probabilities`, `folds` and `rows` have one entry for each prediction, in input order, repeat
@@ -68,7 +50,7 @@ class Evaluation(_Reported, results.Evaluation):
         return self._run.fit()
 
 
-class Comparison(_Reported, results.Comparison[Evaluation]):
+class Comparison(Reported, results.Comparison[Evaluation]):
     """The evaluation of each method on the same folds, by its label."""
 
 
