@@ -48,24 +48,32 @@ def _nulls(chunk: pa.Array) -> Mask:
     return bits[chunk.offset : chunk.offset + len(chunk)] == 0
 
 
+def _validity(nulls: Mask | None) -> pa.Buffer | None:
+    if nulls is None or not nulls.any():
+        return None
+    return pa.py_buffer(np.packbits(~nulls, bitorder="little"))
+
+
 def from_numpy(values: npt.NDArray[Any], nulls: Mask | None = None) -> pa.Array:
     """An Arrow view of an array of numbers."""
-    valid = None if nulls is None else pa.py_buffer(np.packbits(~nulls, bitorder="little"))
+    valid = _validity(nulls)
     data = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
 
 
-def from_texts(texts: Sequence[str]) -> pa.Array:
+def from_texts(texts: Sequence[str], nulls: Mask | None = None) -> pa.Array:
     """An Arrow array of strings."""
     encoded = [text.encode(errors="replace") for text in texts]
     ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
+    buffers = [_validity(nulls), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
 
 
 def from_codes(codes: Ints, levels: pa.Array) -> pa.DictionaryArray:
     """A column with declared `levels`. The code after the last level is null."""
-    return pa.DictionaryArray.from_arrays(from_numpy(codes, codes == len(levels)), levels)
+    return pa.DictionaryArray.from_arrays(
+        from_numpy(codes, codes == len(levels)), levels, safe=False
+    )
 
 
 def holds_text(kind: pa.DataType) -> bool:

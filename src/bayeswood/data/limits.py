@@ -6,7 +6,8 @@ MOST_CLASSES = 1000
 MOST_COLUMNS = 100_000
 MOST_LEVELS = 1_000_000
 MOST_LINE_BYTES = 16_000_000
-MOST_CELLS_FILLED_IN = 500_000_000  # of a sparse file or a sheet, whose gaps take no room on disk
+MOST_CELLS_FILLED_IN = 500_000_000  # of a sparse file, whose gaps take no room on disk
+MOST_SPARSE_SHEET_CELLS = 50_000_000
 # Tables pack about tenfold, so only a file that is both large and far denser is refused.
 FREELY_UNPACKED_BYTES = 250_000_000
 MOST_PACKING_RATIO = 200
@@ -27,6 +28,15 @@ def check_cells(rows: int, columns: int, source: object) -> None:
         raise BayeswoodError(
             f"{source} spans {rows:,} rows by {columns:,} columns, and the limit is "
             f"{MOST_CELLS_FILLED_IN:,} cells. Keep only the rows and columns that you need."
+        )
+
+
+def check_sheet(rows: int, columns: int, source: object) -> None:
+    """Refuse a nearly empty sheet whose cells lie very far apart."""
+    if rows * columns > MOST_SPARSE_SHEET_CELLS:
+        raise BayeswoodError(
+            f"A sheet of {source} spans {rows:,} rows by {columns:,} columns, nearly all empty, "
+            f"and the limit is {MOST_SPARSE_SHEET_CELLS:,} cells. Delete the cells outside the table."
         )
 
 

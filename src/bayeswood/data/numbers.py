@@ -52,3 +52,9 @@ def number_readings(text: str) -> tuple[float, float]:
     if match[4] and point == point and comma == comma:  # 1.234e5 has no thousands mark
         return (point, nan) if "." in match[3] else (nan, comma)
     return point, comma
+
+
+def is_number(text: str) -> bool:
+    """Whether `text` is a number under either decimal mark."""
+    point, comma = number_readings(text.strip())
+    return point == point or comma == comma

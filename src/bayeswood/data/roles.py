@@ -52,7 +52,7 @@ class Roles:
         for entry in self.missing:
             if isinstance(entry, dict):
                 for name, codes in entry.items():
-                    yield from ((name, c) for c in (codes if type(codes) is tuple else [codes]))
+                    yield from ((name, c) for c in (codes if isinstance(codes, tuple) else [codes]))
             elif isinstance(entry, str) and "=" in entry[1:]:
                 name, _, code = entry.rpartition("=")
                 yield name.strip(), code
@@ -81,7 +81,8 @@ class Roles:
             earlier = replace(earlier, weight=None, survey_weight=None)
         given = {name: value for name, value in as_dict(self).items() if value}
         more = (entry for entry in self.missing if entry not in earlier.missing)
-        return replace(earlier, **given | {"missing": (*earlier.missing, *more)})
+        given["missing"] = (*earlier.missing, *more)
+        return replace(earlier, **given)
 
 
 def roles_of(table: pa.Table) -> Roles:

@@ -1,28 +1,56 @@
-"""One reader per format. Each has `read(path, request)`, which returns an Arrow table.
+"""One reader per format. Each has `read(path, request)`, which returns `Raw` rows.
 
-A column with declared levels is a dictionary column, whose dictionary gives their order.
+A reader finds the cells. What their text means is decided afterwards, in `data/kinds.py`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
-from bayeswood.base.options import option
+from bayeswood.base.options import AtLeastZero, Names, option
 from bayeswood.data.roles import Roles
 from bayeswood.data.schema import Schema
 
-_MODULES = {".arff": "arff", ".parquet": "parquet", ".pq": "parquet"}
+STANDARD_INPUT = Path("-")
+_SUFFIXES = {
+    "arff": ".arff",
+    "parquet": ".parquet .pq",
+    "spreadsheet": ".xlsx .xlsm .xlsb .xls .ods",
+    "labelled": ".sav .zsav .por .dta .sas7bdat .xpt",
+    "json_lines": ".jsonl .ndjson .json",
+    "sql": ".sqlite .sqlite3 .db",
+}
+_MODULES = {suffix: module for module, text in _SUFFIXES.items() for suffix in text.split()}
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """How a file is read."""
 
-    encoding: str | None = option(None, "Encoding of a text file; by default it is detected.")
+    encoding: str | None = option(None, "Encoding of the file's text; by default it is detected.")
+    delimiter: str | None = option(
+        None, "Character between values, or 'tab'; by default it is detected."
+    )
+    decimal: Literal[".", ","] | None = option(
+        None, "Decimal mark, '.' or ','; by default it is detected."
+    )
+    date_order: Literal["dmy", "mdy"] | None = option(
+        None, "dmy if 01/02/2024 is in February, mdy if in January; by default it is detected."
+    )
+    header_row: AtLeastZero | None = option(
+        None, "Line that holds the column names, or 0 for none; by default it is detected."
+    )
+    fold_levels: bool = option(
+        True, "In text files and sheets, merge levels that differ only in case, spaces or Unicode."
+    )
+    not_missing: Names = option((), "Text, such as NA, that is a level and not a missing value.")
+    sheet: str | int | None = option(None, "Name or number of the sheet; by default the first.")
+    table: str | None = option(None, "Table or view to read from a database.")
+    query: str | None = option(None, "SQL query whose rows are read from a database.")
 
 
 class Request(NamedTuple):
@@ -31,9 +59,32 @@ class Request(NamedTuple):
     options: ReadOptions
     roles: Roles
     schema: Schema | None
+    as_text: frozenset[str] = frozenset()  # columns to leave as text, even if plainly numbers
 
 
-def reader_for(path: Path) -> Callable[[Path, Request], pa.Table]:
+def _data_row(row: int) -> str:
+    return f"data row {row + 1}"
+
+
+class Raw(NamedTuple):
+    """Rows as a reader found them, with `facts` about the file for the user to see.
+
+    If they are `written`, as in a text file or sheet, their text may stand for numbers, dates or
+    missing values. Otherwise text is text, and a dictionary column declares its levels in order.
+    """
+
+    table: pa.Table
+    facts: Mapping[str, Any]
+    written: bool = False
+    decimal: str | None = None  # the mark that the head of the file shows
+    place: Callable[[int], str] = _data_row  # where the user will find a row
+
+
+def suffix_of(path: Path) -> str:
+    """The suffix that names a file's format."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def reader_for(path: Path) -> Callable[[Path, Request], Raw]:
     """The reader for a file's suffix. Anything unknown is taken to be delimited text."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    return import_module(f"{__name__}.{_MODULES.get(suffix, 'delimited')}").read
+    return import_module(f"{__name__}.{_MODULES.get(suffix_of(path), 'delimited')}").read

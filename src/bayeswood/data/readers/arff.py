@@ -1,81 +1,177 @@
 """Weka's ARFF files."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from bayeswood.base.messages import BayeswoodError, listed
+from bayeswood.base.arrays import Floats
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, warn
 from bayeswood.data import arrow
-from bayeswood.data.readers import Request
-from bayeswood.data.readers.text import utf8_of
+from bayeswood.data.limits import check_cells
+from bayeswood.data.numbers import PLAIN
+from bayeswood.data.readers import Raw, Request
+from bayeswood.data.readers.arff_header import Attribute, attributes_of, tokens_of, unquoted
+from bayeswood.data.readers.text import Text, lines_of
+from bayeswood.data.roles import Roles, with_roles
 
-_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}]|[^\s,{}%]+""")
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_WEIGHT = "instance_weight"
+_SMALL_BYTES = 50_000
 
 
-def read(path: Path, request: Request) -> pa.Table:
+def read(path: Path, request: Request) -> Raw:
     """The file's rows. Nominal attributes keep the declared order of their levels."""
-    attributes: list[tuple[str, list[str] | None]] = []
-    rows: list[list[str]] | None = None
-    line_numbers: list[int] = []
-    for number, line in enumerate(utf8_of(path, request.options.encoding).decode().split("\n"), 1):
-        tokens = [token for token in _TOKEN.findall(line) if token[0] != "%"]
+    text = Text(path, request.options.encoding)
+    attributes, data_line = attributes_of(text.lines(), text.name)
+    parts, n_rows = [np.empty((len(attributes) + 1, 0))], 0
+    for first_line, block in _data_blocks(text, data_line):
+        n_rows += block.count(b"\n") or block.count(b"\r")
+        if b"{" in block:
+            check_cells(n_rows, len(attributes), text.name)
+        part = _plain_rows(block, attributes) if len(block) > _SMALL_BYTES else None
+        parts.append(_rows(block, attributes, first_line, text.name) if part is None else part)
+
+    def values(place: int) -> Floats:
+        return np.concatenate([part[place] for part in parts])
+
+    columns = [_column(values(place), attribute) for place, attribute in enumerate(attributes)]
+    table = pa.Table.from_arrays(columns, names=[attribute.name for attribute in attributes])
+    bags = tuple(attribute.name for attribute in attributes if attribute.kind == "relational")
+    if bags and not request.schema:
+        warn(f"Left out {listed(bags)}: no method learns from a relational attribute.")
+    weight = None
+    if (values(-1) != 1).any():
+        weight = _weight_name(table, request, text.name)
+        table = table.append_column(weight, arrow.from_numpy(values(-1)))
+    facts = {"format": "ARFF", "encoding": text.encoding or "utf-8"}
+    return Raw(with_roles(table, Roles(weight=weight, ignore=bags)), facts)
+
+
+def _weight_name(table: pa.Table, request: Request, source: str) -> str:
+    name = _WEIGHT
+    while name in table.column_names:
+        name += "_"
+    if not request.schema and request.roles.weight_column not in (None, name):
+        raise BayeswoodError(
+            f"The rows of {source} have weights of their own, so no column can be the weight. "
+            f"To take them as survey weights, use {as_typed('survey_weight', name)}."
+        )
+    return name
+
+
+def _data_blocks(text: Text, data_line: int) -> Iterator[tuple[int, bytes]]:
+    """The text below @data in blocks, each with the number of its first line."""
+    done = 0
+    for block in text.blocks():
+        if done < data_line:
+            above = list(islice(lines_of(block), data_line - done))
+            block = block[len("".join(above).encode()) :]
+            done += len(above)
+        yield done + 1, block
+        done += block.count(b"\n") or block.count(b"\r")
+
+
+def _rows(block: bytes, attributes: list[Attribute], first_line: int, source: str) -> Floats:
+    """The block's values, shape (attributes + 1, rows). The last are the weights."""
+    known: list[dict[str, float]] = [{"?": np.nan} for _ in attributes]
+    lines = [(n, line) for n, line in enumerate(lines_of(block), first_line) if line.strip()]
+    rows: list[Floats] = []
+    # What a sparse row leaves out is 0, the first level, or an empty string.
+    omitted = np.array([*(_omitted(attribute) for attribute in attributes), 1.0])
+    for number, line in lines:
+        where = f"Line {number} of {source}"
+        tokens = tokens_of(line, where)
         if not tokens:
             continue
-        if rows is not None:
-            if len(tokens) != len(attributes):
-                raise BayeswoodError(
-                    f"Line {number} of {path} has {len(tokens)} values, "
-                    f"but the header declares {len(attributes)} attributes."
-                )
-            rows.append(tokens)
-            line_numbers.append(number)
-        elif tokens[0].lower() == "@attribute":
-            attributes.append(_attribute(tokens, f"Line {number} of {path}"))
-        elif tokens[0].lower() == "@data":
-            rows = []
-    if rows is None:
-        raise BayeswoodError(f"{path} has no @data line, so it is not an ARFF file.")
-    columns = [
-        _column([row[place] for row in rows], name, levels, line_numbers, path)
-        for place, (name, levels) in enumerate(attributes)
-    ]
-    return pa.Table.from_arrays(columns, names=[name for name, _ in attributes])
+        row = omitted.copy()
+        if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+            if not PLAIN.fullmatch(tokens[-2]) or float(tokens[-2]) < 0:
+                raise BayeswoodError(f"{where} has a weight that is not a number, zero or more.")
+            row[-1], tokens = float(tokens[-2]), tokens[:-3]
+        for place, token in _cells(tokens, len(attributes), where):
+            value = known[place].get(token)
+            if value is None:
+                value = known[place][token] = _value(token, attributes[place], where)
+            row[place] = value
+        rows.append(row)
+    return np.array(rows).reshape(-1, len(omitted)).T
 
 
-def _attribute(tokens: list[str], where: str) -> tuple[str, list[str] | None]:
-    if len(tokens) > 3 and tokens[2] == "{" and tokens[-1] == "}":
-        return _unquoted(tokens[1]), [_unquoted(token) for token in tokens[3:-1]]
-    if len(tokens) > 2 and tokens[2].lower() in ("numeric", "real", "integer"):
-        return _unquoted(tokens[1]), None
-    raise BayeswoodError(f"{where} does not declare a numeric or nominal attribute.")
+def _omitted(attribute: Attribute) -> float:
+    if attribute.kind in ("string", "relational"):
+        return attribute.value_of("")
+    return np.nan if attribute.kind == "nominal" and not attribute.levels else 0
 
 
-def _unquoted(token: str) -> str:
-    if token[0] not in "'\"":
-        return token
-    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
-
-
-def _column(
-    tokens: list[str], name: str, levels: list[str] | None, line_numbers: list[int], path: Path
-) -> pa.Array:
-    code_of = {level: code for code, level in enumerate(levels or ())}
-    meaning: dict[str, float] = {"?": np.nan if levels is None else len(levels)}
-    for token in dict.fromkeys(tokens):
-        try:
-            if token != "?":
-                text = _unquoted(token)
-                meaning[token] = float(text) if levels is None else code_of[text]
-        except (KeyError, ValueError):
-            allowed = "a number" if levels is None else f"one of {listed(levels)}"
+def _cells(tokens: list[str], width: int, where: str) -> Iterator[tuple[int, str]]:
+    if tokens[0] != "{":
+        if len(tokens) != width:
             raise BayeswoodError(
-                f"Line {line_numbers[tokens.index(token)]} of {path} has {token} for {name!r}, "
-                f"which must be {allowed}."
-            ) from None
-    values = np.array([meaning[token] for token in tokens], np.float64)
-    if levels is None:
-        return arrow.from_numpy(values, np.isnan(values))
-    return arrow.from_codes(values.astype(np.int32), arrow.from_texts(levels))
+                f"{where} has {counted(len(tokens), 'value')}, but the header declares "
+                f"{counted(width, 'attribute')}. Write ? for a missing value, and quote any value "
+                "that has spaces."
+            )
+        return enumerate(tokens)
+    places = [int(t) if re.fullmatch("[0-9]{1,9}", t) else width for t in tokens[1:-1:2]]
+    whole = tokens[-1] == "}" and len(tokens) % 2 == 0
+    if not whole or max(places, default=0) >= width or len(set(places)) < len(places):
+        raise BayeswoodError(
+            f"{where} is not a sparse row such as {{0 yes, 3 1.5}}, with a different index from "
+            f"0 to {width - 1} before each value."
+        )
+    return zip(places, tokens[2:-1:2], strict=True)
+
+
+def _value(token: str, attribute: Attribute, where: str) -> float:
+    try:
+        return attribute.value_of(unquoted(token))
+    except (ValueError, re.error):
+        raise BayeswoodError(
+            f"{where} has {listed([unquoted(token)])} for {attribute.name!r}, "
+            f"which must be {attribute.allowed}."
+        ) from None
+
+
+def _plain_rows(block: bytes, attributes: list[Attribute]) -> Floats | None:
+    """`_rows` by Arrow's much faster reader; None unless the block is also plain, sound CSV."""
+    from pyarrow import csv
+
+    if any(attribute.kind not in ("numeric", "nominal") for attribute in attributes):
+        return None
+    if any(mark in block for mark in (b"{", b"%", b'"', b"\\", b"''", b"\t")):
+        return None
+    coded = pa.dictionary(pa.int32(), pa.string())
+    types = {str(n): coded if a.levels else pa.float64() for n, a in enumerate(attributes)}
+    convert = csv.ConvertOptions(
+        column_types=types,
+        null_values=["?"],
+        strings_can_be_null=True,
+        quoted_strings_can_be_null=False,
+    )
+    how = csv.ReadOptions(column_names=list(types), use_threads=False)
+    with suppress(ValueError):
+        table = csv.read_csv(pa.BufferReader(block), how, csv.ParseOptions(",", "'"), convert)
+        rows = np.ones((len(attributes) + 1, table.num_rows))
+        for row, cells, attribute in zip(rows, table.columns, attributes, strict=False):
+            if attribute.kind == "numeric":
+                row[:] = arrow.to_numpy(cells, np.float64, np.nan)
+            else:
+                texts, places = arrow.distinct(cells)
+                row[:] = np.array([*(attribute.value_of(str(t)) for t in texts), np.nan])[places]
+        return rows
+    return None
+
+
+def _column(values: Floats, attribute: Attribute) -> pa.Array:
+    absent = np.isnan(values)
+    if attribute.kind == "numeric":
+        return arrow.from_numpy(values, absent)
+    whole = arrow.from_numpy(np.where(absent, 0, values).astype(np.int32), absent)
+    if attribute.kind == "date":
+        return whole.view(pa.date32())
+    coded = pa.DictionaryArray.from_arrays(whole, arrow.from_texts(list(attribute.levels)))
+    return coded if attribute.kind == "nominal" else coded.cast(pa.string())

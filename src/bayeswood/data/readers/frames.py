@@ -1,12 +1,19 @@
-"""Tables that are already in memory: pandas, polars, Arrow, and lists of dicts."""
+"""Tables that are already in memory: pandas, polars, Arrow, and plain rows or columns."""
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.data import arrow
+from bayeswood.data.dates import days_of
+from bayeswood.data.limits import check_cells, check_columns
 from bayeswood.data.values import as_level
 
 
@@ -16,29 +23,81 @@ def read_object(data: Any) -> pa.Table:
         return data
     # A caller who holds a frame has already imported its library.
     if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
-        columns = [_array_of(data.iloc[:, place]) for place in range(data.shape[1])]
-        return pa.Table.from_arrays(columns, names=[str(name) for name in data.columns])
-    if (polars := sys.modules.get("polars")) and isinstance(data, polars.DataFrame):
+        return from_columns(list(data.items()))
+    if (polars := sys.modules.get("polars")) and isinstance(data, polars.LazyFrame):
+        data = data.collect()
+    if polars and isinstance(data, polars.DataFrame):
         # The order of a Categorical's levels is an accident; only an Enum declares one.
         data = data.with_columns(polars.col(polars.Categorical).cast(polars.String))
         return data.to_arrow()
     if hasattr(data, "__arrow_c_stream__"):
-        return pa.table(data)
-    if isinstance(data, Sequence) and all(isinstance(row, Mapping) for row in data):
-        keys = dict.fromkeys(key for row in data for key in row)
-        columns = [_array_of([row.get(key) for row in data]) for key in keys]
-        if data and not keys:  # rows in which everything is missing are still rows
-            return pa.table({"": pa.nulls(len(data))})
-        return pa.Table.from_arrays(columns, names=[str(key) for key in keys])
+        with suppress(pa.ArrowException, TypeError):  # a single column has a stream, too
+            return pa.RecordBatchReader.from_stream(data).read_all()
+    elif isinstance(data, Mapping) and all(map(_is_column, data.values())):
+        return from_columns(list(data.items()))
+    elif isinstance(data, Sequence) and all(isinstance(row, Mapping) for row in data):
+        return from_records(data)
     raise BayeswoodError(
         f"Cannot read a table from a {type(data).__name__}. Give a file's path, a pandas or polars "
         "frame, an Arrow table or a list of dicts."
     )
 
 
-def _array_of(values: Any) -> pa.Array:
+def _is_column(values: Any) -> bool:
+    return isinstance(values, list | tuple) or getattr(values, "ndim", 0) == 1
+
+
+def from_records(rows: Sequence[Mapping[Any, Any]]) -> pa.Table:
+    """Rows of column and value as a table. An absent key is a missing value."""
+    keys = dict.fromkeys(key for row in rows for key in row)
+    check_columns(len(keys), "The table")
+    check_cells(len(rows), len(keys), "The table")
+    if rows and not keys:  # rows in which everything is missing are still rows
+        return pa.table({"": pa.nulls(len(rows))})
+    return from_columns([(key, [row.get(key) for row in rows]) for key in keys])
+
+
+def from_columns(columns: Sequence[tuple[Any, Any]]) -> pa.Table:
+    """Named lists, arrays or series as a table."""
+    if len({len(values) for _, values in columns}) > 1:
+        raise BayeswoodError("The columns differ in length. Each needs one value for each row.")
+    arrays = [array_of(values) for _, values in columns]
+    return pa.Table.from_arrays(arrays, names=[str(name) for name, _ in columns])
+
+
+def array_of(values: Any) -> pa.Array:
+    """Values as an Arrow array. Those of several types become text."""
+    if isinstance(values, np.ndarray) and values.dtype in (np.float64, np.int64):
+        return arrow.from_numpy(values, np.isnan(values))
+    if isinstance(values, list | tuple) and (plain := _plain_array(values)) is not None:
+        return plain
     try:
         return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # values of several types
-        levels = map(as_level, values)
-        return pa.array([None if level is None else str(level) for level in levels], pa.string())
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        return _texts(list(map(as_level, values)))
+
+
+def _plain_array(values: Sequence[Any]) -> pa.Array | None:
+    """The usual types, without pyarrow's conversion, which imports pandas."""
+    types = set(map(type, values)) - {type(None)}
+    absent = np.array([value is None for value in values], bool)
+    if not types:
+        return pa.nulls(len(values))
+    if types == {str}:
+        return _texts(values)
+    with suppress(OverflowError):
+        if types in ({int}, {bool}):
+            whole = arrow.from_numpy(np.array([v or 0 for v in values], np.int64), absent)
+            return whole if types == {int} else whole.cast(pa.bool_())
+        if types <= {int, float, Decimal}:
+            numbers = np.array(values, np.float64)
+            return arrow.from_numpy(numbers, np.isnan(numbers))
+    if types <= {date, datetime}:
+        days = np.array([days_of(value) if value else 0 for value in values], np.int32)
+        return arrow.from_numpy(days, absent).view(pa.date32())
+    return None
+
+
+def _texts(values: Sequence[Any]) -> pa.Array:
+    absent = np.array([value is None for value in values], bool)
+    return arrow.from_texts(["" if value is None else str(value) for value in values], absent)

@@ -2,13 +2,21 @@
 
 from pathlib import Path
 
-import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from bayeswood.data.readers import Request
+from bayeswood.data.limits import check_cells, check_columns, check_unpacked
+from bayeswood.data.readers import Raw, Request
 
 
-def read(path: Path, request: Request) -> pa.Table:
+def read(path: Path, request: Request) -> Raw:
     """The file's rows, with the types that it declares."""
     with ParquetFile(path) as file:
-        return file.read()
+        about = file.metadata
+        check_columns(about.num_columns, path)
+        groups = map(about.row_group, range(about.num_row_groups))
+        check_unpacked(sum(group.total_byte_size for group in groups), path.stat().st_size, path)
+        if about.num_rows * about.num_columns > 100 * path.stat().st_size:  # runs of one value
+            check_cells(about.num_rows, about.num_columns, path)
+        # pandas stores the labels of its rows under this name, and they are not data.
+        names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
+        return Raw(file.read(names), {"format": "Parquet"})

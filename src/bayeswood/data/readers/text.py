@@ -1,35 +1,115 @@
-"""From a file's bytes to UTF-8."""
+"""From a file's bytes to UTF-8, a block of whole lines at a time."""
 
 import codecs
+import io
+import sys
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
-
-import chardet
-import pyarrow as pa
+from typing import Any
 
 from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.data.limits import MOST_LINE_BYTES, check_unpacked
+from bayeswood.data.readers import STANDARD_INPUT
 
+BLOCK_BYTES = 1 << 20
 # Left unrestricted, detection takes Spanish in Windows-1252 for a Central European encoding.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
-def utf8_of(path: Path, encoding: str | None) -> bytes:
-    """The file's text, decompressed if its name ends in `.gz`."""
-    with pa.input_stream(path, "gzip" if path.suffix.lower() == ".gz" else None) as stream:
-        raw: bytes = stream.read()
-    if not raw.strip():
-        raise BayeswoodError(f"{path} is empty.")
-    encoding = (
-        encoding
-        or chardet.detect(raw, max_bytes=len(raw), include_encodings=_ENCODINGS)["encoding"]
-    )
-    if encoding is None:
-        raise BayeswoodError(f"{path} is not a text file, nor named as a format that can be read.")
-    try:
-        if codecs.lookup(encoding).name == "utf-8" and raw.isascii():
-            return raw
-        return raw.decode(encoding).encode()
-    except (LookupError, UnicodeError) as error:
-        raise BayeswoodError(
-            f"Cannot read {path} as {encoding} ({error}). "
-            f"Name its encoding, as in {as_typed('encoding', 'latin-1')}."
-        ) from None
+class Text:
+    """A text file, gzipped or not, that can be gone through any number of times."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.name = "standard input" if path == STANDARD_INPUT else str(path)
+        self.encoding = encoding  # None for as long as nothing but ASCII has been seen
+        self._path = path
+        self._piped: bytes | None = None
+        if path == STANDARD_INPUT:
+            self._piped = sys.stdin.buffer.read()
+        elif not path.is_file():
+            self._piped = path.read_bytes()
+        self.size = path.stat().st_size if self._piped is None else len(self._piped)
+
+    def blocks(self) -> Iterator[bytes]:
+        """The text in blocks, each of which ends where a line does."""
+        rest = b""
+        for number, piece in enumerate(self._utf8()):
+            if not number:
+                piece = piece.removeprefix(codecs.BOM_UTF8)
+            if b"\0" in piece:
+                raise self._not_text()
+            end = (piece.rfind(b"\n") + 1) or (piece.rfind(b"\r") + 1)
+            if end:
+                yield b"".join([rest, memoryview(piece)[:end]])
+                rest = b""
+            rest += piece[end:]
+            if len(rest) > MOST_LINE_BYTES:
+                raise BayeswoodError(
+                    f"{self.name} has a line longer than the limit of "
+                    f"{MOST_LINE_BYTES // 10**6} MB. A table needs one line for each row."
+                )
+        if rest := rest.removesuffix(b"\x1a"):  # the end-of-file mark of DOS
+            yield rest + b"\n"
+
+    def lines(self) -> Iterator[str]:
+        """Each line, with its ending."""
+        for block in self.blocks():
+            yield from lines_of(block)
+
+    def _utf8(self) -> Iterator[bytes]:
+        decoder = None
+        pieces = self._pieces()
+        try:
+            for piece in pieces:
+                if self.encoding is None and (not piece.isascii() or b"\0" in piece):
+                    piece += next(pieces, b"")  # so that one letter at its end does not decide
+                    self.encoding = self._detected(piece)
+                if self.encoding is not None and decoder is None:
+                    "".encode(self.encoding)  # refuses a codec that is not for text
+                    decoder = codecs.getincrementaldecoder(self.encoding)()
+                yield piece if decoder is None else decoder.decode(piece).encode()
+            if decoder is not None:
+                decoder.decode(b"", final=True)
+        except (LookupError, UnicodeError) as error:
+            raise BayeswoodError(
+                f"Cannot read {self.name} as {self.encoding} ({error}). "
+                f"Name its encoding, as in {as_typed('encoding', 'latin-1')}."
+            ) from None
+
+    def _detected(self, sample: bytes) -> str:
+        import chardet
+
+        found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)
+        if found["encoding"] is None:
+            raise self._not_text()
+        return found["encoding"].lower()
+
+    def _not_text(self) -> BayeswoodError:
+        return BayeswoodError(
+            f"{self.name} is not a text file, nor named as a format that can be read, such as "
+            f".xlsx or .sav. If it is text, name its encoding: {as_typed('encoding', 'utf-16')}."
+        )
+
+    def _pieces(self) -> Iterator[bytes]:
+        stream: Any
+        with self._path.open("rb") if self._piped is None else io.BytesIO(self._piped) as stream:
+            is_gzip = stream.read(2) == b"\x1f\x8b"
+            stream.seek(0)
+            if is_gzip:
+                import gzip
+
+                stream = gzip.GzipFile(fileobj=stream)
+            try:
+                while piece := stream.read(BLOCK_BYTES):
+                    check_unpacked(stream.tell(), self.size, self.name)
+                    yield piece
+            except (EOFError, zlib.error):
+                raise BayeswoodError(
+                    f"{self.name} is cut short or damaged. Get another copy of it."
+                ) from None
+
+
+def lines_of(block: bytes) -> Iterator[str]:
+    """The lines of a block, with their endings."""
+    return io.StringIO(block.decode(), newline="")

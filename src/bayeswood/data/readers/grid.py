@@ -1,0 +1,204 @@
+"""What text files and sheets share: finding the header, and gathering rows into columns."""
+
+import unicodedata
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, note
+from bayeswood.data import arrow
+from bayeswood.data.limits import check_columns
+from bayeswood.data.numbers import is_number
+from bayeswood.data.readers import Request
+from bayeswood.data.values import folded
+
+Row: TypeAlias = tuple[int, list[str]]  # the number of its last line, from 1, and its cells
+HEAD_ROWS = 200
+_MOST_TITLE_ROWS = 30
+_BATCH_CELLS = 200_000
+
+
+class Header(NamedTuple):
+    """The line after which the rows start, and a different name for each column."""
+
+    line: int
+    names: list[str]
+    unnamed: frozenset[str]
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    """Whether a row has nothing but separators and spaces."""
+    return not any(map(str.strip, cells))
+
+
+def header_of(head: list[Row], request: Request, source: str) -> Header:
+    """The header among the first rows that are not blank."""
+    if not head:
+        raise BayeswoodError(f"{source} is empty.")
+    line = request.options.header_row
+    if line is None:
+        line, cells = _likely_header(head, request)
+    elif line == 0:
+        cells = [""] * len(head[0][1])
+    elif not (cells := dict(head).get(line, [])):
+        raise BayeswoodError(f"Line {line} of {source} has no column names. Choose another line.")
+    check_columns(len(cells), source)
+    return _named(line, cells, request)
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, map(str.strip, cells)))
+
+
+def _likely_header(head: list[Row], request: Request) -> Row:
+    top = head[:_MOST_TITLE_ROWS]
+    if request.schema and request.schema.attributes:
+        wanted = {folded(column.name) for column in request.schema.columns}
+        matches = [len(wanted.intersection(map(folded, cells))) for _, cells in top]
+        if max(matches):
+            return top[matches.index(max(matches))]
+    length = Counter(len(cells) for _, cells in reversed(head)).most_common(1)[0][0]
+    filled = [_filled(cells) for _, cells in head]
+    usual = sorted(filled)[len(filled) * 3 // 4]
+    best = None
+    for place, (line, cells) in enumerate(top):
+        if best is None:
+            # A header may lack its first name, as pandas writes it; a title never does.
+            if 2 * (filled[place] + (not cells[0].strip() and usual == 2)) > usual:
+                best = place
+                if place and filled[place - 1] > 1 and _is_like_data(head, place):
+                    return head[place - 1]
+        elif _is_like_data(head, place):
+            break
+        elif len(cells) == length and (filled[place] > filled[best] or len(top[best][1]) != length):
+            after_gap = line > head[place - 1][0] + 1
+            if after_gap or _heads_numbers(head, place):
+                best = place
+        if best is not None and len(top[best][1]) == length and filled[best] >= max(filled):
+            break
+    return top[best or 0]
+
+
+def _is_like_data(head: list[Row], place: int) -> bool:
+    """Whether many of a row's cells are numbers, or come again in their column."""
+    below = [cells for _, cells in head[place + 1 : place + 50]]
+    signs = [
+        is_number(cell) or any(cells[at : at + 1] == [cell] for cells in below)
+        for at, cell in enumerate(head[place][1][:100])
+        if cell.strip()
+    ]
+    return 2 * sum(signs) >= len(signs)
+
+
+def _heads_numbers(head: list[Row], place: int) -> bool:
+    """Whether a row has no number, while the next has."""
+    found = [any(map(is_number, cells)) for _, cells in head[place : place + 2]]
+    return found == [False, True]
+
+
+def _named(line: int, cells: list[str], request: Request) -> Header:
+    given = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
+    taken, uses = set(given), Counter[str]()
+    names, unnamed, renamed = [], [], []
+    for place, name in enumerate(given, 1):
+        uses[name] += 1
+        if not name or uses[name] > 1:
+            new = f"{name}_{uses[name]}" if name else f"column_{place}"
+            while new in taken:
+                new += "_"
+            taken.add(new)
+            (renamed if name else unnamed).append(name := new)
+        names.append(name)
+    if renamed:
+        note(f"Some column names are repeated, so the later ones are {listed(renamed)}.")
+    if request.schema:
+        absent = {folded(c.name): c.name for c in request.schema.columns if c.name not in taken}
+        names = [n if n in request.schema else absent.pop(folded(n), n) for n in names]
+    return Header(line, names, frozenset(unnamed if line else ()))
+
+
+def gathered(rows: Iterable[Row], header: Header, source: str) -> tuple[pa.Table, Sequence[int]]:
+    """The rows below the header as columns of coded text, and the line of each."""
+    seen: list[dict[str, int]] = [{} for _ in header.names]
+    codes = [array("i") for _ in header.names]
+    lines = array("q")
+    body = _checked(_body(rows, header), header, source)
+    while batch := list(islice(body, _BATCH_CELLS // len(seen) + 1)):
+        lines.extend(line for line, _ in batch)
+        for place, cells in enumerate(zip(*(cells for _, cells in batch), strict=True)):
+            code_of = seen[place]
+            for cell in dict.fromkeys(cells):
+                code_of.setdefault(cell, len(code_of))
+            codes[place].extend(map(code_of.__getitem__, cells))
+    columns = [
+        arrow.from_codes(np.asarray(numbers, np.int32), arrow.from_texts(list(texts)))
+        for numbers, texts in zip(codes, seen, strict=True)
+    ]
+    return pa.Table.from_arrays(columns, names=header.names), lines
+
+
+def _body(rows: Iterable[Row], header: Header) -> Iterator[Row]:
+    """The rows without the blank ones, and without notes set off at the foot of the table."""
+    notes: list[Row] = []
+    after_blank = started = False
+    for row in rows:
+        line, cells = row
+        if line <= header.line:
+            continue
+        if is_blank(cells):
+            after_blank = started
+        elif after_blank and len(header.names) > 1 and _is_note(cells):
+            notes.append(row)
+        else:
+            yield from notes
+            yield row
+            notes, after_blank, started = [], False, True
+    if notes:
+        note(
+            f"Skipped {counted(len(notes), 'line')} of notes at the foot, from line {notes[0][0]}."
+        )
+
+
+def _is_note(cells: list[str]) -> bool:
+    return is_blank(cells[1:]) and " " in cells[0].strip()
+
+
+def _checked(rows: Iterable[Row], header: Header, source: str) -> Iterator[Row]:
+    width = len(header.names)
+    named = max((at for at, n in enumerate(header.names, 1) if n not in header.unnamed), default=0)
+    for line, cells in rows:
+        if len(cells) != width:
+            if len(cells) < named or not is_blank(cells[width:]):
+                raise BayeswoodError(
+                    f"Line {line} of {source} has {counted(len(cells), 'value')}, but the header "
+                    f"in line {header.line} has {width}. Add what is missing, or quote any value "
+                    f"that holds a separator. If that line is not the header, name the one that "
+                    f"is, as in {as_typed('header_row', header.line + 1)}."
+                )
+            cells = (cells + [""] * width)[:width]
+        yield line, cells
+
+
+def without_filler(table: pa.Table, header: Header) -> pa.Table:
+    """The table without unnamed columns that are empty, or that merely number the rows."""
+
+    def is_filler(name: str) -> bool:
+        values, _ = arrow.distinct(table[name])
+        if is_blank([str(value) for value in values]):
+            return True
+        if name != header.names[0] or len(values) < max(table.num_rows, 2):
+            return False
+        numbers = [str(value).strip().removesuffix(".0") for value in values]
+        if numbers[0] not in ("0", "1") or numbers != [
+            str(number) for number in range(int(numbers[0]), int(numbers[0]) + len(numbers))
+        ]:
+            return False
+        note("Left out the first column, which has no name and numbers the rows.")
+        return True
+
+    return table.drop_columns([n for n in header.names if n in header.unnamed and is_filler(n)])
