@@ -19,8 +19,9 @@ from bayeswood.models import file
 def fit(data: Any, target: str, method: str = methods.DEFAULT, **options: Any) -> Model:
     """Learn to predict the column `target` from the other columns of `data`.
 
-    `data` is a path, a pandas or polars frame, an Arrow table or a list of dicts. `options` are
-    column roles, reading options, run options and the method's own: see `bayeswood methods`.
+    `data` is a path, a glob, a database's URL, a pandas or polars frame, an Arrow table or a list
+    of dicts. `options` are column roles, reading options, run options and the method's own: see
+    `bayeswood methods`.
     """
     job, (method_options,) = job_of(options, methods.learner_of(method).options)
     with using_threads(job.run.threads):
@@ -30,16 +31,17 @@ def fit(data: Any, target: str, method: str = methods.DEFAULT, **options: Any) -
 def fit_table(training: Training, method: str, options: Any, seed: int) -> Model:
     """`fit`, once the rows are in memory and the options are checked."""
     table = training.table
+    learner = methods.learner_of(method)
     present = np.flatnonzero(np.bincount(table.labels))
     if len(present) == 1:
         only = table.schema.classes[present[0]]
         warn(f"Every row has the class {only!r}, so the model gives every row the same answer.")
-        table = table.under(table.schema.select(()))
-    predictor = methods.learner_of(method).learn(MemorySource(table, seed), options)
+        if learner.needs != "counts":  # a model made of counts can still be updated
+            table = table.under(table.schema.select(()))
+    predictor = learner.learn(MemorySource(table, seed), options)
     offered = tuple(training.table.schema.places)
-    return Model(
-        file.Fitted(method, as_dict(options), seed, training.roles, len(table), offered, predictor)
-    )
+    fields = (method, as_dict(options), seed, training.roles, len(table), offered, predictor)
+    return Model(file.Fitted(*fields, mean_survey_weight=training.mean_survey_weight))
 
 
 def load(path: PathLike) -> Model:

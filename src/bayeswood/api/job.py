@@ -6,9 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from bayeswood.base.messages import warn
 from bayeswood.base.options import parse
 from bayeswood.base.work import RunOptions
 from bayeswood.data import reading
+from bayeswood.data.notes import notes_of
 from bayeswood.data.readers import ReadOptions
 from bayeswood.data.roles import Roles
 from bayeswood.data.training import Training, training_table
@@ -41,4 +43,8 @@ def read(data: Any, **options: Any) -> pa.Table:
     The table carries what was said about it, so `fit(read(path))` equals `fit(path)`.
     """
     roles, read_options = parse(options, Roles, ReadOptions)
-    return reading.read(data, read_options, roles)
+    table = reading.read(data, read_options, roles)
+    for field in table.schema:
+        if problem := notes_of(field).problem:
+            warn(problem)
+    return table

@@ -12,6 +12,7 @@ from bayeswood.base.arrays import Floats, Ints
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, unknown, warn
 from bayeswood.base.work import parallel_map
 from bayeswood.data import arrow
+from bayeswood.data.notes import notes_of
 from bayeswood.data.schema import Column, Schema
 from bayeswood.data.table import Table
 from bayeswood.data.values import LevelFinder, NumberFinder
@@ -32,7 +33,7 @@ def encode(rows: pa.Table, schema: Schema, strict: bool = False) -> Table:
     def convert(column: Column) -> npt.NDArray[Any]:
         if column.is_numeric:
             return numbers_of(rows[column.name], column)
-        return _codes_of(rows[column.name], column, unseen)
+        return _codes_of(rows, column, unseen)
 
     arrays = parallel_map(convert, schema.columns, rows.num_rows * len(schema.columns))
     names = [column.name for column in schema.columns]
@@ -67,15 +68,19 @@ def numbers_of(cells: pa.ChunkedArray, column: Column | str) -> Floats:
     return numbers
 
 
-def _codes_of(cells: pa.ChunkedArray, column: Column, unseen: Unseen) -> Ints:
-    values, places = arrow.distinct(cells, column.name)
+def _codes_of(rows: pa.Table, column: Column, unseen: Unseen) -> Ints:
+    values, places = arrow.distinct(rows[column.name], column.name)
     finder = LevelFinder(column)
     found = [finder.find(value) for value in values]
     if None in found:
-        rows = np.bincount(places, minlength=len(values))
-        new = [place for place, code in enumerate(found) if code is None and rows[place]]
+        label_of = dict(notes_of(rows.field(column.name)).labels)
+        for place, value in enumerate(values):  # the model may have learnt from the labels
+            if found[place] is None and value in label_of:
+                found[place] = finder.find(label_of[value])
+        uses = np.bincount(places, minlength=len(values))
+        new = [place for place, code in enumerate(found) if code is None and uses[place]]
         if new:
-            unseen[column.name] = ([values[place] for place in new], int(rows[new].sum()))
+            unseen[column.name] = ([values[place] for place in new], int(uses[new].sum()))
     codes = [column.size if code is None else code for code in [*found, None]]
     return np.array(codes, np.int32).take(places)
 

@@ -42,7 +42,7 @@ def interpreted(raw: Raw, request: Request) -> tuple[pa.Table, dict[str, Any]]:
         if _needs_meaning(field, columns[place], raw, request)
     }
     surveys = [column.survey for column in texts.values()]
-    shown = {kind: shared_way(surveys, kind) for kind in ("number", "date")}  # type: ignore[arg-type]
+    shown = {kind: shared_way(surveys, kind) for kind in ("number", "date")}
     if raw.decimal:
         shown["number"] = ".,".index(raw.decimal)
     facts, merged = dict(raw.facts), []
@@ -262,7 +262,7 @@ class _TextColumn:
         codes = np.full(len(self._values) + 1, len(texts), np.int32)
         codes[list(spelling)] = [code_of[text] for text in spelling.values()]
         cells = arrow.from_codes(codes.take(self._places), arrow.from_texts(texts))
-        return cells, replace(self._notes, fold=fold)
+        return cells, replace(self._notes, fold=fold, written=True)
 
     def _folded(self, present: list[int]) -> dict[int, str]:
         """For each value, the commonest spelling among those that fold as it does."""

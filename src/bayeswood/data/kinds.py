@@ -32,7 +32,7 @@ class Survey(NamedTuple):
     @property
     def strays(self) -> Mask:
         """The texts that cannot be read."""
-        return np.isnan(self.readings).all(axis=1)
+        return np.isnan(self.readings[:, 0]) & np.isnan(self.readings[:, 1])
 
     @property
     def ambiguous(self) -> Mask:

@@ -5,6 +5,7 @@ from bayeswood.base.messages import BayeswoodError
 MOST_CLASSES = 1000
 MOST_COLUMNS = 100_000
 MOST_LEVELS = 1_000_000
+MOST_WEIGHT = 1e100
 MOST_LINE_BYTES = 16_000_000
 MOST_CELLS_FILLED_IN = 500_000_000  # of a sparse file, whose gaps take no room on disk
 MOST_SPARSE_SHEET_CELLS = 50_000_000
@@ -36,7 +37,7 @@ def check_sheet(rows: int, columns: int, source: object) -> None:
     if rows * columns > MOST_SPARSE_SHEET_CELLS:
         raise BayeswoodError(
             f"A sheet of {source} spans {rows:,} rows by {columns:,} columns, nearly all empty, "
-            f"and the limit is {MOST_SPARSE_SHEET_CELLS:,} cells. Delete the cells outside the table."
+            f"and the limit is {MOST_SPARSE_SHEET_CELLS:,} cells. Delete the stray cells."
         )
 
 

@@ -1,5 +1,6 @@
 """From an Arrow table to the table that a learner sees: its schema is worked out here."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from bayeswood.base.messages import BayeswoodError, as_typed, counted, unknown, 
 from bayeswood.base.work import parallel_map
 from bayeswood.data import arrow
 from bayeswood.data.encoding import holds_dates, holds_numbers, numbers_of
-from bayeswood.data.limits import MOST_CLASSES, MOST_LEVELS
+from bayeswood.data.limits import MOST_CLASSES, MOST_LEVELS, MOST_WEIGHT
 from bayeswood.data.notes import Notes, notes_of
 from bayeswood.data.roles import Roles, roles_of
 from bayeswood.data.schema import Column, Schema
@@ -21,11 +22,16 @@ from bayeswood.data.values import MissingCodes, as_code, as_level, in_order
 
 
 class Training(NamedTuple):
-    """A table to learn from. `kept` marks the input's rows that have a class and some weight."""
+    """A table to learn from. `kept` marks the input's rows that have a class and some weight.
+
+    `declared` names the columns whose levels the user or the file declared.
+    """
 
     table: Table
     roles: Roles
     kept: Mask
+    mean_survey_weight: float | None = None
+    declared: frozenset[str] = frozenset()
 
 
 def training_table(rows: pa.Table, target: str | None) -> Training:
@@ -40,21 +46,7 @@ def training_table(rows: pa.Table, target: str | None) -> Training:
     set_aside = roles.set_aside
     names = [name for name in rows.column_names if name not in set_aside]
 
-    def convert(name: str) -> tuple[Column, npt.NDArray[Any]]:
-        column, array = column_of(rows, name, roles, target)
-        if column.is_numeric:
-            _check_finite(array, name)
-        elif column.size > MOST_LEVELS and name != target:
-            raise BayeswoodError(
-                f"Column {name!r} has {column.size:,} different values, and the limit is "
-                f"{MOST_LEVELS:,} levels. If it identifies the rows, use {as_typed('id', name)}."
-            )
-        return column, array
-
-    as_written = {*roles.id, *roles.ignore, *roles.nominal, target}
-    for field in rows.schema:
-        if field.name not in as_written and (problem := notes_of(field).problem):
-            raise BayeswoodError(problem)
+    convert = partial(learnable_column, rows, roles=roles, target=target)
     converted = parallel_map(convert, names, rows.num_rows * len(names))
     arrays = {column.name: array for column, array in converted}
     columns = {column.name: column for column, _ in converted}
@@ -67,9 +59,29 @@ def training_table(rows: pa.Table, target: str | None) -> Training:
     table = Table(Schema(tuple(columns.values()), target), arrays, weights)
     if not kept.all():
         table = table.take(kept)
+    mean = None
     if roles.survey_weight is not None:
-        table = Table(table.schema, table.arrays, table.weights / table.weights.mean())
-    return Training(table, roles, kept)
+        mean = float(table.weights.mean())
+        table = Table(table.schema, table.arrays, table.weights / mean)
+    declared = (f.name for f in rows.schema if pa.types.is_dictionary(f.type) and not notes_of(f).written)
+    return Training(table, roles, kept, mean, frozenset({*declared, *roles.nominal}))
+
+
+def learnable_column(
+    rows: pa.Table, name: str, roles: Roles, target: str | None
+) -> tuple[Column, npt.NDArray[Any]]:
+    """`column_of`, refusing a column that cannot be learnt from as it stands."""
+    if name not in (*roles.nominal, target) and (problem := notes_of(rows.field(name)).problem):
+        raise BayeswoodError(problem)
+    column, array = column_of(rows, name, roles, target)
+    if column.is_numeric and name != roles.weight_column:
+        _check_finite(array, name)
+    elif column.size > MOST_LEVELS and name != target:
+        raise BayeswoodError(
+            f"Column {name!r} has {column.size:,} different values, and the limit is "
+            f"{MOST_LEVELS:,} levels. If it identifies the rows, use {as_typed('id', name)}."
+        )
+    return column, array
 
 
 def column_of(
@@ -86,7 +98,7 @@ def column_of(
     )
     date = notes.date or "ymd" if holds_dates(cells.type) else None
     quantity = notes.numeric or date or holds_numbers(cells.type)
-    if name in roles.numeric or (quantity and name not in (*roles.nominal, target)):
+    if name in (*roles.numeric, roles.weight_column) or (quantity and name not in (*roles.nominal, target)):
         column = replace(column, date=date, decimal_comma=notes.decimal_comma)
         return column, numbers_of(cells, column)
     return _nominal(cells, column, notes)
@@ -122,13 +134,13 @@ def _weights(rows: pa.Table, roles: Roles) -> Floats:
     name = roles.weight_column
     if name is None:
         return np.ones(rows.num_rows)
-    weights = column_of(rows, name, Roles(numeric=(name,)), None)[1]
-    wrong = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
+    weights = learnable_column(rows, name, roles, None)[1]
+    wrong = np.flatnonzero(~((weights >= 0) & (weights <= MOST_WEIGHT)))
     if len(wrong):
         value = "missing" if np.isnan(weights[wrong[0]]) else weights[wrong[0]]
         raise BayeswoodError(
             f"The weight {name!r} is {value} in row {wrong[0] + 1}. "
-            "Every weight must be a finite number, zero or more."
+            f"Every weight must be a finite number from 0 to {MOST_WEIGHT:g}."
         )
     return weights
 

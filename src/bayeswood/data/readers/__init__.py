@@ -24,7 +24,7 @@ _SUFFIXES = {
     "json_lines": ".jsonl .ndjson .json",
     "sql": ".sqlite .sqlite3 .db",
 }
-_MODULES = {suffix: module for module, text in _SUFFIXES.items() for suffix in text.split()}
+FORMATS = {suffix: module for module, text in _SUFFIXES.items() for suffix in text.split()}
 
 
 @dataclass(frozen=True)
@@ -87,4 +87,4 @@ def suffix_of(path: Path) -> str:
 
 def reader_for(path: Path) -> Callable[[Path, Request], Raw]:
     """The reader for a file's suffix. Anything unknown is taken to be delimited text."""
-    return import_module(f"{__name__}.{_MODULES.get(suffix_of(path), 'delimited')}").read
+    return import_module(f"{__name__}.{FORMATS.get(suffix_of(path), 'delimited')}").read

@@ -154,7 +154,7 @@ def _plain_rows(block: bytes, attributes: list[Attribute]) -> Floats | None:
     )
     how = csv.ReadOptions(column_names=list(types), use_threads=False)
     with suppress(ValueError):
-        table = csv.read_csv(pa.BufferReader(block), how, csv.ParseOptions(",", "'"), convert)
+        table = csv.read_csv(pa.BufferReader(block), how, csv.ParseOptions(quote_char="'"), convert)
         rows = np.ones((len(attributes) + 1, table.num_rows))
         for row, cells, attribute in zip(rows, table.columns, attributes, strict=False):
             if attribute.kind == "numeric":

@@ -104,7 +104,7 @@ def _heads_numbers(head: list[Row], place: int) -> bool:
 def _named(line: int, cells: list[str], request: Request) -> Header:
     given = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
     taken, uses = set(given), Counter[str]()
-    names, unnamed, renamed = [], [], []
+    names, unnamed, renamed = list[str](), list[str](), list[str]()
     for place, name in enumerate(given, 1):
         uses[name] += 1
         if not name or uses[name] > 1:

@@ -58,10 +58,10 @@ def _checked(given: Any) -> Any:
             "The database's URL must look like postgresql://user:password@host/name or "
             "sqlite:///file.db. In a password, write @ as %40."
         )
-    if url.get_backend_name() == "sqlite" and "uri" not in url.query:
-        if url.database not in (None, "", ":memory:"):
-            with reading(url.database):  # SQLite would create a file that is not there
-                pass
+    is_file = url.get_backend_name() == "sqlite" and "uri" not in url.query
+    if is_file and url.database and url.database != ":memory:":
+        with reading(url.database):  # SQLite would create a file that is not there
+            pass
     return url
 
 

@@ -110,6 +110,11 @@ class Text:
                 ) from None
 
 
+def utf8_of(path: Path, encoding: str | None) -> bytes:
+    """The whole text of a file."""
+    return b"".join(Text(path, encoding).blocks())
+
+
 def lines_of(block: bytes) -> Iterator[str]:
     """The lines of a block, with their endings."""
     return io.StringIO(block.decode(), newline="")

@@ -1,0 +1,25 @@
+"""`bayeswood describe`."""
+
+from typing import Any
+
+import click
+
+from bayeswood.api import describing
+from bayeswood.cli import flags
+from bayeswood.data.readers import ReadOptions
+from bayeswood.data.roles import Roles
+
+
+@click.command()
+@click.argument("data")
+@click.option("--target", "-t", metavar="COLUMN", help="Column to be predicted.")
+@flags.as_json
+@flags.flags_for(Roles, ReadOptions)
+def describe(data: str, target: str | None, as_json: bool, **options: Any) -> None:
+    """Show how DATA is read, what each column holds, and what looks wrong.
+
+    \b
+    Example:
+      bayeswood describe examples/hogares.sav --target pobreza
+    """
+    flags.print_result(describing.describe(data, target, **flags.given(options)), as_json)

@@ -1,0 +1,212 @@
+"""What looks wrong in a table. A finding is advice: nothing is recoded on a guess."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Ints
+from bayeswood.base.messages import as_typed, listed
+from bayeswood.data.dates import date_readings
+from bayeswood.data.kinds import FEW_VALUES
+from bayeswood.data.numbers import is_number
+from bayeswood.data.schema import Column
+from bayeswood.data.table import Table
+from bayeswood.data.training import Training
+from bayeswood.stats.information import entropy, mutual_information
+
+_MOST_ROWS, _MOST_CELLS = 10_000, 1_000_000
+_ENOUGH_ROWS = 20
+_LEAK_SHARE = 0.98
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|folio|dni|key|code|codigo|código)([\W_]|$))|[a-z]I[Dd]$")
+_MISSING_CODE = re.compile(r"9+[78]?|88+|77+|-(1|7+|8+|9+[78]?)")
+_TEXTS = {
+    "identifier": "it looks like an identifier, with {distinct:,} different values in {rows:,} "
+    "rows. If it is one, use {id}.",
+    "leak": "it gives the target away, holding {share:.0%} of the information about it. If it is "
+    "not known before the target is, use {ignore}.",
+    "missing_code": "{value} looks like a code for a missing value ({share:.1%} of the rows). "
+    "If it is one, use {missing}.",
+    "stray_words": "it is mostly numbers or dates, but was read as categories because of {words}. "
+    "If that means missing, use {missing}; if they are categories, say so with {nominal}.",
+    "numbers_as_text": "it holds {distinct:,} different numbers stored as text, so each is a "
+    "category. Use {numeric} if they are quantities, or {nominal} if not.",
+    "constant": "it has the same value in every row.",
+    "empty": "it has no values.",
+    "duplicate": "it repeats column {of!r}, so a model may count it twice. Use {ignore}.",
+}
+
+
+class Finding(NamedTuple):
+    """A suspicion about a column. A `serious` one is likely to spoil the model."""
+
+    kind: str
+    column: str
+    details: dict[str, Any]
+    serious: bool
+
+    @property
+    def text(self) -> str:
+        """The finding in English, with its remedy."""
+        name, details = self.column, self.details
+        words = details.get("words", [details.get("value")])
+        remedies = {role: as_typed(role, name) for role in ("id", "ignore", "nominal", "numeric")}
+        remedies |= {"missing": as_typed("missing", f"{name}={words[0]}"), "words": listed(words, 5)}
+        return f"Check column {name!r}: " + _TEXTS[self.kind].format_map(details | remedies)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self._asdict(), "text": self.text}
+
+
+def findings_in(training: Training) -> list[Finding]:
+    """The findings, in table order. Those that need a pass over the rows use a bounded sample."""
+    whole = training.table
+    most = min(_MOST_ROWS, max(200, _MOST_CELLS // max(len(whole.arrays), 1)))
+    # Steps of the golden ratio cover the whole file, and fall in step with no cycle in it.
+    spread = np.sort((np.arange(most) * 0.6180339887498949 % 1 * len(whole)).astype(np.intp))
+    table = whole if len(whole) <= 3 * most else whole.take(spread)
+    found: list[Finding] = []
+    first_with: dict[bytes, str] = {}
+    for column in table.schema.attributes:
+        name = column.name
+        if trivial := _trivial(table, column) and _trivial(whole, column):
+            found.append(Finding(trivial, name, {}, False))
+            continue
+        if column.is_numeric:
+            own = list(_in_numbers(table, column, len(whole)))
+        else:
+            own = list(_in_levels(whole, column, name in training.declared))
+        found += own
+        if not any(finding.kind == "identifier" for finding in own):
+            found += _leak(table, column)
+        first = first_with.setdefault(_pattern(table, column), name)
+        if first != name and _pattern(whole, column) == _pattern(whole, whole.schema[first]):
+            found.append(Finding("duplicate", name, {"of": first}, False))
+    return found
+
+
+def _known(table: Table, column: Column) -> Any:
+    values = table.arrays[column.name]
+    return values[values == values if column.is_numeric else values < column.size]
+
+
+def _trivial(table: Table, column: Column) -> str:
+    known = _known(table, column)
+    return "empty" if not len(known) else "constant" if (known == known[0]).all() else ""
+
+
+def _pattern(table: Table, column: Column) -> bytes:
+    """Equal for columns of equal numbers, and for columns whose levels differ only in name."""
+    values = table.arrays[column.name]
+    if column.is_numeric or len(table) < _ENOUGH_ROWS:
+        return repr(column.levels).encode() + values.tobytes()
+    first_row = np.zeros(column.size + 1, np.int32)
+    first_row[values[::-1]] = np.arange(len(values))[::-1]
+    return first_row[values].tobytes()
+
+
+def _in_levels(table: Table, column: Column, declared: bool) -> Iterator[Finding]:
+    name, levels = column.name, column.levels or ()
+    like_numbers = not declared and any(
+        isinstance(level, str) and _is_quantity(level) for level in levels[:: len(levels) // 50 + 1]
+    )
+    if not like_numbers and 2 * column.size < len(table):
+        return
+    uses = np.bincount(table.codes(name), minlength=column.size + 1)[:-1]
+    distinct, rows = int(np.count_nonzero(uses)), int(uses.sum())
+    if like_numbers:
+        is_word = np.array([not _is_quantity(str(level)) for level in levels])
+        words = [levels[code] for code in np.flatnonzero(is_word)]
+        if words and 2 * uses[is_word].sum() < rows and len(words) < distinct - len(words):
+            yield Finding("stray_words", name, {"words": words[:20]}, True)
+        elif not words and distinct > FEW_VALUES:
+            yield Finding("numbers_as_text", name, {"distinct": distinct}, True)
+    if rows >= _ENOUGH_ROWS and distinct > rows * (0.5 if rows >= 200 else 0.8):
+        yield Finding("identifier", name, {"distinct": distinct, "rows": rows}, True)
+
+
+def _is_quantity(text: str) -> bool:
+    return is_number(text) or not np.isnan(date_readings(text.strip())).all()
+
+
+def _in_numbers(table: Table, column: Column, n_rows: int) -> Iterator[Finding]:
+    known = _known(table, column)
+    if column.date or not len(known):
+        return
+    values, uses = np.unique(known, return_counts=True)
+    if len(values) == len(known) >= _ENOUGH_ROWS and (values == values.round()).all():
+        is_serial = values[-1] < values[0] + 1.2 * n_rows
+        if is_serial or _ID_NAME.search(column.name):
+            yield Finding("identifier", column.name, {"distinct": len(known), "rows": len(known)}, True)
+            return
+    for place in _missing_codes(values, uses):
+        details = {"value": int(values[place]), "share": float(uses[place] / len(table))}
+        yield Finding("missing_code", column.name, details, bool(abs(values[place]) > 9))
+
+
+def _missing_codes(values: Floats, uses: Any) -> list[int]:
+    """Places of values such as 99 or -9 that stand apart at an end of the distinct `values`."""
+
+    def is_code(place: int) -> bool:
+        return bool(_MISSING_CODE.fullmatch(f"{values[place]:.15g}"))
+
+    low, high = 0, len(values) - 1
+    while low < high and values[low] < 0 and is_code(low):
+        low += 1
+    if values[low] < 0:  # among other negative numbers, only a far one is suspect
+        low = int(low > 0 and values[0] < 10 * values[low] and values[0] <= -99)
+    found = list(range(low)) if high - low >= 2 or values[0] < -1 else []
+    # 98 and 99 stand apart together.
+    while high > low and is_code(high) and (high == len(values) - 1 or values[high] > values[-1] - 3):
+        high -= 1
+    if low < high < len(values) - 1:
+        gap, span = values[high + 1] - values[high], float(values[high]) - float(values[low])
+        count, usual = uses[high + 1 :].sum(), uses[max(low, high - 4) : high + 1].mean()
+        is_common = count >= max(3, uses.sum() / 100)
+        is_far = gap > 2 * span or (is_common and gap > max(1, span / 4))
+        if (is_far and (is_common or values[-1] > 9)) or (is_common and count > 5 * usual):
+            found += range(high + 1, len(values))
+    return found
+
+
+def _leak(table: Table, column: Column) -> Iterator[Finding]:
+    if table.schema.target is None or len(table) < 1.5 * _ENOUGH_ROWS:
+        return
+    codes = _runs(table, column) if column.is_numeric else table.codes(column.name)
+    # Many small groups are pure by chance.
+    if np.count_nonzero(np.bincount(codes)) > len(table) / 5:
+        return
+    share = information_share(table, codes)
+    if share >= _LEAK_SHARE:
+        yield Finding("leak", column.name, {"share": share}, True)
+
+
+def _runs(table: Table, column: Column) -> Ints:
+    """Bins whose cuts follow the class, if so few will do; otherwise bins of equal size."""
+    values = table.numbers(column.name)
+    order = np.argsort(values)[: np.count_nonzero(values == values)]
+    changes = np.flatnonzero(np.diff(table.labels[order]))
+    if len(changes) > table.schema.class_column.size:
+        return binned(values, min(50, len(table) // 10))
+    return _bins(values, values[order][changes])
+
+
+def binned(values: Floats, bins: int) -> Ints:
+    """Codes for about `bins` bins of equal size, and one more for the missing values."""
+    known = np.sort(values[values == values])
+    return _bins(values, known[np.arange(1, bins) * len(known) // bins - 1] if len(known) else known)
+
+
+def _bins(values: Floats, edges: Floats) -> Ints:
+    return np.where(values == values, np.searchsorted(edges, values), len(edges) + 1).astype(np.int32)
+
+
+def information_share(table: Table, codes: Ints) -> float:
+    """The share of the target's entropy that `codes` removes. Missing is a value like another."""
+    n_classes = table.schema.class_column.size
+    used = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+    cells = np.bincount(used * n_classes + table.labels, table.weights, (used.max() + 1) * n_classes)
+    counts = cells.reshape(-1, n_classes)
+    total = float(entropy(counts.sum(axis=0)))
+    return min(1.0, max(0.0, float(mutual_information(counts)) / total)) if total > 1e-12 else 0.0
