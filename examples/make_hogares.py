@@ -1,6 +1,6 @@
 """Write hogares.sav, a synthetic household survey. No row describes a real household.
 
-    python make_hogares.py [OUTPUT.sav]
+python make_hogares.py [OUTPUT.sav]
 """
 
 import sys

@@ -37,7 +37,11 @@ class Description(Shown):
         columns, facts = summary["columns"], dict(summary["reading"])
         lines = [f"{counted(summary['n_rows'], 'row')}, {counted(len(columns), 'column')}"]
         if facts:
-            lines.append(", ".join(filter(None, [f"Read as {facts.pop('format')}", reading.facts_text(facts)])))
+            lines.append(
+                ", ".join(
+                    filter(None, [f"Read as {facts.pop('format')}", reading.facts_text(facts)])
+                )
+            )
         shown = {
             "column": [c["name"] for c in columns],
             "label": [_cut(c["label"]) for c in columns],
@@ -142,7 +146,7 @@ def _information(table: Table, name: str) -> dict[str, float | None]:
         return {"information_share": None, "information_bits": None}
     codes = binned(table.numbers(name), 10) if schema[name].is_numeric else table.codes(name)
     share = information_share(table, codes)
-    bits = share * float(entropy(np.bincount(table.labels, table.weights)))
+    bits = share * float(entropy(np.bincount(table.labels, table.weights).astype(np.float64)))
     return {"information_share": share, "information_bits": bits}
 
 

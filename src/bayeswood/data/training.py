@@ -63,7 +63,9 @@ def training_table(rows: pa.Table, target: str | None) -> Training:
     if roles.survey_weight is not None:
         mean = float(table.weights.mean())
         table = Table(table.schema, table.arrays, table.weights / mean)
-    declared = (f.name for f in rows.schema if pa.types.is_dictionary(f.type) and not notes_of(f).written)
+    declared = (
+        f.name for f in rows.schema if pa.types.is_dictionary(f.type) and not notes_of(f).written
+    )
     return Training(table, roles, kept, mean, frozenset({*declared, *roles.nominal}))
 
 
@@ -98,7 +100,9 @@ def column_of(
     )
     date = notes.date or "ymd" if holds_dates(cells.type) else None
     quantity = notes.numeric or date or holds_numbers(cells.type)
-    if name in (*roles.numeric, roles.weight_column) or (quantity and name not in (*roles.nominal, target)):
+    if name in (*roles.numeric, roles.weight_column) or (
+        quantity and name not in (*roles.nominal, target)
+    ):
         column = replace(column, date=date, decimal_comma=notes.decimal_comma)
         return column, numbers_of(cells, column)
     return _nominal(cells, column, notes)

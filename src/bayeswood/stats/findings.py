@@ -52,7 +52,10 @@ class Finding(NamedTuple):
         name, details = self.column, self.details
         words = details.get("words", [details.get("value")])
         remedies = {role: as_typed(role, name) for role in ("id", "ignore", "nominal", "numeric")}
-        remedies |= {"missing": as_typed("missing", f"{name}={words[0]}"), "words": listed(words, 5)}
+        remedies |= {
+            "missing": as_typed("missing", f"{name}={words[0]}"),
+            "words": listed(words, 5),
+        }
         return f"Check column {name!r}: " + _TEXTS[self.kind].format_map(details | remedies)
 
     def to_dict(self) -> dict[str, Any]:
@@ -120,10 +123,14 @@ def _in_levels(table: Table, column: Column, declared: bool) -> Iterator[Finding
         words = [levels[code] for code in np.flatnonzero(is_word)]
         if words and 2 * uses[is_word].sum() < rows and len(words) < distinct - len(words):
             yield Finding("stray_words", name, {"words": words[:20]}, True)
-        elif not words and distinct > FEW_VALUES:
+        elif not words and distinct > FEW_VALUES and not _are_padded(levels):
             yield Finding("numbers_as_text", name, {"distinct": distinct}, True)
     if rows >= _ENOUGH_ROWS and distinct > rows * (0.5 if rows >= 200 else 0.8):
         yield Finding("identifier", name, {"distinct": distinct, "rows": rows}, True)
+
+
+def _are_padded(levels: tuple[Any, ...]) -> bool:
+    return bool(re.fullmatch("0[0-9]+", str(levels[0])))
 
 
 def _is_quantity(text: str) -> bool:
@@ -138,7 +145,9 @@ def _in_numbers(table: Table, column: Column, n_rows: int) -> Iterator[Finding]:
     if len(values) == len(known) >= _ENOUGH_ROWS and (values == values.round()).all():
         is_serial = values[-1] < values[0] + 1.2 * n_rows
         if is_serial or _ID_NAME.search(column.name):
-            yield Finding("identifier", column.name, {"distinct": len(known), "rows": len(known)}, True)
+            yield Finding(
+                "identifier", column.name, {"distinct": len(known), "rows": len(known)}, True
+            )
             return
     for place in _missing_codes(values, uses):
         details = {"value": int(values[place]), "share": float(uses[place] / len(table))}
@@ -158,7 +167,9 @@ def _missing_codes(values: Floats, uses: Any) -> list[int]:
         low = int(low > 0 and values[0] < 10 * values[low] and values[0] <= -99)
     found = list(range(low)) if high - low >= 2 or values[0] < -1 else []
     # 98 and 99 stand apart together.
-    while high > low and is_code(high) and (high == len(values) - 1 or values[high] > values[-1] - 3):
+    while (
+        high > low and is_code(high) and (high == len(values) - 1 or values[high] > values[-1] - 3)
+    ):
         high -= 1
     if low < high < len(values) - 1:
         gap, span = values[high + 1] - values[high], float(values[high]) - float(values[low])
@@ -195,18 +206,24 @@ def _runs(table: Table, column: Column) -> Ints:
 def binned(values: Floats, bins: int) -> Ints:
     """Codes for about `bins` bins of equal size, and one more for the missing values."""
     known = np.sort(values[values == values])
-    return _bins(values, known[np.arange(1, bins) * len(known) // bins - 1] if len(known) else known)
+    return _bins(
+        values, known[np.arange(1, bins) * len(known) // bins - 1] if len(known) else known
+    )
 
 
 def _bins(values: Floats, edges: Floats) -> Ints:
-    return np.where(values == values, np.searchsorted(edges, values), len(edges) + 1).astype(np.int32)
+    return np.where(values == values, np.searchsorted(edges, values), len(edges) + 1).astype(
+        np.int32
+    )
 
 
 def information_share(table: Table, codes: Ints) -> float:
     """The share of the target's entropy that `codes` removes. Missing is a value like another."""
     n_classes = table.schema.class_column.size
     used = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
-    cells = np.bincount(used * n_classes + table.labels, table.weights, (used.max() + 1) * n_classes)
-    counts = cells.reshape(-1, n_classes)
+    cells = np.bincount(
+        used * n_classes + table.labels, table.weights, (used.max() + 1) * n_classes
+    )
+    counts = np.asarray(cells, np.float64).reshape(-1, n_classes)
     total = float(entropy(counts.sum(axis=0)))
     return min(1.0, max(0.0, float(mutual_information(counts)) / total)) if total > 1e-12 else 0.0
