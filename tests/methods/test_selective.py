@@ -257,7 +257,7 @@ def test_no_table_passes_the_cell_limit(method):
     ("method", "most"),
     [
         ("forward-nb", 1000),
-        ("fssj", 1000),
+        ("fssj", 200),
         *((m, 200) for m in ("bsej", "kononenko", "sp-tan", "lbr")),
     ],
 )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -71,10 +72,15 @@ def searched_rows(source: Source, options: SearchOptions, most_attributes: int) 
 
 
 class Move(NamedTuple):
-    """A change to the model's families."""
+    """A change to the model's families.
+
+    A large move that returns little changed at each step has a `name`. Its effect on the scores
+    is then kept, and only the difference is worked out.
+    """
 
     added: Sequence[Family]
     removed: Sequence[Family] = ()
+    name: str | None = None
 
 
 class Search:
@@ -90,6 +96,8 @@ class Search:
         self._scorer = Scorer(rows_of(table), sizes, smoothing, prior)
         self._tie = SAME_WEIGHT * table.weights.sum()
         self._terms: dict[Family, Floats] = {}
+        self._effects: dict[str, tuple[Move, Floats]] = {}
+        self._fits = cache(lambda scope: fits(schema, scope, options))
         self.make(Move(()))
 
     @property
@@ -110,7 +118,7 @@ class Search:
 
     def fits(self, candidate: Family) -> bool:
         """Whether the family's table is within `max_cells`."""
-        return fits(self.schema, candidate.scope, self._options)
+        return self._fits(candidate.scope)
 
     def make(self, move: Move) -> None:
         """Change the model."""
@@ -126,6 +134,8 @@ class Search:
 
     def right_after(self, move: Move) -> float:
         """The weight of the rows that would be classified rightly after the move."""
+        if move.name is not None:
+            return self._scorer.judge(self._scores + self._effect(move.name, move))[0]
         scores = self._scores.copy()
         for each in move.removed:
             scores -= self._terms[each]
@@ -157,8 +167,23 @@ class Search:
         members = [[prior_family(self.schema), *self.families]]
         return count_model(self._source, self.schema, members, self._options)
 
+    def _effect(self, name: str, move: Move) -> Floats:
+        last, effect = self._effects.get(name) or (Move(()), np.zeros_like(self._scores))
+        gained = _without(move.added, last.added) + _without(last.removed, move.removed)
+        self._scorer.add_terms(self._packed(gained), effect)
+        effect -= self._scorer.add_terms(self._packed(_without(last.added, move.added)))
+        for each in _without(move.removed, last.removed):
+            effect -= self._terms[each]
+        self._effects[name] = move, effect
+        return effect
+
     def _packed(self, families: Iterable[Family]) -> Ints:
         places = self.schema.places
         return packed(
             ([places[n] for n in each.scope[:-1]], len(each.given) - 1) for each in families
         )
+
+
+def _without(families: Sequence[Family], others: Sequence[Family]) -> list[Family]:
+    unwanted = set(others)
+    return [each for each in families if each not in unwanted]

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from bayeswood.bayes.leave_one_out import MOST_ATTRIBUTES, Move, Search, SearchOptions
+from bayeswood.bayes.leave_one_out import MOST_PAIRED, Move, Search, SearchOptions
 from bayeswood.engines.learner import Learner
 from bayeswood.engines.source import Source
 from bayeswood.models.factor_model import FactorModel
 
 
 def learn(source: Source, options: SearchOptions) -> FactorModel:
-    search = Search(source, options, MOST_ATTRIBUTES)
+    search = Search(source, options, MOST_PAIRED)
 
     def moves() -> Iterator[Move]:
         unused = search.unused

@@ -9,7 +9,8 @@ from bayeswood.models.factor_model import FactorModel
 
 def learn(source: Source, options: SearchOptions) -> FactorModel:
     search = Search(source, options, MOST_PAIRED)
-    search.make(Move([search.group(name) for name in search.unused]))
+    alone = {name: search.group(name) for name in search.unused}
+    search.make(Move(list(alone.values())))
 
     def arcs_of_the_superparent() -> list[Move]:
         parents = {f.scope[1]: f.scope[0] for f in search.families if len(f.given) > 1}
@@ -21,9 +22,9 @@ def learn(source: Source, options: SearchOptions) -> FactorModel:
                 root = parents[root]
             arcs = (family(search.schema, (name,), (parent,)) for name in orphans if name != root)
             if added := list(filter(search.fits, arcs)):
-                adoptions.append(Move(added, [search.group(arc.scope[1]) for arc in added]))
+                adoptions.append(Move(added, [alone[arc.scope[1]] for arc in added], parent))
         found = search.best(adoptions)
-        return [Move([new], [old]) for new, old in zip(*found[0], strict=True)] if found else []
+        return [Move([arc], [alone[arc.scope[1]]]) for arc in found[0].added] if found else []
 
     return search.climb(arcs_of_the_superparent)
 
