@@ -14,6 +14,7 @@ from bayeswood.data.notes import notes_of
 from bayeswood.data.readers import ReadOptions
 from bayeswood.data.roles import Roles
 from bayeswood.data.training import Training, training_table
+from bayeswood.stats.findings import findings_in
 
 SHARED_OPTIONS = (Roles, ReadOptions, RunOptions)
 
@@ -27,8 +28,12 @@ class Job:
     run: RunOptions
 
     def training(self, data: Any, target: str | None) -> Training:
-        """`data` as a table in memory."""
-        return training_table(reading.read(data, self.reading, self.roles), target)
+        """`data` as a table in memory, with warnings of what may spoil a classifier."""
+        training = training_table(reading.read(data, self.reading, self.roles), target)
+        for finding in findings_in(training) if target is not None else ():
+            if finding.serious:
+                warn(finding.text)
+        return training
 
 
 def job_of(options: Mapping[str, Any], *more: Any) -> tuple[Job, list[Any]]:
