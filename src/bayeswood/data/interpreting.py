@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from bayeswood.base.arrays import Mask
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, warn
+from bayeswood.base.work import parallel_map
 from bayeswood.data import arrow
 from bayeswood.data.dates import date_text
 from bayeswood.data.kinds import Kind, Survey, shared_way, survey_as, survey_of
@@ -36,18 +37,20 @@ def interpreted(raw: Raw, request: Request) -> tuple[pa.Table, dict[str, Any]]:
     to be the target, or to be left out.
     """
     fields, columns = list(raw.table.schema), raw.table.columns
-    texts = {
-        place: _TextColumn(field, columns[place], raw, request)
-        for place, field in enumerate(fields)
-        if _needs_meaning(field, columns[place], raw, request)
-    }
+    places = [at for at, f in enumerate(fields) if _needs_meaning(f, columns[at], raw, request)]
+    cells = raw.table.num_rows * len(places)
+    surveyed = parallel_map(
+        lambda at: _TextColumn(fields[at], columns[at], raw, request), places, cells
+    )
+    texts = dict(zip(places, surveyed, strict=True))
     surveys = [column.survey for column in texts.values()]
     shown = {kind: shared_way(surveys, kind) for kind in ("number", "date")}
     if raw.decimal:
         shown["number"] = ".,".index(raw.decimal)
     facts, merged = dict(raw.facts), []
-    for place, column in texts.items():
-        columns[place], notes = column.converted(shown.get(column.survey.kind))
+    converted = parallel_map(lambda c: c.converted(shown.get(c.survey.kind)), surveyed, cells)
+    for place, column, (values, notes) in zip(places, surveyed, converted, strict=True):
+        columns[place] = values
         fields[place] = field_of(column.name, columns[place], notes)
         merged += column.merged
         facts |= {"decimal": ","} if notes.decimal_comma else {}

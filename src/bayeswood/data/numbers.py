@@ -39,6 +39,8 @@ def number_readings(text: str) -> tuple[float, float]:
         text = text.translate(_ALIKE)
     if text[:1] == "(" and text[-1] == ")":  # as accountants write a negative amount
         text = "-" + text[1:-1]
+    elif text[-1:] == "-":  # as SAP does
+        text = "-" + text[:-1]
     match = _DRESSED.fullmatch(text)
     if not match or (match[1] and match[2]) or (match[4] and match[5]):
         return nan, nan

@@ -122,7 +122,7 @@ def _nominal(cells: pa.ChunkedArray, column: Column, notes: Notes) -> tuple[Colu
     column = replace(
         column, levels=tuple(levels), level_labels=labels if any(labels) else (), fold=notes.fold
     )
-    return column, codes.take(places)
+    return column, places if found == levels else codes.take(places)
 
 
 def _check_finite(numbers: Floats, name: str) -> None:

@@ -1,0 +1,61 @@
+"""`describe`, the roles, and the files that `predict` writes."""
+
+import json
+
+import numpy as np
+import openpyxl
+import pytest
+from support import EXAMPLES, run
+
+import bayeswood as bw
+from bayeswood.api.describing import describe
+
+SURVEY = EXAMPLES / "hogares.sav"
+
+
+def kinds(summary):
+    return {(warning["column"], warning["kind"]) for warning in summary["warnings"]}
+
+
+def test_the_survey():
+    summary = json.loads(run("describe", SURVEY, "-t", "pobreza", "--json").stdout)
+    assert kinds(summary) == {("folio", "identifier"), ("edad", "missing_code")}
+    with pytest.warns(bw.BayeswoodWarning, match="'folio'.*identifier"):
+        bw.fit(SURVEY, "pobreza", "nb", missing={"edad": 99})
+
+
+def test_missing_codes_are_saved(tmp_path):
+    roles = {"id": "folio", "survey_weight": "factor", "missing": "edad=99"}
+    bw.fit(bw.read(SURVEY, **roles), "pobreza", "nb").save(tmp_path / "m.json")
+    model = bw.load(tmp_path / "m.json")
+    assert str(model) == str(bw.fit(SURVEY, "pobreza", "nb", **roles))
+    coded = {"edad": 99.0, "gasto_luz": 9999, "educacion": 9}
+    assert model.predict_one(coded, strict=True) == model.predict_one({})
+
+
+def test_each_kind_of_warning():
+    rng = np.random.default_rng(0)
+    y, x = rng.integers(0, 2, 100), rng.normal(size=100)
+    columns = {"x": x, "copy": x, "same": x * 0, "after": y + rng.random(100), "y": y}
+    columns |= {"row": np.arange(100), "kids": ["0", "1", "2", "no sabe"] * 25}
+    assert kinds(describe(columns, "y").to_dict()) == {
+        *(("copy", "duplicate"), ("same", "constant"), ("after", "leak")),
+        *(("row", "identifier"), ("kids", "stray_words")),
+    }
+
+
+def test_information():  # by hand: 1 bit, less 3/4 of the entropy of (1/3, 2/3)
+    column = describe({"a": list("uuuv"), "y": list("ppqq")}, "y").to_dict()["columns"][0]
+    assert column["information_bits"] == pytest.approx(0.311278, abs=1e-6)
+
+
+def test_ids_stay_text_in_every_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text("id,a,y\n007,u,p\n=1+1,v,q\n")
+    run("fit", "t.csv", "-t", "y", "-m", "nb", "--id", "id", "-o", "m.json")
+    for name in ("o.csv", "o.xlsx", "o.parquet"):
+        assert run("predict", "m.json", "t.csv", "-o", name).exit_code == 0
+    cells = openpyxl.load_workbook("o.xlsx").active["A"][1:]
+    assert [(cell.value, cell.data_type) for cell in cells] == [("007", "s"), ("=1+1", "s")]
+    assert bw.read("o.parquet")["id"].to_pylist() == ["007", "=1+1"]
+    assert bw.read("o.csv", id="id")["id"].to_pylist() == ["007", "'=1+1"]

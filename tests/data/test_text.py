@@ -1,0 +1,105 @@
+"""Text as people save it, through both the small-file and the large-file reader."""
+
+import gzip
+from datetime import date
+
+import pytest
+from support import run
+
+import bayeswood as bw
+from bayeswood.data.readers import delimited
+
+CLEAN = "año,pago,y\nNiño,1234.5,sí\nCañete,,no\nNiño,-2.25,no\n"
+ROWS = {"año": ["Niño", "Cañete", "Niño"], "pago": [1234.5, None, -2.25], "y": ["sí", "no", "no"]}
+LATIN = CLEAN.replace(",", ";").replace(".", ",")
+AGES = "age,y\n" + "".join(f"{20 + 3 * n},{'ab'[n % 2]}\n" for n in range(12))
+
+
+@pytest.fixture(params=[0, 10**9], ids=["arrow", "python"])
+def saved(request, tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "SMALL_BYTES", request.param)
+
+    def save(content, name="t.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(CLEAN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *(CLEAN.replace(",", mark) for mark in (";", "\t", "|", ", ")),
+        *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\n\n", "\n,,\n", ",\n")),
+        *(CLEAN.replace(",,", f",{word},") for word in ("NA", "?", "#N/A", "-", " null ")),
+        *(title + CLEAN for title in ("Encuesta\n", "Encuesta,,\n,,\n", "Lima, 2024\n\n")),
+        *(LATIN, LATIN.replace("1234", "1.234"), "sep=;\n" + LATIN, gzip.compress(CLEAN.encode())),
+        CLEAN.replace("1234.5", '"$1,234.50"'),
+        CLEAN.replace("-2.25", "2.25-"),
+        CLEAN + "\nFuente: datos propios\n",
+    ],
+)
+def test_every_form_reads_as_the_clean_file(saved, content):
+    assert bw.read(saved(content)).to_pydict() == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("a,y\n", "no rows"),
+        ("a,b,y\n1,2,p\n\n3,q\n4,5,p\n", "Line 4 .* 2 values"),
+        ('a,y\n1,p\n2,"q\n3,p\n', "line 3 .* never closed"),
+        ("a;y\n1.234;p\n2.500;q\n", "1.234.*ambiguous.*decimal="),
+        ("a,y\n01/02/2024,p\n", "ambiguous.*date_order="),
+        (AGES + "refused,a\n", "'refused' in .*missing='age=refused'"),
+        ("a,Y\n1,p\n", "Did you mean 'Y'"),
+        pytest.param(b"a" * 17_000_000, "longer than the limit", id="long line"),
+        pytest.param(b"a," * 100_001, "limit is 100,000", id="wide"),
+        (gzip.compress(AGES.encode())[:-12], "cut short"),
+    ],
+)
+def test_a_fault_is_named(saved, content, message):
+    with pytest.raises(bw.BayeswoodError, match=message):
+        bw.fit(saved(content), "y", "nb")
+
+
+def test_missing_file(tmp_path):
+    with pytest.raises(bw.BayeswoodError, match="There is no file"):
+        bw.read(tmp_path / "absent.csv")
+
+
+def test_options_settle_doubts(saved):
+    path = saved("a;d\n1.234;01/02/2024\n")
+    rows = bw.read(path, decimal=",", date_order="mdy").to_pylist()
+    assert rows == [{"a": 1234, "d": date(2024, 1, 2)}]
+    assert bw.read(saved(AGES + "refused,a\n"), missing="refused")["age"].null_count == 1
+    assert bw.read(saved("a,y\nNA,p\n"), not_missing="NA")["a"].to_pylist() == ["NA"]
+
+
+def test_a_decimal_comma_far_below_the_head(saved):
+    path = saved("a;y\n" + "5;p\n" * 300 + "1.234;q\n2,5;q\n")
+    assert bw.read(path)["a"].to_pylist()[-2:] == [1234, 2.5]
+
+
+def test_names_and_levels(saved):
+    assert bw.read(saved("a,a,,y\n1,2,3,p\n")).column_names == ["a", "a_2", "column_3", "y"]
+    path = saved("a,y\nLima,p\nLIMA ,q\nLima,p\n")
+    with pytest.warns(bw.BayeswoodWarning, match="Merged levels"):
+        assert set(bw.read(path)["a"].to_pylist()) == {"Lima"}
+    assert set(bw.read(path, fold_levels=False)["a"].to_pylist()) == {"Lima", "LIMA "}
+
+
+def test_scoring_uses_what_the_model_learnt(saved):
+    rows = "x;d;y\n1,5;13/01/2024;p\n2.000,5;14/02/2024;q\n"
+    model = bw.fit(saved(rows), "y", "nb")
+    scored = model.predict_proba(saved("x;d\n1.234;01/02/2024\n", "new.csv"))
+    assert scored.tolist() == [list(model.predict_one({"x": 1234, "d": date(2024, 2, 1)}).values())]
+    assert scored[0, 1] == pytest.approx(0.8)
+
+
+def test_glob_and_standard_input(saved, tmp_path):
+    saved("a,y\n1,p\n", "1.csv"), saved("y;a\nq;2,5\n", "2.csv")
+    assert bw.read(tmp_path / "*.csv").to_pydict() == {"a": [1, 2.5], "y": ["p", "q"]}
+    assert "3 rows, 3 columns" in run("describe", "-", input=LATIN.encode("cp1252")).stdout
