@@ -7,7 +7,7 @@ import pytest
 from support import run
 
 import bayeswood as bw
-from bayeswood.data.readers import delimited
+from bayeswood.data.readers import delimited, text
 
 CLEAN = "año,pago,y\nNiño,1234.5,sí\nCañete,,no\nNiño,-2.25,no\n"
 ROWS = {"año": ["Niño", "Cañete", "Niño"], "pago": [1234.5, None, -2.25], "y": ["sí", "no", "no"]}
@@ -83,8 +83,23 @@ def test_a_decimal_comma_far_below_the_head(saved):
     assert bw.read(path)["a"].to_pylist()[-2:] == [1234, 2.5]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_many_blocks_with_a_late_accent(saved, monkeypatch, encoding):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 101)
+    content = "n,t\n" + '1,"two\nlines"\n' * 300 + "2.5,Cañete\n"
+    expected = {"n": [1] * 300 + [2.5], "t": ["two\nlines"] * 300 + ["Cañete"]}
+    assert bw.read(saved(content.encode(encoding))).to_pydict() == expected
+
+
+def test_a_gzip_bomb_is_refused(saved, monkeypatch):
+    monkeypatch.setattr("bayeswood.data.limits.FREELY_UNPACKED_BYTES", 1000)
+    with pytest.raises(bw.BayeswoodError, match="unpacks to"):
+        bw.read(saved(gzip.compress(b"a,b\n" * 100_000)))
+
+
 def test_names_and_levels(saved):
     assert bw.read(saved("a,a,,y\n1,2,3,p\n")).column_names == ["a", "a_2", "column_3", "y"]
+    assert bw.read(saved("a,,,y\nu,v,w,p\nx,z,k,q\n"))["y"].to_pylist() == ["p", "q"]
     path = saved("a,y\nLima,p\nLIMA ,q\nLima,p\n")
     with pytest.warns(bw.BayeswoodWarning, match="Merged levels"):
         assert set(bw.read(path)["a"].to_pylist()) == {"Lima"}

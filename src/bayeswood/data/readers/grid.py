@@ -71,7 +71,7 @@ def _likely_header(head: list[Row], request: Request) -> Row:
             # A header may lack its first name, as pandas writes it; a title never does.
             if 2 * (filled[place] + (not cells[0].strip() and usual == 2)) > usual:
                 best = place
-                if place and filled[place - 1] > 1 and _is_like_data(head, place):
+                if place and filled[place - 1] > 1 and _follows_header(head, place):
                     return head[place - 1]
         elif _is_like_data(head, place):
             break
@@ -82,6 +82,13 @@ def _likely_header(head: list[Row], request: Request) -> Row:
         if best is not None and len(top[best][1]) == length and filled[best] >= max(filled):
             break
     return top[best or 0]
+
+
+def _follows_header(head: list[Row], place: int) -> bool:
+    """Whether the sparse row above this one is a header that lacks names, and not a title."""
+    above, cells = head[place - 1][1], head[place][1]
+    spans_it = len(above) == len(cells) and bool(above[-1].strip())
+    return _is_like_data(head, place) or (spans_it and not _heads_numbers(head, place))
 
 
 def _is_like_data(head: list[Row], place: int) -> bool:

@@ -12,7 +12,7 @@ from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.data.limits import MOST_LINE_BYTES, check_unpacked
 from bayeswood.data.readers import STANDARD_INPUT
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 22
 # Left unrestricted, detection takes Spanish in Windows-1252 for a Central European encoding.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
@@ -117,4 +117,4 @@ def utf8_of(path: Path, encoding: str | None) -> bytes:
 
 def lines_of(block: bytes) -> Iterator[str]:
     """The lines of a block, with their endings."""
-    return io.StringIO(block.decode(), newline="")
+    return io.TextIOWrapper(io.BytesIO(block), "utf-8", newline="")
