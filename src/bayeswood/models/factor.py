@@ -1,8 +1,11 @@
 """A table of logarithms over some columns."""
 
+from collections.abc import Mapping
+
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
 from bayeswood.data.schema import Saved
+from bayeswood.kernels.factors import contract
 
 
 class Factor(Saved, frozen=True, eq=False, tag_field="kind", tag="factor"):
@@ -12,7 +15,7 @@ class Factor(Saved, frozen=True, eq=False, tag_field="kind", tag="factor"):
     columns; otherwise it is just a score.
 
     In a classifier the last axis is the class, and every other axis ends with a place for a
-    missing value.
+    missing value. In a network the last axis is the node, and there are no such places.
     """
 
     scope: Names
@@ -23,3 +26,16 @@ class Factor(Saved, frozen=True, eq=False, tag_field="kind", tag="factor"):
     def attributes(self) -> Names:
         """The scope of a classifier's factor, without the class."""
         return self.scope[:-1]
+
+    def observing(self, codes: Mapping[str, int]) -> "Factor":
+        """The part of the table in which the columns of `codes` have those values."""
+        if codes.keys().isdisjoint(self.scope):
+            return self
+        index = [codes.get(name, slice(None)) for name in self.scope]
+        scope = [name for name in self.scope if name not in codes]
+        return Factor(tuple(scope), self.log_table[(*index, ...)])
+
+
+def product(factors: list[Factor], kept: Names, maximise: bool = False) -> Factor:
+    """The factors multiplied, with every column but `kept` summed out, or maximised out."""
+    return Factor(kept, contract(factors, kept, maximise))

@@ -1,0 +1,261 @@
+"""A Bayesian network, as users hold it."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from bayeswood.api.job import job_of
+from bayeswood.api.network_answers import DiscreteAnswers, GaussianAnswers, QueryOptions, Seed
+from bayeswood.api.network_rows import complete_rows, rows_under
+from bayeswood.base.display import Block, Grid, Shown
+from bayeswood.base.files import PathLike
+from bayeswood.base.messages import BayeswoodError, counted, listed
+from bayeswood.base.options import AtLeastZero, Names, option, parse
+from bayeswood.base.work import using_threads
+from bayeswood.data.schema import Level
+from bayeswood.graphs import dag, files
+from bayeswood.graphs.constraints import place_of
+from bayeswood.graphs.discrete import Discrete
+from bayeswood.graphs.equivalence import pattern_of
+from bayeswood.graphs.files import dot, native
+from bayeswood.stats.counts import MOST_CELLS
+from bayeswood.stats.scores import Score
+
+Arcs: TypeAlias = list[tuple[str, str]]
+Evidence: TypeAlias = Mapping[str, Any] | None
+
+_EXACT = QueryOptions()
+
+
+class EquivalenceClass(NamedTuple):
+    """The `arcs` whose direction the data can tell, and the `undirected` edges where it cannot.
+
+    `conflicts` are the undirected edges on which the tests of the PC algorithm disagreed.
+    """
+
+    arcs: Arcs
+    undirected: Arcs
+    conflicts: Arcs
+
+
+@dataclass(frozen=True)
+class _SampleOptions(Seed):
+    n_rows: AtLeastZero = option(1000, "How many rows to draw.")
+
+
+class Network(Shown):
+    """A Bayesian network. Get one from `learn`, `fit`, `build` or `read`; it never changes.
+
+    Evidence is `{node: value}`. A value is a state or, for a binned or Gaussian node, a number;
+    None means unobserved. The methods that take evidence are exact, within `max_cells`, unless
+    given `samples` (and a `seed`) for an estimate by likelihood weighting.
+    """
+
+    def __init__(self, stored: native.Stored) -> None:
+        self._stored = stored
+        self._network = network = stored.network
+        self._answers = (
+            DiscreteAnswers(network) if isinstance(network, Discrete) else GaussianAnswers(network)
+        )
+
+    @property
+    def nodes(self) -> list[str]:
+        """The names of the nodes, in the order of the table or file."""
+        return list(self._network.names)
+
+    @property
+    def arcs(self) -> Arcs:
+        """Every (parent, child). After PC, this is one graph of its `equivalence_class`."""
+        return self._stored.arcs
+
+    @property
+    def states(self) -> dict[str, list[Level]]:
+        """Each node's states. A binned node's are the labels of its bins; a Gaussian has none."""
+        return {name: list(states) for name, states in self._answers.states.items()}
+
+    @property
+    def cuts(self) -> dict[str, list[float]]:
+        """The cuts of each binned node."""
+        return {c.name: list(c.cuts) for c in self._network.schema.columns if c.cuts is not None}
+
+    @property
+    def n_parameters(self) -> int:
+        """The number of free parameters."""
+        return self._network.n_parameters
+
+    @property
+    def equivalence_class(self) -> EquivalenceClass:
+        """The graph with every arc that could as well point the other way left undirected."""
+        arcs = [arc for arc in self.arcs if arc not in self._undirected]
+        undirected = [arc for arc in self.arcs if arc in self._undirected]
+        return EquivalenceClass(arcs, undirected, list(self._stored.conflicts))
+
+    def parents(self, node: str) -> list[str]:
+        """The node's parents, in the order that its table has them."""
+        return list(self._network.families[self._place(node)][:-1])
+
+    def children(self, node: str) -> list[str]:
+        """The nodes that have this one as a parent."""
+        return self._network.named(dag.children_of(self._network.graph)[self._place(node)])
+
+    def markov_blanket(self, node: str) -> list[str]:
+        """The nodes that, once known, leave the rest nothing to tell about this one."""
+        return self._network.named(dag.markov_blanket(self._network.graph, self._place(node)))
+
+    def d_separated(
+        self,
+        these: str | Iterable[str],
+        those: str | Iterable[str],
+        given: str | Iterable[str] = (),
+    ) -> bool:
+        """Whether the graph makes `these` independent of `those`, once `given` are known."""
+        sets = (dag.set_of(map(self._place, self._names(each))) for each in (these, those, given))
+        return dag.d_separated(self._network.graph, *sets)
+
+    def distance(self, other: "Network") -> int:
+        """The structural Hamming distance: pairs of nodes on which the two classes differ."""
+        if not isinstance(other, Network):
+            raise BayeswoodError("A distance is between two networks. Open the other with read.")
+        if unshared := sorted({*self.nodes} ^ {*other.nodes}):
+            raise BayeswoodError(f"Only one of the two networks has {listed(unshared)}.")
+        return len({frozenset(arc) for arc in self._marks() ^ other._marks()})
+
+    def table(self, node: str) -> dict[Any, Any]:
+        """The node's table, as `build` takes it; or its regression, if it is Gaussian."""
+        return self._answers.table(self._place(node))
+
+    def query(
+        self, target: str | Iterable[str], evidence: Evidence = None, **options: Any
+    ) -> dict[Any, Any]:
+        """`{state: probability}` for a node; for a list of nodes, their joint, keyed by tuples."""
+        names, chosen = self._names(target), _query_options(options)
+        if isinstance(target, str):
+            return self._answers.marginals(names, evidence, chosen)[0]
+        if not names or len({*names}) < len(names):
+            raise BayeswoodError(f"Ask about one or more nodes, once each, not [{listed(names)}].")
+        return self._answers.joint(names, evidence, chosen)
+
+    def posteriors(
+        self, evidence: Evidence = None, nodes: Iterable[str] | None = None, **options: Any
+    ) -> dict[str, dict[Any, float]]:
+        """`query` for each of `nodes`, by default all, at far less than the cost of asking each."""
+        names = self._network.names if nodes is None else self._names(nodes)
+        found = self._answers.marginals(names, evidence, _query_options(options))
+        return dict(zip(names, found, strict=True))
+
+    def probability(self, evidence: Evidence, **options: Any) -> float:
+        """The probability of the evidence; in a Gaussian network, its density."""
+        return math.exp(min(self.log_probability(evidence, **options), 709))
+
+    def log_probability(self, evidence: Evidence, **options: Any) -> float:
+        """The logarithm of `probability`, which stays finite however much is observed."""
+        return self._answers.log_probability(evidence, _query_options(options))
+
+    def most_probable(
+        self, evidence: Evidence = None, *, max_cells: int = MOST_CELLS
+    ) -> dict[str, Level]:
+        """The most probable explanation: the likeliest states of all other nodes, together."""
+        limit = _query_options({"max_cells": max_cells}).max_cells
+        return self._answers.most_probable(evidence, limit)
+
+    def sample(self, n_rows: int, seed: int = 1) -> pa.Table:
+        """Rows drawn at random, as an Arrow table whose columns declare their states."""
+        (chosen,) = parse({"n_rows": n_rows, "seed": seed}, _SampleOptions)
+        columns = self._answers.sample(chosen.n_rows, np.random.RandomState(chosen.seed))
+        return pa.Table.from_arrays(columns, names=self.nodes)
+
+    def score(self, data: Any, score: str = "bic", **options: Any) -> float:
+        """The graph's score on the complete rows of `data`, in natural logs; larger is better."""
+        return math.fsum(self.node_scores(data, score, **options).values())
+
+    def node_scores(
+        self, data: Any, score: str = "bic", *, strict: bool = False, **options: Any
+    ) -> dict[str, float]:
+        """Each node's part of `score`. It takes roles, reading options and the score's own."""
+        job, (chosen,) = job_of({**options, "score": score}, Score)
+        with using_threads(job.run.threads):
+            table = complete_rows(rows_under(job, data, self._network.schema, strict))
+        scores = self._answers.scores(table, chosen)
+        parts = (scores.of(*family) for family in enumerate(self._network.graph))
+        return dict(zip(self.nodes, parts, strict=True))
+
+    def save(self, path: PathLike) -> None:
+        """Write `.json`, `.bif`, `.bifxml` (or `.xml`) or `.dot`, as the name's ending says."""
+        files.write(self._stored, path)
+
+    def to_dot(self) -> str:
+        """The graph in Graphviz's DOT language."""
+        return dot.dumps(self._stored)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the network is, as `--json` prints it. Its tables are in its file."""
+        names = ("nodes", "arcs", "states", "cuts", "n_parameters")
+        described = {name: getattr(self, name) for name in names}
+        return described | {"equivalence_class": self.equivalence_class._asdict()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _from_text, (native.dumps(self._stored),)
+
+    def _place(self, node: str) -> int:
+        return place_of(node, self._network.places)
+
+    def _names(self, nodes: Any) -> Names:
+        names = (nodes,) if isinstance(nodes, str) or not isinstance(nodes, Iterable) else (*nodes,)
+        for name in names:
+            self._place(name)
+        return names
+
+    @cached_property
+    def _undirected(self) -> set[tuple[str, str]]:
+        if self._stored.undirected is not None:
+            return set(self._stored.undirected)
+        places, pattern = self._network.places, pattern_of(self._network.graph)
+        return {(a, b) for a, b in self.arcs if pattern.undirected[places[a]] >> places[b] & 1}
+
+    def _marks(self) -> set[tuple[str, str]]:
+        """The arcs, with each undirected edge both ways."""
+        return {*self.arcs, *((b, a) for a, b in self._undirected)}
+
+    def _summary(self) -> str:
+        kind = "Bayesian" if isinstance(self._network, Discrete) else "Gaussian"
+        return (
+            f"{kind} network of {counted(len(self.nodes), 'node')}, "
+            f"{counted(len(self.arcs), 'arc')} and {counted(self.n_parameters, 'parameter')}"
+        )
+
+    def _blocks(self) -> list[Block]:
+        undecided = set(self._stored.undirected or ())
+        header, rows = ["node", "parents"], []
+        for column in self._network.schema.columns:
+            parents = [p for p in self.parents(column.name) if (p, column.name) not in undecided]
+            rows.append([column.name, ", ".join(parents)])
+            if column.is_coded:
+                more = f" and {column.size - 8:,} more" if column.size > 8 else ""
+                rows[-1].append(" | ".join(column.labels[:8]) + more)
+        header += ["states"] * isinstance(self._network, Discrete)
+        blocks: list[Block] = [self._summary(), Grid(header, rows, labels=len(header))]
+        if undecided:
+            lines = [
+                f"  {a} -- {b}" + " (the tests disagree)" * ((a, b) in self._stored.conflicts)
+                for a, b in self._stored.undirected or ()
+            ]
+            blocks.append(
+                "\n".join(["Undirected; the tables take each from left to right:", *lines])
+            )
+        return blocks
+
+    def __repr__(self) -> str:
+        return f"<{self._summary()}>"
+
+
+def _query_options(given: Mapping[str, Any]) -> QueryOptions:
+    return parse(given, QueryOptions)[0] if given else _EXACT
+
+
+def _from_text(text: bytes) -> Network:
+    return Network(native.loads(text))

@@ -1,0 +1,48 @@
+"""A learnt Bayesian network, as a classifier. Only the class's Markov blanket is kept."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from bayeswood.base.options import declared, option
+from bayeswood.bayes.naive import CountOptions
+from bayeswood.bayes.parameters import Family, count_model
+from bayeswood.engines.learner import Learner
+from bayeswood.engines.source import Source
+from bayeswood.graphs.learning import SearchOptions, learn_discrete
+from bayeswood.graphs.rows import distinct_rows
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.stats.binning import binned_schema
+from bayeswood.stats.scores import ScoreName
+
+
+@dataclass(frozen=True)
+class Options(SearchOptions, CountOptions):
+    # In cross-validation these predict better than the defaults that suit finding the true graph.
+    score: ScoreName = option("aic", declared(SearchOptions)["score"].help)
+    binning: Literal["equal-frequency", "equal-width", "mdl", "chimerge", "1r"] = option(
+        "mdl", declared(CountOptions)["binning"].help
+    )
+
+
+def learn(source: Source, options: Options) -> FactorModel:
+    rows = source.rows()
+    schema = binned_schema(rows, options)
+    target = schema.class_column.name
+    if options.prior != "smoothed":  # a class with parents has no table of its own to set
+        options = replace(options, forbidden=(*options.forbidden, ("*", target)))
+    coded = distinct_rows(rows.under(schema))
+    found = learn_discrete(schema, coded, options, source.seed, target, classifier=True)
+    blanket = [
+        Family((*(name for name in family if name != target), target), family[:-1])
+        for family in sorted(found.families, key=lambda family: family[-1] != target)
+        if target in family
+    ]
+    return count_model(source, schema, [blanket], options)
+
+
+LEARNER = Learner(
+    "A learnt Bayesian network, cut down to the class's Markov blanket.",
+    Options,
+    learn,
+    needs="counts",
+)

@@ -1,0 +1,9 @@
+"""Bayesian networks: learn one from a table, write one by hand or open a file, and ask it things.
+
+The names in `__all__` are public.
+"""
+
+from bayeswood.api.network import EquivalenceClass, Network
+from bayeswood.api.network_learning import build, fit, learn, read
+
+__all__ = ["EquivalenceClass", "Network", "build", "fit", "learn", "read"]

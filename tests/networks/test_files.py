@@ -1,0 +1,187 @@
+import json
+import pickle
+import re
+
+import numpy as np
+import pytest
+from support import EXAMPLES, run
+
+from bayeswood import BayeswoodError, network
+
+BIF = (EXAMPLES / "clinic.bif").read_text()
+CLINIC = network.read(EXAMPLES / "clinic.bif")
+NAMES = [
+    "año",
+    "a b",
+    "a_b",
+    'say "hi"',
+    "<5",
+    "5-12",
+    "table",
+    "1.5",
+    "",
+    " x\n\\",
+    "]]>&\0",
+    "日本",
+]
+
+
+def odd_network():
+    tables = {name: [[0.25, 0.75], [1e-9, 1 - 1e-9]] for name in NAMES}
+    return network.build(
+        {"all": NAMES, "codes": [-1, 2], "one": ["only"]} | {name: [True, False] for name in NAMES},
+        [("codes", name) for name in NAMES],
+        {"all": np.full(12, 1 / 12), "codes": [1, 0], "one": [1]} | tables,
+    )
+
+
+def numbers(net):
+    tables = [net.table(n) if net.parents(n) else {(): net.table(n)} for n in net.nodes]
+    return [p for table in tables for line in table.values() for p in line.values()]
+
+
+@pytest.mark.parametrize("suffix", [".bif", ".bifxml", ".json"])
+def test_everything_survives_a_file(tmp_path, suffix):
+    for net in (CLINIC, odd_network(), network.learn(EXAMPLES / "iris.csv")):
+        net.save(tmp_path / f"net{suffix}")
+        for copy in (network.read(tmp_path / f"net{suffix}"), pickle.loads(pickle.dumps(net))):
+            assert repr(copy.to_dict()) == repr(net.to_dict())
+            assert numbers(copy) == pytest.approx(numbers(net), rel=1e-12)
+
+
+@pytest.mark.parametrize("suffix", [".bif", ".bifxml"])
+def test_pyagrum_opens_ours_and_we_open_its(tmp_path, suffix, random_network):
+    gum = pytest.importorskip("pyagrum")
+    ours, theirs = tmp_path / f"ours{suffix}", tmp_path / f"theirs{suffix}"
+    for net in (odd_network(), network.learn(EXAMPLES / "iris.csv")):
+        net.save(ours)
+        opened = gum.loadBN(str(ours))
+        assert (opened.size(), opened.sizeArcs()) == (len(net.nodes), len(net.arcs))
+    for net in (CLINIC, random_network(3, fewest_states=2)[0]):
+        net.save(ours)
+        opened = gum.loadBN(str(ours))
+        gum.saveBN(opened, str(theirs))
+        evidence = {net.nodes[-1]: net.states[net.nodes[-1]][0]}
+        for node in net.nodes[:-1]:
+            # pyAgrum reads BIF in single precision, and writes XMLBIF to six digits.
+            expected = pytest.approx(
+                gum.getPosterior(opened, target=node, evs=evidence).tolist(), abs=1e-5
+            )
+            assert [*net.query(node, evidence).values()] == expected
+            assert [*network.read(theirs).query(node, evidence).values()] == expected
+
+
+def test_the_older_dialect_of_bif_in_a_windows_file(tmp_path):
+    text = """network "n" { property "a; b"; } /* two
+    lines */ probability ( "mañana fría" "b" ) { table 0.6 0.05 0.4 0.95 ; }
+    variable "mañana fría" { type discrete[2] { "sí" "no" }; property position = (1, 2); }
+    variable b { type discrete[2] {<5, a/b}; } probability (b) { default 0.5, 0.5; }"""
+    (tmp_path / "n.bif").write_text(text, "cp1252", newline="\r\n")
+    found = network.read(tmp_path / "n.bif").query("mañana fría", {"b": "a/b"})
+    assert found == pytest.approx({"sí": 0.05, "no": 0.95})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "(old) 0.25, 0.75",
+            "(old) 0.25, 0.7",
+            r"line 37: P\(vaccinated \| age=old\) sums to 0.95",
+        ),
+        ("(old) 0.25, 0.75", "(odl) 0.25, 0.75", "line 37: .*Did you mean 'old'"),
+        ("(old) 0.25, 0.75", "(old) -0.25, 1.25", "line 37: .*not between 0 and 1"),
+        ("(old) 0.25, 0.75", "(old) 0.25, x", "line 37: .*only numbers"),
+        ("(old) 0.25, 0.75", "(old) 1", "line 37: .*1 number where it needs 2"),
+        ("(old) 0.25, 0.75", "(young) 0.25, 0.75", "line 37: .*given twice"),
+        ("(old) 0.25, 0.75;", "(old) 0.25, 0.75", "line 38: Expected ';'"),
+        ("(old) 0.25, 0.75;", "", r"line 34: .*age=old\) is not given"),
+        ("vaccinated | age", "vaccinated | aeg", "line 34: .*Did you mean 'age'"),
+        ("[ 3 ] { young", "[ 4 ] { young", "line 5: .*declares 4 states"),
+        ("variable smokes", "variable age", "line 7: .*declared twice"),
+        ("variable smokes", "/* variable smokes", "line 7: .*never closed"),
+        ("flu | vaccinated", "flu | cough", "cycle: flu -> cough -> flu"),
+        ("probability ( smokes ) {\n  table 0.7, 0.3;\n}", "", "no table for 'smokes'"),
+    ],
+)
+def test_a_broken_bif(tmp_path, old, new, message):
+    (tmp_path / "n.bif").write_text(BIF.replace(old, new))
+    with pytest.raises(BayeswoodError, match=message):
+        network.read(tmp_path / "n.bif")
+
+
+@pytest.mark.parametrize("suffix", [".bif", ".bifxml", ".json"])
+def test_any_damage_gives_a_message_or_a_sound_network(tmp_path, suffix):
+    path, rng = tmp_path / f"n{suffix}", np.random.default_rng(0)
+    network.learn(EXAMPLES / "iris.csv", bins=2).save(path)
+    pieces, refused = re.split(r"(\W)", path.read_text()), 0
+    for _ in range(200):
+        damaged = list(pieces)
+        damaged[rng.integers(len(pieces))] = pieces[rng.integers(len(pieces))]
+        path.write_text("".join(damaged))
+        try:
+            found = network.read(path).posteriors()
+        except BayeswoodError:
+            refused += 1
+        else:
+            assert [sum(each.values()) for each in found.values()] == pytest.approx([1] * 5)
+    assert refused > 50
+
+
+def test_an_enormous_table_is_refused_before_it_is_made(tmp_path):
+    names = [f"p{i}" for i in range(25)]
+    text = "".join(f"variable {n} {{ type discrete [3] {{a, b, c}}; }}\n" for n in ["x", *names])
+    text += f"probability (x | {', '.join(names)}) {{ default 1, 0, 0; }}"
+    (tmp_path / "n.bif").write_text(text)
+    with pytest.raises(BayeswoodError, match=f"line 27: .*'x', given 'p0'.*{3**26:,} cells"):
+        network.read(tmp_path / "n.bif")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("n.xml", '<!DOCTYPE BIF [<!ENTITY a "aa">]><BIF>&a;</BIF>', "line 1: XML entities"),
+        ("n.xml", "<a>" * 100_000, "nested over 20 deep"),
+        ("n.xml", "<BIF>\n<NETWORK>\n</BIF>", "line 3: The XML is broken"),
+        ("n.json", '{"a":' * 100_000, "damaged"),
+        ("n.json", '{"format": "bayeswood-network", "version": 2}', "Upgrade"),
+        ("n.json", '{"format": "bayeswood-model", "version": 1}', "bayeswood.load"),
+        ("n.txt", "x", "Cannot tell the format"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_other_bad_files(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(BayeswoodError, match=message):
+        network.read(tmp_path / name)
+
+
+def test_dot_keeps_names_as_text_and_undecided_edges_undirected():
+    assert '"codes" -> "say \\"hi\\"";' in odd_network().to_dot()
+    assert '  " x\\n\\\\";' in odd_network().to_dot()
+    drawn = network.learn(CLINIC.sample(20_000), search="pc").to_dot()
+    assert '"age" -> "vaccinated" [dir=none];' in drawn and '"flu" -> "cough";' in drawn
+
+
+def test_the_commands(tmp_path):
+    def answer(*arguments):
+        return json.loads(run("network", *arguments, "--json").stdout)
+
+    data, saved = EXAMPLES / "clinic.csv", tmp_path / "net.bif"
+    learnt = answer("learn", data, "--required", "smokes -> fever", "--max-parents", 2, "-o", saved)
+    assert ["smokes", "fever"] in learnt["arcs"] and learnt == answer("show", saved)
+    assert answer("fit", "age -> flu; flu -> fever", data)["arcs"] == [
+        ["age", "flu"],
+        ["flu", "fever"],
+    ]
+    net, known = network.read(saved), {"fever": "high"}
+    asked = answer("query", saved, "flu", "-e", "fever=high")
+    assert asked["posteriors"] == {"flu": net.query("flu", known)}
+    assert asked["evidence_probability"] == net.probability(known)
+    assert answer("query", saved, "--most-probable")["most_probable"] == net.most_probable()
+    assert len(answer("query", saved, "flu", "age", "--joint")["joint"]) == 6
+    assert answer("sample", saved, "-n", 3, "--seed", 5) == net.sample(3, 5).to_pylist()
+    shown = answer("show", saved, "--tables", "--data", data)
+    assert shown["score"] == {"bic": net.score(data)} and [*shown["tables"]] == net.nodes
+    failed = run("network", "query", saved, "-e", "fever")
+    assert failed.exit_code == 1 and "NODE=VALUE" in failed.stderr
