@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import EXAMPLES, run
 
-from bayeswood import BayeswoodError, network
+from bayeswood import BayeswoodError, BayeswoodWarning, network
 
 BIF = (EXAMPLES / "clinic.bif").read_text()
 CLINIC = network.read(EXAMPLES / "clinic.bif")
@@ -29,9 +29,9 @@ NAMES = [
 def odd_network():
     tables = {name: [[0.25, 0.75], [1e-9, 1 - 1e-9]] for name in NAMES}
     return network.build(
-        {"all": NAMES, "codes": [-1, 2], "one": ["only"]} | {name: [True, False] for name in NAMES},
+        {"all": NAMES, "codes": [-1, 2]} | {name: [True, False] for name in NAMES},
         [("codes", name) for name in NAMES],
-        {"all": np.full(12, 1 / 12), "codes": [1, 0], "one": [1]} | tables,
+        {"all": np.full(12, 1 / 12), "codes": [1, 0]} | tables,
     )
 
 
@@ -69,6 +69,15 @@ def test_pyagrum_opens_ours_and_we_open_its(tmp_path, suffix, random_network):
             )
             assert [*net.query(node, evidence).values()] == expected
             assert [*network.read(theirs).query(node, evidence).values()] == expected
+
+
+def test_a_node_of_one_state(tmp_path):
+    gum, net = pytest.importorskip("pyagrum"), network.build({"a": ["only"]}, [], {"a": [1]})
+    with pytest.warns(BayeswoodWarning, match="save it as .bifxml"):
+        net.save(tmp_path / "n.bif")
+    assert network.read(tmp_path / "n.bif").query("a") == {"only": 1}
+    net.save(tmp_path / "n.bifxml")
+    assert gum.loadBN(str(tmp_path / "n.bifxml")).names() == {"a"}
 
 
 def test_the_older_dialect_of_bif_in_a_windows_file(tmp_path):
@@ -159,7 +168,7 @@ def test_other_bad_files(tmp_path, name, text, message):
 def test_dot_keeps_names_as_text_and_undecided_edges_undirected():
     assert '"codes" -> "say \\"hi\\"";' in odd_network().to_dot()
     assert '  " x\\n\\\\";' in odd_network().to_dot()
-    drawn = network.learn(CLINIC.sample(20_000), search="pc").to_dot()
+    drawn = network.learn(CLINIC.sample(20_000), search="pc", significance=0.001).to_dot()
     assert '"age" -> "vaccinated" [dir=none];' in drawn and '"flu" -> "cough";' in drawn
 
 

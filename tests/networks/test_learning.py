@@ -70,7 +70,7 @@ def test_the_plain_searches_reach_bnlearn(name):
         assert net.score(data) >= learned[key]["scores"]["bic"] - 1e-6
         assert net.distance(truth) <= learned[key]["shd"]
     for level in (0.05, 0.01):
-        net = network.learn(data, search="pc", significance=level)
+        net = network.learn(data, search="pc", significance=level, independence_test="g2")
         assert net.distance(truth) <= learned[f"pc_stable_g2_{level}"]["shd"]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from bayeswood.base.messages import BayeswoodError, listed
+from bayeswood.base.messages import BayeswoodError, listed, warn
 from bayeswood.graphs.declared import Draft, at_line
 from bayeswood.graphs.discrete import Discrete
 from bayeswood.graphs.files.spelling import probability_lines, restore, spell
@@ -155,6 +155,11 @@ def loads(text: str, max_cells: int) -> Discrete:
 
 
 def dumps(network: Discrete) -> str:
+    if network.constants:
+        warn(
+            f"pyAgrum refuses a BIF file in which a node has one state, as {listed(network.constants)} "
+            "has. If it is for pyAgrum, save it as .bifxml."
+        )
     spelled = spell(network, _plain)
     text = ["network unknown {", "}"]
     for name, states, remark in spelled.values():
