@@ -192,7 +192,8 @@ def connect(engine, request):
     """A connection to an empty database."""
     if engine == "postgresql":
         url = request.getfixturevalue("postgres_url").replace("+psycopg", "")
-        return closing(psycopg.connect(url))  # never committed, so its tables go with it
+        # It is never committed, so its tables go with it. Compiling a long query takes seconds.
+        return closing(psycopg.connect(url, options="-c jit=off"))
     return closing({"sqlite": sqlite3, "duckdb": duckdb}[engine].connect(":memory:"))
 
 

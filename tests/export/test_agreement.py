@@ -273,9 +273,15 @@ def large(shape):
         schema = schema_of(*columns, classes=(0, 1))
         return random_sums(schema, scopes), rows(draw, schema.places)
 
-    if shape == "wide":  # PostgreSQL's tables end at 1,600 columns
-        columns = [Column(f"x{n}", cuts=(0.5,)) for n in range(1_590 if full else 1_050)]
-        return sums(columns, [(column.name,) for column in columns], lambda: int(rng.integers(2)))
+    if shape in ("wide", "wider"):  # PostgreSQL's tables end at 1,600 columns
+        width = 2_000 if shape == "wider" else 1_590 if full else 1_050
+        columns = [
+            Column(f"x{n}", ("a", "b")) if n % 5 else Column(f"x{n}", cuts=(0.5,))
+            for n in range(width)
+        ]
+        schema = schema_of(*columns, classes=(0, 1))
+        drawn = [{c.name: (c.levels or (0, 1))[rng.integers(2)] for c in columns} for _ in range(6)]
+        return random_sums(schema, [(column.name,) for column in columns]), [{}, *drawn]
     if shape == "levels":
         levels = tuple(f"level {n}" for n in range(10_000 if full else 1_500))
         return sums([Column("u", levels)], [("u",)], lambda: levels[rng.integers(len(levels))])
@@ -297,5 +303,5 @@ def large(shape):
 
 @every_target
 def test_large_models(target, request):
-    shapes = ("wide", "levels", "triple", "deep", "bushy")
+    shapes = ("wide" if target in DATABASES else "wider", "levels", "triple", "deep", "bushy")
     assert_agreement(target, {shape: large(shape) for shape in shapes}, request)

@@ -100,7 +100,15 @@ def test_numbers_are_written_without_loss(engine, request):
     numbers += [0.002877, 0.1 + 0.2, 2.0**53 + 2, 1e22, 1e23, 3e9, -1e300, 1e-200]
     listed = sql_text.values((([x], "") for x in numbers), [0])
     with connect(engine, request) as connection:
-        assert [x for (x,) in connection.execute(f"VALUES {listed}").fetchall()] == numbers
+        assert [x for (x,) in connection.execute(listed).fetchall()] == numbers
+
+
+def test_sqlite_indexes_a_very_long_list(request):
+    listed = sql_text.values(([n], "") for n in range(40_000))
+    join = f"WITH list (n) AS MATERIALIZED ({listed}\n) SELECT * FROM data LEFT JOIN list USING (n)"
+    with connect("sqlite", request) as connection:
+        load(connection, [{"n": 1}], ["n"])
+        assert "SEARCH list" in str(connection.execute(f"EXPLAIN QUERY PLAN {join}").fetchall())
 
 
 def test_the_normal_tail_is_erfc():

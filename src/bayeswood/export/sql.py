@@ -30,6 +30,7 @@ def query(outline: Outline, table: str, keep: Sequence[str]) -> str:
     read = [column for reader in readers for column in reader.read()]
     _warn_of_width(max(len(read), len(readers), len(outline.classes)) + len(keep) + _OWN_COLUMNS)
     missing = ["NULL" if outline.nodes else str(a.column.size) for a in outline.attributes]
+    coded = [(reader, reader.coded(code)) for reader, code in zip(readers, missing, strict=True)]
     checked = [text for reader in readers if (text := reader.text_to_check())]
     classes = range(len(outline.classes))
     source = rendered(
@@ -49,9 +50,10 @@ def query(outline: Outline, table: str, keep: Sequence[str]) -> str:
         read=["row_id", *read],
         coded=[
             "row_id",
-            *(f"{r.coded(code)} AS {r.alias}" for r, code in zip(readers, missing, strict=True)),
+            *(r.alias if text == r.alias else f"{text} AS {r.alias}" for r, text in coded),
         ],
-        per_class=lambda text: sql.wrapped(", ".join(text.format(k) for k in classes)),
+        per_class=lambda text: ",\n".join(text.format(k) for k in classes),
+        score_columns=sql.wrapped(", ".join(f"s{k}" for k in classes)),
         class_score=choice("class", [f"s{k}" for k in classes]),
         results=_results(outline, keep),
         **(_tree if outline.nodes else _sums)(outline, [reader.alias for reader in readers]),

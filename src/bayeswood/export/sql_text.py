@@ -11,6 +11,9 @@ from bayeswood.export.text import comment_text
 
 DOUBLE = "DOUBLE PRECISION"
 _LONGEST_CHOICE = 64
+# SQLite 3.40 takes a list of over 32,767 rows for a tiny one, and joins to it without an index.
+_LONGEST_VALUES = 5_000
+_MOST_UNIONS = 400
 _OWN_BREAK = "\0"  # stands in for a line break inside quotes, which must not be indented
 _NAME_PART = r'"(?:[^"]|"")+"|[^".]+'
 
@@ -64,13 +67,27 @@ def number(value: float) -> str:
     return text if "e" in text else f"{text}e0"  # without an exponent, DuckDB reads a DECIMAL
 
 
-def values(rows: Iterable[Row], doubles: Iterable[int] = ()) -> str:
-    """The lines of a VALUES list. The columns `doubles` get their type from its first row."""
+def values(rows: Iterable[Row], doubles: Sequence[int] = ()) -> str:
+    """A query that gives the rows. The columns `doubles` are of that type."""
+    rows = list(rows)
+    if len(rows) <= _LONGEST_VALUES:
+        return f"VALUES\n{_lines(rows, doubles)}"
+    size = max(_LONGEST_VALUES, len(rows) // _MOST_UNIONS)
+    return "\n" + "\nUNION ALL ".join(
+        f"SELECT * FROM (VALUES\n{_lines(rows[start : start + size], doubles)}\n) AS part"
+        for start in range(0, len(rows), size)
+    )
+
+
+def _lines(rows: Iterable[Row], doubles: Sequence[int]) -> str:
     lines: list[tuple[str, str]] = []
     for row, comment in rows:
         cells = list(map(_literal, row))
-        for place in () if lines else doubles:
-            cells[place] = f"CAST({cells[place]} AS {DOUBLE})"
+        for place in doubles:
+            if not lines:  # the first row sets a column's type, but not in SQLite
+                cells[place] = f"CAST({cells[place]} AS {DOUBLE})"
+            elif cells[place].lstrip("-").isdigit():  # which would divide it as an integer
+                cells[place] += "e0"
         lines.append((f"({', '.join(cells)})", comment))
     return "\n".join(
         commented(line + "," * (place < len(lines)), comment)
