@@ -103,12 +103,15 @@ def test_numbers_are_written_without_loss(engine, request):
         assert [x for (x,) in connection.execute(listed).fetchall()] == numbers
 
 
-def test_sqlite_indexes_a_very_long_list(request):
-    listed = sql_text.values(([n], "") for n in range(40_000))
-    join = f"WITH list (n) AS MATERIALIZED ({listed}\n) SELECT * FROM data LEFT JOIN list USING (n)"
+def test_sqlite_indexes_a_very_large_table(request):
+    schema = schema_of(*(Column(name).binned(range(183)) for name in "uv"), classes=("a",))
+    model = model_of(
+        FactorModel(schema, ((Factor((*"uvy",), np.zeros((185, 185, 1))),),), np.ones(1))
+    )
     with connect("sqlite", request) as connection:
-        load(connection, [{"n": 1}], ["n"])
-        assert "SEARCH list" in str(connection.execute(f"EXPLAIN QUERY PLAN {join}").fetchall())
+        load(connection, [{"u": 1, "v": 1}], "uv")
+        plan = connection.execute(f"EXPLAIN QUERY PLAN {model.export('sql')}").fetchall()
+    assert "SEARCH bw_tables" in str(plan)
 
 
 def test_the_normal_tail_is_erfc():
