@@ -1,0 +1,146 @@
+"""What a page says, and the commands that write it."""
+
+import html
+import json
+import re
+import shlex
+import tomllib
+from string import Formatter
+
+import pytest
+from support import EXAMPLES, ROOT, run
+
+import bayeswood as bw
+from bayeswood.methods import NAMES
+
+WINE, CANCER = EXAMPLES / "wine.csv", EXAMPLES / "breast-cancer.csv"
+SOURCE = ROOT / "src" / "bayeswood" / "report"
+
+
+def part(page, name):
+    """The words of the element with this id."""
+    found = re.search(rf'<(\w+) id="{name}">(.*?)</\1>', page, re.S)
+    return html.unescape(re.sub(r"<[^>]*>", "", found[2])) if found else None
+
+
+def test_spanish_has_every_text_and_no_other():
+    source = "".join(p.read_text("utf-8") for p in [*SOURCE.glob("*/*.html"), *SOURCE.glob("*.py")])
+    texts = set(re.findall(r'\b(?:_|say)\((["\'])(.*?)\1[,)]', source))
+    texts = {text for _, text in texts} | {
+        noun for pair in re.findall(r'count\([^"]*, "(\w+)", "(\w+)"\)', source) for noun in pair
+    }
+    spanish = tomllib.loads((SOURCE / "templates" / "es.toml").read_text("utf-8"))
+    assert texts == spanish.keys()
+    for pair in spanish.items():
+        english, translated = ({name for _, name, *_ in Formatter().parse(t) if name} for t in pair)
+        assert english == translated, pair
+
+
+@pytest.mark.parametrize(
+    ("method", "present", "absent"),
+    [
+        ("nb", ["what-if", "importance", "effects", "nomogram"], ["tree", "graph", "pairs"]),
+        ("nb-c45", ["nomogram", "selector"], ["tree"]),
+        ("c45", ["tree", "importance", "effects"], ["nomogram", "selector"]),
+        ("tan", ["graph", "pairs", "effects"], ["nomogram"]),
+        ("refined-nb", ["nomogram", "effects"], ["graph"]),
+    ],
+)
+def test_a_model_gets_the_views_that_apply(method, present, absent):
+    page = bw.evaluate(WINE, "class", method, folds=2).report().html
+    assert all(part(page, name) for name in [*present, "quality", "data", "repeat"])
+    assert not any(part(page, name) for name in absent)
+
+
+def test_lazy_rules_say_why_they_have_no_form():
+    page = bw.fit(EXAMPLES / "lentes.csv", "Tipo de lente", "lbr").report().html
+    assert "no form for this model" in part(page, "what-if")
+    assert "<form" not in page
+
+
+@pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
+@pytest.mark.parametrize("method", NAMES)
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"x": k, "y": "only"} for k in range(4)],
+        [{"y": "ab"[k % 2]} for k in range(4)],
+        [{"x": None, "z": "same", "n": 1.0, "y": "ab"[k % 2]} for k in range(4)],
+        [{"x": f"v{k % 40}", "n": 1e250 * (k % 40), "y": k % 40} for k in range(160)],
+    ],
+    ids=["one class", "no attributes", "empty and constant", "many classes"],
+)
+def test_odd_tables_give_a_page_with_no_broken_number(method, rows):
+    page = bw.evaluate(rows, "y", method, folds=2).report().html
+    assert not re.search(r"\b(nan|inf|None)\b", page.split("<script")[0])
+
+
+def test_fit_reports_held_out_accuracy_and_saves_the_same_model(tmp_path):
+    arguments = ["fit", WINE, "-t", "class", "-m", "c45", "-o"]
+    run(*arguments, tmp_path / "plain.json")
+    run(*arguments, tmp_path / "model.json", "--report", tmp_path / "fit.html")
+    assert (tmp_path / "plain.json").read_bytes() == (tmp_path / "model.json").read_bytes()
+    summary = part((tmp_path / "fit.html").read_text("utf-8"), "summary")
+    assert f"right {bw.evaluate(WINE, 'class', 'c45').accuracy:.1%} of the time" in summary
+
+    run("show", tmp_path / "model.json", "--report", tmp_path / "show.html", "--lang", "es")
+    page = (tmp_path / "show.html").read_text("utf-8")
+    assert "no puede decir cuánto acierta" in part(page, "summary")
+    assert part(page, "shell") == "bayeswood fit DATA --target class --method c45"
+
+
+@pytest.mark.parametrize("n_rows", [1, 3])
+def test_fit_reports_on_fewer_rows_than_folds(tmp_path, n_rows):
+    (tmp_path / "few.csv").write_text("\n".join(["x,y", "a,p", "b,q", "a,p"][: n_rows + 1]))
+    result = run("fit", tmp_path / "few.csv", "-t", "y", "--report", tmp_path / "few.html")
+    assert result.exit_code == 0
+    assert ("3-fold" in (tmp_path / "few.html").read_text("utf-8")) == (n_rows == 3)
+
+
+def test_a_model_that_is_no_better_than_guessing_is_called_so():
+    rows = [{"x": k % 7, "y": "b" if k % 5 == 0 else "a"} for k in range(140)]
+    summary = part(bw.evaluate(rows, "y", "nb").report().html, "summary")
+    assert "cannot be told apart from the 80.0%" in summary
+    assert "never answered “b”" in summary
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "evaluate -m nb --set bins=4 --seed 3 --repeats 2 --ignore ash --ignore hue",
+        """evaluate -m c45 --set prune=false --split 60 --costs '{"1": {"2": 4}}'""",
+        "evaluate -m nb --group magnesium --folds 3 --missing proline=680",
+        "compare -m nb -m c45 --set min_leaf=5 --test wine.csv",
+    ],
+)
+def test_the_page_says_how_to_repeat_the_run(arguments, tmp_path, monkeypatch):
+    monkeypatch.chdir(EXAMPLES)
+    command, *options = shlex.split(arguments)
+    first = run(command, WINE, "-t", "class", *options, "--json", "--report", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert str(EXAMPLES) not in page
+    assert run(*shlex.split(part(page, "shell"))[1:], "--json").stdout == first.stdout
+    again = eval(part(page, "python").splitlines()[1], {"bw": bw})
+    assert json.loads(json.dumps(again.to_dict())) == json.loads(first.stdout)
+
+
+def test_what_no_command_can_say_is_given_in_python_only():
+    methods = {"few": ("nb", {"bins": 2}), "many": ("nb", {})}
+    page = bw.compare(WINE, "class", methods, folds=[0, 1] * 89).report().html
+    assert part(page, "shell") is None
+    assert f"methods={methods}, folds=folds)" in part(page, "python")
+
+
+def test_mistakes_are_named(tmp_path):
+    arguments = ["evaluate", WINE, "-t", "class", "-m", "nb"]
+    assert "Add --report" in run(*arguments, "--lang", "es").stderr
+    assert "Cannot write" in run(*arguments, "--report", tmp_path / "no" / "r.html").stderr
+    with pytest.raises(bw.BayeswoodError, match="no language 'fr'"):
+        bw.fit(WINE, "class", "nb").report(lang="fr")
+
+
+def test_a_notebook_shows_the_views_without_a_script():
+    result = bw.evaluate(CANCER, "class", "nb-c45", folds=2)
+    assert "ROC curve" in result._repr_html_()
+    cell = result.model._repr_html_()
+    assert "Nomogram" in cell and "<svg" in cell and "<script" not in cell

@@ -1,0 +1,89 @@
+"""The numbers behind the drawings, against the model's own predictions."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from support import EXAMPLES
+
+import bayeswood as bw
+from bayeswood.report.model_view import ModelView
+from bayeswood.report.result_view import ResultView
+
+LENSES = bw.read(EXAMPLES / "lentes.csv").to_pylist()
+TARGET = "Tipo de lente"
+
+
+def view_of(model):
+    return ModelView(model._fitted, None, "(missing)")
+
+
+def points(model, row, winner, loser):
+    p = list(model.predict_one(row).values())
+    return 20 * np.log2(p[winner] / p[loser])
+
+
+@pytest.mark.parametrize(("method", "options"), [("nb", {}), ("refined-nb", {"max_interactions": 0})])
+def test_a_nomogram_adds_up_to_the_prediction(method, options):
+    model = bw.fit(LENSES * 5, TARGET, method, **options)
+    charts = view_of(model).nomograms
+    assert len(charts) == 2
+    for chart, row in zip(charts, LENSES[5::9], strict=False):
+        total = sum(m.points for name, marks in chart.rulers for m in marks if m.label == row[name])
+        for p, at, _ in chart.totals:
+            read = 20 * np.log2(p / (1 - p)) + total - at
+            assert read == pytest.approx(points(model, row, chart.winner, chart.loser))
+
+
+@pytest.mark.parametrize("method", ["nb", "tan", "aode", "c45", "lbr"])
+def test_an_effect_is_the_prediction_from_one_value(method):
+    model = bw.fit(LENSES, TARGET, method)
+    effects = view_of(model).effects
+    assert {effect.name for effect in effects} == set(model.attributes)
+    for effect in effects:
+        for label, answer in zip(effect.labels, effect.probabilities, strict=True):
+            assert answer == pytest.approx(list(model.predict_one({effect.name: label}).values()))
+
+
+def test_a_heat_map_has_each_cell_under_its_labels():
+    rows = [
+        {"long name": a, "b": b, "y": (a == "second level") != (b == "q")}
+        for a in ("first level", "second level", "third level")
+        for b in "pq"
+    ]
+    model = bw.fit(rows * 40, "y", "refined-nb")
+    (chart,), _ = view_of(model).pairs
+    for i, j in np.ndindex(3, 2):
+        row = {chart.down.name: chart.down.labels[i], chart.across.name: chart.across.labels[j]}
+        favoured = chart.winner if chart.points[i, j] > 0 else chart.loser
+        assert model.classes[favoured] == model.predict([row])[0]
+
+
+@pytest.mark.parametrize("method", ["tan", "kdb"])
+def test_a_graph_has_every_arc_and_no_boxes_overlap(method):
+    model = bw.fit(EXAMPLES / "wine.csv", "class", method)
+    graph = view_of(model).graph
+    assert sorted(node.label for node in graph.nodes) == sorted(model.attributes)
+    assert len(graph.arcs) == sum(len(t.attributes[1:]) for t in model._predictor.members[0])
+    for a, b in combinations(graph.nodes, 2):
+        assert abs(a.x - b.x) >= graph.box_width or abs(a.y - b.y) >= 28
+
+
+def test_a_cut_down_tree_loses_no_rows():
+    rows = [{"x": f"v{k % 30}", "y": k % 30 % 4} for k in range(300)]
+    drawing = view_of(bw.fit(rows, "y", "id3")).drawing
+    ends = [branch for branch in drawing.branches if not branch.children]
+    assert not drawing.is_whole
+    assert sum(branch.class_weights.sum() for branch in ends) == 300
+
+
+@pytest.mark.parametrize("rare", ["a", "z"])
+def test_plots_follow_the_rarer_class(rare):
+    rows = [{"x": k % 4, "y": rare if k % 4 == 0 and k % 3 else "m"} for k in range(240)]
+    result = bw.evaluate(rows, "y", "nb")
+    view = ResultView(result)
+    (roc,), (calibration,) = view.curves[0], view.calibration
+    assert roc.label == calibration.label == rare
+    xs, ys = np.array(roc.points).T
+    assert np.trapezoid(ys, xs) == pytest.approx(result.roc_auc[rare], abs=0.01)  # it is thinned
+    assert max(calibration.points) == pytest.approx((2 / 3, 2 / 3), abs=0.05)
