@@ -23,7 +23,9 @@ def points(model, row, winner, loser):
     return 20 * np.log2(p[winner] / p[loser])
 
 
-@pytest.mark.parametrize(("method", "options"), [("nb", {}), ("refined-nb", {"max_interactions": 0})])
+@pytest.mark.parametrize(
+    ("method", "options"), [("nb", {}), ("refined-nb", {"max_interactions": 0})]
+)
 def test_a_nomogram_adds_up_to_the_prediction(method, options):
     model = bw.fit(LENSES * 5, TARGET, method, **options)
     charts = view_of(model).nomograms
@@ -43,6 +45,14 @@ def test_an_effect_is_the_prediction_from_one_value(method):
     for effect in effects:
         for label, answer in zip(effect.labels, effect.probabilities, strict=True):
             assert answer == pytest.approx(list(model.predict_one({effect.name: label}).values()))
+
+
+def test_a_level_that_no_row_has_is_not_drawn(tmp_path):
+    header = "@relation r\n@attribute x {a,never,b}\n@attribute y {p,q}\n@data\n"
+    (tmp_path / "r.arff").write_text(header + "a,p\nb,q\n" * 5)
+    view = view_of(bw.fit(tmp_path / "r.arff", "y", "nb"))
+    assert view.effects[0].labels == ["a", "b"]
+    assert sorted(mark.label for mark in view.nomograms[0].rulers[0].marks) == ["a", "b"]
 
 
 def test_a_heat_map_has_each_cell_under_its_labels():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats
+from bayeswood.base.arrays import Floats, Indices
 from bayeswood.data.schema import Column
 from bayeswood.explain.evidence import softmax
 from bayeswood.models.density import Density
@@ -13,10 +13,10 @@ from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.tree import Tree
 from bayeswood.report.classes import Classes
-from bayeswood.report.labels import number_label, spread_out, value_labels
+from bayeswood.report.labels import every_nth, number_label, spread_out, value_labels
 
 _MOST_BARS, _EXTREMES = 16, 5
-_MOST_LEVELS_TRIED = 1000
+_MOST_CELLS = 4_000_000  # scored at once
 _MOST_STEPS = 64
 _CURVE_POINTS = 120
 
@@ -51,6 +51,19 @@ def cell_weights(model: FactorModel, factor: Factor) -> Floats:
     return weights
 
 
+def seen_codes(model: Predictor, name: str) -> Indices:
+    """The levels or bins that training rows have; all of them if the model does not say."""
+    for counts in getattr(model, "counts", ()):
+        if name in counts.scope:
+            return np.flatnonzero(margin(counts.weights, counts.scope.index(name))[:-1])
+    return np.arange(model.schema[name].size)
+
+
+def margin(weights: Floats, axis: int) -> Floats:
+    """The weights along one axis, with the others summed out."""
+    return np.moveaxis(weights, axis, 0).reshape(weights.shape[axis], -1).sum(axis=1)
+
+
 def density_range(density: Density, n_points: int) -> Floats:
     """At most about `n_points` round numbers, evenly spaced over the values that are likely."""
     values, shares = density.typical()
@@ -79,8 +92,7 @@ def effect_of(model: Predictor, name: str, classes: Classes) -> Effect | None:
             )
         answers, if_missing = answers[:-1], answers[-1] if weights[-1] else None
     elif column.is_coded:
-        size = column.size if column.is_numeric else min(column.size, _MOST_LEVELS_TRIED)
-        answers = _knowing_only(model, name, np.arange(size, dtype=float))
+        answers = _knowing_only(model, name, np.arange(column.size, dtype=float))
     elif isinstance(model, Tree):
         cuts = np.unique(model.threshold[model.column == model.schema.places[name]])
         column = column.binned(cuts[spread_out(len(cuts), _MOST_STEPS)])
@@ -91,22 +103,25 @@ def effect_of(model: Predictor, name: str, classes: Classes) -> Effect | None:
         values = density_range(next(terms), _CURVE_POINTS)
         ticks = [
             (k / max(len(values) - 1, 1), number_label(column, values[k]))
-            for k in spread_out(len(values), 4)
+            for k in every_nth(len(values), 5)
         ]
         return Effect(name, _knowing_only(model, name, values), ticks=ticks, smooth=True)
-    if not len(answers):
-        return None
-    effect = _of_bins(column, answers) if column.cuts else _of_levels(column, answers, classes)
-    return effect._replace(if_missing=if_missing)
+    if column.cuts:
+        return _of_bins(column, answers)._replace(if_missing=if_missing)
+    seen = seen_codes(model, name)
+    effect = _of_levels(column, answers, seen, classes)
+    return effect._replace(if_missing=if_missing) if len(seen) else None
 
 
 def _knowing_only(model: Predictor, name: str, values: Floats) -> Floats:
     unknown = [c.size if c.is_coded else np.nan for c in model.schema.attributes]
-    cells = np.array(unknown, np.float64)[:, None].repeat(len(values), axis=1)
-    cells[model.schema.places[name]] = values
     answers = np.zeros((len(values), len(model.schema.classes)))
-    if len(values):
-        model.score(cells, answers)
+    step = max(_MOST_CELLS // len(unknown), 1)
+    for start in range(0, len(values), step):
+        rows = slice(start, start + step)
+        cells = np.array(unknown, np.float64)[:, None].repeat(len(values[rows]), axis=1)
+        cells[model.schema.places[name]] = values[rows]
+        model.score(cells, answers[rows])
     return answers
 
 
@@ -114,14 +129,14 @@ def _of_bins(column: Column, answers: Floats) -> Effect:
     cuts = column.cuts or ()
     ticks = [
         ((k + 1) / column.size, number_label(column, cuts[k]))
-        for k in spread_out(len(cuts), 3 if column.date else 5)
+        for k in every_nth(len(cuts), 3 if column.date else 5)
     ]
     return Effect(column.name, answers, ticks=ticks)
 
 
-def _of_levels(column: Column, answers: Floats, classes: Classes) -> Effect:
-    labels, shown = value_labels(column), np.arange(len(answers))
-    if len(answers) > _MOST_BARS:
-        ranked = np.argsort(-answers[:, classes.drawn[0]], kind="stable")
+def _of_levels(column: Column, answers: Floats, seen: Indices, classes: Classes) -> Effect:
+    labels, shown = value_labels(column), seen
+    if len(shown) > _MOST_BARS:
+        ranked = shown[np.argsort(-answers[shown, classes.drawn[0]], kind="stable")]
         shown = np.append(ranked[:_EXTREMES], ranked[-_EXTREMES:])
-    return Effect(column.name, answers[shown], [labels[k] for k in shown], column.size - len(shown))
+    return Effect(column.name, answers[shown], [labels[k] for k in shown], len(seen) - len(shown))

@@ -11,8 +11,8 @@ from bayeswood.explain.evidence import bounded
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.report.classes import Classes, points
-from bayeswood.report.effects import cell_weights
-from bayeswood.report.labels import number_label, spread_out, value_labels
+from bayeswood.report.effects import cell_weights, margin, seen_codes
+from bayeswood.report.labels import every_nth, number_label, spread_out, value_labels
 
 _MOST_PAIRS, _MOST_TRIPLES, _MOST_SLICES = 8, 2, 4
 _MOST_LEVELS, _MOST_BINS, _MOST_BIN_LABELS = 14, 32, 6
@@ -79,14 +79,14 @@ def _maps(
     axes = [
         _axis(
             model.schema[name],
-            np.moveaxis(weights, place, 0).reshape(weights.shape[place], -1).sum(axis=1),
+            margin(weights, place),
             missing if factor.given is None else None,
         )
         for place, name in enumerate(names)
     ]
     if not all(axis.codes for axis in axes):
         return []
-    is_partial = any(len(axis.codes) < model.schema[axis.name].size for axis in axes)
+    is_partial = any({*seen_codes(model, axis.name).tolist()} - {*axis.codes} for axis in axes)
     table = table[np.ix_(*(axis.codes for axis in axes))]
     # The smallest axis of a triple is sliced, and the longest labels go down the side.
     sliced = [int(np.argmin(table.shape))] if len(axes) == 3 else []
@@ -120,10 +120,11 @@ def _axis(column: Column, weights: Floats, missing: str | None) -> Axis:
         codes = spread_out(column.size, _MOST_BINS)
         ticks = [
             (k + 1.0, number_label(column, column.cuts[codes[k]]))
-            for k in spread_out(len(codes) - 1, _MOST_BIN_LABELS)
+            for k in every_nth(len(codes) - 1, _MOST_BIN_LABELS)
         ]
     else:
-        codes = sorted(np.argsort(-weights[:-1], kind="stable")[:_MOST_LEVELS].tolist())
+        commonest = np.argsort(-weights[:-1], kind="stable")[:_MOST_LEVELS]
+        codes = sorted(commonest[weights[commonest] > 0].tolist())
         ticks = [(k + 0.5, labels[code]) for k, code in enumerate(codes)]
     if missing is not None and weights[-1]:
         if len(codes) > _MOST_LEVELS and column.cuts:

@@ -50,6 +50,12 @@ def number_label(column: Column, value: float) -> str:
     return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:z.4g}"
 
 
+def every_nth(size: int, most: int) -> range:
+    """At most `most` of the places below `size`, at equal steps, for the ticks of an axis."""
+    step = max(-(-size // most), 1)
+    return range((size - 1) % step // 2, size, step)
+
+
 def spread_out(size: int, most: int) -> list[int]:
     """At most `most` of the places below `size`, evenly spaced, with both ends."""
     return np.linspace(0, size - 1, min(size, most)).round().astype(int).tolist()

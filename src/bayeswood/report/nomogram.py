@@ -10,7 +10,7 @@ from bayeswood.models.density import Density
 from bayeswood.models.factor_model import FactorModel, Term
 from bayeswood.models.predictor import Predictor
 from bayeswood.report.classes import POINTS_PER_NAT, points
-from bayeswood.report.effects import cell_weights, density_range
+from bayeswood.report.effects import cell_weights, density_range, seen_codes
 from bayeswood.report.labels import clipped, number_label, spread_out, value_labels, width_of
 
 _WIDTH = 600  # of a ruler in pixels, when labels are fitted to it
@@ -111,9 +111,10 @@ def _marks(
         labels = [number_label(column, value) for value in values]
         return labels, points(term.log_values(values), winner, loser)
     table = points(term.log_table, winner, loser)
+    labels, codes = [*value_labels(column), missing], seen_codes(model, column.name).tolist()
     if term.given is None and cell_weights(model, term)[-1]:
-        return [*value_labels(column), missing], table
-    return value_labels(column), table[:-1]
+        codes.append(column.size)
+    return [labels[code] for code in codes], table[codes]
 
 
 def _ruler(name: str, labels: list[str], values: Floats, xs: list[float]) -> Ruler:
