@@ -97,6 +97,32 @@ def test_fit_reports_on_fewer_rows_than_folds(tmp_path, n_rows):
     assert ("3-fold" in (tmp_path / "few.html").read_text("utf-8")) == (n_rows == 3)
 
 
+@pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
+@pytest.mark.parametrize("lang", ["en", "es"])
+def test_warnings_about_the_data_are_on_the_page(lang):
+    rows = [
+        {"folio": f"F{k}", "paid": k % 2, "age": 999 if k % 9 == 0 else 20 + k % 37}
+        | {"age again": 999 if k % 9 == 0 else 20 + k % 37, "one": 1, "y": "ab"[k % 2]}
+        for k in range(200)
+    ]
+    rows += [rows[0] | {"y": None}, rows[0] | {"y": "rare"}]
+    page = bw.evaluate(rows, "y", "nb").report(lang=lang).html
+    expected = {
+        "en": ["no weight: 1.", "unreliable: rare", "folio. It looks like an id", "paid. It all but"],
+        "es": ["clase o peso: 1.", "fiables: rare", "folio. Parece un id", "paid. Prácticamente"],
+    }[lang]
+    for words in [*expected, "999", "age again.", "one."]:
+        assert words in part(page, "warnings")
+    assert "paid" in part(page, "summary").splitlines()[-2]
+
+
+def test_a_page_never_has_a_databases_address(tmp_path):
+    address = f"sqlite:///{tmp_path}/secret.db"
+    bw.read(WINE).to_pandas().to_sql("wines", address, index=False)
+    page = bw.evaluate(address, "class", "nb", table="wines").report().html
+    assert "secret" not in page and "--table wines" in part(page, "shell")
+
+
 def test_a_model_that_is_no_better_than_guessing_is_called_so():
     rows = [{"x": k % 7, "y": "b" if k % 5 == 0 else "a"} for k in range(140)]
     summary = part(bw.evaluate(rows, "y", "nb").report().html, "summary")

@@ -9,6 +9,7 @@ from bayeswood.api.fitting import fit_table
 from bayeswood.api.job import Job
 from bayeswood.api.model import Model
 from bayeswood.base.work import using_threads
+from bayeswood.data.reading import source_name
 from bayeswood.data.table import Table
 from bayeswood.data.training import Training
 from bayeswood.engines.source import MemorySource
@@ -43,6 +44,5 @@ class Run:
 
 def file_name(data: Any) -> str | None:
     """A report is sent to others, so it gets no folder, nor an address that may hold a password."""
-    if isinstance(data, str | os.PathLike) and "://" not in str(data):
-        return Path(data).name
-    return None
+    name = source_name(data)
+    return name if isinstance(data, str | os.PathLike) and name == Path(data).name else None

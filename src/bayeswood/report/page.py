@@ -5,10 +5,11 @@ from typing import Any
 
 import jinja2
 
-from bayeswood.data.training import Training
+from bayeswood.evaluation.protocol import Plan
 from bayeswood.evaluation.results import Comparison, Evaluation
 from bayeswood.models.file import Fitted
 from bayeswood.report import graph_view, labels, plots
+from bayeswood.report.checks import checks_of
 from bayeswood.report.classes import POINTS_PER_NAT, POINTS_TO_DOUBLE
 from bayeswood.report.language import Language
 from bayeswood.report.model_view import MOST_EFFECTS, ModelView
@@ -24,7 +25,8 @@ def page(
     results: Evaluation | Comparison[Any] | None,
 ) -> str:
     """A whole HTML document."""
-    return _render("page", lang, fitted, results, recipe=recipe, version=version)
+    checks = None if results is None else checks_of(_plan_of(results))
+    return _render("page", lang, fitted, results, recipe=recipe, version=version, checks=checks)
 
 
 def fragment(fitted: Fitted | None, results: Evaluation | Comparison[Any] | None) -> str:
@@ -40,18 +42,21 @@ def _render(
     **more: Any,
 ) -> str:
     language, environment = _environment(lang)
-    first = results[results.best] if isinstance(results, Comparison) else results
-    training: Training | None = first._plan.training if first else None
+    training = None if results is None else _plan_of(results).training
     rows = None if training is None else training.table
     model = fitted and ModelView(fitted, rows, language.say("(missing)"))
-    single = isinstance(results, Evaluation)
+    classes = model.classes if model else None
     return environment.get_template(f"{template}.html").render(
         model=model,
-        tested=ResultView(first, model.classes if model else None) if first and single else None,
+        tested=ResultView(results, classes) if isinstance(results, Evaluation) else None,
         compared=ComparisonView(results) if isinstance(results, Comparison) else None,
         training=training,
         **more,
     )
+
+
+def _plan_of(results: Evaluation | Comparison[Any]) -> Plan:
+    return (results[results.best] if isinstance(results, Comparison) else results)._plan
 
 
 @cache
