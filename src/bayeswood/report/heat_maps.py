@@ -16,6 +16,7 @@ from bayeswood.report.labels import every_nth, number_label, spread_out, value_l
 
 _MOST_PAIRS, _MOST_TRIPLES, _MOST_SLICES = 8, 2, 4
 _MOST_LEVELS, _MOST_BINS, _MOST_BIN_LABELS = 14, 32, 6
+_FULL_COLOUR = 10.0  # points, at the least, so that a weak table looks weak
 
 
 class Axis(NamedTuple):
@@ -94,7 +95,7 @@ def _maps(
         (place for place in range(len(axes)) if place not in sliced),
         key=lambda place: -max(len(text) for _, text in axes[place].ticks),
     )
-    table, strongest = table.transpose([*sliced, *plane]), float(np.abs(table).max()) or 1.0
+    table, strongest = table.transpose([*sliced, *plane]), max(np.abs(table).max(), _FULL_COLOUR)
     down, across = (axes[place] for place in plane)
     if not sliced:
         return [HeatMap(down, across, table, strongest, winner, loser, None, is_partial)]
