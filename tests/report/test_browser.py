@@ -146,7 +146,7 @@ def test_hostile_names_stay_text(visit, method):
 
 def test_a_tree_of_500_nodes_can_be_explored_and_printed(visit):
     random = np.random.default_rng(1)
-    rows = [dict(zip("abc", x, strict=True)) for x in random.random((3000, 3)).tolist()]
+    rows = [dict(zip("abc", x, strict=True)) for x in random.random((4000, 3)).tolist()]
     rows = [row | {"y": int(6 * row["a"] + 5 * row["b"] + 4 * row["c"]) // 2} for row in rows]
     model = bw.fit(rows, "y", "c45", prune=False)
     n_branches = len(str(model).splitlines())

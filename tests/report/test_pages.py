@@ -19,7 +19,7 @@ SOURCE = ROOT / "src" / "bayeswood" / "report"
 
 def part(page, name):
     """The words of the element with this id."""
-    found = re.search(rf'<(\w+) id="{name}">(.*?)</\1>', page, re.S)
+    found = re.search(rf'<(\w+) id="{name}"[^>]*>(.*?)</\1>', page, re.S)
     return html.unescape(re.sub(r"<[^>]*>", "", found[2])) if found else None
 
 
