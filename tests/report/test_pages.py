@@ -105,7 +105,7 @@ def test_warnings_about_the_data_are_on_the_page(lang):
         | {"age again": 999 if k % 9 == 0 else 20 + k % 37, "one": 1, "y": "ab"[k % 2]}
         for k in range(200)
     ]
-    rows += [rows[0] | {"y": None}, rows[0] | {"y": "rare"}]
+    rows += [rows[0] | {"y": None}, rows[0] | {"y": "rare", "paid": 2}]
     page = bw.evaluate(rows, "y", "nb").report(lang=lang).html
     expected = {
         "en": ["no weight: 1.", "unreliable: rare", "folio. It looks like an id", "paid. It all but"],
