@@ -6,6 +6,8 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas
+import pyreadstat
 import pytest
 from scipy import stats
 from support import EXAMPLES, run
@@ -109,6 +111,33 @@ def test_a_test_table_is_matched_by_name_and_value():
     assert result.probabilities == pytest.approx(model.predict_proba(test))
     right = model.predict(test) == np.array([row["class"] for row in test])
     assert result.accuracy == pytest.approx(np.average(right, weights=[row["w"] for row in test]))
+
+
+def test_a_test_file_is_read_as_the_training_file_was(tmp_path):
+    (tmp_path / "train.csv").write_text("x;y\n1,5;Sí\n2,5;No\n1,25;Sí\n2,75;No\n", "utf-8")
+    (tmp_path / "test.csv").write_text("y;x\nSÍ ;1,100\nno;2,900\n9;1,000\n", "utf-8")
+    with pytest.warns(bw.BayeswoodWarning, match="Left out 1 row"):
+        result = bw.evaluate(
+            tmp_path / "train.csv", "y", "nb", test=tmp_path / "test.csv", missing=9, bins=2
+        )
+    assert (result.classes, result.accuracy) == (["No", "Sí"], 1)
+
+
+def test_labelled_classes_are_printed_by_their_labels(tmp_path):
+    frame = pandas.DataFrame({"x": [1.0, 2.0] * 10, "y": [1.0, 2.0] * 10})
+    labels = {"y": {1: "pobre", 2: "no pobre"}}
+    pyreadstat.write_sav(frame, tmp_path / "h.sav", variable_value_labels=labels)
+    for protocol in ({}, {"test": [{"x": 1, "y": "pobre"}, {"x": 2, "y": "no pobre"}]}):
+        result = bw.evaluate(tmp_path / "h.sav", "y", "nb", **protocol)
+        assert result.accuracy == 1
+        assert str(result).splitlines()[-1].startswith("no pobre")
+
+
+def test_long_group_codes_stay_distinct(tmp_path):
+    lines = (f"{10**21 + k // 2},{k % 5},{'ab'[k % 2]}" for k in range(24))
+    (tmp_path / "homes.csv").write_text("\n".join(["home,x,y", *lines]))
+    result = bw.evaluate(tmp_path / "homes.csv", "y", "nb", group="home", leave_one_out=True)
+    assert result.folds.tolist() == [k // 2 for k in range(24)]
 
 
 def test_a_class_that_only_the_test_table_has_counts_as_errors():

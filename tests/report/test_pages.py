@@ -108,7 +108,12 @@ def test_warnings_about_the_data_are_on_the_page(lang):
     rows += [rows[0] | {"y": None}, rows[0] | {"y": "rare", "paid": 2}]
     page = bw.evaluate(rows, "y", "nb").report(lang=lang).html
     expected = {
-        "en": ["no weight: 1.", "unreliable: rare", "folio. It looks like an id", "paid. It all but"],
+        "en": [
+            "no weight: 1.",
+            "unreliable: rare",
+            "folio. It looks like an id",
+            "paid. It all but",
+        ],
         "es": ["clase o peso: 1.", "fiables: rare", "folio. Parece un id", "paid. Prácticamente"],
     }[lang]
     for words in [*expected, "999", "age again.", "one."]:

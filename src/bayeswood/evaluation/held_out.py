@@ -4,34 +4,32 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+from msgspec import structs
 
 from bayeswood.base.arrays import Indices
 from bayeswood.base.messages import BayeswoodError, counted, listed, unknown, warn
-from bayeswood.data import arrow
 from bayeswood.data.encoding import encode
 from bayeswood.data.roles import Roles, roles_of, with_roles
-from bayeswood.data.schema import Column, Schema
+from bayeswood.data.schema import Schema
 from bayeswood.data.table import Table
-from bayeswood.data.training import Training, training_table
-from bayeswood.data.values import LevelFinder, as_level
+from bayeswood.data.training import Training, column_of, training_table
+from bayeswood.data.values import LevelFinder
 
 
 def grouped(rows: pa.Table, target: str, group: str) -> tuple[Training, Indices]:
     """The training table without the column `group`, and each of its rows' group number."""
     if group not in rows.column_names:
         raise unknown("column", group, rows.column_names)
-    if pa.types.is_nested(rows[group].type):
-        raise BayeswoodError(f"Column {group!r} holds lists or records, so it cannot name groups.")
     roles = roles_of(rows)
     if group not in roles.set_aside:
         roles = replace(roles, ignore=(*roles.ignore, group))
     training = training_table(with_roles(rows, roles), target)
-    values, places = arrow.distinct(rows[group])
-    places = places[training.kept].astype(np.intp)
-    alone = np.array([*(as_level(value) is None for value in values), True])[places]
+    column, codes = column_of(rows, group, replace(roles, nominal=(group,), numeric=()), None)
+    places = codes[training.kept].astype(np.intp)
+    alone = places == column.size
     if alone.any():
         warn(f"The group {group!r} is missing in {counted(int(alone.sum()), 'row')}, kept apart.")
-        places[alone] = len(values) + np.arange(alone.sum())
+        places[alone] = column.size + np.arange(alone.sum())
     # Numbered by first row, so that the folds do not depend on how the column is stored.
     _, first_rows, numbers = np.unique(places, return_index=True, return_inverse=True)
     return training, first_rows.argsort().argsort()[numbers]
@@ -50,22 +48,32 @@ def held_table(rows: pa.Table, training: Training) -> Training:
     if roles.weight_column not in (None, *rows.column_names):
         warn(f"The test table lacks the weight {roles.weight_column!r}, so each row counts once.")
         weighing = Roles()
-    truth = training_table(with_roles(rows.select([target, *weighing.set_aside]), weighing), target)
+    known = schema.class_column
+    own_roles = replace(weighing, missing=({target: known.missing},))
+    truth = training_table(
+        with_roles(rows.select([target, *weighing.set_aside]), own_roles), target
+    )
 
-    finder, found = LevelFinder(schema.classes), truth.table.schema.classes
-    classes, codes = list(schema.classes), np.zeros(len(found), np.int32)
+    finder, found = LevelFinder(known), truth.table.schema.class_column
+    classes, codes = list(schema.classes), np.zeros(found.size, np.int32)
     for place in np.flatnonzero(np.bincount(truth.table.labels)):
-        code = finder.find(found[place])
+        level = truth.table.schema.classes[place]
+        code = finder.find(level)
+        if code is None:  # training may have had the labels of these codes
+            code = finder.find(found.labels[place])
         if code is None or code == len(schema.classes):
             code = len(classes)
-            classes.append(found[place])
+            classes.append(level)
         codes[place] = code
     if new := classes[len(schema.classes) :]:
         warn(f"Training never saw the class {listed(new)}, so those test rows count as errors.")
 
     attributes = encode(rows, Schema(schema.attributes)).take(truth.kept)
+    labels = known.level_labels and (*known.level_labels, *[""] * len(new))
     table = Table(
-        schema.replacing({target: Column(target, tuple(classes))}),
+        schema.replacing(
+            {target: structs.replace(known, levels=tuple(classes), level_labels=labels)}
+        ),
         {**attributes.arrays, target: codes[truth.table.labels]},
         truth.table.weights,
     )

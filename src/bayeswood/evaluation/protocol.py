@@ -93,6 +93,11 @@ class Plan:
     def classes(self) -> tuple[Level, ...]:
         return self.held.table.schema.classes
 
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        """How the classes are shown: by their labels, if they are labelled codes."""
+        return self.held.table.schema.class_column.labels
+
     @cached_property
     def labels(self) -> Ints:
         return self.held.table.labels[self.tested]

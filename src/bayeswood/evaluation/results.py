@@ -196,8 +196,8 @@ class Evaluation(Shown):
         return decided(self._plan, self.probabilities, self._deciding)
 
     @property
-    def _commonest(self) -> Level:
-        return self.classes[self.confusion.sum(axis=1).argmax()]
+    def _commonest(self) -> str:
+        return self._plan.class_names[self.confusion.sum(axis=1).argmax()]
 
     def _by_class(self, figures: Iterable[float | None]) -> ByClass:
         return dict(zip(self.classes, figures, strict=True))

@@ -55,7 +55,7 @@ def _decision_figures(result: "Evaluation") -> dict[str, str]:
 
 def evaluation_blocks(result: "Evaluation") -> list[Block]:
     """The overall figures, the confusion matrix, and each class's figures."""
-    classes = list(map(str, result.classes))
+    classes = result._plan.class_names
     figures = {
         "accuracy": percent(result.accuracy),
         "95% interval": _interval(result),
@@ -79,7 +79,10 @@ def evaluation_blocks(result: "Evaluation") -> list[Block]:
         counts(["true \\ predicted", *classes], result.confusion),
         Grid(
             ["class", "precision", "recall", "F1", "ROC area", "PR area"],
-            [[str(label), *(number(each[label]) for each in by_class)] for label in result.classes],
+            [
+                [name, *(number(each[level]) for each in by_class)]
+                for name, level in zip(classes, result.classes, strict=True)
+            ],
         ),
     ]
     if result._decides:

@@ -27,5 +27,5 @@ def checks_of(plan: Plan) -> Checks:
         sorted(findings_in(training), key=lambda finding: not finding.serious),
         int((~training.kept).sum()),
         [labels[code] for code in np.flatnonzero((sizes > 0) & (sizes < DEFAULT_FOLDS))],
-        plan.held.table.schema.class_column.labels[len(labels) :],
+        plan.class_names[len(labels) :],
     )

@@ -17,9 +17,9 @@ class ResultView:
 
     def __init__(self, result: Evaluation, classes: Classes | None = None) -> None:
         self.result, self.plan = result, result._plan
-        labels, weights = self.plan.held.table.schema.class_column.labels, result.confusion.sum(1)
+        labels, weights = self.plan.class_names, result.confusion.sum(1)
         self.classes = classes if classes and classes.labels == labels else Classes(labels, weights)
-        self.commonest = labels[weights.argmax()]
+        self.commonest = result._commonest
         self.shown: list[int] = sorted(np.argsort(-weights, kind="stable")[:_MOST_CLASSES].tolist())
 
     @property
