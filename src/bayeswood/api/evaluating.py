@@ -15,8 +15,10 @@ from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import declared, parse
 from bayeswood.base.work import using_threads
 from bayeswood.data import reading
+from bayeswood.data.readers import ReadOptions
+from bayeswood.data.roles import Roles
 from bayeswood.evaluation import results
-from bayeswood.evaluation.held_out import grouped, held_table
+from bayeswood.evaluation.held_out import groups_of, held_table, without_learning
 from bayeswood.evaluation.protocol import (
     Plan,
     ProtocolOptions,
@@ -119,8 +121,9 @@ def _plan(
 ) -> Plan:
     kind = kind_of(protocol, own_folds is not None, test is not None)
     if protocol.group is not None:
-        rows = reading.read(data, job.reading, job.roles)
-        training, groups = grouped(rows, target, protocol.group)
+        rows = without_learning(reading.read(data, job.reading, job.roles), protocol.group)
+        training = Job(Roles(), ReadOptions(), job.run).training(rows, target)
+        groups = groups_of(rows, protocol.group, training)
         return plan_within(kind, protocol, training, job.run.seed, groups=groups)
     training = job.training(data, target)
     if test is None:

@@ -16,15 +16,20 @@ from bayeswood.data.training import Training, column_of, training_table
 from bayeswood.data.values import LevelFinder
 
 
-def grouped(rows: pa.Table, target: str, group: str) -> tuple[Training, Indices]:
-    """The training table without the column `group`, and each of its rows' group number."""
+def without_learning(rows: pa.Table, group: str) -> pa.Table:
+    """The rows, with the column `group` set aside."""
     if group not in rows.column_names:
         raise unknown("column", group, rows.column_names)
     roles = roles_of(rows)
     if group not in roles.set_aside:
         roles = replace(roles, ignore=(*roles.ignore, group))
-    training = training_table(with_roles(rows, roles), target)
-    column, codes = column_of(rows, group, replace(roles, nominal=(group,), numeric=()), None)
+    return with_roles(rows, roles)
+
+
+def groups_of(rows: pa.Table, group: str, training: Training) -> Indices:
+    """The number of each training row's group."""
+    as_levels = replace(training.roles, nominal=(group,), numeric=())
+    column, codes = column_of(rows, group, as_levels, None)
     places = codes[training.kept].astype(np.intp)
     alone = places == column.size
     if alone.any():
@@ -32,7 +37,7 @@ def grouped(rows: pa.Table, target: str, group: str) -> tuple[Training, Indices]
         places[alone] = column.size + np.arange(alone.sum())
     # Numbered by first row, so that the folds do not depend on how the column is stored.
     _, first_rows, numbers = np.unique(places, return_index=True, return_inverse=True)
-    return training, first_rows.argsort().argsort()[numbers]
+    return first_rows.argsort().argsort()[numbers]
 
 
 def held_table(rows: pa.Table, training: Training) -> Training:
