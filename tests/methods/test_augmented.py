@@ -118,6 +118,7 @@ def test_a_table_that_is_too_wide_is_refused(method, most):
         bw.fit(rows, "x0", method)
 
 
+@pytest.mark.filterwarnings("ignore:Check column")
 def test_a_model_that_is_too_large_in_all_is_refused():
     rows = pd.DataFrame({f"x{n}": [f"v{row % 600}" for row in range(3000)] for n in range(8)})
     with pytest.raises(bw.BayeswoodError, match="cells in all.*'x0', 'x1', 'y'"):

@@ -92,6 +92,7 @@ def test_a_column_that_never_varied_favours_no_class(density, value):
 
 
 @every_density
+@pytest.mark.filterwarnings("ignore:Check column")
 def test_a_column_that_is_constant_in_each_class_decides(density):
     rows = ROWS.assign(code=ROWS["y"] * 100)
     assert_array_equal(fit(rows, density).predict(rows), rows["y"])

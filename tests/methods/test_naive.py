@@ -11,6 +11,9 @@ from sklearn.naive_bayes import CategoricalNB
 from support import EXAMPLES, FIXTURES
 
 import bayeswood as bw
+from bayeswood.data.schema import Column, Schema
+from bayeswood.models.factor import Factor
+from bayeswood.models.factor_text import factor_blocks
 
 PUBLISHED = json.loads((FIXTURES / "published.json").read_text(encoding="utf-8"))
 LENTES = PUBLISHED["lentes"]
@@ -70,9 +73,20 @@ def test_the_printed_tables_are_those_of_the_lenses_example():
         assert printed == {level: words(fractions) for level, fractions in levels.items()}
 
 
-def test_a_long_table_is_cut_short():
-    rows = pd.DataFrame({"town": [f"t{n % 250}" for n in range(1000)], "y": np.arange(1000) % 3})
-    assert str(bw.fit(rows, "y", "nb")).endswith("... and 50 more lines, in the model file.")
+def test_a_long_table_keeps_its_heaviest_lines():
+    towns = [f"t{n % 250:03}" for n in range(1000)] + ["t249"]
+    text = str(bw.fit(pd.DataFrame({"town": towns, "y": np.arange(1001) % 3}), "y", "nb"))
+    assert text.endswith("... and 50 more lines, in the model file.")
+    assert "t249" in text and "t248" not in text
+
+
+def test_a_score_of_two_attributes_prints_without_its_zeros():
+    schema = Schema(tuple(Column(name, ("p", "q")) for name in "aby"), "y")
+    table = np.zeros((3, 3, 2))
+    table[1, 0, 1] = 0.5
+    grid, closing = factor_blocks(schema, Factor(("a", "b", "y"), table), None, None)
+    assert grid.rows == [["q", "p", "0.0000", "0.5000"]]
+    assert closing == "Every other combination scores 0."
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """A term as a textbook prints it: counts beside fractions and probabilities."""
 
 from collections.abc import Sequence
-from itertools import islice, product
 
 import numpy as np
 
@@ -55,7 +54,15 @@ def factor_blocks(
     # A score has its own entry for a missing value; a probability just leaves the column out.
     extra = (MISSING,) if factor.given is None else ()
     labels = [schema[name].labels + extra for name in factor.attributes]
-    cells = list(islice(product(*(range(len(each)) for each in labels)), MOST_LINES))
+    shape = tuple(map(len, labels))
+    places = np.arange(int(np.prod(shape)))
+    if factor.given is None and len(shape) > 1:
+        places = np.flatnonzero(factor.log_table.any(axis=-1))
+    n_zero, left_out = int(np.prod(shape)) - len(places), max(len(places) - MOST_LINES, 0)
+    if left_out and counts is not None:  # the lines that hold the most training rows are kept
+        weights = counts.weights.sum(axis=-1)[tuple(map(slice, shape))].ravel()
+        places = places[np.argsort(-weights[places], kind="stable")]
+    cells = [tuple(map(int, np.unravel_index(p, shape))) for p in np.sort(places[:MOST_LINES])]
 
     if factor.given is not None and counts is not None and smoothing is not None:
         tops, totals = smoothing.fractions(counts, factor.given)
@@ -78,9 +85,14 @@ def factor_blocks(
         [*(each[code] for each, code in zip(labels, cell, strict=True)), *entries(cell)]
         for cell in cells
     ]
-    grid = Grid([*factor.attributes, *header], rows, factor_title(factor), len(labels))
-    left_out = int(np.prod([len(each) for each in labels])) - len(rows)
-    return [grid, f"... and {left_out:,} more lines, in the model file."] if left_out else [grid]
+    blocks: list[Block] = [
+        Grid([*factor.attributes, *header], rows, factor_title(factor), len(labels))
+    ]
+    if left_out:
+        blocks.append(f"... and {left_out:,} more lines, in the model file.")
+    if n_zero:
+        blocks.append("Every other combination scores 0.")
+    return blocks
 
 
 def density_blocks(schema: Schema, density: Density, moments: Moments | None) -> list[Block]:
