@@ -15,6 +15,8 @@ from bayeswood.graphs.dag import Graph, children_of, markov_blanket, members, pa
 from bayeswood.graphs.greedy import hill_climb
 from bayeswood.graphs.scoring import FamilyScores
 
+_MOST_SHAKEN = 8
+
 
 class _Choice(NamedTuple):
     """A node's parents. The choice stands until one of `watched` changes sides."""
@@ -25,10 +27,13 @@ class _Choice(NamedTuple):
 
 
 class _Chooser:
-    """Takes the best parent on offer while that helps, then drops any that no longer helps."""
+    """Takes the best parent on offer while that helps, then drops any that no longer helps.
 
-    def __init__(self, scores: FamilyScores, constraints: Constraints) -> None:
-        self._scores, self._constraints = scores, constraints
+    `passes_left` counts down with each pass over the rows.
+    """
+
+    def __init__(self, scores: FamilyScores, constraints: Constraints, passes: int) -> None:
+        self._scores, self._constraints, self.passes_left = scores, constraints, passes
         self._ranked: list[dict[int, memoryview]] = [{} for _ in constraints.names]
         self._shrunk: list[dict[int, tuple[float, int]]] = [{} for _ in constraints.names]
 
@@ -38,6 +43,7 @@ class _Chooser:
         while True:
             if parents not in ranked:
                 ranked[parents] = self._helpful(child, parents)
+                self.passes_left -= 1
             for candidate in ranked[parents]:
                 watched |= 1 << candidate
                 if offered >> candidate & 1:
@@ -128,6 +134,8 @@ class _Order:
             improved = False
             for node in rng.permutation(len(self.nodes)).tolist():
                 check_cancelled()
+                if self._chooser.passes_left <= 0:
+                    return
                 gains = self.gains(node)
                 top = max(gains.values())
                 best = [place for place, gain in gains.items() if gain >= top - tolerance / 4]
@@ -135,9 +143,10 @@ class _Order:
                 improved |= top > tolerance
 
     def shake(self, rng: np.random.RandomState) -> None:
-        """Send a random node and its Markov blanket to random places."""
+        """Send a random node and some of its Markov blanket to random places."""
         centre = rng.randint(len(self.nodes))
-        for node in [centre, *members(markov_blanket(self.graph, centre))]:
+        around = rng.permutation(members(markov_blanket(self.graph, centre))).tolist()
+        for node in [centre, *around[:_MOST_SHAKEN]]:
             places = list(self.gains(node))
             self.move(node, places[rng.randint(len(places))])
 
@@ -150,7 +159,8 @@ def order_search(
     A last climb adds what taking parents greedily has missed. It is never worse than the first.
     """
     rng = np.random.RandomState(seed)
-    chooser = _Chooser(scores, constraints)
+    # Sparse graphs finish well within this. It stops wide tables in which all columns are related.
+    chooser = _Chooser(scores, constraints, (restarts + 10) * (constraints.n_nodes + 200))
     with progress("Searching", restarts + 3) as advance:
         climbed = hill_climb(scores, constraints, start)
         advance(1)
@@ -158,6 +168,8 @@ def order_search(
         best.improve(rng, scores.tolerance)
         advance(1)
         for _ in range(restarts):
+            if chooser.passes_left <= 0:
+                break
             trial = _Order(chooser, constraints.required, best.nodes)
             trial.shake(rng)
             trial.improve(rng, scores.tolerance)

@@ -157,8 +157,8 @@ def loads(text: str, max_cells: int) -> Discrete:
 def dumps(network: Discrete) -> str:
     if network.constants:
         warn(
-            f"pyAgrum refuses a BIF file in which a node has one state, as {listed(network.constants)} "
-            "has. If it is for pyAgrum, save it as .bifxml."
+            "pyAgrum refuses a BIF file in which a node has one state, as "
+            f"{listed(network.constants)} has. If it is for pyAgrum, save it as .bifxml."
         )
     spelled = spell(network, _plain)
     text = ["network unknown {", "}"]
