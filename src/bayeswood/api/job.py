@@ -1,7 +1,7 @@
 """The options that every job takes, whatever its method."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -13,6 +13,7 @@ from bayeswood.data import reading
 from bayeswood.data.notes import notes_of
 from bayeswood.data.readers import ReadOptions
 from bayeswood.data.roles import Roles
+from bayeswood.data.schema import Schema
 from bayeswood.data.training import Training, training_table
 from bayeswood.stats.findings import findings_in
 
@@ -27,10 +28,17 @@ class Job:
     reading: ReadOptions
     run: RunOptions
 
-    def training(self, data: Any, target: str | None) -> Training:
-        """`data` as a table in memory, with warnings of what may spoil a classifier."""
-        training = training_table(reading.read(data, self.reading, self.roles), target)
-        for finding in findings_in(training) if target is not None else ():
+    def under(self, earlier: Roles) -> "Job":
+        """The same job, with a model's roles wherever its own say nothing."""
+        return replace(self, roles=self.roles.over(earlier))
+
+    def training(self, data: Any, target: str | None, like: Schema | None = None) -> Training:
+        """`data` as a table in memory, with warnings of what may spoil a classifier.
+
+        With `like`, it has the columns of that model, widened by any new levels.
+        """
+        training = training_table(reading.read(data, self.reading, self.roles, like), target, like)
+        for finding in findings_in(training) if target is not None and like is None else ():
             if finding.serious:
                 warn(finding.text)
         return training

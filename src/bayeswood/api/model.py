@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
+from bayeswood.api.reported import Reported
 from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block, Shown
 from bayeswood.base.files import PathLike
@@ -27,9 +29,10 @@ if TYPE_CHECKING:  # imported when used, to keep start-up short
     from bayeswood.explain.importance import Importance
     from bayeswood.explain.rows import Explanation
     from bayeswood.explain.scorecard import Scorecard
+    from bayeswood.models.tree_rules import Rules
 
 
-class Model(Shown):
+class Model(Reported, Shown):
     """A fitted classifier. Get one from `fit` or `load`; print it to read it.
 
     The methods that take `data` match its columns by name and its levels by value, and take the
@@ -50,7 +53,7 @@ class Model(Shown):
     @property
     def options(self) -> dict[str, Any]:
         """The method's options, defaults included."""
-        return dict(self._fitted.options)
+        return msgspec.json.decode(msgspec.json.encode(self._fitted.options))  # as in its file
 
     @property
     def target(self) -> str:
@@ -132,6 +135,24 @@ class Model(Shown):
         from bayeswood.explain.scorecard import ScaleOptions, Scorecard
 
         return Scorecard(self._predictor, parse(options, ScaleOptions)[0])
+
+    def rules(self) -> "Rules":
+        """A tree as one rule per leaf. For `nb-c45`, the tree that chose the attributes."""
+        from bayeswood.models.tree_rules import tree_rules
+
+        tree = getattr(self._predictor, "selector", self._predictor)
+        if not isinstance(tree, Tree):
+            raise BayeswoodError(f"A {self.method} model has no tree to make rules of. Try c45.")
+        return tree_rules(tree)
+
+    def update(self, data: Any, **options: Any) -> "Model":
+        """A new model with the rows of `data` added to this one's counts.
+
+        The cuts and structure stay, and new levels and classes are added.
+        """
+        from bayeswood.api.pooling import fit_like, merge
+
+        return merge(self, fit_like(self._fitted, data, options))
 
     def export(self, language: str, **options: Any) -> str:
         """Source code with no dependencies, in `python`, `javascript`, `csharp`, `c` or `sql`."""

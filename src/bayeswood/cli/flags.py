@@ -7,6 +7,8 @@ from typing import Any, TypeVar, get_args, get_origin
 
 import click
 
+from bayeswood.api.model import Model
+from bayeswood.base.display import as_text
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import Option, declared
 from bayeswood.methods import DEFAULT
@@ -57,12 +59,18 @@ def given(flags: dict[str, Any], settings: tuple[str, ...] = ()) -> dict[str, An
         name = name.strip().replace("-", "_")
         if not equals:
             raise BayeswoodError(f"--set takes NAME=VALUE, as in --set bins=5, not {setting!r}.")
-        if name in ("data", "target", "method", "methods", "folds"):
+        if name in ("data", "target", "method", "methods", "folds", "like", "test"):
             raise BayeswoodError(f"{name} is not an option of a method. See --help for its flag.")
         options[name] = {"none": None, "yes": True, "no": False}.get(value.lower(), value.strip())
         with suppress(ValueError, RecursionError):
             options[name] = json.loads(value)
     return options
+
+
+def save_model(model: Model, path: str, as_json: bool) -> None:
+    """Save a model, and say what it is."""
+    model.save(path)
+    print_result(model if as_json else as_text([*model._summary(), f"Saved to {path}."]), as_json)
 
 
 def print_result(result: Any, as_json: bool) -> None:

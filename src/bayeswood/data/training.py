@@ -12,13 +12,14 @@ from bayeswood.base.arrays import Floats, Ints, Mask
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, unknown, warn
 from bayeswood.base.work import parallel_map
 from bayeswood.data import arrow
-from bayeswood.data.encoding import holds_dates, holds_numbers, numbers_of
+from bayeswood.data.encoding import encode, holds_dates, holds_numbers, numbers_of
 from bayeswood.data.limits import MOST_CLASSES, MOST_LEVELS, MOST_WEIGHT
 from bayeswood.data.notes import Notes, notes_of
 from bayeswood.data.roles import Roles, roles_of
 from bayeswood.data.schema import Column, Schema
 from bayeswood.data.table import Table
 from bayeswood.data.values import MissingCodes, as_code, as_level, in_order
+from bayeswood.data.widening import widened
 
 
 class Training(NamedTuple):
@@ -34,9 +35,14 @@ class Training(NamedTuple):
     declared: frozenset[str] = frozenset()
 
 
-def training_table(rows: pa.Table, target: str | None) -> Training:
-    """The rows as a `Table`, with the roles that they carry applied."""
+def training_table(rows: pa.Table, target: str | None, like: Schema | None = None) -> Training:
+    """The rows as a `Table`, with the roles that they carry applied.
+
+    With `like`, the columns are that model's, widened by any new levels.
+    """
     roles = roles_of(rows)
+    if roles.weight_column not in (None, *rows.column_names):
+        raise unknown("weight column", roles.weight_column, rows.column_names)
     if target is not None and target not in rows.column_names:
         raise unknown("column", target, rows.column_names)
     if target in {*roles.set_aside, *roles.numeric}:
@@ -47,7 +53,8 @@ def training_table(rows: pa.Table, target: str | None) -> Training:
     names = [name for name in rows.column_names if name not in set_aside]
 
     convert = partial(learnable_column, rows, roles=roles, target=target)
-    converted = parallel_map(convert, names, rows.num_rows * len(names))
+    cells = rows.num_rows * len(names)
+    converted = parallel_map(convert, names, cells) if like is None else _columns_like(rows, like)
     arrays = {column.name: array for column, array in converted}
     columns = {column.name: column for column, _ in converted}
     weights = _weights(rows, roles)
@@ -67,6 +74,21 @@ def training_table(rows: pa.Table, target: str | None) -> Training:
         f.name for f in rows.schema if pa.types.is_dictionary(f.type) and not notes_of(f).written
     )
     return Training(table, roles, kept, mean, frozenset({*declared, *roles.nominal}))
+
+
+def _columns_like(rows: pa.Table, like: Schema) -> list[tuple[Column, npt.NDArray[Any]]]:
+    present = set(rows.column_names)
+    columns = tuple(
+        widened(column, arrow.distinct(rows[column.name], column.name)[0])
+        if not column.is_numeric and column.name in present
+        else replace(column, cuts=None, cuts_going_up=())
+        for column in like.columns
+    )
+    arrays = encode(rows, Schema(columns)).arrays
+    for column in columns:
+        if column.is_numeric:
+            _check_finite(arrays[column.name], column.name)
+    return [(column, arrays[column.name]) for column in columns]
 
 
 def learnable_column(

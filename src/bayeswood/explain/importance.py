@@ -13,6 +13,7 @@ from bayeswood.explain.evidence import bounded, subject_of
 from bayeswood.models.density import Density
 from bayeswood.models.factor_model import FactorModel, Term
 from bayeswood.models.file import Fitted
+from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.tree import Tree
 
 _BAR = 30
@@ -45,6 +46,9 @@ class Importance(Shown):
 def importance(fitted: Fitted) -> Importance:
     """For factors, how far each moves the scores of the training rows; for a tree, its gains."""
     predictor = fitted.predictor
+    if isinstance(predictor, LazyRules):  # its rules differ by row; this is the model under none
+        nothing_known = predictor.sizes.astype(np.float64).reshape(-1, 1)
+        predictor = predictor.rules(nothing_known)[0].model
     totals: dict[Names, float] = defaultdict(float)
     parts = _gains(predictor) if isinstance(predictor, Tree) else _spreads(predictor)
     for subject, size in parts:

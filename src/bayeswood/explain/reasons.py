@@ -16,8 +16,10 @@ from bayeswood.explain.evidence import (
     value_of,
     value_text,
 )
+from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import AnyPredictor
+from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.tree import Tree
 
 _SCORES_PER_BLOCK = 2_000_000
@@ -34,9 +36,12 @@ def reasons(
 
     A reason is a value that favours the `chosen` class over the most probable of the others.
     """
-    subjects, n_terms, evidence = (
-        _of_tree(predictor) if isinstance(predictor, Tree) else _of_factors(predictor)
-    )
+    if isinstance(predictor, Tree):
+        subjects, n_terms, evidence = _of_tree(predictor)
+    elif isinstance(predictor, LazyRules):
+        subjects, n_terms, evidence = _of_lazy_rules(predictor)
+    else:
+        subjects, n_terms, evidence = _of_factors(predictor)
     others = probabilities.copy()
     others[np.arange(len(chosen)), chosen] = -1
     rivals = others.argmax(axis=1)
@@ -76,6 +81,27 @@ def _of_factors(model: FactorModel) -> tuple[list[Names], int, Evidence]:
         return total
 
     return list(subjects), sum(map(len, model.members)), evidence
+
+
+def _of_lazy_rules(model: LazyRules) -> tuple[list[Names], int, Evidence]:
+    """The terms of each row's local model. A rule's conditions share the change in the prior."""
+    places = model.schema.places
+    overall = model.rules(model.sizes.astype(np.float64).reshape(-1, 1))[0].model.members[0][0]
+    assert isinstance(overall, Factor)
+
+    def evidence(cells: Floats) -> Floats:
+        total = np.zeros((len(places), cells.shape[1], len(model.schema.classes)))
+        for row, rule in enumerate(model.rules(cells)):
+            for term in rule.model.members[0]:
+                assert isinstance(term, Factor)
+                for name in term.attributes:
+                    total[places[name], row] = term.log_table[int(cells[places[name], row])]
+                for name in () if term.attributes else rule.conditions:
+                    change = bounded(term.log_table) - bounded(overall.log_table)
+                    total[places[name], row] = change / len(rule.conditions)
+        return bounded(total)
+
+    return [(name,) for name in places], len(places), evidence
 
 
 def _of_tree(tree: Tree) -> tuple[list[Names], int, Evidence]:

@@ -1,7 +1,7 @@
 """The working behind each row's prediction, as data."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, overload
 
 import numpy as np
@@ -17,7 +17,9 @@ from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel, Term
 from bayeswood.models.factor_text import factor_title
 from bayeswood.models.file import AnyPredictor
+from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.predictor import most_probable
+from bayeswood.models.smoothing import Smoothing
 from bayeswood.models.tree import Tree
 from bayeswood.models.tree_text import branch_tests
 
@@ -29,7 +31,8 @@ class Explanation(Shown, Sequence[Working]):
 
     def __init__(self, predictor: AnyPredictor, table: Table) -> None:
         self._predictor, self._table = predictor, table
-        self._fractions: dict[int, tuple[Floats, Floats]] = {}
+        self._term_scores = lru_cache(1)(TermScores)
+        self._fractions = lru_cache(4096)(Smoothing.fractions)
 
     def __len__(self) -> int:
         return len(self._table)
@@ -44,6 +47,9 @@ class Explanation(Shown, Sequence[Working]):
             return [self[each] for each in chosen]
         predictor, table = self._predictor, self._table.take(slice(chosen, chosen + 1))
         probabilities = predictor.probabilities(table)
+        conditions: dict[str, str] = {}
+        if isinstance(predictor, LazyRules):
+            conditions, _, predictor = predictor.rules(table.cells())[0]
         return Working(
             row=chosen + 1,
             prediction=predictor.schema.classes[most_probable(probabilities)[0]],
@@ -51,6 +57,7 @@ class Explanation(Shown, Sequence[Working]):
             values={c.name: value_of(table, c, 0) for c in predictor.schema.attributes},
             members=[] if isinstance(predictor, Tree) else self._members(predictor, table),
             paths=self._paths(predictor, table) if isinstance(predictor, Tree) else [],
+            rule=tuple(f"{name} = {label}" for name, label in conditions.items()),
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -66,13 +73,8 @@ class Explanation(Shown, Sequence[Working]):
         plain = values.tolist() if isinstance(values, np.ndarray) else values
         return dict(zip(self._predictor.schema.classes, plain, strict=True))
 
-    @cached_property
-    def _term_scores(self) -> TermScores:
-        assert isinstance(self._predictor, FactorModel)
-        return TermScores(self._predictor)
-
     def _members(self, model: FactorModel, row: Table) -> list[Member]:
-        scores, weights = self._term_scores.of(row.cells())
+        scores, weights = self._term_scores(model).of(row.cells())
         return [
             Member(
                 float(weight[0]),
@@ -98,9 +100,8 @@ class Explanation(Shown, Sequence[Working]):
         }
         counts, fractions = model.counts_by_scope.get(term.scope), None
         if isinstance(term, Factor) and term.given is not None and counts and model.smoothing:
-            if id(term) not in self._fractions:
-                self._fractions[id(term)] = model.smoothing.fractions(counts, term.given)
-            tops, totals = (part[cell].tolist() for part in self._fractions[id(term)])
+            tables = self._fractions(model.smoothing, counts, term.given)
+            tops, totals = (table[cell].tolist() for table in tables)
             fractions = self._by_class(zip(tops, totals, strict=True))
         return Contribution(
             factor_title(term),

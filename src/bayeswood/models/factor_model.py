@@ -164,14 +164,15 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
             )
         )
 
-    def with_counts(self, tallies: Sequence[Tally], schema: Schema | None = None) -> "FactorModel":
-        """The same structure and smoothing, with every term remade from other `tallies`.
+    def with_counts(
+        self, tallies: Sequence[Tally], schema: Schema, smoothing: Smoothing
+    ) -> "FactorModel":
+        """The same structure, with every term remade from other `tallies`.
 
-        `schema` is theirs, if it has levels or classes that this model's lacks.
+        `schema` is theirs, and may have levels or classes that this model's lacks.
         """
-        assert self.smoothing is not None
         plans = [list(map(self._plan, member)) for member in self.members]
-        model = model_of_tallies(schema or self.schema, plans, tallies, self.smoothing)
+        model = model_of_tallies(schema, plans, tallies, smoothing)
         return replace(model, selector=self.selector)
 
     def _plan(self, term: Term) -> Plan:

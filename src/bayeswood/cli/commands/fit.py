@@ -6,25 +6,31 @@ import click
 
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
-from bayeswood.base.display import as_text
 from bayeswood.cli import flags
+from bayeswood.cli.reports import report_flags
+from bayeswood.methods import DEFAULT
 
 
 @click.command()
 @click.argument("data")
-@flags.target
-@flags.method
+@click.option("--target", "-t", metavar="COLUMN", help="Column to predict.")
+@click.option("--method", "-m", help=f"See `bayeswood methods`.  [default: {DEFAULT}]")
 @flags.settings
+@click.option("--like", metavar="MODEL.json", help="Take this model's cuts and structure.")
 @click.option("--output", "-o", metavar="MODEL.json", help="Save the model instead of printing it.")
 @flags.as_json
+@report_flags
 @flags.flags_for(*SHARED_OPTIONS)
 def fit(
     data: str,
-    target: str,
-    method: str,
+    target: str | None,
+    method: str | None,
     settings: tuple[str, ...],
+    like: str | None,
     output: str | None,
     as_json: bool,
+    report: str | None,
+    lang: str,
     **options: Any,
 ) -> None:
     """Learn a model from the table in DATA.
@@ -33,10 +39,19 @@ def fit(
     Example:
       bayeswood fit examples/wine.csv --target class -o wine.json
     """
-    model = bw.fit(data, target, method, **flags.given(options, settings))
-    if output is not None:
-        model.save(output)
-    if as_json or output is None:
-        flags.print_result(model, as_json)
+    chosen = flags.given(options, settings)
+    if report is None or like is not None or target is None:
+        model = bw.fit(data, target, method, like=like, **chosen)
+        page = None if report is None else model.report(lang=lang)
     else:
-        click.echo(as_text([*model._summary(), f"Saved to {output}."]))
+        from bayeswood.api.reporting import fit_with_report
+
+        model, page = fit_with_report(data, target, method or DEFAULT, lang, chosen)
+    if page is not None and report is not None:
+        page.save(report)
+    if output is not None:
+        flags.save_model(model, output, as_json)
+    elif as_json or report is None:
+        flags.print_result(model, as_json)
+    if report is not None and not as_json:
+        click.echo(f"Wrote the report to {report}.")

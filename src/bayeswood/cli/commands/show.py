@@ -6,16 +6,28 @@ import click
 
 import bayeswood as bw
 from bayeswood.cli import flags
+from bayeswood.cli.reports import report_flags
 from bayeswood.explain.scorecard import ScaleOptions
 
 
 @click.command()
 @click.argument("model")
 @click.option("--importance", is_flag=True, help="Rank its attributes and interactions.")
+@click.option("--rules", is_flag=True, help="Print a tree as one rule per leaf.")
 @click.option("--scorecard", is_flag=True, help="Print a two-class model as points.")
 @flags.flags_for(ScaleOptions)
 @flags.as_json
-def show(model: str, importance: bool, scorecard: bool, as_json: bool, **options: Any) -> None:
+@report_flags
+def show(
+    model: str,
+    importance: bool,
+    rules: bool,
+    scorecard: bool,
+    as_json: bool,
+    report: str | None,
+    lang: str,
+    **options: Any,
+) -> None:
     """Print a saved MODEL: its tables, or its tree.
 
     \b
@@ -23,11 +35,16 @@ def show(model: str, importance: bool, scorecard: bool, as_json: bool, **options
       bayeswood show wine.json --importance
     """
     scale = flags.given(options)
-    if importance + (scorecard or bool(scale)) > 1:
+    if importance + rules + (report is not None) + (scorecard or bool(scale)) > 1:
         raise click.UsageError("Choose one view of the model at a time.")
     loaded = bw.load(model)
     if importance:
         flags.print_result(loaded.importance(), as_json)
+    elif rules:
+        flags.print_result(loaded.rules(), as_json)
+    elif report is not None:
+        loaded.report(report, lang=lang)
+        flags.print_result(loaded if as_json else f"Wrote the report to {report}.", as_json)
     elif scorecard or scale:
         flags.print_result(loaded.scorecard(**scale), as_json)
     else:

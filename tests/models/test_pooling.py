@@ -1,0 +1,107 @@
+"""update and merge equal one fit on all the rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from support import EXAMPLES, run
+
+import bayeswood as bw
+from bayeswood.methods import NAMES
+
+pytestmark = pytest.mark.filterwarnings("ignore:Every row has the class")
+
+WINE = pd.read_csv(EXAMPLES / "wine.csv").iloc[:, -5:]  # sorted by class
+WINE["cask"] = [f"cask {row // 30}" for row in range(len(WINE))][::-1]
+WINE["w"] = np.linspace(1, 9, len(WINE))
+WINE["hue"] = WINE["hue"].mask(WINE.index % 9 == 4)
+CUTS = bw.fit(WINE, "class", "nb", ignore="w").cuts
+
+
+def assert_same_model(model, expected):
+    assert model.classes == expected.classes
+    assert model.to_dict()["n_rows"] == expected.to_dict()["n_rows"]
+    assert_allclose(model.predict_proba(WINE), expected.predict_proba(WINE), atol=1e-10)
+
+
+@given(
+    ends=st.sets(st.integers(5, len(WINE) - 1), min_size=1, max_size=3),
+    options=st.sampled_from(
+        [
+            {"method": "nb", "cuts": CUTS, "ignore": "w"},
+            {"method": "nb", "cuts": CUTS, "weight": "w", "prior": "uniform"},
+            {"method": "nb", "cuts": CUTS, "survey_weight": "w"},
+            {"method": "nb", "density": "gaussian", "survey_weight": "w"},
+            {"method": "aode", "cuts": CUTS, "ignore": "w"},
+        ]
+    ),
+)
+def test_any_split_with_late_levels_and_classes(ends, options):
+    first, *rest = (WINE.iloc[rows] for rows in np.split(np.arange(len(WINE)), sorted(ends)))
+    whole, updated = bw.fit(WINE, "class", **options), bw.fit(first, "class", **options)
+    assert_same_model(bw.merge(updated, *(bw.fit(part, like=updated) for part in rest)), whole)
+    for part in rest:
+        updated = updated.update(part)
+    assert_same_model(updated, whole)
+
+
+@pytest.mark.parametrize("method", NAMES)
+def test_a_method_pools_or_says_that_it_cannot(method):
+    whole = bw.fit(WINE, "class", method, ignore="w")
+    if getattr(whole._predictor, "is_made_of_counts", False):
+        sites = [bw.fit(part, like=whole) for part in (WINE[:70], WINE[70:])]
+        assert_same_model(bw.merge(sites), whole)
+    else:
+        assert method not in ("nb", "nb-c45", "tan", "aode", "kdb", "network")
+        with pytest.raises(bw.BayeswoodError, match=f"A {method} model is not made of counts"):
+            whole.update(WINE)
+
+
+@pytest.mark.parametrize(
+    ("change", "difference"),
+    [
+        ({"cuts": CUTS | {"hue": [1]}}, "the cuts of 'hue' differ"),
+        ({"alpha": 2}, "alpha is 1.0 in one and 2.0 in the other"),
+        ({"ignore": ["w", "cask"]}, "only one of them uses 'cask'"),
+        ({"method": "tan"}, "one is nb and the other tan"),
+        ({"target": "cask", "nominal": "class"}, "targets are 'class' and 'cask'"),
+        ({"survey_weight": "w"}, "only one of them has survey weights"),
+    ],
+)
+def test_the_difference_is_named(change, difference):
+    options = {"target": "class", "method": "nb", "cuts": CUTS, "ignore": "w"}
+    with pytest.raises(bw.BayeswoodError, match=difference):
+        bw.merge(bw.fit(WINE, **options), bw.fit(WINE, **options | change))
+
+
+def test_different_structures_are_refused():
+    one, other = (
+        bw.fit(rows, "class", "tan", cuts=CUTS, ignore="w") for rows in (WINE, WINE[55:65])
+    )
+    with pytest.raises(bw.BayeswoodError, match="their tables or densities over"):
+        bw.merge(one, other)
+
+
+def test_what_the_earlier_model_settles_cannot_be_given():
+    model = bw.fit(WINE, "class", "nb", weight="w")
+    with pytest.raises(bw.BayeswoodError, match="settles 'bins'"):
+        bw.fit(WINE, like=model, bins=3)
+    with pytest.raises(bw.BayeswoodError, match="no weight column 'w'"):
+        model.update(WINE.drop(columns="w"))
+
+
+def test_files_at_two_sites_on_the_command_line(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = WINE.drop(columns="w")
+    rows[:100].to_csv("a.csv", index=False)
+    shouted = rows[100:].assign(cask=rows["cask"].replace("cask 2", "CASK 2"))
+    shouted.to_csv("b.csv", index=False, sep=";", decimal=",")
+    run("fit", "a.csv", "-t", "class", "-m", "nb", "-o", "a.json")
+    run("fit", "b.csv", "--like", "a.json", "-o", "b.json")
+    run("merge", "a.json", "b.json", "-o", "merged.json")
+    run("update", "a.json", "b.csv", "-o", "updated.json")
+    whole = bw.fit(rows, "class", "nb", cuts=bw.load("a.json").cuts)
+    assert_same_model(bw.load("merged.json"), whole)
+    assert_same_model(bw.load("updated.json"), whole)
