@@ -19,7 +19,7 @@ _MOST_SWEEPS = 200
 
 def collapse(sample: Sample, pieces: Iterable[Piece], biases: Floats) -> dict[Scope, Floats]:
     """One table per scope, with an axis per attribute and one for the logits. () is the bias."""
-    tables: dict[Scope, Floats] = {(): biases.copy()}
+    tables: dict[Scope, Floats] = {(): biases - sample.shift}
     for piece in pieces:
         table = (piece.table * piece.weights).reshape(*sample.shape(piece.scope), -1)
         tables[piece.scope] = tables.get(piece.scope, 0) + table
@@ -27,10 +27,10 @@ def collapse(sample: Sample, pieces: Iterable[Piece], biases: Floats) -> dict[Sc
 
 
 def as_model(
-    sample: Sample, tables: Mapping[Scope, Floats], totals: Floats, counts: Iterable[Counts] = ()
+    sample: Sample, tables: Mapping[Scope, Floats], counts: Iterable[Counts] = ()
 ) -> FactorModel:
-    """The sum of the tables. `totals` is the weight of each class."""
-    target = sample.table.schema.class_column.name
+    """The sum of the tables."""
+    target, totals = sample.table.schema.class_column.name, sample.totals
     factors = []
     for scope, table in tables.items():
         scores = np.zeros((*table.shape[:-1], len(totals)))
@@ -68,7 +68,7 @@ def readable_model(source: Source, sample: Sample, tables: Mapping[Scope, Floats
         result[()] += mean
         for axis, place in enumerate(scope):
             table.swapaxes(0, axis)[rows[(place,)] == 0] = 0
-    return as_model(sample, result, counts[0].known, counts)
+    return as_model(sample, result, counts)
 
 
 def _main_effects(table: Floats, rows: Floats) -> list[Floats]:

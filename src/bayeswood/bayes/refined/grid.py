@@ -21,6 +21,18 @@ MOST_BLURRED = 256  # a user's own cuts may make more bins; those are then treat
 Scope: TypeAlias = tuple[int, ...]  # rising places among the attributes
 
 
+def balanced_rows(table: Table, most: int, seed: int) -> Table:
+    """At most `most` rows. Only the larger classes are thinned, so that a rare one stays whole."""
+    if len(table) <= most:
+        return table
+    sizes = np.sort(np.bincount(table.labels))
+    limit = ((most - sizes.cumsum() + sizes) // np.arange(len(sizes), 0, -1)).max()
+    shuffled = np.random.RandomState(seed).permutation(len(table))
+    labels = table.labels[shuffled]
+    chosen = [shuffled[labels == code][:limit] for code in range(len(sizes))]
+    return table.take(np.sort(np.concatenate(chosen)))
+
+
 def with_bins(table: Table, schema: Schema) -> Schema:
     """`schema` with cuts for each numeric column that has none."""
 
@@ -105,20 +117,33 @@ def blurred(sums: Floats, axes: Sequence[Axis], width: float) -> Floats:
 
 
 class Sample:
-    """Binned rows. Of the classes, only those in `present` take part, numbered from 0.
+    """Binned rows, out of a source whose classes weigh `totals`.
 
+    Only the `present` classes take part, and `labels` numbers those from 0.
     Two classes share one logit, which belongs to the second; more have one each.
     """
 
-    def __init__(self, table: Table, present: Indices) -> None:
-        self.table, self.present, self.weights = table, present, table.weights
+    def __init__(self, table: Table, totals: Floats) -> None:
+        present = np.flatnonzero(totals)
+        self.table, self.totals, self.present, self.weights = table, totals, present, table.weights
         self.labels = np.searchsorted(present, table.labels).astype(np.int32)
         self.logits = present[1:] if len(present) == 2 else present
+        sampled = np.bincount(self.labels, self.weights, len(present))
+        sampled = np.where(sampled > 0, sampled, np.minimum(totals[present], 0.5))
+        self.log_prior = self.as_logits(np.log(sampled))
+        # Thinning some classes shifts the scores by a constant, and changes nothing else.
+        self.shift = self.log_prior - self.as_logits(np.log(totals[present]))
         # A whole weight stands for that many rows, of which one is left out at a time. Other
         # weights, such as a survey's, belong to one row each: a part left in would leak its class.
         self.own = self.weights if (self.weights % 1).any() else np.ones(len(table))
         columns = table.schema.attributes
         self.axes = parallel_map(lambda c: Axis(table, c), columns, len(table) * len(columns))
+
+    def as_logits(self, scores: Floats) -> Floats:
+        """Scores of the present classes, on the last axis, as logits."""
+        if len(self.present) == 2:
+            return np.diff(scores)
+        return scores - scores.mean(axis=-1, keepdims=True)
 
     def distinct(self) -> list[int]:
         """The places of the attributes that vary and do not repeat an earlier one."""

@@ -13,8 +13,8 @@ from bayeswood.base.messages import as_typed, warn
 from bayeswood.base.options import AtLeastOne, AtLeastZero, declared, option
 from bayeswood.base.work import parallel_map, progress
 from bayeswood.bayes.refined.collapsing import as_model, collapse, readable_model
-from bayeswood.bayes.refined.grid import Sample, Scope, with_bins
-from bayeswood.bayes.refined.pieces import Piece, corrections, naive_piece
+from bayeswood.bayes.refined.grid import Sample, Scope, balanced_rows, with_bins
+from bayeswood.bayes.refined.pieces import Piece, corrections, naive_piece, trend
 from bayeswood.bayes.refined.residuals import Residuals, error_sums
 from bayeswood.bayes.refined.screening import promising_scopes
 from bayeswood.bayes.refined.weighing import fit_weights
@@ -25,8 +25,10 @@ from bayeswood.stats.binning import BinningOptions, binned_schema
 
 ROUNDS = 3
 MOST_ROWS = 50_000  # in the sample that weights are fitted on
+LEAST_ROWS_PER_CLASS = 5
 MOST_FEATURE_CELLS = 100_000_000
-MOST_ADMITTED = 150  # new attributes in one round
+MOST_ADMITTED = 150  # attributes; once there are this many, a round admits only a few more
+FEW_ADMITTED = 20
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,8 @@ def refined_naive_bayes(source: Source, options: RefinedOptions) -> FactorModel:
     """Tables from every row, with weights and interactions chosen on a sample of them."""
     totals = source.counts(source.schema, [(source.schema.class_column.name,)])[0].known
     with progress("Refining", ROUNDS + 2) as advance:
-        sample = Sample(_binned_rows(source, options, totals), np.flatnonzero(totals))
-        growth = _Growth(source, sample, totals, options)
+        sample = Sample(_binned_rows(source, options, totals), totals)
+        growth = _Growth(source, sample, options)
         advance(1)
         if len(sample.present) > 1:
             for stage in (growth.start, *[growth.correct] * ROUNDS):
@@ -62,10 +64,11 @@ def refined_naive_bayes(source: Source, options: RefinedOptions) -> FactorModel:
 
 def _binned_rows(source: Source, options: RefinedOptions, totals: Floats) -> Table:
     """As many rows as there is room for the features of."""
-    n_classes, n_attributes = np.count_nonzero(totals), len(source.schema.attributes)
-    n_pieces = 100 + 4 * min(n_attributes, MOST_ADMITTED)
+    n_classes, n_attributes = int(np.count_nonzero(totals)), len(source.schema.attributes)
+    n_pieces = 100 + 5 * min(n_attributes, MOST_ADMITTED)
     per_row = n_pieces * (n_classes if n_classes > 2 else 1) + 3 * n_attributes
-    table = source.sample(min(MOST_ROWS, max(MOST_FEATURE_CELLS // int(per_row), 1000)))
+    most = min(MOST_ROWS, max(MOST_FEATURE_CELLS // per_row, LEAST_ROWS_PER_CLASS * n_classes))
+    table = balanced_rows(source.rows(), most, source.seed)
     own = source.schema.select(options.cuts or ())
     given = binned_schema(table, BinningOptions(cuts=options.cuts), own)
     return table.under(
@@ -76,14 +79,11 @@ def _binned_rows(source: Source, options: RefinedOptions, totals: Floats) -> Tab
 class _Growth:
     """A model as it grows: its pieces, its biases and the sample's leave-one-out scores."""
 
-    def __init__(
-        self, source: Source, sample: Sample, totals: Floats, options: RefinedOptions
-    ) -> None:
-        self.source, self.sample, self.totals, self.options = source, sample, totals, options
+    def __init__(self, source: Source, sample: Sample, options: RefinedOptions) -> None:
+        self.source, self.sample, self.options = source, sample, options
         self.places = sample.distinct()
         self.pieces: list[Piece] = []
-        logs = np.log(totals[sample.present])
-        self.biases = np.diff(logs) if len(logs) == 2 else logs
+        self.biases = sample.log_prior.copy()
         self.scores = np.repeat(self.biases[:, None], len(sample.table), axis=1)
         self.promise = dict.fromkeys(self.places, 0.0)  # each attribute's latest evidence
 
@@ -100,26 +100,38 @@ class _Growth:
 
     def correct(self) -> None:
         """Add tables of what the model still gets wrong. The earlier ones stay as they are."""
-        residuals = Residuals(self.sample, self.scores)
+        sample, used = self.sample, self._used()
+        residuals = Residuals(sample, self.scores)
         current = dict.fromkeys(piece.scope for piece in self.pieces)
         scopes = [*((place,) for place in self.places), *(s for s in current if len(s) > 1)]
         if self.options.max_interactions != 0:
             strength = self._strengths(lambda scope: scope)
             ranked = sorted(self.places, key=lambda p: (-strength.get(p, 0), -self.promise[p]))
-            scopes += promising_scopes(self.sample, residuals, ranked, current)
+            scopes += promising_scopes(sample, residuals, ranked, current)
         elsewhere = self._errors_elsewhere(scopes)
-        self._add(
-            lambda scope: corrections(self.sample, residuals, scope, elsewhere.pop(scope, None)),
-            scopes,
-            residuals,
+        unshifted = (
+            Residuals(sample, self.scores - sample.shift[:, None]) if elsewhere else residuals
         )
+        trending = {piece.scope for piece in self.pieces if piece.signed}
+
+        def pieces_of(scope: Scope) -> list[Piece]:
+            pieces = corrections(sample, unshifted, scope, elsewhere.pop(scope, None))
+            is_number = len(scope) == 1 and sample.axes[scope[0]].is_numeric
+            if is_number and scope[0] in used and scope not in trending:
+                pieces.append(trend(sample, scope[0]))
+            return pieces
+
+        self._add(pieces_of, scopes, residuals)
+
+    def _used(self) -> set[int]:
+        return {place for piece in self.pieces for place in piece.scope}
 
     def _errors_elsewhere(self, scopes: Sequence[Scope]) -> dict[Scope, Floats]:
         """The errors on the rows outside the sample, summed over the cells of each scope."""
         sample = self.sample
         if len(sample.table) == self.source.n_rows:
             return {}
-        model = as_model(sample, collapse(sample, self.pieces, self.biases), self.totals)
+        model = as_model(sample, collapse(sample, self.pieces, self.biases))
         names = [sample.names(scope) for scope in scopes]
         measure = partial(error_sums, model, sample.logits, sample.table.schema, names)
         sums = zip(scopes, self.source.total(measure), measure(sample.table), strict=True)
@@ -129,7 +141,8 @@ class _Growth:
         self, make: Callable[[Scope], list[Piece]], scopes: Sequence[Scope], residuals: Residuals
     ) -> None:
         """Add the pieces of these scopes and fit all weights. A new attribute must pass a test."""
-        used = {place for piece in self.pieces for place in piece.scope}
+        used = self._used()
+        room = max(MOST_ADMITTED - len(used), FEW_ADMITTED)
         # The largest of this many scores of pure noise is seldom higher.
         threshold = math.sqrt(2 * math.log(max(len(self.places), 2)))
 
@@ -147,7 +160,7 @@ class _Growth:
             made = parallel_map(admitted, batch, len(batch) * self.scores.size / 10)
             new += [piece for pieces in made for piece in pieces]
             strangers = sorted({p.scope[0] for p in new if len(p.scope) == 1} - used)
-            late = sorted(strangers, key=lambda place: -self.promise[place])[MOST_ADMITTED:]
+            late = sorted(strangers, key=lambda place: -self.promise[place])[room:]
             new = [p for p in new if len(p.scope) > 1 or p.scope[0] not in late]
         self._weigh([*self.pieces, *new])
         self._limit(self.options.max_attributes, lambda scope: scope)

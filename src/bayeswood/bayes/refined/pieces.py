@@ -14,7 +14,8 @@ from bayeswood.kernels.cell_sums import add_sums, correction_feature, evidence, 
 DAMPING = 3.0  # pulls a cell with few rows towards no effect
 NAIVE_WIDTH = 0.15
 # How far corrections are blurred, as a share of an attribute's range, by the size of their scope.
-WIDTHS = {1: (0.08,), 2: (0.03, 0.15), 3: (0.08,)}
+WIDTHS = {1: (0.03, 0.15), 2: (0.03, 0.15), 3: (0.08,)}
+TREND_SCALE = 0.7  # the smaller, the harder the ridge pulls on a trend
 
 
 @dataclass(eq=False)
@@ -22,12 +23,14 @@ class Piece:
     """A `table` of shape (cells, logits), with a weight for each logit.
 
     `feature`, of shape (logits, rows), is what each row of the sample would look up in the table
-    if that row had not helped to make it. The weights are fitted on it.
+    if that row had not helped to make it. The weights are fitted on it, and only those of a
+    `signed` piece may be negative.
     """
 
     scope: Scope
     table: Floats
     feature: npt.NDArray[np.float32]
+    signed: bool = False
     weights: Floats = field(init=False)
 
     def __post_init__(self) -> None:
@@ -45,10 +48,9 @@ def naive_piece(sample: Sample, place: int, counts: Floats) -> Piece:
     axis, totals = sample.axes[place], counts.sum(axis=0)
     counts = blurred(np.ascontiguousarray(counts), [axis], NAIVE_WIDTH)
     logs = np.log(counts / ((totals + 0.5) / (totals + 0.5).sum()) + DAMPING)
-    table = np.diff(logs) if len(totals) == 2 else logs - logs.mean(axis=1, keepdims=True)
     feature = _blank_feature(sample)
     naive_feature(axis.codes, sample.labels, sample.own, counts, totals, DAMPING, feature)
-    return Piece((place,), table, feature)
+    return Piece((place,), sample.as_logits(logs), feature)
 
 
 def corrections(
@@ -74,6 +76,18 @@ def corrections(
         moments = (sums * line[:, None] ** np.repeat([1, 2], n_logits)).sum(axis=0)
         pieces.append(piece(np.tile(moments, (n_cells, 1)), line))
     return pieces
+
+
+def trend(sample: Sample, place: int) -> Piece:
+    """A numeric attribute's rank. It is not made from the classes, so nothing is left out.
+
+    With free signs, the trends of correlated attributes can weigh the difference between them.
+    """
+    axis, n_logits = sample.axes[place], len(sample.logits)
+    ranks = TREND_SCALE * axis.standardised(axis.ranks)
+    feature = ranks.astype(np.float32).take(axis.codes)
+    shared = np.broadcast_to(feature, (n_logits, len(feature)))
+    return Piece((place,), ranks[:, None], shared, signed=True)
 
 
 def _blank_feature(sample: Sample) -> npt.NDArray[np.float32]:

@@ -17,7 +17,7 @@ from bayeswood.kernels.newton import Features
 
 COARSE_BINS = {2: 5, 3: 3}  # by the size of the scope
 NEW_PER_ROUND = {2: 12, 3: 2}
-LEAST_SCORE = 2.0
+LEAST_SCORE = 1.5
 LEAST_SCORE_OF_STRANGERS = 6.0  # for a pair of which neither attribute is in the model
 TWIN_CORRELATION = 0.99
 MOST_SCREENED = 150  # attributes

@@ -1,4 +1,4 @@
-"""The weights of the pieces: a logistic regression in which no weight may be negative."""
+"""The weights of the pieces: a logistic regression with a ridge and floors."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,7 +13,6 @@ from bayeswood.bayes.refined.pieces import Piece
 from bayeswood.kernels.newton import Features, bounded_step
 
 RIDGE = 1.0
-POOLING = 0.0
 LEAST_GAIN = 5e-5  # in log loss per row
 MOST_SWEEPS = 50
 _WORK_PER_PART = 1_500_000
@@ -26,13 +25,14 @@ def fit_weights(sample: Sample, pieces: Sequence[Piece], biases: Floats) -> Floa
     """
     weights = np.column_stack([biases, *(piece.weights for piece in pieces)])
     ones = np.ones(len(sample.table), np.float32)
+    floors = np.array([-np.inf, *(-np.inf if piece.signed else 0 for piece in pieces)])
     logits = [
-        _Logit(sample, code, Features([ones, *(p.feature[k] for p in pieces)]), weights[k])
+        _Logit(sample, code, Features([ones, *(p.feature[k] for p in pieces)]), weights[k], floors)
         for k, code in enumerate(sample.logits)
     ]
     enough = LEAST_GAIN * sample.weights.sum()
     for _ in range(MOST_SWEEPS):
-        if _sweep(logits, weights, enough / len(logits)) < enough:
+        if _sweep(logits, enough / len(logits)) < enough:
             break
     biases[:] = weights[:, 0]
     for piece, fitted in zip(pieces, weights.T[1:], strict=True):
@@ -40,18 +40,17 @@ def fit_weights(sample: Sample, pieces: Sequence[Piece], biases: Floats) -> Floa
     return np.array([logit.scores for logit in logits])
 
 
-def _sweep(logits: Sequence["_Logit"], weights: Floats, enough: float) -> float:
+def _sweep(logits: Sequence["_Logit"], enough: float) -> float:
     """Step each logit against its rivals as they then stand. Returns the fall in the loss."""
     if len(logits) == 1:
-        return logits[0].step(0.0, enough, weights[0], 0)
+        return logits[0].step(0.0, enough)
     scores = np.array([logit.scores for logit in logits])
     top = scores.max(axis=0)
     later = np.exp(scores - top)[::-1].cumsum(axis=0)[::-1]
     earlier, gain = np.full(len(top), 1e-300), 0.0
     for k, logit in enumerate(logits):
         rivals = earlier + later[k + 1] if k + 1 < len(logits) else earlier
-        others = (weights.sum(axis=0) - weights[k]) / (len(logits) - 1)
-        gain += logit.step(top + np.log(rivals), enough, others, POOLING)
+        gain += logit.step(top + np.log(rivals), enough)
         earlier += np.exp(np.minimum(logit.scores - top, 600))
     return gain
 
@@ -59,32 +58,33 @@ def _sweep(logits: Sequence["_Logit"], weights: Floats, enough: float) -> float:
 class _Logit:
     """One class against the rest. The first of its `weights` is the bias, which is free."""
 
-    def __init__(self, sample: Sample, code: int, features: Features, weights: Floats) -> None:
+    def __init__(
+        self, sample: Sample, code: int, features: Features, weights: Floats, floors: Floats
+    ) -> None:
         self.features, self.weights, self.row_weights = features, weights, sample.weights
         self.signs = np.where(sample.table.labels == code, -1.0, 1.0)
-        self.penalised = np.append(0.0, np.ones(len(weights) - 1))
+        self.floors, self.ridge = floors, np.append(0.0, np.full(len(weights) - 1, RIDGE))
         self.scores = self._combination(weights)
         self.curvature: Floats | None = None
 
-    def step(self, rivals: Floats | float, enough: float, others: Floats, pooling: float) -> float:
+    def step(self, rivals: Floats | float, enough: float) -> float:
         """Take a Newton step, halved until the loss falls. Returns by how much it fell."""
         check_cancelled()
-        ridge = self.penalised * (RIDGE + pooling)
-        centre = others * pooling / (RIDGE + pooling)
+        ridge = self.ridge
 
         def loss_at(wrongness: Floats, weights: Floats) -> tuple[float, Floats]:
             odds = np.exp(-np.abs(wrongness))
             losses = self.row_weights * (np.maximum(wrongness, 0) + np.log1p(odds))
-            return losses.sum() + (ridge * (weights - centre) ** 2).sum() / 2, odds
+            return losses.sum() + (ridge * weights**2).sum() / 2, odds
 
         wrongness = self.signs * (self.scores - rivals)
         loss, odds = loss_at(wrongness, self.weights)
         errors = self.row_weights * self.signs * np.where(wrongness > 0, 1, odds) / (1 + odds)
-        slope = self._products(errors) + ridge * (self.weights - centre)
+        slope = self._products(errors) + ridge * self.weights
         if self.curvature is None:
             scales = np.sqrt(self.row_weights * odds) / (1 + odds)
             self.curvature = gram(self.features, len(ridge), scales) + np.diag(ridge + 1e-6)
-        lowest = np.where(self.penalised, -self.weights, -np.inf)
+        lowest = self.floors - self.weights
         step, expected = bounded_step(self.curvature, slope, lowest, enough / 1000)
         change = self._combination(step)
         for halvings in range(30):

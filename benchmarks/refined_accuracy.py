@@ -1,0 +1,125 @@
+"""Accuracy and robustness of refined-nb. The peers' figures on the same folds are in peers.json.
+
+python refined_accuracy.py [suite|reference|shuffled|copies|scorecard]...
+"""
+
+import json
+import sys
+import warnings
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import suite
+
+import bayeswood as bw
+
+HERE = Path(__file__).parent
+SHARED = HERE.resolve().parent.parent / "shared"
+PEERS = json.loads((HERE / "peers.json").read_text(encoding="utf-8"))
+SHOWN = ("nb_ef10", "khiops_snb", "ebm", "lightgbm", "lightgbm_tuned")
+COPIED = ("credit_data", "mlc_churn", "pima", "hpc_data")
+load = cache(suite.load)
+
+
+def validate(table, labels, **options):
+    rows = table.assign(label=np.asarray(labels))
+    return bw.evaluate(rows, "label", "refined-nb", folds=suite.folds(labels), **options)
+
+
+def check(claim, holds):
+    print(f"{claim}{'' if holds else ' (MISSED)'}", flush=True)
+
+
+def on_suite():
+    """Five-fold log loss and accuracy on the twelve sets."""
+    print(f"{'log loss, accuracy':18}", *(f"{name:>14}" for name in ("refined-nb", *SHOWN)))
+
+    def show(name, figures):
+        print(f"{name:18}", *(f"{loss:7.4f} {accuracy:.4f}" for loss, accuracy in figures))
+
+    figures = []
+    for name in suite.names():
+        result = validate(*load(name))
+        peers = [(PEERS[name][peer]["log_loss"], PEERS[name][peer]["accuracy"]) for peer in SHOWN]
+        figures.append([(result.log_loss, result.accuracy), *peers])
+        show(name, figures[-1])
+    means = np.mean(figures, axis=0)
+    show("mean", means)
+    (loss, accuracy), boosted = means[0], means[-1]
+    check("Log loss at most 0.383, and below LightGBM's", loss <= min(0.383, boosted[0]))
+    check("Accuracy at least 0.835, and above LightGBM's", accuracy >= max(0.835, boosted[1]))
+    wins = sum(row[0][0] < row[1 + SHOWN.index("khiops_snb")][0] for row in figures)
+    check(f"Log loss below selective naive Bayes on {wins} of 12 sets", wins == 12)
+
+
+def on_reference():
+    """Ten-fold accuracy on Weka's folds of the eighteen reference sets."""
+    paths = sorted(SHARED.glob("data/*.arff*"))
+    if not paths:
+        print("The reference sets are not beside this checkout.")
+        return
+    accuracies = []
+    for path in paths:
+        rows = bw.read(path)
+        results = bw.compare(rows, rows.column_names[-1], ["refined-nb", "nb"])
+        accuracies.append([result.accuracy for result in results.values()])
+        print("{:28} {:.4f}, nb {:.4f}".format(path.name, *accuracies[-1]), flush=True)
+    ours, naive = np.mean(accuracies, axis=0)
+    check(f"Mean accuracy {ours:.4f}, at least 0.85; nb {naive:.4f}", ours >= 0.85)
+
+
+def on_shuffled(shuffles=4):
+    """With the labels shuffled there is nothing to learn, and the prior is the best model."""
+    excesses, shares = [], []
+    for name in suite.names():
+        table, labels = load(name)
+        prior = labels.value_counts(normalize=True)
+        for seed in range(shuffles):
+            result = validate(table, np.random.RandomState(seed).permutation(labels))
+            excesses.append(result.log_loss + (prior * np.log(prior)).sum())
+            shares.append(
+                np.mean([len(kept) for kept in result.attributes_by_fold]) / table.shape[1]
+            )
+    check(
+        f"Shuffled labels: log loss at worst {max(excesses):.4f} above the prior's",
+        max(excesses) < 0.01,
+    )
+    check(
+        f"Attributes kept: {np.mean(shares):.1%} on average, {max(shares):.1%} at worst",
+        np.mean(shares) <= 0.25,
+    )
+
+
+def on_copies():
+    """Five copies of each of the two most important numeric columns of four sets."""
+    moves = {0: [], 0.01: []}
+    for name in COPIED:
+        table, labels = load(name)
+        plain = validate(table, labels).log_loss
+        ranking = bw.fit(table.assign(label=labels), "label", "refined-nb").importance().shares
+        numeric = [c for c, *more in ranking if not more and table[c].dtype == float]
+        for values in (table[column] for column in numeric[:2]):
+            for noise, found in moves.items():
+                errors = np.random.RandomState(0).normal(0, noise * values.std(), (5, len(table)))
+                copies = {f"copy_{n}": values + error for n, error in enumerate(errors)}
+                found.append(validate(table.assign(**copies), labels).log_loss - plain)
+    for noise, found in moves.items():
+        moved = f"log loss moves by {min(found):+.4f} to {max(found):+.4f}"
+        check(f"Five copies with {noise:.0%} noise: {moved}", np.abs(found).max() < 0.005)
+
+
+def on_scorecard():
+    """What the limits on a model's size cost, over the twelve sets."""
+    for options in ({"max_interactions": 0}, {"max_interactions": 3}, {"max_attributes": 8}):
+        results = [validate(*load(name), **options) for name in suite.names()]
+        loss, accuracy = np.mean([(r.log_loss, r.accuracy) for r in results], axis=0)
+        print(f"{options}: log loss {loss:.4f}, accuracy {accuracy:.4f}", flush=True)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", bw.BayeswoodWarning)
+    parts = (on_suite, on_reference, on_shuffled, on_copies, on_scorecard)
+    for part in parts:
+        if part.__name__.removeprefix("on_") in sys.argv[1:] or not sys.argv[1:]:
+            part()
