@@ -15,8 +15,9 @@ from bayeswood.base.work import parallel_map, progress
 from bayeswood.bayes.refined.collapsing import as_model, collapse, readable_model
 from bayeswood.bayes.refined.grid import Sample, Scope, balanced_rows, with_bins
 from bayeswood.bayes.refined.pieces import Piece, corrections, naive_piece, trend
-from bayeswood.bayes.refined.residuals import Residuals, error_sums
+from bayeswood.bayes.refined.residuals import Residuals, error_sums, log_loss
 from bayeswood.bayes.refined.screening import promising_scopes
+from bayeswood.bayes.refined.twins import near_copies
 from bayeswood.bayes.refined.weighing import fit_weights
 from bayeswood.data.table import Table
 from bayeswood.engines.source import Source
@@ -86,6 +87,8 @@ class _Growth:
         self.biases = sample.log_prior.copy()
         self.scores = np.repeat(self.biases[:, None], len(sample.table), axis=1)
         self.promise = dict.fromkeys(self.places, 0.0)  # each attribute's latest evidence
+        # The largest of this many scores of pure noise is seldom higher.
+        self.threshold = math.sqrt(2 * math.log(max(len(self.places), 2)))
 
     def start(self) -> None:
         """Weigh the naive Bayes tables."""
@@ -96,13 +99,20 @@ class _Growth:
         def pieces_of(scope: Scope) -> list[Piece]:
             return [naive_piece(sample, scope[0], counts[scope[0]].weights[:, sample.present])]
 
-        self._add(pieces_of, [(place,) for place in self.places], Residuals(sample, self.scores))
+        singles = [(place,) for place in self.places]
+        self._add(pieces_of, singles, Residuals(sample, self.scores), set(), self.threshold)
 
     def correct(self) -> None:
         """Add tables of what the model still gets wrong. The earlier ones stay as they are."""
-        sample, used = self.sample, self._used()
-        residuals = Residuals(sample, self.scores)
-        current = dict.fromkeys(piece.scope for piece in self.pieces)
+        sample, residuals = self.sample, Residuals(self.sample, self.scores)
+        # One lucky attribute must not open the door to others. Until the model has gained twice
+        # what luck could give, being in it counts for nothing, and the test is stricter.
+        gain = log_loss(sample, 0 * self.scores + sample.log_prior[:, None]) - log_loss(
+            sample, self.scores
+        )
+        proven = gain > self.threshold**2 + 2
+        current = dict.fromkeys(piece.scope for piece in self.pieces if proven)
+        used = {place for scope in current for place in scope}
         scopes = [*((place,) for place in self.places), *(s for s in current if len(s) > 1)]
         if self.options.max_interactions != 0:
             strength = self._strengths(lambda scope: scope)
@@ -121,10 +131,7 @@ class _Growth:
                 pieces.append(trend(sample, scope[0]))
             return pieces
 
-        self._add(pieces_of, scopes, residuals)
-
-    def _used(self) -> set[int]:
-        return {place for piece in self.pieces for place in piece.scope}
+        self._add(pieces_of, scopes, residuals, used, self.threshold + (not proven))
 
     def _errors_elsewhere(self, scopes: Sequence[Scope]) -> dict[Scope, Floats]:
         """The errors on the rows outside the sample, summed over the cells of each scope."""
@@ -138,13 +145,15 @@ class _Growth:
         return {scope: everywhere - here for scope, everywhere, here in sums}
 
     def _add(
-        self, make: Callable[[Scope], list[Piece]], scopes: Sequence[Scope], residuals: Residuals
+        self,
+        make: Callable[[Scope], list[Piece]],
+        scopes: Sequence[Scope],
+        residuals: Residuals,
+        used: set[int],
+        threshold: float,
     ) -> None:
-        """Add the pieces of these scopes and fit all weights. A new attribute must pass a test."""
-        used = self._used()
+        """Add the pieces of these scopes and fit all weights. Those not `used` must pass a test."""
         room = max(MOST_ADMITTED - len(used), FEW_ADMITTED)
-        # The largest of this many scores of pure noise is seldom higher.
-        threshold = math.sqrt(2 * math.log(max(len(self.places), 2)))
 
         def admitted(scope: Scope) -> list[Piece]:
             pieces = make(scope)
@@ -162,6 +171,10 @@ class _Growth:
             strangers = sorted({p.scope[0] for p in new if len(p.scope) == 1} - used)
             late = sorted(strangers, key=lambda place: -self.promise[place])[room:]
             new = [p for p in new if len(p.scope) > 1 or p.scope[0] not in late]
+        if not self.pieces:  # later on, a near copy passes the test only if it adds something
+            singles = sorted({p.scope[0] for p in new if len(p.scope) == 1})
+            copies = near_copies(self.sample, singles)
+            new = [p for p in new if len(p.scope) > 1 or p.scope[0] not in copies]
         self._weigh([*self.pieces, *new])
         self._limit(self.options.max_attributes, lambda scope: scope)
         self._limit(self.options.max_interactions, lambda scope: [scope] * (len(scope) > 1))

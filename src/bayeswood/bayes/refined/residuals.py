@@ -22,13 +22,24 @@ class Residuals:
     """The sample's errors under its leave-one-out `scores`, of shape (logits, rows)."""
 
     def __init__(self, sample: Sample, scores: Floats) -> None:
-        full = np.vstack([0 * scores, scores]) if len(scores) == 1 else scores
-        odds = np.exp(full - full.max(axis=0))
-        self.probabilities = np.ascontiguousarray((odds / odds.sum(axis=0))[-len(scores) :].T)
+        self.probabilities = np.ascontiguousarray(_softmax(scores)[-len(scores) :].T)
         errors = _errors(sample.table, sample.logits, self.probabilities)
         self.weighted = errors * sample.weights[:, None]
         self.owned = errors * sample.own[:, None]
         self.squared_weights = sample.weights * sample.own
+
+
+def log_loss(sample: Sample, scores: Floats) -> float:
+    """The sum over the rows, for `scores` of shape (logits, rows)."""
+    true = _softmax(scores)[sample.labels, np.arange(len(sample.labels))]
+    return -(sample.weights * np.log(true.clip(1e-300))).sum()
+
+
+def _softmax(scores: Floats) -> Floats:
+    """Shape (classes, rows)."""
+    full = np.vstack([0 * scores, scores]) if len(scores) == 1 else scores
+    odds = np.exp(full - full.max(axis=0))
+    return odds / odds.sum(axis=0)
 
 
 def _errors(table: Table, logits: Indices, probabilities: Floats) -> Floats:

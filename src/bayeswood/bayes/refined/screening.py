@@ -11,15 +11,13 @@ from bayeswood.base.work import parallel_map
 from bayeswood.bayes.refined.grid import Sample, Scope
 from bayeswood.bayes.refined.pieces import DAMPING
 from bayeswood.bayes.refined.residuals import Residuals
-from bayeswood.bayes.refined.weighing import gram
+from bayeswood.bayes.refined.twins import near_copies, twins
 from bayeswood.kernels.cell_sums import screen
-from bayeswood.kernels.newton import Features
 
 COARSE_BINS = {2: 5, 3: 3}  # by the size of the scope
 NEW_PER_ROUND = {2: 12, 3: 2}
-LEAST_SCORE = 1.5
-LEAST_SCORE_OF_STRANGERS = 6.0  # for a pair of which neither attribute is in the model
-TWIN_CORRELATION = 0.99
+# By how many of its attributes are not yet in the model. A pair of two such is how XOR is found.
+LEAST_SCORES = (1.5, 1.5, 6.0)
 MOST_SCREENED = 150  # attributes
 MOST_CELLS = 250_000  # in the table of a pair or triple, over all classes
 _SCOPES_PER_TASK = 32
@@ -29,8 +27,9 @@ def promising_scopes(
     sample: Sample, residuals: Residuals, ranked: Sequence[int], current: Collection[Scope]
 ) -> list[Scope]:
     """New pairs and triples for a model over `current`. `ranked` lists attributes, best first."""
-    places = sorted(ranked[:MOST_SCREENED])
     used = {place for scope in current for place in scope}
+    ranked = ranked[:MOST_SCREENED]
+    places = sorted({*ranked} - (near_copies(sample, ranked) - used))
     pairs = [scope for scope in current if len(scope) == 2]
     paired = {place for pair in pairs for place in pair}
     triples = {tuple(sorted({*pair, place})) for pair in pairs for place in paired - {*pair}}
@@ -39,7 +38,7 @@ def promising_scopes(
     values = np.hstack([residuals.weighted, squares])
     # Unequal weights make every sum vary more than its total weight would suggest.
     inflation = residuals.squared_weights.sum() / sample.weights.sum()
-    twin_of = _twins(sample, sorted({*places, *paired}))
+    twin_of = twins(sample, sorted({*places, *paired}))
     room = MOST_CELLS // len(sample.table.schema.classes)
 
     def best(candidates: Collection[Scope]) -> list[Scope]:
@@ -50,9 +49,9 @@ def promising_scopes(
         chosen: dict[Scope, Scope] = {}
         for place in np.argsort(-scores, kind="stable"):
             scope = scopes[place]
-            if scores[place] <= LEAST_SCORE or len(chosen) == NEW_PER_ROUND[len(scope)]:
+            if scores[place] <= LEAST_SCORES[0] or len(chosen) == NEW_PER_ROUND[len(scope)]:
                 break
-            if used.intersection(scope) or scores[place] > LEAST_SCORE_OF_STRANGERS:
+            if scores[place] > LEAST_SCORES[len({*scope} - used)]:
                 chosen.setdefault(tuple(sorted(twin_of[each] for each in scope)), scope)
         return list(chosen.values())
 
@@ -72,18 +71,3 @@ def _scores(sample: Sample, scopes: Sequence[Scope], values: Floats) -> Floats:
 
     starts = range(0, len(scopes), _SCOPES_PER_TASK)
     return np.concatenate(parallel_map(score, starts, len(scopes) * values.size / 50))
-
-
-def _twins(sample: Sample, places: Sequence[int]) -> dict[int, int]:
-    """For each attribute, the first that puts the rows in nearly the same order, or the reverse."""
-    twin_of = {place: place for place in places}
-    numeric = [place for place in places if sample.axes[place].is_numeric]
-    if len(numeric) > 1:
-        axes = [sample.axes[place] for place in numeric]
-        ranks = Features(a.standardised(a.ranks).astype(np.float32).take(a.codes) for a in axes)
-        products = gram(ranks, len(axes), np.sqrt(sample.weights))
-        squares = products.diagonal()
-        alike = products**2 > TWIN_CORRELATION**2 * squares[:, None] * squares
-        for row, first in enumerate((alike | np.eye(len(axes), dtype=bool)).argmax(axis=1)):
-            twin_of[numeric[row]] = twin_of[numeric[first]]
-    return twin_of
