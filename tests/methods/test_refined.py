@@ -88,10 +88,10 @@ def test_it_weighs_the_difference_of_correlated_attributes():
 @pytest.mark.parametrize("noise", [0, 0.01])
 def test_copies_of_a_column_are_left_out(noise):
     rng = np.random.default_rng(1)
-    rows = drawn(interacting).assign(x3=lambda t: (t["x3"] // 0.7).astype(str))
+    rows = drawn(interacting).assign(x3=lambda t: (t["x3"] // 0.7).map("n{}".format))
     copies = {f"number{n}": rows["x0"] + rng.normal(0, noise, len(rows)) for n in range(5)}
     for n in range(5):
-        copies[f"text{n}"] = rows["x3"].mask(rng.random(len(rows)) < noise, "0.0")
+        copies[f"text{n}"] = rows["x3"].mask(rng.random(len(rows)) < noise, "n0.0")
     plain, copied = bw.fit(rows, "y"), bw.fit(rows.assign(**copies), "y")
     assert copied.attributes == plain.attributes
     assert_allclose(copied.predict_proba(rows), plain.predict_proba(rows), atol=0.01)

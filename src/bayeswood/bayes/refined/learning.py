@@ -168,13 +168,10 @@ class _Growth:
             batch = scopes[start : start + MOST_ADMITTED]
             made = parallel_map(admitted, batch, len(batch) * self.scores.size / 10)
             new += [piece for pieces in made for piece in pieces]
-            strangers = sorted({p.scope[0] for p in new if len(p.scope) == 1} - used)
-            late = sorted(strangers, key=lambda place: -self.promise[place])[room:]
+            late = sorted(_strangers(new, used), key=lambda place: -self.promise[place])[room:]
             new = [p for p in new if len(p.scope) > 1 or p.scope[0] not in late]
-        if not self.pieces:  # later on, a near copy passes the test only if it adds something
-            singles = sorted({p.scope[0] for p in new if len(p.scope) == 1})
-            copies = near_copies(self.sample, singles)
-            new = [p for p in new if len(p.scope) > 1 or p.scope[0] not in copies]
+        copies = near_copies(self.sample, _strangers(new, used))
+        new = [p for p in new if len(p.scope) > 1 or p.scope[0] not in copies]
         self._weigh([*self.pieces, *new])
         self._limit(self.options.max_attributes, lambda scope: scope)
         self._limit(self.options.max_interactions, lambda scope: [scope] * (len(scope) > 1))
@@ -188,10 +185,18 @@ class _Growth:
 
         A few go at a time, so that of two that say the same, one can take over from the other.
         """
-        while most is not None and len(strength := self._strengths(parts)) > most:
-            n_dropped = math.ceil((len(strength) - most) / 4)
-            dropped = set(sorted(strength, key=strength.__getitem__)[:n_dropped])
-            self._weigh([p for p in self.pieces if dropped.isdisjoint(parts(p.scope))])
+        if most is None:
+            return
+        offered, dropped = self.pieces, []
+        while len(strength := self._strengths(parts)) > most:
+            dropped += sorted(strength, key=strength.__getitem__)[: (len(strength) - most + 3) // 4]
+            self._weigh([p for p in self.pieces if {*dropped}.isdisjoint(parts(p.scope))])
+        # An attribute can take its partner in a pair with it, which leaves room for another.
+        for part in reversed(dropped):
+            kept = {each for piece in self.pieces for each in parts(piece.scope)}
+            back = [p for p in offered if {*parts(p.scope)} - kept == {part}]
+            if back and len(kept) < most:
+                self._weigh([*self.pieces, *back])
 
     def _strengths(self, parts: Callable[[Scope], Iterable[Hashable]]) -> dict[Hashable, float]:
         """How much the pieces that involve each part move the scores of the rows."""
@@ -207,3 +212,8 @@ class _Growth:
             return round(np.einsum("kn,kn,n->", scores, scores, shares) - (means**2).sum(), 10)
 
         return {part: variance(pieces) for part, pieces in groups.items()}
+
+
+def _strangers(pieces: Iterable[Piece], used: set[int]) -> list[int]:
+    """The attributes that have a piece to themselves and are not `used`, in table order."""
+    return sorted({piece.scope[0] for piece in pieces if len(piece.scope) == 1} - used)

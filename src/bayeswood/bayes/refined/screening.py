@@ -28,7 +28,7 @@ def promising_scopes(
 ) -> list[Scope]:
     """New pairs and triples for a model over `current`. `ranked` lists attributes, best first."""
     used = {place for scope in current for place in scope}
-    ranked = ranked[:MOST_SCREENED]
+    ranked = sorted(ranked[:MOST_SCREENED], key=lambda place: (place not in used, place))
     places = sorted({*ranked} - (near_copies(sample, ranked) - used))
     pairs = [scope for scope in current if len(scope) == 2]
     paired = {place for pair in pairs for place in pair}
@@ -39,6 +39,9 @@ def promising_scopes(
     # Unequal weights make every sum vary more than its total weight would suggest.
     inflation = residuals.squared_weights.sum() / sample.weights.sum()
     twin_of = twins(sample, sorted({*places, *paired}))
+    # The more attributes have shown nothing so far, the likelier that a pair with one is luck.
+    doubt = math.log(max(len({*places} - used) / max(len(used), 1), 1))
+    least = np.add(LEAST_SCORES, [0, doubt, doubt / 2])
     room = MOST_CELLS // len(sample.table.schema.classes)
 
     def best(candidates: Collection[Scope]) -> list[Scope]:
@@ -49,9 +52,9 @@ def promising_scopes(
         chosen: dict[Scope, Scope] = {}
         for place in np.argsort(-scores, kind="stable"):
             scope = scopes[place]
-            if scores[place] <= LEAST_SCORES[0] or len(chosen) == NEW_PER_ROUND[len(scope)]:
+            if scores[place] <= least[0] or len(chosen) == NEW_PER_ROUND[len(scope)]:
                 break
-            if scores[place] > LEAST_SCORES[len({*scope} - used)]:
+            if scores[place] > least[len({*scope} - used)]:
                 chosen.setdefault(tuple(sorted(twin_of[each] for each in scope)), scope)
         return list(chosen.values())
 
