@@ -44,7 +44,8 @@ class FitOptions(BinningOptions, CellLimit, PriorWeight):
     )
     gaussian: bool = option(False, "Model every column as a number, linear in its parents.")
     parameters: Literal["laplace", "frequency", "dirichlet"] = option(
-        "laplace", "What is added to the counts: alpha, nothing, or equivalent_sample_size rows."
+        "laplace",
+        "Added to the counts: alpha (laplace), nothing (frequency) or a prior (dirichlet).",
     )
     alpha: NonNegative = option(1.0, declared(SmoothingOptions)["alpha"].help)
 

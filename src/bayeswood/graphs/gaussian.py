@@ -119,7 +119,7 @@ class Spread:
 
     def _slopes(self, given: Sequence[int], nodes: Sequence[int]) -> Floats:
         inner = self._block(given, given) + 1e-13 * np.eye(len(given))
-        return np.linalg.solve(inner, self._block(given, nodes))
+        return np.asarray(np.linalg.solve(inner, self._block(given, nodes)), np.float64)
 
     def residuals(self, given: Sequence[int], nodes: Sequence[int]) -> tuple[Floats, Floats]:
         """With `given` regressed out: each node's variance, and its covariance with the first."""

@@ -35,14 +35,16 @@ class SearchOptions(SignificanceOptions, ConstraintOptions, Score):
     """How a graph is found."""
 
     search: Literal["orders", "hill-climbing", "tabu", "b", "k2", "pc"] = option(
-        "orders", "How the graph is searched for."
+        "orders", "How the graph is found: orders, hill-climbing, tabu, b, k2 or pc."
     )
     start: Literal["empty", "naive-bayes"] | Arcs = option(
-        "empty", "The graph that the search starts from, by name or as a list of arcs."
+        "empty", "The graph that the search starts from: empty, naive-bayes, or your own."
     )
     restarts: AtLeastZero = option(20, "Times that the orders search shakes up its best order.")
     tabu_length: AtLeastOne = option(20, "Moves for which tabu search leaves a changed arc alone.")
-    independence_test: TestName = option("g2-adjusted", "The test that the pc search uses.")
+    independence_test: TestName = option(
+        "g2-adjusted", "The test of the pc search: g2 or chi2, with or without -adjusted."
+    )
     max_given: AtLeastZero | None = option(None, "Most nodes that a test of pc is given.")
 
     def __post_init__(self) -> None:

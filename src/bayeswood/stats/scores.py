@@ -28,7 +28,9 @@ class PriorWeight:
 class Score(PriorWeight):
     """A score is a likelihood, under a Dirichlet prior or none, less a price per parameter."""
 
-    score: ScoreName = option("bic", "What a network is judged by.")
+    score: ScoreName = option(
+        "bic", "What a network is judged by: bic, mdl, aic, loglik, bdeu, k2 or bdj."
+    )
 
     @property
     def is_bayesian(self) -> bool:
