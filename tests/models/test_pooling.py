@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from support import EXAMPLES, run
 
 import bayeswood as bw
-from bayeswood.methods import NAMES
+from bayeswood.methods import NAMES, learner_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:Every row has the class")
 
@@ -50,7 +50,7 @@ def test_any_split_with_late_levels_and_classes(ends, options):
 @pytest.mark.parametrize("method", NAMES)
 def test_a_method_pools_or_says_that_it_cannot(method):
     whole = bw.fit(WINE, "class", method, ignore="w")
-    if getattr(whole._predictor, "is_made_of_counts", False):
+    if learner_of(method).is_made_of_counts:
         sites = [bw.fit(part, like=whole) for part in (WINE[:70], WINE[70:])]
         assert_same_model(bw.merge(sites), whole)
     else:

@@ -95,4 +95,5 @@ LEARNER = Learner(
     Options,
     learn,
     needs="counts",
+    corrected=True,
 )

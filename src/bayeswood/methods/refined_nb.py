@@ -8,4 +8,5 @@ LEARNER = Learner(
     RefinedOptions,
     refined_naive_bayes,
     needs="counts",
+    corrected=True,
 )

@@ -1,0 +1,38 @@
+site_name: bayeswood
+site_dir: build/site
+theme:
+  name: readthedocs
+  highlightjs: false
+exclude_docs: |
+  *.py
+  __pycache__/
+nav:
+  - Tutorial: index.md
+  - install.md
+  - weka.md
+  - Guides:
+      - data.md
+      - survey-guide.md
+      - evaluation.md
+      - explaining.md
+      - reports.md
+      - embedding.md
+      - network-guide.md
+      - scikit-learn.md
+      - large-data.md
+      - updating.md
+  - Methods:
+      - which-method.md
+      - refined-nb.md
+      - naive-bayes.md
+      - trees.md
+      - selective.md
+      - augmented.md
+      - networks.md
+      - study.md
+  - Look up:
+      - reference.md
+      - model-file.md
+      - limits.md
+      - benchmarks.md
+      - architecture.md

@@ -1,0 +1,130 @@
+"""From scikit-learn's conventions (X, y, sample_weight, parameters) to the library's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from bayeswood.base.messages import BayeswoodError, listed
+from bayeswood.base.options import declared
+from bayeswood.data import arrow
+from bayeswood.data.readers.frames import read_object
+
+E = TypeVar("E")
+
+
+def with_parameters(options_class: Any = None) -> Callable[[type[E]], type[E]]:
+    """Give an estimator a keyword parameter for each option, so that they are declared once."""
+
+    def decorate(estimator: type[E]) -> type[E]:
+        options = declared(options_class).values() if options_class else ()
+        for option in options:
+            estimator.__annotations__[option.name] = option.type
+            setattr(estimator, option.name, option.default)
+        lines = [f"    {option.name}: {option.help}" for option in options]
+        estimator.__doc__ = "\n".join([estimator.__doc__ or "", "", *lines])
+        estimator._option_names = tuple(option.name for option in options)  # type: ignore[attr-defined]
+        return dataclass(repr=False, eq=False, kw_only=True)(estimator)
+
+    return decorate
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
+class Adapter(BaseEstimator):  # type: ignore[misc]
+    """The parameters and input handling that all the estimators share.
+
+    `nominal` names the columns whose numbers are categories; an array's are x0, x1 and so on.
+    `random_state` is the library's `seed`, and `n_jobs` its `threads`.
+    """
+
+    nominal: Any = ()
+    random_state: Any = None
+    n_jobs: int | None = None
+    _option_names = ()  # type: tuple[str, ...]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._option_names}
+
+    def _threads(self) -> int | None:
+        return self.n_jobs if self.n_jobs is not None and self.n_jobs > 0 else None
+
+    def _run_options(self) -> dict[str, Any]:
+        options = {"nominal": self.nominal, "threads": self._threads()}
+        if isinstance(self.random_state, np.random.RandomState):
+            return options | {"seed": check_random_state(self.random_state).randint(2**31 - 1)}
+        return (
+            options if self.random_state is None else options | {"seed": self.random_state % 2**31}
+        )
+
+    def _rows(self, X: Any, reset: bool) -> pa.Table:
+        """X as an Arrow table whose columns have the names that they had in `fit`."""
+        # check_array would turn a frame's integer categories into floats.
+        is_frame = hasattr(X, "columns") and 0 not in X.shape
+        if is_frame:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            rows = read_object(X)
+        else:
+            listed_rows = isinstance(X, list) and np.asarray(X).dtype.kind == "U"
+            X = (
+                np.array(X, object) if listed_rows else X
+            )  # or numbers beside text would become text
+            X = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite=False)
+            rows = read_object(dict(enumerate(X.T)))
+        return rows.rename_columns(self._column_names())
+
+    def _column_names(self) -> list[str]:
+        if hasattr(self, "feature_names_in_"):
+            return list(self.feature_names_in_)
+        return [f"x{place}" for place in range(self.n_features_in_)]
+
+    def _labelled(
+        self, X: Any, y: Any, sample_weight: Any, reset: bool = True, classes: Any = None
+    ) -> tuple[pa.Table, dict[str, Any], Any]:
+        """One table of X, y and the weights; the keywords that name those two; sorted classes."""
+        rows = self._rows(X, reset)
+        if y is None:
+            raise BayeswoodError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        target = _unused("class", rows)
+        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        check_classification_targets(y)
+        check_consistent_length(rows, y)
+        classes = np.unique(y if classes is None else classes)
+        if not np.isin(y, classes).all():
+            raise BayeswoodError(
+                f"y has {listed(np.setdiff1d(y, classes).tolist())}, which `classes` lacks."
+            )
+        labels = arrow.from_codes(np.searchsorted(classes, y).astype(np.int32), pa.array(classes))
+        rows, keywords = weighted(rows.append_column(target, labels), sample_weight)
+        return rows, {"target": target, **keywords}, classes
+
+
+def weighted(rows: pa.Table, sample_weight: Any) -> tuple[pa.Table, dict[str, Any]]:
+    """The rows with a column of frequency weights, and the keyword that names it."""
+    if sample_weight is None:
+        sample_weight = 1.0
+    weights = np.asarray(sample_weight, np.float64)
+    if weights.shape not in ((), (len(rows),)):
+        raise BayeswoodError(f"sample_weight has shape {weights.shape}, for {len(rows):,} rows.")
+    if not weights.any():
+        raise BayeswoodError("Every sample weight is zero, so there is nothing to learn from.")
+    name = _unused("sample_weight", rows)
+    return rows.append_column(name, arrow.from_numpy(weights * np.ones(len(rows)))), {
+        "weight": name
+    }
+
+
+def _unused(name: str, rows: pa.Table) -> str:
+    return _unused(name + "_", rows) if name in rows.column_names else name

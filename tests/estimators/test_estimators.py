@@ -1,0 +1,136 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
+from support import EXAMPLES
+
+import bayeswood as bw
+from bayeswood.estimators import (
+    BayeswoodClassifier,
+    C45Classifier,
+    Discretizer,
+    NaiveBayesClassifier,
+    NBC45Classifier,
+    RefinedNBClassifier,
+    TreeSelector,
+)
+
+CLASSIFIERS = {
+    "refined-nb": RefinedNBClassifier(),
+    "nb": NaiveBayesClassifier(),
+    "nb-c45": NBC45Classifier(),
+    "c45": C45Classifier(),
+    "tan": BayeswoodClassifier("tan"),
+}
+TRANSFORMERS = [Discretizer(), TreeSelector()]
+ALL = [*CLASSIFIERS.values(), *TRANSFORMERS]
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning"),
+    pytest.mark.filterwarnings("ignore:No features were selected"),
+    pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names"),
+]
+
+
+@pytest.fixture
+def wine():
+    X = pd.read_csv(EXAMPLES / "wine.csv")
+    y = X.pop("class")
+    X["shade"] = np.where(X.pop("hue") > 1, "light", "dark")
+    return X.mask(np.random.default_rng(0).random(X.shape) < 0.05), y
+
+
+@pytest.mark.parametrize("estimator", ALL, ids=repr)
+def test_scikit_learns_checks(estimator):
+    results = estimator_checks.check_estimator(estimator, on_fail=None, on_skip=None)
+    assert not {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    estimator_checks.check_dataframe_column_names_consistency(repr(estimator), estimator)
+
+
+@pytest.mark.parametrize("transformer", TRANSFORMERS, ids=repr)
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+        "check_global_output_transform_pandas",
+        "check_set_output_transform_polars",
+    ],
+)
+def test_the_checks_that_check_estimator_leaves_out(transformer, check):
+    assert getattr(estimator_checks, check)(repr(transformer), transformer) is None
+
+
+@pytest.mark.parametrize("method", CLASSIFIERS)
+def test_a_frame_with_text_and_gaps_gives_the_librarys_model(method, wine):
+    X, y = wine
+    expected = bw.fit(X.assign(y=y), "y", method).predict_proba(X)
+    for rows in (X, pl.from_pandas(X), X.to_numpy()):
+        fitted = pickle.loads(pickle.dumps(CLASSIFIERS[method].fit(rows, y)))
+        assert_allclose(fitted.predict_proba(rows), expected, atol=1e-12)
+
+
+def test_classes_are_sorted_whatever_the_declared_order(wine):
+    X, y = wine
+    declared = pd.Series(pd.Categorical(y.map({1: "z", 2: "a", 3: "m"}), categories=list("zma")))
+    fitted = NaiveBayesClassifier().fit(X, declared)
+    assert fitted.classes_.tolist() == fitted.model_.classes == ["a", "m", "z"]
+    assert fitted.score(X, declared) > 0.9
+
+
+def test_integer_categories_stay_categories():
+    X = pd.DataFrame({"region": pd.Categorical([1, 2, 3] * 4), "rooms": [1, 2, 3] * 4})
+    assert list(NaiveBayesClassifier().fit(X, [0, 1, 0] * 4).model_.cuts) == ["rooms"]
+    assert NaiveBayesClassifier(nominal=["rooms"]).fit(X, [0, 1, 0] * 4).model_.cuts == {}
+
+
+def test_partial_fit_equals_one_fit_with_the_same_cuts(wine):
+    X, y = wine
+    whole = NaiveBayesClassifier().fit(X, y)
+    batched = NaiveBayesClassifier(cuts=whole.model_.cuts)
+    for start in range(0, len(X), 40):  # sorted by class, so the first batch has only one
+        batched.partial_fit(X[start : start + 40], y[start : start + 40], classes=[1, 2, 3])
+    assert_allclose(batched.predict_proba(X), whole.predict_proba(X), atol=1e-12)
+    assert not hasattr(C45Classifier(), "partial_fit")
+
+
+def test_selector_then_naive_bayes_is_nb_c45(wine):
+    X, y = wine
+    pipeline = make_pipeline(TreeSelector(), NaiveBayesClassifier()).fit(X, y)
+    assert_allclose(pipeline.predict_proba(X), NBC45Classifier().fit(X, y).predict_proba(X))
+
+
+def test_discretizer_numbers_the_librarys_bins(wine):
+    X, y = wine
+    cuts = bw.fit(X.assign(y=y), "y", "nb", binning="mdl").cuts
+    discretizer = Discretizer(binning="mdl").set_output(transform="pandas").fit(X, y)
+    binned = discretizer.transform(X)
+    assert (
+        discretizer.cuts_ == cuts
+        and binned["shade"].dropna().tolist() == X["shade"].dropna().tolist()
+    )
+    assert_array_equal(
+        binned["ash"].astype(float), pd.cut(X["ash"], [-np.inf, *cuts["ash"], np.inf], labels=False)
+    )
+
+
+def test_in_a_search_a_calibration_and_a_pipeline(wine):
+    X, y = wine
+    search = GridSearchCV(C45Classifier(), {"max_depth": np.array([1, 4])}, cv=3).fit(X, y)
+    assert search.best_params_ == {"max_depth": 4}
+    any_method = GridSearchCV(BayeswoodClassifier(), {"method": ["nb", "aode"]}, cv=3).fit(X, y)
+    assert any_method.best_score_ > 0.85
+    assert CalibratedClassifierCV(NaiveBayesClassifier(), cv=3).fit(X, y).score(X, y) > 0.9
+    numbers = X.drop(columns="shade").fillna(0)
+    pipeline = make_pipeline(TreeSelector(), Discretizer(bins=4), LogisticRegression())
+    assert pipeline.fit(numbers, y).score(numbers, y) > 0.8
