@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from make_table import make_table
+from j48_cases import CASES, RECORDED, arff_text
 from numpy.testing import assert_allclose
 from support import FIXTURES, SETS, assert_same_tree, data_set, reference
 
@@ -67,3 +68,11 @@ def test_edge_cases(name, form):
 def test_size_of_the_tree_on_100000_rows(missing, prune, nodes):
     model = bw.fit(make_table(100_000, missing), "welfare", "c45", prune=prune)
     assert len(model._predictor.column) == nodes
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_other_options_and_weights(name, tmp_path):
+    case = CASES[name]
+    (tmp_path / "rows.arff").write_text(arff_text(case))
+    model = bw.fit(tmp_path / "rows.arff", "class", "c45", **case.options)
+    assert_same_tree(str(model), "\n".join(json.loads(RECORDED.read_text())[name]))

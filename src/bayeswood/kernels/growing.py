@@ -2,11 +2,11 @@
 
 import cython
 import numpy as np
-from cython import double, p_double, p_int
+from cython import double, p_double
 from cython.cimports.bayeswood.kernels.buffers import Buffer
+from cython.cimports.bayeswood.kernels.handing import Branch, Move, hand_down, note_ranks
 from cython.cimports.bayeswood.kernels.nodes import (
     Columns,
-    Key,
     Node,
     NodeView,
     Route,
@@ -45,14 +45,6 @@ RECORD = np.dtype(
     ]
 )
 
-Branch = cython.struct(
-    known=cython.int,  # rows whose value leads here
-    weight=double,
-    share=double,  # of each row whose value is missing
-    node=cython.p_void,  # NULL if the branch ends in a leaf
-    keys=cython.p_void,  # where the next key goes
-)
-
 
 @cython.final
 @cython.cclass
@@ -71,15 +63,14 @@ class Grower:
     waiting: Buffer
     branches: Buffer
     routed: cython.int[::1]  # the branch of each code, while a split with routes is made
-    taken: cython.int[::1]  # for each row of the node being split, its branch
-    moved: cython.int[::1]  # and its place among the rows of that branch
+    moves: Buffer
 
     def __init__(self, columns: Columns, rule: SplitRule, least_weight, most_depth, most_nodes):
         self.columns, self.rule = columns, rule
         self.least_weight, self.most_depth, self.most_nodes = least_weight, most_depth, most_nodes
         self.routed = np.full(columns.most_levels + 1, -1, np.intc)
         self.records, self.class_weights, self.routes = Buffer(), Buffer(), Buffer()
-        self.waiting, self.branches = Buffer(), Buffer()
+        self.waiting, self.branches, self.moves = Buffer(), Buffer(), Buffer()
 
     def __dealloc__(self):
         while self.waiting is not None and self.waiting.used:
@@ -95,8 +86,7 @@ class Grower:
         node: cython.pointer[Node] = sprout.node
         later: Sprout
         self.view = NodeView(self.columns, node.size + 1)
-        self.taken = np.empty(node.size + 1, np.intc)
-        self.moved = np.empty(node.size + 1, np.intc)
+        self.moves.reserve(node.size * cython.sizeof(Move))
         node.number = 0
         self.add_nodes(1)
         left = []
@@ -218,7 +208,7 @@ class Grower:
     ) -> cython.int:
         """Find each row's branch and each child's class weights; return the rows to be shared."""
         branches: cython.pointer[Branch] = cython.cast(cython.pointer[Branch], self.branches.data)
-        ranks: cython.p_const_int = cython.address(self.columns.ranks[split.column, 0])
+        moves: cython.pointer[Move] = cython.cast(cython.pointer[Move], self.moves.data)
         missing: cython.int = self.columns.sizes[split.column]
         n_classes: cython.Py_ssize_t = self.columns.n_classes
         children: p_double = self.weights_of(first_child)
@@ -230,21 +220,22 @@ class Grower:
         branch: cython.int
         label: cython.int
         memset(shared, 0, n_classes * 8)
+        note_ranks(self.columns, node, split.column, moves)
         for place in range(node.size):
-            rank = ranks[node.rows[place]]
+            rank = moves[place].branch
             if split.n_routes:
                 branch = self.routed[rank]
             elif rank == missing:
                 branch = -1
             else:
                 branch = rank > split.low if split.low >= 0 else rank
-            self.taken[place] = branch
+            moves[place].branch = branch
             if branch < 0:
-                self.moved[place] = n_shared
+                moves[place].place = n_shared
                 n_shared += 1
                 shared[node.labels[place]] += node.weights[place]
             else:
-                self.moved[place] = branches[branch].known
+                moves[place].place = branches[branch].known
                 branches[branch].known += 1
                 children[branch * n_classes + node.labels[place]] += node.weights[place]
         if not n_shared:
@@ -272,94 +263,21 @@ class Grower:
     ) -> cython.int:
         """Hand the rows down to the children that may be split in their turn."""
         branches: cython.pointer[Branch] = cython.cast(cython.pointer[Branch], self.branches.data)
-        before: cython.size_t = self.waiting.used // cython.sizeof(cython.p_void)
+        before: cython.size_t = self.waiting.used
         child: cython.pointer[Node]
         branch: cython.int
         size: cython.int
         for branch in range(n_branches):
             if self.may_split(self.weights_of(first_child + branch), node.depth + 1):
                 size = branches[branch].known + (n_shared if branches[branch].share > 0 else 0)
-                child = new_node(size, self.columns.n_sorted)
+                child = new_node(size, self.columns)
                 if not child:
                     raise MemoryError
                 self.push(child)
                 child.number, child.depth = first_child + branch, node.depth + 1
                 child.whole = node.whole and not n_shared
                 branches[branch].node = child
-        n_open: cython.int = self.waiting.used // cython.sizeof(cython.p_void) - before
-        if n_open:
-            opened: cython.pp_void = cython.cast(cython.pp_void, self.waiting.data) + before
-            self.hand_down(node, opened, n_open, first_child)
+        if self.waiting.used > before:
+            moves: cython.pointer[Move] = cython.cast(cython.pointer[Move], self.moves.data)
+            hand_down(self.columns, node, moves, branches, n_branches)
         return 0
-
-    @cython.cfunc
-    @cython.nogil
-    @cython.exceptval(check=False)
-    def hand_down(
-        self,
-        node: cython.pointer[Node],
-        children: cython.pp_void,
-        n_children: cython.int,
-        first_child: cython.int,
-    ) -> cython.void:
-        """Copy rows and keys to `children`. In each, the shared rows come after its own."""
-        branches: cython.pointer[Branch] = cython.cast(cython.pointer[Branch], self.branches.data)
-        taken: p_int = cython.address(self.taken[0])
-        moved: p_int = cython.address(self.moved[0])
-        branch: cython.pointer[Branch]
-        child: cython.pointer[Node]
-        keys: cython.pointer[Key]
-        key: cython.pointer[Key]
-        slot: cython.Py_ssize_t
-        place: cython.int
-        i: cython.int
-        j: cython.int
-        for place in range(node.size):
-            if taken[place] >= 0:
-                child = cython.cast(cython.pointer[Node], branches[taken[place]].node)
-                if child:
-                    copy_row(node, place, child, moved[place], 1)
-                continue
-            for j in range(n_children):
-                child = cython.cast(cython.pointer[Node], children[j])
-                branch = branches + (child.number - first_child)
-                if branch.share > 0:
-                    copy_row(node, place, child, branch.known + moved[place], branch.share)
-
-        for slot in range(self.columns.n_sorted):
-            for j in range(n_children):
-                child = cython.cast(cython.pointer[Node], children[j])
-                branches[child.number - first_child].keys = child.keys + slot * child.size
-            keys = node.keys + slot * node.size
-            for i in range(node.size):
-                place = keys[i].place
-                if taken[place] >= 0:
-                    branch = branches + taken[place]
-                    if branch.keys:
-                        key = cython.cast(cython.pointer[Key], branch.keys)
-                        key.rank, key.place = keys[i].rank, moved[place]
-                        branch.keys = key + 1
-                    continue
-                for j in range(n_children):
-                    child = cython.cast(cython.pointer[Node], children[j])
-                    branch = branches + (child.number - first_child)
-                    if branch.share > 0:
-                        key = cython.cast(cython.pointer[Key], branch.keys)
-                        key.rank, key.place = keys[i].rank, branch.known + moved[place]
-                        branch.keys = key + 1
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def copy_row(
-    parent: cython.pointer[Node],
-    place: cython.int,
-    child: cython.pointer[Node],
-    to: cython.int,
-    share: double,
-) -> cython.void:
-    child.rows[to] = parent.rows[place]
-    child.labels[to] = parent.labels[place]
-    child.weights[to] = parent.weights[place] * share

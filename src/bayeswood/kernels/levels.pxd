@@ -10,3 +10,4 @@ cdef struct Level:  # the entries of one code
 
 cdef int find_levels(Entry* entries, int count, Level* levels) noexcept nogil
 cdef void sort_levels(Level* levels, int count) noexcept nogil
+cdef int pool_levels(Level* levels, int count, int most) noexcept nogil

@@ -25,6 +25,27 @@ def sort_levels(levels, count):
     qsort(levels, count, cython.sizeof(Level), compare)
 
 
+def pool_levels(levels, count, most):
+    """Put sorted levels in at most `most` groups, each narrow in key and in number of levels.
+
+    Equal keys stay together. Returns the number of groups.
+    """
+    steps: cython.longlong = (most - 1) // 2
+    span: cython.double = levels[count - 1].key - levels[0].key
+    step: cython.int
+    last: cython.int = -1
+    n_groups: cython.int = 0
+    i: cython.int
+    for i in range(count):
+        step = i * steps // count
+        if span > 0:
+            step += cython.cast(cython.int, steps * (levels[i].key - levels[0].key) / span)
+        if i == 0 or (step != last and levels[i].key != levels[i - 1].key):
+            n_groups, last = n_groups + 1, step
+        levels[i].group = n_groups - 1
+    return n_groups
+
+
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)

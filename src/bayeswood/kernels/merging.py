@@ -4,7 +4,7 @@ import cython
 import numpy as np
 from cython import double, p_double
 from cython.cimports.bayeswood.kernels.buffers import Buffer
-from cython.cimports.bayeswood.kernels.levels import Level, find_levels, sort_levels
+from cython.cimports.bayeswood.kernels.levels import Level, find_levels, pool_levels, sort_levels
 from cython.cimports.bayeswood.kernels.nodes import Columns, NodeView, Route, Split, SplitRule
 from cython.cimports.libc.math import INFINITY, erfc, exp, log, sqrt
 
@@ -82,7 +82,7 @@ def log_groupings(
 class Merging(SplitRule):
     """Merges each column's levels until they all differ; takes the most significant column.
 
-    A group is known by the number that its first level began with; `live` lists them in order.
+    A group keeps the number of the earliest that is in it; `live` lists them in order.
     """
 
     columns: Columns
@@ -99,6 +99,7 @@ class Merging(SplitRule):
     joined: cython.int[::1]  # the group that each first group is now in
     live: cython.int[::1]
     n_live: cython.int
+    n_first: cython.int  # groups before any merged
     in_order: cython.bint  # only neighbours may merge
     floating: cython.int  # but this group, of the missing values alone, may merge with any
 
@@ -153,19 +154,24 @@ class Merging(SplitRule):
         level: cython.pointer[Level]
         i: cython.int
         j: cython.int
-        n_known: cython.longlong = n_levels - has_missing
-        n_groups: cython.longlong = min(n_known, MOST_GROUPS - has_missing)
-        self.n_live = n_groups + has_missing
+        n_known: cython.int = n_levels - has_missing
+        n_groups: cython.int = n_known
+        for i in range(n_known):
+            self.levels[i].group, self.levels[i].key = i, i
+        if n_levels > MOST_GROUPS:
+            if not self.in_order:
+                self.sort_by_majority(view, n_known)
+            n_groups = pool_levels(self.levels, n_known, MOST_GROUPS - 1)
+        if has_missing:
+            self.levels[n_known].group = n_groups
+        self.n_live = self.n_first = n_groups + has_missing
         self.floating = n_groups if has_missing else -1
         for i in range(self.n_live):
             self.live[i], self.joined[i], self.weights[i] = i, i, 0
             for j in range(view.n_present):
                 self.counts[i, view.present[j]] = 0
-        if n_known > n_groups and not self.in_order:
-            self.sort_by_majority(view, n_known)
         for i in range(n_levels):
             level = self.levels + i
-            level.group = i * n_groups // n_known
             self.weights[level.group] += level.weight
             for j in range(level.start, level.end):
                 self.counts[level.group, view.entries[j].label] += view.entries[j].weight
@@ -306,7 +312,7 @@ class Merging(SplitRule):
         end: cython.int
         n_branches: cython.int = 0
         size: cython.int = self.columns.sizes[column]
-        for i in range(min(n_levels, MOST_GROUPS)):  # a group only ever joins an earlier one
+        for i in range(self.n_first):  # a group only ever joins an earlier one
             if self.joined[i] == i:
                 self.joined[i] = n_branches
                 n_branches += 1

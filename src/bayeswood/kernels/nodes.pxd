@@ -15,9 +15,9 @@ cdef struct Node:
     int size
     bint whole  # every weight is a whole number
     double* weights
-    int* rows
     int* labels
     Key* keys  # `size` keys for each sorted column
+    unsigned char* small_ranks  # for each row, its rank in each of the other columns
 
 cdef struct Route:
     int rank
@@ -41,11 +41,10 @@ cdef class Columns:
     cdef const double[::1] weights
     cdef const double[::1] values
     cdef const Py_ssize_t[::1] first_value
-    cdef int n_sorted, n_small, n_cells
+    cdef int n_sorted, n_small, small_width, n_cells
     cdef int[::1] slot
     cdef unsigned char[::1] is_small
     cdef int[::1] first_cell
-    cdef unsigned char[:, ::1] small_ranks
 
 
 cdef class NodeView:
@@ -69,4 +68,4 @@ cdef class Sprout:
     cdef Node* node
 
 
-cdef Node* new_node(Py_ssize_t size, Py_ssize_t n_sorted) noexcept nogil
+cdef Node* new_node(Py_ssize_t size, Columns columns) noexcept nogil

@@ -14,36 +14,7 @@ from cython.cimports.libc.stdlib import free, malloc
 from cython.cimports.libc.string import memset
 
 MOST_HISTOGRAM_VALUES = 127
-
-
-def rank_values(
-    numbers: cython.const[double][::1],
-    order: cython.int[::1],
-    ranks: cython.int[::1],
-    values: double[::1],
-) -> int:
-    """From an `order` that sorts `numbers`, NaN last, find the distinct `values` and each rank.
-
-    Returns how many values there are. Equal values are left in row order, so that sums of
-    fractional weights do not depend on which sorting routine this processor gets.
-    """
-    starts: cython.int[::1] = np.empty(order.shape[0] + 1, np.intc)
-    size: cython.int = 0
-    known: cython.int = 0
-    row: cython.int
-    with cython.nogil:
-        while known < order.shape[0] and numbers[order[known]] == numbers[order[known]]:
-            values[size], starts[size] = numbers[order[known]] + 0.0, known
-            size += known == 0 or values[size] != values[size - 1]
-            ranks[order[known]] = size - 1
-            known += 1
-        starts[size] = known
-        for row in range(known, order.shape[0]):
-            ranks[order[row]] = size
-        for row in range(order.shape[0]):
-            order[starts[ranks[row]]] = row
-            starts[ranks[row]] += 1
-    return size
+MOST_HISTOGRAM_CELLS = 1024
 
 
 @cython.cclass
@@ -61,8 +32,7 @@ class Columns:
         self.n_columns, self.n_rows = ranks.shape
         self.n_classes = n_classes
         self.most_levels = sizes[numeric == 0].max(initial=0)
-        # With many classes a histogram is mostly empty cells, and sorting is cheaper.
-        small = (sizes <= MOST_HISTOGRAM_VALUES) & (sizes.astype(np.int64) * n_classes <= 1024)
+        small = ~is_sorted(sizes, n_classes)
         self.is_small = small.astype(np.uint8)
         self.n_small = small.sum()
         self.n_sorted = self.n_columns - self.n_small
@@ -70,14 +40,7 @@ class Columns:
         cells = np.cumsum([0, *(sizes[small] + 1)]) * n_classes
         self.first_cell = cells.astype(np.intc)
         self.n_cells = cells[self.n_small]
-        self.small_ranks = np.empty((self.n_rows, self.n_small), np.uint8)
-        row: cython.Py_ssize_t
-        column: cython.int
-        with cython.nogil:
-            for column in range(self.n_columns):
-                if self.is_small[column]:
-                    for row in range(self.n_rows):
-                        self.small_ranks[row, self.slot[column]] = self.ranks[column, row]
+        self.small_width = (self.n_small + 7) // 8 * 8  # a row's ranks are copied as whole words
 
 
 @cython.cclass
@@ -91,7 +54,7 @@ class NodeView:
         self.columns = columns
         self.class_weights = np.zeros(columns.n_classes)
         self.present = np.zeros(columns.n_classes + 1, np.intc)
-        self.histogram = np.zeros(columns.n_cells + 1)
+        self.histogram = np.zeros(columns.n_cells + columns.n_classes)
         self.entries = cython.cast(cython.pointer[Entry], malloc(most_rows * cython.sizeof(Entry)))
         if not self.entries:
             raise MemoryError
@@ -106,7 +69,7 @@ class NodeView:
         n_classes: cython.int = self.columns.n_classes
         first_cell: p_int = cython.address(self.columns.first_cell[0])
         of_label: p_double
-        ranks: cython.p_uchar
+        ranks: cython.p_uchar = node.small_ranks
         weight: double
         self.node = node
         self.weight, self.n_present = 0, 0
@@ -115,11 +78,10 @@ class NodeView:
         for place in range(node.size):
             weight = node.weights[place]
             self.class_weights[node.labels[place]] += weight
-            if n_small:
-                of_label = cython.address(self.histogram[node.labels[place]])
-                ranks = cython.address(self.columns.small_ranks[node.rows[place], 0])
-                for slot in range(n_small):
-                    of_label[first_cell[slot] + ranks[slot] * n_classes] += weight
+            of_label = cython.address(self.histogram[0]) + node.labels[place]
+            for slot in range(n_small):
+                of_label[first_cell[slot] + ranks[slot] * n_classes] += weight
+            ranks += self.columns.small_width
         for slot in range(n_classes):
             self.weight += self.class_weights[slot]
             self.present[self.n_present] = slot
@@ -149,11 +111,15 @@ class NodeView:
                 cell += self.columns.n_classes
             return count
         keys: cython.pointer[Key] = node.keys + slot * node.size
-        while count < node.size and keys[count].rank < size:
-            entries[count].rank = keys[count].rank
-            entries[count].label = node.labels[keys[count].place]
-            entries[count].weight = node.weights[keys[count].place]
-            count += 1
+        labels: p_int = node.labels
+        weights: p_double = node.weights
+        count = node.size
+        while count and keys[count - 1].rank >= size:
+            count -= 1
+        for i in range(count):
+            entries[i].rank = keys[i].rank
+            entries[i].label = labels[keys[i].place]
+            entries[i].weight = weights[keys[i].place]
         return count
 
 
@@ -166,17 +132,21 @@ class SplitRule:
         return False
 
 
-def new_node(size, n_sorted):
-    """A node and its arrays in one block, to be released with `free`; NULL without memory."""
+def new_node(size, columns):
+    """A node and its arrays in one block, to be released with `free`; NULL without memory.
+
+    It holds all that is known of its rows, so that growing never reaches into the whole table.
+    """
+    per_row: cython.size_t = 12 + cython.sizeof(Key) * columns.n_sorted + columns.small_width
     node: cython.pointer[Node] = cython.cast(
-        cython.pointer[Node], malloc(cython.sizeof(Node) + size * (16 + 8 * n_sorted))
+        cython.pointer[Node], malloc(cython.sizeof(Node) + size * per_row)
     )
     if node:
         node.size = cython.cast(cython.int, size)
         node.weights = cython.cast(p_double, node + 1)
-        node.rows = cython.cast(p_int, node.weights + size)
-        node.labels = node.rows + size
-        node.keys = cython.cast(cython.pointer[Key], node.labels + size)
+        node.keys = cython.cast(cython.pointer[Key], node.weights + size)
+        node.small_ranks = cython.cast(cython.p_uchar, node.keys + size * columns.n_sorted)
+        node.labels = cython.cast(p_int, node.small_ranks + size * columns.small_width)
     return node
 
 
@@ -191,6 +161,27 @@ class Sprout:
     def size(self) -> int:
         return self.node.size
 
+    def set_rows(self, columns: Columns) -> None:
+        """Give the root its weights, its labels and the columns that are not kept sorted."""
+        node: cython.pointer[Node] = self.node
+        width: cython.Py_ssize_t = columns.small_width
+        start: cython.Py_ssize_t
+        row: cython.Py_ssize_t
+        column: cython.int
+        to: cython.p_uchar
+        ranks: cython.p_const_int
+        with cython.nogil:
+            for row in range(columns.n_rows):
+                node.labels[row], node.weights[row] = columns.labels[row], columns.weights[row]
+                node.whole &= floor(node.weights[row]) == node.weights[row]
+            for start in range(0, columns.n_rows, 1024):  # a block stays in the cache
+                for column in range(columns.n_columns):
+                    if columns.is_small[column]:
+                        to = node.small_ranks + columns.slot[column]
+                        ranks = cython.address(columns.ranks[column, 0])
+                        for row in range(start, min(start + 1024, columns.n_rows)):
+                            to[row * width] = ranks[row]
+
     def set_order(self, columns: Columns, column: cython.int, order: cython.const[cython.int][::1]):
         """Give the root its rows in the order of a column's ranks."""
         place: cython.Py_ssize_t = columns.slot[column]
@@ -202,23 +193,16 @@ class Sprout:
 
 
 def root_of(columns: Columns) -> Sprout:
-    """The node that holds every row. It needs `set_order` for each column that `needs_order`."""
+    """The node for every row. It needs `set_rows`, and `set_order` for each sorted column."""
     sprout: Sprout = Sprout()
-    node: cython.pointer[Node] = new_node(columns.n_rows, columns.n_sorted)
-    if not node:
+    sprout.node = new_node(columns.n_rows, columns)
+    if not sprout.node:
         raise MemoryError
-    sprout.node = node
-    node.number, node.depth, node.whole = 0, 0, True
-    row: cython.int
-    with cython.nogil:
-        for row in range(columns.n_rows):
-            node.rows[row] = row
-            node.labels[row] = columns.labels[row]
-            node.weights[row] = columns.weights[row]
-            node.whole &= floor(node.weights[row]) == node.weights[row]
+    sprout.node.number, sprout.node.depth, sprout.node.whole = 0, 0, True
     return sprout
 
 
-def needs_order(columns: Columns, column: cython.int) -> bool:
-    """Whether the column is kept sorted."""
-    return not columns.is_small[column]
+def is_sorted(sizes, n_classes):
+    """Whether columns with these numbers of values are kept sorted."""
+    # With many classes a histogram is mostly empty cells, and sorting is cheaper.
+    return sizes > min(MOST_HISTOGRAM_VALUES, MOST_HISTOGRAM_CELLS // n_classes)

@@ -12,6 +12,7 @@ from bayeswood.base.options import Positive, option
 from bayeswood.base.work import cancel_flag, check_cancelled, parallel_map
 from bayeswood.data.table import Table
 from bayeswood.kernels.collapsing import cut_back
+from bayeswood.kernels.descending import Descent
 from bayeswood.kernels.gain_ratio import GainRatio
 from bayeswood.kernels.pruning import Pruner
 from bayeswood.models.tree import Tree
@@ -78,26 +79,16 @@ def _numeric_tests(draft: Draft, ranked: Ranked) -> list[tuple[Floats, Indices]]
 def _prune(draft: Draft, ranked: Ranked, cut: Ints, options: C45Options) -> None:
     estimates = np.full(len(cut), -1.0)
     z = NormalDist().inv_cdf(1 - options.pruning_confidence)
-    tested = np.unique(draft.column[draft.n_children > 0])
-    complete = all(ranked.ranks[place].max() < ranked.sizes[place] for place in tested)
+    complete = not ranked.has_missing[draft.column[draft.n_children > 0]].any()
 
-    def pruner(rows: bytes) -> Pruner:
-        loaded = Pruner(
-            ranked.columns,
-            draft,
-            cut,
-            estimates,
-            options.pruning_confidence,
-            z,
-            options.subtree_raising,
-            complete,
-            cancel_flag(),
-        )
-        loaded.load(rows)
-        return loaded
+    def descent(rows: bytes) -> Descent:
+        return Descent(ranked.columns, draft, cut, complete, rows)
 
     def prune(subtree: tuple[int, bytes]) -> None:
-        pruner(subtree[1]).prune(subtree[0])
+        node, rows = subtree
+        confidence, raising = options.pruning_confidence, options.subtree_raising
+        pruner = Pruner(descent(rows), draft.class_weights, estimates, confidence, z, raising)
+        pruner.prune(node, cancel_flag())
         check_cancelled()
 
     # Threads take the subtrees below the largest nodes, which then follow in one piece.
@@ -107,7 +98,7 @@ def _prune(draft: Draft, ranked: Ranked, cut: Ints, options: C45Options) -> None
     dividing: list[tuple[int, bytes]] = [(0, _ALL_ROWS)] if weights[0] > large else []
     while dividing:
         node, rows = dividing.pop()
-        for child in pruner(rows).divide(node) if draft.n_children[node] else ():
+        for child in descent(rows).divide(node) if draft.n_children[node] else ():
             (dividing if weights[child[0]] > large else subtrees).append(child)
     parallel_map(prune, sorted(subtrees, key=lambda each: -weights[each[0]]), ranked.n_cells)
     parallel_map(prune, [(0, _ALL_ROWS)], ranked.n_cells)

@@ -11,7 +11,7 @@ from bayeswood.base.arrays import Floats, Indices, Ints
 from bayeswood.base.messages import BayeswoodError, as_typed, warn
 from bayeswood.base.work import cancel_flag, check_cancelled, progress, run_tasks
 from bayeswood.data.schema import Schema
-from bayeswood.kernels.growing import Grower
+from bayeswood.kernels.growing import RECORD, Grower
 from bayeswood.kernels.nodes import SplitRule, Sprout
 from bayeswood.models.tree import Tree
 from bayeswood.stats.binning.unsupervised import midpoints
@@ -113,13 +113,14 @@ def grow(
     large = max(n_rows // _TASKS, _LEAST_TASK_ROWS)
     most_depth = n_rows if max_depth is None else max_depth
     most_nodes = max(MOST_NUMBERS, ranked.n_cells) // (ranked.columns.n_classes + _NUMBERS_PER_NODE)
+    room = most_nodes
     pieces: list[_Piece] = []
     Task = tuple[tuple[_Piece, int] | None, Sprout]
 
     def grow_piece(task: Task) -> list[Task]:
+        nonlocal room
         stem, sprout = task
         size = sprout.size
-        room = most_nodes - sum(len(piece.records) for piece in pieces)
         grower = Grower(ranked.columns, make_rule(), least_weight, most_depth, max(room, 0))
         try:
             records, class_weights, routes, left = grower.grow(sprout, large, cancel_flag())
@@ -128,6 +129,7 @@ def grow(
         check_cancelled()
         piece = _Piece(stem, records, class_weights, routes)
         pieces.append(piece)
+        room -= len(records)
         advance(size - sum(later.size for _, later in left))
         return [((piece, number), later) for number, later in left]
 
@@ -147,7 +149,8 @@ def grow(
 
 def _joined(pieces: list[_Piece], ranked: Ranked) -> Draft:
     """One draft from the pieces, each of which comes after the one that it stems from."""
-    records = np.concatenate([piece.records for piece in pieces])
+    # Plain integers are joined much faster than records.
+    records = np.concatenate([piece.records.view(np.intc) for piece in pieces]).view(RECORD)
     first_node: dict[int, int] = {}
     n_nodes = n_routes = 0
     for piece in pieces:
@@ -161,9 +164,8 @@ def _joined(pieces: list[_Piece], ranked: Ranked) -> Draft:
 
     threshold = np.zeros(n_nodes)
     numeric = np.flatnonzero((records["n_children"] > 0) & (records["low"] >= 0))
-    start = np.cumsum([0, *map(len, ranked.values)])[records["column"][numeric]]
-    values = np.concatenate([*ranked.values, []])
-    low, high = (values[start + records[side][numeric]] for side in ("low", "high"))
+    start = ranked.first_value[records["column"][numeric]]
+    low, high = (ranked.all_values[start + records[side][numeric]] for side in ("low", "high"))
     threshold[numeric] = midpoints(low, high)
     return Draft(
         ranked.table.schema,

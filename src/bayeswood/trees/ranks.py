@@ -5,7 +5,8 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Ints
 from bayeswood.base.work import parallel_map
 from bayeswood.data.table import Table
-from bayeswood.kernels.nodes import Columns, Sprout, needs_order, rank_values, root_of
+from bayeswood.kernels.nodes import Columns, Sprout, is_sorted, root_of
+from bayeswood.kernels.ranking import pack, rank_values
 
 
 class Ranked:
@@ -16,6 +17,7 @@ class Ranked:
         attributes = table.schema.attributes
         self.n_cells = len(table) * len(attributes)
         self.ranks = np.empty((len(attributes), len(table)), np.int32)
+        self.has_missing = np.zeros(len(attributes), bool)
         self._orders: dict[int, Ints] = {}
         self.values = parallel_map(self._rank, range(len(attributes)), self.n_cells)
         self.is_numeric = np.array([not column.is_coded for column in attributes], bool)
@@ -26,40 +28,60 @@ class Ranked:
             ],
             np.int32,
         )
+        self.all_values = np.concatenate([*self.values, [0.0]])
+        self.first_value = np.cumsum([0, *map(len, self.values)], dtype=np.intp)
+        self.values = np.split(self.all_values, self.first_value[1:])[:-1]  # views, to save memory
         self.columns = Columns(
             self.ranks,
             self.sizes,
             self.is_numeric.view(np.uint8),
-            np.concatenate([*self.values, [0.0]]),
-            np.cumsum([0, *map(len, self.values)], dtype=np.intp),
+            self.all_values,
+            self.first_value,
             table.labels,
             table.weights,
             len(table.schema.classes),
         )
 
     def _rank(self, place: int) -> Floats:
-        column = self.table.schema.attributes[place]
+        """Fill in a column's ranks, note its order if it will be needed, and return its values."""
+        column, ranks = self.table.schema.attributes[place], self.ranks[place]
+        n_classes = len(self.table.schema.classes)
         if column.is_coded:
-            self.ranks[place] = self.table.codes(column.name)
-            return np.empty(0)
-        numbers = self.table.numbers(column.name)
-        # NumPy's fast sort gives way to a slow one if it meets NaN.
-        order = np.argsort(np.fmin(numbers, np.inf)).astype(np.int32)
-        values = np.empty(len(numbers))
-        size = rank_values(numbers, order, self.ranks[place], values)
-        self._orders[place] = order
-        return values[:size].copy()
+            ranks[:] = self.table.codes(column.name)
+            size, values = column.size, np.empty(0)
+            if is_sorted(size, n_classes):
+                keys = ranks.astype(np.int64) << 32 | np.arange(len(ranks))
+                self._orders[place] = np.sort(keys).astype(np.int32)
+        else:
+            values, order = _rank_numbers(self.table.numbers(column.name), ranks)
+            if is_sorted(size := len(values), n_classes):
+                self._orders[place] = order
+        self.has_missing[place] = ranks.max() == size
+        return values
 
     def root(self) -> Sprout:
-        """A node with all the rows."""
+        """A node with all the rows. It can be asked for once."""
         root = root_of(self.columns)
 
-        def set_order(place: int) -> None:
-            order = self._orders.pop(place, None)
-            if needs_order(self.columns, place):
-                if order is None:
-                    order = np.argsort(self.ranks[place], kind="stable").astype(np.int32)
-                root.set_order(self.columns, place, order)
+        def fill(place: int | None) -> None:
+            if place is None:
+                root.set_rows(self.columns)
+            else:
+                root.set_order(self.columns, place, self._orders.pop(place))
 
-        parallel_map(set_order, range(len(self.sizes)), self.n_cells)
+        parallel_map(fill, [None, *self._orders], self.n_cells)
         return root
+
+
+def _rank_numbers(numbers: Floats, ranks: Ints) -> tuple[Floats, Ints]:
+    """Fill `ranks`; return the distinct values and the rows in rising order, equals by row."""
+    row_bits = len(numbers).bit_length()
+    row_mask = np.uint32(2**row_bits - 1)
+    keys, values = np.empty(len(numbers), np.uint64), np.empty(len(numbers))
+    pack(numbers, row_bits, keys)
+    keys.sort()
+    size = rank_values(numbers, row_bits, keys, ranks, values)
+    if size < 0:  # a stable sort is quick on what is nearly sorted
+        keys = keys[np.argsort(numbers[keys & row_mask], kind="stable")]
+        size = rank_values(numbers, row_bits, keys, ranks, values)
+    return values[:size].copy(), (keys.astype(np.uint32) & row_mask).view(np.int32)
