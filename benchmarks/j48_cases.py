@@ -20,28 +20,34 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "defaults": Case("breast-cancer", {}),
-    "no-raising": Case("breast-cancer", {"subtree_raising": False}),
+    "raising": Case("iris", {"min_leaf": 3, "pruning_confidence": 0.25}, weighted=True),
+    "no-raising": Case(
+        "iris", {"min_leaf": 3, "pruning_confidence": 0.25, "subtree_raising": False}, weighted=True
+    ),
     "light-pruning": Case("breast-cancer", {"pruning_confidence": 0.5, "min_leaf": 1}),
-    "heavy-pruning": Case("breast-cancer", {"pruning_confidence": 0.01}),
-    "large-leaves": Case("breast-cancer", {"min_leaf": 30, "prune": False}),
+    "heavy-pruning": Case("breast-cancer", {"pruning_confidence": 0.001}),
+    "large-leaves": Case("breast-cancer", {"min_leaf": 27, "prune": False}),
     "weighted": Case("wine", {}, weighted=True),
     "weighted-unpruned": Case("iris", {"prune": False, "min_leaf": 3}, weighted=True),
 }
 
 
-def arff_text(case):
-    """The example's last four attributes, with some cells blanked and some classes changed."""
+def arff_text(case, weight_column=False):
+    """The example's last columns, with some cells blanked and some classes changed."""
     with (ROOT / "examples" / f"{case.example}.csv").open(encoding="utf-8") as file:
-        _, *rows = (row[-5:] for row in csv.reader(file))
+        _, *rows = (row[-14:] for row in csv.reader(file))
     classes = sorted({row[-1] for row in rows})
-    lines = ["@relation example", *(f"@attribute x{place} numeric" for place in range(4))]
-    lines += [f"@attribute class {{{','.join(classes)}}}", "@data"]
+    lines = [
+        "@relation example",
+        *(f"@attribute x{place} numeric" for place in range(len(rows[0]) - 1)),
+    ]
+    lines.append(f"@attribute class {{{','.join(classes)}}}")
+    lines += ["@attribute w numeric", "@data"] if weight_column else ["@data"]
     for number, (*values, label) in enumerate(rows):
-        cells = ["?" if (4 * number + at) % 31 == 0 else v for at, v in enumerate(values)]
-        cells.append(classes[0] if number % 17 == 0 else label)
-        if case.weighted:
-            cells.append(f"{{{0.3 + number % 7 * 0.4:.1f}}}")
+        cells = ["?" if (4 * number + at) % 41 == 0 else v for at, v in enumerate(values)]
+        cells.append(classes[0] if number % 11 == 0 else label)
+        weight = f"{0.3 + number % 7 * 0.4:.1f}" if case.weighted else "1"
+        cells.append(weight if weight_column else f"{{{weight}}}")
         lines.append(",".join(cells))
     return "\n".join(lines) + "\n"
 

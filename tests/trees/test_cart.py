@@ -12,7 +12,7 @@ import bayeswood as bw
 
 
 def numbers(n_rows, n_classes, seed):
-    """Values that float32 holds exactly, as scikit-learn rounds to it; weights that prevent ties."""
+    """Values exact in float32, which scikit-learn rounds to, and weights that prevent ties."""
     rng = np.random.default_rng(seed)
     x = rng.integers(-4000, 4000, (n_rows, 5)) / 1024
     x[:, 4] = x[:, 4].round()

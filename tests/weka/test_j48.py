@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pyarrow as pa
 import pytest
-from make_table import make_table
 from j48_cases import CASES, RECORDED, arff_text
+from make_table import make_table
 from numpy.testing import assert_allclose
 from support import FIXTURES, SETS, assert_same_tree, data_set, reference
 
@@ -73,6 +73,6 @@ def test_size_of_the_tree_on_100000_rows(missing, prune, nodes):
 @pytest.mark.parametrize("name", CASES)
 def test_other_options_and_weights(name, tmp_path):
     case = CASES[name]
-    (tmp_path / "rows.arff").write_text(arff_text(case))
-    model = bw.fit(tmp_path / "rows.arff", "class", "c45", **case.options)
+    (tmp_path / "rows.arff").write_text(arff_text(case, weight_column=True))
+    model = bw.fit(tmp_path / "rows.arff", "class", "c45", weight="w", **case.options)
     assert_same_tree(str(model), "\n".join(json.loads(RECORDED.read_text())[name]))
