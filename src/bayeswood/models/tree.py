@@ -39,6 +39,8 @@ class Tree(Predictor, frozen=True, eq=False, tag="tree"):
             raise ValueError("the tree's class weights have the wrong shape")
         if not ((self.class_weights >= 0) & (self.class_weights < 1e300)).all():
             raise ValueError("the tree has a weight out of range")
+        if not np.isfinite(self.threshold).all():
+            raise ValueError("the tree has a threshold out of range")
         tests = np.flatnonzero(self.n_children)
         if (
             self.n_children.min() < 0

@@ -72,7 +72,9 @@ def _numeric_tests(draft: Draft, ranked: Ranked) -> list[tuple[Floats, Indices]]
     tests = np.flatnonzero(draft.n_children)
     tested = draft.column[tests]
     return [
-        (ranked.values[c], tests[tested == c]) for c in np.unique(tested) if ranked.is_numeric[c]
+        (ranked.values[c], tests[tested == c])
+        for c in np.flatnonzero(np.bincount(tested))
+        if ranked.is_numeric[c]
     ]
 
 

@@ -53,7 +53,7 @@ class Draft:
         nodes = self.reachable()
         is_test = self.n_children[nodes] > 0
         column = self.column[nodes]
-        used = np.unique(column[is_test])
+        used = np.flatnonzero(np.bincount(column[is_test]))  # np.unique would import numpy.ma
         return Tree(
             self.schema.select(self.schema.attributes[place].name for place in used),
             np.where(is_test, np.searchsorted(used, column), -1).astype(np.int32),
