@@ -14,7 +14,7 @@ import bayeswood as bw
 J48 = "weka.classifiers.trees.J48"
 C50 = """
 library(C50); rows <- read.csv("{}", stringsAsFactors = TRUE, na.strings = "")
-cat(system.time(C5.0(rows[-ncol(rows)], rows$welfare))[["elapsed"]])
+cat(system.time(C5.0(rows[-ncol(rows)], rows$welfare))[["elapsed"]], fill = TRUE)
 """
 
 
