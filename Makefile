@@ -1,21 +1,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(wildcard src/bayeswood/kernels/*.py src/bayeswood/kernels/*.pxd)
+# $(call require,VENV,ARGUMENTS): install what scripts/requirements.py lists.
+require = $(1)/bin/python scripts/requirements.py $(2) > $(1)/requirements.txt \
+	&& $(1)/bin/python -m pip install --quiet --no-compile --requirement $(1)/requirements.txt
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test lint docs bench sanitize check-install check-oldest check-python
 
-setup: .venv/compiled
+setup: .venv/compiled .venv/dev
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(call require,.venv)
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@ .venv/compiled
 
 .venv/compiled: .venv/installed setup.py $(KERNELS)
 	$(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
-demo: setup
+.venv/dev: .venv/installed
+	$(call require,.venv,sql dask dev)
+	touch $@
+
+.venv/bench: .venv/dev
+	$(call require,.venv,bench)
+	touch $@
+
+demo: .venv/compiled
 	$(BIN)/bayeswood compare examples/wine.csv --target class
 
 test: setup
@@ -26,3 +38,34 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/dev
+	$(BIN)/mkdocs build --strict
+
+bench: setup .venv/bench
+	$(BIN)/python benchmarks/run_all.py
+
+# The tests on a separate copy of the package, with bounds checks and AddressSanitizer (Linux, GCC).
+# Cython only prints a bounds error in a noexcept function; pytest's warning makes that a failure.
+# The C++ runtime is preloaded because the sanitizer must find it before Arrow throws.
+sanitize: .venv/dev
+	rm -rf build/sanitized/lib
+	BAYESWOOD_CHECK_BOUNDS=1 CFLAGS="-fsanitize=address -fno-omit-frame-pointer" \
+		$(BIN)/python setup.py --quiet build --build-base build/sanitized --build-lib build/sanitized/lib
+	PYTHONPATH="$(CURDIR)/build/sanitized/lib" ARROW_DEFAULT_MEMORY_POOL=system ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
+		$(BIN)/pytest -q -n auto --capture=sys -W error::pytest.PytestUnraisableExceptionWarning \
+		--ignore tests/export --ignore tests/report --ignore tests/packaging
+
+check-install:
+	PYTHON="$(PYTHON)" scripts/check_install.sh
+
+# The tests in a new environment: `make check-python PYTHON=python3.13`.
+# check-oldest pins every lower bound of pyproject.toml; give it the oldest Python too.
+check-oldest: PINS := --oldest
+check-oldest check-python:
+	$(PYTHON) -m venv --clear build/$@
+	$(call require,build/$@,$(PINS) sql dask dev)
+	rm -rf build/lib.* build/temp.*
+	build/$@/bin/python -m pip install --quiet --no-deps --no-build-isolation .
+	build/$@/bin/pytest -q -n auto
