@@ -112,6 +112,9 @@ def test_help_has_a_line_to_paste(command):
         (["predict", "damaged.json", "wine.csv"], "damaged"),
         (["predict", "wine.csv", "wine.csv"], "not a bayeswood model"),
         (["predict", "m.json", "other.csv"], "lacks 'alcohol'"),
+        (["fit", "wine.csv", "-t", "class", "-m", "J48"], "the method 'c45'"),
+        (["predict", "m.json", "./out.csv"], "out.csv is the input"),
+        (["network", "learn", "out.csv"], "out.csv is the input"),
         (["fti"], "Did you mean 'fit'?"),
     ],
 )

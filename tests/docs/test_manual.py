@@ -1,4 +1,4 @@
-"""The manual's examples run, its links lead somewhere, and its reference is up to date."""
+"""The manual's examples run, and its links lead somewhere."""
 
 import re
 import shlex

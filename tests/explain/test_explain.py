@@ -3,6 +3,7 @@ import math
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.tree import DecisionTreeClassifier
@@ -137,3 +138,17 @@ def test_scorecard_prints_one_line_for_neighbouring_bins_with_equal_points():
 def test_scorecard_refusals(data, method, cause):
     with pytest.raises(bw.BayeswoodError, match=cause):
         bw.fit(data, "class", method).scorecard()
+
+
+def test_labelled_classes_and_dates_are_shown_as_people_know_them(tmp_path):
+    days = pd.date_range("2024-01-01", periods=20).date
+    frame = pd.DataFrame({"visit": days, "poor": [1] * 10 + [2] * 10})
+    path = tmp_path / "visits.sav"
+    pyreadstat.write_sav(frame, path, variable_value_labels={"poor": {1: "Sí", 2: "No"}})
+    tree, naive = (bw.fit(path, "poor", method) for method in ("c45", "nb"))
+    assert str(tree).startswith("visit <= 2024-01-10: Sí")
+    assert str(tree.rules()).startswith("IF visit <= 2024-01-10 THEN poor = Sí")
+    text = str(naive.explain(path)[0])
+    assert text.startswith("Row 1: Sí") and "2024-01-01" in text
+    assert "poor = No" in str(naive.scorecard(good="No"))
+    assert set(naive.decide(path, costs={"Sí": {"No": 99}})) == {1}

@@ -6,11 +6,11 @@ from functools import partial
 from itertools import chain
 from typing import Any, Literal
 
-from bayeswood.base.messages import BayeswoodError, listed, unknown
+from bayeswood.base.messages import BayeswoodError, listed
 from bayeswood.base.options import Names, NonNegative, Positive, option
 from bayeswood.data.schema import Schema
-from bayeswood.data.values import LevelFinder
 from bayeswood.engines.source import Source
+from bayeswood.models.decisions import class_code
 from bayeswood.models.factor_model import Curve, FactorModel, Plan, model_of_tallies, tally_all
 from bayeswood.models.factor_model import Family as Family
 from bayeswood.models.smoothing import Smoothing
@@ -67,13 +67,7 @@ def smoothing_of(schema: Schema, options: SmoothingOptions) -> Smoothing:
 
 def by_class(schema: Schema, prior: Mapping[Any, float]) -> tuple[float, ...]:
     """The user's prior, in the order of the classes."""
-    finder = LevelFinder(schema.classes)
-    weights: dict[int, float] = {}
-    for label, weight in prior.items():
-        code = finder.find(label)
-        if code is None or code == len(schema.classes):
-            raise unknown("class", label, schema.classes)
-        weights[code] = weight
+    weights = {class_code(schema, label): weight for label, weight in prior.items()}
     absent = [label for code, label in enumerate(schema.classes) if code not in weights]
     if absent:
         raise BayeswoodError(f"The prior gives no probability for {listed(absent)}. Add it.")

@@ -9,6 +9,7 @@ import click
 from bayeswood import __version__
 from bayeswood.base.messages import unknown
 from bayeswood.cli import commands
+from bayeswood.cli.flags import sparing_inputs
 from bayeswood.cli.terminal import terminal
 
 
@@ -21,7 +22,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
         if name not in self.list_commands(ctx):
             raise unknown("command", name, self.list_commands(ctx))
-        return getattr(import_module(f"{commands.__name__}.{name}"), name)
+        return sparing_inputs(getattr(import_module(f"{commands.__name__}.{name}"), name))
 
     def invoke(self, ctx: click.Context) -> Any:
         with terminal():

@@ -3,7 +3,9 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, get_args, get_origin
+from itertools import product
+from pathlib import Path
+from typing import Any, TypeVar, get_origin
 
 import click
 
@@ -43,7 +45,7 @@ def flags_for(*classes: type) -> Callable[[Command], Command]:
 
 def _flag(option: Option) -> Callable[[Command], Command]:
     flag = option.name.replace("_", "-")
-    if bool in (option.type, *get_args(option.type)):
+    if option.type in (bool, bool | None):
         return click.option(f"--{flag}/--no-{flag}", default=None, help=option.help)
     repeats = get_origin(option.type) is tuple
     default = "" if option.default in (None, ()) else f"  [default: {option.default}]"
@@ -65,6 +67,28 @@ def given(flags: dict[str, Any], settings: tuple[str, ...] = ()) -> dict[str, An
         with suppress(ValueError, RecursionError):
             options[name] = json.loads(value)
     return options
+
+
+def sparing_inputs(command: click.Command) -> click.Command:
+    """The command, refusing to write its output over a table that it reads."""
+    for part in getattr(command, "commands", {}).values():
+        sparing_inputs(part)
+    run = command.callback
+    if run is None or hasattr(run, "spares_inputs"):
+        return command
+
+    def checked(**given: Any) -> Any:
+        written = [given[name] for name in ("output", "report") if given.get(name)]
+        read = [given[name] for name in ("data", "test") if given.get(name)]
+        for output, source in product(written, read):
+            with suppress(OSError):  # such as an input that is a glob or a URL
+                if Path(output).is_file() and Path(output).samefile(source):
+                    raise click.UsageError(f"{output} is the input. Write to another file.")
+        return run(**given)
+
+    checked.spares_inputs = True  # type: ignore[attr-defined]
+    command.callback = checked
+    return command
 
 
 def save_model(model: Model, path: str, as_json: bool) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
+from bayeswood.data.dates import date_text
 from bayeswood.data.schema import Column
 from bayeswood.data.table import Table
 from bayeswood.models.factor_model import FactorModel, Term, TermSum
@@ -24,10 +25,10 @@ def subject_of(term: Term) -> Names:
 
 
 def value_of(table: Table, column: Column, row: int) -> str | float | None:
-    """A row's number, or the label of its level; None if it is missing."""
+    """A row's number, its date or the label of its level; None if it is missing."""
     if column.is_numeric:
         number = float(table.numbers(column.name)[row])
-        return None if np.isnan(number) else number
+        return None if np.isnan(number) else date_text(number) if column.date else number
     code = table.codes(column.name)[row]
     return column.labels[code] if code < column.size else None
 

@@ -54,6 +54,7 @@ class Explanation(Shown, Sequence[Working]):
             row=chosen + 1,
             prediction=predictor.schema.classes[most_probable(probabilities)[0]],
             probabilities=self._by_class(probabilities[0]),
+            class_labels=list(predictor.schema.class_column.labels),
             values={c.name: value_of(table, c, 0) for c in predictor.schema.attributes},
             members=[] if isinstance(predictor, Tree) else self._members(predictor, table),
             paths=self._paths(predictor, table) if isinstance(predictor, Tree) else [],

@@ -49,6 +49,7 @@ class Scorecard(Shown):
             else class_code(self._schema, scale.good)
         )
         self.good = self._schema.classes[good]
+        self._good_label = self._schema.class_column.labels[good]
         per_nat = scale.points_to_double / math.log(2)
         tables: dict[Names, Floats] = {}
         for factor in factors:
@@ -73,8 +74,8 @@ class Scorecard(Shown):
         scale = self._scale
         heading = (
             f"Start from {self.base:.0f} points and add one line of each table.\n"
-            f"At {scale.points:g} points the odds of {self._schema.target} = {self.good} are "
-            f"{scale.odds:g} to 1; every {scale.points_to_double:g} points more double them."
+            f"At {scale.points:g} points the odds of {self._schema.target} = {self._good_label} "
+            f"are {scale.odds:g} to 1; every {scale.points_to_double:g} points more double them."
         )
         return [heading, *(self._grid(names, points) for names, points in self.tables.items())]
 
@@ -84,7 +85,10 @@ class Scorecard(Shown):
             _runs(self._schema[name], np.moveaxis(rounded, n, 0)) for n, name in enumerate(names)
         ]
         lines = [
-            [*(label for label, _ in cell), f"{rounded[tuple(code for _, code in cell)]:+d}"]
+            [
+                *(label for label, _ in cell),
+                f"{rounded[tuple(code for _, code in cell)]:+d}".replace("+0", "0"),
+            ]
             for cell in product(*runs)
         ]
         return Grid([*names, "points"], lines, "", len(names))

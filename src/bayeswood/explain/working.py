@@ -55,12 +55,14 @@ class Path:
 class Working(Shown):
     """Why one row, counted from 1, gets its prediction: by `members`, or for a tree by `paths`.
 
+    `class_labels` is how the classes are shown, which differs where they are labelled codes.
     `rule` holds the conditions under which a local model was fitted, if one was.
     """
 
     row: int
     prediction: Level
     probabilities: ByClass
+    class_labels: list[str]
     values: dict[str, str | float | None]
     members: list[Member]
     paths: list[Path]
@@ -77,7 +79,8 @@ class Working(Shown):
 
     def _blocks(self) -> list[Block]:
         chance = percent(self.probabilities[self.prediction])
-        blocks: list[Block] = [f"Row {self.row}: {self.prediction}, with probability {chance}"]
+        label = self.class_labels[list(self.probabilities).index(self.prediction)]
+        blocks: list[Block] = [f"Row {self.row}: {label}, with probability {chance}"]
         if self.rule:
             blocks.append(f"From the training rows in which {' and '.join(self.rule)}")
         if self.paths:
@@ -87,10 +90,6 @@ class Working(Shown):
         if any(term.fractions for term in self.terms):
             blocks += self._textbook_blocks()
         return [*blocks, self._term_grid()]
-
-    @property
-    def _classes(self) -> list[str]:
-        return list(map(str, self.probabilities))
 
     def _values_text(self, term: Contribution) -> str:
         return ", ".join(
@@ -109,7 +108,7 @@ class Working(Shown):
         ]
         lines.append(["sum", "", *_numbers(self.members[0].log_scores.values())])
         lines.append(["probability", "", *_numbers(self.probabilities.values())])
-        return Grid(["term", "value", *self._classes], lines, "Log scores, strongest first", 2)
+        return Grid(["term", "value", *self.class_labels], lines, "Log scores, strongest first", 2)
 
     def _textbook_blocks(self) -> list[Block]:
         def factors(term: Contribution) -> list[str]:
@@ -131,7 +130,7 @@ class Working(Shown):
             total = max(logs) + math.log(sum(math.exp(each - max(logs)) for each in logs))
             step = f"divided by their sum, {_from_log(total)}"
         lines.append([step, "", "", *_numbers(self.probabilities.values())])
-        return [Grid(["factor", "value", "counts", *self._classes], lines, "", 3)]
+        return [Grid(["factor", "value", "counts", *self.class_labels], lines, "", 3)]
 
     def _member_grid(self) -> Grid:
         def shared(member: Member) -> str:
@@ -143,11 +142,12 @@ class Working(Shown):
             for place, member in enumerate(self.members, 1)
         ]
         lines.append(["average", "", "", *_numbers(self.probabilities.values())])
-        return Grid(["member", "built on", "weight", *self._classes], lines, "", 2)
+        return Grid(["member", "built on", "weight", *self.class_labels], lines, "", 2)
 
     def _path_blocks(self) -> list[Block]:
         def text(path: Path) -> str:
-            rows = ", ".join(f"{amount(n)} {label}" for label, n in path.counts.items() if n)
+            counts = zip(self.class_labels, path.counts.values(), strict=True)
+            rows = ", ".join(f"{label} ({amount(n)})" for label, n in counts if n)
             leaf = f"training rows: {rows}" if rows else "no training rows, so its parent decides"
             share = [f"With weight {number(path.weight)}:"] if len(self.paths) > 1 else []
             return "\n".join([*share, *(f"  {test}" for test in path.tests), f"  -> {leaf}"])
@@ -161,7 +161,9 @@ class Working(Shown):
             blocks.append(f"... and {len(self.paths) - _MOST_PRINTED:,} lighter paths.")
         return [
             *blocks,
-            Grid(["", *self._classes], [["probability", *_numbers(self.probabilities.values())]]),
+            Grid(
+                ["", *self.class_labels], [["probability", *_numbers(self.probabilities.values())]]
+            ),
         ]
 
 

@@ -38,9 +38,9 @@ class DecisionOptions:
 
 def class_code(schema: Schema, label: Any) -> int:
     """The place among the classes of a label that the user gave."""
-    code = LevelFinder(schema.classes).find(label)
+    code = LevelFinder(schema.class_column).find(label)
     if code is None or code == len(schema.classes):
-        raise unknown("class", label, schema.classes)
+        raise unknown("class", label, schema.class_column.labels)
     return code
 
 

@@ -199,6 +199,11 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
             blocks.append(average_text(len(self.members), len(every) - len(terms)))
         else:
             blocks += parent_blocks(terms)
+        if all(term.given is None for term in terms):
+            blocks.append(
+                "A class's score is its base score plus one line of each table.\n"
+                "Its probability is in proportion to exp(score)."
+            )
         for term in terms:
             blocks += self.term_blocks(term)
         return blocks

@@ -14,6 +14,7 @@ from bayeswood.stats.counts import Counts
 from bayeswood.stats.moments import Moments, pooled
 
 MOST_LINES = 200
+_MOST_INTERACTION_LINES = 30
 MISSING = "(missing)"
 
 
@@ -28,7 +29,7 @@ def factor_title(factor: Factor | Density) -> str:
 def parent_blocks(terms: Sequence[Factor | Density]) -> list[Block]:
     """The attributes' parents besides the class, if any has one."""
     rows = [
-        [", ".join(name for name in term.attributes if name not in term.given), ", ".join(parents)]
+        [", ".join(name for name in term.scope if name not in term.given), ", ".join(parents)]
         for term in terms
         if term.given and (parents := [name for name in term.attributes if name in term.given])
     ]
@@ -56,13 +57,17 @@ def factor_blocks(
     labels = [schema[name].labels + extra for name in factor.attributes]
     shape = tuple(map(len, labels))
     places = np.arange(int(np.prod(shape)))
-    if factor.given is None and len(shape) > 1:
+    is_interaction = factor.given is None and len(shape) > 1
+    most = _MOST_INTERACTION_LINES if is_interaction else MOST_LINES
+    if is_interaction:
         places = np.flatnonzero(factor.log_table.any(axis=-1))
-    n_zero, left_out = int(np.prod(shape)) - len(places), max(len(places) - MOST_LINES, 0)
-    if left_out and counts is not None:  # the lines that hold the most training rows are kept
+    n_zero, left_out = int(np.prod(shape)) - len(places), max(len(places) - most, 0)
+    if left_out and counts is not None:  # the lines that do most for the training rows are kept
         weights = counts.weights.sum(axis=-1)[tuple(map(slice, shape))].ravel()
+        if is_interaction:
+            weights = weights * np.ptp(factor.log_table.clip(-50), axis=-1).ravel()
         places = places[np.argsort(-weights[places], kind="stable")]
-    cells = [tuple(map(int, np.unravel_index(p, shape))) for p in np.sort(places[:MOST_LINES])]
+    cells = [tuple(map(int, np.unravel_index(p, shape))) for p in np.sort(places[:most])]
 
     if factor.given is not None and counts is not None and smoothing is not None:
         tops, totals = smoothing.fractions(counts, factor.given)
@@ -85,9 +90,8 @@ def factor_blocks(
         [*(each[code] for each, code in zip(labels, cell, strict=True)), *entries(cell)]
         for cell in cells
     ]
-    blocks: list[Block] = [
-        Grid([*factor.attributes, *header], rows, factor_title(factor), len(labels))
-    ]
+    title = "" if factor.given is None and len(shape) == 1 else factor_title(factor)
+    blocks: list[Block] = [Grid([*factor.attributes, *header], rows, title, len(labels))]
     if left_out:
         blocks.append(f"... and {left_out:,} more lines, in the model file.")
     if n_zero:

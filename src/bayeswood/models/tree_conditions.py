@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from bayeswood.data.dates import date_text
 from bayeswood.data.schema import Column
 
 if TYPE_CHECKING:
@@ -59,6 +60,7 @@ class Condition(NamedTuple):
     def text(self, number: Callable[[float], str] = "{:.12g}".format) -> str:
         """Such as `outlook = sunny`, `job in {a, b}` or `25 < age <= 40 or missing`."""
         name, ends = self.column.name, self._range()
+        number = date_text if self.column.date else number
         if self.takes_missing and not self._known:
             return f"{name} is missing"
         if ends is None:

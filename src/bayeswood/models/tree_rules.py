@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from bayeswood.base.display import Block, Shown, amount
-from bayeswood.data.schema import Level
+from bayeswood.data.schema import Column, Level
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.tree import Tree
 from bayeswood.models.tree_conditions import Condition, branch_conditions
@@ -23,8 +23,9 @@ class Rule(NamedTuple):
 class Rules(Shown):
     """A tree's rules, in the order of its printed leaves. No row meets two of them."""
 
-    def __init__(self, target: str, rules: Sequence[Rule]) -> None:
-        self.target, self._rules = target, rules
+    def __init__(self, target: Column, rules: Sequence[Rule]) -> None:
+        self.target, self._rules = target.name, rules
+        self._names = dict(zip(target.levels or (), target.labels, strict=True))
 
     def __len__(self) -> int:
         return len(self._rules)
@@ -58,7 +59,7 @@ class Rules(Shown):
         start = f"IF {' AND '.join(asked)} THEN" if rule.conditions else "ALWAYS"
         share = rule.probabilities[rule.prediction]
         support = f"{share:.0%} of {amount(rule.weight)}" if rule.weight else "no training rows"
-        return f"{start} {self.target} = {rule.prediction} ({support})"
+        return f"{start} {self.target} = {self._names[rule.prediction]} ({support})"
 
 
 def tree_rules(tree: Tree) -> Rules:
@@ -78,4 +79,4 @@ def tree_rules(tree: Tree) -> Rules:
         for child, asked in reversed(list(branches)):
             name = asked.column.name
             waiting.append((child, path | {name: asked & path[name] if name in path else asked}))
-    return Rules(tree.schema.class_column.name, rules)
+    return Rules(tree.schema.class_column, rules)
