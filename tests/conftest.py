@@ -22,3 +22,8 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
     return _no_skip_in_ci((yield))
+
+
+def pytest_itemcollected(item):
+    """Let `-k "not postgres"` leave out the tests that use a fixture of that name."""
+    item.extra_keyword_matches.update(item.fixturenames)
