@@ -12,8 +12,9 @@ from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, as_typed, warn
 from bayeswood.base.options import as_dict
 from bayeswood.base.work import using_threads
+from bayeswood.data.large.sizing import CELL_BYTES, SAMPLE_SHARE
 from bayeswood.data.training import Training
-from bayeswood.engines.source import MemorySource
+from bayeswood.engines.source import MemorySource, Source
 from bayeswood.models import file
 
 
@@ -48,23 +49,47 @@ def fit(
     method = method or methods.DEFAULT
     job, (method_options,) = job_of(options, methods.learner_of(method).options)
     with using_threads(job.run.threads):
-        return fit_table(job.training(data, target), method, method_options, job.run.seed)
+        return fit_source(*job.source(data, target), method, method_options)
 
 
 def fit_table(training: Training, method: str, options: Any, seed: int) -> Model:
     """`fit`, once the rows are in memory and the options are checked."""
-    table = training.table
-    learner = methods.learner_of(method)
-    present = np.flatnonzero(np.bincount(table.labels))
+    return fit_source(MemorySource(training.table, seed), training, method, options)
+
+
+def fit_source(source: Source, training: Training, method: str, options: Any) -> Model:
+    """`fit`, given what `Job.source` gives."""
+    learner, schema, n_rows = methods.learner_of(method), source.schema, source.n_rows
+    sample_size = sample_size_of(source, method)
+    present = np.flatnonzero(source.class_weights())
     if len(present) == 1:
-        only = table.schema.classes[present[0]]
+        only = schema.classes[present[0]]
         warn(f"Every row has the class {only!r}, so the model gives every row the same answer.")
         if learner.needs != "counts":  # a model made of counts can still be updated
-            table = table.under(table.schema.select(()))
-    predictor = learner.learn(MemorySource(table, seed), options)
-    offered = tuple(training.table.schema.places)
-    fields = (method, as_dict(options), seed, training.roles, len(table), offered, predictor)
-    return Model(file.Fitted(*fields, mean_survey_weight=training.mean_survey_weight))
+            source = MemorySource(source.rows().under(schema.select(())), source.seed)
+    predictor = learner.learn(source, options)
+    fields = (method, as_dict(options), source.seed, training.roles, n_rows, tuple(schema.places))
+    return Model(file.Fitted(*fields, predictor, sample_size, training.mean_survey_weight))
+
+
+def sample_size_of(source: Source, method: str) -> int | None:
+    """The rows in memory, if they are only a sample. The user is told what that means."""
+    size, needs = len(source.rows()), methods.learner_of(method).needs
+    if size == source.n_rows:
+        return None
+    wanted = CELL_BYTES * source.n_rows * len(source.schema.columns) / SAMPLE_SHARE
+    more = as_typed("memory", f"{wanted // 10**6 + 1:.0f}MB")
+    if needs == "rows":
+        raise BayeswoodError(
+            f"{method} keeps all its rows, and these {source.n_rows:,} do not fit in the memory "
+            f"allowed. Use another method, or allow more, as in {more}."
+        )
+    sample = f"a random sample of {size:,} of the {source.n_rows:,} rows"
+    what = f"The {method} model is learnt from {sample}."
+    if needs == "counts":
+        what = f"Cuts and structure are learnt from {sample}; the tables count every row."
+    warn(f"{what} To use every row throughout, allow {more}.")
+    return size
 
 
 def load(path: PathLike) -> Model:

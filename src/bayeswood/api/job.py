@@ -2,20 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from bayeswood.base.messages import warn
+from bayeswood.base.messages import BayeswoodError, as_typed, warn
 from bayeswood.base.options import parse
 from bayeswood.base.work import RunOptions
 from bayeswood.data import reading
 from bayeswood.data.notes import notes_of
-from bayeswood.data.readers import ReadOptions
+from bayeswood.data.readers import ReadOptions, Request
 from bayeswood.data.roles import Roles
 from bayeswood.data.schema import Schema
 from bayeswood.data.training import Training, training_table
+from bayeswood.engines.opening import opened
+from bayeswood.engines.source import MemorySource, Source
 from bayeswood.stats.findings import findings_in
+
+if TYPE_CHECKING:
+    from bayeswood.data.large.outline import Outline
 
 SHARED_OPTIONS = (Roles, ReadOptions, RunOptions)
 
@@ -32,16 +37,49 @@ class Job:
         """The same job, with a model's roles wherever its own say nothing."""
         return replace(self, roles=self.roles.over(earlier))
 
-    def training(self, data: Any, target: str | None, like: Schema | None = None) -> Training:
-        """`data` as a table in memory, with warnings of what may spoil a classifier.
+    def opened(
+        self, data: Any, target: str | None, like: Schema | None = None
+    ) -> "pa.Table | Outline":
+        """The rows of `data` or, if they do not fit in memory, their outline."""
+        return opened(data, Request(self.reading, self.roles, like), self.run, target)
+
+    def source(
+        self, data: Any, target: str | None, like: Schema | None = None
+    ) -> tuple[Source, Training]:
+        """`data` as learners see it, wherever it is, and the rows of it that are in memory.
 
         With `like`, it has the columns of that model, widened by any new levels.
         """
-        training = training_table(reading.read(data, self.reading, self.roles, like), target, like)
-        for finding in findings_in(training) if target is not None and like is None else ():
-            if finding.serious:
-                warn(finding.text)
-        return training
+        source, training = self.source_of(self.opened(data, target, like), target, like)
+        return source, _checked(training) if like is None else training
+
+    def source_of(
+        self, rows: "pa.Table | Outline", target: str | None, like: Schema | None = None
+    ) -> tuple[Source, Training]:
+        """`source` for what `opened` gave, with no warnings about the columns."""
+        if isinstance(rows, pa.Table):
+            training = training_table(rows, target, like)
+            return MemorySource(training.table, self.run.seed), training
+        from bayeswood.engines.stream import streamed
+
+        return streamed(rows, target, like, self.run)
+
+    def training(self, data: Any, target: str | None) -> Training:
+        """All of `data` in memory, whatever its size, for work that cannot go in batches."""
+        if self.run.scheduler is not None:
+            raise BayeswoodError(
+                "This job needs its rows on this machine. "
+                f"Leave out {as_typed('scheduler', self.run.scheduler)}."
+            )
+        return _checked(training_table(reading.read(data, self.reading, self.roles), target))
+
+
+def _checked(training: Training) -> Training:
+    """Warn of what may spoil a classifier."""
+    for finding in findings_in(training) if training.table.schema.target is not None else ():
+        if finding.serious:
+            warn(finding.text)
+    return training
 
 
 def job_of(options: Mapping[str, Any], *more: Any) -> tuple[Job, list[Any]]:

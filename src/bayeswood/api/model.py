@@ -1,15 +1,15 @@
 """The fitted model, as users hold it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 import numpy.typing as npt
-import pyarrow as pa
 
 from bayeswood.api.reported import Reported
+from bayeswood.api.scoring import SCORING_OPTIONS, score
 from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block, Shown
 from bayeswood.base.files import PathLike
@@ -82,11 +82,12 @@ class Model(Reported, Shown):
 
     def predict_proba(self, data: Any, *, strict: bool = False, **options: Any) -> Floats:
         """The probability of each class, shape (rows, classes)."""
-        return self._predictor.probabilities(self._table(data, strict, options))
+        return self._answers(data, strict, parse(options, *SCORING_OPTIONS), np.asarray)
 
     def predict(self, data: Any, *, strict: bool = False, **options: Any) -> npt.NDArray[Any]:
         """The most probable label of each row. The first class wins a tie."""
-        return self._labels[most_probable(self.predict_proba(data, strict=strict, **options))]
+        how = parse(options, *SCORING_OPTIONS)
+        return self._labels[self._answers(data, strict, how, most_probable)]
 
     def predict_one(self, row: Mapping[str, Any], *, strict: bool = False) -> dict[Level, float]:
         """`{label: probability}` for one row. An absent key is a missing value."""
@@ -106,9 +107,8 @@ class Model(Reported, Shown):
         by less than `min_margin`. With `costs`, `{true class: {decision: cost}}` or a matrix, the
         label is the one with the least expected cost.
         """
-        wanted, read_options = parse(options, DecisionOptions, ReadOptions)
-        table = self._encode(self._read(data, read_options), strict)
-        decisions = decide(self._predictor.probabilities(table), self._schema, wanted)
+        wanted, *how = parse(options, DecisionOptions, *SCORING_OPTIONS)
+        decisions = self._answers(data, strict, how, lambda p: decide(p, self._schema, wanted))
         return np.array([*self.classes, None], object)[decisions]
 
     def explain(self, data: Any, *, strict: bool = False, **options: Any) -> "Explanation":
@@ -167,18 +167,25 @@ class Model(Reported, Shown):
     def to_dict(self) -> dict[str, Any]:
         """What the model is, as `--json` prints it. Its tables are in the model file."""
         names = ("method", "options", "target", "classes", "attributes", "dropped", "cuts")
-        return {name: getattr(self, name) for name in names} | {"n_rows": self._fitted.n_rows}
+        return {name: getattr(self, name) for name in names} | {
+            name: size
+            for name in ("n_rows", "sample_size")
+            if (size := getattr(self._fitted, name))
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_text, (file.dumps(self._fitted),)
 
+    def _answers(
+        self, data: Any, strict: bool, options: Any, answer: Callable[[Floats], npt.NDArray[Any]]
+    ) -> npt.NDArray[Any]:
+        parts: list[npt.NDArray[Any]] = []
+        score(self._fitted, data, strict, options, lambda _, __, p: answer(p), parts.append)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
     def _table(self, data: Any, strict: bool, options: Mapping[str, Any]) -> Table:
-        return self._encode(self._read(data, parse(options, ReadOptions)[0]), strict)
-
-    def _read(self, data: Any, options: ReadOptions) -> pa.Table:
-        return reading.read(data, options, self._fitted.roles, self._schema)
-
-    def _encode(self, rows: pa.Table, strict: bool) -> Table:
+        read_options = parse(options, ReadOptions)[0]
+        rows = reading.read(data, read_options, self._fitted.roles, self._schema)
         return encode(rows, Schema(self._schema.attributes), strict)
 
     @cached_property
@@ -207,6 +214,8 @@ class Model(Reported, Shown):
         used = f"{len(self.attributes)} of {counted(len(self._fitted.offered), 'attribute')}"
         rows = counted(self._fitted.n_rows, "row")
         lines = [f"{self.method} model of {self.target}, from {rows}, using {used}"]
+        if size := self._fitted.sample_size:
+            lines.append(f"Sampled, for what needs rows in memory: {counted(size, 'row')}")
         if self.dropped:
             lines.append(f"Kept: {', '.join(self.attributes) or 'none, so the prior decides'}")
             lines.append(f"Dropped: {', '.join(self.dropped)}")

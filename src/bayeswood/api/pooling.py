@@ -11,7 +11,6 @@ from bayeswood.api.model import Model
 from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, as_typed, listed
 from bayeswood.base.work import using_threads
-from bayeswood.engines.source import MemorySource
 from bayeswood.models import file
 from bayeswood.models.factor_model import FactorModel, tally_all
 from bayeswood.models.file import Fitted
@@ -52,8 +51,7 @@ def fit_like(like: Fitted, data: Any, options: Mapping[str, Any]) -> Model:
         raise BayeswoodError(f"The earlier model settles {listed(fixed)}. Leave that out.")
     job, _ = job_of(options)
     with using_threads(job.run.threads):
-        training = job.under(like.roles).training(data, model.schema.target, model.schema)
-        source = MemorySource(training.table, like.seed)
+        source, training = job.under(like.roles).source(data, model.schema.target, model.schema)
         nominal = {c.name: c for c in source.schema.columns if not c.is_numeric}
         schema = model.schema.replacing(nominal)
         groupings = [moments.grouping for moments in model.moments]

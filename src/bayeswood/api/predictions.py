@@ -1,7 +1,8 @@
 """The table that `bayeswood predict` writes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 import msgspec
@@ -9,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.api.model import Model
-from bayeswood.base.arrays import Indices
+from bayeswood.api.scoring import SCORING_OPTIONS, score
+from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.options import option, parse
 from bayeswood.data import arrow
-from bayeswood.data.readers import ReadOptions
+from bayeswood.data.table import Table
 from bayeswood.models.decisions import UNDETERMINED, DecisionOptions, decide
 from bayeswood.models.predictor import most_probable
 
@@ -26,12 +28,29 @@ class PredictOptions(DecisionOptions):
     )
 
 
+def write_predictions(
+    model: Model,
+    data: Any,
+    strict: bool,
+    options: Mapping[str, Any],
+    write: Callable[[pa.Table], object],
+) -> None:
+    """Write `prediction_table`, in batches if the input is large."""
+    wanted, reading, batching = parse(options, PredictOptions, *SCORING_OPTIONS)
+    answer = partial(_predictions, model, wanted)
+    score(model._fitted, data, strict, (reading, batching), answer, write)
+
+
 def prediction_table(model: Model, data: Any, strict: bool, options: Mapping[str, Any]) -> pa.Table:
     """The id columns that `data` has, `prediction`, `p_<class>` for each class, and any reasons."""
-    wanted, read_options = parse(options, PredictOptions, ReadOptions)
-    rows = model._read(data, read_options)
-    table = model._encode(rows, strict)
-    probabilities = model._predictor.probabilities(table)
+    batches: list[pa.Table] = []
+    write_predictions(model, data, strict, options, batches.append)
+    return pa.concat_tables(batches)
+
+
+def _predictions(
+    model: Model, wanted: PredictOptions, rows: pa.Table, table: Table, probabilities: Floats
+) -> pa.Table:
     decisions = decide(probabilities, model._schema, wanted)
     columns = [(name, rows[name]) for name in model._fitted.roles.id if name in rows.column_names]
     may_abstain = bool(wanted.min_confidence or wanted.min_margin)

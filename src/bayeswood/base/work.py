@@ -1,8 +1,10 @@
 """Threads, cancellation and progress for long work."""
 
 import os
+import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
@@ -11,6 +13,7 @@ from typing import Annotated, TypeVar
 
 import msgspec
 
+from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.base.options import AtLeastOne, option
 
 T = TypeVar("T")
@@ -20,6 +23,7 @@ ProgressDisplay = Callable[[str, float], AbstractContextManager[Advance]]
 
 # Below this many cells, starting threads costs more than it saves and there is nothing to cancel.
 SMALL_WORK = 50_000
+_MOST_BATCHES_AT_ONCE = 8  # so that memory does not grow with the number of processors
 
 PROGRESS_DISPLAY: ContextVar[ProgressDisplay | None] = ContextVar("progress", default=None)
 _THREADS: ContextVar[int | None] = ContextVar("threads", default=None)
@@ -27,7 +31,33 @@ _CANCEL: ContextVar[bytearray | None] = ContextVar("cancel", default=None)
 
 
 @dataclass(frozen=True)
-class RunOptions:
+class BatchOptions:
+    """Where the rows are held."""
+
+    memory: str | int = option(
+        "1GB", "Memory for the rows, such as 500MB. A larger table is gone through in batches."
+    )
+    scheduler: str | None = option(
+        None, "Address of a Dask scheduler, whose workers read the CSV or Parquet files."
+    )
+
+    def __post_init__(self) -> None:
+        if not self.budget:
+            raise BayeswoodError(
+                f"memory cannot be {self.memory!r}. Give a size, as in {as_typed('memory', '2GB')}."
+            )
+
+    @property
+    def budget(self) -> int:
+        """`memory` in bytes, or 0 if it is not a size."""
+        size = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) ?(?:([kmgt])(i?))?b?", str(self.memory).lower())
+        if not size:
+            return 0
+        return int(float(size[1]) * (1024 if size[3] else 1000) ** " kmgt".index(size[2] or " "))
+
+
+@dataclass(frozen=True)
+class RunOptions(BatchOptions):
     """How a job is run."""
 
     seed: Annotated[int, msgspec.Meta(ge=0, le=2**31 - 1)] = option(
@@ -118,6 +148,33 @@ def run_tasks(run: Callable[[T], Iterable[T]], tasks: Iterable[T], cells: float)
             except Empty:
                 continue
             pending += submit(future.result()) - 1
+    finally:
+        cancel[0] = 1
+        pool.shutdown(cancel_futures=True)
+
+
+def parallel_stream(tasks: Iterable[Callable[[], R]], receive: Callable[[R], object]) -> None:
+    """Run a few tasks at a time. `receive` gets each result, in order, in this thread."""
+    cancel = bytearray(1)
+    threads = min(thread_count(), _MOST_BATCHES_AT_ONCE)
+    running: deque[Future[R]] = deque()
+
+    def in_worker(task: Callable[[], R]) -> R:
+        _CANCEL.set(cancel)
+        return task()
+
+    def finish(down_to: int) -> None:
+        while len(running) > down_to:
+            check_cancelled()
+            if wait([running[0]], timeout=0.2).done:
+                receive(running.popleft().result())
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for task in tasks:
+            running.append(pool.submit(copy_context().run, in_worker, task))
+            finish(threads + 1)
+        finish(0)
     finally:
         cancel[0] = 1
         pool.shutdown(cancel_futures=True)

@@ -182,11 +182,14 @@ class _TextColumn:
         places = np.array(self._present)[chosen]
         rows = np.flatnonzero(np.isin(self._places, places))
         firsts = np.sort(rows[np.unique(self._places[rows], return_index=True)[1]])
+        uses = self._raw.uses.get(self.name)
         named = (
-            f"{listed([self._trimmed[self._places[row]]])} in {self._raw.place(row)}"
+            f"{listed([self._trimmed[self._places[row]]])} in "
+            + self._raw.place(uses.first[row] if uses else row)
             for row in firsts[:_NAMED_CELLS]
         )
-        return ", ".join(named) + (" and others" if len(firsts) > _NAMED_CELLS else ""), len(rows)
+        count = int(uses.rows[rows].sum()) if uses else len(rows)
+        return ", ".join(named) + (" and others" if len(firsts) > _NAMED_CELLS else ""), count
 
     def _first(self, chosen: Mask) -> str:
         return self._trimmed[self._present[int(chosen.argmax())]]
@@ -274,7 +277,9 @@ class _TextColumn:
         for at in present:
             groups[folded(spelling[at])].append(at)
         if len(groups) < len(present):
-            rows = np.bincount(self._places, minlength=len(self._values))
+            listed_once = self._raw.uses.get(self.name)
+            rows = listed_once.rows if listed_once else np.bincount(self._places)
+            rows = np.pad(rows, (0, len(self._values)))
             for group in (group for group in groups.values() if len(group) > 1):
                 uses: dict[str, int] = defaultdict(int)
                 for at in group:

@@ -85,9 +85,9 @@ class Roles:
         return replace(earlier, **given)
 
 
-def roles_of(table: pa.Table) -> Roles:
+def roles_of(table: pa.Table | pa.Schema) -> Roles:
     """The roles that an Arrow table carries in its metadata."""
-    stored = (table.schema.metadata or {}).get(_METADATA_KEY)
+    stored = (getattr(table, "schema", table).metadata or {}).get(_METADATA_KEY)
     return msgspec.json.decode(stored, type=Roles) if stored else Roles()
 
 

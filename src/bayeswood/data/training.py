@@ -41,39 +41,54 @@ def training_table(rows: pa.Table, target: str | None, like: Schema | None = Non
     With `like`, the columns are that model's, widened by any new levels.
     """
     roles = roles_of(rows)
-    if roles.weight_column not in (None, *rows.column_names):
-        raise unknown("weight column", roles.weight_column, rows.column_names)
-    if target is not None and target not in rows.column_names:
-        raise unknown("column", target, rows.column_names)
-    if target in {*roles.set_aside, *roles.numeric}:
-        raise BayeswoodError(f"Column {target!r} is the target, so it cannot have another role.")
-    if not rows.num_rows:
-        raise BayeswoodError("The table has no rows. It needs at least one below its header.")
-    set_aside = roles.set_aside
-    names = [name for name in rows.column_names if name not in set_aside]
-
-    convert = partial(learnable_column, rows, roles=roles, target=target)
-    cells = rows.num_rows * len(names)
-    converted = parallel_map(convert, names, cells) if like is None else _columns_like(rows, like)
+    converted = learnable_columns(rows, target, rows.num_rows, like)
     arrays = {column.name: array for column, array in converted}
-    columns = {column.name: column for column, _ in converted}
-    weights = _weights(rows, roles)
-    kept = weights > 0
+    weights = np.ones(rows.num_rows)
+    if (name := roles.weight_column) is not None:
+        weights = checked_weights(learnable_column(rows, name, roles, None)[1], name)
+    schema = schema_of([column for column, _ in converted], target)
+    kept, unlabelled = weights > 0, 0
     if target is not None:
-        kept &= _labelled(columns[target], arrays[target])
-    if not kept.any():
-        raise BayeswoodError("No row has both a class and a weight above zero.")
-    table = Table(Schema(tuple(columns.values()), target), arrays, weights)
+        labelled = arrays[target] < schema.class_column.size
+        kept, unlabelled = kept & labelled, int((~labelled).sum())
+    check_kept(int(kept.sum()), unlabelled, target)
+    table = Table(schema, arrays, weights)
     if not kept.all():
         table = table.take(kept)
     mean = None
     if roles.survey_weight is not None:
         mean = float(table.weights.mean())
         table = Table(table.schema, table.arrays, table.weights / mean)
+    return Training(table, roles, kept, mean, declared_in(rows))
+
+
+def learnable_columns(
+    rows: pa.Table, target: str | None, n_rows: int, like: Schema | None
+) -> list[tuple[Column, npt.NDArray[Any]]]:
+    """`learnable_column` of the attributes and the target of an input of `n_rows`."""
+    roles = roles_of(rows)
+    if roles.weight_column not in (None, *rows.column_names):
+        raise unknown("weight column", roles.weight_column, rows.column_names)
+    if target is not None and target not in rows.column_names:
+        raise unknown("column", target, rows.column_names)
+    if target in {*roles.set_aside, *roles.numeric}:
+        raise BayeswoodError(f"Column {target!r} is the target, so it cannot have another role.")
+    if not n_rows:
+        raise BayeswoodError("The table has no rows. It needs at least one below its header.")
+    if like is not None:
+        return _columns_like(rows, like)
+    set_aside = roles.set_aside
+    names = [name for name in rows.column_names if name not in set_aside]
+    convert = partial(learnable_column, rows, roles=roles, target=target)
+    return parallel_map(convert, names, rows.num_rows * len(names))
+
+
+def declared_in(rows: pa.Table) -> frozenset[str]:
+    """The columns whose levels the user or the file declared."""
     declared = (
         f.name for f in rows.schema if pa.types.is_dictionary(f.type) and not notes_of(f).written
     )
-    return Training(table, roles, kept, mean, frozenset({*declared, *roles.nominal}))
+    return frozenset({*declared, *roles_of(rows).nominal})
 
 
 def _columns_like(rows: pa.Table, like: Schema) -> list[tuple[Column, npt.NDArray[Any]]]:
@@ -87,7 +102,7 @@ def _columns_like(rows: pa.Table, like: Schema) -> list[tuple[Column, npt.NDArra
     arrays = encode(rows, Schema(columns)).arrays
     for column in columns:
         if column.is_numeric:
-            _check_finite(arrays[column.name], column.name)
+            check_finite(arrays[column.name], column.name)
     return [(column, arrays[column.name]) for column in columns]
 
 
@@ -99,7 +114,7 @@ def learnable_column(
         raise BayeswoodError(problem)
     column, array = column_of(rows, name, roles, target)
     if column.is_numeric and name != roles.weight_column:
-        _check_finite(array, name)
+        check_finite(array, name)
     elif column.size > MOST_LEVELS and name != target:
         raise BayeswoodError(
             f"Column {name!r} has {column.size:,} different values, and the limit is "
@@ -147,40 +162,44 @@ def _nominal(cells: pa.ChunkedArray, column: Column, notes: Notes) -> tuple[Colu
     return column, places if found == levels else codes.take(places)
 
 
-def _check_finite(numbers: Floats, name: str) -> None:
+def check_finite(numbers: Floats, name: str, start: int = 0) -> None:
+    """Refuse an infinite number. `start` rows come before these."""
     infinite = np.flatnonzero(np.isinf(numbers))
     if len(infinite):
         raise BayeswoodError(
-            f"Column {name!r} is infinite in row {infinite[0] + 1}. "
+            f"Column {name!r} is infinite in row {start + infinite[0] + 1}. "
             "Correct that value, or leave it empty."
         )
 
 
-def _weights(rows: pa.Table, roles: Roles) -> Floats:
-    name = roles.weight_column
-    if name is None:
-        return np.ones(rows.num_rows)
-    weights = learnable_column(rows, name, roles, None)[1]
+def checked_weights(weights: Floats, name: str, start: int = 0) -> Floats:
+    """The weights, unless one is not usable. `start` rows come before these."""
     wrong = np.flatnonzero(~((weights >= 0) & (weights <= MOST_WEIGHT)))
     if len(wrong):
         value = "missing" if np.isnan(weights[wrong[0]]) else weights[wrong[0]]
         raise BayeswoodError(
-            f"The weight {name!r} is {value} in row {wrong[0] + 1}. "
+            f"The weight {name!r} is {value} in row {start + wrong[0] + 1}. "
             f"Every weight must be a finite number from 0 to {MOST_WEIGHT:g}."
         )
     return weights
 
 
-def _labelled(target: Column, labels: npt.NDArray[Any]) -> Mask:
-    if not target.size:
-        raise BayeswoodError(f"The target {target.name!r} is missing in every row.")
-    if target.size > MOST_CLASSES:
-        raise BayeswoodError(
-            f"The target {target.name!r} has {target.size:,} different values, and the limit is "
-            f"{MOST_CLASSES:,} classes. Group the values, or choose a column of categories."
-        )
-    labelled = labels < target.size
-    if not labelled.all():
-        left_out = counted(int((~labelled).sum()), "row")
-        warn(f"Left out {left_out} in which the target {target.name!r} is missing.")
-    return labelled
+def schema_of(columns: list[Column], target: str | None) -> Schema:
+    """The schema, unless the target has no classes or too many."""
+    for column in (column for column in columns if column.name == target):
+        if not column.size:
+            raise BayeswoodError(f"The target {target!r} is missing in every row.")
+        if column.size > MOST_CLASSES:
+            raise BayeswoodError(
+                f"The target {target!r} has {column.size:,} different values, and the limit is "
+                f"{MOST_CLASSES:,} classes. Group the values, or choose a column of categories."
+            )
+    return Schema(tuple(columns), target)
+
+
+def check_kept(kept: int, unlabelled: int, target: str | None) -> None:
+    """Warn of the rows that have no class, and refuse a table of which no row is kept."""
+    if unlabelled:
+        warn(f"Left out {counted(unlabelled, 'row')} in which the target {target!r} is missing.")
+    if not kept:
+        raise BayeswoodError("No row has both a class and a weight above zero.")

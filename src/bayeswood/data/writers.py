@@ -3,9 +3,10 @@
 import io
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
@@ -17,21 +18,52 @@ from bayeswood.data.readers import FORMATS
 # A sign alone, a signed number or a telephone number can do nothing in a spreadsheet.
 _FORMULA = r"^\s*(?:[=@].|[+-].*[A-Za-z][\w.]*\s*\(|[+-].*[|!]|[+-]\d+[+*/^])"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+_ROWS_AT_ONCE = 50_000
 
 
-def write_csv(table: pa.Table, file: BinaryIO, delimiter: str = ",") -> None:
-    """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets an apostrophe first."""
+Write = Callable[[pa.Table], None]
+
+
+def write_csv(table: pa.Table, file: BinaryIO) -> None:
+    """Write UTF-8 CSV."""
+    with csv_writer(file) as write:
+        write(table)
+
+
+@contextmanager
+def csv_writer(file: BinaryIO, delimiter: str = ",") -> Iterator[Write]:
+    """Writes batches as CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
     from pyarrow import csv
 
-    names = [f"'{name}" if re.match(_FORMULA, name) else name for name in table.column_names]
-    columns = list(map(_defused, table.columns, names))
-    try:
-        csv.write_csv(pa.table(columns, names=names), file, csv.WriteOptions(delimiter=delimiter))
-    except pa.ArrowInvalid as error:
-        raise BayeswoodError(f"Cannot write CSV ({error}). Write a .parquet file.") from None
+    defused: dict[str, None] = {}
+    started = False
+
+    def text_of(table: pa.Table, header: bool) -> pa.Buffer:
+        names = [f"'{name}" if re.match(_FORMULA, name) else name for name in table.column_names]
+        columns = [_defused(*each, defused) for each in zip(table.columns, names, strict=True)]
+        text = pa.BufferOutputStream()
+        how = csv.WriteOptions(include_header=header, delimiter=delimiter)
+        try:
+            csv.write_csv(pa.table(columns, names=names), text, how)
+        except pa.ArrowInvalid as error:
+            raise BayeswoodError(f"Cannot write CSV ({error}). Write a .parquet file.") from None
+        return text.getvalue()
+
+    def write(table: pa.Table) -> None:
+        nonlocal started
+        for start in range(0, max(table.num_rows, 1), _ROWS_AT_ONCE):
+            file.write(text_of(table.slice(start, _ROWS_AT_ONCE), not started))
+            started = True
+
+    yield write
+    for name in defused:
+        warn(
+            f"Column {name!r} has text that a spreadsheet would run as a formula, so an apostrophe "
+            "was put before it. An .xlsx or .parquet file keeps such text unchanged."
+        )
 
 
-def _defused(cells: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
+def _defused(cells: pa.ChunkedArray, name: str, defused: dict[str, None]) -> pa.ChunkedArray:
     if not arrow.holds_text(getattr(cells.type, "value_type", cells.type)):
         return cells
     from pyarrow import compute
@@ -39,27 +71,46 @@ def _defused(cells: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
     cells = cells.cast(pa.large_string())
     if not compute.any(compute.match_substring_regex(cells, _FORMULA)).as_py():
         return cells
-    warn(
-        f"Column {name!r} has text that a spreadsheet would run as a formula, so an apostrophe "
-        "was put before it. An .xlsx or .parquet file keeps such text unchanged."
-    )
+    defused[name] = None
     return compute.replace_substring_regex(cells, _FORMULA, r"'\0", max_replacements=1)
 
 
-def _write_parquet(table: pa.Table, file: BinaryIO) -> None:
-    from pyarrow import parquet
+@contextmanager
+def _parquet_writer(file: BinaryIO) -> Iterator[Write]:
+    from pyarrow.parquet import ParquetWriter
 
-    parquet.write_table(table, file)
+    opened: list[ParquetWriter] = []
+    with ExitStack() as stack:
+
+        def write(table: pa.Table) -> None:
+            if not opened:
+                opened.append(stack.enter_context(ParquetWriter(file, table.schema)))
+            opened[0].write_table(table)
+
+        yield write
+
+
+@contextmanager
+def _excel_writer(file: BinaryIO) -> Iterator[Write]:
+    batches: list[pa.Table] = []
+
+    def write(table: pa.Table) -> None:
+        batches.append(table)
+        n_rows = sum(map(len, batches))
+        if n_rows >= _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
+            raise BayeswoodError(
+                f"An Excel sheet holds {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns, "
+                f"and this table has at least {n_rows:,} and {table.num_columns:,}. "
+                "Write .csv or .parquet."
+            )
+
+    yield write
+    _write_excel(pa.concat_tables(batches), file)
 
 
 def _write_excel(table: pa.Table, file: BinaryIO) -> None:
     import xlsxwriter
 
-    if table.num_rows >= _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
-        raise BayeswoodError(
-            f"An Excel sheet holds {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns, and "
-            f"this table has {table.num_rows:,} and {table.num_columns:,}. Write .csv or .parquet."
-        )
     packed = io.BytesIO()  # so that a full disk is the usual OSError
     with xlsxwriter.Workbook(packed, {"constant_memory": True}) as book:
         sheet = book.add_worksheet()
@@ -84,26 +135,35 @@ def _write_excel(table: pa.Table, file: BinaryIO) -> None:
     file.write(packed.getbuffer())
 
 
-def _write_gzip(table: pa.Table, file: BinaryIO) -> None:
+@contextmanager
+def _gzip_writer(file: BinaryIO) -> Iterator[Write]:
     import gzip
 
-    with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
-        write_csv(table, packed)  # type: ignore[arg-type]
+    packed: Any
+    with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed, csv_writer(packed) as write:
+        yield write
 
 
-_WRITERS: dict[str, Callable[[pa.Table, BinaryIO], None]] = {
-    ".tsv": lambda table, file: write_csv(table, file, "\t"),
-    ".gz": _write_gzip,
-    ".parquet": _write_parquet,
-    ".pq": _write_parquet,
-    ".xlsx": _write_excel,
+_WRITERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Write]]] = {
+    ".tsv": lambda file: csv_writer(file, "\t"),
+    ".gz": _gzip_writer,
+    ".parquet": _parquet_writer,
+    ".pq": _parquet_writer,
+    ".xlsx": _excel_writer,
 }
 
 
-def write_table(table: pa.Table, path: PathLike) -> None:
-    """Write the table, whole or not at all, in the format that `path` names; by default CSV."""
+@contextmanager
+def table_writer(path: PathLike) -> Iterator[Write]:
+    """Writes batches, all or none, in the format that `path` names; by default CSV."""
     suffix = Path(path).suffix.lower()
     if suffix not in _WRITERS and suffix in FORMATS:
         raise BayeswoodError(f"Cannot write {suffix} files. Use .csv, .parquet or .xlsx.")
-    with writing(path) as file:
-        _WRITERS.get(suffix, write_csv)(table, file)
+    with writing(path) as file, _WRITERS.get(suffix, csv_writer)(file) as write:
+        yield write
+
+
+def write_table(table: pa.Table, path: PathLike) -> None:
+    """Write the table as `table_writer` does."""
+    with table_writer(path) as write:
+        write(table)

@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
 from bayeswood.data.schema import Schema
 from bayeswood.data.table import Table
@@ -37,6 +38,10 @@ class Source(ABC):
     @abstractmethod
     def rows(self) -> Table:
         """All rows if they fit in memory; otherwise a seeded sample of the whole input."""
+
+    def class_weights(self) -> Floats:
+        """The weight of each class, among all the rows."""
+        return self.counts(self.schema, [(self.schema.class_column.name,)])[0].known
 
     def sample(self, most: int) -> Table:
         """At most `most` rows, chosen by the seed, in their original order."""

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 import bayeswood as bw
-from bayeswood.api.predictions import PredictOptions, prediction_table
+from bayeswood.api.predictions import PredictOptions, prediction_table, write_predictions
+from bayeswood.api.scoring import SCORING_OPTIONS
 from bayeswood.cli import flags
-from bayeswood.data.readers import ReadOptions
-from bayeswood.data.writers import write_csv, write_table
+from bayeswood.data.writers import csv_writer, table_writer
 
 
 @click.command()
@@ -18,7 +18,7 @@ from bayeswood.data.writers import write_csv, write_table
 @click.option("--output", "-o", metavar="FILE", help="Write here instead of to standard output.")
 @flags.strict
 @flags.as_json
-@flags.flags_for(PredictOptions, ReadOptions)
+@flags.flags_for(PredictOptions, *SCORING_OPTIONS)
 def predict(
     model: str, data: str, output: str | None, strict: bool, as_json: bool, **options: Any
 ) -> None:
@@ -30,10 +30,9 @@ def predict(
     """
     if as_json and output is not None:
         raise click.UsageError("--json prints to standard output, so leave out --output.")
-    table = prediction_table(bw.load(model), data, strict, flags.given(options))
+    fitted, given = bw.load(model), flags.given(options)
     if as_json:
-        flags.print_result(table.to_pylist(), as_json)
-    elif output is None:
-        write_csv(table, sys.stdout.buffer)
-    else:
-        write_table(table, output)
+        flags.print_result(prediction_table(fitted, data, strict, given).to_pylist(), as_json)
+        return
+    with csv_writer(sys.stdout.buffer) if output is None else table_writer(output) as write:
+        write_predictions(fitted, data, strict, given, write)

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
+from bayeswood.base.arrays import Indices
 from bayeswood.base.options import AtLeastZero, Names, option
 from bayeswood.data.roles import Roles
 from bayeswood.data.schema import Schema
@@ -62,7 +63,15 @@ class Request(NamedTuple):
     as_text: frozenset[str] = frozenset()  # columns to leave as text, even if plainly numbers
 
 
-def _data_row(row: int) -> str:
+class Uses(NamedTuple):
+    """For each of a column's different values: how many rows have it, and the first that does."""
+
+    rows: Indices
+    first: Indices
+
+
+def data_row(row: int) -> str:
+    """What a row is called when its line is not known."""
     return f"data row {row + 1}"
 
 
@@ -77,7 +86,8 @@ class Raw(NamedTuple):
     facts: Mapping[str, Any]
     written: bool = False
     decimal: str | None = None  # the mark that the head of the file shows
-    place: Callable[[int], str] = _data_row  # where the user will find a row
+    place: Callable[[int], str] = data_row  # where the user will find a row
+    uses: Mapping[str, Uses] = {}  # for the columns that list each value of a larger table once
 
 
 def suffix_of(path: Path) -> str:

@@ -6,9 +6,10 @@ faster, takes over when the file is large and regular.
 
 import re
 import threading
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -22,36 +23,71 @@ from bayeswood.data.readers.text import Text
 from bayeswood.data.values import MISSING_AMONG_NUMBERS
 
 SMALL_BYTES = 100_000
-_CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _MOST_RETRIES = 3
 _MOST_BLOCKS_IN_A_VALUE = 8
 
 Types = dict[str, pa.DataType]
 
 
-class _Irregular(Exception):
+class Irregular(Exception):
     """The text is more than Arrow's reader can be trusted with."""
+
+
+class Surprise(Exception):
+    """A column that began with plain numbers has something else. The argument is its name."""
+
+
+class Delimited:
+    """A file, and how it is to be parsed. That changes as its blocks turn out to need."""
+
+    def __init__(self, path: Path, request: Request) -> None:
+        self.text = Text(path, request.options.encoding)
+        self.layout = layout_of(self.text, request)
+        self.decimal = request.options.decimal or _decimal_shown(self.layout, request)
+        self.types = _types(self.layout, request, self.decimal)
+        self.regular = self.text.size > SMALL_BYTES
+        self._nulls = sorted(MISSING_AMONG_NUMBERS - set(request.options.not_missing))
+        self._retries = 0
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {
+            "format": "delimited text",
+            "encoding": self.text.encoding or "utf-8",
+            "delimiter": DELIMITERS.get(self.layout.delimiter, self.layout.delimiter),
+            "header_row": self.layout.header.line,
+        }
+
+    @property
+    def parser(self) -> Callable[[bytes], pa.Table]:
+        """Arrow's reading of one of `row_blocks`. It can be sent to another process."""
+        layout = self.layout._replace(head=[])
+        return partial(_parsed, layout, dict(self.types), self._nulls, self.decimal or ".")
+
+    def adapt(self, trouble: Irregular | Surprise) -> None:
+        """Parse in a way that does not meet this trouble."""
+        self._retries += 1
+        if isinstance(trouble, Irregular) or self.types[trouble.args[0]] == CODED_TEXT:
+            self.regular = False
+        else:
+            names = trouble.args if self._retries <= _MOST_RETRIES else self.layout.header.names
+            self.types |= dict.fromkeys(names, CODED_TEXT)
 
 
 def read(path: Path, request: Request) -> Raw:
     """The file's rows. Columns of plain numbers may be converted already; the rest are text."""
-    text = Text(path, request.options.encoding)
-    layout = layout_of(text, request)
-    decimal = request.options.decimal or _decimal_shown(layout, request)
-    raw = None
-    if text.size > SMALL_BYTES:
-        with suppress(_Irregular):
-            raw = Raw(_with_arrow(text, layout, request, decimal), {})
+    file = Delimited(path, request)
+    header, raw = file.layout.header, None
+    while raw is None and file.regular:
+        try:
+            raw = Raw(_with_arrow(file), {})
+        except (Irregular, Surprise) as trouble:
+            file.adapt(trouble)
     if raw is None:
-        table, lines = gathered(rows_of(text, layout), layout.header, text.name)
+        table, lines = gathered(rows_of(file.text, file.layout), header, file.text.name)
         raw = Raw(table, {}, place=lambda row: f"line {lines[row]}")
-    facts = {
-        "format": "delimited text",
-        "encoding": text.encoding or "utf-8",
-        "delimiter": DELIMITERS.get(layout.delimiter, layout.delimiter),
-        "header_row": layout.header.line,
-    }
-    return Raw(without_filler(raw.table, layout.header), facts, True, decimal, raw.place)
+    return Raw(without_filler(raw.table, header), file.facts, True, file.decimal, raw.place)
 
 
 def _head_columns(layout: Layout) -> Iterator[tuple[str, list[str]]]:
@@ -70,7 +106,7 @@ def _decimal_shown(layout: Layout, request: Request) -> str | None:
 def _types(layout: Layout, request: Request, decimal: str | None) -> Types:
     """Numbers for the columns whose head is plainly so. A later surprise makes Arrow fail."""
     roles, schema = request.roles, request.schema
-    types = dict.fromkeys(layout.header.names, _CODED_TEXT) | dict.fromkeys(roles.id, pa.string())
+    types = dict.fromkeys(layout.header.names, CODED_TEXT) | dict.fromkeys(roles.id, pa.string())
     as_text = {*roles.id, *roles.nominal, *request.as_text}
     if schema:
         as_text |= {c.name for c in schema.columns if c.date or not c.is_numeric}
@@ -86,60 +122,10 @@ def _types(layout: Layout, request: Request, decimal: str | None) -> Types:
     return types
 
 
-def _with_arrow(text: Text, layout: Layout, request: Request, decimal: str | None) -> pa.Table:
-    types = _types(layout, request, decimal)
-    nulls = sorted(MISSING_AMONG_NUMBERS - set(request.options.not_missing))
-    for attempt in range(_MOST_RETRIES + 2):
-        try:
-            return _parsed(text, layout, types, nulls, decimal or ".")
-        except pa.ArrowInvalid as error:
-            if not (column := re.match(r"In CSV column #(\d+)", str(error))):
-                break
-            names = layout.header.names
-            surprises = [names[int(column[1])]] if attempt < _MOST_RETRIES else names
-            types |= dict.fromkeys(surprises, _CODED_TEXT)
-    raise _Irregular
-
-
-def _parsed(text: Text, layout: Layout, types: Types, nulls: list[str], decimal: str) -> pa.Table:
-    from pyarrow import csv
-
-    convert = csv.ConvertOptions(
-        column_types=types, null_values=nulls, decimal_point=decimal, check_utf8=False
-    )
-    mark = layout.delimiter.encode()
-    blank_line = re.compile(rb'(?m)^(?:[ \t\r%s]|"")*\n' % re.escape(mark))
-
-    def parse(block: bytes) -> pa.Table:
-        how = csv.ReadOptions(
-            column_names=layout.header.names, use_threads=False, block_size=len(block) + 1
-        )
-        split = csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=b'"' in block)
-        return csv.read_csv(pa.BufferReader(block or b"\n"), how, split, convert)
-
-    def table_of(block: bytes) -> pa.Table:
-        if layout.spaced:
-            if b'"' in block or mark == b" ":
-                raise _Irregular
-            block = block.replace(mark + b" ", mark)
-        failure = None
-        try:
-            table = parse(block)
-            if not all(map(_may_hold_blank, table.columns)):
-                return table
-        except pa.ArrowInvalid as error:
-            failure = error
-        without_blank_lines = blank_line.sub(b"", block)
-        if len(without_blank_lines) < len(block):
-            if b'"' in block or _has_foot(block, mark):
-                raise _Irregular
-            return parse(without_blank_lines)
-        if failure:
-            raise failure
-        return table
-
-    blocks, lock = enumerate(_row_blocks(text, layout)), threading.Lock()
+def _with_arrow(file: Delimited) -> pa.Table:
+    blocks, lock = enumerate(row_blocks(file.text, file.layout)), threading.Lock()
     tables: dict[int, pa.Table] = {}
+    parser = file.parser
 
     def work(_: int) -> None:
         while True:
@@ -148,12 +134,59 @@ def _parsed(text: Text, layout: Layout, types: Types, nulls: list[str], decimal:
                 number, block = next(blocks, (0, None))
             if block is None:
                 return
-            tables[number] = table_of(block)
+            tables[number] = parser(block)
             advance(len(block))
 
-    with progress("Reading", text.size) as advance:
+    with progress("Reading", file.text.size) as advance:
         parallel_map(work, range(thread_count()))
     return pa.concat_tables([tables[number] for number in sorted(tables)])
+
+
+def _parsed(layout: Layout, types: Types, nulls: list[str], decimal: str, block: bytes) -> pa.Table:
+    from pyarrow import csv
+
+    convert = csv.ConvertOptions(
+        column_types=types, null_values=nulls, decimal_point=decimal, check_utf8=False
+    )
+
+    def parse(block: bytes) -> pa.Table:
+        how = csv.ReadOptions(
+            column_names=layout.header.names, use_threads=False, block_size=len(block) + 1
+        )
+        split = csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=b'"' in block)
+        return csv.read_csv(pa.BufferReader(block or b"\n"), how, split, convert)
+
+    try:
+        return _without_blank_rows(parse, block, layout)
+    except pa.ArrowInvalid as error:
+        if column := re.match(r"In CSV column #(\d+)", str(error)):
+            raise Surprise(layout.header.names[int(column[1])]) from None
+        raise Irregular from None
+
+
+def _without_blank_rows(
+    parse: Callable[[bytes], pa.Table], block: bytes, layout: Layout
+) -> pa.Table:
+    mark = layout.delimiter.encode()
+    if layout.spaced:
+        if b'"' in block or mark == b" ":
+            raise Irregular
+        block = block.replace(mark + b" ", mark)
+    failure = None
+    try:
+        table = parse(block)
+        if not all(map(_may_hold_blank, table.columns)):
+            return table
+    except pa.ArrowInvalid as error:
+        failure = error
+    without_blank_lines = re.sub(rb'(?m)^(?:[ \t\r%s]|"")*\n' % re.escape(mark), b"", block)
+    if len(without_blank_lines) < len(block):
+        if b'"' in block or _has_foot(block, mark):
+            raise Irregular
+        return parse(without_blank_lines)
+    if failure:
+        raise failure
+    return table
 
 
 def _has_foot(block: bytes, mark: bytes) -> bool:
@@ -163,21 +196,26 @@ def _has_foot(block: bytes, mark: bytes) -> bool:
 
 
 def _may_hold_blank(column: pa.ChunkedArray) -> bool:
-    if column.type == _CODED_TEXT:
+    if column.type == CODED_TEXT:
         return any(not t.strip() for c in column.chunks for t in c.dictionary.to_pylist())
     return column.null_count > 0 or column.type == pa.string()
 
 
-def _row_blocks(text: Text, layout: Layout) -> Iterator[bytes]:
+def below_header(block: bytes, layout: Layout) -> bytes:
+    """The first block of the text, from where its rows start."""
+    above = re.match(rb"(?:[^\r\n]*+(?>\r\n?|\n)){%d}" % layout.header.line, block)
+    if not above or b"\n" not in block:
+        raise Irregular
+    return block[above.end() :]
+
+
+def row_blocks(text: Text, layout: Layout) -> Iterator[bytes]:
     """The text below the header, in blocks that never end inside quotation marks."""
     held: list[bytes] = []
     quotes = 0
     for number, block in enumerate(text.blocks()):
         if not number:
-            above = re.match(rb"(?:[^\r\n]*+(?>\r\n?|\n)){%d}" % layout.header.line, block)
-            if not above or b"\n" not in block:
-                raise _Irregular
-            block = block[above.end() :]
+            block = below_header(block, layout)
         held.append(block)
         quotes += block.count(b'"') if b'"' in block else 0
         if quotes % 2 == 0:
@@ -186,4 +224,4 @@ def _row_blocks(text: Text, layout: Layout) -> Iterator[bytes]:
         elif len(held) > _MOST_BLOCKS_IN_A_VALUE:
             break
     if held:
-        raise _Irregular
+        raise Irregular

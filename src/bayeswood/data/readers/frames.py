@@ -1,7 +1,7 @@
 """Tables that are already in memory: pandas, polars, Arrow, and plain rows or columns."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -30,6 +30,11 @@ def read_object(data: Any) -> pa.Table:
         # The order of a Categorical's levels is an accident; only an Enum declares one.
         data = data.with_columns(polars.col(polars.Categorical).cast(polars.String))
         return data.to_arrow()
+    if is_dask_frame(data):
+        raise BayeswoodError(
+            "Only fit, predict, evaluate and describe take a Dask frame. Give frame.compute(), "
+            "or a sample of it."
+        )
     if hasattr(data, "__arrow_c_stream__"):
         with suppress(pa.ArrowException, TypeError):  # a single column has a stream, too
             return pa.RecordBatchReader.from_stream(data).read_all()
@@ -41,6 +46,11 @@ def read_object(data: Any) -> pa.Table:
         f"Cannot read a table from a {type(data).__name__}. Give a file's path, a pandas or polars "
         "frame, an Arrow table or a list of dicts."
     )
+
+
+def is_dask_frame(data: Any) -> bool:
+    """Whether `data` is a Dask frame."""
+    return isinstance(data, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
 
 
 def _is_column(values: Any) -> bool:
@@ -63,6 +73,33 @@ def from_columns(columns: Sequence[tuple[Any, Any]]) -> pa.Table:
         raise BayeswoodError("The columns differ in length. Each needs one value for each row.")
     arrays = [array_of(values) for _, values in columns]
     return pa.Table.from_arrays(arrays, names=[str(name) for name, _ in columns])
+
+
+def stacked(batches: Sequence[pa.Table]) -> pa.Table:
+    """Batches as one table, as if their values had been converted together."""
+    types = zip(*(batch.schema.types for batch in batches), strict=True)
+    common = [common_type(each) or pa.string() for each in types]
+    return pa.concat_tables(
+        pa.Table.from_arrays(list(map(as_type, batch.columns, common)), names=batch.column_names)
+        for batch in batches
+    )
+
+
+def common_type(types: Iterable[pa.DataType]) -> pa.DataType | None:
+    """The type that holds the values of all these, if there is one."""
+    schemas = [pa.schema({"": each}) for each in dict.fromkeys(types)]
+    with suppress(pa.ArrowException):
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    return None
+
+
+def as_type(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    """The cells as their `common_type` or, if they have none, as text."""
+    if cells.type == kind:
+        return cells
+    if kind == pa.string() and not arrow.holds_text(cells.type):
+        return pa.chunked_array([_texts(list(map(as_level, cells.to_pylist())))])
+    return cells.cast(kind, safe=False)
 
 
 def array_of(values: Any) -> pa.Array:

@@ -4,7 +4,7 @@ import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,6 +18,7 @@ from bayeswood.data.readers import Request
 from bayeswood.data.values import folded
 
 Row: TypeAlias = tuple[int, list[str]]  # the number of its last line, from 1, and its cells
+FillerSigns: TypeAlias = dict[str, range | None]
 HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 30
 _BATCH_CELLS = 200_000
@@ -131,10 +132,19 @@ def _named(line: int, cells: list[str], request: Request) -> Header:
 
 def gathered(rows: Iterable[Row], header: Header, source: str) -> tuple[pa.Table, Sequence[int]]:
     """The rows below the header as columns of coded text, and the line of each."""
+    return coded(body_of(rows, header, source), header)
+
+
+def body_of(rows: Iterable[Row], header: Header, source: str) -> Iterator[Row]:
+    """The rows that hold data, each as wide as the header."""
+    return _checked(_body(rows, header), header, source)
+
+
+def coded(body: Iterator[Row], header: Header) -> tuple[pa.Table, Sequence[int]]:
+    """Rows of `body_of` as columns of coded text, and the line of each."""
     seen: list[dict[str, int]] = [{} for _ in header.names]
     codes = [array("i") for _ in header.names]
     lines = array("q")
-    body = _checked(_body(rows, header), header, source)
     while batch := list(islice(body, _BATCH_CELLS // len(seen) + 1)):
         lines.extend(line for line, _ in batch)
         for place, cells in enumerate(zip(*(cells for _, cells in batch), strict=True)):
@@ -193,19 +203,30 @@ def _checked(rows: Iterable[Row], header: Header, source: str) -> Iterator[Row]:
 
 def without_filler(table: pa.Table, header: Header) -> pa.Table:
     """The table without unnamed columns that are empty, or that merely number the rows."""
+    return table.drop_columns(filler_in([filler_signs(table, header)], header))
 
-    def is_filler(name: str) -> bool:
+
+def filler_signs(table: pa.Table, header: Header) -> FillerSigns:
+    """The unnamed columns that are empty in these rows (None), or that count through a range."""
+    signs: FillerSigns = {}
+    for name in header.unnamed:
         values, _ = arrow.distinct(table[name])
         if is_blank([str(value) for value in values]):
-            return True
-        if name != header.names[0] or len(values) < max(table.num_rows, 2):
-            return False
-        numbers = [str(value).strip().removesuffix(".0") for value in values]
-        if numbers[0] not in ("0", "1") or numbers != [
-            str(number) for number in range(int(numbers[0]), int(numbers[0]) + len(numbers))
-        ]:
-            return False
-        note("Left out the first column, which has no name and numbers the rows.")
-        return True
+            signs[name] = None
+        elif name == header.names[0] and len(values) == table.num_rows:
+            numbers = [str(value).strip().removesuffix(".0") for value in values]
+            if numbers[0].isdecimal() and len(numbers[0]) < 19:
+                span = range(int(numbers[0]), int(numbers[0]) + len(numbers))
+                signs |= {name: span} if numbers == list(map(str, span)) else {}
+    return signs
 
-    return table.drop_columns([n for n in header.names if n in header.unnamed and is_filler(n)])
+
+def filler_in(batches: Sequence[FillerSigns], header: Header) -> list[str]:
+    """The columns that are filler throughout a file, from the signs in each batch of its rows."""
+    filler = [n for n in header.unnamed if all(signs.get(n, 0) is None for signs in batches)]
+    spans = [span for signs in batches if (span := signs.get(header.names[0]))]
+    in_step = len(spans) == len(batches) and all(a.stop == b.start for a, b in pairwise(spans))
+    if spans and in_step and spans[0].start < 2 <= sum(map(len, spans)):
+        note("Left out the first column, which has no name and numbers the rows.")
+        filler.append(header.names[0])
+    return filler

@@ -1,6 +1,7 @@
 """A table or query of a database, through SQLAlchemy. No message here shows the URL."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -10,37 +11,55 @@ import pyarrow as pa
 from bayeswood.base.files import reading
 from bayeswood.base.messages import BayeswoodError, as_typed, listed, unknown
 from bayeswood.data.readers import Raw, ReadOptions, Request
-from bayeswood.data.readers.frames import from_columns
+from bayeswood.data.readers.frames import from_columns, stacked
 
 try:
     import sqlalchemy
 except ImportError:
-    raise BayeswoodError("To read a database, run: pip install 'bayeswood[sql]'") from None
+    raise BayeswoodError(
+        'To read a database, run in the source folder: pip install ".[sql]"'
+    ) from None
 
-_BATCH_ROWS = 50_000
+_BATCH_CELLS = 500_000
+_SELECTS = re.compile(r"(?i)(?:\s|\(|--.*\n|/\*(?s:.*?)\*/)*+(?:select|with|table|values)\b")
 
 
 def read(path: Path, request: Request) -> Raw:
     """Rows from a SQLite file."""
-    return read_url(sqlalchemy.URL.create("sqlite", database=str(path)), request)
+    return read_url(url_of(path), request)
+
+
+def url_of(path: Path) -> Any:
+    """The URL of a SQLite file."""
+    return sqlalchemy.URL.create("sqlite", database=str(path))
 
 
 def read_url(given: Any, request: Request) -> Raw:
-    """Rows from the database at a URL. Nothing is committed."""
+    """Rows from the database at a URL."""
+    return Raw(stacked(list(batches(given, request))), facts_of(given))
+
+
+def facts_of(given: Any) -> dict[str, str]:
+    """What is said about how the database was read."""
+    return {"format": _checked(given).get_backend_name()}
+
+
+def batches(given: Any, request: Request) -> Iterator[pa.Table]:
+    """The rows, in at least one batch. Each batch has its own types. Nothing is committed."""
     url = _checked(given)
     if request.options.table and request.options.query:
         raise BayeswoodError("Give either a table or a query, not both.")
     try:
         engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
         with engine.connect() as connection:
-            table = _fetched(connection, request.options)
+            yield from _fetched(connection, request.options)
     except BayeswoodError:
         raise
     except (sqlalchemy.exc.SQLAlchemyError, ImportError, TypeError, ValueError) as error:
         reason = _without_secrets(str(getattr(error, "orig", None) or error), url)
         remedy = "Install its driver" if isinstance(error, ImportError) else "Check the URL and SQL"
     else:
-        return Raw(table, {"format": url.get_backend_name()})
+        return
     # Raised out here, it holds no link to the driver's error, which may quote the password.
     raise BayeswoodError(f"Cannot read from the database: {reason}. {remedy}.")
 
@@ -73,19 +92,24 @@ def _without_secrets(text: str, url: Any) -> str:
     return text.strip().partition("\n")[0].rstrip(".")
 
 
-def _fetched(connection: Any, options: ReadOptions) -> pa.Table:
+def _fetched(connection: Any, options: ReadOptions) -> Iterator[pa.Table]:
+    streaming = connection.dialect.supports_server_side_cursors
     if options.query:
         if connection.dialect.name == "sqlite":  # its driver would commit some statements at once
             connection.exec_driver_sql("PRAGMA query_only = ON")
-        result = connection.execution_options(no_parameters=True).exec_driver_sql(options.query)
+        # A cursor on the server can only be declared for a query that selects.
+        streaming &= bool(_SELECTS.match(options.query))
+        connection.execution_options(no_parameters=True, stream_results=streaming)
+        result = connection.exec_driver_sql(options.query)
     else:
         everything = sqlalchemy.select(sqlalchemy.text("*"))
-        result = connection.execute(everything.select_from(_table(connection, options.table)))
-    columns: list[tuple[str, list[Any]]] = [(name, []) for name in list(result.keys())]
-    for batch in result.partitions(_BATCH_ROWS):
-        for (_, values), more in zip(columns, zip(*batch, strict=True), strict=True):
-            values.extend(more)
-    return from_columns(columns)
+        everything = everything.select_from(_table(connection, options.table))
+        result = connection.execute(everything.execution_options(stream_results=streaming))
+    names, batch = list(result.keys()), None
+    for batch in result.partitions(_BATCH_CELLS // max(len(names), 1) + 1):
+        yield from_columns(list(zip(names, zip(*batch, strict=True), strict=True)))
+    if batch is None:
+        yield from_columns([(name, []) for name in names])
 
 
 def _table(connection: Any, name: str | None) -> Any:

@@ -23,6 +23,7 @@ class Text:
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.name = "standard input" if path == STANDARD_INPUT else str(path)
         self.encoding = encoding  # None for as long as nothing but ASCII has been seen
+        self.position = 0  # bytes of the file that have been gone through
         self._path = path
         self._piped: bytes | None = None
         if path == STANDARD_INPUT:
@@ -52,6 +53,12 @@ class Text:
         if rest := rest.removesuffix(b"\x1a"):  # the end-of-file mark of DOS
             yield rest + b"\n"
 
+    def is_plain(self) -> bool:
+        """Whether any of the file's lines can be decoded without those before it."""
+        with self._path.open("rb") as file:
+            start = file.read(1000)
+        return not start.startswith(b"\x1f\x8b") and b"\0" not in start
+
     def lines(self) -> Iterator[str]:
         """Each line, with its ending."""
         for block in self.blocks():
@@ -64,7 +71,9 @@ class Text:
             for piece in pieces:
                 if self.encoding is None and (not piece.isascii() or b"\0" in piece):
                     piece += next(pieces, b"")  # so that one letter at its end does not decide
-                    self.encoding = self._detected(piece)
+                    self.encoding = detected_encoding(piece)
+                    if self.encoding is None:
+                        raise self._not_text()
                 if self.encoding is not None and decoder is None:
                     "".encode(self.encoding)  # refuses a codec that is not for text
                     decoder = codecs.getincrementaldecoder(self.encoding)()
@@ -77,14 +86,6 @@ class Text:
                 f"Name its encoding, as in {as_typed('encoding', 'latin-1')}."
             ) from None
 
-    def _detected(self, sample: bytes) -> str:
-        import chardet
-
-        found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)
-        if found["encoding"] is None:
-            raise self._not_text()
-        return found["encoding"].lower()
-
     def _not_text(self) -> BayeswoodError:
         return BayeswoodError(
             f"{self.name} is not a text file, nor named as a format that can be read, such as "
@@ -92,8 +93,8 @@ class Text:
         )
 
     def _pieces(self) -> Iterator[bytes]:
-        stream: Any
-        with self._path.open("rb") if self._piped is None else io.BytesIO(self._piped) as stream:
+        with self._path.open("rb") if self._piped is None else io.BytesIO(self._piped) as file:
+            stream: Any = file
             is_gzip = stream.read(2) == b"\x1f\x8b"
             stream.seek(0)
             if is_gzip:
@@ -103,11 +104,20 @@ class Text:
             try:
                 while piece := stream.read(BLOCK_BYTES):
                     check_unpacked(stream.tell(), self.size, self.name)
+                    self.position = file.tell()
                     yield piece
             except (EOFError, zlib.error):
                 raise BayeswoodError(
                     f"{self.name} is cut short or damaged. Get another copy of it."
                 ) from None
+
+
+def detected_encoding(sample: bytes) -> str | None:
+    """The encoding of some text, or None if it is not text."""
+    import chardet
+
+    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)
+    return found["encoding"] and found["encoding"].lower()
 
 
 def utf8_of(path: Path, encoding: str | None) -> bytes:

@@ -1,0 +1,70 @@
+"""A model's answers for rows that are in memory, or that go by in batches."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.work import BatchOptions
+from bayeswood.data.encoding import encode
+from bayeswood.data.readers import ReadOptions, Request
+from bayeswood.data.schema import Schema
+from bayeswood.data.table import Table
+from bayeswood.engines.opening import opened
+from bayeswood.models.file import Fitted
+from bayeswood.models.predictor import Predictor, warn_of_impossible
+
+if TYPE_CHECKING:
+    from bayeswood.data.large.coding import Coder
+
+R = TypeVar("R")
+Answer = Callable[[pa.Table, Table, Floats], R]  # given rows, their codes and their probabilities
+
+SCORING_OPTIONS = (ReadOptions, BatchOptions)
+
+
+def score(
+    fitted: Fitted,
+    data: Any,
+    strict: bool,
+    options: tuple[ReadOptions, BatchOptions],
+    answer: Answer[R],
+    receive: Callable[[R], object],
+) -> None:
+    """Hand `receive` the `answer` for all the rows or, in order, for each batch of them.
+
+    Whatever is wrong with the input is raised before the first answer.
+    """
+    predictor = fitted.predictor
+    schema = Schema(predictor.schema.attributes)
+    rows = opened(data, Request(options[0], fitted.roles, predictor.schema), options[1])
+    if isinstance(rows, pa.Table):
+        table = encode(rows, schema, strict)
+        receive(answer(rows, table, predictor.probabilities(table)))
+        return
+    from bayeswood.data.large.coding import scoring_coder
+
+    impossible = []
+
+    def pass_on(done: tuple[R, int]) -> None:
+        receive(done[0])
+        impossible.append(done[1])
+
+    work = partial(_on_batch, predictor, scoring_coder(rows, schema, strict), answer)
+    rows.batches.each("Predicting", work, pass_on)
+    warn_of_impossible(sum(impossible))
+
+
+def _on_batch(
+    predictor: Predictor, coder: "Coder", answer: Answer[R], batch: pa.Table, start: int
+) -> tuple[R, int]:
+    table = coder(batch, start)
+    probabilities = np.zeros((len(table), len(predictor.schema.classes)))
+    impossible = 0
+    for first in range(0, len(table), step := 400_000 // (len(table.arrays) + 1) + 1):
+        some = slice(first, first + step)
+        impossible += predictor.score(table.take(some).cells(), probabilities[some])
+    return answer(batch, table, probabilities), impossible
