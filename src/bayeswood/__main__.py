@@ -1,5 +1,26 @@
-"""`python -m bayeswood`."""
+"""The `bayeswood` program: settings for a process that does one job, then the command line."""
 
-from bayeswood.cli import main
+import gc
+import os
+from importlib import import_module
 
-main()
+
+def run() -> None:
+    """Run the command in `sys.argv`, and exit."""
+    # NumPy's idle threads would otherwise spin for the first tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    # What is imported lives to the end, so searching it for garbage, now or at exit, is wasted.
+    gc.disable()
+    from bayeswood.cli import main
+
+    import_module("bayeswood.api.fitting")
+    gc.freeze()
+    gc.enable()
+    try:
+        main()
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    run()
