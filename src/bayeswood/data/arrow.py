@@ -13,28 +13,46 @@ import pyarrow as pa
 
 from bayeswood.base.arrays import Floats, Ints, Mask
 from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.kernels.counting import recode
+from bayeswood.kernels.hashing import TextNumbers
 
 _NUMPY_TYPES = {pa.int32(): np.int32, pa.int64(): np.int64, pa.float64(): np.float64}
+_OFFSET_TYPES = {pa.string(): np.int32, pa.large_string(): np.int64}
 
 
 def to_numpy(column: pa.ChunkedArray | pa.Array, dtype: Any, null: float) -> npt.NDArray[Any]:
-    """A copy of a column of numbers as `dtype`, with `null` for each null."""
+    """A column of numbers as `dtype`, with `null` for each null. It may be a read-only view."""
+    chunks, wanted = getattr(column, "chunks", [column]), pa.from_numpy_dtype(dtype)
+    if len(chunks) == 1 and column.type == wanted and len(column) and not column.null_count:
+        return _view(chunks[0], dtype)
     result = np.empty(len(column), dtype)
-    wanted = pa.from_numpy_dtype(result.dtype)
     start = 0
-    for chunk in getattr(column, "chunks", [column]):
+    for chunk in chunks:
         if len(chunk):
             if pa.types.is_decimal(chunk.type):  # Arrow's direct cast is not correctly rounded
                 chunk = chunk.cast(pa.string())
             if chunk.type not in _NUMPY_TYPES:
                 chunk = chunk.cast(wanted, safe=False)
-            stored = _NUMPY_TYPES.get(chunk.type, dtype)
             part = result[start : start + len(chunk)]
-            end = chunk.offset + len(chunk)
-            part[:] = np.frombuffer(chunk.buffers()[1], stored, end)[chunk.offset :]
+            part[:] = _view(chunk, _NUMPY_TYPES.get(chunk.type, dtype))
             if chunk.null_count:
                 part[_nulls(chunk)] = null
             start += len(chunk)
+    return result
+
+
+def _view(chunk: pa.Array, dtype: Any, extra: int = 0) -> npt.NDArray[Any]:
+    stored = memoryview(chunk.buffers()[1]).toreadonly()
+    return np.frombuffer(stored, dtype, chunk.offset + len(chunk) + extra)[chunk.offset :]
+
+
+def recoded(codes: Ints, new_codes: Sequence[int] | Ints, in_place: bool = False) -> Ints:
+    """`new_codes[codes]`. If that changes nothing, it is `codes` itself."""
+    new_codes = np.array(new_codes, np.int32)
+    if (new_codes == np.arange(len(new_codes))).all():
+        return codes
+    result = codes if in_place else np.empty_like(codes)
+    recode(codes, new_codes, result)
     return result
 
 
@@ -89,6 +107,8 @@ def distinct(column: pa.ChunkedArray, name: str = "") -> tuple[list[Any], Ints]:
         stored = [chunk.storage for chunk in column.chunks]
         column = pa.chunked_array(stored, column.type.storage_type)
     try:
+        if column.type in _OFFSET_TYPES and (few := _few_texts(column)):
+            return few
         if pa.types.is_dictionary(column.type):
             column = column.unify_dictionaries()
         else:
@@ -103,3 +123,21 @@ def distinct(column: pa.ChunkedArray, name: str = "") -> tuple[list[Any], Ints]:
         ) from None
     indices = pa.chunked_array([chunk.indices for chunk in column.chunks])
     return values, to_numpy(indices, np.int32, len(values))
+
+
+def _few_texts(column: pa.ChunkedArray) -> tuple[list[str], Ints] | None:
+    """`distinct` for text, several times faster than Arrow's; None if there are many values."""
+    numbers, places = TextNumbers(), np.zeros(len(column), np.int32)
+    start = 0
+    for chunk in filter(len, column.chunks):
+        part = places[start : start + len(chunk)]
+        start += len(chunk)
+        if chunk.null_count:
+            part[_nulls(chunk)] = -1
+        data = np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
+        if not numbers.number(data, _view(chunk, _OFFSET_TYPES[column.type], extra=1), part):
+            return None
+    texts = numbers.texts()
+    if column.null_count:
+        recode(places, np.arange(len(texts) + 1, dtype=np.int32), places)
+    return texts, places

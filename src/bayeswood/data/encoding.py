@@ -22,7 +22,10 @@ Unseen = dict[str, tuple[list[Any], int]]
 
 
 def encode(rows: pa.Table, schema: Schema, strict: bool = False) -> Table:
-    """The rows under `schema`, all of weight 1. Columns are matched by name, levels by value."""
+    """The rows under `schema`, all of weight 1. Columns are matched by name, levels by value.
+
+    The table may share memory with `rows`, and so with the user's frame: copy it to keep it.
+    """
     present = set(rows.column_names)
     absent = [column.name for column in schema.columns if column.name not in present]
     if absent:
@@ -32,7 +35,7 @@ def encode(rows: pa.Table, schema: Schema, strict: bool = False) -> Table:
 
     def convert(column: Column) -> npt.NDArray[Any]:
         if column.is_numeric:
-            return numbers_of(rows[column.name], column)
+            return numbers_of(rows[column.name], column, may_share=True)
         return _codes_of(rows, column, unseen)
 
     arrays = parallel_map(convert, schema.columns, rows.num_rows * len(schema.columns))
@@ -51,7 +54,7 @@ def holds_dates(kind: pa.DataType) -> bool:
     return pa.types.is_date(kind) or pa.types.is_timestamp(kind)
 
 
-def numbers_of(cells: pa.ChunkedArray, column: Column | str) -> Floats:
+def numbers_of(cells: pa.ChunkedArray, column: Column | str, may_share: bool = False) -> Floats:
     """The cells of a numeric column as float64, with NaN where they are missing."""
     column = Column(column) if isinstance(column, str) else column
     finder = NumberFinder(column)
@@ -64,8 +67,8 @@ def numbers_of(cells: pa.ChunkedArray, column: Column | str) -> Floats:
         return np.array([*found, np.nan])[places]
     numbers = arrow.to_numpy(cells, np.float64, np.nan)
     for low, high in finder.missing_ranges:
-        numbers[(low <= numbers) & (numbers <= high)] = np.nan
-    return numbers
+        numbers = np.where((low <= numbers) & (numbers <= high), np.nan, numbers)
+    return numbers if may_share or numbers.flags.owndata else numbers.copy()
 
 
 def _codes_of(rows: pa.Table, column: Column, unseen: Unseen) -> Ints:
@@ -82,7 +85,7 @@ def _codes_of(rows: pa.Table, column: Column, unseen: Unseen) -> Ints:
         if new:
             unseen[column.name] = ([values[place] for place in new], int(uses[new].sum()))
     codes = [column.size if code is None else code for code in [*found, None]]
-    return np.array(codes, np.int32).take(places)
+    return arrow.recoded(places, codes, in_place=places.flags.owndata)
 
 
 def _report_unseen(unseen: Unseen, strict: bool) -> None:

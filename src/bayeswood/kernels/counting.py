@@ -2,6 +2,7 @@
 
 import cython
 from cython import double
+from cython.cimports.libc.math import INFINITY
 
 
 def add_counts(
@@ -22,24 +23,47 @@ def assign_bins(
 ) -> None:
     """Number each value's bin. A value on an edge goes below it; NaN goes after the last bin."""
     row: cython.Py_ssize_t
-    low: cython.Py_ssize_t
-    size: cython.Py_ssize_t
-    half: cython.Py_ssize_t
+    low: cython.size_t
+    size: cython.size_t
+    half: cython.size_t
     value: double
-    n_edges: cython.Py_ssize_t = edges.shape[0]
+    n_edges: cython.size_t = edges.shape[0]
+    few = cython.declare(double[15])
     with cython.nogil:
-        for row in range(values.shape[0]):
-            value = values[row]
-            low = 0
-            size = n_edges
-            # This search takes the same steps for every value, so no branch is mispredicted.
-            while size > 1:
-                half = size // 2
-                low += half * (edges[low + half - 1] < value)
-                size -= half
-            if size:
-                low += edges[low] < value
-            bins[row] = low if value == value else n_edges + 1
+        # These searches take the same steps for every value, so no branch is mispredicted.
+        if n_edges <= 15:
+            for low in range(15):
+                few[low] = edges[low] if low < n_edges else INFINITY
+            for row in range(values.shape[0]):
+                value = values[row]
+                low = 8 * (few[7] < value)
+                low += 4 * (few[low + 3] < value)
+                low += 2 * (few[low + 1] < value)
+                low += few[low] < value
+                bins[row] = low if value == value else n_edges + 1
+        else:
+            for row in range(values.shape[0]):
+                value = values[row]
+                low = 0
+                size = n_edges + 1
+                while size > 1:
+                    half = size // 2
+                    low += half * (edges[low + half - 1] < value)
+                    size -= half
+                bins[row] = low if value == value else n_edges + 1
+
+
+def recode(
+    codes: cython.const[cython.int][::1],
+    new_codes: cython.const[cython.int][::1],
+    result: cython.int[::1],
+) -> None:
+    """`new_codes[codes]`, with the last for a code out of range. `result` may be `codes`."""
+    row: cython.Py_ssize_t
+    last: cython.uint = cython.cast(cython.uint, new_codes.shape[0] - 1)
+    with cython.nogil:
+        for row in range(codes.shape[0]):
+            result[row] = new_codes[min(cython.cast(cython.uint, codes[row]), last)]
 
 
 def equal_frequency_gaps(

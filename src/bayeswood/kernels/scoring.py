@@ -29,21 +29,58 @@ class Lookups:
 
     def add_to(self, cells: cython.const[double][:, ::1], scores: double[:, ::1]) -> None:
         """Add every table's entry for each row to `scores`, of shape (rows, classes)."""
+        block: cython.Py_ssize_t
+        start: cython.Py_ssize_t
+        n_rows: cython.Py_ssize_t
         table: cython.Py_ssize_t
         row: cython.Py_ssize_t
         axis: cython.Py_ssize_t
-        cell: cython.Py_ssize_t
-        k: cython.Py_ssize_t
+        stride: cython.int
+        codes: cython.p_const_double
+        entries: cython.p_const_double
+        sums: cython.p_double
+        places = cython.declare(cython.int[256])
         with cython.nogil:
-            for table in range(self.offsets.shape[0]):
-                for row in range(scores.shape[0]):
-                    cell = self.offsets[table]
+            for block in range((scores.shape[0] + 255) // 256):
+                start = block * 256
+                n_rows = min(256, scores.shape[0] - start)
+                sums = cython.address(scores[start, 0])
+                for table in range(self.offsets.shape[0]):
+                    for row in range(n_rows):
+                        places[row] = 0
                     for axis in range(self.axes[table], self.axes[table + 1]):
-                        cell += self.strides[axis] * cython.cast(
-                            cython.Py_ssize_t, cells[self.columns[axis], row]
-                        )
-                    for k in range(scores.shape[1]):
-                        scores[row, k] += self.tables[cell, k]
+                        stride = cython.cast(cython.int, self.strides[axis])
+                        codes = cython.address(cells[self.columns[axis], start])
+                        for row in range(n_rows):
+                            places[row] += cython.cast(cython.int, stride * codes[row])
+                    entries = cython.address(self.tables[self.offsets[table], 0])
+                    # With a constant number of classes, the compiler unrolls the inner loop.
+                    if scores.shape[1] == 2:
+                        add_entries(entries, places, sums, n_rows, 2)
+                    elif scores.shape[1] == 3:
+                        add_entries(entries, places, sums, n_rows, 3)
+                    else:
+                        add_entries(entries, places, sums, n_rows, scores.shape[1])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def add_entries(
+    table: cython.p_const_double,
+    places: cython.p_const_int,
+    scores: cython.p_double,
+    n_rows: cython.Py_ssize_t,
+    n_classes: cython.Py_ssize_t,
+) -> cython.void:
+    row: cython.Py_ssize_t
+    k: cython.Py_ssize_t
+    entry: cython.p_const_double
+    for row in range(n_rows):
+        entry = table + places[row] * n_classes
+        for k in range(n_classes):
+            scores[row * n_classes + k] += entry[k]
 
 
 def normalise(scores: double[:, ::1], fallback: cython.const[double][::1]) -> int:

@@ -11,7 +11,7 @@ from bayeswood.base.work import parallel_map, progress
 from bayeswood.data.schema import Saved, Schema
 from bayeswood.data.table import Table
 
-_CELLS_PER_BLOCK = 400_000  # small enough to stay in the processor's cache
+_CELLS_PER_BLOCK = 200_000  # small enough to stay in the processor's cache
 TIE = 1e-9
 
 

@@ -8,16 +8,20 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Ints
 from bayeswood.base.messages import as_typed, listed
+from bayeswood.data.arrow import recoded
 from bayeswood.data.dates import date_readings
 from bayeswood.data.kinds import FEW_VALUES
 from bayeswood.data.numbers import is_number
 from bayeswood.data.schema import Column
 from bayeswood.data.table import Table
 from bayeswood.data.training import Training
+from bayeswood.kernels.counting import add_counts, assign_bins
+from bayeswood.stats.binning.unsupervised import weight_by_value
 from bayeswood.stats.information import entropy, mutual_information
 
 _MOST_ROWS, _MOST_CELLS = 10_000, 1_000_000
 _ENOUGH_ROWS = 20
+_FIRST_LOOK = 500
 _LEAK_SHARE = 0.98
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|folio|dni|key|code|codigo|código)([\W_]|$))|[a-z]I[Dd]$")
 _MISSING_CODE = re.compile(r"9+[78]?|88+|77+|-(1|7+|8+|9+[78]?)")
@@ -106,7 +110,7 @@ def _pattern(table: Table, column: Column) -> bytes:
         return repr(column.levels).encode() + values.tobytes()
     first_row = np.zeros(column.size + 1, np.int32)
     first_row[values[::-1]] = np.arange(len(values))[::-1]
-    return first_row[values].tobytes()
+    return recoded(values, first_row).tobytes()
 
 
 def _in_levels(table: Table, column: Column, declared: bool) -> Iterator[Finding]:
@@ -141,7 +145,7 @@ def _in_numbers(table: Table, column: Column, n_rows: int) -> Iterator[Finding]:
     known = _known(table, column)
     if column.date or not len(known):
         return
-    values, uses = np.unique(known, return_counts=True)
+    values, uses = weight_by_value(known, np.ones(len(known)))
     if len(values) == len(known) >= _ENOUGH_ROWS and (values == values.round()).all():
         is_serial = values[-1] < values[0] + 1.2 * n_rows
         if is_serial or _ID_NAME.search(column.name):
@@ -196,34 +200,34 @@ def _leak(table: Table, column: Column) -> Iterator[Finding]:
 def _runs(table: Table, column: Column) -> Ints:
     """Bins whose cuts follow the class, if so few will do; otherwise bins of equal size."""
     values = table.numbers(column.name)
-    order = np.argsort(values)[: np.count_nonzero(values == values)]
-    changes = np.flatnonzero(np.diff(table.labels[order]))
-    if len(changes) > table.schema.class_column.size:
-        return binned(values, min(50, len(table) // 10))
+    for some in (values[:_FIRST_LOOK], values):  # a few rows nearly always settle it
+        order = np.argsort(some)[: np.count_nonzero(some == some)]
+        changes = np.flatnonzero(np.diff(table.labels[order]))
+        if len(changes) > table.schema.class_column.size:
+            return binned(values, min(50, len(table) // 10))
     return _bins(values, values[order][changes])
 
 
 def binned(values: Floats, bins: int) -> Ints:
     """Codes for about `bins` bins of equal size, and one more for the missing values."""
-    known = np.sort(values[values == values])
-    return _bins(
-        values, known[np.arange(1, bins) * len(known) // bins - 1] if len(known) else known
-    )
+    distinct, uses = weight_by_value(values, np.ones(len(values)))
+    if not len(distinct):
+        return _bins(values, distinct)
+    ranks = (np.arange(1, bins) * int(uses.sum()) // bins - 1) % uses.sum()
+    return _bins(values, distinct[np.searchsorted(np.cumsum(uses), ranks, side="right")])
 
 
 def _bins(values: Floats, edges: Floats) -> Ints:
-    return np.where(values == values, np.searchsorted(edges, values), len(edges) + 1).astype(
-        np.int32
-    )
+    codes = np.empty(len(values), np.int32)
+    assign_bins(values, edges, codes)
+    return codes
 
 
 def information_share(table: Table, codes: Ints) -> float:
     """The share of the target's entropy that `codes` removes. Missing is a value like another."""
     n_classes = table.schema.class_column.size
-    used = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
-    cells = np.bincount(
-        used * n_classes + table.labels, table.weights, (used.max() + 1) * n_classes
-    )
-    counts = np.asarray(cells, np.float64).reshape(-1, n_classes)
+    places = np.cumsum(np.bincount(codes) > 0) - 1
+    counts = np.zeros((places[-1] + 1, n_classes))
+    add_counts(recoded(codes, places), table.labels, table.weights, counts)
     total = float(entropy(counts.sum(axis=0)))
     return min(1.0, max(0.0, float(mutual_information(counts)) / total)) if total > 1e-12 else 0.0

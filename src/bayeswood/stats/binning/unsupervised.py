@@ -4,6 +4,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.kernels.counting import equal_frequency_gaps
+from bayeswood.kernels.hashing import sum_by_number
 
 
 def equal_width(values: Floats, bins: int) -> Floats:
@@ -27,6 +28,9 @@ def equal_frequency(values: Floats, weights: Floats, bins: int) -> Floats:
 
 def weight_by_value(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The distinct known values in rising order, and the weight of each."""
+    if few := sum_by_number(values, weights):
+        order = np.argsort(few[0])
+        return few[0][order], few[1][order]
     if (weights == 1).all():  # sorting values is several times faster than sorting rows
         distinct, totals = np.unique(values, return_counts=True)
     else:

@@ -1,0 +1,49 @@
+"""The quick paths for few values, against NumPy and Arrow on both sides of their limits."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_array_equal
+
+from bayeswood.data import arrow
+from bayeswood.kernels.counting import assign_bins
+from bayeswood.stats.binning.unsupervised import weight_by_value
+
+
+@pytest.mark.parametrize("n_edges", [0, 1, 2, 9, 14, 15, 16, 17, 300])
+def test_bins_are_those_of_a_plain_search(n_edges):
+    edges = np.arange(n_edges, dtype=float)
+    values = np.array([-np.inf, *np.arange(-1, n_edges + 1, 0.5), np.inf, np.nan])
+    bins = np.empty(len(values), np.int32)
+    assign_bins(values, edges, bins)
+    assert_array_equal(bins, [*np.searchsorted(edges, values[:-1]), n_edges + 1])
+
+
+@pytest.mark.parametrize("n_values", [1, 50, 16_383, 16_384, 40_000])
+def test_weight_by_value_is_that_of_sorting(n_values):
+    rng = np.random.default_rng(0)
+    values = rng.permutation(np.repeat([-0.0, 0.0, np.nan, *rng.normal(size=n_values)], 2))
+    weights = rng.random(len(values))
+    distinct, places = np.unique(values, return_inverse=True)
+    expected = distinct[:-1], np.bincount(places, weights)[:-1]
+    assert_array_equal(weight_by_value(values, weights), expected)
+
+
+@pytest.mark.parametrize("kind", [pa.string(), pa.large_string()])
+@pytest.mark.parametrize("n_more", [0, 15_000, 20_000])
+def test_distinct_texts_are_those_that_arrow_finds(kind, n_more):
+    one_letter_apart = ["a" * i + "b" + "a" * (n - i - 1) for n in range(36) for i in range(n)]
+    texts = [None, "ñ", "\0", "\0\0", *("a" * n for n in range(36)), *one_letter_apart]
+    texts += map(str, range(n_more))
+    whole = pa.array(np.random.default_rng(0).permutation(np.array(texts * 2, object)), kind)
+    column = pa.chunked_array([whole[3:500], whole[:0], pa.array([""], kind), whole[500:]])
+    expected = column.combine_chunks().dictionary_encode()
+    values, places = arrow.distinct(column)
+    assert values == expected.dictionary.to_pylist()
+    assert_array_equal(places, expected.indices.fill_null(len(values)))
+
+
+def test_a_view_of_the_users_numbers_cannot_be_written_to():
+    numbers = arrow.to_numpy(pa.array(np.arange(5.0))[2:], np.float64, np.nan)
+    assert numbers.tolist() == [2, 3, 4]
+    assert not numbers.flags.writeable
