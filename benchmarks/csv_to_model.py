@@ -70,6 +70,7 @@ def main(rows=1_000_000):
         "Weka": (with_weka(path, rows), 18),
     }
     report(f"{rows:,} CSV rows to nb", seconds, peers, megabytes)
+    print(f"    memory: target under 500 MB{', MISSED' if megabytes >= 500 else ''}")
 
 
 if __name__ == "__main__":

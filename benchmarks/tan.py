@@ -1,6 +1,10 @@
 """TAN against bnlearn's, from a table in memory to a fitted model.
 
-python benchmarks/tan.py [ROWS]
+python benchmarks/tan.py [TABLE]...
+
+A table is a number of survey rows, or a file whose last column is the class. By default they are
+../shared/data/adult.arff.gz, if it is there, and 200,000 rows. Both sides get the same complete
+rows, already binned.
 """
 
 import sys
@@ -8,27 +12,27 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import timing
 
 import bayeswood as bw
 
+ADULT = Path(__file__).parent.parent.parent / "shared" / "data" / "adult.arff.gz"
 BNLEARN = """
 suppressMessages(library(bnlearn))
-rows <- read.csv(commandArgs(TRUE)[1], colClasses = "factor")
-learn <- function() bn.fit(tree.bayes(rows, "welfare"), rows, method = "bayes")
-seconds <- numeric(3)
-for (run in 1:3) seconds[run] <- system.time(model <- learn())[["elapsed"]]
+rows <- read.csv(commandArgs(TRUE)[1], colClasses = "factor", check.names = FALSE)
+learn <- function() bn.fit(tree.bayes(rows, names(rows)[ncol(rows)]), rows, method = "bayes")
+seconds <- numeric(5)
+for (run in 1:5) seconds[run] <- system.time(model <- learn())[["elapsed"]]
 cat(median(seconds), paste(arcs(model)[, 1], arcs(model)[, 2], sep = ">"), "\\n")
 """
 
 
-def binned_survey(n_rows):
-    """Categories throughout, as bnlearn needs."""
-    frame = pd.read_csv(timing.survey(n_rows))
-    for name, cuts in bw.fit(frame, "welfare", "nb").cuts.items():
+def binned(path):
+    """Categories throughout, and no missing values, as bnlearn needs."""
+    frame = bw.read(path).to_pandas().dropna()
+    for name, cuts in bw.fit(frame, frame.columns[-1], "nb").cuts.items():
         frame[name] = np.searchsorted(cuts, frame[name])
-    return frame.astype("category")
+    return frame.astype(str).astype("category")
 
 
 def bnlearn(frame):
@@ -39,19 +43,21 @@ def bnlearn(frame):
         path = Path(folder) / "survey.csv"
         frame.to_csv(path, index=False)
         seconds, *arcs = timing.whole_process([*rscript, BNLEARN, path], runs=1)[2].split()
-    return float(seconds), {tuple(arc.split(">")) for arc in arcs if not arc.startswith("welfare>")}
+    arcs = {tuple(arc.split(">")) for arc in arcs}
+    return float(seconds), {arc for arc in arcs if arc[0] != frame.columns[-1]}
 
 
-def main(n_rows):
-    frame = binned_survey(n_rows)
-    ours, model = timing.timed(lambda: bw.fit(frame, "welfare", "tan"))
+def main(path):
+    frame = binned(path)
+    ours, model = timing.timed(lambda: bw.fit(frame, frame.columns[-1], "tan"))
     theirs, their_arcs = bnlearn(frame)
     arcs = {term.attributes for term in model._predictor.members[0] if len(term.attributes) == 2}
     if their_arcs not in (None, arcs):
         sys.exit(f"The trees differ in {sorted(arcs ^ their_arcs)}")
-    timing.report(f"tan, {n_rows:,} rows of 20 attributes", ours, {"bnlearn": (theirs, 3)})
+    work = f"tan, {path.name}, {len(frame):,} rows of {len(model.attributes)} attributes"
+    timing.report(work, ours, {"bnlearn": (theirs, 3)})
 
 
 if __name__ == "__main__":
-    for size in map(int, sys.argv[1:] or [50_000, 1_000_000]):
-        main(size)
+    for table in sys.argv[1:] or [*map(str, filter(Path.exists, [ADULT])), "200000"]:
+        main(timing.survey(int(table)) if table.isdigit() else Path(table))

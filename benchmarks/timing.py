@@ -10,6 +10,8 @@ from pathlib import Path
 
 DATA = Path(__file__).parent / ".data"
 BAYESWOOD = [sys.executable, "-m", "bayeswood"]
+ONCE = "BAYESWOOD_BENCH_ONCE"  # if this variable is set, slow work is not repeated
+SLOW_SECONDS = 2
 _MEASURE = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
@@ -37,7 +39,13 @@ def timed(function, runs=5):
         start = time.perf_counter()
         result = function()
         seconds.append(time.perf_counter() - start)
+        if _is_enough(seconds):
+            break
     return statistics.median(seconds), result
+
+
+def _is_enough(seconds):
+    return ONCE in os.environ and min(seconds) > SLOW_SECONDS
 
 
 def whole_process(command, runs=3):
@@ -53,6 +61,8 @@ def whole_process(command, runs=3):
         *printed, last = done.stdout.splitlines()
         seconds.append(float(last.split()[0]))
         peaks.append(int(last.split()[1]) / (1e6 if sys.platform == "darwin" else 1e3))
+        if _is_enough(seconds):
+            break
     return statistics.median(seconds), max(peaks), "\n".join(printed)
 
 

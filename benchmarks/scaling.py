@@ -1,0 +1,87 @@
+"""How time and memory grow at ten times the rows, the columns, the levels or the classes.
+
+python benchmarks/scaling.py [WORK]...
+
+The time is processor time on one thread. The memory is the most that the work adds to a process
+of its own, which has already made the table. Each is marked if it grows twice as much as needed.
+"""
+
+import json
+import re
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from timing import whole_process
+
+import bayeswood as bw
+
+BASE = {"rows": 20_000, "columns": 12, "levels": 8, "classes": 3}
+WORKS = ("nb", "c45", "refined-nb", "tan", "predict")
+# All else needs at most ten times the work. Sorting and a tree's depth add a logarithm.
+NEEDED = {("c45", "rows"): 15, ("tan", "columns"): 100}
+LEAST_MEGABYTES = 5  # less than this is lost in the allocator's own reserves
+
+
+def table_of(rows, columns, levels, classes):
+    """Half numbers and half text, each a noisy view of the class."""
+    rng = np.random.default_rng(0)
+    labels = rng.integers(classes, size=rows)
+    names = pa.array([f"level {level}" for level in range(levels)])
+    arrays = {}
+    for place in range(columns):
+        view = rng.normal(size=classes)[labels] / (1 + place / 4) + rng.normal(size=rows)
+        codes = (view * levels / 4).astype(int) % levels
+        arrays[f"x{place}"] = names.take(codes) if place % 2 else view.round(3)
+    return pa.table(arrays | {"class": labels})
+
+
+def megabytes(field):
+    return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
+
+
+def measure_here(work, shape):
+    """Print the seconds and added megabytes of one piece of work."""
+    warnings.simplefilter("ignore")
+    table, method = table_of(**shape), "nb" if work == "predict" else work
+    bw.fit(table[:200], "class", method)  # so that imports are not counted
+    model = bw.fit(table[:20_000], "class", method) if work == "predict" else None
+    on_linux = sys.platform == "linux"
+    if on_linux:
+        Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
+    before, start = on_linux and megabytes("VmRSS"), time.process_time()
+    if model:
+        model.predict_proba(table)
+    else:
+        bw.fit(table, "class", method, threads=1)
+    print(time.process_time() - start, (on_linux and megabytes("VmHWM") - before) or 0)
+
+
+def measure(work, shape):
+    printed = whole_process([sys.executable, __file__, "--here", work, json.dumps(shape)], runs=1)
+    return tuple(map(float, printed[2].split()))
+
+
+def main(works):
+    for work in works:
+        seconds, memory = measure(work, BASE)
+        print(f"{work}, {BASE}: {seconds:.3g} s, {memory:.0f} MB")
+        for axis, size in BASE.items():
+            longer, larger = measure(work, BASE | {axis: 10 * size})
+            growth = longer / seconds, larger / max(memory, LEAST_MEGABYTES)
+            needed = NEEDED.get((work, axis), 10)
+            print(
+                f"    10x {axis}: {growth[0]:.1f}x the time, {larger:.0f} MB "
+                f"(at most {needed}x needed{', MISSED' if max(growth) > 2 * needed else ''})",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--here"]:
+        measure_here(sys.argv[2], json.loads(sys.argv[3]))
+    else:
+        main(sys.argv[1:] or WORKS)
