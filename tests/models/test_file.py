@@ -82,6 +82,11 @@ def test_another_kind_of_file_is_refused(text):
         file.loads(text)
 
 
+def test_a_network_file_is_sent_to_what_opens_it():
+    with pytest.raises(bw.BayeswoodError, match="holds a network.*bayeswood network show"):
+        bw.load(FIXTURES / "networks" / "v1" / "discrete.json")
+
+
 def test_a_version_that_never_was_is_damage():
     with pytest.raises(bw.BayeswoodError, match="damaged"):
         file.loads(text_of("nb").replace(b'"version":1', b'"version":0'))

@@ -1,17 +1,11 @@
 """Our own network file: strict, versioned JSON."""
 
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
-import msgspec
-
-from bayeswood.base.messages import BayeswoodError
 from bayeswood.data.schema import Saved
 from bayeswood.graphs.discrete import Discrete
 from bayeswood.graphs.gaussian import Gaussian
-from bayeswood.models.file import from_array, to_array
-
-FORMAT: Literal["bayeswood-network"] = "bayeswood-network"
-VERSION = 1
+from bayeswood.models.versioned import Format
 
 Pairs: TypeAlias = tuple[tuple[str, str], ...]
 
@@ -35,36 +29,5 @@ class Stored(Saved, frozen=True, eq=False):
         return [(parent, node) for *parents, node in self.network.families for parent in parents]
 
 
-class _Heading(msgspec.Struct):
-    format: str
-    version: int
-
-
-class _File(_Heading, forbid_unknown_fields=True):
-    model: Stored
-
-
-def dumps(stored: Stored) -> bytes:
-    return msgspec.json.encode(_File(FORMAT, VERSION, stored), enc_hook=from_array) + b"\n"
-
-
-def loads(text: bytes, name: str = "The network") -> Stored:
-    """The network in `text`, which is checked in full: the kernels trust it from here on."""
-    try:
-        heading = msgspec.json.decode(text, type=_Heading)
-        if (heading.format, heading.version) == (FORMAT, VERSION):
-            return msgspec.json.decode(text, type=_File, dec_hook=to_array).model
-    except (msgspec.MsgspecError, ValueError, RecursionError) as error:
-        raise BayeswoodError(
-            f"{name} is damaged, or is not a bayeswood network file ({error}). "
-            "Restore it from a copy, or learn the network again."
-        ) from None
-    if heading.format != FORMAT:
-        raise BayeswoodError(
-            f"{name} has the format {heading.format!r}, not {FORMAT!r}. A classifier opens with "
-            "bayeswood.load, or `bayeswood show`."
-        )
-    raise BayeswoodError(
-        f"{name} has format version {heading.version}, and this release reads version {VERSION}. "
-        "Upgrade bayeswood to open it."
-    )
+_FORMAT = Format("bayeswood-network", 1, Stored)
+dumps, loads = _FORMAT.dumps, _FORMAT.loads

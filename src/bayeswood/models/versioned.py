@@ -1,0 +1,84 @@
+"""Strict, versioned JSON: the envelope and the arrays of the model file and the network file."""
+
+from codecs import BOM_UTF8
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+import msgspec
+import numpy as np
+
+from bayeswood.base.arrays import Ints
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.options import AtLeastOne, AtLeastZero
+
+T = TypeVar("T")
+FormatName = Literal["bayeswood-model", "bayeswood-network"]
+
+_WHAT_OPENS = {
+    "bayeswood-model": "a classifier. Open it with bayeswood.load, or `bayeswood show`",
+    "bayeswood-network": "a network. Open it with network.read, or `bayeswood network show`",
+}
+
+
+class _Heading(msgspec.Struct):
+    format: FormatName
+    version: AtLeastOne
+
+
+class _File(_Heading, Generic[T], forbid_unknown_fields=True):
+    model: T
+
+
+class _Array(msgspec.Struct, forbid_unknown_fields=True):
+    shape: tuple[AtLeastZero, ...]
+    values: list[int | float | None]  # JSON has no infinity: null stands for the logarithm of 0
+
+
+@dataclass(frozen=True)
+class Format(Generic[T]):
+    """A kind of file, which holds one value of the type `content`."""
+
+    name: FormatName
+    version: int
+    content: type[T]
+
+    def dumps(self, value: T) -> bytes:
+        """The text of the file."""
+        file = _File(self.name, self.version, value)
+        return msgspec.json.encode(file, enc_hook=_from_array) + b"\n"
+
+    def loads(self, text: bytes, source: str = "The file") -> T:
+        """The value in `text`, which is checked in full: the kernels trust it from here on."""
+        text = text.removeprefix(BOM_UTF8)  # some editors add it
+        try:
+            heading = msgspec.json.decode(text, type=_Heading)
+            if (heading.format, heading.version) == (self.name, self.version):
+                whole = _File[self.content]  # type: ignore[name-defined]
+                return msgspec.json.decode(text, type=whole, dec_hook=_to_array).model
+        except (msgspec.MsgspecError, ValueError, RecursionError) as error:
+            noun = self.name.removeprefix("bayeswood-")
+            raise BayeswoodError(
+                f"{source} is damaged, or is not a bayeswood {noun} file ({error}). "
+                f"Restore it from a copy, or fit the {noun} again."
+            ) from None
+        if heading.format != self.name:
+            raise BayeswoodError(f"{source} holds {_WHAT_OPENS[heading.format]}.")
+        raise BayeswoodError(
+            f"{source} has format version {heading.version}, and this release reads version "
+            f"{self.version}. Upgrade bayeswood to open it."
+        )
+
+
+def _from_array(array: Any) -> _Array:
+    return _Array(array.shape, array.ravel().tolist())
+
+
+def _to_array(kind: Any, stored: Any) -> Any:
+    array = msgspec.convert(stored, _Array)
+    try:
+        if kind == Ints:
+            return np.array(msgspec.convert(array.values, list[int]), np.int32).reshape(array.shape)
+        values = np.array(array.values, np.float64).reshape(array.shape)
+    except OverflowError as error:
+        raise ValueError(error) from None
+    return np.where(np.isnan(values), -np.inf, values)
