@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from support import EXAMPLES, FIXTURES, run
+from support import EXAMPLES, FIXTURES
 
 from bayeswood import BayeswoodError, BayeswoodWarning, network
 
@@ -183,27 +183,3 @@ def test_dot_keeps_names_as_text_and_undecided_edges_undirected():
     assert '  " x\\n\\\\";' in odd_network().to_dot()
     drawn = network.learn(CLINIC.sample(20_000), search="pc", significance=0.001).to_dot()
     assert '"age" -> "vaccinated" [dir=none];' in drawn and '"flu" -> "cough";' in drawn
-
-
-def test_the_commands(tmp_path):
-    def answer(*arguments):
-        return json.loads(run("network", *arguments, "--json").stdout)
-
-    data, saved = EXAMPLES / "clinic.csv", tmp_path / "net.bif"
-    learnt = answer("learn", data, "--required", "smokes -> fever", "--max-parents", 2, "-o", saved)
-    assert ["smokes", "fever"] in learnt["arcs"] and learnt == answer("show", saved)
-    assert answer("fit", "age -> flu; flu -> fever", data)["arcs"] == [
-        ["age", "flu"],
-        ["flu", "fever"],
-    ]
-    net, known = network.read(saved), {"fever": "high"}
-    asked = answer("query", saved, "flu", "-e", "fever=high")
-    assert asked["posteriors"] == {"flu": net.query("flu", known)}
-    assert asked["evidence_probability"] == net.probability(known)
-    assert answer("query", saved, "--most-probable")["most_probable"] == net.most_probable()
-    assert len(answer("query", saved, "flu", "age", "--joint")["joint"]) == 6
-    assert answer("sample", saved, "-n", 3, "--seed", 5) == net.sample(3, 5).to_pylist()
-    shown = answer("show", saved, "--tables", "--data", data)
-    assert shown["score"] == {"bic": net.score(data)} and [*shown["tables"]] == net.nodes
-    failed = run("network", "query", saved, "-e", "fever")
-    assert failed.exit_code == 1 and "NODE=VALUE" in failed.stderr

@@ -12,9 +12,10 @@ import pyarrow as pa
 from bayeswood.api.job import job_of
 from bayeswood.api.network_answers import DiscreteAnswers, GaussianAnswers, QueryOptions, Seed
 from bayeswood.api.network_rows import complete_rows, rows_under
-from bayeswood.base.display import Block, Grid, Shown
+from bayeswood.api.network_text import overview, summary
+from bayeswood.base.display import Block, Shown
 from bayeswood.base.files import PathLike
-from bayeswood.base.messages import BayeswoodError, counted, listed
+from bayeswood.base.messages import BayeswoodError, listed
 from bayeswood.base.options import AtLeastZero, Names, option, parse
 from bayeswood.base.work import using_threads
 from bayeswood.data.schema import Level
@@ -150,7 +151,7 @@ class Network(Shown):
 
     def probability(self, evidence: Evidence, **options: Any) -> float:
         """The probability of the evidence; in a Gaussian network, its density."""
-        return math.exp(min(self.log_probability(evidence, **options), 709))
+        return from_log(self.log_probability(evidence, **options))
 
     def log_probability(self, evidence: Evidence, **options: Any) -> float:
         """The logarithm of `probability`, which stays finite however much is observed."""
@@ -221,36 +222,16 @@ class Network(Shown):
         """The arcs, with each undirected edge both ways."""
         return {*self.arcs, *((b, a) for a, b in self._undirected)}
 
-    def _summary(self) -> str:
-        kind = "Bayesian" if isinstance(self._network, Discrete) else "Gaussian"
-        return (
-            f"{kind} network of {counted(len(self.nodes), 'node')}, "
-            f"{counted(len(self.arcs), 'arc')} and {counted(self.n_parameters, 'parameter')}"
-        )
-
     def _blocks(self) -> list[Block]:
-        undecided = set(self._stored.undirected or ())
-        header, rows = ["node", "parents"], []
-        for column in self._network.schema.columns:
-            parents = [p for p in self.parents(column.name) if (p, column.name) not in undecided]
-            rows.append([column.name, ", ".join(parents)])
-            if column.is_coded:
-                more = f" and {column.size - 8:,} more" if column.size > 8 else ""
-                rows[-1].append(" | ".join(column.labels[:8]) + more)
-        header += ["states"] * isinstance(self._network, Discrete)
-        blocks: list[Block] = [self._summary(), Grid(header, rows, labels=len(header))]
-        if undecided:
-            lines = [
-                f"  {a} -- {b}" + " (the tests disagree)" * ((a, b) in self._stored.conflicts)
-                for a, b in self._stored.undirected or ()
-            ]
-            blocks.append(
-                "\n".join(["Undirected; the tables take each from left to right:", *lines])
-            )
-        return blocks
+        return overview(self._stored)
 
     def __repr__(self) -> str:
-        return f"<{self._summary()}>"
+        return f"<{summary(self._stored)}>"
+
+
+def from_log(log_probability: float) -> float:
+    """The probability. A density can be too large for a float, and is then held just below that."""
+    return math.exp(min(log_probability, 709))
 
 
 def _query_options(given: Mapping[str, Any]) -> QueryOptions:

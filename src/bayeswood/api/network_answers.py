@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from bayeswood.api.network_rows import states_column
 from bayeswood.base.arrays import Floats
-from bayeswood.base.display import Grid, number
 from bayeswood.base.limits import CellLimit
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import AtLeastOne, Names, declared, option
@@ -28,7 +27,6 @@ from bayeswood.graphs.gaussian import Gaussian, GaussianScores, Spread
 from bayeswood.graphs.rows import distinct_rows
 from bayeswood.graphs.sampling import forward, likelihood_weighting
 from bayeswood.graphs.scoring import CountScores, FamilyScores
-from bayeswood.models.factor_text import MOST_LINES
 from bayeswood.stats.counts import MOST_CELLS
 from bayeswood.stats.scores import Score
 
@@ -120,20 +118,6 @@ class DiscreteAnswers:
         keys = product(*(self.states[name] for name in parents))
         return {key: self._distribution(node, line) for key, line in zip(keys, lines, strict=True)}
 
-    def grid(self, place: int) -> Grid:
-        factor, schema = self._network.factors[place], self._network.schema
-        *parents, node = factor.scope
-        lines = factor.log_table.reshape(-1, schema[node].size)
-        keys = product(*(schema[name].labels for name in parents))
-        rows = [
-            [*key, *map(number, np.exp(line))]
-            for key, line in zip(keys, lines[:MOST_LINES], strict=False)
-        ]
-        title = f"P({node} | {', '.join(parents)})" if parents else f"P({node})"
-        if len(rows) < len(lines):
-            title += f", the first {len(rows)} lines of {len(lines):,}"
-        return Grid([*parents, *schema[node].labels], rows, title, len(parents))
-
     def _distribution(self, node: str, probabilities: Floats) -> dict[Level, float]:
         return dict(zip(self.states[node], probabilities.tolist(), strict=True))
 
@@ -180,10 +164,3 @@ class GaussianAnswers:
         line = self._network.regressions[place]
         slopes = dict(zip(line.scope, line.coefficients, strict=False))
         return {"intercept": line.intercept, "coefficients": slopes, "sd": line.sd}
-
-    def grid(self, place: int) -> Grid:
-        line = self._network.regressions[place]
-        names = ["(intercept)", *line.scope[:-1], "(sd of the noise)"]
-        values = [line.intercept, *line.coefficients, line.sd]
-        rows = [[name, f"{value:.6g}"] for name, value in zip(names, values, strict=True)]
-        return Grid(["term", "value"], rows, f"Regression of {line.scope[-1]}")

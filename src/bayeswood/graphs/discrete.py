@@ -89,8 +89,8 @@ class StateFinder:
             else:
                 return None if np.isnan(number) else int(np.searchsorted(column.edges, number))
         if code is None:
-            error = unknown("state", value, states_of(column))
-            raise BayeswoodError(f"Node {column.name!r}: {error}")
+            offered = column.labels if column.level_labels else states_of(column)
+            raise BayeswoodError(f"Node {column.name!r}: {unknown('state', value, offered)}")
         return None if code == column.size else code
 
 

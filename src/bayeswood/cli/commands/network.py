@@ -1,6 +1,5 @@
 """`bayeswood network`."""
 
-import math
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -8,18 +7,32 @@ from typing import Any
 import click
 
 from bayeswood.api import network_learning as networks
+from bayeswood.api import network_text
 from bayeswood.api.job import SHARED_OPTIONS
-from bayeswood.api.network import Network
+from bayeswood.api.network import Network, from_log
 from bayeswood.api.network_answers import QueryOptions, Seed
-from bayeswood.base.display import Block, Grid, as_text, number
+from bayeswood.base.display import Block, as_text
 from bayeswood.base.limits import CellLimit
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.cli import flags
 from bayeswood.data.writers import write_csv, write_table
 from bayeswood.graphs.files import format_of
+from bayeswood.stats.scores import Score
+
+
+def _checked_output(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
+    """Refuse a name that gives no format before the work, which may be long."""
+    if path is not None:
+        format_of(path)
+    return path
+
 
 _output = click.option(
-    "--output", "-o", metavar="FILE", help="Save the network as .json, .bif, .bifxml or .dot."
+    "--output",
+    "-o",
+    metavar="FILE",
+    callback=_checked_output,
+    help="Save the network as .json, .bif, .bifxml or .dot.",
 )
 _expert = click.option(
     "--expert", metavar="NETWORK", help="A network whose tables are the Dirichlet prior."
@@ -60,8 +73,6 @@ def learn(
     Example:
       bayeswood network learn examples/clinic.csv --forbidden '* -> age' -o clinic.json
     """
-    if output is not None:
-        format_of(output)  # before the search, which may be long
     _deliver(networks.learn(data, target=target, **flags.given(options, settings)), output, as_json)
 
 
@@ -122,23 +133,26 @@ def query(
     limit = {key: value for key, value in chosen.items() if key == "max_cells"}
     if most_probable and (nodes or joint or "samples" in chosen):
         raise click.UsageError("--most-probable is exact and covers every node: give it alone.")
+    if joint and not nodes:
+        raise click.UsageError("--joint needs the nodes to take together. Name them after NETWORK.")
     net = networks.read(file, **limit)
-    known = _evidence(evidence, net)
+    known, schema = _evidence(evidence, net), net._network.schema
     result: dict[str, Any] = {"evidence": known}
+    blocks: list[Block]
     if most_probable:
-        best = result["most_probable"] = net.most_probable(known, **limit)
-        blocks: list[Block] = [
-            Grid(["node", "state"], [[n, str(s)] for n, s in best.items()], "", 2)
-        ]
+        result["most_probable"] = net.most_probable(known, **limit)
+        blocks = [network_text.most_probable_grid(schema, result["most_probable"])]
     elif joint:
-        result["joint"], blocks = _joint(nodes, net.query(nodes, known, **chosen))
+        found = net.query(nodes, known, **chosen)
+        result["joint"] = _joint_lines(nodes, found)
+        blocks = [network_text.joint_grid(schema, nodes, found)]
     else:
         asked = nodes or [name for name in net.nodes if name not in known]
-        result["posteriors"] = net.posteriors(known, asked, **chosen)
-        blocks = [_posterior(net, *each) for each in result["posteriors"].items()]
+        posteriors = result["posteriors"] = net.posteriors(known, asked, **chosen)
+        blocks = [network_text.posterior_grid(schema[n], each) for n, each in posteriors.items()]
     if known:
         log = result["log_evidence_probability"] = net.log_probability(known, **chosen)
-        result["evidence_probability"] = math.exp(min(log, 709))
+        result["evidence_probability"] = from_log(log)
         word = "Probability" if any(net.states.values()) else "Density"
         blocks.append(f"{word} of the evidence: {result['evidence_probability']:.4g}")
     flags.print_result(result if as_json else as_text(blocks), as_json)
@@ -146,7 +160,9 @@ def query(
 
 @network.command()
 @click.argument("file", metavar="NETWORK")
-@click.option("--rows", "-n", default=1000, type=click.IntRange(0), show_default=True)
+@click.option(
+    "--rows", "-n", default=1000, type=click.IntRange(0), show_default=True, help="Rows to draw."
+)
 @click.option("--output", "-o", metavar="FILE", help="Write here instead of to standard output.")
 @flags.flags_for(Seed, CellLimit)
 @flags.as_json
@@ -174,17 +190,19 @@ def sample(file: str, rows: int, output: str | None, as_json: bool, **options: A
 @click.argument("nodes", nargs=-1)
 @click.option("--tables", is_flag=True, help="Print every node's table.")
 @click.option("--data", metavar="DATA", help="Also print the graph's score on this table.")
-@click.option("--score", default="bic", show_default=True, help="The score for --data.")
 @_output
-@flags.flags_for(CellLimit)
+@flags.flags_for(CellLimit, Score)
+@flags.strict
 @flags.as_json
+@flags.flags_for(*SHARED_OPTIONS)
 def show(
     file: str,
     nodes: tuple[str, ...],
     tables: bool,
     data: str | None,
-    score: str,
     output: str | None,
+    max_cells: str | None,
+    strict: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -194,13 +212,19 @@ def show(
     Example:
       bayeswood network show examples/clinic.bif -o clinic.dot
     """
-    net = networks.read(file, **flags.given(options))
-    grids = {name: net._answers.grid(net._place(name)) for name in (net.nodes if tables else nodes)}
+    for_data = flags.given(options | {"strict": strict or None})
+    if for_data and data is None:
+        flag = next(iter(for_data)).replace("_", "-")
+        raise click.UsageError(f"--{flag} is for scoring the graph on a table. Add --data DATA.")
+    net = networks.read(file, **flags.given({"max_cells": max_cells}))
+    asked = net.nodes if tables else nodes
+    grids = {name: network_text.table_grid(net._network, net._place(name)) for name in asked}
     result, blocks = net.to_dict(), [*([] if nodes else net._blocks()), *grids.values()]
     if grids and as_json:
-        result["tables"] = {name: _as_lines(net, name) for name in grids}
+        result["tables"] = {name: _table_lines(net, name) for name in grids}
     if data is not None:
-        result["score"] = {score: net.score(data, score)}
+        score = for_data.get("score", Score.score)
+        result["score"] = {score: net.score(data, **for_data)}
         blocks.append(f"{score} on {data}: {result['score'][score]:,.2f}")
     if output is not None:
         net.save(output)
@@ -229,29 +253,17 @@ def _evidence(texts: tuple[str, ...], net: Network) -> dict[str, str]:
     return known
 
 
-def _posterior(net: Network, node: str, found: Mapping[Any, float]) -> Grid:
-    column = net._network.schema[node]
-    if not column.is_coded:
-        return Grid([node, ""], [[name, f"{value:.6g}"] for name, value in found.items()])
-    rows = [[label, number(p)] for label, p in zip(column.labels, found.values(), strict=True)]
-    return Grid([node, "probability"], rows)
-
-
-def _joint(nodes: tuple[str, ...], found: Mapping[Any, Any]) -> tuple[Any, list[Block]]:
-    """The joint distribution, for JSON and for print."""
+def _joint_lines(nodes: tuple[str, ...], found: Mapping[Any, Any]) -> Any:
+    """A joint distribution for JSON, whose keys cannot be tuples."""
     if "mean" in found:
-        lines = zip(nodes, found["mean"], found["covariance"], strict=True)
-        rows = [[node, *(f"{x:.6g}" for x in (mean, *row))] for node, mean, row in lines]
-        return found, [Grid(["node", "mean", *(f"cov({node})" for node in nodes)], rows)]
-    plain = [
-        {"states": dict(zip(nodes, k, strict=True)), "probability": p} for k, p in found.items()
+        return found
+    return [
+        {"states": dict(zip(nodes, key, strict=True)), "probability": p} for key, p in found.items()
     ]
-    rows = [[*map(str, key), number(p)] for key, p in found.items()]
-    return plain, [Grid([*nodes, "probability"], rows, labels=len(nodes))]
 
 
-def _as_lines(net: Network, node: str) -> Any:
-    """A node's table for JSON, whose keys cannot be tuples."""
+def _table_lines(net: Network, node: str) -> Any:
+    """A node's table for JSON, likewise."""
     table, parents = net.table(node), net.parents(node)
     if not net.states[node]:
         return table
