@@ -19,6 +19,7 @@ from bayeswood.models.left_out import SAME_WEIGHT, Rows, Scorer, packed, prior_l
 from bayeswood.models.predictor import Predictor, warn_of_impossible
 from bayeswood.models.smoothing import Smoothing
 from bayeswood.stats.counts import MOST_CELLS, Counts
+from bayeswood.stats.independence import sign_test
 
 MOST_ATTRIBUTES = 200
 _CACHED_CELLS = 20_000_000
@@ -217,7 +218,7 @@ class _RuleFinder:
             return 0.0
         is_right = self._right(rows.take(inside), conditions | {new})
         wins, losses = weights[is_right > was_right].sum(), weights[is_right < was_right].sum()
-        passes = wins > losses and _sign_test(wins, losses) < self._significance
+        passes = wins > losses and sign_test(wins, losses) < self._significance
         return float(wins - losses) if passes else 0.0
 
     def _rule(self, conditions: Conditions) -> Rule:
@@ -240,10 +241,3 @@ class _RuleFinder:
         model = FactorModel(self._schema, (tuple(factors),), prior, tuple(counts), smoothing)
         labels = {columns[p].name: columns[p].labels[code] for p, code in sorted(conditions)}
         return Rule(labels, float(rows.weights.sum()), model)
-
-
-def _sign_test(wins: float, losses: float) -> float:
-    """The chance of at least `wins` heads in `wins + losses` fair tosses, for any real weights."""
-    from scipy.special import betainc
-
-    return float(betainc(wins, losses + 1, 0.5))

@@ -1,4 +1,4 @@
-"""Tests of whether two columns are independent once some others are known."""
+"""Tests of whether two columns are independent, given some others; and the sign test."""
 
 import math
 from typing import Literal, NamedTuple
@@ -41,3 +41,10 @@ def correlation_test(partial_correlation: float, total_weight: float, n_given: i
     df = max(total_weight - n_given - 3, 0)
     z = math.sqrt(df) * math.atanh(min(abs(partial_correlation), 1 - 1e-15))
     return TestResult(z, df, math.erfc(z / math.sqrt(2)))
+
+
+def sign_test(wins: float, losses: float) -> float:
+    """The chance of at least `wins` heads in `wins + losses` fair tosses, for any real weights."""
+    from scipy.special import betainc
+
+    return float(betainc(wins, losses + 1, 0.5))
