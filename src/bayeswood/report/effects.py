@@ -55,13 +55,8 @@ def seen_codes(model: Predictor, name: str) -> Indices:
     """The levels or bins that training rows have; all of them if the model does not say."""
     for counts in getattr(model, "counts", ()):
         if name in counts.scope:
-            return np.flatnonzero(margin(counts.weights, counts.scope.index(name))[:-1])
+            return np.flatnonzero(counts.marginal((name,)).known)
     return np.arange(model.schema[name].size)
-
-
-def margin(weights: Floats, axis: int) -> Floats:
-    """The weights along one axis, with the others summed out."""
-    return np.moveaxis(weights, axis, 0).reshape(weights.shape[axis], -1).sum(axis=1)
 
 
 def density_range(density: Density, n_points: int) -> Floats:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.options import Names
 from bayeswood.data.schema import Column
 from bayeswood.explain.evidence import bounded
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.report.classes import Classes, points
-from bayeswood.report.effects import cell_weights, margin, seen_codes
+from bayeswood.report.effects import cell_weights, seen_codes
 from bayeswood.report.labels import every_nth, number_label, spread_out, value_labels
+from bayeswood.stats.counts import Counts
 
 _MOST_PAIRS, _MOST_TRIPLES, _MOST_SLICES = 8, 2, 4
 _MOST_LEVELS, _MOST_BINS, _MOST_BIN_LABELS = 14, 32, 6
@@ -75,16 +75,10 @@ def _contrast(model: FactorModel, factor: Factor, classes: Classes) -> tuple[flo
 def _maps(
     model: FactorModel, factor: Factor, winner: int, loser: int, missing: str
 ) -> list[HeatMap]:
-    table, weights = points(factor.log_table, winner, loser), cell_weights(model, factor)
-    names: Names = factor.attributes
-    axes = [
-        _axis(
-            model.schema[name],
-            margin(weights, place),
-            missing if factor.given is None else None,
-        )
-        for place, name in enumerate(names)
-    ]
+    table, names = points(factor.log_table, winner, loser), factor.attributes
+    counts = Counts(names, cell_weights(model, factor))
+    if_missing = missing if factor.given is None else None
+    axes = [_axis(model.schema[n], counts.marginal((n,)).weights, if_missing) for n in names]
     if not all(axis.codes for axis in axes):
         return []
     is_partial = any({*seen_codes(model, axis.name).tolist()} - {*axis.codes} for axis in axes)
