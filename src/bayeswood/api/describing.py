@@ -1,6 +1,7 @@
 """`describe`: a table as the learners will see it."""
 
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +14,16 @@ from bayeswood.data import reading
 from bayeswood.data.dates import date_text
 from bayeswood.data.notes import notes_of
 from bayeswood.data.roles import Roles, roles_of, with_roles
+from bayeswood.data.schema import Column
 from bayeswood.data.table import Table
-from bayeswood.data.training import column_of, learnable_column, training_table
+from bayeswood.data.training import column_of, learnable_column
 from bayeswood.stats.findings import Finding, binned, findings_in, information_share
 from bayeswood.stats.information import entropy
+from bayeswood.stats.spread import Spread
+
+if TYPE_CHECKING:
+    from bayeswood.data.large.coding import ColumnCoder
+    from bayeswood.data.large.outline import Outline
 
 _LEVELS_LISTED = 100
 _SHOWN_WIDTH = 44
@@ -60,6 +67,8 @@ class Description(Shown):
                 f"Information is the share of the doubt about {summary['target']} that a column "
                 "removes by itself."
             )
+        if size := summary.get("sample_size"):
+            blocks.append(f"Information and warnings are from a sample of {counted(size, 'row')}.")
         if declared := [f"{c['name']} {_codes_text(c)}" for c in columns if _codes_text(c)]:
             blocks.append(f"Declared missing: {'; '.join(declared)}")
         if summary["warnings"]:
@@ -71,7 +80,8 @@ def describe(data: Any, target: str | None = None, **options: Any) -> Descriptio
     """Describe `data` as `fit` would read it. It takes the column roles and the reading options."""
     job, _ = job_of(options)
     with using_threads(job.run.threads):
-        rows = reading.read(data, job.reading, job.roles)
+        found = job.opened(data, target)
+        rows = found if isinstance(found, pa.Table) else found.rows
         roles = roles_of(rows)
         # What would stop `fit` is here a warning, so that the rest can still be seen.
         problems = {
@@ -83,17 +93,36 @@ def describe(data: Any, target: str | None = None, **options: Any) -> Descriptio
         if roles.weight_column in problems:
             raise BayeswoodError(problems[roles.weight_column])
         readable = with_roles(rows, Roles(ignore=(*roles.ignore, *problems)).over(roles))
-        training = training_table(readable, target)
+        held = {name: _values(rows, name, roles, target) for name in rows.column_names}
+        if isinstance(found, pa.Table):
+            n_rows, training = rows.num_rows, job.source_of(readable, target)[1]
+            spreads = {name: Spread.of(*each) for name, each in held.items() if each}
+        else:
+            found.rows = readable
+            n_rows, training = found.batches.n_rows, job.source_of(found, target)[1]
+            unread = {*roles.id, *roles.ignore, *problems}
+            spreads = _spreads(found, {n: v for n, v in held.items() if v and n not in unread})
         warnings = [
             {**Finding("unreadable", name, {}, True)._asdict(), "text": problem}
             for name, problem in problems.items()
         ]
-        warnings += [finding.to_dict() for finding in findings_in(training)]
+        warnings += [
+            f.to_dict()
+            for f in findings_in(training)
+            if training.numbers is None or _holds(f, spreads[f.column])
+        ]
         columns = [
-            _column(rows, name, roles, target) | _information(training.table, name)
+            _column(rows, name, roles, target)
+            | _contents(
+                spreads.get(name),
+                "not read" if held[name] and name not in problems else "unreadable",
+            )
+            | _information(training.table, name)
             for name in rows.column_names
         ]
-    summary = {"n_rows": rows.num_rows, "target": target, "reading": reading.facts_of(rows)}
+    summary = {"n_rows": n_rows, "target": target, "reading": reading.facts_of(rows)}
+    if training.numbers is not None:
+        summary["sample_size"] = len(training.table)
     warnings.sort(key=lambda warning: not warning["serious"])
     return Description(summary | {"columns": columns, "warnings": warnings})
 
@@ -114,30 +143,65 @@ def _column(rows: pa.Table, name: str, roles: Roles, target: str | None) -> dict
         "id": roles.id,
         "ignore": roles.ignore,
     }
-    described: dict[str, Any] = {
+    return {
         "name": name,
         "label": notes_of(rows.field(name)).title,
         "role": next((role for role, names in having.items() if name in names), "attribute"),
     }
+
+
+def _values(
+    rows: pa.Table, name: str, roles: Roles, target: str | None
+) -> tuple[Column, Any] | None:
     try:
-        column, values = column_of(rows, name, roles, target)
+        return column_of(rows, name, roles, target)
     except BayeswoodError:
-        return described | {"type": "unreadable", "missing_share": None}
-    known = values == values if column.is_numeric else values < column.size
-    described |= {
+        return None
+
+
+def _spreads(outline: "Outline", columns: dict[str, tuple[Column, Any]]) -> dict[str, Spread]:
+    """The spread of each column over all the batches."""
+    from bayeswood.data.large.coding import column_coder
+
+    spreads: dict[str, Spread] = {}
+
+    def add(more: list[Spread]) -> None:
+        for name, spread in zip(columns, more, strict=True):
+            spreads[name] = spreads[name] + spread if name in spreads else spread
+
+    coders = [column_coder(outline, *each) for each in columns.values()]
+    outline.batches.each("Describing", partial(_spreads_in, coders), add)
+    return spreads
+
+
+def _spreads_in(coders: list["ColumnCoder"], batch: pa.Table, start: int) -> list[Spread]:
+    return [Spread.of(coder.column, coder(batch)) for coder in coders]
+
+
+def _holds(finding: Finding, spread: Spread) -> bool:
+    """Whether all the rows bear out a finding, which may come from a sample of them."""
+    if finding.kind == "empty":
+        return not spread.uses[:-1].any()
+    return finding.kind != "constant" or spread.is_constant
+
+
+def _contents(spread: Spread | None, otherwise: str) -> dict[str, Any]:
+    if spread is None:
+        return {"type": otherwise, "missing_share": None}
+    column, uses = spread.column, spread.uses.tolist()
+    described = {
         "type": "date" if column.date else "numeric" if column.is_numeric else "nominal",
-        "missing_share": float(1 - known.mean()),
+        "missing_share": 1 - sum(uses[:-1]) / sum(uses),
         "missing_codes": list(column.missing),
         "missing_ranges": list(map(list, column.missing_ranges)),
     }
     if not column.is_numeric:
-        uses = np.bincount(values, minlength=column.size).tolist()
         levels = zip((column.levels or ())[:_LEVELS_LISTED], column.labels, uses, strict=False)
         listed = [{"value": level, "label": label, "n_rows": n} for level, label, n in levels]
         return described | {"n_levels": column.size, "levels": listed}
-    finite = values[np.isfinite(values)]
     show: Any = date_text if column.date else float
-    return described | {"range": [show(finite.min()), show(finite.max())] if len(finite) else None}
+    ends = [show(spread.low), show(spread.high)] if spread.low <= spread.high else None
+    return described | {"range": ends}
 
 
 def _information(table: Table, name: str) -> dict[str, float | None]:

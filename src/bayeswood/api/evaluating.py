@@ -7,24 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from bayeswood.api.job import SHARED_OPTIONS, Job, job_of
+from bayeswood.api.fitting import sample_size_of
+from bayeswood.api.job import SHARED_OPTIONS, job_of
 from bayeswood.api.model import Model
+from bayeswood.api.planning import AnyPlan, planned
 from bayeswood.api.reported import Reported
 from bayeswood.api.runs import Run, file_name
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import declared, parse
 from bayeswood.base.work import using_threads
-from bayeswood.data import reading
-from bayeswood.data.readers import ReadOptions
-from bayeswood.data.roles import Roles
 from bayeswood.evaluation import results
-from bayeswood.evaluation.held_out import groups_of, held_table, without_learning
 from bayeswood.evaluation.protocol import (
     Plan,
     ProtocolOptions,
-    kind_of,
-    plan_for_test,
-    plan_within,
 )
 from bayeswood.evaluation.validation import validate
 from bayeswood.methods import COMPARED, DEFAULT, learner_of
@@ -42,8 +37,12 @@ class Evaluation(Reported, results.Evaluation):
     after repeat. A figure that has no definition is None.
     """
 
-    def __init__(self, label: str, run: Run, plan: Plan, deciding: DecisionOptions) -> None:
-        super().__init__(run.method, plan, *validate(label, run.learn, plan), deciding)
+    def __init__(self, label: str, run: Run, plan: AnyPlan, deciding: DecisionOptions) -> None:
+        if isinstance(plan, Plan):
+            super().__init__(run.method, plan, *validate(label, run.learn, plan), deciding)
+        else:
+            sampled, probabilities, used, totals = plan.validate(label, run.learn_from, deciding)
+            super().__init__(run.method, sampled, probabilities, used, deciding, totals)
         self._run = run
 
     @cached_property
@@ -107,29 +106,17 @@ def compare(
     objects = {"folds": folds is not None, "test": test is not None and protocol.test is None}
     in_memory = tuple(name for name, is_object in objects.items() if is_object)
     with using_threads(job.run.threads):
-        plan = _plan(job, data, target, protocol, folds, test)
-        cost_matrix(plan.training.table.schema, deciding)  # refuses wrong costs before the work
+        plan, source, training = planned(job, data, target, protocol, folds, test, len(entries))
+        cost_matrix(source.schema, deciding)  # refuses wrong costs before the work
         runs = {
-            label: Run(job, plan.training, file_name(data), *each, (protocol, deciding), in_memory)
+            label: Run(
+                job, source, training, file_name(data), *each, (protocol, deciding), in_memory
+            )
             for label, each in methods_and_options.items()
         }
+        for run in runs.values():
+            sample_size_of(source, run.method)
         return Comparison({k: Evaluation(k, run, plan, deciding) for k, run in runs.items()})
-
-
-def _plan(
-    job: Job, data: Any, target: str, protocol: ProtocolOptions, own_folds: Any, test: Any
-) -> Plan:
-    kind = kind_of(protocol, own_folds is not None, test is not None)
-    if protocol.group is not None:
-        rows = without_learning(reading.read(data, job.reading, job.roles), protocol.group)
-        training = Job(Roles(), ReadOptions(), job.run).training(rows, target)
-        groups = groups_of(rows, protocol.group, training)
-        return plan_within(kind, protocol, training, job.run.seed, groups=groups)
-    training = job.training(data, target)
-    if test is None:
-        return plan_within(kind, protocol, training, job.run.seed, own_folds)
-    rows = reading.read(test, job.reading, training.roles, training.table.schema)
-    return plan_for_test(protocol, training, held_table(rows, training))
 
 
 def _entries(methods: Sequence[str] | Entries) -> Entries:

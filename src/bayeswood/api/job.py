@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from bayeswood.base.messages import BayeswoodError, as_typed, warn
+from bayeswood.base.messages import warn
 from bayeswood.base.options import parse
 from bayeswood.base.work import RunOptions
 from bayeswood.data import reading
@@ -38,10 +38,18 @@ class Job:
         return replace(self, roles=self.roles.over(earlier))
 
     def opened(
-        self, data: Any, target: str | None, like: Schema | None = None
+        self,
+        data: Any,
+        target: str | None,
+        like: Schema | None = None,
+        only_in_memory: str | None = None,
     ) -> "pa.Table | Outline":
-        """The rows of `data` or, if they do not fit in memory, their outline."""
-        return opened(data, Request(self.reading, self.roles, like), self.run, target)
+        """The rows of `data` or, if they do not fit in memory, their outline.
+
+        `only_in_memory` names work that cannot go in batches, for which they are refused.
+        """
+        request = Request(self.reading, self.roles, like)
+        return opened(data, request, self.run, target, only_in_memory)
 
     def source(
         self, data: Any, target: str | None, like: Schema | None = None
@@ -51,7 +59,7 @@ class Job:
         With `like`, it has the columns of that model, widened by any new levels.
         """
         source, training = self.source_of(self.opened(data, target, like), target, like)
-        return source, _checked(training) if like is None else training
+        return source, checked(training) if like is None else training
 
     def source_of(
         self, rows: "pa.Table | Outline", target: str | None, like: Schema | None = None
@@ -65,16 +73,12 @@ class Job:
         return streamed(rows, target, like, self.run)
 
     def training(self, data: Any, target: str | None) -> Training:
-        """All of `data` in memory, whatever its size, for work that cannot go in batches."""
-        if self.run.scheduler is not None:
-            raise BayeswoodError(
-                "This job needs its rows on this machine. "
-                f"Leave out {as_typed('scheduler', self.run.scheduler)}."
-            )
-        return _checked(training_table(reading.read(data, self.reading, self.roles), target))
+        """All of `data` in memory, for work that cannot go in batches."""
+        rows = opened(data, Request(self.reading, self.roles, None), self.run, target, "This job")
+        return checked(training_table(rows, target))
 
 
-def _checked(training: Training) -> Training:
+def checked(training: Training) -> Training:
     """Warn of what may spoil a classifier."""
     for finding in findings_in(training) if training.table.schema.target is not None else ():
         if finding.serious:

@@ -9,6 +9,7 @@ import bayeswood
 from bayeswood.api.evaluating import Comparison, Evaluation
 from bayeswood.api.job import job_of
 from bayeswood.api.model import Model
+from bayeswood.api.planning import within
 from bayeswood.api.runs import Run, file_name
 from bayeswood.base.display import as_html
 from bayeswood.base.files import PathLike, writing
@@ -16,7 +17,7 @@ from bayeswood.base.messages import quiet
 from bayeswood.base.options import as_dict
 from bayeswood.base.work import RunOptions, using_threads
 from bayeswood.data.roles import Roles
-from bayeswood.evaluation.protocol import DEFAULT_FOLDS, ProtocolOptions, kind_of, plan_within
+from bayeswood.evaluation.protocol import DEFAULT_FOLDS, ProtocolOptions, kind_of
 from bayeswood.methods import learner_of
 from bayeswood.models.decisions import DecisionOptions
 from bayeswood.models.file import Fitted
@@ -66,14 +67,14 @@ def fit_with_report(
     """`fit`, and a page that also says how the method does on held-out rows."""
     job, (method_options,) = job_of(options, learner_of(method).options)
     with using_threads(job.run.threads):
-        run = Run(job, job.training(data, target), file_name(data), method, method_options)
-        model, n_rows = run.fit(), len(run.training.table)
+        run = Run(job, *job.source(data, target), file_name(data), method, method_options)
+        model, n_rows = run.fit(), run.source.n_rows
         result = None
         if n_rows > 1:
             folds = ProtocolOptions(folds=min(DEFAULT_FOLDS, n_rows))
             protocol = folds if n_rows <= _MOST_ROWS_FOR_FOLDS else ProtocolOptions(split=80)
             with quiet():  # the user asked for no folds, and the page tells of rare classes
-                plan = plan_within(kind_of(protocol), protocol, run.training, job.run.seed)
+                plan = within(kind_of(protocol), protocol, run.source, run.training)
             result = Evaluation(method, run, plan, DecisionOptions())
     return model, _page(lang, _recipe_of_runs("fit", {method: run}), model._fitted, result)
 
@@ -106,7 +107,9 @@ def _recipe_of_runs(command: str, runs: Mapping[str, Run]) -> Recipe:
     entries = {label: Entry(run.method, own(run.options)) for label, run in runs.items()}
     run = next(iter(runs.values()))
     options = (
-        own(run.training.roles) | own(run.job.reading) | own(replace(run.job.run, threads=None))
+        own(run.training.roles)
+        | own(run.job.reading)
+        | own(replace(run.job.run, threads=None, scheduler=None))
     )
     for each in run.more_options:
         options |= own(each)

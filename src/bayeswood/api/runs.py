@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bayeswood.api.fitting import fit_table
+from bayeswood.api.fitting import fit_source
 from bayeswood.api.job import Job
 from bayeswood.api.model import Model
 from bayeswood.base.work import using_threads
 from bayeswood.data.reading import source_name
 from bayeswood.data.table import Table
 from bayeswood.data.training import Training
-from bayeswood.engines.source import MemorySource
+from bayeswood.engines.source import MemorySource, Source
 from bayeswood.methods import learner_of
 from bayeswood.models.predictor import Predictor
 
@@ -25,6 +25,7 @@ class Run:
     """
 
     job: Job
+    source: Source
     training: Training
     data_name: str | None
     method: str
@@ -34,12 +35,18 @@ class Run:
 
     def learn(self, table: Table) -> Predictor:
         """Fit on some of the rows."""
-        return learner_of(self.method).learn(MemorySource(table, self.job.run.seed), self.options)
+        if table is self.training.table:  # which may be a sample that stands for them all
+            return self.learn_from(self.source)
+        return self.learn_from(MemorySource(table, self.job.run.seed))
+
+    def learn_from(self, source: Source) -> Predictor:
+        """Fit on the rows of a source."""
+        return learner_of(self.method).learn(source, self.options)
 
     def fit(self) -> Model:
         """Fit on all of them."""
         with using_threads(self.job.run.threads):
-            return fit_table(self.training, self.method, self.options, self.job.run.seed)
+            return fit_source(self.source, self.training, self.method, self.options)
 
 
 def file_name(data: Any) -> str | None:

@@ -8,7 +8,7 @@ import numpy.typing as npt
 import pyarrow as pa
 from msgspec.structs import replace
 
-from bayeswood.base.arrays import Floats, Ints, Mask
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, unknown, warn
 from bayeswood.base.work import parallel_map
 from bayeswood.data import arrow
@@ -25,7 +25,8 @@ from bayeswood.data.widening import widened
 class Training(NamedTuple):
     """A table to learn from. `kept` marks the input's rows that have a class and some weight.
 
-    `declared` names the columns whose levels the user or the file declared.
+    `declared` names the columns whose levels the user or the file declared. If the table
+    was drawn from batches, `numbers` has each row's place in the input, and `kept` says nothing.
     """
 
     table: Table
@@ -33,6 +34,7 @@ class Training(NamedTuple):
     kept: Mask
     mean_survey_weight: float | None = None
     declared: frozenset[str] = frozenset()
+    numbers: Indices | None = None
 
 
 def training_table(rows: pa.Table, target: str | None, like: Schema | None = None) -> Training:

@@ -13,7 +13,7 @@ from bayeswood.data.large.batches import Batches
 from bayeswood.data.large.coding import Coder, training_coder
 from bayeswood.data.large.outline import Outline
 from bayeswood.data.large.sizing import CELL_BYTES, SAMPLE_SHARE
-from bayeswood.data.roles import roles_of
+from bayeswood.data.roles import Roles, roles_of
 from bayeswood.data.schema import Schema
 from bayeswood.data.table import Table
 from bayeswood.data.training import Training, check_finite, check_kept, declared_in
@@ -105,6 +105,11 @@ class StreamSource(Source):
     def class_weights(self) -> Floats:
         return self._class_weights
 
+    def training(self, roles: Roles) -> Training:
+        """The sample, as a table to learn from."""
+        kept = np.ones(len(self._sample), bool)
+        return Training(self._sample, roles, kept, self.mean_survey_weight, numbers=self.numbers)
+
     def only(self, chosen: Choice) -> "StreamSource":
         """The source of some of the rows, such as those outside a fold."""
         rows = Rows(self.maker.coder, chosen)
@@ -136,9 +141,7 @@ def streamed(
     roles = roles_of(outline.rows)
     rows = Rows(training_coder(outline, target, like))
     source = StreamSource(outline.batches, rows, run.seed, run.budget, bool(roles.survey_weight))
-    sample, declared = source.rows(), declared_in(outline.rows)
-    kept = np.ones(len(sample), bool)
-    return source, Training(sample, roles, kept, source.mean_survey_weight, declared)
+    return source, source.training(roles)._replace(declared=declared_in(outline.rows))
 
 
 class _Drawn:

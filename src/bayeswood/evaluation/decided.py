@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats
+from bayeswood.base.arrays import Floats, Ints
+from bayeswood.data.schema import Schema
 from bayeswood.evaluation.metrics import crossed, ratio
 from bayeswood.evaluation.protocol import Plan
 from bayeswood.models.decisions import UNDETERMINED, DecisionOptions, cost_matrix, decide
@@ -35,12 +36,18 @@ class Decided:
 
 
 def decided(plan: Plan, probabilities: Floats, options: DecisionOptions) -> Decided:
-    """Decide among the training classes. Any decision on a row of another class costs 1."""
-    schema = plan.training.table.schema
-    n_known, n_classes = len(schema.classes), len(plan.classes)
+    """The decisions on a plan's predictions; with repeats, their mean."""
+    weights = plan.weights / plan.options.repeats
+    return decided_among(plan.training.table.schema, plan.labels, probabilities, weights, options)
+
+
+def decided_among(
+    schema: Schema, labels: Ints, probabilities: Floats, weights: Floats, options: DecisionOptions
+) -> Decided:
+    """Decide among the schema's classes. Any decision on a row of another class costs 1."""
+    n_known, n_classes = len(schema.classes), probabilities.shape[1]
     decisions = decide(probabilities[:, :n_known], schema, options)
     decisions = np.where(decisions == UNDETERMINED, n_known, decisions)
     costs = np.ones((n_classes, n_known))
     costs[:n_known] = cost_matrix(schema, options)
-    weights = crossed(plan.labels, decisions, plan.weights, (n_classes, n_known + 1))
-    return Decided(weights / plan.options.repeats, costs)
+    return Decided(crossed(labels, decisions, weights, (n_classes, n_known + 1)), costs)

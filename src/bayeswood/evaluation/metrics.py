@@ -105,6 +105,24 @@ class Tally:
         return float(np.abs(self.bins[1] - self.bins[2]).sum()) / self.weight
 
 
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """What is kept of predictions that went by in batches. `decisions` is `Decided.weights`."""
+
+    n_rows: int
+    squared_weights: float
+    tally: Tally
+    decisions: Floats
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(
+            self.n_rows + other.n_rows,
+            self.squared_weights + other.squared_weights,
+            self.tally + other.tally,
+            self.decisions + other.decisions,
+        )
+
+
 def tally(labels: Ints, probabilities: Floats, weights: Floats) -> Tally:
     """Calibration follows the second of two classes; otherwise, the predicted class."""
     rows, n_classes = np.arange(len(labels)), probabilities.shape[1]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
@@ -68,6 +68,13 @@ def kind_of(options: ProtocolOptions, own_folds: bool = False, own_test: bool = 
     return kinds[0]
 
 
+class Whole(NamedTuple):
+    """The rows that are trained on and tested in all, where a plan holds only a sample of them."""
+
+    n_rows: int
+    n_tested: int
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """The predictions to make: one for each entry of `tested`, a row of `held`, and of `folds`.
@@ -83,6 +90,7 @@ class Plan:
     tested: Indices
     folds: Indices
     groups: Indices | None = None
+    whole: Whole | None = None
 
     @cached_property
     def n_folds(self) -> int:
@@ -107,9 +115,14 @@ class Plan:
         return self.held.table.weights[self.tested]
 
     @property
+    def n_rows(self) -> int:
+        """The rows of the training table."""
+        return self.whole.n_rows if self.whole else len(self.training.table)
+
+    @property
     def n_tested(self) -> int:
         """The rows that one repeat tests."""
-        return round(len(self.tested) / self.options.repeats)
+        return self.whole.n_tested if self.whole else round(len(self.tested) / self.options.repeats)
 
     @cached_property
     def units(self) -> Indices | None:

@@ -1,7 +1,9 @@
 """What `evaluate` and `compare` find. A figure is worked out when it is first asked for."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, reduce
+from operator import add
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -28,7 +30,10 @@ _DECISION_FIGURES = ("coverage", "decided_accuracy", "cost", "total_cost")
 
 
 class Evaluation(Shown):
-    """The figures of a plan's predictions. The public class adds the report."""
+    """The figures of a plan's predictions. The public class adds the report.
+
+    `totals` has each fold's sums over all its rows, if the plan holds only a sample.
+    """
 
     def __init__(
         self,
@@ -37,6 +42,7 @@ class Evaluation(Shown):
         probabilities: Floats,
         attributes_by_fold: list[list[str]],
         deciding: DecisionOptions,
+        totals: Sequence[metrics.Totals] = (),
     ) -> None:
         self.method = method
         self.classes: list[Level] = list(plan.classes)
@@ -46,11 +52,14 @@ class Evaluation(Shown):
         self.n_attributes = sum(map(len, attributes_by_fold)) / plan.n_folds
         self._plan = plan
         self._deciding = deciding
+        self._totals = totals
 
     @cached_property
     def rows(self) -> Indices:
         """The input row, from 0, of each prediction. Rows with no class or weight have none."""
-        return np.flatnonzero(self._plan.held.kept)[self._plan.tested]
+        held = self._plan.held
+        numbers = np.flatnonzero(held.kept) if held.numbers is None else held.numbers
+        return numbers[self._plan.tested]
 
     @property
     def accuracy(self) -> float:
@@ -60,7 +69,12 @@ class Evaluation(Shown):
     @cached_property
     def accuracy_interval(self) -> tuple[float, float]:
         """Wilson's 95% interval, widened for groups and survey weights."""
-        return metrics.wilson_interval(self.accuracy, effective_size(self._plan, self._correct))
+        plan, size = self._plan, effective_size(self._plan, self._correct)
+        if self._totals:
+            size = self._tally.weight
+            if plan.held.roles.survey_weight is not None:  # Kish's formula
+                size *= size * plan.options.repeats / reduce(add, self._totals).squared_weights
+        return metrics.wilson_interval(self.accuracy, size)
 
     @property
     def baseline(self) -> float:
@@ -100,6 +114,8 @@ class Evaluation(Shown):
     @cached_property
     def correct_by_fold(self) -> list[float]:
         """The weight of the rows that each fold got right."""
+        if self._totals:
+            return [float(fold.tally.confusion.trace()) for fold in self._totals]
         return np.bincount(self.folds, self._plan.weights * self._correct).tolist()
 
     @cached_property
@@ -176,6 +192,8 @@ class Evaluation(Shown):
     @cached_property
     def _tally(self) -> metrics.Tally:
         plan = self._plan
+        if self._totals:
+            return reduce(add, self._totals).tally / plan.options.repeats
         return metrics.tally(plan.labels, self.probabilities, plan.weights) / plan.options.repeats
 
     def _curve(self, code: int) -> metrics.Curve:
@@ -193,7 +211,11 @@ class Evaluation(Shown):
 
     @cached_property
     def _decided(self) -> Decided:
-        return decided(self._plan, self.probabilities, self._deciding)
+        found = decided(self._plan, self.probabilities, self._deciding)
+        if self._totals:
+            weights = reduce(add, self._totals).decisions / self._plan.options.repeats
+            return replace(found, weights=weights)
+        return found
 
     @property
     def _commonest(self) -> str:

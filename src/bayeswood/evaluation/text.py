@@ -15,7 +15,7 @@ _VERDICTS = {True: "yes", False: "no"}
 
 def protocol_text(plan: Plan) -> str:
     """Such as `10-fold cross-validation on 150 rows`."""
-    options, n_rows = plan.options, len(plan.training.table)
+    options, n_rows = plan.options, plan.n_rows
     rows, tested = counted(n_rows, "row"), counted(plan.n_tested, "row")
     match plan.kind:
         case "folds":
@@ -85,6 +85,8 @@ def evaluation_blocks(result: "Evaluation") -> list[Block]:
             ],
         ),
     ]
+    if result._totals and (listed := len(result.rows)) < sum(t.n_rows for t in result._totals):
+        blocks.append(f"The areas are from a sample of {counted(listed, 'prediction')}.")
     if result._decides:
         weights = result._decided.weights
         header = ["true \\ decided", *classes[: weights.shape[1] - 1], "undetermined"]
