@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from support import EXAMPLES, run
 
@@ -59,3 +60,33 @@ def test_ids_stay_text_in_every_output(tmp_path, monkeypatch):
     assert [(cell.value, cell.data_type) for cell in cells] == [("007", "s"), ("=1+1", "s")]
     assert bw.read("o.parquet")["id"].to_pylist() == ["007", "=1+1"]
     assert bw.read("o.csv", id="id")["id"].to_pylist() == ["007", "'=1+1"]
+
+
+def test_a_value_label_declared_missing(tmp_path):
+    frame = pd.DataFrame({"vote": [1, 2, 9, 1], "y": [1, 2, 1, 2]})
+    labels = {"vote": {1: "Sí", 2: "No", 9: "NS/NR"}}
+    frame.to_stata(tmp_path / "t.dta", write_index=False, value_labels=labels, version=118)
+    for code in ("vote=NS/NR", "ns/nr"):
+        model = bw.fit(tmp_path / "t.dta", "y", "nb", missing=code)
+        assert model.predict_one({"vote": 9}) == model.predict_one({}) == {1: 0.5, 2: 0.5}
+
+
+def test_a_duration_is_a_number_of_days():
+    frame = pd.DataFrame({"stay": pd.to_timedelta([12, 36, 240, 300, None], "h"), "y": [*"ppqqp"]})
+    assert bw.read(frame)["stay"].to_pylist() == [0.5, 1.5, 10, 12.5, None]
+    model = bw.fit(frame, "y", "nb")
+    assert model.predict_one({"stay": frame["stay"][1]}) == model.predict_one({"stay": 1.5})
+
+
+def test_a_quantity_as_the_target():
+    rows = {"a": [*"pq"] * 20, "pay": list(range(100, 140)), "digit": list(range(20)) * 2}
+    with pytest.warns(bw.BayeswoodWarning, match="40 different .* classification, not regression"):
+        bw.fit(rows, "pay", "nb", ignore="digit")
+    assert ("pay", "numeric_target") not in kinds(describe(rows, "pay", nominal="pay").to_dict())
+    assert ("digit", "numeric_target") not in kinds(describe(rows, "digit").to_dict())
+
+
+@pytest.mark.parametrize(("form", "found"), [("{} kg", True), ("Q{},50", True), ("Q{}", False)])
+def test_numbers_with_a_unit(form, found):
+    rows = {"a": [form.format(n % 12) for n in range(60)]}
+    assert (("a", "numbers_with_unit") in kinds(describe(rows).to_dict())) == found

@@ -118,3 +118,46 @@ def test_glob_and_standard_input(saved, tmp_path):
     saved("a,y\n1,p\n", "1.csv"), saved("y;a\nq;2,5\n", "2.csv")
     assert bw.read(tmp_path / "*.csv").to_pydict() == {"a": [1, 2.5], "y": ["p", "q"]}
     assert "3 rows, 3 columns" in run("describe", "-", input=LATIN.encode("cp1252")).stdout
+
+
+@pytest.mark.parametrize(
+    ("cell", "number"),
+    [
+        *((zero, 0) for zero in (" $-   ", "$ -", " -   € ", "S/ -")),
+        *((error, None) for error in ("#¡DIV/0!", "#VALUE!", "#¿NOMBRE?", "#REF!")),
+        *((amount, 12.5) for amount in ("12,5 EUR", "USD 12,5", "12,5CLP", " $    12,50 ")),
+    ],
+)
+def test_cells_as_excel_shows_them(saved, cell, number):
+    assert bw.read(saved(f"a;y\n1,5;p\n{cell};q\n"))["a"].to_pylist() == [1.5, number]
+
+
+def test_currencies_are_not_mixed_in_silence(saved):
+    with pytest.warns(bw.BayeswoodWarning, match="amounts in 'EUR', 'USD'"):
+        bw.read(saved("a,y\n1 USD,p\n2 EUR,q\n"))
+    assert bw.read(saved("a,y\nPEN1,p\nPEN2,q\n"))["a"].to_pylist() == ["PEN1", "PEN2"]
+
+
+def test_a_non_breaking_space_is_a_space(saved):
+    with pytest.warns(bw.BayeswoodWarning, match="Merged levels"):
+        rows = bw.read(saved("a,y\nLa Paz,p\nLa\u00a0Paz,q\nLa Paz,p\n"))
+    assert set(rows["a"].to_pylist()) == {"La Paz"}
+
+
+def test_spanish_truth_values(saved):
+    words, truths = saved("a,y\nVERDADERO,p\nFALSO,q\n"), {"a": [True, False], "y": ["p", "q"]}
+    assert list(bw.fit(words, "y", "nb").predict(truths)) == ["p", "q"]
+    assert list(bw.fit(truths, "y", "nb").predict(words)) == ["p", "q"]
+
+
+def test_a_list_typed_as_one_missing_code_is_refused(saved):
+    for codes in ("age=20,23", "20,23", "age=98;99"):
+        with pytest.raises(bw.BayeswoodError, match="looks like a list"):
+            bw.read(saved(AGES), missing=codes)
+    assert bw.read(saved("a;y\nno, gracias;p\nsí;q\n"), missing="a=no, gracias")["a"].null_count
+
+
+def test_a_missing_code_that_no_row_has(saved, caplog):
+    with caplog.at_level("INFO", "bayeswood"):
+        bw.read(saved(AGES), missing=["age=20", "age=99", "y=A", 77])
+    assert caplog.messages == ["'99' is declared missing in column 'age', but no row has it."]

@@ -188,7 +188,20 @@ def raw_values():
         "codes as floats": (codes, [1.0, 2.5, -0.0, 2.6, math.nan, math.inf]),
         "codes as text": (
             codes,
-            ["1", "01", "2.50", " 2 ", "1e0", "Sí", "No", "no", "true", "FALSE"],
+            [
+                "1",
+                "01",
+                "2.50",
+                " 2 ",
+                "1e0",
+                "Sí",
+                "No",
+                "no",
+                "true",
+                "FALSE",
+                "VERDADERO",
+                "falso",
+            ],
         ),
         "almost codes": (codes, ["1-2", "e1", "1e", "1.2.3", "0x1", "1 2", "", ".", "1,0", "1_0"]),
         "texts of codes": (
@@ -196,6 +209,8 @@ def raw_values():
             ["1", "01", "001", "2", "x", "X", " x"],
         ),
         "truth": (Column("v", (False, True)), [True, False, None]),
+        "truth in Spanish": (Column("v", ("FALSO", "VERDADERO")), [True, False]),
+        "hard space": (Column("v", ("La Paz", "Lima"), fold=True), ["LA\u00a0PAZ", "lima"]),
         "truth as a word": (Column("v", ("FALSE", "TRUE")), [True, False]),
         "NA as a level": (Column("v", ("NA", "", "EU", "nan")), ["NA", "", "?", None, "nan"]),
         "folded": (

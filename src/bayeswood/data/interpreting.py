@@ -14,7 +14,9 @@ from bayeswood.base.work import parallel_map
 from bayeswood.data import arrow
 from bayeswood.data.dates import date_text
 from bayeswood.data.kinds import Kind, Survey, shared_way, survey_as, survey_of
+from bayeswood.data.missing_codes import check_codes, with_labelled_codes
 from bayeswood.data.notes import Notes, field_of, notes_of
+from bayeswood.data.numbers import currencies_in
 from bayeswood.data.readers import Raw, Request
 from bayeswood.data.schema import Column
 from bayeswood.data.values import (
@@ -37,6 +39,15 @@ def interpreted(raw: Raw, request: Request) -> tuple[pa.Table, dict[str, Any]]:
     to be the target, or to be left out.
     """
     fields, columns = list(raw.table.schema), raw.table.columns
+    if request.schema is None:
+        check_codes(raw.table, request.roles)
+    for place, field in enumerate(fields):
+        if pa.types.is_duration(field.type) and field.name not in request.roles.id:
+            columns[place] = _in_days(columns[place])
+            fields[place] = field.with_type(pa.float64())
+        elif request.roles.missing and (notes := notes_of(field)).labels:
+            notes = with_labelled_codes(notes, request.roles.missing_in(field.name))
+            fields[place] = field_of(field.name, columns[place], notes)
     places = [at for at, f in enumerate(fields) if _needs_meaning(f, columns[at], raw, request)]
     cells = raw.table.num_rows * len(places)
     surveyed = parallel_map(
@@ -69,6 +80,12 @@ def interpreted(raw: Raw, request: Request) -> tuple[pa.Table, dict[str, Any]]:
         )
     schema = pa.schema(fields, raw.table.schema.metadata)
     return pa.Table.from_arrays(columns, schema=schema), facts
+
+
+def _in_days(durations: pa.ChunkedArray) -> pa.ChunkedArray:
+    in_a_day = np.timedelta64(1, "D") / np.timedelta64(1, durations.type.unit)
+    days = arrow.to_numpy(durations.cast(pa.int64()), np.float64, np.nan) / in_a_day
+    return pa.chunked_array([arrow.from_numpy(days, np.isnan(days))])
 
 
 def _needs_meaning(field: pa.Field, cells: pa.ChunkedArray, raw: Raw, request: Request) -> bool:
@@ -148,6 +165,7 @@ class _TextColumn:
         absent = np.isnan(numbers)
         if survey.kind == "number":
             self._warn_of_thousands(way)
+            self._warn_of_currencies()
             return arrow.from_numpy(numbers, absent), replace(self._notes, decimal_comma=way == 1)
         days = arrow.from_numpy(np.where(absent, 0, numbers).astype(np.int32), absent)
         order: Any = None if way is None else _SETTLED_BY["date"][1][way]
@@ -246,6 +264,13 @@ class _TextColumn:
                 f"{self._first(chosen)} in column {self.name!r} is ambiguous. It was read as "
                 f"{survey.readings[chosen][0, way]:.15g}, since other columns have the decimal "
                 f"mark {'.,'[way]!r}. To settle it, use {as_typed('decimal', '.,'[way])}."
+            )
+
+    def _warn_of_currencies(self) -> None:
+        if len(found := currencies_in(self._trimmed[at] for at in self._present)) > 1:
+            warn(
+                f"Column {self.name!r} has amounts in {listed(found)}, which were read as they "
+                "stand. If those are different currencies, convert them to one."
             )
 
     def _as_text(self) -> tuple[Any, Notes]:

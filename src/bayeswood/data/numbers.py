@@ -1,10 +1,14 @@
 """Numbers as people write them."""
 
 import re
+from collections.abc import Iterable
 from math import nan
 
 PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
-_SIGN = r"(?:(?:US|R|MX)?\$|[€£¥₡₲]|S/\.?|Bs\.?)"
+_CODE = "USD|EUR|GBP|CHF|JPY|CAD|MXN|BRL|ARS|CLP|COP|PEN|BOB|UYU|PYG|CRC|GTQ|DOP|HNL|NIO|VES"
+# PEN001 is more likely a key than an amount.
+_SIGN = rf"(?:(?:US|RD?|MX|C)?\$|[€£¥₡₲]|S/\.?|[BG]s\.?|(?:{_CODE})(?![0-9]))"
+_ACCOUNTING_ZERO = re.compile(rf"{_SIGN} *- *|- *{_SIGN}")
 _DRESSED = re.compile(
     rf"([+-]?) ?(?:{_SIGN} ?)?([+-]?)([0-9.,][0-9.,' ]*?)([eE][+-]?[0-9]+)?(?: ?(%|{_SIGN}))?"
 )
@@ -37,6 +41,10 @@ def number_readings(text: str) -> tuple[float, float]:
             return float(text), nan
     if not text.isascii():
         text = text.translate(_ALIKE)
+    if "-" in text and _ACCOUNTING_ZERO.fullmatch(text):
+        return 0.0, 0.0
+    if " " in text:  # the accounting format pads between the sign and the amount
+        text = " ".join(text.split())
     if text[:1] == "(" and text[-1] == ")":  # as accountants write a negative amount
         text = "-" + text[1:-1]
     elif text[-1:] == "-":  # as SAP does
@@ -54,6 +62,12 @@ def number_readings(text: str) -> tuple[float, float]:
     if match[4] and point == point and comma == comma:  # 1.234e5 has no thousands mark
         return (point, nan) if "." in match[3] else (nan, comma)
     return point, comma
+
+
+def currencies_in(numbers: Iterable[str]) -> list[str]:
+    """The different currency signs and codes in texts that are numbers."""
+    marked = " ".join(text for text in numbers if text.strip("0123456789.,-"))
+    return sorted(set(re.findall(_SIGN, marked)))
 
 
 def is_number(text: str) -> bool:

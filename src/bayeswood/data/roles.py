@@ -33,7 +33,7 @@ class Roles:
     def __post_init__(self) -> None:
         if self.weight is not None and self.survey_weight is not None:
             raise BayeswoodError("Give either a weight or a survey weight, not both.")
-        if any(isinstance(code, float) and not isfinite(code) for _, code in self._missing_codes()):
+        if any(isinstance(code, float) and not isfinite(code) for _, code in self.missing_codes()):
             raise BayeswoodError("A missing code must be a text or a finite number.")
         for name in set(self.nominal) & set(self.numeric):
             raise BayeswoodError(f"Column {name!r} cannot be both nominal and numeric.")
@@ -48,7 +48,8 @@ class Roles:
         weights = () if self.weight_column is None else (self.weight_column,)
         return {*self.id, *self.ignore, *weights}
 
-    def _missing_codes(self) -> Iterator[tuple[str | None, Level]]:
+    def missing_codes(self) -> Iterator[tuple[str | None, Level]]:
+        """Each declared code with its column, which is None if it is for every column."""
         for entry in self.missing:
             if isinstance(entry, dict):
                 for name, codes in entry.items():
@@ -64,13 +65,13 @@ class Roles:
         everywhere = name not in self.set_aside
         return [
             code
-            for column, code in self._missing_codes()
+            for column, code in self.missing_codes()
             if column == name or (column is None and everywhere)
         ]
 
     def check(self, names: Collection[str]) -> None:
         """Refuse a role for a column that is not among `names`."""
-        coded = {name for name, _ in self._missing_codes() if name is not None}
+        coded = {name for name, _ in self.missing_codes() if name is not None}
         for name in sorted({*self.set_aside, *self.nominal, *self.numeric, *coded}):
             if name not in names:
                 raise unknown("column", name, names)

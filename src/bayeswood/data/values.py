@@ -4,7 +4,7 @@ import math
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -16,9 +16,13 @@ from bayeswood.data.schema import Column, Level
 MISSING_TEXTS = (
     *("", "?", ".", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NAN"),
     *("NaT", "NULL", "Null", "null", "#NULL!", "\\N", "N/D", "n/d", "#N/D", "S/D", "s/d"),
+    # Excel's error values, in English and Spanish. In a workbook they are read as empty cells.
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#SPILL!", "#CALC!", "#¡DIV/0!"),
+    *("#¡VALOR!", "#¡REF!", "#¿NOMBRE?", "#¡NUM!", "#¡NULO!", "#¡DESBORDAMIENTO!", "#¡CALC!"),
 )
 # Among categories, these may well be levels.
 MISSING_AMONG_NUMBERS = frozenset({*MISSING_TEXTS, "-", "--", "–", "—", "..", "None", "none"})
+TRUTHS = {"true": 1, "false": 0, "verdadero": 1, "falso": 0}
 
 
 def as_level(value: Any) -> Level | None:
@@ -43,6 +47,10 @@ def _as_python(value: Any) -> Any:
         return None
     if type(value).__name__ == "datetime64":
         return value.astype("datetime64[s]").item()
+    if type(value).__name__ == "timedelta64":
+        value = value.astype("timedelta64[us]").item()
+    if isinstance(value, timedelta):
+        return value / timedelta(days=1)
     if isinstance(value, Decimal):
         return int(value) if value.is_finite() and value == int(value) else float(value)
     return value.item() if getattr(value, "ndim", None) == 0 else value
@@ -50,7 +58,7 @@ def _as_python(value: Any) -> Any:
 
 def folded(text: str) -> str:
     """`text` without what does not tell levels apart in a text file."""
-    return unicodedata.normalize("NFC", text.strip()).lower()
+    return unicodedata.normalize("NFC", text.strip()).lower().replace("\u00a0", " ")
 
 
 def as_code(level: Level) -> Level:
@@ -60,7 +68,7 @@ def as_code(level: Level) -> Level:
     text = level.strip()
     if len(text) < 300 and PLAIN.fullmatch(text) and math.isfinite(number := float(text)):
         return int(text) if text.lstrip("+-").isdigit() else as_code(number)
-    return {"true": 1, "false": 0}.get(text.lower(), level)
+    return TRUTHS.get(text.lower(), level)
 
 
 def in_order(levels: Iterable[Level]) -> list[Level]:
@@ -170,8 +178,8 @@ class NumberFinder:
                 return number
         if self._column.date:
             raise ValueError(text)
-        return float(text if text.lstrip("+-").lower() in ("inf", "infinity") else _word(text))
-
-
-def _word(text: str) -> int:
-    return ("false", "true").index(text.lower())
+        if text.lower() in TRUTHS:
+            return float(TRUTHS[text.lower()])
+        if text.lstrip("+-").lower() not in ("inf", "infinity"):
+            raise ValueError(text)
+        return float(text)

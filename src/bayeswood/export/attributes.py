@@ -63,7 +63,7 @@ def for_ascii_folding(attribute: Attribute) -> Attribute:
 
 def _spellings(text: str) -> list[str]:
     cases = (text, text.lower(), text.upper(), text.title(), text.capitalize())
-    return [
+    return [text.replace(" ", "\u00a0").translate(_ASCII_LOWER)] + [
         unicodedata.normalize(form, each).translate(_ASCII_LOWER)
         for form in ("NFC", "NFD")
         for each in cases

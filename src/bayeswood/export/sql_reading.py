@@ -56,8 +56,8 @@ class Reader:
         if self._attribute.numbers:
             lines = [
                 f"WHEN {is_decimal(self._trimmed)}\n  THEN CAST({self._trimmed} AS {DOUBLE})",
-                f"WHEN LOWER({self._trimmed}) = 'true' THEN 1",
-                f"WHEN LOWER({self._trimmed}) = 'false' THEN 0",
+                f"WHEN LOWER({self._trimmed}) IN ('true', 'verdadero') THEN 1",
+                f"WHEN LOWER({self._trimmed}) IN ('false', 'falso') THEN 0",
             ]
             columns.append(f"{case('', lines)} AS {self.alias}_number")
         return columns

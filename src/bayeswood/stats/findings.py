@@ -25,7 +25,18 @@ _FIRST_LOOK = 500
 _LEAK_SHARE = 0.98
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|folio|dni|key|code|codigo|código)([\W_]|$))|[a-z]I[Dd]$")
 _MISSING_CODE = re.compile(r"9+[78]?|88+|77+|-(1|7+|8+|9+[78]?)")
+_MANY_CLASSES = 30
+# A letter before whole numbers, as in Q1, makes a code.
+_WITH_UNIT = re.compile(
+    r"(?:-?[0-9][0-9.,]* ?(?P<after>[^0-9.,]{1,12})"
+    r"|(?P<before>[^0-9.,]{1,5})(?:(?<= )[0-9]+|[0-9]+[.,][0-9.,]+))"
+)
 _TEXTS = {
+    "numeric_target": "it is the target and has {distinct:,} different numbers, each of which "
+    "becomes a class. This is classification, not regression: group the numbers into a few ranges. "
+    "If they are codes of classes, say so with {nominal}.",
+    "numbers_with_unit": "it holds numbers with a unit, such as {example!r}, so each is a "
+    "category. Remove the unit if they are quantities, or use {nominal} if not.",
     "identifier": "it looks like an identifier, with {distinct:,} different values in {rows:,} "
     "rows. If it is one, use {id}.",
     "leak": "it gives the target away, holding {share:.0%} of the information about it. If it is "
@@ -67,7 +78,7 @@ class Finding(NamedTuple):
 
 
 def findings_in(training: Training) -> list[Finding]:
-    """The findings, in table order. Those that need a pass over the rows use a bounded sample."""
+    """The findings, by column. Those that need a pass over the rows use a bounded sample."""
     whole = training.table
     most = min(_MOST_ROWS, max(200, _MOST_CELLS // max(len(whole.arrays), 1)))
     # Steps of the golden ratio cover the whole file, and fall in step with no cycle in it.
@@ -75,6 +86,8 @@ def findings_in(training: Training) -> list[Finding]:
     table = whole if len(whole) <= 3 * most else whole.take(spread)
     found: list[Finding] = []
     first_with: dict[bytes, str] = {}
+    if whole.schema.target is not None and whole.schema.target not in training.declared:
+        found += _in_target(whole.schema.class_column)
     for column in table.schema.attributes:
         name = column.name
         if trivial := _trivial(table, column) and _trivial(whole, column):
@@ -91,6 +104,16 @@ def findings_in(training: Training) -> list[Finding]:
         if first != name and _pattern(whole, column) == _pattern(whole, whole.schema[first]):
             found.append(Finding("duplicate", name, {"of": first}, False))
     return found
+
+
+def _in_target(column: Column) -> Iterator[Finding]:
+    levels = column.levels or ()
+    if len(levels) <= FEW_VALUES or column.level_labels:
+        return
+    numbers = [str(level) for level in levels if is_number(str(level))]
+    are_whole = all(text.lstrip("-").isdigit() for text in numbers)
+    if len(numbers) > max(_MANY_CLASSES if are_whole else FEW_VALUES, 0.8 * len(levels)):
+        yield Finding("numeric_target", column.name, {"distinct": len(numbers)}, True)
 
 
 def _known(table: Table, column: Column) -> Any:
@@ -115,6 +138,9 @@ def _pattern(table: Table, column: Column) -> bytes:
 
 def _in_levels(table: Table, column: Column, declared: bool) -> Iterator[Finding]:
     name, levels = column.name, column.levels or ()
+    if not declared and len(levels) > FEW_VALUES and (example := _with_one_unit(levels)):
+        yield Finding("numbers_with_unit", name, {"example": example}, True)
+        return
     like_numbers = not declared and any(
         isinstance(level, str) and _is_quantity(level) for level in levels[:: len(levels) // 50 + 1]
     )
@@ -131,6 +157,14 @@ def _in_levels(table: Table, column: Column, declared: bool) -> Iterator[Finding
             yield Finding("numbers_as_text", name, {"distinct": distinct}, True)
     if rows >= _ENOUGH_ROWS and distinct > rows * (0.5 if rows >= 200 else 0.8):
         yield Finding("identifier", name, {"distinct": distinct, "rows": rows}, True)
+
+
+def _with_one_unit(levels: tuple[Any, ...]) -> str | None:
+    """One of the levels, if nearly all are numbers with the same text beside them."""
+    glance = list(map(str, levels[:: len(levels) // 50 + 1]))
+    matches = [m for text in glance if (m := _WITH_UNIT.fullmatch(text)) and not is_number(text)]
+    units = {(match["after"] or match["before"]).strip().removesuffix("s") for match in matches}
+    return matches[0][0] if len(units) == 1 and len(matches) > 0.8 * len(glance) else None
 
 
 def _are_padded(levels: tuple[Any, ...]) -> bool:
