@@ -135,9 +135,8 @@ def test_a_model_remade_from_added_tallies_is_the_model_of_all_the_rows(method, 
     first = bw.fit(ROWS, "y", method, **options)._predictor
     table = encode(bw.read(more), first.schema)
     assert first.is_made_of_counts
-    remade = first.with_counts(
-        [a + b for a, b in zip(first.tallies, first.tally(table), strict=True)]
-    )
+    added = [a + b for a, b in zip(first.tallies, first.tally(first.schema)(table), strict=True)]
+    remade = first.with_counts(added, first.schema, first.smoothing)
     whole = bw.fit(pd.concat([ROWS, more]), "y", method, **options)
     assert_allclose(remade.probabilities(table), whole.predict_proba(more), atol=1e-12)
     assert_allclose(remade.prior, whole._predictor.prior)

@@ -101,7 +101,7 @@ def test_files_at_two_sites_on_the_command_line(tmp_path, monkeypatch):
     run("fit", "a.csv", "-t", "class", "-m", "nb", "-o", "a.json")
     run("fit", "b.csv", "--like", "a.json", "-o", "b.json")
     run("merge", "a.json", "b.json", "-o", "merged.json")
-    run("update", "a.json", "b.csv", "-o", "updated.json")
+    assert "3 in 'class'" in run("update", "a.json", "b.csv", "-o", "updated.json").stderr
     whole = bw.fit(rows, "class", "nb", cuts=bw.load("a.json").cuts)
     assert_same_model(bw.load("merged.json"), whole)
     assert_same_model(bw.load("updated.json"), whole)

@@ -21,7 +21,7 @@ COMPARISONS = {
 
 
 def meets(rows, condition):
-    values = rows[condition["column"]]
+    values = rows[condition["attribute"]]
     met = values.isin(condition["levels"]) if "levels" in condition else values.notna()
     for end in COMPARISONS.keys() & condition.keys():
         met &= COMPARISONS[end](values, condition[end])
@@ -45,12 +45,12 @@ def test_each_row_meets_one_rule_which_gives_its_probabilities(method, options, 
     assert len(rules) == model._predictor.n_leaves > 8
     times_met, probabilities = np.zeros(len(rows)), model.predict_proba(rows)
     for rule in rules:
-        assert len({c["column"] for c in rule["conditions"]}) == len(rule["conditions"])
+        assert len({c["attribute"] for c in rule["conditions"]}) == len(rule["conditions"])
         met = np.all([meets(rows, condition) for condition in rule["conditions"]], axis=0)
         times_met += met
         assert rule["weight"] == met.sum()
         assert rule["errors"] == (labels[met] != rule["prediction"]).sum()
-        assert_allclose(probabilities[met] - rule["probabilities"], 0, atol=1e-12)
+        assert_allclose(probabilities[met] - list(rule["probabilities"].values()), 0, atol=1e-12)
     assert (times_met == 1).all()
 
 

@@ -1,7 +1,6 @@
 """`merge`, `Model.update` and `fit(like=...)`: models made of counts can be added up."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,10 +8,12 @@ from msgspec.structs import replace
 from bayeswood.api.job import job_of
 from bayeswood.api.model import Model
 from bayeswood.base.files import PathLike
-from bayeswood.base.messages import BayeswoodError, as_typed, listed
+from bayeswood.base.messages import BayeswoodError, as_typed, listed, note
 from bayeswood.base.work import using_threads
+from bayeswood.data.schema import Schema
+from bayeswood.data.values import in_order
 from bayeswood.models import file
-from bayeswood.models.factor_model import FactorModel, tally_all
+from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.pooling import differences, pooled, remade
 
@@ -54,8 +55,8 @@ def fit_like(like: Fitted, data: Any, options: Mapping[str, Any]) -> Model:
         source, training = job.under(like.roles).source(data, model.schema.target, model.schema)
         nominal = {c.name: c for c in source.schema.columns if not c.is_numeric}
         schema = model.schema.replacing(nominal)
-        groupings = [moments.grouping for moments in model.moments]
-        tallies = source.total(partial(tally_all, schema, list(model.counts_by_scope), groupings))
+        tallies = source.total(model.tally(schema))
+    _note_new_levels(model.schema, schema)
     return Model(
         replace(
             like,
@@ -65,6 +66,13 @@ def fit_like(like: Fitted, data: Any, options: Mapping[str, Any]) -> Model:
             mean_survey_weight=training.mean_survey_weight,
         )
     )
+
+
+def _note_new_levels(earlier: Schema, schema: Schema) -> None:
+    """They may be no more than another spelling, which only the user can tell."""
+    new = {c.name: set(c.levels or ()) - set(earlier[c.name].levels or ()) for c in schema.columns}
+    if found := [f"{listed(in_order(new[name]), 5)} in {name!r}" for name in new if new[name]]:
+        note(f"Added levels that the earlier model lacks: {'; '.join(found)}.")
 
 
 def fitted_of(model: Any) -> Fitted:

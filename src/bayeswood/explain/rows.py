@@ -30,7 +30,8 @@ class Explanation(Shown, Sequence[Working]):
     """One `Working` per row of the data. Each is worked out when it is asked for."""
 
     def __init__(self, predictor: AnyPredictor, table: Table) -> None:
-        self._predictor, self._table = predictor, table
+        self._predictor = predictor
+        self._table = table.take(np.arange(len(table)))  # a copy: the user may change their frame
         self._term_scores = lru_cache(1)(TermScores)
         self._fractions = lru_cache(4096)(Smoothing.fractions)
 

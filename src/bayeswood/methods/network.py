@@ -1,7 +1,6 @@
 """A learnt Bayesian network, as a classifier. Only the class's Markov blanket is kept."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from bayeswood.base.options import declared, option
 from bayeswood.bayes.naive import CountOptions
@@ -11,7 +10,7 @@ from bayeswood.engines.source import Source
 from bayeswood.graphs.learning import SearchOptions, learn_discrete
 from bayeswood.graphs.rows import distinct_rows
 from bayeswood.models.factor_model import FactorModel
-from bayeswood.stats.binning import binned_schema
+from bayeswood.stats.binning import Binning, binned_schema
 from bayeswood.stats.scores import ScoreName
 
 
@@ -19,9 +18,7 @@ from bayeswood.stats.scores import ScoreName
 class Options(SearchOptions, CountOptions):
     # In cross-validation these predict better than the defaults that suit finding the true graph.
     score: ScoreName = option("aic", declared(SearchOptions)["score"].help)
-    binning: Literal["equal-frequency", "equal-width", "mdl", "chimerge", "1r"] = option(
-        "mdl", declared(CountOptions)["binning"].help
-    )
+    binning: Binning = option("mdl", declared(CountOptions)["binning"].help)
 
 
 def learn(source: Source, options: Options) -> FactorModel:

@@ -143,11 +143,10 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         """All that the model keeps of its training rows: the counts, then the moments."""
         return [*self.counts, *self.moments]
 
-    @property
-    def tally(self) -> Callable[[Table], list[Tally]]:
-        """A measure for `Source.total`: the `tallies` of other rows, coded as this model's were."""
+    def tally(self, schema: Schema) -> Callable[[Table], list[Tally]]:
+        """A measure for `Source.total`: the `tallies` of other rows, coded as `schema` says."""
         groupings = [moments.grouping for moments in self.moments]
-        return partial(tally_all, self.schema, list(self.counts_by_scope), groupings)
+        return partial(tally_all, schema, list(self.counts_by_scope), groupings)
 
     @property
     def is_made_of_counts(self) -> bool:

@@ -55,7 +55,7 @@ class Condition(NamedTuple):
         if asked is None:
             levels = self.column.levels or self.column.labels
             asked = {"levels": [levels[code] for code in self._known]}
-        return {"column": self.column.name, **asked, "missing": self.takes_missing}
+        return {"attribute": self.column.name, **asked, "missing": self.takes_missing}
 
     def text(self, number: Callable[[float], str] = "{:.12g}".format) -> str:
         """Such as `outlook = sunny`, `job in {a, b}` or `25 < age <= 40 or missing`."""

@@ -42,7 +42,7 @@ class Rules(Shown):
             rule._asdict()
             | {
                 "conditions": [condition.to_dict() for condition in rule.conditions],
-                "probabilities": list(rule.probabilities.values()),
+                "probabilities": {str(label): p for label, p in rule.probabilities.items()},
             }
             for rule in self
         ]

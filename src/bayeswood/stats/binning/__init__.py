@@ -18,12 +18,14 @@ from bayeswood.stats.binning.supervised import chimerge, mdl, one_r
 from bayeswood.stats.binning.unsupervised import equal_frequency, equal_width
 from bayeswood.stats.significance import SignificanceOptions
 
+Binning = Literal["equal-frequency", "equal-width", "mdl", "chimerge", "1r"]
+
 
 @dataclass(frozen=True)
 class BinningOptions(SignificanceOptions):
     """The options of every method that bins its numeric columns."""
 
-    binning: Literal["equal-frequency", "equal-width", "mdl", "chimerge", "1r"] = option(
+    binning: Binning = option(
         "equal-frequency", "How numeric columns are cut into bins; the last three follow the class."
     )
     bins: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = option(
