@@ -16,7 +16,7 @@ from bayeswood.bayes.refined.collapsing import as_model, collapse, readable_mode
 from bayeswood.bayes.refined.grid import Sample, Scope, balanced_rows, with_bins
 from bayeswood.bayes.refined.pieces import Piece, corrections, naive_piece, trend
 from bayeswood.bayes.refined.residuals import Residuals, error_sums, log_loss
-from bayeswood.bayes.refined.screening import promising_scopes
+from bayeswood.bayes.refined.screening import promising_scopes, shortlist
 from bayeswood.bayes.refined.twins import near_copies
 from bayeswood.bayes.refined.weighing import fit_weights
 from bayeswood.data.table import Table
@@ -29,7 +29,7 @@ MOST_ROWS = 50_000  # in the sample that weights are fitted on
 LEAST_ROWS_PER_CLASS = 5
 MOST_FEATURE_CELLS = 100_000_000
 MOST_ADMITTED = 150  # attributes; once there are this many, a round admits only a few more
-FEW_ADMITTED = 20
+MOST_ADMITTED_IN_ALL_CLASSES = 3000
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,14 @@ def refined_naive_bayes(source: Source, options: RefinedOptions) -> FactorModel:
         return readable_model(source, sample, collapse(sample, growth.pieces, growth.biases))
 
 
+def _most_admitted(n_classes: int) -> int:
+    return min(MOST_ADMITTED, max(MOST_ADMITTED_IN_ALL_CLASSES // n_classes, 8))
+
+
 def _binned_rows(source: Source, options: RefinedOptions, totals: Floats) -> Table:
     """As many rows as there is room for the features of."""
     n_classes, n_attributes = int(np.count_nonzero(totals)), len(source.schema.attributes)
-    n_pieces = 100 + 5 * min(n_attributes, MOST_ADMITTED)
+    n_pieces = 100 + 5 * min(n_attributes, _most_admitted(n_classes))
     per_row = n_pieces * (n_classes if n_classes > 2 else 1) + 3 * n_attributes
     most = min(MOST_ROWS, max(MOST_FEATURE_CELLS // per_row, LEAST_ROWS_PER_CLASS * n_classes))
     table = balanced_rows(source.rows(), most, source.seed)
@@ -83,6 +87,7 @@ class _Growth:
     def __init__(self, source: Source, sample: Sample, options: RefinedOptions) -> None:
         self.source, self.sample, self.options = source, sample, options
         self.places = sample.distinct()
+        self.most_admitted = _most_admitted(len(sample.present))
         self.pieces: list[Piece] = []
         self.biases = sample.log_prior.copy()
         self.scores = np.repeat(self.biases[:, None], len(sample.table), axis=1)
@@ -93,14 +98,15 @@ class _Growth:
     def start(self) -> None:
         """Weigh the naive Bayes tables."""
         sample, schema = self.sample, self.sample.table.schema
-        scopes = [(sample.axes[place].name, schema.class_column.name) for place in self.places]
-        counts = dict(zip(self.places, self.source.counts(schema, scopes), strict=True))
+        residuals = Residuals(sample, self.scores)
+        singles = self._singles(residuals, set())
+        scopes = [(*sample.names(scope), schema.class_column.name) for scope in singles]
+        counts = dict(zip(singles, self.source.counts(schema, scopes), strict=True))
 
         def pieces_of(scope: Scope) -> list[Piece]:
-            return [naive_piece(sample, scope[0], counts[scope[0]].weights[:, sample.present])]
+            return [naive_piece(sample, scope[0], counts[scope].weights[:, sample.present])]
 
-        singles = [(place,) for place in self.places]
-        self._add(pieces_of, singles, Residuals(sample, self.scores), set(), self.threshold)
+        self._add(pieces_of, singles, residuals, set(), self.threshold)
 
     def correct(self) -> None:
         """Add tables of what the model still gets wrong. The earlier ones stay as they are."""
@@ -113,11 +119,11 @@ class _Growth:
         proven = gain > self.threshold**2 + 2
         current = dict.fromkeys(piece.scope for piece in self.pieces if proven)
         used = {place for scope in current for place in scope}
-        scopes = [*((place,) for place in self.places), *(s for s in current if len(s) > 1)]
+        scopes = [*self._singles(residuals, used), *(s for s in current if len(s) > 1)]
         if self.options.max_interactions != 0:
             strength = self._strengths(lambda scope: scope)
             ranked = sorted(self.places, key=lambda p: (-strength.get(p, 0), -self.promise[p]))
-            scopes += promising_scopes(sample, residuals, ranked, current)
+            scopes += promising_scopes(sample, residuals, ranked[: self.most_admitted], current)
         elsewhere = self._errors_elsewhere(scopes)
         unshifted = (
             Residuals(sample, self.scores - sample.shift[:, None]) if elsewhere else residuals
@@ -132,6 +138,12 @@ class _Growth:
             return pieces
 
         self._add(pieces_of, scopes, residuals, used, self.threshold + (not proven))
+
+    def _singles(self, residuals: Residuals, used: set[int]) -> list[Scope]:
+        """The attributes that get tables of their own in this round."""
+        others = [place for place in self.places if place not in used]
+        tried = shortlist(self.sample, residuals, others, 3 * self.most_admitted)
+        return [(place,) for place in sorted({*used, *tried})]
 
     def _errors_elsewhere(self, scopes: Sequence[Scope]) -> dict[Scope, Floats]:
         """The errors on the rows outside the sample, summed over the cells of each scope."""
@@ -153,7 +165,8 @@ class _Growth:
         threshold: float,
     ) -> None:
         """Add the pieces of these scopes and fit all weights. Those not `used` must pass a test."""
-        room = max(MOST_ADMITTED - len(used), FEW_ADMITTED)
+        most = self.most_admitted
+        room = max(most - len(used), most // 8)
 
         def admitted(scope: Scope) -> list[Piece]:
             pieces = make(scope)
@@ -164,8 +177,8 @@ class _Growth:
             return [p for p, z in zip(pieces, evidence, strict=True) if z > threshold]
 
         new: list[Piece] = []
-        for start in range(0, len(scopes), MOST_ADMITTED):  # in batches, to bound the memory
-            batch = scopes[start : start + MOST_ADMITTED]
+        for start in range(0, len(scopes), most):  # in batches, to bound the memory
+            batch = scopes[start : start + most]
             made = parallel_map(admitted, batch, len(batch) * self.scores.size / 10)
             new += [piece for pieces in made for piece in pieces]
             late = sorted(_strangers(new, used), key=lambda place: -self.promise[place])[room:]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -27,6 +28,12 @@ class Residuals:
         self.weighted = errors * sample.weights[:, None]
         self.owned = errors * sample.own[:, None]
         self.squared_weights = sample.weights * sample.own
+
+    @cached_property
+    def screened(self) -> Floats:
+        """Each row's weighted residuals, variances and squared residuals."""
+        n_logits = self.probabilities.shape[1]
+        return np.hstack([self.weighted, self.weighted[:, :n_logits] * self.owned[:, :n_logits]])
 
 
 def log_loss(sample: Sample, scores: Floats) -> float:

@@ -14,28 +14,24 @@ from bayeswood.bayes.refined.residuals import Residuals
 from bayeswood.bayes.refined.twins import near_copies, twins
 from bayeswood.kernels.cell_sums import screen
 
-COARSE_BINS = {2: 5, 3: 3}  # by the size of the scope
+COARSE_BINS = {1: 5, 2: 5, 3: 3}  # by the size of the scope
 NEW_PER_ROUND = {2: 12, 3: 2}
 # By how many of its attributes are not yet in the model. A pair of two such is how XOR is found.
 LEAST_SCORES = (1.5, 1.5, 6.0)
-MOST_SCREENED = 150  # attributes
 MOST_CELLS = 250_000  # in the table of a pair or triple, over all classes
 _SCOPES_PER_TASK = 32
 
 
 def promising_scopes(
-    sample: Sample, residuals: Residuals, ranked: Sequence[int], current: Collection[Scope]
+    sample: Sample, residuals: Residuals, places: Sequence[int], current: Collection[Scope]
 ) -> list[Scope]:
-    """New pairs and triples for a model over `current`. `ranked` lists attributes, best first."""
+    """New pairs among `places`, and new triples, for a model over the `current` scopes."""
     used = {place for scope in current for place in scope}
-    ranked = sorted(ranked[:MOST_SCREENED], key=lambda place: (place not in used, place))
+    ranked = sorted(places, key=lambda place: (place not in used, place))
     places = sorted({*ranked} - (near_copies(sample, ranked) - used))
     pairs = [scope for scope in current if len(scope) == 2]
     paired = {place for pair in pairs for place in pair}
     triples = {tuple(sorted({*pair, place})) for pair in pairs for place in paired - {*pair}}
-    n_logits = len(sample.logits)
-    squares = residuals.weighted[:, :n_logits] * residuals.owned[:, :n_logits]
-    values = np.hstack([residuals.weighted, squares])
     # Unequal weights make every sum vary more than its total weight would suggest.
     inflation = residuals.squared_weights.sum() / sample.weights.sum()
     twin_of = twins(sample, sorted({*places, *paired}))
@@ -48,7 +44,7 @@ def promising_scopes(
         scopes = [s for s in candidates if s not in current and math.prod(sample.shape(s)) <= room]
         if not scopes:
             return []
-        scores = (_scores(sample, scopes, values) / inflation).round(8)
+        scores = (_scores(sample, scopes, residuals.screened) / inflation).round(8)
         chosen: dict[Scope, Scope] = {}
         for place in np.argsort(-scores, kind="stable"):
             scope = scopes[place]
@@ -59,6 +55,15 @@ def promising_scopes(
         return list(chosen.values())
 
     return best(list(combinations(places, 2))) + best(sorted(triples))
+
+
+def shortlist(sample: Sample, residuals: Residuals, places: Sequence[int], most: int) -> list[int]:
+    """At most `most` attributes, in table order, by a score far cheaper than their tables."""
+    if len(places) <= most:
+        return list(places)
+    batches = ([(place,) for place in places[at : at + most]] for at in range(0, len(places), most))
+    scores = np.concatenate([_scores(sample, batch, residuals.screened) for batch in batches])
+    return sorted(places[at] for at in np.argsort(-scores.round(8), kind="stable")[:most])
 
 
 def _scores(sample: Sample, scopes: Sequence[Scope], values: Floats) -> Floats:
