@@ -113,7 +113,12 @@ def on_copies():
 
 def on_scorecard():
     """What the limits on a model's size cost, over the twelve sets."""
-    for options in ({"max_interactions": 0}, {"max_interactions": 3}, {"max_attributes": 8}):
+    for options in (
+        {"max_interactions": 0},
+        {"max_interactions": 3},
+        {"max_attributes": 8},
+        {"bins": 8},
+    ):
         results = [validate(*load(name), **options) for name in suite.names()]
         loss, accuracy = np.mean([(r.log_loss, r.accuracy) for r in results], axis=0)
         print(f"{options}: log loss {loss:.4f}, accuracy {accuracy:.4f}", flush=True)

@@ -147,6 +147,12 @@ def test_cuts_are_the_users_own_or_one_per_value():
         bw.fit(rows, "y", cuts={"x9": [0]})
 
 
+@pytest.mark.parametrize("bins", [2, 5, 300])
+def test_the_number_of_bins(bins):
+    model = bw.fit(drawn(additive), "y", bins=bins)
+    assert len(model.cuts["x0"]) == bins - 1
+
+
 @pytest.mark.parametrize("scale", [1e-300, 1e300])
 def test_units_do_not_matter(scale):
     rows = drawn(additive, 500)

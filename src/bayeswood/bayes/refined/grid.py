@@ -15,8 +15,7 @@ from bayeswood.kernels.cell_sums import blur
 from bayeswood.kernels.counting import equal_frequency_gaps
 from bayeswood.stats.binning.unsupervised import midpoints, weight_by_value
 
-BINS = 32
-MOST_BLURRED = 256  # a user's own cuts may make more bins; those are then treated as levels
+MOST_BLURRED = 256  # if a user asks for more bins, they are treated as levels
 
 Scope: TypeAlias = tuple[int, ...]  # rising places among the attributes
 
@@ -33,12 +32,12 @@ def balanced_rows(table: Table, most: int, seed: int) -> Table:
     return table.take(np.sort(np.concatenate(chosen)))
 
 
-def with_bins(table: Table, schema: Schema) -> Schema:
+def with_bins(table: Table, schema: Schema, bins: int) -> Schema:
     """`schema` with cuts for each numeric column that has none."""
 
     def cut(column: Column) -> Column:
         values, weights = weight_by_value(table.numbers(column.name), table.weights)
-        gaps = _gaps(weights, BINS)
+        gaps = _gaps(weights, bins)
         return column.binned(midpoints(values[gaps], values[gaps + 1]))
 
     uncut = [column for column in schema.attributes if not column.is_coded]

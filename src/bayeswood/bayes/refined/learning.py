@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Annotated
 
+import msgspec
 import numpy as np
 
 from bayeswood.base.arrays import Floats
@@ -40,6 +42,9 @@ class RefinedOptions:
         None, "Most tables over a pair or triple of attributes; 0 gives a plain scorecard."
     )
     max_attributes: AtLeastOne | None = option(None, "Most attributes that the model may use.")
+    bins: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = option(
+        32, declared(BinningOptions)["bins"].help
+    )
     cuts: dict[str, list[float | str]] | None = option(None, declared(BinningOptions)["cuts"].help)
 
 
@@ -76,9 +81,8 @@ def _binned_rows(source: Source, options: RefinedOptions, totals: Floats) -> Tab
     table = balanced_rows(source.rows(), most, source.seed)
     own = source.schema.select(options.cuts or ())
     given = binned_schema(table, BinningOptions(cuts=options.cuts), own)
-    return table.under(
-        with_bins(table, source.schema.replacing({c.name: c for c in given.columns}))
-    )
+    schema = source.schema.replacing({column.name: column for column in given.columns})
+    return table.under(with_bins(table, schema, options.bins))
 
 
 class _Growth:
@@ -91,6 +95,7 @@ class _Growth:
         self.pieces: list[Piece] = []
         self.biases = sample.log_prior.copy()
         self.scores = np.repeat(self.biases[:, None], len(sample.table), axis=1)
+        self.loss_of_prior = log_loss(sample, self.scores)
         self.promise = dict.fromkeys(self.places, 0.0)  # each attribute's latest evidence
         # The largest of this many scores of pure noise is seldom higher.
         self.threshold = math.sqrt(2 * math.log(max(len(self.places), 2)))
@@ -113,10 +118,7 @@ class _Growth:
         sample, residuals = self.sample, Residuals(self.sample, self.scores)
         # One lucky attribute must not open the door to others. Until the model has gained twice
         # what luck could give, being in it counts for nothing, and the test is stricter.
-        gain = log_loss(sample, 0 * self.scores + sample.log_prior[:, None]) - log_loss(
-            sample, self.scores
-        )
-        proven = gain > self.threshold**2 + 2
+        proven = self.loss_of_prior - log_loss(sample, self.scores) > self.threshold**2 + 2
         current = dict.fromkeys(piece.scope for piece in self.pieces if proven)
         used = {place for scope in current for place in scope}
         scopes = [*self._singles(residuals, used), *(s for s in current if len(s) > 1)]

@@ -28,9 +28,7 @@ class BinningOptions(SignificanceOptions):
     binning: Binning = option(
         "equal-frequency", "How numeric columns are cut into bins; the last three follow the class."
     )
-    bins: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = option(
-        10, "Most bins per column, for equal frequency and equal width."
-    )
+    bins: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = option(10, "Most bins per column.")
     cuts: dict[str, list[float | str]] | None = option(
         None,
         'Your own cuts, such as {"height": [64, "<71"]}. A value on a cut goes to the bin below; '
