@@ -1,15 +1,18 @@
 """`describe`, the roles, and the files that `predict` writes."""
 
+import io
 import json
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 from support import EXAMPLES, run
 
 import bayeswood as bw
 from bayeswood.api.describing import describe
+from bayeswood.data import writers
 
 SURVEY = EXAMPLES / "hogares.sav"
 
@@ -90,3 +93,16 @@ def test_a_quantity_as_the_target():
 def test_numbers_with_a_unit(form, found):
     rows = {"a": [form.format(n % 12) for n in range(60)]}
     assert (("a", "numbers_with_unit") in kinds(describe(rows).to_dict())) == found
+
+
+@pytest.mark.parametrize(("last", "encoding"), [("z", "ascii"), ("ñ", "utf-8-sig")])
+def test_a_byte_order_mark_only_where_excel_needs_it(tmp_path, monkeypatch, last, encoding):
+    monkeypatch.setattr(writers, "_BYTES_AT_ONCE", 4)
+    tables = [pa.table({"a": ["one", "two"]}), pa.table({"a": [last]})]
+    with writers.table_writer(tmp_path / "t.csv") as write:
+        for table in tables:
+            write(table)
+    expected = f'"a"\n"one"\n"two"\n"{last}"\n'
+    assert (tmp_path / "t.csv").read_bytes() == expected.encode(encoding)
+    writers.write_csv(pa.concat_tables(tables), piped := io.BytesIO())
+    assert piped.getvalue() == expected.encode()

@@ -161,3 +161,70 @@ def test_a_missing_code_that_no_row_has(saved, caplog):
     with caplog.at_level("INFO", "bayeswood"):
         bw.read(saved(AGES), missing=["age=20", "age=99", "y=A", 77])
     assert caplog.messages == ["'99' is declared missing in column 'age', but no row has it."]
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "Total,1232.25,\n",
+        ',TOTAL:,"1,232"\n',
+        "\nTotal general,5,2\nFuente: INE,,\n",
+        "Promedio,6,",
+    ],
+)
+def test_totals_at_the_foot_are_left_out(saved, foot):
+    with pytest.warns(bw.BayeswoodWarning, match="Left out line .* row of totals"):
+        assert bw.read(saved(CLEAN + foot)).to_pydict() == ROWS
+
+
+def test_total_may_be_a_level(saved):
+    model = bw.fit(path := saved("cover,x,y\nTotal,1,1\nParcial,2,0\nTotal,3,1\n"), "y", "nb")
+    assert bw.read(path).num_rows == 3
+    assert len(model.predict(saved("cover,x\nParcial,2\nTotal,3\n"))) == 2
+    assert bw.read(saved("cover,x,y\nParcial,2,p\nTotal,3,q\n")).num_rows == 2
+
+
+def test_a_subtotal_is_named(saved):
+    with pytest.warns(bw.BayeswoodWarning) as caught:
+        assert bw.read(saved("a,x,y\nu,1,p\nTotal,1,\nv,2,q\nTotal,2,\n")).num_rows == 3
+    assert "Line 3 looks like a subtotal" in str(caught[-1].message)
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_a_repeated_header_is_left_out(saved, mark):
+    with pytest.warns(bw.BayeswoodWarning, match="repeating the header: line 5"):
+        rows = bw.read(saved((mark + CLEAN) * 2)).to_pydict()
+    assert rows == {name: cells * 2 for name, cells in ROWS.items()}
+
+
+@pytest.mark.parametrize(
+    "content", ["0.5,0.1,a\n1.5,2.1,b\n", "1,20,a\n2,30,a\n", "x,p\nx,q\ny,p\n", "3,1\n4,0\n"]
+)
+def test_a_first_row_of_data_is_not_taken_for_names(saved, content):
+    with pytest.raises(bw.BayeswoodError, match=r"looks like data.*header_row=0"):
+        bw.read(saved(content))
+    assert bw.read(saved(content), header_row=0).num_rows == content.count("\n")
+    assert bw.read(saved(content), header_row=1).num_rows == content.count("\n") - 1
+
+
+@pytest.mark.parametrize("names", ["2020,2019,y", "0,1,y", "400.5,401.25,y"])
+def test_numbers_may_be_names(saved, names):
+    assert bw.read(saved(names + "\n5,3,p\n6,2,q\n")).column_names == names.split(",")
+
+
+def test_stray_quotation_marks(saved):
+    with pytest.raises(bw.BayeswoodError, match=r"line 3 .* swallows the rows down to line 5"):
+        bw.read(saved('d,y\nx,b\n"big,a\nx,b\n"big,a\nx,b\n'))
+    with pytest.warns(bw.BayeswoodWarning, match="one row of lines 3 to 5"):
+        bw.read(saved('d,y\nx,b\n",a\nx,b\n",a\nx,b\n'))
+    assert bw.read(saved('d,y\n"1, 2, 3\nand 4",a\n5" nail,b\n')).num_rows == 2
+
+
+@pytest.mark.parametrize("blank", ["\n", ",\n"])
+@pytest.mark.parametrize("block_bytes", [*range(16, 22), 1000])
+def test_a_blank_row_among_rows_to_score(saved, monkeypatch, blank, block_bytes):
+    model = bw.fit(saved(AGES), "y", "nb")
+    monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
+    assert len(model.predict(saved(AGES + blank))) == 12
+    with pytest.warns(bw.BayeswoodWarning, match=r"1 blank row \(line 4\)"):
+        assert len(model.predict(saved(AGES.replace("26,a\n", blank)))) == 11

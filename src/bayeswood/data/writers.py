@@ -3,6 +3,7 @@
 import io
 import math
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
@@ -18,7 +19,7 @@ from bayeswood.data.readers import FORMATS
 # A sign alone, a signed number or a telephone number can do nothing in a spreadsheet.
 _FORMULA = r"^\s*(?:[=@].|[+-].*[A-Za-z][\w.]*\s*\(|[+-].*[|!]|[+-]\d+[+*/^])"
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 50_000, 1 << 20
 
 
 Write = Callable[[pa.Table], None]
@@ -61,6 +62,28 @@ def csv_writer(file: BinaryIO, delimiter: str = ",") -> Iterator[Write]:
             f"Column {name!r} has text that a spreadsheet would run as a formula, so an apostrophe "
             "was put before it. An .xlsx or .parquet file keeps such text unchanged."
         )
+
+
+@contextmanager
+def _csv_file_writer(file: BinaryIO, delimiter: str = ",") -> Iterator[Write]:
+    """Excel reads UTF-8 only after a byte-order mark, so a file that is not ASCII gets one."""
+    with csv_writer(file, delimiter) as write:
+        yield write
+    file.flush()
+    if (path := Path(file.name)).is_file():  # a pipe feeds a program
+        with path.open("r+b") as saved:
+            if not all(map(bytes.isascii, iter(lambda: saved.read(_BYTES_AT_ONCE), b""))):
+                _prepend(BOM_UTF8, saved)
+
+
+def _prepend(start: bytes, file: BinaryIO) -> None:
+    for place in reversed(range(0, file.seek(0, io.SEEK_END), _BYTES_AT_ONCE)):
+        file.seek(place)
+        piece = file.read(_BYTES_AT_ONCE)
+        file.seek(place + len(start))
+        file.write(piece)
+    file.seek(0)
+    file.write(start)
 
 
 def _defused(cells: pa.ChunkedArray, name: str, defused: dict[str, None]) -> pa.ChunkedArray:
@@ -145,7 +168,7 @@ def _gzip_writer(file: BinaryIO) -> Iterator[Write]:
 
 
 _WRITERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Write]]] = {
-    ".tsv": lambda file: csv_writer(file, "\t"),
+    ".tsv": lambda file: _csv_file_writer(file, "\t"),
     ".gz": _gzip_writer,
     ".parquet": _parquet_writer,
     ".pq": _parquet_writer,
@@ -159,7 +182,7 @@ def table_writer(path: PathLike) -> Iterator[Write]:
     suffix = Path(path).suffix.lower()
     if suffix not in _WRITERS and suffix in FORMATS:
         raise BayeswoodError(f"Cannot write {suffix} files. Use .csv, .parquet or .xlsx.")
-    with writing(path) as file, _WRITERS.get(suffix, csv_writer)(file) as write:
+    with writing(path) as file, _WRITERS.get(suffix, _csv_file_writer)(file) as write:
         yield write
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from bayeswood.base.arrays import Indices
 from bayeswood.data.readers import Raw, Request
+from bayeswood.data.readers.body import Header
 from bayeswood.data.readers.delimited import (
     CODED_TEXT,
     SMALL_BYTES,
@@ -19,7 +20,7 @@ from bayeswood.data.readers.delimited import (
     Surprise,
     row_blocks,
 )
-from bayeswood.data.readers.grid import FillerSigns, Header, body_of, coded, filler_in, filler_signs
+from bayeswood.data.readers.grid import FillerSigns, body_of, coded, filler_in, filler_signs
 from bayeswood.data.readers.layout import rows_of
 from bayeswood.data.reading import reading_table
 

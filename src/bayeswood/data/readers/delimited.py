@@ -11,12 +11,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.work import check_cancelled, parallel_map, progress, thread_count
+from bayeswood.data import arrow
 from bayeswood.data.kinds import shared_way, survey_of
-from bayeswood.data.numbers import PLAIN
+from bayeswood.data.numbers import PLAIN, is_number
 from bayeswood.data.readers import Raw, Request
+from bayeswood.data.readers.body import may_label_a_total
 from bayeswood.data.readers.grid import gathered, without_filler
 from bayeswood.data.readers.layout import DELIMITERS, Layout, layout_of, rows_of
 from bayeswood.data.readers.text import Text
@@ -25,6 +28,7 @@ from bayeswood.data.values import MISSING_AMONG_NUMBERS
 SMALL_BYTES = 100_000
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _MOST_RETRIES = 3
+_FOOT_BYTES = 65_536
 _MOST_BLOCKS_IN_A_VALUE = 8
 
 Types = dict[str, pa.DataType]
@@ -157,11 +161,78 @@ def _parsed(layout: Layout, types: Types, nulls: list[str], decimal: str, block:
         return csv.read_csv(pa.BufferReader(block or b"\n"), how, split, convert)
 
     try:
-        return _without_blank_rows(parse, block, layout)
+        table = _without_blank_rows(parse, block, layout)
     except pa.ArrowInvalid as error:
         if column := re.match(r"In CSV column #(\d+)", str(error)):
             raise Surprise(layout.header.names[int(column[1])]) from None
         raise Irregular from None
+    if (
+        _may_end_in_totals(block, layout)
+        or _may_repeat_header(table, block, layout)
+        or _may_join_rows(table, block, layout)
+        or (layout.header.scored and _may_have_gaps(table, block, layout))
+    ):
+        raise Irregular
+    return table
+
+
+def _may_end_in_totals(block: bytes, layout: Layout) -> bool:
+    lines = block[-_FOOT_BYTES:].rstrip(b" \r\n" + layout.delimiter.encode()).rsplit(b"\n", 5)[-5:]
+    texts = (line.decode(errors="replace").replace('"', "") for line in lines)
+    for cells in (text.split(layout.delimiter) for text in texts):
+        label, *rest = list(filter(None, map(str.strip, cells))) or [""]
+        # Splitting so roughly may cut a quoted number in pieces, but each still has a digit.
+        if may_label_a_total(label) and not any(
+            cell.isalpha() and cell not in MISSING_AMONG_NUMBERS for cell in rest
+        ):
+            return True
+    return False
+
+
+def _may_repeat_header(table: pa.Table, block: bytes, layout: Layout) -> bool:
+    written = layout.header.written[1:]
+    pairs = list(zip(written, table.columns[1:], strict=True))
+    numeric = (name for name, column in pairs if column.type not in (CODED_TEXT, pa.string()))
+    if not all(is_number(name) or name in MISSING_AMONG_NUMBERS for name in numeric):
+        return False
+    levels = [
+        (name, c.chunks[0].dictionary) for name, c in pairs if c.type == CODED_TEXT and len(c)
+    ]
+    levels.sort(key=lambda pair: len(pair[1]))
+    if not all(name in texts.to_pylist() for name, texts in levels):
+        return False
+    cells = (b'"?%s"?' % re.escape(name.replace('"', '""').encode()) for name in written)
+    mark = re.escape(layout.delimiter.encode()) + b" *"
+    return any(written) and bool(re.search(mark + mark.join(cells), block))
+
+
+def _may_join_rows(table: pa.Table, block: bytes, layout: Layout) -> bool:
+    """Whether a value with line breaks has as many delimiters as a row."""
+    if b'"' not in block or _line_count(block) <= table.num_rows:
+        return False
+    texts = (column for column in table.columns if column.type in (CODED_TEXT, pa.string()))
+    return any(
+        "\n" in text and text.count(layout.delimiter) >= table.num_columns - 1
+        for column in texts
+        for text in arrow.distinct(column)[0]
+    )
+
+
+def _may_have_gaps(table: pa.Table, block: bytes, layout: Layout) -> bool:
+    """Whether a blank line has a row after it."""
+    if _line_count(block) <= table.num_rows:
+        return False
+    mark = layout.delimiter.encode()
+    return bool(_blank_line(mark).search(block.rstrip(b" \t\r\n" + mark)))
+
+
+def _line_count(block: bytes) -> int:
+    breaks = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+    return int(breaks) + (not block.endswith(b"\n"))
+
+
+def _blank_line(mark: bytes) -> re.Pattern[bytes]:
+    return re.compile(rb'(?m)^(?:[ \t\r%s]|"")*\n' % re.escape(mark))
 
 
 def _without_blank_rows(
@@ -179,7 +250,7 @@ def _without_blank_rows(
             return table
     except pa.ArrowInvalid as error:
         failure = error
-    without_blank_lines = re.sub(rb'(?m)^(?:[ \t\r%s]|"")*\n' % re.escape(mark), b"", block)
+    without_blank_lines = _blank_line(mark).sub(b"", block)
     if len(without_blank_lines) < len(block):
         if b'"' in block or _has_foot(block, mark):
             raise Irregular
@@ -212,10 +283,15 @@ def below_header(block: bytes, layout: Layout) -> bytes:
 def row_blocks(text: Text, layout: Layout) -> Iterator[bytes]:
     """The text below the header, in blocks that never end inside quotation marks."""
     held: list[bytes] = []
-    quotes = 0
+    quotes, after_blank = 0, False
+    spaces = b" \t\r\n" + layout.delimiter.encode()
     for number, block in enumerate(text.blocks()):
         if not number:
             block = below_header(block, layout)
+        if layout.header.scored and block:  # a gap between two blocks shows in neither
+            if after_blank and block.strip(spaces):
+                raise Irregular
+            after_blank = not block[block.rfind(b"\n", 0, -1) + 1 :].strip(spaces)
         held.append(block)
         quotes += block.count(b'"') if b'"' in block else 0
         if quotes % 2 == 0:

@@ -5,7 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,28 +13,15 @@ import pyarrow as pa
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, note
 from bayeswood.data import arrow
 from bayeswood.data.limits import check_columns
-from bayeswood.data.numbers import is_number
+from bayeswood.data.numbers import is_number, number_readings
 from bayeswood.data.readers import Request
-from bayeswood.data.values import folded
+from bayeswood.data.readers.body import Header, Row, data_rows, is_blank, may_label_a_total
+from bayeswood.data.values import MISSING_AMONG_NUMBERS, folded
 
-Row: TypeAlias = tuple[int, list[str]]  # the number of its last line, from 1, and its cells
 FillerSigns: TypeAlias = dict[str, range | None]
 HEAD_ROWS = 200
 _MOST_TITLE_ROWS = 30
 _BATCH_CELLS = 200_000
-
-
-class Header(NamedTuple):
-    """The line after which the rows start, and a different name for each column."""
-
-    line: int
-    names: list[str]
-    unnamed: frozenset[str]
-
-
-def is_blank(cells: Sequence[str]) -> bool:
-    """Whether a row has nothing but separators and spaces."""
-    return not any(map(str.strip, cells))
 
 
 def header_of(head: list[Row], request: Request, source: str) -> Header:
@@ -44,6 +31,12 @@ def header_of(head: list[Row], request: Request, source: str) -> Header:
     line = request.options.header_row
     if line is None:
         line, cells = _likely_header(head, request)
+        if not request.schema and _holds_values(cells, [c for at, c in head if at > line]):
+            raise BayeswoodError(
+                f"Line {line} of {source} looks like data, not column names: {listed(cells, 5)}. "
+                f"If there is no header, use {as_typed('header_row', 0)}; if those are the names, "
+                f"{as_typed('header_row', line)}."
+            )
     elif line == 0:
         cells = [""] * len(head[0][1])
     elif not (cells := dict(head).get(line, [])):
@@ -83,6 +76,28 @@ def _likely_header(head: list[Row], request: Request) -> Row:
         if best is not None and len(top[best][1]) == length and filled[best] >= max(filled):
             break
     return top[best or 0]
+
+
+def _holds_values(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether the row that would be the header is just like the rows below it."""
+    below = [row for row in below if len(row) == len(cells) and row != cells]
+    numbers, texts_recur = list[float](), list[bool]()
+    for cell, column in zip(map(str.strip, cells[:100]), zip(*below, strict=True), strict=False):
+        values = set(map(str.strip, column)) - MISSING_AMONG_NUMBERS
+        if cell in MISSING_AMONG_NUMBERS or values <= {cell}:  # a tick box may hold its own name
+            continue
+        if (2 * sum(map(is_number, values)) > len(values)) != is_number(cell):
+            return False
+        if is_number(cell):
+            numbers.append(float(np.nanmin(number_readings(cell))))
+        else:
+            texts_recur.append(cell in values)
+    if not numbers:
+        return len(texts_recur) > 1 and sum(texts_recur) >= 0.8 * len(texts_recur)
+    # Years, wavelengths and the numbers of questions do serve as names, and they come in order.
+    steps = {later - earlier for earlier, later in pairwise(numbers)}
+    in_order = min(steps, default=1) > 0 and (texts_recur or steps == {1})
+    return any(texts_recur) or not (in_order or all(1900 <= n <= 2100 for n in numbers))
 
 
 def _follows_header(head: list[Row], place: int) -> bool:
@@ -127,7 +142,10 @@ def _named(line: int, cells: list[str], request: Request) -> Header:
     if request.schema:
         absent = {folded(c.name): c.name for c in request.schema.columns if c.name not in taken}
         names = [n if n in request.schema else absent.pop(folded(n), n) for n in names]
-    return Header(line, names, frozenset(unnamed if line else ()))
+    columns = request.schema.columns if request.schema else ()
+    levels = (level for c in columns for level in c.levels or () if isinstance(level, str))
+    totals = frozenset(map(folded, filter(may_label_a_total, levels)))
+    return Header(line, names, frozenset(unnamed if line else ()), cells, bool(columns), totals)
 
 
 def gathered(rows: Iterable[Row], header: Header, source: str) -> tuple[pa.Table, Sequence[int]]:
@@ -137,7 +155,7 @@ def gathered(rows: Iterable[Row], header: Header, source: str) -> tuple[pa.Table
 
 def body_of(rows: Iterable[Row], header: Header, source: str) -> Iterator[Row]:
     """The rows that hold data, each as wide as the header."""
-    return _checked(_body(rows, header), header, source)
+    return _checked(data_rows(rows, header), header, source)
 
 
 def coded(body: Iterator[Row], header: Header) -> tuple[pa.Table, Sequence[int]]:
@@ -157,32 +175,6 @@ def coded(body: Iterator[Row], header: Header) -> tuple[pa.Table, Sequence[int]]
         for numbers, texts in zip(codes, seen, strict=True)
     ]
     return pa.Table.from_arrays(columns, names=header.names), lines
-
-
-def _body(rows: Iterable[Row], header: Header) -> Iterator[Row]:
-    """The rows without the blank ones, and without notes set off at the foot of the table."""
-    notes: list[Row] = []
-    after_blank = started = False
-    for row in rows:
-        line, cells = row
-        if line <= header.line:
-            continue
-        if is_blank(cells):
-            after_blank = started
-        elif after_blank and len(header.names) > 1 and _is_note(cells):
-            notes.append(row)
-        else:
-            yield from notes
-            yield row
-            notes, after_blank, started = [], False, True
-    if notes:
-        note(
-            f"Skipped {counted(len(notes), 'line')} of notes at the foot, from line {notes[0][0]}."
-        )
-
-
-def _is_note(cells: list[str]) -> bool:
-    return is_blank(cells[1:]) and " " in cells[0].strip()
 
 
 def _checked(rows: Iterable[Row], header: Header, source: str) -> Iterator[Row]:

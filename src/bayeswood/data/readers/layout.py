@@ -4,13 +4,14 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from typing import NamedTuple
 
-from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.base.messages import BayeswoodError, as_typed, warn
 from bayeswood.data.limits import MOST_LINE_BYTES, check_columns
 from bayeswood.data.readers import Request
-from bayeswood.data.readers.grid import HEAD_ROWS, Header, Row, header_of, is_blank
+from bayeswood.data.readers.body import Header, Row, is_blank
+from bayeswood.data.readers.grid import HEAD_ROWS, header_of
 from bayeswood.data.readers.text import Text
 
 # In order of preference: a comma that splits every line as evenly as another may be a decimal one.
@@ -89,13 +90,24 @@ def _split(lines: Iterable[str], delimiter: str, spaced: bool) -> Iterator[Row]:
 def rows_of(text: Text, layout: Layout) -> Iterator[Row]:
     """Every row below the header, blank or not."""
     skipped, last = layout.header.line, 0
-    lines = chain(islice(text.lines(), skipped, None), [_END])
+    lines, again = tee(chain(islice(text.lines(), skipped, None), [_END]))
+    warned = False
     try:
         for line, cells in _split(lines, layout.delimiter, layout.spaced):
             if cells and cells[-1].endswith(_END):
                 if cells == [_END]:
                     return
                 break
+            if line == last + 1:
+                next(again)
+            elif _joins_rows(list(islice(again, line - last)), layout, skipped + last + 1, text):
+                if not warned:
+                    warn(
+                        f"Quotation marks make one row of lines {skipped + last + 1} to "
+                        f"{skipped + line} of {text.name}, though each looks like a row. If they "
+                        "are stray marks, remove them all."
+                    )
+                warned = True
             last = line
             yield skipped + line, cells
     except csv.Error:  # a value past the limit on size
@@ -104,3 +116,17 @@ def rows_of(text: Text, layout: Layout) -> Iterator[Row]:
         f"A quotation mark in line {skipped + last + 1} of {text.name} is never closed. "
         "Close it or remove it."
     )
+
+
+def _joins_rows(lines: list[str], layout: Layout, first: int, text: Text) -> bool:
+    """Whether each line of one row could be a row itself. Quotes that do not pair are refused."""
+    delimiter, marks = layout.delimiter, len(layout.header.names) - 1
+    try:
+        next(csv.reader(lines, delimiter=delimiter, skipinitialspace=layout.spaced, strict=True))
+    except csv.Error:
+        if any(delimiter in line for line in lines[1:-1]) or lines[0].count(delimiter) >= marks:
+            raise BayeswoodError(
+                f"A quotation mark in line {first} of {text.name} is not closed, so it swallows "
+                f"the rows down to line {first + len(lines) - 1}. Close it or remove it."
+            ) from None
+    return marks > 0 and all(line.count(delimiter) == marks for line in lines if line.strip())

@@ -13,14 +13,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from bayeswood.base.messages import BayeswoodError, as_typed, listed, note, unknown
 from bayeswood.data.limits import check_sheet, check_unpacked
 from bayeswood.data.readers import Raw, Request
-from bayeswood.data.readers.grid import (
-    HEAD_ROWS,
-    Row,
-    gathered,
-    header_of,
-    is_blank,
-    without_filler,
-)
+from bayeswood.data.readers.body import Row, is_blank
+from bayeswood.data.readers.grid import HEAD_ROWS, gathered, header_of, without_filler
 from bayeswood.data.values import as_level
 
 
