@@ -161,7 +161,7 @@ def _nominal(cells: pa.ChunkedArray, column: Column, notes: Notes) -> tuple[Colu
     column = replace(
         column, levels=tuple(levels), level_labels=labels if any(labels) else (), fold=notes.fold
     )
-    return column, places if found == levels else codes.take(places)
+    return column, arrow.recoded(places, codes)
 
 
 def check_finite(numbers: Floats, name: str, start: int = 0) -> None:
