@@ -19,10 +19,12 @@ from timing import whole_process
 
 import bayeswood as bw
 
-BASE = {"rows": 20_000, "columns": 12, "levels": 8, "classes": 3}
+BASE = {"rows": 10_000, "columns": 8, "levels": 8, "classes": 3}
+# Each starts large enough that fixed costs hide no growth.
+STARTS = {"rows": 100_000, "columns": 50, "levels": 300, "classes": 10}
 WORKS = ("nb", "c45", "refined-nb", "tan", "predict")
-# All else needs at most ten times the work. Sorting and a tree's depth add a logarithm.
-NEEDED = {("c45", "rows"): 15, ("tan", "columns"): 100}
+# A tree gets deeper with more rows, and tan has a table for each pair. All else needs ten times.
+NEEDED = {("c45", "rows"): 15, ("tan", "columns"): 100, ("tan", "levels"): 100}
 LEAST_MEGABYTES = 5  # less than this is lost in the allocator's own reserves
 
 
@@ -48,7 +50,7 @@ def measure_here(work, shape):
     warnings.simplefilter("ignore")
     table, method = table_of(**shape), "nb" if work == "predict" else work
     bw.fit(table[:200], "class", method)  # so that imports are not counted
-    model = bw.fit(table[:20_000], "class", method) if work == "predict" else None
+    model = bw.fit(table[: BASE["rows"]], "class", method) if work == "predict" else None
     on_linux = sys.platform == "linux"
     if on_linux:
         Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
@@ -67,15 +69,16 @@ def measure(work, shape):
 
 def main(works):
     for work in works:
-        seconds, memory = measure(work, BASE)
-        print(f"{work}, {BASE}: {seconds:.3g} s, {memory:.0f} MB")
-        for axis, size in BASE.items():
+        print(work)
+        for axis, size in STARTS.items():
+            seconds, memory = measure(work, BASE | {axis: size})
             longer, larger = measure(work, BASE | {axis: 10 * size})
-            growth = longer / seconds, larger / max(memory, LEAST_MEGABYTES)
+            growth = max(longer / seconds, larger / max(memory, LEAST_MEGABYTES))
             needed = NEEDED.get((work, axis), 10)
             print(
-                f"    10x {axis}: {growth[0]:.1f}x the time, {larger:.0f} MB "
-                f"(at most {needed}x needed{', MISSED' if max(growth) > 2 * needed else ''})",
+                f"    {size:,} to {10 * size:,} {axis}: {seconds:.3g} to {longer:.3g} s, "
+                f"{memory:.0f} to {larger:.0f} MB; {growth:.1f}x "
+                f"(needs up to {needed}x{', MISSED' if growth > 2 * needed else ''})",
                 flush=True,
             )
 
