@@ -16,7 +16,9 @@ from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.kernels.counting import recode
 from bayeswood.kernels.hashing import TextNumbers
 
-_NUMPY_TYPES = {pa.int32(): np.int32, pa.int64(): np.int64, pa.float64(): np.float64}
+_NUMPY_TYPES = {
+    pa.from_numpy_dtype(kind): kind for kind in (np.int8, np.int16, np.int32, np.int64, np.float64)
+}
 _OFFSET_TYPES = {pa.string(): np.int32, pa.large_string(): np.int64}
 
 
