@@ -23,7 +23,6 @@ def scripts(quick):
         ["refined_speed.py", "100k", *([] if quick else ["1m"])],
         ["networks.py"],
         ["tan.py"],
-        *([] if quick else [["scaling.py"]]),
     ]
 
 

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
+import bayeswood as bw
 from bayeswood.data import arrow
 from bayeswood.kernels.counting import assign_bins
 from bayeswood.stats.binning.unsupervised import weight_by_value
@@ -47,3 +48,30 @@ def test_a_view_of_the_users_numbers_cannot_be_written_to():
     numbers = arrow.to_numpy(pa.array(np.arange(5.0))[2:], np.float64, np.nan)
     assert numbers.tolist() == [2, 3, 4]
     assert not numbers.flags.writeable
+
+
+@pytest.mark.parametrize(("texts", "values"), [([], []), ([None], []), (["", None], [""])])
+def test_columns_with_no_letters(texts, values):
+    found, places = arrow.distinct(pa.chunked_array([texts], pa.string()))
+    assert (found, places.tolist()) == (values, list(range(len(texts))))
+
+
+def test_dictionary_codes_out_of_range_are_missing():
+    def table(codes):
+        column = pa.DictionaryArray.from_arrays(pa.array(codes, "int32"), ["a", "b"], safe=False)
+        return pa.table({"x": column, "y": ["no", "yes", "no", "yes"]})
+
+    broken, clean = table([0, 1, -7, 10**9]), table([0, 1, None, None])
+    assert_array_equal(
+        bw.fit(broken, "y", "nb").predict_proba(broken),
+        bw.fit(clean, "y", "nb").predict_proba(clean),
+    )
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 5])
+def test_rows_score_the_same_together_as_alone(n_classes):
+    rng = np.random.default_rng(0)
+    rows = {name: rng.normal(size=700) for name in "abc"} | {"y": rng.integers(n_classes, size=700)}
+    model = bw.fit(rows, "y", "tan")
+    alone = [list(model.predict_one(row).values()) for row in pa.table(rows).to_pylist()]
+    assert_array_equal(model.predict_proba(rows), alone)

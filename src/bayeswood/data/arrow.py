@@ -51,7 +51,9 @@ def _view(chunk: pa.Array, dtype: Any, extra: int = 0) -> npt.NDArray[Any]:
 def recoded(codes: Ints, new_codes: Sequence[int] | Ints, in_place: bool = False) -> Ints:
     """`new_codes[codes]`. If that changes nothing, it is `codes` itself."""
     new_codes = np.array(new_codes, np.int32)
-    if (new_codes == np.arange(len(new_codes))).all():
+    unchanged = (new_codes == np.arange(len(new_codes))).all()
+    # Arrow lets a dictionary column hold codes out of range, which must not reach a kernel.
+    if unchanged and codes.view(np.uint32).max(initial=0) < len(new_codes):
         return codes
     result = codes if in_place else np.empty_like(codes)
     recode(codes, new_codes, result)

@@ -33,6 +33,12 @@ class Predictor(Saved, frozen=True, eq=False, tag_field="kind"):
 
     def probabilities(self, table: Table) -> Floats:
         """Shape (rows, classes). The table must have this model's levels; its cuts are ignored."""
+        result, impossible = self.scored(table)
+        warn_of_impossible(impossible)
+        return result
+
+    def scored(self, table: Table) -> tuple[Floats, int]:
+        """The `probabilities`, and the number of rows that every class rules out."""
         table = table.under(Schema(self.schema.attributes))
         result = np.zeros((len(table), len(self.schema.classes)))
         width = len(self.schema.attributes) + len(self.schema.classes)
@@ -46,8 +52,7 @@ class Predictor(Saved, frozen=True, eq=False, tag_field="kind"):
 
         with progress("Predicting", len(table)) as advance:
             starts = range(0, len(table), step)
-            warn_of_impossible(sum(parallel_map(score_block, starts, len(table) * width)))
-        return result
+            return result, sum(parallel_map(score_block, starts, len(table) * width))
 
 
 def warn_of_impossible(n_rows: int) -> None:
