@@ -10,7 +10,9 @@ import os
 import pickle
 import sys
 import tempfile
+import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 from timing import BAYESWOOD, survey, timed, whole_process
@@ -54,19 +56,23 @@ def growth(seconds, small):
 
 def on_a_cluster(rows, folder):
     try:
-        from distributed import LocalCluster
+        from distributed import Client, LocalCluster
     except ImportError:
         print("Dask: not installed")
         return
     path, local = survey(rows), bw.load(folder / "model.json")
     for workers in (1, 2):
         how = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-        with LocalCluster(n_workers=workers, **how) as cluster:
-            address = cluster.scheduler_address
-            seconds, model = timed(lambda: bw.fit(path, "welfare", "nb", scheduler=address), 1)  # noqa: B023
+        with LocalCluster(n_workers=workers, **how) as cluster, Client(cluster) as client:
+            work = partial(bw.fit, path, "welfare", "nb", scheduler=cluster.scheduler_address)
+            before = sum(client.run(time.process_time).values())
+            seconds, model = timed(work, runs=1)
+            busy = sum(client.run(time.process_time).values()) - before
         if "sample_size" in local.to_dict():
             assert str(model) == str(local)
-        print(f"nb on {workers} worker(s) of one thread: {seconds:.3g} s")
+        print(
+            f"nb on {workers} worker(s) of one thread: {seconds:.3g} s, {busy:.3g} s of processor time"
+        )
     for label, (sent, *returned) in TRAFFIC.items():
         print(
             f"    {label}: {sent:,} bytes to each worker; {sum(returned) // len(returned):,} "

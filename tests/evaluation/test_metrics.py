@@ -96,7 +96,7 @@ def test_undefined_figures_are_not_zero(tmp_path):
         assert figure["never"] is None
     assert str(result).splitlines()[-1].split() == ["never", *["undefined"] * 5]
     printed = json.loads(run("evaluate", path, "-t", "y", "-m", "nb", "--json").stdout)
-    assert printed["recall"] == [1, 1, 0, None]
+    assert printed["recall"] == dict(zip(printed["classes"], [1, 1, 0, None], strict=True))
 
 
 def test_one_class_has_no_kappa_or_roc_area():

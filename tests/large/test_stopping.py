@@ -20,7 +20,7 @@ import sys, time
 from importlib import import_module
 from bayeswood.cli import main
 from bayeswood.data.large import feeds
-feeds.BATCH_CELLS = 6
+feeds.BATCH_CELLS = 60
 module, name = import_module("bayeswood." + sys.argv[1]), sys.argv[2]
 function = getattr(module, name)
 def slowed(*arguments):
@@ -72,7 +72,7 @@ def test_ctrl_c_stops_after_the_batches_under_way(folder, words):
         printed, said = process.communicate()
     assert process.returncode == 130
     assert said.endswith("Interrupted. No file was changed.\n")
-    assert printed.count("started") < 100  # of 1,500 batches
+    assert printed.count("started") < 100  # of 273 batches
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from contextlib import closing
 import numpy as np
 import pandas as pd
 import pytest
+import sqlalchemy
+from databases import postgres_url  # noqa: F401
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -195,6 +197,22 @@ def test_a_database_column_that_changes_type(tmp_path, late):
     )
 
 
+def test_a_server_streams_its_rows(survey, tmp_path, postgres_url):  # noqa: F811
+    engine = sqlalchemy.create_engine(postgres_url, poolclass=sqlalchemy.NullPool)
+    survey.to_sql("streamed", engine, index_label="key")
+    expected = saved(bw.fit(stored(survey, tmp_path, "parquet"), "y", "nb", memory=1))
+    for options in (
+        {"table": "streamed"},
+        {"query": "-- all\nselect * from streamed order by key"},
+    ):
+        assert saved(bw.fit(postgres_url, "y", "nb", id="key", memory=1, **options)) == expected
+
+
+def test_the_target_is_a_name(survey):
+    with pytest.raises(bw.BayeswoodError, match=r"not a Series.*estimators"):
+        bw.fit(survey, survey["y"])
+
+
 def test_declared_levels_keep_their_order(survey, tmp_path):
     survey["area"] = pd.Categorical(survey["area"], ["urban", "unused", "rural"])
     model = bw.fit(stored(survey, tmp_path, "parquet"), "y", "nb", memory=1)
@@ -216,9 +234,9 @@ def test_update_streams(survey, tmp_path):
 def test_a_method_that_keeps_its_rows_is_refused(survey, tmp_path):
     assert learner_of("lbr").needs == "rows"
     path = stored(survey, tmp_path, "csv")
-    with pytest.raises(bw.BayeswoodError, match=r"lbr keeps all its rows.*memory='2MB'"):
+    with pytest.raises(bw.BayeswoodError, match=r"lbr keeps all its rows.*memory='1MB'"):
         bw.fit(path, "y", "lbr", memory=1)
-    assert bw.fit(path, "y", "lbr", memory="2MB").method == "lbr"
+    assert bw.fit(path, "y", "lbr", memory="1MB").method == "lbr"
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.csv.gz", "out.parquet", "out.xlsx"])

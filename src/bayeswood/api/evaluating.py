@@ -34,7 +34,9 @@ class Evaluation(Reported, results.Evaluation):
     """A method's results on held-out rows. Every figure honours the rows' weights.
 
     `probabilities`, `folds` and `rows` have one entry for each prediction, in input order, repeat
-    after repeat. A figure that has no definition is None.
+    after repeat; for rows that went in batches, they cover a sample. `method` is the method's name
+    and `classes` the order of the probability columns. `attributes_by_fold` lists what each fold's
+    model used, and `n_attributes` is their mean number. A figure that has no definition is None.
     """
 
     def __init__(self, label: str, run: Run, plan: AnyPlan, deciding: DecisionOptions) -> None:

@@ -12,7 +12,7 @@ from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, as_typed, warn
 from bayeswood.base.options import as_dict
 from bayeswood.base.work import using_threads
-from bayeswood.data.large.sizing import CELL_BYTES, SAMPLE_SHARE
+from bayeswood.data.large.sizing import size_text
 from bayeswood.data.training import Training
 from bayeswood.engines.source import MemorySource, Source
 from bayeswood.models import file
@@ -77,8 +77,7 @@ def sample_size_of(source: Source, method: str) -> int | None:
     size, needs = len(source.rows()), methods.learner_of(method).needs
     if size == source.n_rows:
         return None
-    wanted = CELL_BYTES * source.n_rows * len(source.schema.columns) / SAMPLE_SHARE
-    more = as_typed("memory", f"{wanted // 10**6 + 1:.0f}MB")
+    more = as_typed("memory", size_text(source.memory_needed))
     if needs == "rows":
         raise BayeswoodError(
             f"{method} keeps all its rows, and these {source.n_rows:,} do not fit in the memory "

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from bayeswood.base.messages import warn
+from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import parse
 from bayeswood.base.work import RunOptions
 from bayeswood.data import reading
@@ -48,6 +48,11 @@ class Job:
 
         `only_in_memory` names work that cannot go in batches, for which they are refused.
         """
+        if not isinstance(target, str | None):
+            raise BayeswoodError(
+                f"The target must be the name of a column, not a {type(target).__name__}. For X "
+                "and y apart, use the classifiers of bayeswood.estimators."
+            )
         request = Request(self.reading, self.roles, like)
         return opened(data, request, self.run, target, only_in_memory)
 
@@ -74,7 +79,7 @@ class Job:
 
     def training(self, data: Any, target: str | None) -> Training:
         """All of `data` in memory, for work that cannot go in batches."""
-        rows = opened(data, Request(self.reading, self.roles, None), self.run, target, "This job")
+        rows = self.opened(data, target, only_in_memory="This job")
         return checked(training_table(rows, target))
 
 

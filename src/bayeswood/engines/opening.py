@@ -11,7 +11,7 @@ import pyarrow as pa
 from bayeswood.base.messages import BayeswoodError, as_typed, note
 from bayeswood.base.work import BatchOptions
 from bayeswood.data import reading
-from bayeswood.data.large.sizing import CELL_BYTES, format_of, memory_needed
+from bayeswood.data.large.sizing import CELL_BYTES, format_of, memory_needed, size_text
 from bayeswood.data.readers import STANDARD_INPUT, Raw, Request
 from bayeswood.data.readers.frames import is_dask_frame, stacked
 
@@ -67,7 +67,9 @@ def _batches(
             return batches
     if can_split and (needed := sum(map(memory_needed, paths))) > options.budget:
         _go_in_batches(needed, options, only_in_memory)
-        return _from_files(paths, request)
+        batches = _from_files(paths, request)
+        batches.memory_needed = needed
+        return batches
     if reading.is_url(data) or (formats == {"sql"} and len(paths) == 1):
         from bayeswood.data.readers import sql
 
@@ -105,7 +107,7 @@ def _from_tables(
 def _go_in_batches(needed: float, options: BatchOptions, only_in_memory: str | None) -> None:
     allowed = as_typed("memory", options.memory)
     if only_in_memory:
-        more = as_typed("memory", f"{needed // 10**6 + 1:.0f}MB")
+        more = as_typed("memory", size_text(needed))
         raise BayeswoodError(
             f"{only_in_memory} needs all the rows in memory, and they take more than {allowed}. "
             f"Allow more, as in {more}, or give fewer rows."

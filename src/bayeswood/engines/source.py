@@ -27,6 +27,7 @@ class Source(ABC):
     schema: Schema
     n_rows: int
     seed: int
+    memory_needed: float = 0  # the budget at which `rows` would give them all
 
     @abstractmethod
     def total(self, measure: Callable[[Table], list[A]]) -> list[A]:

@@ -81,6 +81,8 @@ class StreamSource(Source):
             share, drawn = wanted / drawn.n_rows, _Drawn()
             drawn = self._drawn(share)
         self.n_rows, self._class_weights = drawn.n_rows, drawn.class_weights
+        as_sample = CELL_BYTES * self.n_rows * len(self.schema.columns) / SAMPLE_SHARE
+        self.memory_needed = min(as_sample, batches.memory_needed or as_sample)
         self.mean_survey_weight = None
         if survey_weights:
             self.mean_survey_weight = float(drawn.class_weights.sum()) / self.n_rows

@@ -181,7 +181,10 @@ class Evaluation(Shown):
             **{name: getattr(self, name) for name in _DECISION_FIGURES if self._decides},
             "classes": self.classes,
             "confusion": self.confusion.tolist(),
-            **{name: list(getattr(self, name).values()) for name in _CLASS_FIGURES},
+            **{
+                name: {str(label): each for label, each in getattr(self, name).items()}
+                for name in _CLASS_FIGURES
+            },
             "calibration": [each._asdict() for each in self.calibration],
         }
 

@@ -5,16 +5,15 @@ from typing import Any
 import click
 
 from bayeswood.api import describing
+from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
-from bayeswood.data.readers import ReadOptions
-from bayeswood.data.roles import Roles
 
 
 @click.command()
 @click.argument("data")
-@click.option("--target", "-t", metavar="COLUMN", help="Column to be predicted.")
+@click.option("--target", "-t", metavar="COLUMN", help="Column to predict.")
 @flags.as_json
-@flags.flags_for(Roles, ReadOptions)
+@flags.flags_for(*SHARED_OPTIONS)
 def describe(data: str, target: str | None, as_json: bool, **options: Any) -> None:
     """Show how DATA is read, what each column holds, and what looks wrong.
 

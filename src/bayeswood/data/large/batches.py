@@ -106,6 +106,8 @@ def _write(table: pa.Table, sink: Any) -> None:
 class Batches:
     """The rows of a feed, as its reader found them, under one Arrow `schema`."""
 
+    memory_needed: float | None = None  # the budget at which they would be read whole, if known
+
     def __init__(self, feed: Feed, store: Store) -> None:
         self.feed, self._store = feed, store
         self._receipts = self._loaded()

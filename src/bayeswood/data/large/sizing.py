@@ -17,6 +17,11 @@ def format_of(path: Path) -> str:
     return FORMATS.get(suffix_of(path), "delimited")
 
 
+def size_text(size: float) -> str:
+    """A round value of the option `memory` that is above `size` bytes."""
+    return f"{size // 10**6 + 1:.0f}MB" if size < 10**9 else f"{size // 10**9 + 1:.0f}GB"
+
+
 def memory_needed(path: Path) -> float:
     """Roughly the bytes that the rows of a text or Parquet file take in memory."""
     with reading_table(path) as path:
