@@ -114,7 +114,7 @@ def test_help_has_a_line_to_paste(command):
         (["predict", "m.json", "other.csv"], "lacks 'alcohol'"),
         (["fit", "wine.csv", "-t", "class", "-m", "J48"], "the method 'c45'"),
         (["predict", "m.json", "./out.csv"], "out.csv is the input"),
-        (["network", "learn", "out.csv"], "out.csv is the input"),
+        (["fit", "out.csv", "-t", "y"], "out.csv is the input"),
         (["fti"], "Did you mean 'fit'?"),
     ],
 )

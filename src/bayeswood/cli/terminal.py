@@ -64,7 +64,7 @@ def _progress_bar(label: str, total: float) -> Iterator[Advance]:
         from rich.progress import Progress
 
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(label, total=total)
+            task = bar.add_task(label, total=total or None)  # 0 is a size that is not known
             while not finished.wait(0.1):
                 bar.update(task, completed=sum(done))
 

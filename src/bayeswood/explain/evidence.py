@@ -8,6 +8,7 @@ from bayeswood.data.dates import date_text
 from bayeswood.data.schema import Column
 from bayeswood.data.table import Table
 from bayeswood.models.factor_model import FactorModel, Term, TermSum
+from bayeswood.models.factor_text import MISSING
 from bayeswood.models.tree import Tree
 
 _RULED_OUT = -50.0  # stands for the logarithm of 0 where scores are compared
@@ -35,7 +36,7 @@ def value_of(table: Table, column: Column, row: int) -> str | float | None:
 
 def value_text(value: str | float | None) -> str:
     """How `value_of` is shown."""
-    return "(missing)" if value is None else value if isinstance(value, str) else f"{value:.12g}"
+    return MISSING if value is None else value if isinstance(value, str) else f"{value:.12g}"
 
 
 class TermScores:

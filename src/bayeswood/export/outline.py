@@ -12,6 +12,7 @@ from bayeswood.export.attributes import Attribute, attribute_of
 from bayeswood.models.density import Density
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel, Term
+from bayeswood.models.factor_text import MISSING
 from bayeswood.models.file import Fitted
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.tree import Tree
@@ -118,7 +119,7 @@ def _curves(schema: Schema, density: Density) -> Curves:
 
 def _lookup(schema: Schema, factor: Factor) -> Lookup:
     names, shape = factor.attributes, factor.log_table.shape
-    labels = ([*schema[name].labels, "(missing)"] for name in names)
+    labels = ([*schema[name].labels, MISSING] for name in names)
     return Lookup(
         " x ".join(names) or "Before any attribute",
         [schema.places[name] for name in names],
