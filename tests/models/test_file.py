@@ -48,12 +48,12 @@ def text_of(variant):
     return file.dumps(bw.fit(ROWS, "y", method, **options)._fitted)
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("models/v*/*.json")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("models/**/*.json")), ids=lambda p: p.stem)
 def test_a_file_from_an_earlier_release_predicts_as_it_did(path):
     """Never write these files again: add a folder when the format's version changes."""
-    then = pd.read_csv(path.with_name("predictions.csv"))
-    expected = then.filter(regex=f"^{path.stem}:").to_numpy()
-    assert_allclose(bw.load(path).predict_proba(then[["x", "a", "b"]]), expected, atol=1e-12)
+    rows = path.with_name("predictions.csv")
+    expected = pd.read_csv(rows).filter(regex=f"^{path.stem}:").to_numpy()
+    assert_allclose(bw.load(path).predict_proba(rows), expected, atol=1e-12)
 
 
 def test_a_newer_format_is_refused_whatever_it_holds(tmp_path):
