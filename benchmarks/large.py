@@ -70,9 +70,7 @@ def on_a_cluster(rows, folder):
             busy = sum(client.run(time.process_time).values()) - before
         if "sample_size" in local.to_dict():
             assert str(model) == str(local)
-        print(
-            f"nb on {workers} worker(s) of one thread: {seconds:.3g} s, {busy:.3g} s of processor time"
-        )
+        print(f"nb on {workers} worker(s) of one thread: {seconds:.3g} s, {busy:.3g} s busy")
     for label, (sent, *returned) in TRAFFIC.items():
         print(
             f"    {label}: {sent:,} bytes to each worker; {sum(returned) // len(returned):,} "
