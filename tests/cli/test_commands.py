@@ -110,7 +110,7 @@ def test_help_has_a_line_to_paste(command):
         (["fit", "header.csv", "-t", "y"], "no rows"),
         (["fit", "ragged.csv", "-t", "y"], "ine 4"),
         (["predict", "damaged.json", "wine.csv"], "damaged"),
-        (["predict", "wine.csv", "wine.csv"], "not a bayeswood model"),
+        (["predict", "wine.csv", "wine.csv"], "the model comes before the data"),
         (["predict", "m.json", "other.csv"], "lacks 'alcohol'"),
         (["fit", "wine.csv", "-t", "class", "-m", "J48"], "the method 'c45'"),
         (["predict", "m.json", "./out.csv"], "out.csv is the input"),

@@ -104,5 +104,6 @@ def test_a_byte_order_mark_only_where_excel_needs_it(tmp_path, monkeypatch, last
             write(table)
     expected = f'"a"\n"one"\n"two"\n"{last}"\n'
     assert (tmp_path / "t.csv").read_bytes() == expected.encode(encoding)
-    writers.write_csv(pa.concat_tables(tables), piped := io.BytesIO())
+    with writers.csv_writer(piped := io.BytesIO()) as write:
+        write(pa.concat_tables(tables))
     assert piped.getvalue() == expected.encode()

@@ -88,7 +88,7 @@ def test_undefined_figures_are_not_zero(tmp_path):
     rows = ["a,yes"] * 12 + ["b,no"] * 12 + ["a,rare"]
     header = "@relation r\n@attribute x {a,b}\n@attribute y {yes,no,rare,never}\n@data\n"
     path.write_text(header + "\n".join(rows))
-    with pytest.warns(bw.BayeswoodWarning, match="fewer rows than the 10 folds.*'rare'"):
+    with pytest.warns(bw.BayeswoodWarning, match="fewer rows of 'rare' than the 10 folds"):
         result = bw.evaluate(path, "y", "nb")
     assert result.probabilities.shape == (25, 4)
     assert (result.precision["rare"], result.recall["rare"]) == (None, 0)

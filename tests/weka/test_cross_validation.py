@@ -13,7 +13,7 @@ METHODS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:There are fewer rows than")
+@pytest.mark.filterwarnings("ignore:There are fewer rows of")
 @pytest.mark.parametrize("name", SETS)
 def test_folds_and_correct_rows(name):
     rows, expected = bw.read(data_set(name)), reference(f"nb_c45/{name}")["cv"]

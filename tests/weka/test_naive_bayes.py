@@ -68,7 +68,7 @@ def test_probabilities_on_raw_numbers(name):
     assert_allclose(found, expected["proba_weka_numeric"], atol=1e-9, rtol=0)
 
 
-@pytest.mark.filterwarnings("ignore:There are fewer rows than")
+@pytest.mark.filterwarnings("ignore:There are fewer rows of")
 @pytest.mark.parametrize("name", NUMERIC_SETS)
 def test_correct_rows_per_fold(name):
     rows, expected = bw.read(data_set(name)), reference(f"nb_c45/{name}")["cv"]

@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.api.job import job_of
-from bayeswood.api.network_answers import DiscreteAnswers, GaussianAnswers, QueryOptions, Seed
+from bayeswood.api.network_answers import DiscreteAnswers, GaussianAnswers, QueryOptions
 from bayeswood.api.network_rows import complete_rows, rows_under
 from bayeswood.api.network_text import overview, summary
 from bayeswood.base.display import Block, Shown
 from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, listed
 from bayeswood.base.options import AtLeastZero, Names, option, parse
-from bayeswood.base.work import using_threads
+from bayeswood.base.work import Seed, using_threads
 from bayeswood.data.schema import Level
 from bayeswood.graphs import dag, files
 from bayeswood.graphs.constraints import place_of

@@ -4,9 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Annotated, Any
+from typing import Any
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 
@@ -15,7 +14,7 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.limits import CellLimit
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import AtLeastOne, Names, declared, option
-from bayeswood.base.work import RunOptions
+from bayeswood.base.work import Seed
 from bayeswood.data import arrow
 from bayeswood.data.schema import Level
 from bayeswood.data.table import Table
@@ -29,15 +28,6 @@ from bayeswood.graphs.sampling import forward, likelihood_weighting
 from bayeswood.graphs.scoring import CountScores, FamilyScores
 from bayeswood.stats.counts import MOST_CELLS
 from bayeswood.stats.scores import Score
-
-
-@dataclass(frozen=True)
-class Seed:
-    """The one run option that drawing rows needs."""
-
-    seed: Annotated[int, msgspec.Meta(ge=0, le=2**31 - 1)] = option(
-        1, declared(RunOptions)["seed"].help
-    )
 
 
 @dataclass(frozen=True)

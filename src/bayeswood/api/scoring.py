@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats
@@ -62,9 +61,5 @@ def _on_batch(
     predictor: Predictor, coder: "Coder", answer: Answer[R], batch: pa.Table, start: int
 ) -> tuple[R, int]:
     table = coder(batch, start)
-    probabilities = np.zeros((len(table), len(predictor.schema.classes)))
-    impossible = 0
-    for first in range(0, len(table), step := 400_000 // (len(table.arrays) + 1) + 1):
-        some = slice(first, first + step)
-        impossible += predictor.score(table.take(some).cells(), probabilities[some])
+    probabilities, impossible = predictor.scored(table)
     return answer(batch, table, probabilities), impossible

@@ -57,12 +57,18 @@ class BatchOptions:
 
 
 @dataclass(frozen=True)
-class RunOptions(BatchOptions):
-    """How a job is run."""
+class Seed:
+    """The one run option that drawing rows needs."""
 
     seed: Annotated[int, msgspec.Meta(ge=0, le=2**31 - 1)] = option(
         1, "Seed of every random choice, such as the folds."
     )
+
+
+@dataclass(frozen=True)
+class RunOptions(Seed, BatchOptions):
+    """How a job is run."""
+
     threads: AtLeastOne | None = option(
         None, "Threads to use; by default one per processor. The result does not depend on it."
     )

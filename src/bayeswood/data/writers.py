@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import sys
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -23,12 +24,6 @@ _ROWS_AT_ONCE, _BYTES_AT_ONCE = 50_000, 1 << 20
 
 
 Write = Callable[[pa.Table], None]
-
-
-def write_csv(table: pa.Table, file: BinaryIO) -> None:
-    """Write UTF-8 CSV."""
-    with csv_writer(file) as write:
-        write(table)
 
 
 @contextmanager
@@ -177,8 +172,15 @@ _WRITERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Write]]] = {
 
 
 @contextmanager
-def table_writer(path: PathLike) -> Iterator[Write]:
-    """Writes batches, all or none, in the format that `path` names; by default CSV."""
+def table_writer(path: PathLike | None) -> Iterator[Write]:
+    """Writes batches, all or none, in the format that `path` names; by default CSV.
+
+    With no path, the CSV goes to standard output.
+    """
+    if path is None:
+        with csv_writer(sys.stdout.buffer) as write:
+            yield write
+        return
     suffix = Path(path).suffix.lower()
     if suffix not in _WRITERS and suffix in FORMATS:
         raise BayeswoodError(f"Cannot write {suffix} files. Use .csv, .parquet or .xlsx.")
@@ -186,7 +188,7 @@ def table_writer(path: PathLike) -> Iterator[Write]:
         yield write
 
 
-def write_table(table: pa.Table, path: PathLike) -> None:
+def write_table(table: pa.Table, path: PathLike | None) -> None:
     """Write the table as `table_writer` does."""
     with table_writer(path) as write:
         write(table)

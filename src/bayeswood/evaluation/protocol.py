@@ -226,5 +226,6 @@ def _check_folds(training: Training, n_folds: int, n_units: int, noun: str) -> N
     rare = [classes[label] for label in np.flatnonzero((sizes > 0) & (sizes < n_folds))]
     if rare:
         warn(
-            f"There are fewer rows than the {n_folds} folds, so some have none, of {listed(rare)}."
+            f"There are fewer rows of {listed(rare)} than the {n_folds} folds, so some folds test "
+            "none of them. The figures for such a class are rough."
         )

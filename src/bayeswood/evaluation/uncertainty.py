@@ -7,6 +7,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
 from bayeswood.evaluation.protocol import Plan
+from bayeswood.stats.independence import sign_test
 
 SIGNIFICANCE = 0.05
 
@@ -55,13 +56,11 @@ def difference(plan: Plan, correct: Mask, other: Mask) -> Difference:
 
 def _mcnemar(plan: Plan, gains: Floats) -> float:
     """Exact for independent cases; by the normal curve for groups and for survey weights."""
-    from scipy.special import betainc
-
     if plan.units is not None:
         spread = (np.bincount(plan.units, gains) ** 2).sum()
         return math.erfc(abs(gains.sum()) / math.sqrt(2 * spread)) if spread else 1.0
     fewer, more = sorted([gains[gains > 0].sum(), -gains[gains < 0].sum()])
-    return min(1.0, 2 * float(betainc(more, fewer + 1, 0.5))) if more else 1.0
+    return min(1.0, 2 * sign_test(more, fewer)) if more else 1.0
 
 
 def _corrected_t(gaps: Floats, tested_per_trained: float) -> float:

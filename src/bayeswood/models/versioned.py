@@ -50,13 +50,18 @@ class Format(Generic[T]):
     def loads(self, text: bytes, source: str = "The file") -> T:
         """The value in `text`, which is checked in full: the kernels trust it from here on."""
         text = text.removeprefix(BOM_UTF8)  # some editors add it
+        noun = self.name.removeprefix("bayeswood-")
+        if text and not text.lstrip().startswith(b"{"):
+            raise BayeswoodError(
+                f"{source} is not a bayeswood {noun} file. In a command, the {noun} comes before "
+                "the data."
+            )
         try:
             heading = msgspec.json.decode(text, type=_Heading)
             if (heading.format, heading.version) == (self.name, self.version):
                 whole = _File[self.content]  # type: ignore[name-defined]
                 return msgspec.json.decode(text, type=whole, dec_hook=_to_array).model
         except (msgspec.MsgspecError, ValueError, RecursionError) as error:
-            noun = self.name.removeprefix("bayeswood-")
             raise BayeswoodError(
                 f"{source} is damaged, or is not a bayeswood {noun} file ({error}). "
                 f"Restore it from a copy, or fit the {noun} again."

@@ -1,6 +1,5 @@
 """`bayeswood network`."""
 
-import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,12 +9,13 @@ from bayeswood.api import network_learning as networks
 from bayeswood.api import network_text
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.api.network import Network, from_log
-from bayeswood.api.network_answers import QueryOptions, Seed
+from bayeswood.api.network_answers import QueryOptions
 from bayeswood.base.display import Block, as_text
 from bayeswood.base.limits import CellLimit
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.work import Seed
 from bayeswood.cli import flags
-from bayeswood.data.writers import write_csv, write_table
+from bayeswood.data.writers import write_table
 from bayeswood.graphs.files import format_of
 from bayeswood.stats.scores import Score
 
@@ -179,8 +179,6 @@ def sample(file: str, rows: int, output: str | None, as_json: bool, **options: A
     table = networks.read(file, **flags.given(options)).sample(rows, **seed)
     if as_json:
         flags.print_result(table.to_pylist(), as_json)
-    elif output is None:
-        write_csv(table, sys.stdout.buffer)
     else:
         write_table(table, output)
 

@@ -1,6 +1,5 @@
 """`bayeswood predict`."""
 
-import sys
 from typing import Any
 
 import click
@@ -9,7 +8,7 @@ import bayeswood as bw
 from bayeswood.api.predictions import PredictOptions, prediction_table, write_predictions
 from bayeswood.api.scoring import SCORING_OPTIONS
 from bayeswood.cli import flags
-from bayeswood.data.writers import csv_writer, table_writer
+from bayeswood.data.writers import table_writer
 
 
 @click.command()
@@ -34,5 +33,5 @@ def predict(
     if as_json:
         flags.print_result(prediction_table(fitted, data, strict, given).to_pylist(), as_json)
         return
-    with csv_writer(sys.stdout.buffer) if output is None else table_writer(output) as write:
+    with table_writer(output) as write:
         write_predictions(fitted, data, strict, given, write)
