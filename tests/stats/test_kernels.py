@@ -1,13 +1,17 @@
 """The quick paths for few values, against NumPy and Arrow on both sides of their limits."""
 
+import warnings
+
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
 import bayeswood as bw
 from bayeswood.data import arrow
-from bayeswood.kernels.counting import assign_bins
+from bayeswood.kernels.binning import assign_bins
+from bayeswood.kernels.counting import add_counts
 from bayeswood.stats.binning.unsupervised import weight_by_value
 
 
@@ -75,3 +79,31 @@ def test_rows_score_the_same_together_as_alone(n_classes):
     model = bw.fit(rows, "y", "tan")
     alone = [list(model.predict_one(row).values()) for row in pa.table(rows).to_pylist()]
     assert_array_equal(model.predict_proba(rows), alone)
+
+
+@pytest.mark.parametrize("n_rows", [0, 1, 255, 256, 257, 1000])
+def test_counts_are_those_of_adding_row_by_row(n_rows):
+    rng = np.random.default_rng(0)
+    cells, codes = rng.integers(3, size=(2, n_rows), dtype=np.int32)
+    weights, found, expected = rng.random(n_rows), np.zeros((3, 4)), np.zeros((3, 4))
+    add_counts(cells, codes, weights, found)
+    np.add.at(expected, (cells, codes), weights)
+    assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("n_rows", [40, 20_000])
+@pytest.mark.parametrize("odd_one", [None, np.nan, pd.NA, 1, "new"])
+def test_a_frames_strings_score_the_same_whether_or_not_they_are_shared(n_rows, odd_one):
+    rng = np.random.default_rng(0)
+    shared = np.array(["one", "two", "1"], object)[rng.integers(3, size=n_rows)]
+    classes = rng.choice(["no", "yes"], n_rows).tolist()
+    model = bw.fit({"x": shared.tolist(), "y": classes}, "y", "nb")
+    copies = np.array([text.upper().lower() for text in shared], object)
+    for values in (shared, copies):
+        values[2] = odd_one
+        with warnings.catch_warnings(record=True) as said:
+            warnings.simplefilter("always")
+            found = model.predict_proba(pd.DataFrame({"x": values}, dtype=object)[::-1])
+            expected = model.predict_proba([{"x": value} for value in values[::-1]])
+        assert_array_equal(found, expected)
+        assert len(said) == 2 * (odd_one is not pd.NA and odd_one == "new")

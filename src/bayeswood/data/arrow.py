@@ -112,7 +112,7 @@ def distinct(column: pa.ChunkedArray, name: str = "") -> tuple[list[Any], Ints]:
         column = pa.chunked_array(stored, column.type.storage_type)
     try:
         if column.type in _OFFSET_TYPES and (few := _few_texts(column)):
-            return few
+            return few[0].to_pylist(), few[1]
         if pa.types.is_dictionary(column.type):
             column = column.unify_dictionaries()
         else:
@@ -129,7 +129,14 @@ def distinct(column: pa.ChunkedArray, name: str = "") -> tuple[list[Any], Ints]:
     return values, to_numpy(indices, np.int32, len(values))
 
 
-def _few_texts(column: pa.ChunkedArray) -> tuple[list[str], Ints] | None:
+def coded_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column of text, with each different value stored once."""
+    if few := _few_texts(column):
+        return pa.chunked_array([from_codes(few[1], few[0])])
+    return column.dictionary_encode()
+
+
+def _few_texts(column: pa.ChunkedArray) -> tuple[pa.Array, Ints] | None:
     """`distinct` for text, several times faster than Arrow's; None if there are many values."""
     numbers, places = TextNumbers(), np.zeros(len(column), np.int32)
     start = 0
@@ -141,7 +148,9 @@ def _few_texts(column: pa.ChunkedArray) -> tuple[list[str], Ints] | None:
         data = np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
         if not numbers.number(data, _view(chunk, _OFFSET_TYPES[column.type], extra=1), part):
             return None
-    texts = numbers.texts()
+    offsets, stored = numbers.texts()
+    buffers = [None, pa.py_buffer(offsets.astype(_OFFSET_TYPES[column.type])), pa.py_buffer(stored)]
+    texts = pa.Array.from_buffers(column.type, len(offsets) - 1, buffers)
     if column.null_count:
         recode(places, np.arange(len(texts) + 1, dtype=np.int32), places)
     return texts, places

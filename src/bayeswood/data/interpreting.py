@@ -292,7 +292,8 @@ class _TextColumn:
         code_of = {text: code for code, text in enumerate(texts)}
         codes = np.full(len(self._values) + 1, len(texts), np.int32)
         codes[list(spelling)] = [code_of[text] for text in spelling.values()]
-        cells = arrow.from_codes(arrow.recoded(self._places, codes), arrow.from_texts(texts))
+        codes = arrow.recoded(self._places, codes, in_place=self._places.flags.owndata)
+        cells = arrow.from_codes(codes, arrow.from_texts(texts))
         return cells, replace(self._notes, fold=fold, written=True)
 
     def _folded(self, present: list[int]) -> dict[int, str]:

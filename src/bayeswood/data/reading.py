@@ -91,7 +91,7 @@ def _raw(data: Any, request: Request) -> Raw:
 
         return read_url(data, request)
     if not isinstance(data, str | os.PathLike):
-        return Raw(read_object(data), {})
+        return Raw(read_object(data, request.schema), {})
     paths = matches(os.fspath(data))
     parts = [_from_file(path, request) for path in paths]
     return parts[0] if len(parts) == 1 else _joined(parts, paths, request)

@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.data.schema import Column, Schema
-from bayeswood.kernels.counting import assign_bins
+from bayeswood.kernels.binning import assign_bins, fill_cells
 
 
 class Table:
@@ -56,11 +56,17 @@ class Table:
         arrays = {name: np.ascontiguousarray(array[rows]) for name, array in self.arrays.items()}
         return Table(self.schema, arrays, np.ascontiguousarray(self.weights[rows]))
 
-    def cells(self) -> Floats:
+    def cells(self, rows: slice = slice(None)) -> Floats:
         """What a model scores, shape (attributes, rows): codes where coded, otherwise numbers."""
-        cells = np.empty((len(self.schema.attributes), len(self)))
-        for place, column in enumerate(self.schema.attributes):
-            cells[place] = self.codes(column.name) if column.is_coded else self.numbers(column.name)
+        chosen = range(len(self))[rows]
+        assert chosen.step == 1
+        cells = np.empty((len(self.schema.attributes), len(chosen)))
+        if cells.size:
+            columns = [
+                (self.arrays[c.name], c.edges if c.is_numeric and c.is_coded else None)
+                for c in self.schema.attributes
+            ]
+            fill_cells(columns, chosen.start, cells)
         return cells
 
 

@@ -37,61 +37,112 @@ def slot_of(word: ulonglong) -> cython.ushort:
     return cython.cast(cython.ushort, mixed(word) >> 48)
 
 
+@cython.cclass
+class WordNumbers:
+    """Numbers 64-bit words in the order in which they come."""
+
+    slots: cython.short[65536]
+    seen: ulonglong[16384]
+    found: cython.short
+
+    def __init__(self) -> None:
+        memset(self.slots, -1, cython.sizeof(self.slots))
+
+    @cython.cfunc
+    @cython.inline
+    @cython.final
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def number(self, word: ulonglong) -> cython.int:
+        """-1 if there are too many words."""
+        slot: cython.ushort = slot_of(word)
+        probes: cython.int = 0
+        while self.slots[slot] >= 0 and self.seen[self.slots[slot]] != word:
+            slot += 1
+            probes += 1
+        if self.slots[slot] < 0:
+            if self.found == _MOST_VALUES or probes > _MOST_PROBES:
+                return -1
+            self.slots[slot], self.seen[self.found] = self.found, word
+            self.found += 1
+        return self.slots[slot]
+
+
 def sum_by_number(values: cython.const[double][::1], weights: cython.const[double][::1]):
     """The known values as they come, and the weight of each; or None if there are too many."""
+    block: Py_ssize_t
     row: Py_ssize_t
-    slot: cython.ushort
-    probes: cython.int
+    size: Py_ssize_t
     value: double
-    found: cython.short = 0
-    slots: cython.short[::1] = np.full(65536, -1, np.short)
-    distinct: double[::1] = np.empty(_MOST_VALUES)
-    totals: double[::1] = np.empty(_MOST_VALUES)
+    places = cython.declare(cython.int[256])
+    numbers: WordNumbers = WordNumbers()
+    totals: double[::1] = np.zeros(_MOST_VALUES)
     with cython.nogil:
-        for row in range(values.shape[0]):
-            value = values[row] + 0.0  # which makes one of the two zeros
-            if value != value:
-                continue
-            slot = slot_of(word_at(cython.address(value)))
-            probes = 0
-            while slots[slot] >= 0 and distinct[slots[slot]] != value:
-                slot += 1
-                probes += 1
-            if slots[slot] < 0:
-                if found == _MOST_VALUES or probes > _MOST_PROBES:
+        for block in range((values.shape[0] + 255) // 256):  # in two steps, as `scatter` explains
+            size = min(256, values.shape[0] - 256 * block)
+            for row in range(size):
+                value = values[256 * block + row] + 0.0  # which makes one of the two zeros
+                places[row] = numbers.number(word_at(cython.address(value)))
+                if places[row] < 0:
                     with cython.gil:
                         return None
-                slots[slot], distinct[found], totals[found] = found, value, 0
-                found += 1
-            totals[slots[slot]] += weights[row]
-    return np.array(distinct[:found]), np.array(totals[:found])
+            for row in range(size):
+                totals[places[row]] += weights[256 * block + row]
+    distinct = np.frombuffer(cython.cast(cython.p_char, numbers.seen)[: 8 * numbers.found])
+    known = distinct == distinct
+    return distinct[known], np.asarray(totals)[: numbers.found][known]
+
+
+def number_objects(objects, places: cython.int[::1]) -> list | None:
+    """The different objects of a contiguous array, by identity; None if there are too many."""
+    row: Py_ssize_t
+    known: cython.int
+    place: cython.int
+    firsts: Py_ssize_t[::1] = np.empty(_MOST_VALUES, np.intp)
+    numbers: WordNumbers = WordNumbers()
+    # Cython has no read-only view of objects, and a frame's columns may be read-only.
+    address: cython.size_t = objects.ctypes.data
+    identities: cython.p_size_t = cython.cast(cython.p_size_t, address)
+    with cython.nogil:
+        for row in range(places.shape[0]):
+            known = numbers.found
+            place = numbers.number(identities[row])
+            if place < 0:
+                with cython.gil:
+                    return None
+            if place == known:
+                firsts[place] = row
+            places[row] = place
+    return objects[np.asarray(firsts)[: numbers.found]].tolist()
 
 
 # A text of up to 16 bytes is told from any other by its length and these two words.
 Text = cython.struct(head=ulonglong, tail=ulonglong, length=Py_ssize_t, start=cython.p_const_uchar)
 Offset = cython.fused_type(cython.int, cython.longlong)
+_MASK = cython.declare(cython.uchar[32], [255] * 16 + [0] * 16)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def text_at(start: cython.p_const_uchar, length: Py_ssize_t) -> Text:
+def text_at(start: cython.p_const_uchar, length: Py_ssize_t, room: Py_ssize_t) -> Text:
+    """`room` bytes may be read. Masking 16 of them takes no branch on a short text's length."""
     text: Text = Text(0, 0, length, start)
-    first: cython.uint = 0
-    last: cython.uint = 0
+    padded = cython.declare(cython.uchar[16])
     place: Py_ssize_t = 8
-    if length >= 8:
+    if length > 16:
         text.head, text.tail = word_at(start), word_at(start + length - 8)
         while place < length - 8:
             text.head = mixed(text.head) + word_at(start + place)
             place += 8
-    elif length >= 4:
-        memcpy(cython.address(first), start, 4)
-        memcpy(cython.address(last), start + length - 4, 4)
-        text.head, text.tail = first, last
     elif length:
-        text.head = start[0] | start[length >> 1] << 8 | start[length - 1] << 16
+        if room < 16:
+            memset(padded, 0, 16)
+            memcpy(padded, start, length)
+            start = padded
+        text.head = word_at(start) & word_at(_MASK + 16 - length)
+        text.tail = word_at(start + 8) & word_at(_MASK + 24 - length)
     return text
 
 
@@ -116,12 +167,18 @@ class TextNumbers:
     def __init__(self) -> None:
         memset(self.slots, -1, cython.sizeof(self.slots))
 
-    def texts(self) -> list[str]:
-        """Those that have come."""
+    def texts(self) -> tuple:
+        """Those that have come, as Arrow holds them: their offsets, and their bytes."""
         code: cython.int
-        return [
-            self.seen[code].start[: self.seen[code].length].decode() for code in range(self.found)
-        ]
+        offsets: cython.longlong[::1] = np.zeros(self.found + 1, np.longlong)
+        for code in range(self.found):
+            offsets[code + 1] = offsets[code] + self.seen[code].length
+        data = bytearray(offsets[self.found])
+        into: cython.p_char = data
+        for code in range(self.found):
+            if self.seen[code].length:
+                memcpy(into + offsets[code], self.seen[code].start, self.seen[code].length)
+        return np.asarray(offsets), data
 
     def number(
         self,
@@ -133,6 +190,7 @@ class TextNumbers:
         row: Py_ssize_t
         slot: cython.ushort
         probes: cython.int
+        start: Py_ssize_t
         text: Text
         slots: cython.p_short = self.slots
         first: cython.p_const_uchar = cython.address(data[0]) if data.shape[0] else cython.NULL
@@ -140,7 +198,8 @@ class TextNumbers:
             for row in range(places.shape[0]):
                 if places[row] < 0:
                     continue
-                text = text_at(first + offsets[row], offsets[row + 1] - offsets[row])
+                start = offsets[row]
+                text = text_at(first + start, offsets[row + 1] - start, data.shape[0] - start)
                 slot = slot_of(mixed(text.head) + text.tail + text.length)
                 probes = 0
                 while slots[slot] >= 0 and not same(self.seen + slots[slot], cython.address(text)):

@@ -2,6 +2,7 @@
 
 import cython
 from cython import Py_ssize_t, double
+from cython.cimports.bayeswood.kernels.counting import scatter
 from cython.cimports.libc.math import log2
 
 # Most cells hold a small whole number, whose logarithm is looked up.
@@ -87,8 +88,7 @@ class Pairs:
         cell: cython.p_double
         bits: double = 0
         total: double = 0
-        for row in range(n_rows):
-            joint[a[row] * width + b[row]] += weights[row]
+        scatter(a, b, weights, n_rows, joint, width)
         # Visit the cells in order, or by way of the rows if those are fewer.
         by_rows: cython.bint = n_rows < height * width
         for row in range(n_rows if by_rows else height * width):

@@ -46,7 +46,7 @@ class Predictor(Saved, frozen=True, eq=False, tag_field="kind"):
 
         def score_block(start: int) -> int:
             rows = slice(start, start + step)
-            impossible = self.score(table.take(rows).cells(), result[rows])
+            impossible = self.score(table.cells(rows), result[rows])
             advance(len(result[rows]))
             return impossible
 

@@ -15,7 +15,8 @@ from bayeswood.data.numbers import is_number
 from bayeswood.data.schema import Column
 from bayeswood.data.table import Table
 from bayeswood.data.training import Training
-from bayeswood.kernels.counting import add_counts, assign_bins
+from bayeswood.kernels.binning import assign_bins
+from bayeswood.kernels.counting import add_counts
 from bayeswood.stats.binning.unsupervised import weight_by_value
 from bayeswood.stats.information import entropy, mutual_information
 

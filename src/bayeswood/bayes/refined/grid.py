@@ -11,8 +11,8 @@ from bayeswood.base.options import Names
 from bayeswood.base.work import parallel_map
 from bayeswood.data.schema import Column, Schema
 from bayeswood.data.table import Table
+from bayeswood.kernels.binning import equal_frequency_gaps
 from bayeswood.kernels.cell_sums import blur
-from bayeswood.kernels.counting import equal_frequency_gaps
 from bayeswood.stats.binning.unsupervised import midpoints, weight_by_value
 
 MOST_BLURRED = 256  # if a user asks for more bins, they are treated as levels

@@ -149,8 +149,9 @@ def _with_arrow(file: Delimited) -> pa.Table:
 def _parsed(layout: Layout, types: Types, nulls: list[str], decimal: str, block: bytes) -> pa.Table:
     from pyarrow import csv
 
+    plain = {name: pa.string() if kind == CODED_TEXT else kind for name, kind in types.items()}
     convert = csv.ConvertOptions(
-        column_types=types, null_values=nulls, decimal_point=decimal, check_utf8=False
+        column_types=plain, null_values=nulls, decimal_point=decimal, check_utf8=False
     )
 
     def parse(block: bytes) -> pa.Table:
@@ -158,7 +159,12 @@ def _parsed(layout: Layout, types: Types, nulls: list[str], decimal: str, block:
             column_names=layout.header.names, use_threads=False, block_size=len(block) + 1
         )
         split = csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=b'"' in block)
-        return csv.read_csv(pa.BufferReader(block or b"\n"), how, split, convert)
+        found = csv.read_csv(pa.BufferReader(block or b"\n"), how, split, convert)
+        columns = [
+            arrow.coded_text(cells) if types[name] == CODED_TEXT else cells
+            for name, cells in zip(found.column_names, found.columns, strict=True)
+        ]
+        return pa.Table.from_arrays(columns, found.column_names)
 
     try:
         table = _without_blank_rows(parse, block, layout)

@@ -11,19 +11,24 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.work import parallel_map
 from bayeswood.data import arrow
 from bayeswood.data.dates import days_of
 from bayeswood.data.limits import check_cells, check_columns
+from bayeswood.data.schema import Schema
 from bayeswood.data.values import as_level
+from bayeswood.kernels.hashing import number_objects
+
+_QUICK_CELLS = 20  # most columns are not even copied, so threads pay only on a large frame
 
 
-def read_object(data: Any) -> pa.Table:
-    """`data` as an Arrow table."""
+def read_object(data: Any, schema: Schema | None = None) -> pa.Table:
+    """`data` as an Arrow table. `schema` is that of the model which the rows are for, if any."""
     if isinstance(data, pa.Table):
         return data
     # A caller who holds a frame has already imported its library.
     if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
-        return from_columns(list(data.items()))
+        return _from_pandas(data, schema)
     if (polars := sys.modules.get("polars")) and isinstance(data, polars.LazyFrame):
         data = data.collect()
     if polars and isinstance(data, polars.DataFrame):
@@ -46,6 +51,33 @@ def read_object(data: Any) -> pa.Table:
         f"Cannot read a table from a {type(data).__name__}. Give a file's path, a pandas or polars "
         "frame, an Arrow table or a list of dicts."
     )
+
+
+def _from_pandas(frame: Any, schema: Schema | None) -> pa.Table:
+    nominal = {c.name for c in schema.attributes if not c.is_numeric} if schema else ()
+
+    def convert(item: tuple[Any, Any]) -> pa.Array:
+        name, series = item
+        coded = _coded(series) if name in nominal and series.dtype == object else None
+        return array_of(series) if coded is None else coded
+
+    arrays = parallel_map(convert, list(frame.items()), frame.size // _QUICK_CELLS)
+    return pa.Table.from_arrays(arrays, names=list(map(str, frame.columns)))
+
+
+def _coded(series: Any) -> pa.Array | None:
+    """A column of a few shared strings as codes, which is far quicker than copying each cell.
+
+    Codes would pass for declared levels, so this is only for a column whose levels are known.
+    """
+    places = np.empty(len(series), np.int32)
+    objects = number_objects(np.ascontiguousarray(series), places)
+    if objects is None or not all(type(each) is str or as_level(each) is None for each in objects):
+        return None
+    texts = list(dict.fromkeys(each for each in objects if type(each) is str))
+    code_of = {text: code for code, text in enumerate(texts)}
+    codes = [code_of[each] if type(each) is str else len(texts) for each in objects]
+    return arrow.from_codes(arrow.recoded(places, codes, in_place=True), arrow.from_texts(texts))
 
 
 def is_dask_frame(data: Any) -> bool:

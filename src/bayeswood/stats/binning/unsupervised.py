@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.kernels.counting import equal_frequency_gaps
+from bayeswood.kernels.binning import equal_frequency_gaps
 from bayeswood.kernels.hashing import sum_by_number
 
 
