@@ -71,6 +71,7 @@ def fit_here(who, path):
     import pyarrow.parquet
 
     frame = pyarrow.parquet.read_table(path).to_pandas(strings_to_categorical=True)
+    pyarrow.default_memory_pool().release_unused()  # what the reader freed is no part of a fit
     target, n_fitted = frame.columns[-1], round(len(frame) / (1 + TEST_SHARE))
     train, test = frame[:n_fitted], frame[n_fitted:]
     if who == "ours":

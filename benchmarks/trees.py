@@ -14,7 +14,7 @@ import bayeswood as bw
 J48 = "weka.classifiers.trees.J48"
 C50 = """
 library(C50); rows <- read.csv("{}", stringsAsFactors = TRUE, na.strings = "")
-cat(system.time(C5.0(rows[-ncol(rows)], rows$welfare))[["elapsed"]], fill = TRUE)
+cat(C5.0(rows[-ncol(rows)], rows$welfare)$output)
 """
 
 
@@ -26,8 +26,11 @@ def j48(path, *flags):
 
 
 def c50(path):
-    command = rscript("C50")
-    return command and float(whole_process([*command, C50.format(path)], runs=1)[2])
+    """The seconds that C5.0 says it took. R spends longer than that on handing it the rows."""
+    if not (command := rscript("C50")):
+        return None
+    printed = whole_process([*command, C50.format(path)], runs=1)[2]
+    return float(re.search(r"Time: ([\d.]+) secs", printed)[1])
 
 
 def scikit_learn(table):
