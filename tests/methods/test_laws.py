@@ -1,6 +1,7 @@
 """Laws that every method obeys. A new method is held to them without being listed here."""
 
 import json
+import os
 import pickle
 import subprocess
 import sys
@@ -143,7 +144,7 @@ def test_same_model_in_any_process_on_any_number_of_threads(tmp_path):
         ".save(f'{m}.{sys.argv[1]}.json')"
     )
     for threads in "13":
-        environment = {"PYTHONHASHSEED": threads, "PYTHONPATH": ":".join(sys.path)}
+        environment = os.environ | {"PYTHONHASHSEED": threads}
         subprocess.run(
             [sys.executable, "-c", script, threads], cwd=tmp_path, env=environment, check=True
         )

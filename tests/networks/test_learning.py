@@ -1,5 +1,6 @@
 import itertools
 import math
+import os
 import subprocess
 import sys
 
@@ -259,7 +260,7 @@ def test_same_network_in_any_process_on_any_number_of_threads(tmp_path):
     outputs = [
         subprocess.check_output(
             [sys.executable, "-Wignore", "-c", script, n],
-            env={"PYTHONHASHSEED": n, "PYTHONPATH": ":".join(sys.path)},
+            env=os.environ | {"PYTHONHASHSEED": n},
         )
         for n in "13"
     ]
