@@ -17,8 +17,9 @@ setup: .venv/compiled .venv/dev
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@ .venv/compiled
 
-.venv/compiled: .venv/installed setup.py $(KERNELS)
-	$(BIN)/python setup.py --quiet build_ext --inplace
+# Installing compiles too, so it is only a later change that needs a build.
+.venv/compiled: setup.py $(KERNELS) | .venv/installed
+	test -z "$$(find $^ -newer $@ 2>&1)" || $(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
 .venv/dev: .venv/installed
