@@ -68,7 +68,17 @@ def test_a_report_counts_every_row(survey, path, tmp_path):
         assert not run(
             command, path, "-t", "y", "-m", "nb", "--memory", 1, "--report", page
         ).exit_code
-        assert f"{survey['y'].count():,} rows" in page.read_text()
+        assert f"The training table has {survey['y'].count():,} rows." in page.read_text()
+        assert "a random sample of 1,000 rows." in page.read_text()
+    assert not run("fit", path, "-t", "y", "-m", "nb", "--report", page).exit_code
+    assert "random sample" not in page.read_text()
+
+
+def test_a_report_on_many_rows_tests_on_one_split(path, tmp_path, monkeypatch):
+    monkeypatch.setattr("bayeswood.api.reporting._MOST_ROWS_FOR_FOLDS", 2000)
+    page = tmp_path / "page.html"
+    assert not run("fit", path, "-t", "y", "-m", "nb", "--report", page).exit_code
+    assert "learning on 80% of" in page.read_text()
 
 
 def test_describe_counts_every_row(survey, path):

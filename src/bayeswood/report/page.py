@@ -42,15 +42,15 @@ def _render(
     **more: Any,
 ) -> str:
     language, environment = _environment(lang)
-    training = None if results is None else _plan_of(results).training
-    rows = None if training is None else training.table
+    plan = None if results is None else _plan_of(results)
+    rows = None if plan is None else plan.training.table
     model = fitted and ModelView(fitted, rows, language.say("(missing)"))
     classes = model.classes if model else None
     return environment.get_template(f"{template}.html").render(
         model=model,
         tested=ResultView(results, classes) if isinstance(results, Evaluation) else None,
         compared=ComparisonView(results) if isinstance(results, Comparison) else None,
-        training=training,
+        plan=plan,
         **more,
     )
 
