@@ -12,6 +12,8 @@ from bayeswood.cli import main
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 FIXTURES = ROOT / "tests" / "fixtures"
+RELEASES = ROOT / "tests" / "releases"
+NETWORKS = RELEASES / "94454f3" / "networks"
 SHARED = ROOT.parent / "shared"
 
 NUMERIC_SETS = [
@@ -35,6 +37,11 @@ def reference(relative):
 def data_set(name):
     """The path of a reference data set, whose last column is the class."""
     return next(shared("data").glob(f"{name}.arff*"))
+
+
+def command_line():
+    """The click group of the `bayeswood` program."""
+    return main
 
 
 def run(*arguments, **keywords):

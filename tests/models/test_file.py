@@ -1,4 +1,4 @@
-"""The model file: old files open, new ones are refused, and damage gives at worst an error."""
+"""The model file: newer ones are refused, and damage gives at worst an error."""
 
 import json
 import random
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from support import FIXTURES, run
+from support import NETWORKS, run
 
 import bayeswood as bw
 from bayeswood.api.model import Model
@@ -48,14 +48,6 @@ def text_of(variant):
     return file.dumps(bw.fit(ROWS, "y", method, **options)._fitted)
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.glob("models/**/*.json")), ids=lambda p: p.stem)
-def test_a_file_from_an_earlier_release_predicts_as_it_did(path):
-    """Never write these files again: add a folder when the format's version changes."""
-    rows = path.with_name("predictions.csv")
-    expected = pd.read_csv(rows).filter(regex=f"^{path.stem}:").to_numpy()
-    assert_allclose(bw.load(path).predict_proba(rows), expected, atol=1e-12)
-
-
 def test_a_newer_format_is_refused_whatever_it_holds(tmp_path):
     path = tmp_path / "future.json"
     path.write_text('{"novelty": [1], "format": "bayeswood-model", "version": 99}')
@@ -84,7 +76,7 @@ def test_another_kind_of_file_is_refused(text):
 
 def test_a_network_file_is_sent_to_what_opens_it():
     with pytest.raises(bw.BayeswoodError, match="holds a network.*bayeswood network show"):
-        bw.load(FIXTURES / "networks" / "v1" / "discrete.json")
+        bw.load(NETWORKS / "discrete.json")
 
 
 def test_a_version_that_never_was_is_damage():

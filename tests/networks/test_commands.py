@@ -2,11 +2,11 @@ import json
 
 import pandas as pd
 import pytest
-from support import EXAMPLES, FIXTURES, run
+from support import EXAMPLES, NETWORKS, run
 
 from bayeswood import network
 
-LABELLED = FIXTURES / "networks" / "v1" / "discrete.json"
+LABELLED = NETWORKS / "discrete.json"
 
 
 def answer(*arguments):
@@ -55,7 +55,7 @@ def test_every_printed_answer_shows_labels():
 
 
 def test_gaussian_answers_are_printed():
-    path = FIXTURES / "networks" / "v1" / "gaussian.json"
+    path = NETWORKS / "gaussian.json"
     mean = f"{pd.read_csv(EXAMPLES / 'iris.csv').petal_width.mean():.6g}"
     assert ["mean", mean] in printed("query", path, "petal_width")
     assert ["petal_width", mean] in printed("query", path, "--most-probable")

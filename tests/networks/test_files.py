@@ -1,10 +1,9 @@
-import json
 import pickle
 import re
 
 import numpy as np
 import pytest
-from support import EXAMPLES, FIXTURES
+from support import EXAMPLES
 
 from bayeswood import BayeswoodError, BayeswoodWarning, network
 
@@ -47,19 +46,6 @@ def test_everything_survives_a_file(tmp_path, suffix):
         for copy in (network.read(tmp_path / f"net{suffix}"), pickle.loads(pickle.dumps(net))):
             assert repr(copy.to_dict()) == repr(net.to_dict())
             assert numbers(copy) == pytest.approx(numbers(net), rel=1e-12)
-
-
-@pytest.mark.parametrize("answers", sorted(FIXTURES.glob("networks/v*/answers.json")))
-@pytest.mark.parametrize(
-    "name", ["discrete.json", "discrete.bif", "by-hand.json", "pc.json", "gaussian.json"]
-)
-def test_a_file_from_an_earlier_release_answers_as_it_did(answers, name):
-    """Never write these files again: add a folder when the format's version changes."""
-    path = answers.with_name(name)
-    net, then = network.read(path), json.loads(answers.read_text("utf-8"))[path.stem]
-    assert json.loads(json.dumps(net.to_dict())).items() >= then["network"].items()
-    for node, posterior in net.posteriors(then["evidence"]).items():
-        assert [*posterior.values()] == pytest.approx(then["posteriors"][node], abs=1e-12)
 
 
 @pytest.mark.parametrize("suffix", [".bif", ".bifxml"])
