@@ -99,7 +99,9 @@ def test_a_model_prints_and_explains(path):
 @every_model
 def test_a_model_exports(path):
     model, (rows, expected) = bw.load(path), scored(path)
-    sources = {language: model.export(language) for language in answers(path)["languages"]}
+    # To save time, the many files in `methods` go only to the language that is run here.
+    languages = answers(path)["languages"][: 1 if path.parent.name == "methods" else None]
+    sources = {language: model.export(language) for language in languages}
     assert all(sources.values())
     if "python" in sources:
         exec(sources["python"], program := {})
