@@ -107,7 +107,9 @@ def fit(
     known = structure._network if isinstance(structure, Network) else None
     if known and prior and {*known.names} != {*prior.names}:
         raise BayeswoodError("The expert and the structure must have the same nodes.")
-    if known and (unused := sorted({"gaussian", "binning", "bins", "cuts"} & {*options})):
+    if known and (
+        unused := sorted({"gaussian", "binning", "bins", "cuts", "special"} & {*options})
+    ):
         raise BayeswoodError(
             f"A network keeps its own nodes, so {unused[0]} has no effect. Leave it out, or give "
             "the network's arcs as the structure."

@@ -38,7 +38,8 @@ def new_rows(job: Job, data: Any, target: str | None, binning: BinningOptions | 
                 f"{listed(nominal)}. Use {as_typed('ignore', nominal[0])}, or leave out gaussian."
             )
         return table
-    table = _with_codes_as_states(table, {*roles.numeric, *(binning.cuts or ())})
+    quantities = {*roles.numeric, *(binning.cuts or ()), *(binning.special or ())}
+    table = _with_codes_as_states(table, quantities)
     if many := [c.name for c in table.schema.columns if c.size > max(len(table) / 2, 20)]:
         warn(
             f"Most rows have their own value in {listed(many)}. If that is an identifier, use "

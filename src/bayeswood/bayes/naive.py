@@ -12,7 +12,7 @@ from bayeswood.data.table import Table
 from bayeswood.engines.source import Source
 from bayeswood.models.density import Distribution
 from bayeswood.models.factor_model import Curve, FactorModel, Plan
-from bayeswood.stats.binning import BinningOptions, binned_schema, check_numeric
+from bayeswood.stats.binning import BinningOptions, binned_schema, check_numeric, with_special
 from bayeswood.stats.binning.unsupervised import equal_frequency, midpoints, weight_by_value
 from bayeswood.stats.moments import Grouping
 
@@ -54,12 +54,20 @@ def _distributions(schema: Schema, options: NaiveOptions) -> dict[str, Distribut
     cuts = options.cuts or {}
     if isinstance(options.density, str):
         numeric = (c.name for c in schema.attributes if c.is_numeric and c.name not in cuts)
-        return dict.fromkeys(numeric, options.density)
-    for name in options.density or {}:
+        distributions = dict.fromkeys(numeric, options.density)
+    else:
+        distributions = options.density or {}
+    special = with_special(schema, options.special)
+    for name in distributions:
         check_numeric(schema, name, "a density")
         if name in cuts:
             raise BayeswoodError(f"Column {name!r} has both cuts and a density. Keep one of them.")
-    return options.density or {}
+        if special[name].special:
+            raise BayeswoodError(
+                f"Column {name!r} has both special codes and a density, and the codes need bins. "
+                'Name the columns that get a density, as in {"age": "gaussian"}, without this one.'
+            )
+    return distributions
 
 
 def _grouping(rows: Table, name: str, distribution: Distribution) -> Grouping:

@@ -112,6 +112,7 @@ class RowEncoder:
                 column.name,
                 NumberFinder(column) if column.is_numeric else LevelFinder(column),
                 column.edges.tolist() if column.cuts is not None else None,
+                column.special_codes,
             )
             for column in schema.attributes
         ]
@@ -120,7 +121,7 @@ class RowEncoder:
         """Shape (attributes, 1). An absent key is a missing value."""
         cells: list[float] = []
         unseen: Unseen = {}
-        for name, finder, edges in self._columns:
+        for name, finder, edges, special in self._columns:
             value = row.get(name)
             if isinstance(finder, LevelFinder):
                 code = finder.exact.get(value) if type(value) is str else None
@@ -132,7 +133,11 @@ class RowEncoder:
             number: Any = value if plain else finder.find(value)
             if edges is None:
                 cells.append(number)
+            elif number in special:
+                cells.append(special[number])
+            elif number == number:
+                cells.append(bisect_left(edges, number))
             else:
-                cells.append(bisect_left(edges, number) if number == number else len(edges) + 1)
+                cells.append(len(edges) + 1 + len(special))
         _report_unseen(unseen, strict)
         return np.array(cells, np.float64).reshape(-1, 1)

@@ -25,7 +25,7 @@ class Column(Saved, frozen=True):
 
     Nominal and binned columns are *coded*: their values are numbered from 0, and the code `size`
     stands for a missing or unseen value. A value on a cut is in the bin below, unless that cut
-    is also in `cuts_going_up`.
+    is also in `cuts_going_up`. The `special` codes of a binned column are numbered after its bins.
 
     The remaining fields say what a raw value means; `values.py` applies them.
     """
@@ -42,6 +42,8 @@ class Column(Saved, frozen=True):
     decimal_comma: bool = False  # the text 1.234 is a thousand and more
     # Its numbers are days since 1970-01-01. "dmy" and "mdy" also settle what 01/02/2024 is.
     date: Literal["ymd", "dmy", "mdy"] | None = None
+    ordered: bool = False  # its levels were declared to rise
+    special: tuple[float, ...] = ()  # numbers that are codes, apart from real values and missing
 
     def __post_init__(self) -> None:
         if self.level_labels and len(self.level_labels) != len(self.levels or ()):
@@ -52,6 +54,10 @@ class Column(Saved, frozen=True):
             raise ValueError(f"column {self.name!r} repeats a level")
         if self.cuts and any(low >= high for low, high in pairwise(self.cuts)):
             raise ValueError(f"the cuts of column {self.name!r} do not rise")
+        if self.special and self.levels is not None:
+            raise ValueError(f"column {self.name!r} has both levels and special codes")
+        if len(set(self.special)) < len(self.special):
+            raise ValueError(f"column {self.name!r} repeats a special code")
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -63,8 +69,21 @@ class Column(Saved, frozen=True):
 
     @cached_property
     def size(self) -> int:
-        """The number of levels or bins."""
-        return len(self.levels) if self.levels is not None else len(self.cuts or ()) + 1
+        """The number of levels, or of bins and special codes."""
+        if self.levels is not None:
+            return len(self.levels)
+        return self.n_bins + len(self.special_codes)
+
+    @cached_property
+    def n_bins(self) -> int:
+        """The number of bins of real values. Only these are in order; a nominal column has none."""
+        return len(self.cuts or ()) + 1 if self.is_numeric else 0
+
+    @cached_property
+    def special_codes(self) -> dict[float, int]:
+        """The code of each special number, if the column is binned."""
+        numbered = enumerate(self.special if self.is_coded else (), self.n_bins)
+        return {number: code for code, number in numbered}
 
     @cached_property
     def edges(self) -> Floats:
@@ -76,7 +95,7 @@ class Column(Saved, frozen=True):
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        """How each level or bin is shown."""
+        """How each level, bin or special code is shown."""
         if self.level_labels:
             uses = Counter([*self.level_labels, *map(str, self.levels or ())])
             return tuple(
@@ -85,8 +104,16 @@ class Column(Saved, frozen=True):
             )
         if self.levels is not None:
             return tuple(map(str, self.levels))
+        return (*self._bin_labels(), *map(self.special_label, self.special_codes))
+
+    def special_label(self, number: float) -> str:
+        """Such as `special code -9`."""
+        text = date_text(number) if self.date else repr(float(number)).removesuffix(".0")
+        return f"special code {text}"
+
+    def _bin_labels(self) -> tuple[str, ...]:
         if not self.cuts:
-            return ("any",)
+            return ("any real value" if self.special else "any",)
         if self.date:
             days = [date_text(edge) for edge in self.edges]
             spans = (f"({low}, {high}]" for low, high in pairwise(days))

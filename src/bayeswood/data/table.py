@@ -33,13 +33,18 @@ class Table:
         """The values of a numeric column."""
         return self.arrays[name]
 
+    def real_numbers(self, name: str) -> Floats:
+        """The values of a numeric column, with NaN in place of its special codes."""
+        values, special = self.arrays[name], self.schema[name].special
+        return np.where(np.isin(values, special), np.nan, values) if special else values
+
     def codes(self, name: str) -> Ints:
         """The codes of a nominal or binned column."""
         column = self.schema[name]
         if not column.is_numeric:
             return self.arrays[name]
         if name not in self._bins:
-            self._bins[name] = _bins_of(self.arrays[name], column)
+            self._bins[name] = bins_of(self.arrays[name], column)
         return self._bins[name]
 
     @property
@@ -67,11 +72,24 @@ class Table:
                 for c in self.schema.attributes
             ]
             fill_cells(columns, chosen.start, cells)
+            for place, column in enumerate(self.schema.attributes):
+                if column.special:
+                    _set_special(self.arrays[column.name][rows], column, cells[place])
         return cells
 
 
-def _bins_of(values: Floats, column: Column) -> Ints:
+def bins_of(values: Floats, column: Column) -> Ints:
+    """The code of each number in a binned column."""
     assert column.is_coded
     bins = np.empty(len(values), np.int32)
     assign_bins(values, column.edges, bins)
+    _set_special(values, column, bins)
     return bins
+
+
+def _set_special(values: Floats, column: Column, codes: Ints | Floats) -> None:
+    """Correct `codes`, which the cuts alone gave, for the column's special codes."""
+    if column.special_codes:
+        codes[np.isnan(values)] = column.size
+        for number, code in column.special_codes.items():
+            codes[values == number] = code

@@ -98,7 +98,7 @@ def _columns_like(rows: pa.Table, like: Schema) -> list[tuple[Column, npt.NDArra
     columns = tuple(
         widened(column, arrow.distinct(rows[column.name], column.name)[0])
         if not column.is_numeric and column.name in present
-        else replace(column, cuts=None, cuts_going_up=())
+        else replace(column, cuts=None, cuts_going_up=(), special=())
         for column in like.columns
     )
     arrays = encode(rows, Schema(columns)).arrays

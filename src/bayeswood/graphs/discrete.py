@@ -10,6 +10,7 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import Names
 from bayeswood.data.schema import Column, Level, Schema
+from bayeswood.data.table import bins_of
 from bayeswood.data.values import LevelFinder, NumberFinder
 from bayeswood.graphs.constraints import check_table
 from bayeswood.graphs.nodes import Nodes
@@ -87,7 +88,7 @@ class StateFinder:
             except BayeswoodError:
                 pass
             else:
-                return None if np.isnan(number) else int(np.searchsorted(column.edges, number))
+                return None if np.isnan(number) else int(bins_of(np.array([number]), column)[0])
         if code is None:
             offered = column.labels if column.level_labels else states_of(column)
             raise BayeswoodError(f"Node {column.name!r}: {unknown('state', value, offered)}")

@@ -31,6 +31,8 @@ def differences(model: FactorModel, other: FactorModel) -> Iterator[str]:
             yield f"column {column.name!r} is of a different type in each"
         elif (column.cuts, column.cuts_going_up) != (twin.cuts, twin.cuts_going_up):
             yield f"the cuts of {column.name!r} differ"
+        elif column.special != twin.special:
+            yield f"the special codes of {column.name!r} differ"
     if unshared := _structure(model) ^ _structure(other):
         yield f"their tables or densities over {listed(min(unshared)[0][:-1])} differ"
 

@@ -36,7 +36,7 @@ def with_bins(table: Table, schema: Schema, bins: int) -> Schema:
     """`schema` with cuts for each numeric column that has none."""
 
     def cut(column: Column) -> Column:
-        values, weights = weight_by_value(table.numbers(column.name), table.weights)
+        values, weights = weight_by_value(table.real_numbers(column.name), table.weights)
         gaps = _gaps(weights, bins)
         return column.binned(midpoints(values[gaps], values[gaps + 1]))
 
@@ -62,37 +62,42 @@ def cells_of(table: Table, names: Names) -> Ints:
 
 
 class Axis:
-    """One attribute's cells: its levels or bins, and then the missing cell."""
+    """One attribute's cells: its levels or bins, any special codes, and then the missing cell.
+
+    Like the missing cell, a special code has no rank and no neighbours.
+    """
 
     def __init__(self, table: Table, column: Column) -> None:
         self.name, self.size = column.name, column.size + 1
-        self.is_numeric = column.is_numeric
-        self.is_ordered = column.is_numeric and 2 < column.size <= MOST_BLURRED
+        self.is_numeric, self.n_bins = column.is_numeric, column.n_bins
+        self.is_ordered = 2 < column.n_bins <= MOST_BLURRED
         self.codes = table.codes(column.name)
         self.weights = np.bincount(self.codes, table.weights, self.size).astype(np.float64)
         self._nearness: dict[float, Floats] = {}
         if self.is_numeric:
-            known = self.weights[:-1]
+            known = self.weights[: self.n_bins]
             self.ranks = (known.cumsum() - known / 2) / (known.sum() or 1)
-            values = np.nan_to_num(table.numbers(column.name))
+            values = np.nan_to_num(table.real_numbers(column.name))
             values /= np.abs(values).max() or 1  # so that no square overflows
-            sums = np.bincount(self.codes, table.weights * values, self.size)[:-1]
+            sums = np.bincount(self.codes, table.weights * values, self.size)[: self.n_bins]
             self.line = self.standardised(sums / np.where(known > 0, known, 1))
 
     def standardised(self, values: Floats) -> Floats:
         """A value per bin, brought to mean 0 and variance 1 over the rows; empty cells get 0."""
-        shares = self.weights[:-1] / (self.weights[:-1].sum() or 1)
+        known = self.weights[: self.n_bins]
+        shares = known / (known.sum() or 1)
         centred = np.where(shares > 0, values - (shares * values).sum(), 0)
         spread = np.sqrt((shares * centred**2).sum())
-        return np.append(centred / spread if spread > 1e-14 else 0 * centred, 0)
+        scaled = centred / spread if spread > 1e-14 else 0 * centred
+        return np.append(scaled, np.zeros(self.size - self.n_bins))
 
     def nearness(self, width: float) -> Floats:
         """How much of each cell is added to each other when blurring; 1 for a cell itself."""
         if width not in self._nearness:
-            places = (self.ranks + (np.arange(self.size - 1) + 0.5) / (self.size - 1)) / 2
+            places = (self.ranks + (np.arange(self.n_bins) + 0.5) / self.n_bins) / 2
             distances = np.abs(places[:, None] - places) / width
-            nearness = np.eye(self.size)
-            nearness[:-1, :-1] = np.exp(-(distances**2) / 2) * (distances < 4.4)
+            nearness, bins = np.eye(self.size), slice(self.n_bins)
+            nearness[bins, bins] = np.exp(-(distances**2) / 2) * (distances < 4.4)
             self._nearness[width] = nearness
         return self._nearness[width]
 
@@ -101,7 +106,7 @@ class Axis:
         cells = np.arange(self.size, dtype=np.int32)
         if not self.is_numeric:
             return cells
-        gaps = np.append(_gaps(self.weights[:-1], bins), self.size - 2)
+        gaps = np.append(_gaps(self.weights[: self.n_bins], bins), cells[self.n_bins - 1 : -1])
         return np.searchsorted(gaps, cells).astype(np.int32)
 
 

@@ -24,7 +24,7 @@ from bayeswood.bayes.refined.weighing import fit_weights
 from bayeswood.data.table import Table
 from bayeswood.engines.source import Source
 from bayeswood.models.factor_model import FactorModel
-from bayeswood.stats.binning import BinningOptions, binned_schema
+from bayeswood.stats.binning import BinningOptions, Special, binned_schema, with_special
 
 ROUNDS = 3
 MOST_ROWS = 50_000  # in the sample that weights are fitted on
@@ -46,6 +46,7 @@ class RefinedOptions:
         32, declared(BinningOptions)["bins"].help
     )
     cuts: dict[str, list[float | str]] | None = option(None, declared(BinningOptions)["cuts"].help)
+    special: Special | None = option(None, declared(BinningOptions)["special"].help)
 
 
 def refined_naive_bayes(source: Source, options: RefinedOptions) -> FactorModel:
@@ -79,9 +80,10 @@ def _binned_rows(source: Source, options: RefinedOptions, totals: Floats) -> Tab
     per_row = n_pieces * (n_classes if n_classes > 2 else 1) + 3 * n_attributes
     most = min(MOST_ROWS, max(MOST_FEATURE_CELLS // per_row, LEAST_ROWS_PER_CLASS * n_classes))
     table = balanced_rows(source.rows(), most, source.seed)
-    own = source.schema.select(options.cuts or ())
+    table = table.under(with_special(source.schema, options.special))
+    own = table.schema.select(options.cuts or ())
     given = binned_schema(table, BinningOptions(cuts=options.cuts), own)
-    schema = source.schema.replacing({column.name: column for column in given.columns})
+    schema = table.schema.replacing({column.name: column for column in given.columns})
     return table.under(with_bins(table, schema, options.bins))
 
 

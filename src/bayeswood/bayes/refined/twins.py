@@ -40,7 +40,7 @@ def near_copies(sample: Sample, ranked: Sequence[int]) -> set[int]:
 
 
 def _numbers(sample: Sample, axis: Axis) -> Floats:
-    numbers = np.nan_to_num(sample.table.numbers(axis.name))
+    numbers = np.nan_to_num(sample.table.real_numbers(axis.name))
     return numbers / (np.abs(numbers).max() or 1)
 
 

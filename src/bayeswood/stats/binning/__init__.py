@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, as_typed, unknown
@@ -14,11 +15,15 @@ from bayeswood.base.options import option
 from bayeswood.base.work import parallel_map
 from bayeswood.data.schema import Column, Schema
 from bayeswood.data.table import Table
+from bayeswood.data.values import MissingCodes
 from bayeswood.stats.binning.supervised import chimerge, mdl, one_r
 from bayeswood.stats.binning.unsupervised import equal_frequency, equal_width
 from bayeswood.stats.significance import SignificanceOptions
 
 Binning = Literal["equal-frequency", "equal-width", "mdl", "chimerge", "1r"]
+Special = dict[str, list[float] | float]
+
+MOST_SPECIAL = 100  # in a column; CHAID has room to compare each with every bin
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,11 @@ class BinningOptions(SignificanceOptions):
         None,
         'Your own cuts, such as {"height": [64, "<71"]}. A value on a cut goes to the bin below; '
         'after "<" it goes to the bin above.',
+    )
+    special: Special | None = option(
+        None,
+        'Codes among the numbers, such as {"income": [-9, -8]}. Each is kept apart from the real '
+        "values and from missing.",
     )
 
 
@@ -50,8 +60,9 @@ def binned_schema(
     table: Table, options: BinningOptions, only: Schema | None = None, but: Container[str] = ()
 ) -> Schema:
     """The table's schema, or its part `only`, with cuts for every numeric column `but` some."""
+    table = table.under(with_special(table.schema, options.special))
     given = {name: _as_given(table.schema, name, c) for name, c in (options.cuts or {}).items()}
-    schema = only or table.schema
+    schema = (only or table.schema).replacing({n: table.schema[n] for n in options.special or ()})
     numeric = [c for c in schema.columns if c.is_numeric and c.name not in given]
     numeric = [column for column in numeric if column.name not in but]
     if numeric and options.binning in _NEEDING_A_TARGET and table.schema.target is None:
@@ -61,10 +72,43 @@ def binned_schema(
         )
 
     def cut(column: Column) -> Column:
-        return column.binned(_RULES[options.binning](table, column.name, options))
+        name, real = column.name, table
+        if column.special:
+            arrays = table.arrays | {name: table.real_numbers(name)}
+            real = Table(table.schema, arrays, table.weights)
+        return column.binned(_RULES[options.binning](real, name, options))
 
     found = parallel_map(cut, numeric, len(table) * len(numeric))
     return schema.replacing(given | {column.name: column for column in found})
+
+
+def with_special(schema: Schema, special: Mapping[str, Sequence[float] | float] | None) -> Schema:
+    """The schema with the option `special` checked and set, in rising order. Nothing is binned."""
+    if not special:
+        return schema
+    return schema.replacing({name: _with_codes(schema, name, c) for name, c in special.items()})
+
+
+def _with_codes(schema: Schema, name: str, given: Sequence[float] | float) -> Column:
+    check_numeric(schema, name, "special codes")
+    codes = sorted({code + 0.0 for code in (given if isinstance(given, Sequence) else [given])})
+    if not all(map(math.isfinite, codes)):
+        raise BayeswoodError(
+            f"The special codes of {name!r} must be finite numbers, as in [-9, -8]; they are "
+            f"{given}."
+        )
+    if len(codes) > MOST_SPECIAL:
+        raise BayeswoodError(
+            f"Column {name!r} has {len(codes):,} special codes, and the limit is {MOST_SPECIAL}. "
+            f"If all its values are codes, use {as_typed('nominal', name)}."
+        )
+    missing = MissingCodes(schema[name])
+    if both := [code for code in codes if code in missing]:
+        raise BayeswoodError(
+            f"In column {name!r}, {both[0]:.15g} is both a special code and declared missing, by "
+            "you or by the file. Keep one of them."
+        )
+    return replace(schema[name], special=tuple(codes))
 
 
 def check_numeric(schema: Schema, name: str, wanted: str) -> None:
