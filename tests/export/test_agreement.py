@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from databases import postgres_url  # noqa: F401
 from export.runners import DATABASES, PROGRAMS, run_jobs
-from methods.test_laws import households
+from methods.test_laws import TAKING_SPECIAL, households, with_codes
 from msgspec.structs import replace
 from numpy.testing import assert_allclose
 
@@ -129,6 +129,22 @@ def every_method():
 @every_target
 def test_every_method(target, request):
     assert_agreement(target, every_method(), request)
+
+
+@cache
+def special_codes():
+    train, special = with_codes(households()), {"income": [-9, 1, 0.1], "size": 0}
+    methods = [name for name in TAKING_SPECIAL if name != "lbr"]
+    models = {name: bw.fit(train, "welfare", name, special=special) for name in methods}
+    models["one bin"] = bw.fit(train, "welfare", "nb", special=special, bins=1)
+    models["on a cut"] = bw.fit(train, "welfare", "nb", special=special, cuts={"income": [1]})
+    codes = [{"income": x} for x in around([-9.0, 1.0, 0.1])] + [{"size": 0.0}, {"size": -0.0}]
+    return {name: (model, probing_rows(model) + codes) for name, model in models.items()}
+
+
+@every_target
+def test_special_codes(target, request):
+    assert_agreement(target, special_codes(), request)
 
 
 @cache

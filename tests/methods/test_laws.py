@@ -106,6 +106,110 @@ def test_one_row_gets_what_it_gets_in_a_table(method):
     assert_allclose(one_by_one, model.predict_proba(NEW), atol=1e-12)
 
 
+def with_codes(rows, low=-9.0, middle=1.0):
+    """Two codes among the incomes that tell the class; `middle` lies among the real values."""
+    draw = np.random.default_rng(5).random(len(rows))
+    income = rows["income"].replace(1.0, 1.01)
+    income = income.mask((draw < 0.3) & (rows["welfare"] == "high"), low)
+    return rows.assign(income=income.mask((draw > 0.6) & (rows["welfare"] == "low"), middle))
+
+
+SPECIAL = {"income": [-9, 1]}
+TAKING_SPECIAL = [name for name in NAMES if "special" in declared(learner_of(name).options)]
+every_method_with_special = pytest.mark.parametrize("method", TAKING_SPECIAL)
+ON_BINS = {"nb-c45": {"tree_on": "bins"}, "network": {"binning": "equal-frequency"}}
+
+
+def on_chosen_attributes(method, model, rows):
+    """sbc's trees choose attributes from the raw numbers; the rest of it is nb on that choice."""
+    if method != "sbc":
+        return method, rows
+    return "nb", rows[[*model.attributes, "welfare"]]
+
+
+@every_method
+def test_whatever_takes_cuts_takes_special(method):
+    assert "cuts" not in declared(learner_of(method).options) or method in TAKING_SPECIAL
+
+
+@every_method_with_special
+def test_where_a_special_code_lies_does_not_matter(method, tmp_path):
+    options = ON_BINS.get(method, {})
+    model = bw.fit(with_codes(TRAIN), "welfare", method, special=SPECIAL, **options)
+    far = {"income": [1e6, 2e6]}
+    peer, train = on_chosen_attributes(method, model, with_codes(TRAIN, 1e6, 2e6))
+    moved = bw.fit(train, "welfare", peer, special=far, **options)
+    rows, expected = with_codes(NEW), moved.predict_proba(with_codes(NEW, 1e6, 2e6))
+    assert "income" in model.attributes and model.cuts == moved.cuts
+    assert_array_equal(model.predict_proba(rows), expected)
+    one_by_one = [list(model.predict_one(row).values()) for row in rows.to_dict("records")]
+    assert_allclose(one_by_one, expected, atol=1e-12)
+    model.save(tmp_path / "model.json")
+    assert_array_equal(bw.load(tmp_path / "model.json").predict_proba(rows), expected)
+    assert str(model) and str(model.explain(rows)) and str(model.importance())
+    model.report(tmp_path / "report.html")
+
+
+# The other methods make use of the order of the bins.
+@pytest.mark.parametrize(
+    "method", [m for m in TAKING_SPECIAL if m not in ("refined-nb", "chaid", "card")]
+)
+def test_special_codes_are_levels_after_the_bins(method):
+    options = ON_BINS.get(method, {})
+    train = with_codes(TRAIN)
+    real = train["income"].mask(train["income"].isin([-9, 1]))
+    cuts = bw.fit(train.assign(income=real), "welfare", "nb").cuts["income"]
+
+    def binned_by_hand(rows):
+        codes = {-9: len(cuts) + 1, 1: len(cuts) + 2}
+        bins = [codes.get(x, sum(c < x for c in cuts)) if x == x else -1 for x in rows["income"]]
+        return rows.assign(income=pd.Categorical.from_codes(bins, range(len(cuts) + 3)))
+
+    model = bw.fit(train, "welfare", method, special=SPECIAL, **options)
+    peer, train = on_chosen_attributes(method, model, train)
+    expected = bw.fit(binned_by_hand(train), "welfare", peer, **options)
+    assert model.cuts["income"] == cuts
+    rows = with_codes(NEW)
+    assert_allclose(model.predict_proba(rows), expected.predict_proba(binned_by_hand(rows)))
+
+
+@pytest.mark.parametrize("method", ["refined-nb", "chaid"])
+def test_a_special_code_stands_apart_from_the_bins_as_a_missing_value_does(method):
+    train, rows = (with_codes(each.dropna(subset="income"), 1.0) for each in (TRAIN, NEW))
+    model = bw.fit(train, "welfare", method, special={"income": 1})
+    expected = bw.fit(train, "welfare", method, missing={"income": [1]})
+    assert "income" in model.attributes
+    # refined-nb rounds its tables to six decimals.
+    assert_allclose(model.predict_proba(rows), expected.predict_proba(rows), atol=1e-5)
+
+
+@every_method_with_special
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"special": {"incme": -9}}, "incme.*income"),
+        ({"special": {"area": -9}}, "'area' is not numeric, so it cannot have special codes"),
+        ({"special": {"income": [-9, np.inf]}}, "must be finite"),
+        ({"special": {"income": list(range(101))}}, "the limit is 100"),
+        ({"special": SPECIAL, "missing": {"income": [-9]}}, "-9 is both a special code and"),
+    ],
+)
+def test_special_codes_that_cannot_be(method, options, message):
+    with pytest.raises(bw.BayeswoodError, match=message):
+        bw.fit(with_codes(TRAIN), "welfare", method, **options)
+
+
+@every_method
+def test_declaring_an_order_changes_no_prediction(method):
+    if method == "card":
+        pytest.skip("a card uses the order")
+    plain, ordered = (
+        bw.fit(TRAIN.astype({"roof": pd.CategoricalDtype(list("cadb"), flag)}), "welfare", method)
+        for flag in (False, True)
+    )
+    assert_array_equal(ordered.predict_proba(NEW), plain.predict_proba(NEW))
+
+
 @every_method
 def test_no_rows_to_predict(method):
     assert fitted(method).predict_proba(NEW[:0]).shape == (0, 3)

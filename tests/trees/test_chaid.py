@@ -64,6 +64,7 @@ def test_bonferroni_counts_the_groupings(n_groups):
         (False, False): len(groupings),
         (True, False): sum(list(g) == sorted(g) for g in groupings),
         (True, True): sum(list(g[:-1]) == sorted(g[:-1]) for g in groupings),
+        **{(True, n): sum(list(g[:-n]) == sorted(g[:-n]) for g in groupings) for n in range(2, 7)},
     }
     for (ordered, floating), count in counts.items():
         assert math.exp(log_groupings(6, n_groups, ordered, floating)) == pytest.approx(count)
@@ -78,6 +79,29 @@ def test_the_corrected_p_value_decides():
         for factor in (1.01, 0.99)
     ]
     assert texts == ["x in {a, b}: 0 (80.0/20.0)\nx in {c, d}: 1 (80.0/30.0)", ": 0 (160.0/70.0)"]
+
+
+def test_a_special_code_joins_any_bin_and_is_the_neighbour_of_none():
+    counts = {1: (90, 10), 2: (50, 50), 3: (10, 90), -9: (90, 10), -8: (70, 30), -7: (70, 30)}
+    rows = [{"x": x, "y": k, "w": 10 * n[k]} for x, n in counts.items() for k in (0, 1)]
+    model = bw.fit(rows, "y", "chaid", weight="w", special={"x": [-9, -8, -7]})
+    assert [line.split(":")[0] for line in str(model).splitlines()] == [
+        "x <= 1.5 or special code -9",
+        "1.5 < x <= 2.5",
+        "x > 2.5",
+        "x in {special code -8, special code -7}",
+    ]
+    assert str(model.rules()).startswith("IF (x <= 1.5 or special code -9) THEN")
+    assert model.rules().to_dict()["rules"][0]["conditions"] == [
+        {"attribute": "x", "up_to": 1.5, "special": [-9], "missing": False}
+    ]
+
+
+def test_the_most_special_codes_beside_more_bins_than_are_compared():
+    x = np.arange(-100, 400).repeat(20)
+    rows = {"x": x, "y": np.where(x < 0, x % 2 == 0, x >= 200)}
+    model = bw.fit(rows, "y", "chaid", bins=400, special={"x": list(range(-100, 0))})
+    assert (model.predict(rows) == rows["y"]).all()
 
 
 def test_no_branch_is_lighter_than_min_leaf():

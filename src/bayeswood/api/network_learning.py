@@ -178,6 +178,11 @@ def _table(
 ) -> Table:
     if nodes is not None:
         return rows_under(job, data, nodes.schema, strict)
+    if options.gaussian and options.special:
+        raise BayeswoodError(
+            "Special codes need bins, and a Gaussian network has none. Leave out special or "
+            "gaussian, or declare the codes missing."
+        )
     return new_rows(job, data, target, None if options.gaussian else options)
 
 

@@ -91,11 +91,19 @@ def from_texts(texts: Sequence[str], nulls: Mask | None = None) -> pa.Array:
     return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
 
 
-def from_codes(codes: Ints, levels: pa.Array) -> pa.DictionaryArray:
+def from_codes(codes: Ints, levels: pa.Array, ordered: bool = False) -> pa.DictionaryArray:
     """A column with declared `levels`. The code after the last level is null."""
     return pa.DictionaryArray.from_arrays(
-        from_numpy(codes, codes == len(levels)), levels, safe=False
+        from_numpy(codes, codes == len(levels)), levels, ordered=ordered, safe=False
     )
+
+
+def is_ordered(column: pa.ChunkedArray) -> bool:
+    """Whether the levels are declared to rise. Chunks with different ones leave it in doubt."""
+    if not (pa.types.is_dictionary(column.type) and column.type.ordered):
+        return False
+    lists = [chunk.dictionary for chunk in column.chunks if len(chunk.dictionary)]
+    return all(each.equals(lists[0]) for each in lists[1:])
 
 
 def holds_text(kind: pa.DataType) -> bool:

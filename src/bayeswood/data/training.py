@@ -159,7 +159,12 @@ def _nominal(cells: pa.ChunkedArray, column: Column, notes: Notes) -> tuple[Colu
     label_of = dict(notes.labels)
     labels = tuple(label_of.get(level, "") for level in levels) if label_of else ()
     column = replace(
-        column, levels=tuple(levels), level_labels=labels if any(labels) else (), fold=notes.fold
+        column,
+        levels=tuple(levels),
+        level_labels=labels if any(labels) else (),
+        fold=notes.fold,
+        # A labelled file lists its unlabelled codes last, which may be out of their order.
+        ordered=arrow.is_ordered(cells) or (notes.ordered and levels == in_order(levels)),
     )
     return column, arrow.recoded(places, codes)
 

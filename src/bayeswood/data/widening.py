@@ -13,7 +13,8 @@ def widened(column: Column, values: Iterable[Any], labels: Mapping[Level, str] =
     """The nominal column, with a level for each of `values` that it would take as unseen.
 
     Sorted levels stay sorted, as one fit on all the rows would have them; otherwise the new
-    ones come last.
+    ones come last. An ordered column stays so only if its levels are rising numbers, since nothing
+    else says where a new one belongs.
     """
     levels, finder = list(column.levels or ()), LevelFinder(column)
     are_numbers = bool(levels) and not any(isinstance(level, str) for level in levels)
@@ -24,8 +25,11 @@ def widened(column: Column, values: Iterable[Any], labels: Mapping[Level, str] =
     if not new:
         return column
     united = [*levels, *new.values()]
-    if levels == in_order(levels):
+    if is_sorted := levels == in_order(levels):
         united = in_order(united)
     label_of = {**labels, **dict(zip(levels, column.level_labels, strict=False))}
     shown = tuple(label_of.get(level, "") for level in united)
-    return replace(column, levels=tuple(united), level_labels=shown if any(shown) else ())
+    ordered = column.ordered and is_sorted and not any(isinstance(level, str) for level in united)
+    return replace(
+        column, levels=tuple(united), level_labels=shown if any(shown) else (), ordered=ordered
+    )

@@ -22,6 +22,7 @@ from bayeswood.trees.c45 import C45Options
 class Discretizer(OneToOneFeatureMixin, TransformerMixin, Adapter):  # type: ignore[misc]
     """Replaces each number by its bin: 0, 1 and so on. NaN and the other columns pass through.
 
+    Any `special` codes are numbered after the bins, in rising order.
     After `fit`, `cuts_` has the cuts of each numeric column.
     """
 

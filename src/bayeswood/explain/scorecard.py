@@ -98,8 +98,10 @@ def _runs(column: Column, points: Any) -> list[tuple[str, int]]:
     """(label, code) for each line of a column. Neighbouring bins with equal points share one."""
     starts = list(range(column.size))
     if column.cuts:
-        starts = [next(run) for _, run in groupby(starts, lambda code: points[code].tobytes())]
+        runs = groupby(range(column.n_bins), lambda code: points[code].tobytes())
+        starts = [next(run) for _, run in runs]
         column = column.binned([column.cuts[code - 1] for code in starts[1:]], column.cuts_going_up)
+        starts += range(len(points) - 1 - len(column.special), len(points) - 1)
     return list(zip([*column.labels, MISSING], [*starts, len(points) - 1], strict=True))
 
 

@@ -17,7 +17,8 @@ class Attribute(NamedTuple):
 
     A level's code is in `texts`, under the value itself or, if the column folds, the value folded;
     or else in `numbers`, under the number that the value spells. In any other column, a value is
-    missing if it is in `missing_ranges`, or folded in `missing_texts`.
+    missing if it is in `missing_ranges`, or folded in `missing_texts`. A binned column has the
+    codes of its special numbers in `numbers`.
     """
 
     column: Column
@@ -34,7 +35,7 @@ def attribute_of(column: Column) -> Attribute:
         missing = MissingCodes(column)
         ranges = [(float(low), float(high)) for low, high in missing.ranges]
         kind: Literal["bins", "number"] = "bins" if column.is_coded else "number"
-        return Attribute(column, kind, {}, {}, sorted(missing.texts), ranges)
+        return Attribute(column, kind, {}, column.special_codes, sorted(missing.texts), ranges)
     finder = LevelFinder(column)
     texts: dict[str, int] = {}
     numbers: dict[float, int] = {}

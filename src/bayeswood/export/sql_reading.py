@@ -83,10 +83,11 @@ class Reader:
         if self._attribute.kind == "number":
             return case("", [*(f"WHEN {t} THEN NULL" for t in tests), f"ELSE {x}"]) if tests else x
         lines = [f"WHEN {test} THEN {missing}" for test in (f"{x} IS NULL", *tests)]
+        lines += [f"WHEN {x} = {number(n)} THEN {c}" for n, c in self._attribute.numbers.items()]
         for code, cut in enumerate(self._column.cuts or ()):
             below = "<" if cut in self._column.cuts_going_up else "<="
             lines.append(f"WHEN {x} {below} {number(cut)} THEN {code}")
-        return case("", [*lines, f"ELSE {self._column.size - 1}"])
+        return case("", [*lines, f"ELSE {self._column.n_bins - 1}"])
 
     def _level(self, otherwise: str) -> str:
         if numbers := self._attribute.numbers:

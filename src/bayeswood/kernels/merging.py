@@ -6,7 +6,7 @@ from cython import double, p_double
 from cython.cimports.bayeswood.kernels.buffers import Buffer
 from cython.cimports.bayeswood.kernels.levels import Level, find_levels, pool_levels, sort_levels
 from cython.cimports.bayeswood.kernels.nodes import Columns, NodeView, Route, Split, SplitRule
-from cython.cimports.libc.math import INFINITY, erfc, exp, log, sqrt
+from cython.cimports.libc.math import INFINITY, erfc, exp, log, log1p, sqrt
 
 MOST_GROUPS = cython.declare(cython.int, 128)  # that are compared pair by pair
 TIE = cython.declare(double, 1e-10)
@@ -54,15 +54,40 @@ def log_p_value(chi_square: double, freedom: cython.longlong) -> double:
     return min(scale + log(total), 0)
 
 
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def log_floating_groupings(bins: cython.int, floating: cython.int, groups: cython.int) -> double:
+    """The bins are cut into runs, and then each floating level joins a group or opens one."""
+    ways = cython.declare(double[129])  # their logarithms, by the number of groups
+    joins: double
+    high: double
+    k: cython.int
+    ways[0] = -INFINITY if bins else 0
+    ways[1] = 0 if bins else -INFINITY
+    for k in range(2, groups + 1):
+        ways[k] = ways[k - 1] + log((bins - k + 1.0) / (k - 1)) if k <= bins else -INFINITY
+    for _ in range(floating):
+        for k in range(groups, 0, -1):
+            joins = ways[k] + log(k)
+            high = max(joins, ways[k - 1])
+            if high > -INFINITY:
+                ways[k] = high + log1p(exp(min(joins, ways[k - 1]) - high))
+        ways[0] = -INFINITY
+    return ways[groups]
+
+
 @cython.ccall
 @cython.nogil
 @cython.exceptval(check=False)
 def log_groupings(
-    levels: cython.int, groups: cython.int, ordered: cython.bint, floating: cython.bint
+    levels: cython.int, groups: cython.int, ordered: cython.bint, floating: cython.int
 ) -> double:
-    """Bonferroni's multiplier. A `floating` level of an `ordered` column may join any group."""
+    """Bonferroni's multiplier. The `floating` levels of an `ordered` column may join any group."""
     ways: double = 0
     i: cython.int
+    if ordered and floating > 1:
+        return log_floating_groupings(levels - floating, floating, groups)
     if ordered:
         for i in range(1, groups):
             ways += log((levels - i) / cython.cast(double, i))
@@ -86,7 +111,7 @@ class Merging(SplitRule):
     """
 
     columns: Columns
-    ordered: cython.const[cython.uchar][::1]
+    n_bins: cython.const[cython.int][::1]  # each column's codes that are in order, if any
     min_leaf: double
     log_significance: double
     bonferroni: cython.bint
@@ -101,10 +126,10 @@ class Merging(SplitRule):
     n_live: cython.int
     n_first: cython.int  # groups before any merged
     in_order: cython.bint  # only neighbours may merge
-    floating: cython.int  # but this group, of the missing values alone, may merge with any
+    floating: cython.int  # but groups from here on, of special codes and missing, merge with any
 
-    def __init__(self, columns: Columns, ordered, min_leaf, significance, bonferroni):
-        self.columns, self.ordered, self.min_leaf = columns, ordered, min_leaf * (1 - 1e-9)
+    def __init__(self, columns: Columns, n_bins, min_leaf, significance, bonferroni):
+        self.columns, self.n_bins, self.min_leaf = columns, n_bins, min_leaf * (1 - 1e-9)
         self.log_significance, self.bonferroni = log(significance), bonferroni
         room: cython.size_t = columns.most_levels + 1
         self.memory = Buffer()
@@ -122,23 +147,29 @@ class Merging(SplitRule):
     def choose(self, view: NodeView, split: cython.pointer[Split]) -> cython.bint:
         column: cython.int
         n_levels: cython.int
-        has_missing: cython.bint
+        n_floating: cython.int
+        floats_from: cython.int
         log_p: double
         best: double = self.log_significance
         for column in range(self.columns.n_columns):
             n_levels = find_levels(view.entries, view.tally(column, True), self.levels)
             if n_levels < 2:
                 continue
-            has_missing = self.levels[n_levels - 1].rank == self.columns.sizes[column]
-            self.in_order = self.ordered[column]
-            self.start_groups(view, n_levels, has_missing)
+            self.in_order = self.n_bins[column] > 0
+            floats_from = self.n_bins[column] if self.in_order else self.columns.sizes[column]
+            n_floating = 0
+            while (
+                n_floating < n_levels and self.levels[n_levels - 1 - n_floating].rank >= floats_from
+            ):
+                n_floating += 1
+            self.start_groups(view, n_levels, n_floating)
             while self.n_live > 1 and (self.merge_closest(view, -1) or self.merge_lightest(view)):
                 pass
             if self.n_live < 2:
                 continue
             log_p = self.significance_of_groups(view)
             if self.bonferroni:
-                log_p += log_groupings(n_levels, self.n_live, self.in_order, has_missing)
+                log_p += log_groupings(n_levels, self.n_live, self.in_order, n_floating)
             if log_p < best * (1 + TIE):
                 best = log_p
                 self.keep_groups(column, n_levels, split)
@@ -148,24 +179,24 @@ class Merging(SplitRule):
     @cython.nogil
     @cython.exceptval(check=False)
     def start_groups(
-        self, view: NodeView, n_levels: cython.int, has_missing: cython.bint
+        self, view: NodeView, n_levels: cython.int, n_floating: cython.int
     ) -> cython.void:
         """A group for each level; of too many levels, a group for each run of similar ones."""
         level: cython.pointer[Level]
         i: cython.int
         j: cython.int
-        n_known: cython.int = n_levels - has_missing
+        n_known: cython.int = n_levels - n_floating
         n_groups: cython.int = n_known
         for i in range(n_known):
             self.levels[i].group, self.levels[i].key = i, i
         if n_levels > MOST_GROUPS:
             if not self.in_order:
                 self.sort_by_majority(view, n_known)
-            n_groups = pool_levels(self.levels, n_known, MOST_GROUPS - 1)
-        if has_missing:
-            self.levels[n_known].group = n_groups
-        self.n_live = self.n_first = n_groups + has_missing
-        self.floating = n_groups if has_missing else -1
+            n_groups = pool_levels(self.levels, n_known, MOST_GROUPS - max(n_floating, 1))
+        for i in range(n_floating):
+            self.levels[n_known + i].group = n_groups + i
+        self.n_live = self.n_first = n_groups + n_floating
+        self.floating = n_groups
         for i in range(self.n_live):
             self.live[i], self.joined[i], self.weights[i] = i, i, 0
             for j in range(view.n_present):
@@ -214,7 +245,7 @@ class Merging(SplitRule):
         """Test two places in `live` against each other, over the classes that they have."""
         a: cython.int = self.live[first]
         b: cython.int = self.live[second]
-        if self.in_order and second != first + 1 and b != self.floating:
+        if self.in_order and second != first + 1 and b < self.floating:
             self.likeness[a, b] = -INFINITY
             return
         chi_square: double = 0
@@ -311,7 +342,7 @@ class Merging(SplitRule):
         rank: cython.int
         end: cython.int
         n_branches: cython.int = 0
-        size: cython.int = self.columns.sizes[column]
+        n_bins: cython.int = self.n_bins[column]
         for i in range(self.n_first):  # a group only ever joins an earlier one
             if self.joined[i] == i:
                 self.joined[i] = n_branches
@@ -322,8 +353,9 @@ class Merging(SplitRule):
         split.routes, split.n_routes = self.routes, 0
         for i in range(n_levels):
             rank, end = self.levels[i].rank, self.levels[i].rank + 1
-            if self.in_order and rank < size:
-                rank, end = rank if i else 0, self.levels[i + 1].rank if i + 1 < n_levels else size
+            if rank < n_bins:
+                rank = rank if i else 0
+                end = min(self.levels[i + 1].rank, n_bins) if i + 1 < n_levels else n_bins
             while rank < end:
                 self.routes[split.n_routes] = Route(rank, self.joined[self.levels[i].group])
                 split.n_routes += 1

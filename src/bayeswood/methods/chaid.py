@@ -27,10 +27,10 @@ def learn(source: Source, options: Options) -> Tree:
     rows = source.rows()
     ranked = Ranked(rows.under(binned_schema(rows, options)))
     least = options.least_branch(rows)
-    ordered = np.array([column.is_numeric for column in rows.schema.attributes], np.uint8)
+    n_bins = np.array([column.n_bins for column in ranked.table.schema.attributes], np.intc)
 
     def rule() -> Merging:
-        return Merging(ranked.columns, ordered, least, options.significance, options.bonferroni)
+        return Merging(ranked.columns, n_bins, least, options.significance, options.bonferroni)
 
     return grow(ranked, rule, 2 * least, options.max_depth).tree()
 

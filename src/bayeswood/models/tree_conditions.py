@@ -34,12 +34,24 @@ class Condition(NamedTuple):
     def _known(self) -> tuple[int, ...]:
         return self.codes[:-1] if self.takes_missing else self.codes
 
+    @property
+    def _special(self) -> list[float]:
+        return [number for number, code in self.column.special_codes.items() if code in self.codes]
+
+    @property
+    def has_alternatives(self) -> bool:
+        """Whether its text has an `or`, and so needs brackets among other conditions."""
+        return len(self.codes) > 1 and (
+            self.takes_missing or bool(self._special and self._range() is not None)
+        )
+
     def _range(self) -> dict[str, float] | None:
         """The ends of a range of numbers, by name; None if the condition is not one range."""
         if not self.column.is_coded:
             ends = {"above": self.above, "up_to": self.up_to}
             return {name: end for name, end in ends.items() if math.isfinite(end)}
-        known, cuts, going_up = self._known, self.column.cuts, self.column.cuts_going_up
+        cuts, going_up = self.column.cuts, self.column.cuts_going_up
+        known = [code for code in self.codes if code < self.column.n_bins]
         if cuts is None or not known or known[-1] - known[0] >= len(known):
             return None
         ends = {}
@@ -50,11 +62,16 @@ class Condition(NamedTuple):
         return ends
 
     def to_dict(self) -> dict[str, Any]:
-        """The column, its `levels` or the ends of its range, and whether `missing` meets it."""
+        """The column, its `levels` or the ends of its range, and whether `missing` meets it.
+
+        If the column has special codes, `special` lists those that meet it.
+        """
         asked: dict[str, Any] | None = self._range()
         if asked is None:
             levels = self.column.levels or self.column.labels
             asked = {"levels": [levels[code] for code in self._known]}
+        if self.column.special_codes:
+            asked = asked | {"special": self._special}
         return {"attribute": self.column.name, **asked, "missing": self.takes_missing}
 
     def text(self, number: Callable[[float], str] = "{:.12g}".format) -> str:
@@ -68,11 +85,13 @@ class Condition(NamedTuple):
             asked = f"= {labels[0]}" if len(labels) == 1 else f"in {{{', '.join(labels)}}}"
             text = f"{name} {asked}"
         elif not ends:
-            text = f"{name} is known"
+            text = f"{name} is {'any real value' if self.column.special else 'known'}"
         else:
             *lower, (side, end) = ends.items()
             start = "".join(f"{number(low)} {_SIGNS[s].replace('>', '<')} " for s, low in lower)
             text = f"{start}{name} {_SIGNS[side]} {number(end)}"
+        if ends is not None:
+            text = " or ".join([text, *map(self.column.special_label, self._special)])
         return text + " or missing" * self.takes_missing
 
 

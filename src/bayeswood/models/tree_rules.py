@@ -52,10 +52,7 @@ class Rules(Shown):
         return ["\n".join(map(self._line, self))]
 
     def _line(self, rule: Rule) -> str:
-        asked = (
-            f"({c.text()})" if c.takes_missing and c.codes[1:] else c.text()
-            for c in rule.conditions
-        )
+        asked = (f"({c.text()})" if c.has_alternatives else c.text() for c in rule.conditions)
         start = f"IF {' AND '.join(asked)} THEN" if rule.conditions else "ALWAYS"
         share = rule.probabilities[rule.prediction]
         support = f"{share:.0%} of {amount(rule.weight)}" if rule.weight else "no training rows"

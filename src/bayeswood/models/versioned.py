@@ -58,7 +58,7 @@ class Format(Generic[T]):
             )
         try:
             heading = msgspec.json.decode(text, type=_Heading)
-            if (heading.format, heading.version) == (self.name, self.version):
+            if heading.format == self.name and heading.version <= self.version:
                 whole = _File[self.content]  # type: ignore[name-defined]
                 return msgspec.json.decode(text, type=whole, dec_hook=_to_array).model
         except (msgspec.MsgspecError, ValueError, RecursionError) as error:

@@ -25,7 +25,8 @@ class Effect(NamedTuple):
     """`probabilities` has shape (values, classes).
 
     Levels have `labels`, and `n_more` of them are left out. Numbers have `ticks`, (place from 0
-    to 1, text), and are a curve if `smooth`, or else a step for each bin.
+    to 1, text), and are a curve if `smooth`, or else a step for each bin. `if_special` has the
+    probabilities for each special code, which has no place among the steps.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Effect(NamedTuple):
     ticks: list[tuple[float, str]] | None = None
     smooth: bool = False
     if_missing: Floats | None = None
+    if_special: tuple[tuple[str, Floats], ...] = ()
 
 
 def is_scored(model: Predictor) -> bool:
@@ -123,10 +125,11 @@ def _knowing_only(model: Predictor, name: str, values: Floats) -> Floats:
 def _of_bins(column: Column, answers: Floats) -> Effect:
     cuts = column.cuts or ()
     ticks = [
-        ((k + 1) / column.size, number_label(column, cuts[k]))
+        ((k + 1) / column.n_bins, number_label(column, cuts[k]))
         for k in every_nth(len(cuts), 3 if column.date else 5)
     ]
-    return Effect(column.name, answers, ticks=ticks)
+    special = tuple((column.labels[code], answers[code]) for code in column.special_codes.values())
+    return Effect(column.name, answers[: column.n_bins], ticks=ticks, if_special=special)
 
 
 def _of_levels(column: Column, answers: Floats, seen: Indices, classes: Classes) -> Effect:

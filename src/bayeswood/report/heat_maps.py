@@ -16,6 +16,7 @@ from bayeswood.stats.counts import Counts
 
 _MOST_PAIRS, _MOST_TRIPLES, _MOST_SLICES = 8, 2, 4
 _MOST_LEVELS, _MOST_BINS, _MOST_BIN_LABELS = 14, 32, 6
+_MOST_SPECIAL = 4
 _FULL_COLOUR = 10.0  # points, at the least, so that a weak table looks weak
 
 
@@ -112,11 +113,17 @@ def _maps(
 def _axis(column: Column, weights: Floats, missing: str | None) -> Axis:
     labels = value_labels(column)
     if column.cuts:
-        codes = spread_out(column.size, _MOST_BINS)
+        # Each special code has a label, so its cell must be as wide as a level's.
+        special = [(n, code) for n, code in column.special_codes.items() if weights[code]]
+        special = sorted(special, key=lambda each: -weights[each[1]])[:_MOST_SPECIAL]
+        codes = spread_out(column.n_bins, _MOST_LEVELS - len(special) if special else _MOST_BINS)
         ticks = [
             (k + 1.0, number_label(column, column.cuts[codes[k]]))
             for k in every_nth(len(codes) - 1, _MOST_BIN_LABELS)
         ]
+        for number, code in sorted(special):
+            ticks.append((len(codes) + 0.5, f"={number_label(column, number)}"))
+            codes.append(code)
     else:
         commonest = np.argsort(-weights[:-1], kind="stable")[:_MOST_LEVELS]
         codes = sorted(commonest[weights[commonest] > 0].tolist())

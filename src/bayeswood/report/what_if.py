@@ -66,7 +66,7 @@ def _typical(rows: Table, column: Column) -> int | str | None:
         weights = np.bincount(rows.codes(column.name), rows.weights, column.size + 1)[:-1]
         return int(weights.argmax()) if weights.any() else None
     numbers = rows.numbers(column.name)
-    known = ~np.isnan(numbers)
+    known = ~np.isnan(numbers) & ~np.isin(numbers, column.special)
     if not known.any():
         return None
     median = np.quantile(numbers[known], 0.5, weights=rows.weights[known], method="inverted_cdf")

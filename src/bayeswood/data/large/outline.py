@@ -27,7 +27,8 @@ from bayeswood.data.values import MISSING_AMONG_NUMBERS
 
 MOST_NUMBER_TEXTS = 100_000  # past this, only the texts that may change the verdict are listed
 
-Found = tuple[list[Any], Indices, Indices]  # a batch's values, their uses and their first rows
+# A batch's values, their uses, their first rows, and whether they are declared to rise.
+Found = tuple[list[Any], Indices, Indices, bool]
 
 
 class Outline:
@@ -59,7 +60,11 @@ class Outline:
         self.values = {name: list(each.places) for name, each in self._lists.items()}
         self.uses = {name: each.uses() for name, each in self._lists.items()}
         length = max([1, *map(len, self.values.values())])
-        columns = [_column(self.values.get(f.name, []), f.type, length) for f in batches.schema]
+        ordered = {name for name, each in self._lists.items() if each.ordered}
+        columns = [
+            _column(self.values.get(f.name, []), f.type, length, f.name in ordered)
+            for f in batches.schema
+        ]
         fields = [f.with_type(c.type) for f, c in zip(batches.schema, columns, strict=True)]
         table = pa.Table.from_arrays(columns, schema=pa.schema(fields, batches.schema.metadata))
         raw = batches.feed.raw(table)._replace(place=batches.place, uses=self.uses)
@@ -87,7 +92,8 @@ def _found_in(names: Collection[str], table: pa.Table, start: int) -> dict[str, 
             places = codes.astype(np.intp)
             first = np.full(len(values) + 1, start)
             first[places[::-1]] = rows[::-1]
-            found[name] = values, np.bincount(places, minlength=len(first))[:-1], first[:-1]
+            uses = np.bincount(places, minlength=len(first))
+            found[name] = values, uses[:-1], first[:-1], arrow.is_ordered(table[name])
     return found
 
 
@@ -97,6 +103,7 @@ class _Values:
     def __init__(self, nominal: bool) -> None:
         self.places: dict[Any, int] = {}
         self.whole = True
+        self.ordered = True  # every batch declares the same rising levels
         self._rows, self._first = list[int](), list[int]()
         self._may_be_numbers = not nominal
         self._kind: Kind = "text"
@@ -105,7 +112,9 @@ class _Values:
     def uses(self) -> Uses:
         return Uses(np.array(self._rows, np.intp), np.array(self._first, np.intp))
 
-    def add(self, values: list[Any], uses: Indices, first: Indices) -> None:
+    def add(self, values: list[Any], uses: Indices, first: Indices, ordered: bool) -> None:
+        if self.ordered:
+            self.ordered = ordered and (not values or not self.places or values == [*self.places])
         new = []
         for value, rows, row in zip(values, uses.tolist(), first.tolist(), strict=True):
             if (place := self.places.get(value)) is not None:
@@ -140,7 +149,7 @@ class _Values:
         return kept
 
 
-def _column(values: list[Any], kind: pa.DataType, length: int) -> pa.ChunkedArray:
+def _column(values: list[Any], kind: pa.DataType, length: int, ordered: bool) -> pa.ChunkedArray:
     if not values and not pa.types.is_dictionary(kind):
         return pa.chunked_array([pa.nulls(length, kind)])
     if not values:
@@ -151,5 +160,5 @@ def _column(values: list[Any], kind: pa.DataType, length: int) -> pa.ChunkedArra
         cells = pa.array(values)
     if pa.types.is_dictionary(kind):
         codes = np.minimum(np.arange(length, dtype=np.int32), len(values))
-        return pa.chunked_array([arrow.from_codes(codes, cells)])
+        return pa.chunked_array([arrow.from_codes(codes, cells, ordered)])
     return pa.chunked_array([cells, pa.nulls(length - len(values), cells.type)])

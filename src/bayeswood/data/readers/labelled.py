@@ -73,6 +73,7 @@ def _notes(name: str, about: Any, labels: dict[Any, str]) -> Notes:
     largest = sys.float_info.max  # JSON has no infinity
     return Notes(
         title=about.column_names_to_labels.get(name) or "",
+        ordered=about.variable_measure.get(name) == "ordinal",
         labels=tuple(
             (c, text) for code, text in labels.items() if (c := as_level(code)) is not None
         ),

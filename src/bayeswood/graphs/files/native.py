@@ -29,5 +29,5 @@ class Stored(Saved, frozen=True, eq=False):
         return [(parent, node) for *parents, node in self.network.families for parent in parents]
 
 
-_FORMAT = Format("bayeswood-network", 1, Stored)
+_FORMAT = Format("bayeswood-network", 2, Stored)
 dumps, loads = _FORMAT.dumps, _FORMAT.loads
