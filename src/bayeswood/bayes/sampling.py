@@ -13,7 +13,7 @@ def samples_by_weight(table: Table, fraction: float, seed: int) -> Iterator[Tabl
     The distinct rows are laid end to end in a random order, each as long as its weight, and a
     unit is taken at even steps. On distinct rows of weight 1 that is a simple random sample.
     """
-    distinct = _distinct(table)
+    distinct = distinct_rows(table)
     random = np.random.RandomState(seed)
     while True:
         order = random.permutation(len(distinct))
@@ -23,7 +23,7 @@ def samples_by_weight(table: Table, fraction: float, seed: int) -> Iterator[Tabl
         yield Table(distinct.schema, distinct.arrays, units).take(units > 0)
 
 
-def _distinct(table: Table) -> Table:
+def distinct_rows(table: Table) -> Table:
     """Each different row once, with the weight of all its copies, in an order set by its values."""
     # Rows are compared as bytes, so every NaN must have the same ones, and so must 0 and -0.
     keys = np.empty((len(table), len(table.arrays)), "<f8")

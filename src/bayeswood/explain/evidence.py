@@ -44,7 +44,9 @@ class TermScores:
 
     def __init__(self, model: FactorModel) -> None:
         self._n_classes = len(model.prior)
-        self._sums = [[TermSum(model.schema, [t]) for t in member] for member in model.members]
+        self._sums = [
+            [TermSum(model.schema, [t], model.scale) for t in member] for member in model.members
+        ]
 
     def of(self, cells: Floats) -> tuple[list[Floats], Floats]:
         """For each member, scores of shape (terms, rows, classes); and weights (members, rows).

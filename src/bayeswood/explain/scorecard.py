@@ -1,35 +1,22 @@
 """A two-class sum of factors, rescaled to the points of a credit scorecard."""
 
 import math
-from dataclasses import dataclass
 from itertools import groupby, product
-from typing import Annotated, Any
+from typing import Any
 
-import msgspec
 import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block, Grid, Shown
 from bayeswood.base.messages import BayeswoodError, as_typed
-from bayeswood.base.options import Names, Positive, option
-from bayeswood.data.schema import Column, Level
+from bayeswood.base.options import Names
+from bayeswood.data.schema import Column
+from bayeswood.models.card import ScaleOptions
 from bayeswood.models.decisions import class_code
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.factor_text import MISSING
 from bayeswood.models.file import AnyPredictor
-
-
-@dataclass(frozen=True)
-class ScaleOptions:
-    """The scale of a scorecard."""
-
-    good: Level | None = option(None, "The class that points favour; by default the commoner one.")
-    points: Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)] = option(
-        600, "The score at which the odds of that class are as given."
-    )
-    odds: Positive = option(50, "Its odds, to 1, at that score.")
-    points_to_double: Positive = option(20, "The points that double the odds.")
 
 
 class Scorecard(Shown):

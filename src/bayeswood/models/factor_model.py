@@ -14,6 +14,8 @@ from bayeswood.data.schema import Schema
 from bayeswood.data.table import Table
 from bayeswood.kernels.densities import Curves
 from bayeswood.kernels.scoring import Lookups, normalise
+from bayeswood.models.card import Line, Scale, line_kernel
+from bayeswood.models.card_text import CardText, card_blocks
 from bayeswood.models.density import Density, Distribution, fit_density
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_text import average_text, density_blocks, factor_blocks, parent_blocks
@@ -23,7 +25,7 @@ from bayeswood.models.tree import Tree
 from bayeswood.stats.counts import Counts, count_all, shape_of
 from bayeswood.stats.moments import Grouping, Moments, measure_all
 
-Term = Factor | Density
+Term = Factor | Density | Line
 Tally = Counts | Moments
 
 
@@ -47,7 +49,7 @@ Plan = Family | Curve
 class TermSum:
     """Adds up terms for the cells of rows."""
 
-    def __init__(self, schema: Schema, terms: Sequence[Term]) -> None:
+    def __init__(self, schema: Schema, terms: Sequence[Term], scale: Scale | None) -> None:
         n_classes = len(schema.classes)
         factors = [term for term in terms if isinstance(term, Factor)]
         tables = [factor.log_table.reshape(-1, n_classes) for factor in factors]
@@ -68,12 +70,19 @@ class TermSum:
             for term in terms
             if isinstance(term, Density)
         ]
+        lines = [term for term in terms if isinstance(term, Line)]
+        self._lines = line_kernel(schema, lines) if lines else None
+        if scale is not None:
+            has_start = not all(line.attributes for line in lines)
+            self._unit, self._origin = scale.unit, scale.origin(n_classes) * has_start
 
     def add_to(self, cells: Floats, scores: Floats) -> None:
         """Add the terms' values to `scores`, of shape (rows, classes)."""
         self._lookups.add_to(cells, scores)
         for curves in self._curves:
             curves.add_to(cells, scores)
+        if self._lines is not None:  # equal totals get the very same probabilities
+            scores += self._lines.totals(cells) * self._unit + self._origin
 
 
 class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
@@ -83,6 +92,8 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
     `counts` holds the training rows over each factor's scope, and `moments` those behind each
     density. If the model is made of those counts, `smoothing` is what turned them into factors.
     `selector` is the tree that chose the attributes, if one did.
+
+    A card is one member of lines, the start first, whose points mean what `scale` says.
     """
 
     members: tuple[tuple[Term, ...], ...]
@@ -91,18 +102,25 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
     smoothing: Smoothing | None = None
     selector: Tree | None = None
     moments: tuple[Moments, ...] = ()
+    scale: Scale | None = None
 
     def __post_init__(self) -> None:
         n_classes = len(self.schema.classes) if self.schema.target is not None else 0
         if not self.members or self.prior.shape != (n_classes,) or not self.prior.min() >= 0:
             raise ValueError("the model has no members, or no prior for each class")
         for term in (term for member in self.members for term in member):
-            if isinstance(term, Density):
+            if isinstance(term, Line) != (self.scale is not None):
+                raise ValueError("a card has a scale, and only lines")
+            if isinstance(term, Line):
+                term.check(self.schema)
+            elif isinstance(term, Density):
                 self._check_unbinned(term.scope, term.means)
             elif term.log_table.shape != (*self._shape(term.scope)[:-1], n_classes):
                 raise ValueError(f"the table over {term.scope} has the wrong shape")
             elif not (term.log_table < 1e100).all() or set(term.given or ()) - {*term.scope}:
                 raise ValueError(f"the table over {term.scope} is not valid")
+        if self.scale is not None:
+            self._check_card(self.scale.good)
         for moments in self.moments:
             scope = (moments.grouping.attribute, self.schema.class_column.name)
             self._check_unbinned(scope, moments.means)
@@ -112,6 +130,15 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         given_prior = self.smoothing.prior if self.smoothing else ""
         if isinstance(given_prior, tuple) and len(given_prior) != n_classes:
             raise ValueError("the given prior does not match the classes")
+
+    def _check_card(self, good: int | None) -> None:
+        starts = [place for place, line in enumerate(self.lines) if not line.attributes]
+        if len(self.members) > 1 or starts != [0] or self.smoothing is not None:
+            raise ValueError("a card is one sum, with one start")
+        if good not in ((0, 1) if len(self.prior) == 2 else (None,)) or (
+            good is not None and any(line.points[1 - good] for line in self.lines)
+        ):
+            raise ValueError("on a card of two classes, the good one alone gets points")
 
     def _check_unbinned(self, scope: Names, means: Floats) -> None:
         name, target = scope
@@ -128,7 +155,12 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
 
     @cached_property
     def _sums(self) -> list[TermSum]:
-        return [TermSum(self.schema, member) for member in self.members]
+        return [TermSum(self.schema, member, self.scale) for member in self.members]
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """Those of a card; any other model has none."""
+        return [term for term in self.members[0] if isinstance(term, Line)]
 
     @cached_property
     def counts_by_scope(self) -> dict[Names, Counts]:
@@ -188,6 +220,8 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         return normalise(out, self.prior)
 
     def blocks(self) -> list[Block]:
+        if self.scale is not None:
+            return [*card_blocks(CardText(self.schema, self.lines, self.scale))]
         blocks: list[Block] = []
         if self.selector is not None:
             blocks += ["The tree that chose the attributes:", *self.selector.blocks()]

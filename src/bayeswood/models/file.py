@@ -33,7 +33,7 @@ class Fitted(Saved, frozen=True, eq=False):
     mean_survey_weight: Positive | None = None
 
 
-_FORMAT = Format("bayeswood-model", 1, Fitted)
+_FORMAT = Format("bayeswood-model", 2, Fitted)
 dumps, loads = _FORMAT.dumps, _FORMAT.loads
 
 

@@ -1,0 +1,99 @@
+"""The rows that a card learns from, with the teacher's probabilities in place of their labels."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.bayes.refined.grid import balanced_rows
+from bayeswood.bayes.sampling import distinct_rows
+from bayeswood.cards.candidates import Attribute
+from bayeswood.data.schema import Schema
+from bayeswood.data.table import Table
+from bayeswood.engines.source import Source
+from bayeswood.kernels.card_gains import nearest_rows
+from bayeswood.models.factor_model import FactorModel
+
+MOST_POOLED = 50_000  # rows that cuts and shares are found from
+MOST_ROWS = 12_000  # in a lesson; the teacher's answers have no noise to average out
+MOST_MADE_UP = 6_000
+MADE_UP_WEIGHT = 0.5
+_MOST_TRIED = 300
+_NEIGHBOURS = 10
+
+
+class Lesson(NamedTuple):
+    """Weighted rows, and `targets` of shape (classes, rows) for the classes that have rows."""
+
+    rows: Table
+    targets: Floats
+
+
+def pooled_rows(source: Source, schema: Schema, totals: Floats) -> Table:
+    """Each different row of attributes once, in an order set by its values alone."""
+    rows = balanced_rows(source.rows(), MOST_POOLED, source.seed)
+    sampled = np.bincount(rows.labels, rows.weights, len(totals))
+    weights = rows.weights * (totals / np.where(sampled > 0, sampled, 1))[rows.labels]
+    return distinct_rows(Table(Schema(schema.attributes), rows.arrays, weights))
+
+
+def lesson_of(
+    teacher: FactorModel, present: Indices, pool: Table, attributes: Sequence[Attribute], seed: int
+) -> Lesson:
+    """A sample of many rows; or all of a few, and made-up rows that fill the gaps between them."""
+
+    def answers(rows: Table) -> Floats:
+        probabilities = teacher.probabilities(rows)[:, present]
+        return np.ascontiguousarray((probabilities / probabilities.sum(axis=1, keepdims=True)).T)
+
+    random = np.random.RandomState(seed)
+    if len(pool) > MOST_ROWS:
+        targets = answers(pool)
+        chosen, chances = _importance_sample(pool.weights, targets, random)
+        rows = Table(pool.schema, pool.take(chosen).arrays, pool.weights[chosen] / chances)
+        return Lesson(rows, np.ascontiguousarray(targets[:, chosen]))
+    if n_more := min(MOST_MADE_UP, MOST_ROWS - len(pool)):
+        pool = _with_mixtures(pool, attributes, n_more, random)
+    return Lesson(pool, answers(pool))
+
+
+def _importance_sample(
+    weights: Floats, targets: Floats, random: np.random.RandomState
+) -> tuple[Indices, Floats]:
+    """Rows, and the chance that each had. One whose class is in doubt says more."""
+    doubt = np.sqrt((targets * (1 - targets)).sum(axis=0))
+    sizes = weights * (doubt + np.average(doubt, weights=weights) / 2 + 1e-9)
+    chances = np.minimum(sizes * MOST_ROWS / sizes.sum(), 1)
+    chosen = np.flatnonzero(random.random_sample(len(chances)) < chances)
+    return chosen, chances[chosen]
+
+
+def _with_mixtures(
+    pool: Table, attributes: Sequence[Attribute], n_more: int, random: np.random.RandomState
+) -> Table:
+    """Each new row takes each value from a real row or from a near one (MUNGE: Bucila, 2006)."""
+    order = random.permutation(len(pool))
+    ends = (pool.weights[order].cumsum() / pool.weights.sum()).round(9)
+    rows = np.searchsorted(ends, (np.arange(n_more) + 0.5) / n_more)
+    ranks = [(a.ranks * 255).round(6)[a.bins[order]] for a in attributes if a.is_ordered]
+    levels = [a.bins[order] for a in attributes if not a.is_ordered]
+    near = nearest_rows(
+        *(
+            np.array(each).reshape(-1, len(pool)).T.astype(np.uint8, "C")
+            for each in (ranks, levels)
+        ),
+        rows,
+        random.randint(len(pool), size=n_more).astype(np.intp),
+        min(max(len(pool) // _NEIGHBOURS, 2), _MOST_TRIED, len(pool)),
+        128,
+    )
+    arrays = {}
+    for name, values in pool.arrays.items():
+        donors = order[np.where(random.random_sample(n_more) < 0.5, rows, near)]
+        arrays[name] = np.append(values, values[donors])
+    share = min(MADE_UP_WEIGHT, n_more / (n_more + len(pool)))
+    weights = np.append(
+        pool.weights * (1 - share), np.full(n_more, pool.weights.sum() * share / n_more)
+    )
+    return Table(pool.schema, arrays, weights)

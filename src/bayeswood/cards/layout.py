@@ -1,0 +1,104 @@
+"""From rounded features to the lines of the page: merged into ranges, and put in order."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+import numpy as np
+from msgspec.structs import replace
+
+from bayeswood.base.arrays import Floats
+from bayeswood.cards.candidates import MOST_IN_GROUP, Attribute, BinSet, Feature, Numbers
+from bayeswood.cards.regression import CONSTANT
+from bayeswood.cards.rounding import Rounded
+from bayeswood.models.card import Clause, Line, Slope
+
+
+def laid_out(attributes: Sequence[Attribute], points: Mapping[Feature, Rounded]) -> list[Line]:
+    """The start, each attribute's lines, and the rules. `points` has an entry for each class."""
+    start, lines = points[CONSTANT].points.copy(), list[Line]()
+    for attribute in attributes:
+        own = {f: each for f, each in points.items() if f.places == (attribute.place,)}
+        if own:
+            shift, found = _lines_of(attribute, own)
+            start += shift
+            lines += found
+    rules = [f for f, each in points.items() if len(f.places) > 1 and np.ptp(each.points)]
+    for rule in sorted(rules, key=lambda f: (f.places, [sorted(c.bins) for c in f.conditions])):
+        clauses = tuple(attributes[place].clause(bins) for place, bins in rule.conditions)
+        lines.append(_line(points[rule].points, clauses))
+    return [_line(start), *lines]
+
+
+def _line(points: Floats, clauses: tuple[Clause, ...] = (), slope: Slope | None = None) -> Line:
+    """With more than two classes, the middle one gets 0: the numbers are then small, and few."""
+    if len(points) > 2:
+        points = points - np.sort(points)[(len(points) - 1) // 2]
+    counts = np.zeros((1 + (slope.n_steps if slope else 1), len(points)))
+    return Line(tuple(map(int, points)), counts, clauses, slope)
+
+
+def _lines_of(attribute: Attribute, own: Mapping[Feature, Rounded]) -> tuple[Floats, list[Line]]:
+    """What moves to the start, and the attribute's slopes and rows."""
+    table = np.zeros((attribute.size, len(next(iter(own.values())).points)))
+    for feature, each in own.items():
+        for condition in feature.conditions:
+            table[list(condition.bins)] += each.points
+    slopes = [
+        (each.slope, each.points) for each in own.values() if each.slope and np.ptp(each.points)
+    ]
+    slopes.sort(key=lambda pair: pair[0].low)
+    missing = frozenset([attribute.missing])
+    if any(f.conditions and f.conditions[0].bins == missing for f in own):  # it is said once
+        table[attribute.missing] += sum(slope.if_missing * points for slope, points in slopes)
+        slopes = [(replace(slope, if_missing=0), points) for slope, points in slopes]
+    if table.shape[1] > 2:
+        table -= table[:, :1].copy()
+    special = range(attribute.n_plain, attribute.missing) if isinstance(attribute, Numbers) else ()
+    rows = list(_rows(attribute, table))
+    shift = (
+        table[min(_reference(attribute, rows))].copy()
+        if _is_movable(attribute, table)
+        else 0 * table[0]
+    )
+    if not attribute.shares[attribute.missing]:  # a value that no row had is taken as a usual one
+        table[attribute.missing] = shift
+    rows += [frozenset([code]) for code in special]
+    rows += [missing] * (not any(attribute.missing in bins for bins in rows))
+    return shift, [
+        *(_line(points, slope=slope) for slope, points in slopes),
+        *(
+            _line(table[min(bins)] - shift, (attribute.clause(bins),))
+            for bins in rows
+            if min(bins) in special or (table[min(bins)] != shift).any()
+        ),
+    ]
+
+
+def _rows(attribute: Attribute, table: Floats) -> Iterator[BinSet]:
+    """The plain bins, with those that have equal points together; if ordered, only neighbours."""
+    bins = sorted(attribute.plain)
+    if not attribute.is_ordered:
+        bins += [attribute.missing] * bool(attribute.shares[attribute.missing])
+        first = {table[code].tobytes(): code for code in reversed(bins)}
+        bins.sort(key=lambda code: first[table[code].tobytes()])
+    for _, run in groupby(bins, lambda code: table[code].tolist()):
+        yield frozenset(run)
+
+
+def _is_movable(attribute: Attribute, table: Floats) -> bool:
+    """Whether any row may be the one of no points, at no cost in rows and with all of them short."""
+    unnamed = np.flatnonzero(~table.any(axis=1))
+    levels = attribute.plain.intersection(unnamed.tolist())
+    if isinstance(attribute, Numbers):
+        return (
+            not levels
+            or not attribute.shares[attribute.missing]
+            or attribute.missing not in unnamed
+        )
+    is_short = len(levels) <= MOST_IN_GROUP and attribute.charge(levels) < np.inf
+    return is_short and not attribute.shares[attribute.n_plain :].any()
+
+
+def _reference(attribute: Attribute, rows: Sequence[BinSet]) -> BinSet:
+    """The commonest row."""
+    return max(rows, key=lambda bins: round(attribute.share(bins), 9))

@@ -1,0 +1,126 @@
+"""The options of a card, and the constraints that they put on its columns."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, unknown, warn
+from bayeswood.base.options import Names, as_dict, declared, option
+from bayeswood.data.schema import Column, Level, Schema
+from bayeswood.data.values import LevelFinder
+from bayeswood.models.card import ScaleOptions
+from bayeswood.stats.binning import BinningOptions
+
+MOST_ORDERED_LEVELS = 250
+Direction = Literal["up", "down", "auto"]
+_SIGNS = {"up": 1, "down": -1, "auto": 0}
+
+
+@dataclass(frozen=True)
+class CardOptions(ScaleOptions):
+    """The options of a card."""
+
+    lines: Annotated[int, msgspec.Meta(ge=1, le=200)] = option(
+        30, "Most lines that give points, besides the start."
+    )
+    max_conditions: Annotated[int, msgspec.Meta(ge=1, le=4)] = option(
+        2, "Most conditions in a line; 1 allows no rules."
+    )
+    slopes: bool = option(True, 'Allow lines such as "each full 50 above 200, up to 1500".')
+    monotone: Literal["auto"] | dict[str, Direction | list[Level]] | None = option(
+        None,
+        'Attributes along which the score moves one way, as in {"income": "up", "debt": "down"}, '
+        'or their levels from the lowest score to the highest; "auto" picks a way for each.',
+    )
+    min_share: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = option(
+        None, "Least share of the rows that a line rests on; by default 0.2%, and five rows."
+    )
+    keep: Names = option((), "Attribute that must have a line.")
+    cuts: dict[str, list[float | str]] | None = option(None, declared(BinningOptions)["cuts"].help)
+    special: dict[str, list[float]] | None = option(None, "")
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.points_to_double <= 10_000:
+            raise BayeswoodError(
+                f"A card's points are whole, so points_to_double must be from 1 to 10,000, not "
+                f"{self.points_to_double:g}."
+            )
+
+
+class Order(NamedTuple):
+    """The score moves one way along an attribute: up, down or, for the `sign` 0, as the data say.
+
+    `codes` are a nominal attribute's levels, in rising order.
+    """
+
+    sign: int
+    codes: tuple[int, ...] = ()
+
+
+def check_options(schema: Schema, options: CardOptions) -> None:
+    """Refuse what names no attribute, or cannot hold on any rows."""
+    for name in options.keep:
+        _attribute(schema, "keep", name)
+    n_special = sum(len(column.special) for column in schema.attributes)
+    n_kept = len({name for name in options.keep if not schema[name].special})
+    if n_special + n_kept > options.lines:
+        needs = [f"keep needs {counted(n_kept, 'line')}"] * bool(n_kept)
+        needs += [f"special needs {counted(n_special, 'line')}"] * bool(n_special)
+        raise BayeswoodError(
+            f"The constraints cannot all hold: {' and '.join(needs)}, and lines is "
+            f"{options.lines}. Allow {as_typed('lines', n_special + n_kept, of_method=True)} or "
+            "more, or ask for less."
+        )
+    if len(schema.classes) <= 2:
+        return
+    if options.monotone:
+        raise BayeswoodError(
+            f"monotone needs two classes, since it is about one score, and {schema.target!r} has "
+            f"{len(schema.classes)}. Leave it out, or join the classes into two."
+        )
+    given, usual = as_dict(options), as_dict(ScaleOptions())
+    if idle := [name for name in ("good", "points", "odds") if given[name] != usual[name]]:
+        warn(f"With more than two classes each has its own points, so {listed(idle)} is not used.")
+
+
+def monotone_orders(schema: Schema, options: CardOptions) -> dict[str, Order]:
+    """The order of each attribute that `monotone` is about."""
+    if isinstance(options.monotone, str):
+        ordered = (c for c in schema.attributes if c.is_numeric or c.ordered)
+        return {column.name: _order(column, "auto") for column in ordered}
+    return {
+        name: _order(_attribute(schema, "monotone", name), asked)
+        for name, asked in (options.monotone or {}).items()
+    }
+
+
+def _attribute(schema: Schema, option_name: str, name: str) -> Column:
+    if name not in schema.places:
+        raise BayeswoodError(f"{option_name}: {unknown('attribute', name, schema.places)}")
+    return schema[name]
+
+
+def _order(column: Column, asked: Direction | list[Level]) -> Order:
+    name, levels = column.name, column.levels or ()
+    if len(levels) > MOST_ORDERED_LEVELS:
+        raise BayeswoodError(
+            f"monotone: {name!r} has {len(levels):,} levels, and the limit is "
+            f"{MOST_ORDERED_LEVELS}. Read it as numbers, or group its levels."
+        )
+    if not isinstance(asked, str):
+        codes = list(map(LevelFinder(column).find, asked))
+        if column.is_numeric or len(codes) != len(levels) or {*codes} != {*range(len(levels))}:
+            raise BayeswoodError(
+                f'monotone: give {name!r} "up" or "down"'
+                + (f", or list each of its levels once: {listed(levels, 25)}." if levels else ".")
+            )
+        return Order(1, tuple(code or 0 for code in codes))
+    if column.is_numeric or column.ordered:
+        return Order(_SIGNS[asked], tuple(range(len(levels))))
+    if not any(isinstance(level, str) for level in levels):
+        return Order(_SIGNS[asked], tuple(sorted(range(len(levels)), key=levels.__getitem__)))
+    raise BayeswoodError(
+        f"monotone: the levels of {name!r} have no order, so it cannot go {asked!r}. List them "
+        f"from the lowest score to the highest; they are {listed(levels, 25)}."
+    )

@@ -1,0 +1,13 @@
+"""A card: a page of whole points, taught by refined naive Bayes."""
+
+from bayeswood.cards.learning import learn_card
+from bayeswood.cards.options import CardOptions
+from bayeswood.engines.learner import Learner
+
+LEARNER = Learner(
+    "One page of whole points to add up, taught by refined-nb.",
+    CardOptions,
+    learn_card,
+    needs="counts",
+    corrected=True,
+)

@@ -1,0 +1,217 @@
+"""The lines of a card: terms that give whole points, which a person can add up."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Annotated, NamedTuple
+
+import msgspec
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.options import AtLeastOne, AtLeastZero, Names, Positive, option
+from bayeswood.data.schema import Level, Saved, Schema
+from bayeswood.kernels.card_lines import Lines
+
+MOST_STEPS = 1000
+Points = Annotated[int, msgspec.Meta(ge=-(10**12), le=10**12)]
+Score = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
+
+
+@dataclass(frozen=True)
+class ScaleOptions:
+    """The scale of a scorecard."""
+
+    good: Level | None = option(None, "The class that points favour; by default the commoner one.")
+    points: Score = option(600, "The score at which the odds of that class are as given.")
+    odds: Positive = option(50, "Its odds, to 1, at that score.")
+    points_to_double: Positive = option(20, "The points that double the odds.")
+
+
+class Scale(Saved, frozen=True):
+    """What points mean. With two classes only the class `good` gets any; otherwise it is None."""
+
+    good: AtLeastZero | None
+    points: Score
+    odds: Positive
+    points_to_double: Positive
+
+    @property
+    def unit(self) -> float:
+        """The log odds that one point is worth."""
+        return math.log(2) / self.points_to_double
+
+    def origin(self, n_classes: int) -> Floats:
+        """Each class's log score at no points."""
+        scores = np.zeros(n_classes)
+        if self.good is not None:
+            scores[self.good] = math.log(self.odds) - self.points * self.unit
+        return scores
+
+
+class Clause(Saved, frozen=True):
+    """One condition on an attribute. A missing value meets it only if it says `missing`.
+
+    On a nominal attribute it asks for one of the level `codes`. On a numeric one it asks for a
+    `special` code, or for a value within its ends, which no special code is.
+    """
+
+    attribute: str
+    codes: tuple[AtLeastZero, ...] = ()
+    above: float | None = None
+    at_least: float | None = None
+    up_to: float | None = None
+    below: float | None = None
+    special: float | None = None
+    missing: bool = False
+
+    @property
+    def ends(self) -> dict[str, float]:
+        """Those that it has, by name, the lower first."""
+        ends = {name: getattr(self, name) for name in ("above", "at_least", "up_to", "below")}
+        return {name: end for name, end in ends.items() if end is not None}
+
+    @property
+    def span(self) -> tuple[float, float] | None:
+        """The least and the greatest number that meets it, if any does."""
+        if self.special is not None:
+            return self.special, self.special
+        if not self.ends:
+            return None
+        low = self.at_least if self.above is None else math.nextafter(self.above, math.inf)
+        high = self.up_to if self.below is None else math.nextafter(self.below, -math.inf)
+        return -math.inf if low is None else low, math.inf if high is None else high
+
+    def check(self, schema: Schema) -> None:
+        """Refuse a clause that does not suit its column."""
+        column = schema[self.attribute] if self.attribute in schema.places else None
+        if column is None or column.cuts is not None:
+            raise ValueError(f"{self.attribute!r} is not a nominal or unbinned attribute")
+        if column.is_numeric:
+            valid = not self.codes and self.special in (None, *column.special)
+            valid &= self.special is None or not self.ends
+            valid &= None in (self.above, self.at_least) and None in (self.up_to, self.below)
+        else:
+            valid = self.span is None and all(code < column.size for code in self.codes)
+        if not valid or not (self.codes or self.span or self.missing):
+            raise ValueError(f"a condition on {self.attribute!r} is not valid")
+
+
+class Whole(NamedTuple):
+    """A slope in whole numbers: step `k` starts at exactly `(low + k * step) / divisor`."""
+
+    low: int
+    step: int
+    divisor: int
+
+
+class Slope(Saved, frozen=True):
+    """Counts each full `step` by which a value is above `low`, up to `n_steps` of them.
+
+    A missing value counts `if_missing` steps, and a special code none.
+    """
+
+    attribute: str
+    low: float
+    step: Positive
+    n_steps: AtLeastOne
+    if_missing: AtLeastZero = 0
+
+    @cached_property
+    def whole(self) -> Whole:
+        """In binary 3 * 0.1 is more than 0.3, but 3 / 10 is the very number that 0.3 is read as."""
+        low, step = Decimal(repr(self.low)).normalize(), Decimal(repr(self.step)).normalize()
+        divisor = 10 ** max(0, -int(low.as_tuple().exponent), -int(step.as_tuple().exponent))
+        return Whole(int(low * divisor), int(step * divisor), divisor)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether a double holds all of `whole`, with room for rounding."""
+        low, step, divisor = self.whole
+        return divisor <= 10**22 and abs(low) + self.n_steps * step < 10**14
+
+    def edge(self, n_steps: int) -> float:
+        """The least value that counts so many steps."""
+        low, step, divisor = self.whole
+        return (low + n_steps * step) / divisor
+
+    @property
+    def high(self) -> float:
+        return self.edge(self.n_steps)
+
+    def check(self, schema: Schema) -> None:
+        """Refuse a slope that does not suit its column."""
+        if self.attribute not in schema.places or schema[self.attribute].is_coded:
+            raise ValueError(f"{self.attribute!r} is not an unbinned attribute")
+        if not (self.if_missing <= self.n_steps <= MOST_STEPS and self.is_exact):
+            raise ValueError(f"a slope on {self.attribute!r} is not valid")
+
+
+class Line(Saved, frozen=True, eq=False, tag_field="kind", tag="line"):
+    """`points` for each class, once if all the `clauses` hold, or once for each step of `slope`.
+
+    The line with neither is the card's start. `counts`, of shape (times, classes), weighs the
+    training rows that got the points 0 times, once, and so on.
+    """
+
+    points: tuple[Points, ...]
+    counts: Floats
+    clauses: tuple[Clause, ...] = ()
+    slope: Slope | None = None
+
+    @cached_property
+    def attributes(self) -> Names:
+        parts = self.clauses if self.slope is None else (self.slope,)
+        return tuple(part.attribute for part in parts)
+
+    @property
+    def given(self) -> None:
+        """A line is a score, and no probability."""
+
+    @property
+    def most_times(self) -> int:
+        return self.slope.n_steps if self.slope else 1
+
+    def check(self, schema: Schema) -> None:
+        """Refuse a line that the kernel could not trust."""
+        for part in self.clauses if self.slope is None else (self.slope,):
+            part.check(schema)
+        if (
+            (self.slope and self.clauses)
+            or len({*self.attributes}) < len(self.attributes)
+            or len(self.points) != len(schema.classes)
+            or self.counts.shape != (self.most_times + 1, len(self.points))
+            or not ((self.counts >= 0) & (self.counts < 1e300)).all()
+        ):
+            raise ValueError(f"a line on {self.attributes} is not valid")
+
+
+def line_kernel(schema: Schema, lines: Sequence[Line]) -> Lines:
+    """What scores the lines on the cells of rows under `schema`."""
+    tests, members, specials = [], [0], [0.0]
+    for number, line in enumerate(lines):
+        for part in line.clauses if line.slope is None else (line.slope,):
+            column = schema[part.attribute]
+            test = {
+                "line": number,
+                "column": schema.places[column.name],
+                "first_member": -1,
+                "first_special": len(specials),
+                **dict.fromkeys(("low", "high", "step", "divisor", "n_steps"), 0),
+            }
+            if isinstance(part, Slope):
+                test |= part.whole._asdict()
+                test |= {"n_steps": part.n_steps, "if_missing": part.if_missing}
+            else:
+                test["low"], test["high"] = part.span or (math.inf, -math.inf)  # type: ignore[assignment]
+                test["if_missing"] = part.missing
+                if not column.is_numeric:
+                    test["first_member"] = len(members)
+                    members += [*np.isin(np.arange(column.size), part.codes), part.missing]
+            if isinstance(part, Slope) or part.special is None:
+                specials += column.special
+            tests.append(test | {"last_special": len(specials)})
+    points = np.array([line.points for line in lines], np.float64)
+    return Lines(tests, np.array(members, np.uint8), np.array(specials, np.float64), points)
