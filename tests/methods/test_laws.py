@@ -199,10 +199,8 @@ def test_special_codes_that_cannot_be(method, options, message):
         bw.fit(with_codes(TRAIN), "welfare", method, **options)
 
 
-@every_method
+@pytest.mark.parametrize("method", [m for m in NAMES if m != "card"])  # a card uses the order
 def test_declaring_an_order_changes_no_prediction(method):
-    if method == "card":
-        pytest.skip("a card uses the order")
     plain, ordered = (
         bw.fit(TRAIN.astype({"roof": pd.CategoricalDtype(list("cadb"), flag)}), "welfare", method)
         for flag in (False, True)

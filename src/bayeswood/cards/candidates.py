@@ -116,9 +116,7 @@ class Numbers(Attribute):
     """A numeric attribute. If the user gave it `cuts`, it has no others, and so no slopes."""
 
     def __init__(self, place: int, column: Column, rows: Table) -> None:
-        values, weights = weight_by_value(rows.numbers(column.name), rows.weights)
-        real = ~np.isin(values, column.special)
-        self._values, self._weights = values[real], weights[real]
+        self._values, self._weights = weight_by_value(rows.real_numbers(column.name), rows.weights)
         self._is_free = column.cuts is None
         if column.cuts is None:
             column = with_round_cuts(column, self._values, self._weights)
@@ -168,22 +166,19 @@ class Numbers(Attribute):
     def heights(self, ramp: Ramp, values: Floats | None = None) -> Floats:
         """The ramp at some values, or at the mean of each bin."""
         values = self._means if values is None else values
-        heights = (np.where(np.isnan(values), self.median, values) - ramp.low).clip(0)
-        heights[
-            np.isin(values, self.column.special) if values is not self._means else self._codes
-        ] = 0
-        return np.minimum(heights, ramp.high - ramp.low) / (ramp.high - ramp.low)
-
-    @cached_property
-    def _codes(self) -> slice:
-        return slice(self.n_plain, self.missing)
+        heights = np.where(np.isnan(values), self.median, values).clip(ramp.low, ramp.high)
+        for code in self.column.special:
+            heights[values == code] = ramp.low
+        return (heights - ramp.low) / (ramp.high - ramp.low)
 
     @cached_property
     def _means(self) -> Floats:
         bins = np.searchsorted(self.column.edges, self._values)
         weights = np.bincount(bins, self._weights, self.size)
         sums = np.bincount(bins, self._weights * self._values, self.size)
-        return np.divide(sums, weights, np.full(self.size, np.nan), where=weights > 0)
+        means = np.divide(sums, weights, np.full(self.size, np.nan), where=weights > 0)
+        means[self.n_plain : self.missing] = self.column.special
+        return means
 
     def slopes(self, ramp: Ramp, least: float) -> list[Slope]:
         """The ways to give a ramp round steps, of which the first has a share of `least`."""

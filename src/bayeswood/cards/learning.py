@@ -33,7 +33,7 @@ from bayeswood.models.card import Line, Scale, line_kernel
 from bayeswood.models.card_text import number_text
 from bayeswood.models.decisions import class_code
 from bayeswood.models.factor_model import FactorModel
-from bayeswood.stats.binning import BinningOptions, binned_schema
+from bayeswood.stats.binning import BinningOptions, binned_schema, with_special
 
 USUAL_SHARE = 0.002
 USUAL_ROWS = 5
@@ -43,11 +43,13 @@ _ROWS_AT_ONCE = 10_000
 
 def learn_card(source: Source, options: CardOptions) -> FactorModel:
     """The card that comes nearest to refined naive Bayes, within the constraints."""
-    schema = source.schema
+    schema = with_special(source.schema, options.special)
     check_options(schema, options)
     orders = monotone_orders(schema, options)
     given = binned_schema(
-        source.rows(), BinningOptions(cuts=options.cuts), schema.select(options.cuts or ())
+        source.rows().under(schema),
+        BinningOptions(cuts=options.cuts),
+        schema.select(options.cuts or ()),
     )
     totals = source.class_weights()
     good = int(totals.argmax()) if options.good is None else class_code(schema, options.good)
@@ -58,7 +60,7 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
         float(options.points_to_double),
     )
     with progress("Making the card", 2) as advance:
-        teacher = refined_naive_bayes(source, RefinedOptions())
+        teacher = refined_naive_bayes(source, RefinedOptions(special=options.special))
         advance(1)
         named = [column.name for column in schema.attributes if column.special]
         schema = schema.select([*teacher.schema.places, *options.keep, *named])
@@ -66,7 +68,7 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
         if not schema.attributes or len(pupil.present) < 2:
             return pupil.constant()
         pool = pooled_rows(source, schema, totals)
-        columns = [given[c.name] if c.name in given else c for c in schema.attributes]
+        columns = schema.replacing({c.name: c for c in given.columns}).attributes
         attributes = parallel_map(
             lambda each: _attribute(*each, pool, orders),
             enumerate(columns),

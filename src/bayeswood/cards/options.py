@@ -10,7 +10,7 @@ from bayeswood.base.options import Names, as_dict, declared, option
 from bayeswood.data.schema import Column, Level, Schema
 from bayeswood.data.values import LevelFinder
 from bayeswood.models.card import ScaleOptions
-from bayeswood.stats.binning import BinningOptions
+from bayeswood.stats.binning import BinningOptions, Special
 
 MOST_ORDERED_LEVELS = 250
 Direction = Literal["up", "down", "auto"]
@@ -38,7 +38,7 @@ class CardOptions(ScaleOptions):
     )
     keep: Names = option((), "Attribute that must have a line.")
     cuts: dict[str, list[float | str]] | None = option(None, declared(BinningOptions)["cuts"].help)
-    special: dict[str, list[float]] | None = option(None, "")
+    special: Special | None = option(None, declared(BinningOptions)["special"].help)
 
     def __post_init__(self) -> None:
         if not 1 <= self.points_to_double <= 10_000:
