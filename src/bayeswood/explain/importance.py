@@ -10,13 +10,17 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block, Grid, Shown, percent
 from bayeswood.base.options import Names
 from bayeswood.explain.evidence import bounded, subject_of
+from bayeswood.models.card import Line
 from bayeswood.models.density import Density
-from bayeswood.models.factor_model import FactorModel, Term
+from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.tree import Tree
 
 _BAR = 30
+
+# A subject, its scores of shape (cells, classes), and the training weight of each cell.
+Part = tuple[Names, Floats, Floats]
 
 
 class Importance(Shown):
@@ -60,22 +64,43 @@ def importance(fitted: Fitted) -> Importance:
 
 
 def _spreads(model: FactorModel) -> Iterator[tuple[Names, float]]:
-    for term in (term for member in model.members for term in member if term.attributes):
-        scores, weights = _scores_and_weights(model, term)
+    for subject, scores, weights in _line_parts(model.lines) if model.lines else _parts(model):
         weights = weights / (weights.sum() or 1)
         scores = bounded(scores)
         scores = scores - (scores @ model.prior)[:, None]
-        yield subject_of(term), float(weights @ np.abs(scores - weights @ scores) @ model.prior)
+        yield subject, float(weights @ np.abs(scores - weights @ scores) @ model.prior)
 
 
-def _scores_and_weights(model: FactorModel, term: Term) -> tuple[Floats, Floats]:
-    """The term's scores, shape (cells, classes), and the training weight of each cell."""
-    if isinstance(term, Density):
-        values, shares = term.typical()
-        return term.log_values(values), shares @ model.prior
-    scores = term.log_table.reshape(-1, len(model.prior))
-    counts = model.counts_by_scope.get(term.scope)
-    return scores, counts.weights.sum(axis=-1).ravel() if counts else np.ones(len(scores))
+def _parts(model: FactorModel) -> Iterator[Part]:
+    for term in (term for member in model.scoped for term in member if term.attributes):
+        if isinstance(term, Density):
+            values, shares = term.typical()
+            yield subject_of(term), term.log_values(values), shares @ model.prior
+            continue
+        scores = term.log_table.reshape(-1, len(model.prior))
+        counts = model.counts_by_scope.get(term.scope)
+        weights = counts.weights.sum(axis=-1).ravel() if counts else np.ones(len(scores))
+        yield subject_of(term), scores, weights
+
+
+def _line_parts(lines: Sequence[Line]) -> Iterator[Part]:
+    """An attribute's ranges are one part, and so are its slopes. Each rule is one."""
+    groups: dict[object, list[Line]] = defaultdict(list)
+    for number, line in enumerate(lines[1:]):
+        is_rule = len(line.attributes) > 1
+        groups[number if is_rule else (line.attributes, line.slope is None)].append(line)
+    for group in groups.values():
+        points = np.array([line.points for line in group], np.float64)
+        weights = [line.counts.sum(axis=1) for line in group]
+        if group[0].slope is None:  # a row meets at most one of them
+            met = np.array([each[1] for each in weights])
+            rest = max(weights[0].sum() - met.sum(), 0)
+            yield group[0].attributes, np.vstack([points, 0 * points[0]]), np.append(met, rest)
+        else:  # they all count up with the value, so a row has the same rank in each
+            ranks = [each.cumsum() for each in weights]
+            ends = np.unique(np.concatenate([[0], *ranks]))
+            times = np.array([np.searchsorted(own, (ends[:-1] + ends[1:]) / 2) for own in ranks])
+            yield group[0].attributes, times.T @ points, np.diff(ends)
 
 
 def _gains(tree: Tree) -> Iterator[tuple[Names, float]]:

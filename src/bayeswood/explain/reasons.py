@@ -16,6 +16,7 @@ from bayeswood.explain.evidence import (
     value_of,
     value_text,
 )
+from bayeswood.models.card import line_kernel
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import AnyPredictor
@@ -40,6 +41,8 @@ def reasons(
         subjects, n_terms, evidence = _of_tree(predictor)
     elif isinstance(predictor, LazyRules):
         subjects, n_terms, evidence = _of_lazy_rules(predictor)
+    elif predictor.lines:
+        subjects, n_terms, evidence = _of_card(predictor)
     else:
         subjects, n_terms, evidence = _of_factors(predictor)
     others = probabilities.copy()
@@ -81,6 +84,25 @@ def _of_factors(model: FactorModel) -> tuple[list[Names], int, Evidence]:
         return total
 
     return list(subjects), sum(map(len, model.members)), evidence
+
+
+def _of_card(card: FactorModel) -> tuple[list[Names], int, Evidence]:
+    """The points of the lines about each subject, less those of the average training row.
+
+    Which range of an attribute gets no points is only a matter of layout.
+    """
+    subjects = list(dict.fromkeys(line.attributes for line in card.lines[1:]))
+    kernel = line_kernel(card.schema, card.lines)
+
+    def evidence(cells: Floats) -> Floats:
+        total = np.zeros((len(subjects), cells.shape[1], len(card.prior)))
+        for line, times in zip(card.lines[1:], kernel.times(cells)[1:], strict=True):
+            weights = line.counts.sum(axis=1)
+            usual = weights @ np.arange(len(weights)) / (weights.sum() or 1)
+            total[subjects.index(line.attributes)] += np.outer(times - usual, line.points)
+        return total
+
+    return subjects, len(card.lines), evidence
 
 
 def _of_lazy_rules(model: LazyRules) -> tuple[list[Names], int, Evidence]:

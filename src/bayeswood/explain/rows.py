@@ -12,9 +12,11 @@ from bayeswood.base.messages import counted
 from bayeswood.data.schema import Level
 from bayeswood.data.table import Table
 from bayeswood.explain.evidence import TermScores, leaves_reached, softmax, value_of
-from bayeswood.explain.working import Contribution, Member, Path, Working
+from bayeswood.explain.working import CardPoints, Contribution, Member, Path, Working
+from bayeswood.models.card import Scale, line_kernel
+from bayeswood.models.card_text import CardText
 from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel, Term
+from bayeswood.models.factor_model import FactorModel, Scoped
 from bayeswood.models.factor_text import factor_title
 from bayeswood.models.file import AnyPredictor
 from bayeswood.models.lazy_rules import LazyRules
@@ -60,6 +62,7 @@ class Explanation(Shown, Sequence[Working]):
             members=[] if isinstance(predictor, Tree) else self._members(predictor, table),
             paths=self._paths(predictor, table) if isinstance(predictor, Tree) else [],
             rule=tuple(f"{name} = {label}" for name, label in conditions.items()),
+            score=self._total(predictor, table) if isinstance(predictor, FactorModel) else None,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -80,18 +83,47 @@ class Explanation(Shown, Sequence[Working]):
         return [
             Member(
                 float(weight[0]),
-                [
+                self._lines(model, model.scale, of_terms[:, 0], row)
+                if model.scale
+                else [
                     self._contribution(model, *pair, row)
                     for pair in zip(terms, of_terms[:, 0], strict=True)
                 ],
                 self._by_class(of_terms[:, 0].sum(axis=0)),
                 self._by_class(softmax(of_terms[:, 0].sum(axis=0))),
             )
-            for terms, of_terms, weight in zip(model.members, scores, weights, strict=True)
+            for terms, of_terms, weight in zip(model.scoped, scores, weights, strict=True)
         ]
 
+    def _lines(
+        self, card: FactorModel, scale: Scale, scores: Floats, row: Table
+    ) -> list[Contribution]:
+        text = CardText(card.schema, card.lines, scale)
+        counted_times = line_kernel(card.schema, card.lines).times(row.cells())[:, 0]
+        return [
+            Contribution(
+                text.line(line),
+                list(line.attributes),
+                {},
+                self._by_class(own),
+                points=self._points(scale, times * np.array(line.points)),
+                times=int(times),
+            )
+            for line, own, times in zip(card.lines, scores, counted_times, strict=True)
+        ]
+
+    def _total(self, model: FactorModel, row: Table) -> CardPoints | None:
+        if model.scale is None:
+            return None
+        totals = line_kernel(model.schema, model.lines).totals(row.cells())
+        return self._points(model.scale, totals[0])
+
+    def _points(self, scale: Scale, points: Floats) -> CardPoints:
+        whole = points.astype(np.int64)
+        return self._by_class(whole) if scale.good is None else int(whole[scale.good])
+
     def _contribution(
-        self, model: FactorModel, term: Term, scores: Floats, row: Table
+        self, model: FactorModel, term: Scoped, scores: Floats, row: Table
     ) -> Contribution:
         columns = [model.schema[name] for name in term.attributes]
         cell = tuple(row.codes(column.name)[0] for column in columns if column.is_coded)

@@ -12,6 +12,7 @@ from bayeswood.data.schema import Level
 from bayeswood.explain.evidence import value_text
 
 ByClass = dict[Level, float]
+CardPoints = int | dict[Level, int]  # one number with two classes
 _MOST_PRINTED = 12  # paths of a tree
 
 
@@ -20,7 +21,8 @@ class Contribution:
     """What one term adds to each class's log score.
 
     `bins` names the bin of each binned value. A term that is a smoothed count also has the
-    training `counts`, and the (numerator, denominator) of its `fractions`.
+    training `counts`, and the (numerator, denominator) of its `fractions`. A line of a card has
+    the `points` that the row gets from it, and how many `times` it applies.
     """
 
     name: str
@@ -29,6 +31,8 @@ class Contribution:
     log_scores: ByClass
     counts: ByClass | None = None
     fractions: dict[Level, tuple[float, float]] | None = None
+    points: CardPoints | None = None
+    times: int | None = None
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,8 @@ class Working(Shown):
     """Why one row, counted from 1, gets its prediction: by `members`, or for a tree by `paths`.
 
     `class_labels` is how the classes are shown, which differs where they are labelled codes.
-    `rule` holds the conditions under which a local model was fitted, if one was.
+    `rule` holds the conditions under which a local model was fitted, if one was. `score` is
+    the total on a card.
     """
 
     row: int
@@ -67,6 +72,7 @@ class Working(Shown):
     members: list[Member]
     paths: list[Path]
     rule: tuple[str, ...] = ()
+    score: CardPoints | None = None
 
     @property
     def terms(self) -> list[Contribution]:
@@ -85,6 +91,8 @@ class Working(Shown):
             blocks.append(f"From the training rows in which {' and '.join(self.rule)}")
         if self.paths:
             return [*blocks, *self._path_blocks()]
+        if self.score is not None:
+            return [*blocks, self._card_grid()]
         if len(self.members) > 1:
             return [*blocks, self._member_grid()]
         if any(term.fractions for term in self.terms):
@@ -109,6 +117,29 @@ class Working(Shown):
         lines.append(["sum", "", *_numbers(self.members[0].log_scores.values())])
         lines.append(["probability", "", *_numbers(self.probabilities.values())])
         return Grid(["term", "value", *self.class_labels], lines, "Log scores, strongest first", 2)
+
+    def _card_grid(self) -> Grid:
+        def cells(points: CardPoints | None, signed: bool) -> list[str]:
+            each = points.values() if isinstance(points, dict) else [points]
+            return [f"{p:+d}" if p and signed else str(p) for p in each]
+
+        def values(term: Contribution) -> str:
+            steps = f" ({term.times} steps)" if (term.times or 0) > 1 else ""
+            return self._values_text(term) + steps
+
+        lines = [
+            [term.name, values(term), *cells(term.points, bool(term.attributes))]
+            for term in self.terms
+            if term.times
+        ]
+        lines.append(["total", "", *cells(self.score, False)])
+        chances = _numbers(self.probabilities.values())
+        if isinstance(self.score, dict):
+            lines.append(["probability", "", *chances])
+            return Grid(["line", "value", *self.class_labels], lines, "", 2)
+        for label, chance in zip(self.class_labels, chances, strict=True):
+            lines.append([f"probability of {label}", "", chance])
+        return Grid(["line", "value", "points"], lines, "", 2)
 
     def _textbook_blocks(self) -> list[Block]:
         def factors(term: Contribution) -> list[str]:

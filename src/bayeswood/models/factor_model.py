@@ -25,7 +25,8 @@ from bayeswood.models.tree import Tree
 from bayeswood.stats.counts import Counts, count_all, shape_of
 from bayeswood.stats.moments import Grouping, Moments, measure_all
 
-Term = Factor | Density | Line
+Scoped = Factor | Density  # a function of the columns in its scope
+Term = Scoped | Line
 Tally = Counts | Moments
 
 
@@ -163,6 +164,11 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         return [term for term in self.members[0] if isinstance(term, Line)]
 
     @cached_property
+    def scoped(self) -> list[list[Scoped]]:
+        """The members of any model but a card."""
+        return [[term for term in each if not isinstance(term, Line)] for each in self.members]
+
+    @cached_property
     def counts_by_scope(self) -> dict[Names, Counts]:
         return {counts.scope: counts for counts in self.counts}
 
@@ -190,7 +196,7 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
                 term.scope[0] in self.moments_by_name
                 if isinstance(term, Density)
                 else term.given is not None and term.scope in self.counts_by_scope
-                for member in self.members
+                for member in self.scoped
                 for term in member
             )
         )
@@ -202,11 +208,11 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
 
         `schema` is theirs, and may have levels or classes that this model's lacks.
         """
-        plans = [list(map(self._plan, member)) for member in self.members]
+        plans = [list(map(self._plan, member)) for member in self.scoped]
         model = model_of_tallies(schema, plans, tallies, smoothing)
         return replace(model, selector=self.selector)
 
-    def _plan(self, term: Term) -> Plan:
+    def _plan(self, term: Scoped) -> Plan:
         if isinstance(term, Density):
             return Curve(term.distribution, self.moments_by_name[term.scope[0]].grouping)
         return Family(term.scope, term.given or ())
@@ -225,10 +231,10 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         blocks: list[Block] = []
         if self.selector is not None:
             blocks += ["The tree that chose the attributes:", *self.selector.blocks()]
-        terms = self.members[0]
+        terms = self.scoped[0]
         if len(self.members) > 1:
-            every = {(term.scope, term.given): term for each in self.members for term in each}
-            terms = tuple(term for term in every.values() if len(term.attributes) < 2)
+            every = {(term.scope, term.given): term for each in self.scoped for term in each}
+            terms = [term for term in every.values() if len(term.attributes) < 2]
             blocks.append(average_text(len(self.members), len(every) - len(terms)))
         else:
             blocks += parent_blocks(terms)
@@ -241,7 +247,7 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
             blocks += self.term_blocks(term)
         return blocks
 
-    def term_blocks(self, term: Term) -> list[Block]:
+    def term_blocks(self, term: Scoped) -> list[Block]:
         """One term as it is printed."""
         if isinstance(term, Density):
             return density_blocks(self.schema, term, self.moments_by_name.get(term.scope[0]))

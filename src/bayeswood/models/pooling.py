@@ -42,7 +42,7 @@ def _structure(model: FactorModel) -> set[tuple[tuple[str, ...], str]]:
         (term.scope, repr((term.distribution, model.moments_by_name[term.scope[0]].grouping)))
         if isinstance(term, Density)
         else (term.scope, repr(term.given))
-        for member in model.members
+        for member in model.scoped
         for term in member
     }
 
