@@ -32,6 +32,7 @@ setup: .venv/compiled .venv/dev
 
 demo: .venv/compiled
 	$(BIN)/bayeswood compare examples/wine.csv --target class
+	$(BIN)/bayeswood fit examples/breast-cancer.csv --target class --method card --set lines=10
 
 test: setup
 	$(BIN)/pytest -q -n auto

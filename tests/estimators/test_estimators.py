@@ -16,6 +16,7 @@ import bayeswood as bw
 from bayeswood.estimators import (
     BayeswoodClassifier,
     C45Classifier,
+    CardClassifier,
     Discretizer,
     NaiveBayesClassifier,
     NBC45Classifier,
@@ -25,6 +26,7 @@ from bayeswood.estimators import (
 
 CLASSIFIERS = {
     "refined-nb": RefinedNBClassifier(),
+    "card": CardClassifier(),
     "nb": NaiveBayesClassifier(),
     "nb-c45": NBC45Classifier(),
     "c45": C45Classifier(),

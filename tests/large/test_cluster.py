@@ -56,6 +56,9 @@ def test_a_frame_on_a_cluster(survey, tmp_path, client):
     assert len(tasks.data) >= 4 * 4
     model = bw.fit(frame, "y")
     assert_array_equal(model.predict_proba(frame), model.predict_proba(survey))
+    for method in ("card", "nb"):
+        points = bw.fit(survey[:-1], "y", method).scorecard()
+        assert_array_equal(points.score(frame), points.score(survey))
     ours, local = (bw.evaluate(d, "y", "nb", folds=2, memory=1) for d in (frame, path))
     assert_array_equal(ours.confusion, local.confusion)
     with pytest.raises(bw.BayeswoodError, match="is missing in row"):

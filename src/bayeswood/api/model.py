@@ -1,5 +1,6 @@
 """The fitted model, as users hold it."""
 
+import textwrap
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,7 +10,8 @@ import numpy as np
 import numpy.typing as npt
 
 from bayeswood.api.reported import Reported
-from bayeswood.api.scoring import SCORING_OPTIONS, score
+from bayeswood.api.scorecard import CutoffOptions, Scorecard, check_cutoff, split_scale
+from bayeswood.api.scoring import SCORING_OPTIONS, answers
 from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block, Shown
 from bayeswood.base.files import PathLike
@@ -21,14 +23,16 @@ from bayeswood.data.readers import ReadOptions
 from bayeswood.data.schema import Level, Schema
 from bayeswood.data.table import Table
 from bayeswood.models import file
-from bayeswood.models.decisions import DecisionOptions, decide
+from bayeswood.models.card import Line
+from bayeswood.models.card_text import WIDTH
+from bayeswood.models.decisions import decide
+from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.predictor import most_probable, warn_of_impossible
 from bayeswood.models.tree import Tree
 
 if TYPE_CHECKING:  # imported when used, to keep start-up short
     from bayeswood.explain.importance import Importance
     from bayeswood.explain.rows import Explanation
-    from bayeswood.explain.scorecard import Scorecard
     from bayeswood.models.tree_rules import Rules
 
 
@@ -77,7 +81,11 @@ class Model(Reported, Shown):
 
     @property
     def cuts(self) -> dict[str, list[float]]:
-        """The cuts of each binned column."""
+        """The cuts of each binned column; for a card, the ends that its lines name."""
+        if self._lines:
+            from bayeswood.explain.card_bins import card_cuts
+
+            return card_cuts(self._schema, self._lines)
         return {c.name: list(c.cuts) for c in self._schema.attributes if c.cuts is not None}
 
     def predict_proba(self, data: Any, *, strict: bool = False, **options: Any) -> Floats:
@@ -105,10 +113,22 @@ class Model(Reported, Shown):
 
         A row is undetermined if its top probability is below `min_confidence`, or leads the next
         by less than `min_margin`. With `costs`, `{true class: {decision: cost}}` or a matrix, the
-        label is the one with the least expected cost.
+        label is the one with the least expected cost. With `cutoff`, it is the good class for a row
+        whose score is at least that; the options of `scorecard` then apply.
         """
-        wanted, *how = parse(options, DecisionOptions, *SCORING_OPTIONS)
-        decisions = self._answers(data, strict, how, lambda p: decide(p, self._schema, wanted))
+        scale, rest = split_scale(options)
+        wanted, *how = parse(rest, CutoffOptions, *SCORING_OPTIONS)
+        if wanted.cutoff is not None:
+            check_cutoff(self._schema)
+            card = self.scorecard(**scale)
+            scores = answers(self._fitted, data, strict, how, lambda rows, _: card._scores(rows))
+            decisions = card._decisions(scores, wanted.cutoff)
+        elif scale:
+            raise BayeswoodError(
+                f"Only a cutoff uses {listed(scale)}. Give one, or leave that out."
+            )
+        else:
+            decisions = self._answers(data, strict, how, lambda p: decide(p, self._schema, wanted))
         return np.array([*self.classes, None], object)[decisions]
 
     def explain(self, data: Any, *, strict: bool = False, **options: Any) -> "Explanation":
@@ -126,15 +146,13 @@ class Model(Reported, Shown):
 
         return importance(self._fitted)
 
-    def scorecard(self, **options: Any) -> "Scorecard":
-        """A two-class sum of tables as points.
+    def scorecard(self, **options: Any) -> Scorecard:
+        """A card, or a two-class sum of tables, as points. Its `score(data)` adds them up.
 
         By default 600 `points` mean `odds` of 50 to 1 for the commoner class, or for the class
-        `good`, and 20 `points_to_double` them.
+        `good`, and 20 `points_to_double` them. A card's defaults are those that it was fitted with.
         """
-        from bayeswood.explain.scorecard import ScaleOptions, Scorecard
-
-        return Scorecard(self._predictor, parse(options, ScaleOptions)[0])
+        return Scorecard(self._fitted, options)
 
     def rules(self) -> "Rules":
         """A tree as one rule per leaf. For `nb-c45`, the tree that chose the attributes."""
@@ -142,7 +160,8 @@ class Model(Reported, Shown):
 
         tree = getattr(self._predictor, "selector", self._predictor)
         if not isinstance(tree, Tree):
-            raise BayeswoodError(f"A {self.method} model has no tree to make rules of. Try c45.")
+            remedy = "Print it to read its lines." if self._lines else "Try c45."
+            raise BayeswoodError(f"A {self.method} model has no tree to make rules of. {remedy}")
         return tree_rules(tree)
 
     def update(self, data: Any, **options: Any) -> "Model":
@@ -179,14 +198,17 @@ class Model(Reported, Shown):
     def _answers(
         self, data: Any, strict: bool, options: Any, answer: Callable[[Floats], npt.NDArray[Any]]
     ) -> npt.NDArray[Any]:
-        parts: list[npt.NDArray[Any]] = []
-        score(self._fitted, data, strict, options, lambda _, __, p: answer(p), parts.append)
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return answers(self._fitted, data, strict, options, lambda _, p: answer(p))
 
     def _table(self, data: Any, strict: bool, options: Mapping[str, Any]) -> Table:
         read_options = parse(options, ReadOptions)[0]
         rows = reading.read(data, read_options, self._fitted.roles, self._schema)
         return encode(rows, Schema(self._schema.attributes), strict)
+
+    @property
+    def _lines(self) -> list[Line]:
+        """Those of a card; any other model has none."""
+        return self._predictor.lines if isinstance(self._predictor, FactorModel) else []
 
     @cached_property
     def _encoder(self) -> RowEncoder:
@@ -214,6 +236,8 @@ class Model(Reported, Shown):
         used = f"{len(self.attributes)} of {counted(len(self._fitted.offered), 'attribute')}"
         rows = counted(self._fitted.n_rows, "row")
         lines = [f"{self.method} model of {self.target}, from {rows}, using {used}"]
+        if self._lines:
+            return [_card_summary(lines[0], self._fitted.sample_size, self.dropped)]
         if size := self._fitted.sample_size:
             lines.append(f"Sampled, for what needs rows in memory: {counted(size, 'row')}")
         if self.dropped:
@@ -234,6 +258,20 @@ class Model(Reported, Shown):
     def __repr__(self) -> str:
         used = counted(len(self.attributes), "attribute")
         return f"<bayeswood.Model: {self.method} for {self.target!r}, {used}>"
+
+
+def _card_summary(heading: str, sample_size: int | None, dropped: list[str]) -> str:
+    """At most two lines, so that the card stays on its page."""
+    if sample_size:
+        heading += f"; lines chosen on a sample of {sample_size:,}"
+    heading = textwrap.shorten(heading, WIDTH, placeholder=" ...")
+    names = [" ".join(name.split()) for name in dropped[:WIDTH]]
+    for n_named in range(len(names), -1, -1) if names else ():
+        more = f" and {len(dropped) - n_named:,} more" * (n_named < len(dropped))
+        text = ", ".join(names[:n_named]) + more if n_named else counted(len(dropped), "attribute")
+        if len(line := f"Dropped: {text}") <= WIDTH:
+            return f"{heading}\n{line}"
+    return heading
 
 
 def _from_text(text: bytes) -> Model:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats
@@ -55,6 +57,19 @@ def score(
     work = partial(_on_batch, predictor, scoring_coder(rows, schema, strict), answer)
     rows.batches.each("Predicting", work, pass_on)
     warn_of_impossible(sum(impossible))
+
+
+def answers(
+    fitted: Fitted,
+    data: Any,
+    strict: bool,
+    options: Any,
+    answer: Callable[[Table, Floats], npt.NDArray[Any]],
+) -> npt.NDArray[Any]:
+    """One array for all the rows, from the `answer` to the codes and probabilities of some."""
+    parts: list[npt.NDArray[Any]] = []
+    score(fitted, data, strict, options, lambda _, table, p: answer(table, p), parts.append)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def _on_batch(

@@ -85,7 +85,8 @@ def choices(hint: Any) -> list[str]:
     """The words that an option of this type accepts."""
     if get_origin(hint) is Literal:
         return list(get_args(hint))
-    return [word for part in get_args(hint) for word in choices(part)]
+    parts = () if get_origin(hint) is dict else get_args(hint)
+    return [word for part in parts for word in choices(part)]
 
 
 def _checked(option: Option, value: Any) -> Any:
@@ -97,10 +98,12 @@ def _checked(option: Option, value: Any) -> Any:
         try:
             plain = msgspec.to_builtins(reading, enc_hook=_plain)
             return msgspec.convert(plain, option.type, strict=False)
-        except (msgspec.ValidationError, TypeError) as error:
-            problem = re.sub(r"`| - at .*| \| null", "", str(error)).lower()
+        except (msgspec.ValidationError, TypeError) as cause:
+            problem = re.sub(r"`| - at .*| \| null", "", str(cause)).lower()
     if isinstance(reading, str) and choices(option.type):
-        raise unknown(option.name, value, choices(option.type))
+        error = unknown(option.name, value, choices(option.type))
+        takes_dict = any(get_origin(part) is dict for part in get_args(option.type))
+        raise BayeswoodError(f"{error} {option.name}: {option.help}") if takes_dict else error
     raise BayeswoodError(
         f"{option.name} cannot be {value!r} ({problem}). {option.name}: {option.help}"
     )

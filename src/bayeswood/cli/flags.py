@@ -10,12 +10,15 @@ from typing import Any, TypeVar, get_origin
 import click
 
 from bayeswood.api.model import Model
-from bayeswood.base.display import as_text
-from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.display import Shown, as_text
+from bayeswood.base.messages import BayeswoodError, note
 from bayeswood.base.options import Option, declared
 from bayeswood.methods import DEFAULT
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+REPEATED_SETTING = "keep"  # it adds up, as the flags that name columns do
+_LONG_PRINT = 100  # lines
 
 target = click.option("--target", "-t", required=True, metavar="COLUMN", help="Column to predict.")
 method = click.option(
@@ -63,10 +66,21 @@ def given(flags: dict[str, Any], settings: tuple[str, ...] = ()) -> dict[str, An
             raise BayeswoodError(f"--set takes NAME=VALUE, as in --set bins=5, not {setting!r}.")
         if name in ("data", "target", "method", "methods", "folds", "like", "test"):
             raise BayeswoodError(f"{name} is not an option of a method. See --help for its flag.")
-        options[name] = {"none": None, "yes": True, "no": False}.get(value.lower(), value.strip())
-        with suppress(ValueError, RecursionError):
-            options[name] = json.loads(value)
+        if name == REPEATED_SETTING:
+            names = _meaning(value)
+            names = names if isinstance(names, list) else [value.strip()]
+            options[name] = [*options.get(name, ()), *names]
+        elif name == "good" and isinstance(_meaning(value), bool):  # a class may be called "yes"
+            options[name] = value.strip()
+        else:
+            options[name] = _meaning(value)
     return options
+
+
+def _meaning(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return {"none": None, "yes": True, "no": False}.get(text.lower(), text.strip())
 
 
 def sparing_inputs(command: click.Command) -> click.Command:
@@ -95,6 +109,14 @@ def save_model(model: Model, path: str, as_json: bool) -> None:
     """Save a model, and say what it is."""
     model.save(path)
     print_result(model if as_json else as_text([*model._summary(), f"Saved to {path}."]), as_json)
+
+
+def print_view(model: Model, view: Shown, as_json: bool) -> None:
+    """Print a model or its scorecard. If that is too long to read, point to the card."""
+    text = "" if as_json else str(view)
+    print_result(view if as_json else text, as_json)
+    if (n_lines := text.count("\n") + 1) > _LONG_PRINT and model.method != "card":
+        note(f"That was {n_lines:,} lines. For a model on one page, fit with --method card.")
 
 
 def print_result(result: Any, as_json: bool) -> None:

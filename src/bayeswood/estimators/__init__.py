@@ -3,6 +3,7 @@
 from bayeswood.estimators.classifiers import (
     BayeswoodClassifier,
     C45Classifier,
+    CardClassifier,
     NaiveBayesClassifier,
     NBC45Classifier,
     RefinedNBClassifier,
@@ -12,6 +13,7 @@ from bayeswood.estimators.transformers import Discretizer, TreeSelector
 __all__ = [
     "BayeswoodClassifier",
     "C45Classifier",
+    "CardClassifier",
     "Discretizer",
     "NBC45Classifier",
     "NaiveBayesClassifier",

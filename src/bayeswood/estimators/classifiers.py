@@ -73,6 +73,13 @@ class RefinedNBClassifier(_Classifier):
     _method = "refined-nb"
 
 
+@with_parameters(learner_of("card").options)
+class CardClassifier(_Classifier):
+    """A card: one page of whole points to add up."""
+
+    _method = "card"
+
+
 @with_parameters(learner_of("nb").options)
 class NaiveBayesClassifier(_Classifier):
     """Naive Bayes."""

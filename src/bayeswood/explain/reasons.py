@@ -16,6 +16,8 @@ from bayeswood.explain.evidence import (
     value_of,
     value_text,
 )
+from bayeswood.explain.points import Points
+from bayeswood.explain.shortfalls import Shortfall
 from bayeswood.models.card import line_kernel
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
@@ -28,14 +30,22 @@ _NEGLIGIBLE = 1e-9
 
 # From a block's cells to each subject's evidence for each class: (subjects, rows, classes).
 Evidence = Callable[[Floats], Floats]
+# From the cells and numbers of some rows to each subject's strength as a reason: (subjects, rows).
+Support = Callable[[Floats, Indices], Floats]
 
 
 def reasons(
-    predictor: AnyPredictor, table: Table, probabilities: Floats, chosen: Indices, most: int
+    predictor: AnyPredictor,
+    table: Table,
+    probabilities: Floats,
+    chosen: Indices,
+    most: int,
+    points: Points | None = None,
 ) -> list[list[str]]:
     """`most` columns of text, strongest first; empty where a row has no more reasons.
 
-    A reason is a value that favours the `chosen` class over the most probable of the others.
+    A reason is a value that favours the `chosen` class over the most probable of the others. If
+    a cut-off on `points` chose, a declined row's reasons are the values that cost it most of them.
     """
     if isinstance(predictor, Tree):
         subjects, n_terms, evidence = _of_tree(predictor)
@@ -50,19 +60,40 @@ def reasons(
     rivals = others.argmax(axis=1)
     columns = [[""] * len(table) for _ in range(most)]
     step = max(1, _SCORES_PER_BLOCK // ((n_terms + 1) * probabilities.shape[1]))
-    with progress("Finding reasons", len(table)) as advance:
-        for start in range(0, len(table), step):
+
+    def lead(cells: Floats, rows: Indices) -> Floats:
+        scores, each = evidence(cells), np.arange(len(rows))
+        return scores[:, each, chosen[rows]] - scores[:, each, rivals[rows]]
+
+    def fill(wanted: Indices, subjects: list[Names], support_of: Support) -> None:
+        for start in range(0, len(wanted), step):
             check_cancelled()
-            rows = slice(start, start + step)
-            block = table.take(rows)
-            scores, each = evidence(block.cells()), np.arange(len(block))
-            support = scores[:, each, chosen[rows]] - scores[:, each, rivals[rows]]
+            rows = wanted[start : start + step]
+            block, each = table.take(rows), np.arange(len(rows))
+            support = support_of(block.cells(), rows)
             strongest = np.argsort(-support, axis=0, kind="stable")[:most]
             for column, places in zip(columns, strongest, strict=False):
                 for row in np.flatnonzero(support[places, each] > _NEGLIGIBLE).tolist():
-                    column[start + row] = _text(block, subjects[places[row]], row)
+                    column[rows[row]] = _text(block, subjects[places[row]], row)
             advance(len(block))
+
+    with progress("Finding reasons", len(table)) as advance:
+        if points is None:
+            fill(np.arange(len(table)), subjects, lead)
+        else:
+            fill(np.flatnonzero(chosen == points.scale.good), subjects, lead)
+            fill(np.flatnonzero(chosen != points.scale.good), *_of_declined(points))
     return columns
+
+
+def _of_declined(points: Points) -> tuple[list[Names], Support]:
+    names = list(points.model.schema.places)
+    shortfalls = [Shortfall(points, name) for name in names]
+
+    def support(cells: Floats, rows: Indices) -> Floats:
+        return np.array([each.of(cells) for each in shortfalls]).reshape(len(names), len(rows))
+
+    return [(name,) for name in names], support
 
 
 def _text(table: Table, names: Names, row: int) -> str:

@@ -81,6 +81,10 @@ class CardText:
         )
         return self._say(" and ").join(said)
 
+    def condition(self, clause: Clause) -> str:
+        """What a clause asks for, without its attribute's name."""
+        return self._clause(clause)
+
     def instructions(self) -> list[str]:
         """How to get from a case to its probabilities."""
         scale, target = self.scale, name_text(self.schema.class_column)
@@ -255,7 +259,7 @@ def card_blocks(card: CardText) -> list[str]:
 
 def _cells(row: Row, start: Row, classes: Sequence[str], good: int | None) -> list[str]:
     points = row.points if good is None else [row.points[good]]
-    signed = [str(p) if row is start or not p else f"{p:+d}" for p in points]
+    signed = [str(p) if row is start or not p else f"{p:+}" for p in points]
     weight = float(row.weights.sum())
     shown = int(row.weights.argmax()) if good is None else 1 - good
     rate = share_text(row.weights[shown] / weight) if weight else ""

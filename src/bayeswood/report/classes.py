@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.explain.evidence import bounded
-from bayeswood.explain.scorecard import ScaleOptions
+from bayeswood.models.card import ScaleOptions
 
 POINTS_TO_DOUBLE = ScaleOptions().points_to_double
 POINTS_PER_NAT = POINTS_TO_DOUBLE / math.log(2)

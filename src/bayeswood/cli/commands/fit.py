@@ -52,6 +52,6 @@ def fit(
     if output is not None:
         flags.save_model(model, output, as_json)
     elif as_json or report is None:
-        flags.print_result(model, as_json)
+        flags.print_view(model, model, as_json)
     if report is not None and not as_json:
         click.echo(f"Wrote the report to {report}.")

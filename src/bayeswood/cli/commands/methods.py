@@ -64,7 +64,9 @@ def _in_brief(method: dict[str, Any]) -> str:
 
 def _in_full(method: dict[str, Any]) -> list[Block]:
     def explained(option: dict[str, Any]) -> str:
-        words = f" Choices: {', '.join(option['choices'])}." if option["choices"] else ""
+        is_said = all(f'"{word}"' in option["help"] for word in option["choices"])
+        words = "" if is_said else f" Choices: {', '.join(option['choices'])}."
+        words += " May be repeated." * (option["name"] == flags.REPEATED_SETTING)
         return f"--set {_setting(option)}\n{_indented(option['help'] + words)}"
 
     return [_heading(method), *map(explained, method["options"])]

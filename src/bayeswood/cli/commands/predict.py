@@ -9,6 +9,7 @@ from bayeswood.api.predictions import PredictOptions, prediction_table, write_pr
 from bayeswood.api.scoring import SCORING_OPTIONS
 from bayeswood.cli import flags
 from bayeswood.data.writers import table_writer
+from bayeswood.models.card import ScaleOptions
 
 
 @click.command()
@@ -17,11 +18,13 @@ from bayeswood.data.writers import table_writer
 @click.option("--output", "-o", metavar="FILE", help="Write here instead of to standard output.")
 @flags.strict
 @flags.as_json
-@flags.flags_for(PredictOptions, *SCORING_OPTIONS)
+@flags.flags_for(PredictOptions, ScaleOptions, *SCORING_OPTIONS)
 def predict(
     model: str, data: str, output: str | None, strict: bool, as_json: bool, **options: Any
 ) -> None:
     """Give each row of DATA a label and the probability of each class, as CSV.
+
+    The flags of the scale apply to the score. A card's defaults are those that it was fitted with.
 
     \b
     Example:

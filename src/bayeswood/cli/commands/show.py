@@ -7,14 +7,14 @@ import click
 import bayeswood as bw
 from bayeswood.cli import flags
 from bayeswood.cli.reports import report_flags
-from bayeswood.explain.scorecard import ScaleOptions
+from bayeswood.models.card import ScaleOptions
 
 
 @click.command()
 @click.argument("model")
 @click.option("--importance", is_flag=True, help="Rank its attributes and interactions.")
 @click.option("--rules", is_flag=True, help="Print a tree as one rule per leaf.")
-@click.option("--scorecard", is_flag=True, help="Print a two-class model as points.")
+@click.option("--scorecard", is_flag=True, help="Print a card or a two-class model as points.")
 @flags.flags_for(ScaleOptions)
 @flags.as_json
 @report_flags
@@ -29,6 +29,8 @@ def show(
     **options: Any,
 ) -> None:
     """Print a saved MODEL: its tables, or its tree.
+
+    The flags of the scale imply --scorecard. A card's defaults are those that it was fitted with.
 
     \b
     Example:
@@ -46,6 +48,6 @@ def show(
         loaded.report(report, lang=lang)
         flags.print_result(loaded if as_json else f"Wrote the report to {report}.", as_json)
     elif scorecard or scale:
-        flags.print_result(loaded.scorecard(**scale), as_json)
+        flags.print_view(loaded, loaded.scorecard(**scale), as_json)
     else:
-        flags.print_result(loaded, as_json)
+        flags.print_view(loaded, loaded, as_json)

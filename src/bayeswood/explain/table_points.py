@@ -7,61 +7,62 @@ from typing import Any
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.display import Block, Grid, Shown
+from bayeswood.base.display import Block, Grid
 from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.base.options import Names
 from bayeswood.data.schema import Column
-from bayeswood.models.card import ScaleOptions
-from bayeswood.models.decisions import class_code
+from bayeswood.explain.points import DECIMALS, Points
+from bayeswood.models.card import Scale
 from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factor_model import FactorModel, TermSum
 from bayeswood.models.factor_text import MISSING
 from bayeswood.models.file import AnyPredictor
 
 
-class Scorecard(Shown):
-    """A row's score is `base` plus one entry of each of the `tables`. Printing rounds them.
+class TablePoints(Points):
+    """The points of what `sum_of_tables` gives."""
 
-    `tables` maps the attributes of a term to its points: an axis for each attribute, with a place
-    for each of its levels or bins and a last one for a missing value.
-    """
-
-    def __init__(self, predictor: AnyPredictor, scale: ScaleOptions) -> None:
-        factors = _factors_of(predictor)
-        assert isinstance(predictor, FactorModel)
-        self._schema, self._scale = predictor.schema, scale
-        good = (
-            int(predictor.prior.argmax())
-            if scale.good is None
-            else class_code(self._schema, scale.good)
-        )
-        self.good = self._schema.classes[good]
-        self._good_label = self._schema.class_column.labels[good]
-        per_nat = scale.points_to_double / math.log(2)
+    def __init__(self, model: FactorModel, scale: Scale) -> None:
+        super().__init__(model, scale)
+        assert scale.good is not None
+        self._schema, self._good = model.schema, scale.good
+        self._per_nat = scale.points_to_double / math.log(2)
+        self._at_even_odds = scale.points - self._per_nat * math.log(scale.odds)
         tables: dict[Names, Floats] = {}
-        for factor in factors:
-            points = per_nat * (factor.log_table[..., good] - factor.log_table[..., 1 - good])
+        for factor in (term for term in model.members[0] if isinstance(term, Factor)):
+            points = self._points(factor.log_table)
             tables[factor.attributes] = tables.get(factor.attributes, 0) + points
-        self.base = float(tables.pop((), 0)) + scale.points - per_nat * math.log(scale.odds)
-        self.tables = tables
+        self._base = float(tables.pop((), 0)) + self._at_even_odds
+        self._tables = tables
 
-    def to_dict(self) -> dict[str, Any]:
-        """The unrounded points, as `--json` prints them."""
-        tables = [
-            {
-                "attributes": list(names),
-                "values": [[*self._schema[name].labels, None] for name in names],
-                "points": points.tolist(),
-            }
-            for names, points in self.tables.items()
-        ]
-        return {"good": self.good, "base": self.base, "tables": tables}
+    def _points(self, log_scores: Floats) -> Floats:
+        return self._per_nat * (log_scores[..., self._good] - log_scores[..., 1 - self._good])
 
-    def _blocks(self) -> list[Block]:
-        scale = self._scale
+    def of(self, cells: Floats) -> Floats:
+        scores = np.zeros((cells.shape[1], 2))
+        TermSum(self._schema, self.model.members[0], None).add_to(cells, scores)
+        return (self._points(scores) + self._at_even_odds).round(DECIMALS)
+
+    @property
+    def base(self) -> float:
+        return self._base
+
+    @property
+    def tables(self) -> dict[Names, Floats]:
+        return self._tables
+
+    def labels(self, names: Names) -> list[list[str]]:
+        return [list(self._schema[name].labels) for name in names]
+
+    def real_cells(self, name: str) -> Floats:
+        column = self._schema[name]
+        return np.arange(column.size - len(column.special), dtype=np.float64)
+
+    def blocks(self) -> list[Block]:
+        scale, good = self.scale, self._schema.class_column.labels[self._good]
         heading = (
             f"Start from {self.base:.0f} points and add one line of each table.\n"
-            f"At {scale.points:g} points the odds of {self._schema.target} = {self._good_label} "
+            f"At {scale.points:g} points the odds of {self._schema.target} = {good} "
             f"are {scale.odds:g} to 1; every {scale.points_to_double:g} points more double them."
         )
         return [heading, *(self._grid(names, points) for names, points in self.tables.items())]
@@ -92,10 +93,14 @@ def _runs(column: Column, points: Any) -> list[tuple[str, int]]:
     return list(zip([*column.labels, MISSING], [*starts, len(points) - 1], strict=True))
 
 
-def _factors_of(predictor: AnyPredictor) -> list[Factor]:
+def sum_of_tables(predictor: AnyPredictor) -> FactorModel:
+    """The model, if points can say it."""
     n_classes = len(predictor.schema.classes)
     if n_classes != 2:
-        raise BayeswoodError(f"A scorecard needs two classes, and this model has {n_classes}.")
+        raise BayeswoodError(
+            f"A scorecard needs two classes, and this model has {n_classes}. Only a card has "
+            f"points for more: fit with {as_typed('method', 'card')}."
+        )
     terms = (
         predictor.members[0]
         if isinstance(predictor, FactorModel) and len(predictor.members) == 1
@@ -104,12 +109,13 @@ def _factors_of(predictor: AnyPredictor) -> list[Factor]:
     factors = [term for term in terms or () if isinstance(term, Factor)]
     if terms is None or len(factors) < len(terms):
         raise BayeswoodError(
-            "A scorecard needs a model that is one sum of tables over bins, such as refined-nb "
-            f"with {as_typed('max_interactions', 0, of_method=True)}, or nb."
+            "A scorecard needs a model that is one sum of tables over bins, such as card, "
+            f"refined-nb with {as_typed('max_interactions', 0, of_method=True)}, or nb."
         )
     if not all(np.isfinite(factor.log_table).all() for factor in factors):
         raise BayeswoodError(
             "Some values rule a class out, which no number of points can say. "
             "Fit the model with an alpha above 0."
         )
-    return factors
+    assert isinstance(predictor, FactorModel)
+    return predictor

@@ -1,0 +1,151 @@
+"""A model as the points of a scorecard, and decisions by a cut-off on them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import numpy.typing as npt
+from msgspec.structs import replace
+
+from bayeswood.api.scoring import SCORING_OPTIONS, answers
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.display import Block, Shown
+from bayeswood.base.messages import BayeswoodError, listed, warn
+from bayeswood.base.options import Names, as_dict, declared, option, parse
+from bayeswood.data.schema import Level, Schema
+from bayeswood.data.table import Table
+from bayeswood.models.card import Scale, ScaleOptions, Score
+from bayeswood.models.decisions import DecisionOptions, class_code
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.file import Fitted
+
+if TYPE_CHECKING:  # imported when used, to keep start-up short
+    from bayeswood.explain.points import Points
+
+_ROWS_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True)
+class CutoffOptions(DecisionOptions):
+    """Deciding by the probabilities, or by the score."""
+
+    cutoff: Score | None = option(
+        None, "Give the good class to a row with at least this score, and the other to the rest."
+    )
+
+    def __post_init__(self) -> None:
+        others = [name for name in declared(DecisionOptions) if getattr(self, name) is not None]
+        if self.cutoff is not None and others:
+            raise BayeswoodError(
+                f"cutoff decides by the score alone, so it cannot go with {listed(others)}. "
+                "Leave out one or the other."
+            )
+
+
+class Scorecard(Shown):
+    """A row's `score` is `base` plus one entry of each of the `tables`.
+
+    A card prints as itself. Any other model's points are rounded for printing.
+    """
+
+    def __init__(self, fitted: Fitted, options: Mapping[str, Any]) -> None:
+        self._fitted, self._points = fitted, _points_of(fitted, options)
+        self._schema = fitted.predictor.schema
+
+    @property
+    def good(self) -> Level | None:
+        """The class that points favour; None if there are more than two, each with its own."""
+        good = self._points.scale.good
+        return None if good is None else self._schema.classes[good]
+
+    @property
+    def base(self) -> Any:
+        """The points that every row starts with; with more than two classes, an array by class."""
+        return self._points.base
+
+    @property
+    def tables(self) -> dict[Names, Floats]:
+        """The points of each term, by its attributes.
+
+        There is an axis for each attribute, with a place for each of its levels or bins and a last
+        one for a missing value; `to_dict` names them. Each step of a card's slope is a bin. With
+        more than two classes, the class is a further axis.
+        """
+        return self._points.tables
+
+    def score(self, data: Any, *, strict: bool = False, **options: Any) -> npt.NDArray[Any]:
+        """Each row's points: shape (rows,) for two classes, otherwise (rows, classes).
+
+        On a card they are the whole numbers that a pencil gives.
+        """
+        how = parse(options, *SCORING_OPTIONS)
+        return answers(self._fitted, data, strict, how, lambda table, _: self._scores(table))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The unrounded points, as `--json` prints them."""
+        tables = [
+            {
+                "attributes": list(names),
+                "values": [[*labels, None] for labels in self._points.labels(names)],
+                "points": points.tolist(),
+            }
+            for names, points in self.tables.items()
+        ]
+        base = np.asarray(self.base).tolist()
+        return {"good": self.good, "base": base, "tables": tables} | self._points.details()
+
+    def _scores(self, table: Table) -> npt.NDArray[Any]:
+        table = table.under(Schema(self._schema.attributes))
+        starts = range(0, len(table) or 1, _ROWS_AT_ONCE)
+        return np.concatenate(
+            [self._points.of(table.cells(slice(at, at + _ROWS_AT_ONCE))) for at in starts]
+        )
+
+    def _decisions(self, scores: npt.NDArray[Any], cutoff: float) -> Indices:
+        good = self._points.scale.good
+        assert good is not None
+        return np.where(scores >= cutoff, good, 1 - good)
+
+    def _blocks(self) -> list[Block]:
+        return self._points.blocks()
+
+
+def split_scale(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The options of the scale, and the rest. A card has its own defaults for the first."""
+    scale = {name: value for name, value in options.items() if name in declared(ScaleOptions)}
+    return scale, {name: value for name, value in options.items() if name not in scale}
+
+
+def check_cutoff(schema: Schema) -> None:
+    """Refuse a cut-off where there is no single score."""
+    if len(schema.classes) != 2:
+        raise BayeswoodError(
+            f"cutoff needs two classes, since it is about one score, and {schema.target!r} has "
+            f"{len(schema.classes)}. Leave it out, or decide by costs."
+        )
+
+
+def _points_of(fitted: Fitted, given: Mapping[str, Any]) -> "Points":
+    from bayeswood.explain.card_points import CardPoints
+    from bayeswood.explain.table_points import TablePoints, sum_of_tables
+
+    model, options = fitted.predictor, parse(given, ScaleOptions)[0]
+    asked = {name: value for name, value in as_dict(options).items() if name in given}
+    if not isinstance(model, FactorModel) or model.scale is None:
+        model = sum_of_tables(model)
+        usual = ScaleOptions()
+        scale = Scale(int(model.prior.argmax()), usual.points, usual.odds, usual.points_to_double)
+        return TablePoints(model, _changed(scale, asked, model.schema))
+    is_classic = (fitted.options.get("max_conditions"), fitted.options.get("slopes")) == (1, False)
+    return CardPoints(model, _changed(model.scale, asked, model.schema), is_classic)
+
+
+def _changed(scale: Scale, asked: dict[str, Any], schema: Schema) -> Scale:
+    if scale.good is None:
+        idle = [n for n in ("good", "points", "odds") if asked.pop(n, None) is not None]
+        if idle:
+            warn(f"Each class has its own points on this card, so {listed(idle)} is not used.")
+    if (good := asked.pop("good", None)) is not None:
+        asked["good"] = class_code(schema, good)
+    return replace(scale, **asked)

@@ -1,0 +1,47 @@
+"""What each of a row's values costs it, against the best value that it could have had."""
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.explain.points import DECIMALS, Points
+from bayeswood.models.factor_model import TermSum
+
+
+class Shortfall:
+    """One attribute's, in log odds of the good class, with the row's other values as they are.
+
+    Nobody can be asked to have a missing value or a special code, so neither is ever the best.
+    """
+
+    def __init__(self, points: Points, name: str) -> None:
+        model = points.model
+        assert points.scale.good is not None
+        self._good, self._place = points.scale.good, model.schema.places[name]
+        terms = [term for term in model.members[0] if name in term.attributes]
+        shared = [term for term in terms if len(term.attributes) > 1]
+        self._own = TermSum(model.schema, [t for t in terms if not t.attributes[1:]], model.scale)
+        self._shared = TermSum(model.schema, shared, model.scale) if shared else None
+        self._values = points.real_cells(name)
+        cells = np.zeros((len(model.schema.places), len(self._values)))
+        cells[self._place] = self._values
+        self._own_odds = self._log_odds(self._own, cells)
+
+    def of(self, cells: Floats) -> Floats:
+        """Shape (rows,), for `Table.cells`; 0 where no value would do better."""
+        own, top = self._log_odds(self._own, cells), self._own_odds.max(initial=-np.inf)
+        if self._shared is None:
+            return np.maximum(top - own, 0).round(DECIMALS)
+        now, changed = own + self._log_odds(self._shared, cells), cells.copy()
+        # A clean record is no reason, even if some interaction favours a worse one.
+        best, is_beaten = np.zeros(len(own)), own < top
+        for value, odds in zip(self._values, self._own_odds, strict=True):
+            changed[self._place] = value
+            gain = (odds + self._log_odds(self._shared, changed) - now).round(DECIMALS)
+            best = np.maximum(best, gain)
+            is_beaten |= (gain > 0) & (odds == top)
+        return best * is_beaten
+
+    def _log_odds(self, terms: TermSum, cells: Floats) -> Floats:
+        scores = np.zeros((cells.shape[1], 2))
+        terms.add_to(cells, scores)
+        return scores[:, self._good] - scores[:, 1 - self._good]
