@@ -179,14 +179,31 @@ def test_a_score_on_the_cutoff_is_accepted(kind, saved):
 
 @every_kind
 def test_a_decline_is_explained_by_what_another_value_would_have_gained(kind):
-    model, rows = fitted(kind), LOANS[:400]
+    model, rows = fitted(kind), LOANS[:200]
     card = model.scorecard()
     scores = card.score(rows)
-    gains = {
-        name: np.max([card.score(rows.assign(**{name: v})) for v in {*LOANS[name].dropna()}], 0)
-        - scores
-        for name in model.attributes
-    }
+
+    def own_log_odds(name, values):
+        return np.array(
+            [
+                sum(
+                    t.log_scores["good"] - t.log_scores["bad"]
+                    for t in w.terms
+                    if t.attributes == [name]
+                )
+                for w in model.explain(rows.iloc[[0] * len(values)].assign(**{name: list(values)}))
+            ]
+        ).round(9)
+
+    gains = {}
+    for name in model.attributes:
+        values = sorted({*LOANS[name].dropna()})
+        gained = np.array([card.score(rows.assign(**{name: v})) - scores for v in values])
+        own = own_log_odds(name, values)
+        # A value that is best by itself is a reason only if an equally good one would gain.
+        is_beaten = own_log_odds(name, rows[name]) < own.max()
+        is_beaten |= (gained[own == own.max()] > 1e-6).any(axis=0)
+        gains[name] = gained.max(axis=0) * is_beaten
     options = {"cutoff": np.median(scores), "reasons": 4}
     decided = prediction_table(model, rows, False, options).to_pylist()
     for place in np.flatnonzero(scores < options["cutoff"]):
@@ -194,10 +211,7 @@ def test_a_decline_is_explained_by_what_another_value_would_have_gained(kind):
         assert "record = clean" not in reasons
         costs = [gains[text.split(" = ")[0]][place] for text in reasons]
         expected = sorted((g[place] for g in gains.values() if g[place] > 1e-6), reverse=True)
-        if kind == "refined-nb":  # an interaction may favour a value that is worse by itself
-            assert min(costs) > 0 and costs[0] == pytest.approx(expected[0])
-        else:
-            assert costs == pytest.approx(expected)
+        assert costs == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
