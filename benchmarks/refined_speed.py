@@ -67,18 +67,18 @@ CASES = {  # name: (what is fitted, its file, the target ratio)
 
 
 def fit_here(who, path):
-    """Print the seconds of one fit, and the log loss of its model."""
+    """Print the seconds of one fit, by "lightgbm" or a method of ours, and its log loss."""
     import pyarrow.parquet
 
     frame = pyarrow.parquet.read_table(path).to_pandas(strings_to_categorical=True)
     pyarrow.default_memory_pool().release_unused()  # what the reader freed is no part of a fit
     target, n_fitted = frame.columns[-1], round(len(frame) / (1 + TEST_SHARE))
     train, test = frame[:n_fitted], frame[n_fitted:]
-    if who == "ours":
+    if who != "lightgbm":
         import bayeswood as bw
 
         start = time.perf_counter()
-        model = bw.fit(train, target, "refined-nb")
+        model = bw.fit(train, target, who)
         seconds, classes = time.perf_counter() - start, model.classes
     else:
         from lightgbm import LGBMClassifier
@@ -100,8 +100,8 @@ def fit_apart(who, path):
 def main(names):
     for name in names or CASES:
         work, path, target = CASES[name]
-        seconds, loss, megabytes = fit_apart("ours", path())
-        theirs = fit_apart("peer", path()) if find_spec("lightgbm") else None
+        seconds, loss, megabytes = fit_apart("refined-nb", path())
+        theirs = fit_apart("lightgbm", path()) if find_spec("lightgbm") else None
         report(
             f"refined-nb, {work}", seconds, {"LightGBM": (theirs and theirs[0], target)}, megabytes
         )

@@ -21,6 +21,7 @@ def scripts(quick):
         ["predict.py"],
         ["trees.py", *([] if quick else ["--large"])],
         ["refined_speed.py", "100k", *([] if quick else ["1m"])],
+        ["card.py", "speed_100k" if quick else "speed"],
         ["networks.py"],
         ["tan.py"],
     ]
