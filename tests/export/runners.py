@@ -1,7 +1,7 @@
 """Run exports for real. A runner takes many jobs at once, as compilers are slow to start.
 
 A job is a model and some rows. For each row, the answer is the label as text and then the
-probabilities, or None if the export refused the row.
+probabilities and, for a card, the scores; or None if the export refused the row.
 """
 
 import json
@@ -41,7 +41,10 @@ for (let job = 0; job < N_JOBS; job++) {
     try {
       const answer = model.predictProba(row);
       const best = model.CLASSES.indexOf(model.predict(row));
-      console.log(best, ...model.CLASSES.map((c) => answer[c]));
+      const score = model.score?.(row);
+      const scores = typeof score === "number" ? [score]
+        : score ? model.CLASSES.map((c) => score[c]) : [];
+      console.log(best, ...model.CLASSES.map((c) => answer[c]), ...scores);
     } catch (error) {
       if (!error.message.includes("should be a")) throw error;
       console.log(-1);
@@ -60,7 +63,7 @@ static class Driver {
     : kind == 'd' ? DateTime.Parse(text) : kind == 'x' ? DBNull.Value
     : (object)BitConverter.Int64BitsToDouble(long.Parse(text));
   static void Run(int job, IReadOnlyList<string> classes, Func<Row, string> predict,
-                  Func<Row, Dictionary<string, double>> predictProba) {
+                  Func<Row, Dictionary<string, double>> predictProba, Func<Row, object> score = null) {
     var fields = System.IO.File.ReadAllText($"m{job}.rows").Split('\\0');
     var row = new Dictionary<string, object>();
     for (int at = 0; at < fields.Length - 1; at++) {
@@ -70,8 +73,11 @@ static class Driver {
       }
       try {
         var answer = predictProba(row);
-        Console.WriteLine(classes.ToList().IndexOf(predict(row)) + " " + string.Join(" ",
-          classes.Select(c => answer[c].ToString("G17", CultureInfo.InvariantCulture))));
+        Console.Write(classes.ToList().IndexOf(predict(row)) + " " + string.Join(" ",
+          classes.Select(c => answer[c].ToString("G17", CultureInfo.InvariantCulture))) + " ");
+        var each = score?.Invoke(row) as Dictionary<string, long>;
+        Console.WriteLine(
+          each == null ? score?.Invoke(row) : string.Join(" ", classes.Select(c => each[c])));
       } catch (FormatException) { Console.WriteLine("-1"); }
       row.Clear();
     }
@@ -86,7 +92,11 @@ C_DRIVER = r"""
 #include <stdlib.h>
 #include <string.h>
 static char bytes[1 << 24];
-#define RUN(m, M) { \
+#define NO_SCORES(m, n_scores)
+#define SCORES(m, n_scores) { \
+  long long points[n_scores]; int failed = m##_score(row, n, points); \
+  for (int k = 0; !failed && k < n_scores; k++) printf(" %lld", points[k]); }
+#define RUN(m, M, MORE, n_scores) { \
   static m##_field row[4096]; double answer[M##_N_CLASSES]; size_t n = 0; \
   FILE *file = fopen(#m ".rows", "rb"); char *end = bytes + fread(bytes, 1, sizeof bytes, file); \
   for (char *at = bytes; at < end; at += strlen(at) + 1) { \
@@ -96,9 +106,9 @@ static char bytes[1 << 24];
       else if (*at != 'x') field.text = at + 1; \
       row[n++] = field; continue; \
     } \
-    int best = m##_predict_proba(row, n, answer); printf("%d", best); n = 0; \
+    int best = m##_predict_proba(row, n, answer); printf("%d", best); \
     for (int k = 0; best >= 0 && k < M##_N_CLASSES; k++) printf(" %.17g", answer[k]); \
-    puts(""); \
+    MORE(m, n_scores) puts(""); n = 0; \
   } }
 int main(void) { CALLS return 0; }
 """
@@ -110,6 +120,13 @@ def run_in(folder, *command):
     done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, (done.stdout + done.stderr)[:3000]
     return done.stdout
+
+
+def score_names(model):
+    """The columns of points that a card's export has, and no other model's."""
+    if getattr(model._predictor, "scale", None) is None:
+        return []
+    return ["score"] if len(model.classes) == 2 else [f"score_{c}" for c in model.classes]
 
 
 def _field(value):
@@ -150,7 +167,10 @@ def python_module(model):
 def python(jobs, folder):
     def answer(module, row):
         try:
-            return (str(module["predict"](row)), *module["predict_proba"](row).values())
+            score = module["score"](row) if "score" in module else {}
+            scores = score.values() if isinstance(score, dict) else [score]
+            assert all(type(each) is int for each in scores)
+            return (str(module["predict"](row)), *module["predict_proba"](row).values(), *scores)
         except ValueError:
             return None
 
@@ -173,7 +193,11 @@ def javascript_result(model, expression, folder):
 
 def csharp(jobs, folder):
     files = _write(folder, jobs, "csharp", "cs")
-    calls = (f"Run({n}, M{n}.Classes, M{n}.Predict, M{n}.PredictProba);" for n in range(len(jobs)))
+    calls = (
+        f"Run({n}, M{n}.Classes, M{n}.Predict, M{n}.PredictProba, "
+        + (f"row => M{n}.Score(row));" if score_names(model) else "null);")
+        for n, (model, _) in enumerate(jobs)
+    )
     (folder / "driver.cs").write_text(CSHARP_DRIVER.replace("CALLS", "\n".join(calls)))
     run_in(folder, "mcs", "-langversion:6", "-warnaserror", "driver.cs", *files)
     return _answers(jobs, run_in(folder, "mono", "driver.exe"))
@@ -182,7 +206,8 @@ def csharp(jobs, folder):
 def c(jobs, folder):
     files = _write(folder, jobs, "c", "c")
     headers = "".join(f'#define M{n}_HEADER\n#include "m{n}.c"\n' for n in range(len(jobs)))
-    calls = "\n".join(f"RUN(m{n}, M{n})" for n in range(len(jobs)))
+    sizes = enumerate(len(score_names(model)) for model, _ in jobs)
+    calls = "\n".join(f"RUN(m{n}, M{n}, {'SCORES' if k else 'NO_SCORES'}, {k})" for n, k in sizes)
     (folder / "driver.c").write_text(headers + C_DRIVER.replace("CALLS", calls))
     run_in(folder, *GCC, "driver.c", *files, "-o", "driver", "-lm")
     return _answers(jobs, run_in(folder, str(folder / "driver")))
@@ -228,6 +253,7 @@ def _query(connection, model, rows):
     assert [each[0] for each in cursor.description] == [
         "prediction",
         *(f"p_{label}" for label in model.classes),
+        *score_names(model),
     ]
     return [None if label is None else (str(label), *rest) for label, *rest in cursor.fetchall()]
 

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 import pytest
 from databases import postgres_url  # noqa: F401
-from export.runners import DATABASES, PROGRAMS, run_jobs
+from export.runners import DATABASES, PROGRAMS, run_jobs, score_names
 from methods.test_laws import TAKING_SPECIAL, households, with_codes
 from msgspec.structs import replace
 from numpy.testing import assert_allclose
@@ -18,6 +18,7 @@ import bayeswood as bw
 from bayeswood.data.roles import Roles
 from bayeswood.data.schema import Column, Schema
 from bayeswood.methods import NAMES
+from bayeswood.models.card import line_kernel
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
@@ -34,6 +35,15 @@ AWKWARD = (
 )
 
 
+def scores_of(model, row):
+    """A card's points; any other model's export gives none."""
+    if not score_names(model):
+        return []
+    card = model._predictor
+    totals = line_kernel(card.schema, card.lines).totals(model._encoder.cells(row, False))[0]
+    return totals.tolist() if card.scale.good is None else [totals[card.scale.good]]
+
+
 def assert_agreement(target, jobs, request):
     answers = run_jobs(target, list(jobs.values()), request)
     for (name, (model, rows)), found in zip(jobs.items(), answers, strict=True):
@@ -42,7 +52,9 @@ def assert_agreement(target, jobs, request):
             context = f"{name}: {str(row)[:300]}"
             expected = np.array([*model.predict_one(row).values()])
             assert answer is not None, context
-            assert_allclose(answer[1:], expected, rtol=0, atol=1e-9, err_msg=context)
+            probabilities, scores = answer[1 : 1 + len(expected)], answer[1 + len(expected) :]
+            assert_allclose(probabilities, expected, rtol=0, atol=1e-9, err_msg=context)
+            assert list(scores) == scores_of(model, row), context
             first_best = np.flatnonzero(expected >= expected.max() - 1e-9)[0]
             assert answer[0] == str(model.classes[first_best]), context
 

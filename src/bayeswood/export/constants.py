@@ -1,11 +1,13 @@
 """An outline as named constants, in shapes that every programming language can spell."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from bayeswood.base.arrays import Floats
 from bayeswood.export.attributes import Attribute
-from bayeswood.export.outline import Curves, Lookup, Node
+from bayeswood.export.outline import CardLine, Curves, Lookup, Member, Node
+from bayeswood.models.card import Clause, Slope
 
 _DEEPEST_INDENT = 12
 
@@ -58,7 +60,7 @@ def attributes_of(attributes: list[Attribute]) -> Series:
     return Series("Attribute", [_attribute(*each) for each in enumerate(attributes)])
 
 
-def members_of(members: list[list[Lookup | Curves]]) -> Series:
+def members_of(members: list[Member]) -> Series:
     """Each member's terms."""
     return Series(
         "Member",
@@ -116,7 +118,27 @@ def _density(term: Curves) -> Record:
     )
 
 
-def _term(term: Lookup | Curves) -> Record:
+def _test(attribute: Attribute, place: int, part: Clause | Slope) -> Record:
+    column, special = attribute.column, list(map(float, attribute.column.special))
+    fields: dict[str, Any]
+    if isinstance(part, Slope):
+        fields = {name: float(number) for name, number in part.whole._asdict().items()}
+        fields |= {"n_steps": part.n_steps, "if_missing": part.if_missing or None}
+    elif column.is_numeric:
+        low, high = map(float, part.span or (math.inf, -math.inf))
+        special = [x for x in special if low <= x <= high and x != part.special]
+        fields = {"low": low} if part.above is None else {"low": float(part.above), "over": True}
+        fields |= {"high": high, "if_missing": 1 if part.missing else None}
+    else:
+        fields = {"codes": Series("int", [*part.codes, *[column.size] * part.missing])}
+    return record("Test", attribute=place, **fields, special=_series("double", special))
+
+
+def _term(term: Lookup | Curves | CardLine) -> Record:
+    if isinstance(term, CardLine):
+        tests = Series("Test", [_test(*part) for part in term.parts])
+        points = Series("double", list(map(float, term.points)))
+        return record("Term", term.title, points=points, tests=tests)
     if isinstance(term, Curves):
         return _density(term)
     return record(

@@ -9,6 +9,8 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, counted
 from bayeswood.data.schema import Level, Schema
 from bayeswood.export.attributes import Attribute, attribute_of
+from bayeswood.models.card import Clause, Line, Slope
+from bayeswood.models.card_text import CardText
 from bayeswood.models.density import Density
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel, Term
@@ -51,6 +53,32 @@ class Curves(NamedTuple):
     curves: list[Curve]
 
 
+class CardLine(NamedTuple):
+    """A term that gives each class whole `points`, as often as the product of its `parts` says.
+
+    `title` is the line as the page words it. `models.card` says what a part means.
+    """
+
+    title: str
+    points: tuple[int, ...]
+    parts: list[tuple[Attribute, int, Clause | Slope]]  # each with its attribute's place
+
+
+class Card(NamedTuple):
+    """A class's log score is its total of points times `unit`, plus its `origin`.
+
+    With two classes, only `good` gets points.
+    """
+
+    good: int | None
+    unit: float
+    origin: list[float]
+    instructions: list[str]
+
+
+Member = list[Lookup | Curves | CardLine]
+
+
 class Node(NamedTuple):
     """A tree's node. `when` is the test that leads to it, and `share` its part of its parent.
 
@@ -70,23 +98,33 @@ class Node(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """A tree has `nodes`, depth first. Any other model has `members` and a `prior`."""
+    """A tree has `nodes`, depth first. Any other model has `members` and a `prior`.
+
+    A `card` is one member of lines, the start first.
+    """
 
     title: str
     classes: tuple[Level, ...]
     attributes: list[Attribute]
     nodes: list[Node]
-    members: list[list[Lookup | Curves]]
+    members: list[Member]
     prior: list[float]
+    card: Card | None = None
 
 
 def outline_of(fitted: Fitted) -> Outline:
     """The outline of a model. One that cannot be exported is refused."""
     model, schema = fitted.predictor, fitted.predictor.schema
     title = f"{fitted.method} model of {schema.target}, from {counted(fitted.n_rows, 'row')}"
-    heading = (title, schema.classes, [attribute_of(column) for column in schema.attributes])
+    attributes = [attribute_of(column) for column in schema.attributes]
+    heading = (title, schema.classes, attributes)
     if isinstance(model, Tree):
         return Outline(*heading, _nodes(model), [], [])
+    if isinstance(model, FactorModel) and (scale := model.scale):
+        text, origin = CardText(schema, model.lines, scale), scale.origin(len(schema.classes))
+        lines: Member = [_line(text, attributes, line) for line in model.lines]
+        card = Card(scale.good, scale.unit, origin.tolist(), text.instructions())
+        return Outline(*heading, [], [lines], model.prior.tolist(), card)
     if isinstance(model, FactorModel):
         members = [_terms(schema, member) for member in model.members]
         return Outline(*heading, [], members, model.prior.tolist())
@@ -96,7 +134,7 @@ def outline_of(fitted: Fitted) -> Outline:
     )
 
 
-def _terms(schema: Schema, member: tuple[Term, ...]) -> list[Lookup | Curves]:
+def _terms(schema: Schema, member: tuple[Term, ...]) -> Member:
     """In the order in which the library adds them up, and with at least one look-up."""
     factors = [term for term in member if isinstance(term, Factor)]
     nothing = Factor((schema.class_column.name,), np.zeros(len(schema.classes)))
@@ -104,6 +142,12 @@ def _terms(schema: Schema, member: tuple[Term, ...]) -> list[Lookup | Curves]:
         *(_lookup(schema, factor) for factor in factors or [nothing]),
         *(_curves(schema, term) for term in member if isinstance(term, Density)),
     ]
+
+
+def _line(text: CardText, attributes: list[Attribute], line: Line) -> CardLine:
+    parts = line.clauses if line.slope is None else (line.slope,)
+    placed = ((text.schema.places[part.attribute], part) for part in parts)
+    return CardLine(text.line(line), line.points, [(attributes[n], n, part) for n, part in placed])
 
 
 def _curves(schema: Schema, density: Density) -> Curves:

@@ -39,6 +39,7 @@ def program(outline: Outline, language: str, name: str) -> str:
         nodes=constants.nodes_of(outline.nodes, explained=language == "javascript"),
         members=constants.members_of(outline.members),
         prior=Series("double", outline.prior),
+        origin=Series("double", outline.card.origin if outline.card else []),
         has_dates=any(each.column.date for each in attributes),
         has_commas=any(each.column.decimal_comma for each in attributes),
         missing_texts=Series("string", MISSING_TEXTS),

@@ -2,6 +2,7 @@
 
 The model's numbers are rows of VALUES that the data is joined to, and a tree is walked by a
 recursive query. So the depth of expressions and the number of joins do not grow with the model.
+A card is short, and is written out as the sum that its page shows.
 """
 
 import math
@@ -13,7 +14,8 @@ from bayeswood.base.messages import warn
 from bayeswood.export import normal
 from bayeswood.export import sql_text as sql
 from bayeswood.export.attributes import MISSING_TEXTS
-from bayeswood.export.outline import Curves, Lookup, Node, Outline
+from bayeswood.export.outline import CardLine, Curves, Lookup, Node, Outline
+from bayeswood.export.sql_card import card_sum, card_values
 from bayeswood.export.sql_reading import INFINITIES, Reader, is_decimal
 from bayeswood.export.sql_text import DOUBLE, Row, case, choice, number, values
 from bayeswood.export.text import rendered
@@ -33,10 +35,11 @@ def query(outline: Outline, table: str, keep: Sequence[str]) -> str:
     coded = [(reader, reader.coded(code)) for reader, code in zip(readers, missing, strict=True)]
     checked = [text for reader in readers if (text := reader.text_to_check())]
     classes = range(len(outline.classes))
+    layout = sql.packed if outline.card else sql.listed
     source = rendered(
         "sql",
         outline,
-        {"listed": sql.listed, "indent": sql.hanging, "number": number},
+        {"listed": layout, "indent": sql.hanging, "number": number, "flat": sql.flat},
         table=sql.table_name(table),
         given=[
             "ROW_NUMBER() OVER () AS row_id",
@@ -46,17 +49,17 @@ def query(outline: Outline, table: str, keep: Sequence[str]) -> str:
         places=sql.wrapped(", ".join(f"({place})" for place in range(len(checked)))),
         text_at_place=choice("place", checked) if checked else "",
         is_decimal=is_decimal("spelling"),
-        allowed=sql.wrapped(", ".join(map(sql.string, [*MISSING_TEXTS, *INFINITIES]))),
+        allowed=sql.packed(map(sql.string, [*MISSING_TEXTS, *INFINITIES]), 0),
         read=["row_id", *read],
         coded=[
             "row_id",
             *(r.alias if text == r.alias else f"{text} AS {r.alias}" for r, text in coded),
         ],
-        per_class=lambda text: ",\n".join(text.format(k) for k in classes),
+        per_class=lambda text: layout((text.format(k) for k in classes), 0),
         score_columns=sql.wrapped(", ".join(f"s{k}" for k in classes)),
         class_score=choice("class", [f"s{k}" for k in classes]),
         results=_results(outline, keep),
-        **(_tree if outline.nodes else _sums)(outline, [reader.alias for reader in readers]),
+        **(_card if outline.card else _tree if outline.nodes else _sums)(outline, readers),
     )
     return sql.finished(source)
 
@@ -74,14 +77,31 @@ def _results(outline: Outline, keep: Sequence[str]) -> list[str]:
     are_numbers = all(type(label) in (int, float) for label in outline.classes)
     labels = [str(c) if are_numbers else sql.string(str(c)) for c in outline.classes]
     winner = case("", (f"WHEN w{k} >= winning THEN {label}" for k, label in enumerate(labels)))
+    scores = {}
+    if outline.card:
+        winner, each = sql.flat(winner), enumerate(outline.classes)
+        is_one = outline.card.good is not None
+        scores = {"points": "score"} if is_one else {f"points{k}": f"score_{c}" for k, c in each}
     return [
         *(f"kept_{place} AS {sql.name(name)}" for place, name in enumerate(keep)),
         f"{winner} AS prediction",
         *(f"w{k} / total AS {sql.name(f'p_{label}')}" for k, label in enumerate(outline.classes)),
+        *(f"CAST({points} AS BIGINT) AS {sql.name(name)}" for points, name in scores.items()),
     ]
 
 
-def _sums(outline: Outline, aliases: list[str]) -> dict[str, Any]:
+def _card(outline: Outline, readers: list[Reader]) -> dict[str, Any]:
+    assert outline.card is not None
+    lines = [term for term in outline.members[0] if isinstance(term, CardLine)]
+    return {
+        "values": sql.packed(["row_id", *sorted(card_values(lines, readers), key=len)], 0),
+        "sum": card_sum(lines, readers, outline.card.good),
+        "classes": values(([k], str(label)) for k, label in enumerate(outline.classes)),
+    }
+
+
+def _sums(outline: Outline, readers: list[Reader]) -> dict[str, Any]:
+    aliases = [reader.alias for reader in readers]
     terms = [(member, term) for member, terms in enumerate(outline.members) for term in terms]
     lookups = [(member, term) for member, term in terms if isinstance(term, Lookup)]
     densities = [(member, term) for member, term in terms if isinstance(term, Curves)]
@@ -124,8 +144,8 @@ def _curve_rows(densities: Iterable[tuple[int, Curves]]) -> Iterator[Row]:
                 yield row, f"{term.title}: {curve.label}"
 
 
-def _tree(outline: Outline, aliases: list[str]) -> dict[str, Any]:
-    nodes = outline.nodes
+def _tree(outline: Outline, readers: list[Reader]) -> dict[str, Any]:
+    nodes, aliases = outline.nodes, [reader.alias for reader in readers]
     branches = [row for n, node in enumerate(nodes) for row in _branch_rows(n, node, nodes)]
     leaves = [
         ([n, *map(_unless_negligible, node.probabilities)], node.verdict or "")

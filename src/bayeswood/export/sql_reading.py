@@ -6,11 +6,12 @@ still cast from the value itself, as SQLite's text of it has only 15 digits.
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from itertools import accumulate
 
 from bayeswood.export import sql_text as sql
 from bayeswood.export.attributes import Attribute, for_ascii_folding
-from bayeswood.export.sql_text import DOUBLE, case, commented, number, string
+from bayeswood.export.sql_text import DOUBLE, case, number, string
 
 _DIGITS = "0123456789"
 _DAYS_BEFORE_MONTH = list(accumulate((0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30)))
@@ -32,6 +33,12 @@ def _starts_with_digit(text: str) -> str:
     return f"SUBSTR(LTRIM({text}, ' +-.'), 1, 1) BETWEEN '0' AND '9'"
 
 
+def _within(x: str, low: float, high: float) -> str:
+    return (
+        f"{x} = {number(low)}" if low == high else f"{x} BETWEEN {number(low)} AND {number(high)}"
+    )
+
+
 class Reader:
     """One attribute's columns in each step of the query: as given, read, and coded."""
 
@@ -41,6 +48,7 @@ class Reader:
         self.alias = "_".join([f"a{place}", *re.findall("[a-z0-9]+", plain.lower())])[:40]
         self._text = f"CAST({self.alias} AS TEXT)"
         self._trimmed = f"TRIM({self._text})"
+        self._level_text = f"LOWER({self._trimmed})" if self._column.fold else self._text
 
     def given(self) -> str:
         return f"t.{sql.name(self._column.name)} AS {self.alias}"
@@ -51,16 +59,25 @@ class Reader:
             return [f"{self._number()} AS {self.alias}"]
         columns = []
         if self._attribute.texts:
-            text = f"LOWER({self._trimmed})" if self._column.fold else self._text
-            columns.append(f"{text} AS {self.alias}")
+            columns.append(f"{self._level_text} AS {self.alias}")
         if self._attribute.numbers:
-            lines = [
-                f"WHEN {is_decimal(self._trimmed)}\n  THEN CAST({self._trimmed} AS {DOUBLE})",
-                f"WHEN LOWER({self._trimmed}) IN ('true', 'verdadero') THEN 1",
-                f"WHEN LOWER({self._trimmed}) IN ('false', 'falso') THEN 0",
-            ]
-            columns.append(f"{case('', lines)} AS {self.alias}_number")
+            columns.append(f"{self._level_number()} AS {self.alias}_number")
         return columns
+
+    def value(self, levels: Mapping[int, str], others_matter: bool) -> str:
+        """In one step: the number, or the literal that `levels` has for the level's code.
+
+        Any other level is NULL if `others_matter`, and may else be left as it is.
+        """
+        if self._attribute.kind != "levels":
+            return self._unless_missing(self._number())
+        texts = {
+            string(t): levels[code] for t, code in self._attribute.texts.items() if code in levels
+        }
+        is_plain = not (self._column.fold or self._attribute.numbers or others_matter)
+        if is_plain and all(text == level for text, level in texts.items()):
+            return self._text
+        return self._level(self._level_text, self._level_number(), levels, None)
 
     def text_to_check(self) -> str | None:
         """The value's text, if it has to be a number or mean missing."""
@@ -72,16 +89,12 @@ class Reader:
     def coded(self, missing: str) -> str:
         """The code, which is `missing` for a missing value; or the number, if it is not binned."""
         if self._attribute.kind == "levels":
-            return self._level(missing)
-        x, ranges = self.alias, self._attribute.missing_ranges
-        tests = [
-            f"{x} = {number(low)}"
-            if low == high
-            else f"{x} BETWEEN {number(low)} AND {number(high)}"
-            for low, high in ranges
-        ]
+            codes = {code: str(code) for code in range(self._column.size)}
+            return self._level(self.alias, f"{self.alias}_number", codes, missing)
+        x = self.alias
         if self._attribute.kind == "number":
-            return case("", [*(f"WHEN {t} THEN NULL" for t in tests), f"ELSE {x}"]) if tests else x
+            return self._unless_missing(x)
+        tests = (_within(x, *ends) for ends in self._attribute.missing_ranges)
         lines = [f"WHEN {test} THEN {missing}" for test in (f"{x} IS NULL", *tests)]
         lines += [f"WHEN {x} = {number(n)} THEN {c}" for n, c in self._attribute.numbers.items()]
         for code, cut in enumerate(self._column.cuts or ()):
@@ -89,16 +102,34 @@ class Reader:
             lines.append(f"WHEN {x} {below} {number(cut)} THEN {code}")
         return case("", [*lines, f"ELSE {self._column.n_bins - 1}"])
 
-    def _level(self, otherwise: str) -> str:
-        if numbers := self._attribute.numbers:
-            numbers = {float(f"{key:.15g}"): code for key, code in numbers.items()} | numbers
-            lines = [f"WHEN {number(key)} THEN {code}" for key, code in numbers.items()]
-            otherwise = case(f"{self.alias}_number", [*lines, f"ELSE {otherwise}"])
-        if texts := self._attribute.texts:
-            keys = map(self._folded if self._column.fold else string, texts)
-            lines = [f"WHEN {k} THEN {code}" for k, code in zip(keys, texts.values(), strict=True)]
-            otherwise = case(self.alias, [*lines, f"ELSE {otherwise}"])
-        return otherwise
+    def _unless_missing(self, x: str) -> str:
+        ranges = self._attribute.missing_ranges
+        for code in (low for low, high in ranges if low == high):
+            x = f"NULLIF({x}, {number(code)})"
+        lines = [f"WHEN {_within(x, low, high)} THEN NULL" for low, high in ranges if low != high]
+        return case("", [*lines, f"ELSE {x}"]) if lines else x
+
+    def _level(self, text: str, x: str, results: Mapping[int, str], otherwise: str | None) -> str:
+        """The result for the level that is found by its `text`, or else by its number `x`."""
+        numbers, texts = self._attribute.numbers, self._attribute.texts
+        numbers = {float(f"{key:.15g}"): code for key, code in numbers.items()} | numbers
+        spelt = self._folded if self._column.fold else string
+        by_number = [(number(key), code) for key, code in numbers.items() if code in results]
+        # A text must be caught even if it has no result, or it could be found by its number.
+        by_text = [(spelt(key), code) for key, code in texts.items() if code in results or numbers]
+        for operand, keys in ((x, by_number), (text, by_text)):
+            lines = dict.fromkeys(f"WHEN {k} THEN {results.get(code, 'NULL')}" for k, code in keys)
+            if lines:
+                otherwise = case(operand, [*lines, *[f"ELSE {otherwise}"] * bool(otherwise)])
+        return otherwise or "NULL"
+
+    def _level_number(self) -> str:
+        lines = [
+            f"WHEN {is_decimal(self._trimmed)}\n  THEN CAST({self._trimmed} AS {DOUBLE})",
+            f"WHEN LOWER({self._trimmed}) IN ('true', 'verdadero') THEN 1",
+            f"WHEN LOWER({self._trimmed}) IN ('false', 'falso') THEN 0",
+        ]
+        return case("", lines)
 
     @staticmethod
     def _folded(text: str) -> str:
@@ -114,7 +145,7 @@ class Reader:
                 *(f"WHEN {test} THEN {result}" for test, result in self._other_forms()),
                 f"WHEN {_starts_with_digit(self._text)}\n  THEN CAST({value} AS {DOUBLE})",
                 f"WHEN {self._text} LIKE '%-_nf%' THEN {number(float('-inf'))}",
-                commented(f"WHEN {self._text} LIKE '%nf%' THEN {number(float('inf'))}", "infinity"),
+                f"WHEN {self._text} LIKE '%nf%' THEN {number(float('inf'))}",  # inf, Infinity
             ],
         )
 

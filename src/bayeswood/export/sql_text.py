@@ -14,6 +14,7 @@ _LONGEST_CHOICE = 64
 # SQLite 3.40 takes a list of over 32,767 rows for a tiny one, and joins to it without an index.
 _LONGEST_VALUES = 5_000
 _MOST_UNIONS = 400
+_WIDEST_PACK = 160
 _OWN_BREAK = "\0"  # stands in for a line break inside quotes, which must not be indented
 _NAME_PART = r'"(?:[^"]|"")+"|[^".]+'
 
@@ -129,6 +130,22 @@ def choice(operand: str, results: Sequence[str], first: int = 0) -> str:
 def wrapped(text: str) -> str:
     """SQL that holds none of the user's text, on as many lines as it needs."""
     return fill(text, 90, break_long_words=False, break_on_hyphens=False)
+
+
+def flat(text: str) -> str:
+    """SQL that has no comment, on one line."""
+    return re.sub("\n *", " ", text)
+
+
+def packed(items: Iterable[str], margin: int) -> str:
+    """A list with as many items to a line as fit."""
+    lines: list[str] = []
+    for item in items:
+        if lines and len(lines[-1]) + len(item) < _WIDEST_PACK:
+            lines[-1] += f", {item}"
+        else:
+            lines.append(item)
+    return listed(lines, margin)
 
 
 def hanging(text: str, margin: int) -> str:

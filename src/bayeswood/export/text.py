@@ -11,7 +11,7 @@ from bayeswood.export import normal
 from bayeswood.export.outline import Curves, Outline
 from bayeswood.models.predictor import TIE
 
-_LONGEST_COMMENT = 120
+_LONGEST_COMMENT = 240
 # What could end a comment or a <script>, join the next line to this, or end a statement.
 _NOT_IN_COMMENTS = re.compile(r"(?<=<)(?=[/!a-zA-Z])|(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)")
 _PLAIN = str.maketrans({"\\": "/", ";": ","})
@@ -39,6 +39,8 @@ def rendered(
     return environment.from_string(template).render(
         title=comment_text(outline.title),
         is_tree=bool(outline.nodes),
+        card=outline.card,
+        instructions=list(map(comment_text, outline.card.instructions if outline.card else [])),
         distributions={term.distribution for term in terms if isinstance(term, Curves)},
         normal=normal,
         tie=TIE,

@@ -1,0 +1,107 @@
+"""A card in SQL: one sum, with a CASE expression for each line of the page."""
+
+from collections.abc import Sequence
+
+from bayeswood.data.schema import Column
+from bayeswood.export import sql_text as sql
+from bayeswood.export.outline import CardLine
+from bayeswood.export.sql_reading import Reader
+from bayeswood.export.sql_text import DOUBLE, case, number
+from bayeswood.models.card import Clause, Slope
+
+_SIGNS = {"above": ">", "at_least": ">=", "up_to": "<=", "below": "<"}
+
+
+def card_values(lines: Sequence[CardLine], readers: Sequence[Reader]) -> list[str]:
+    """A column for each attribute, in which a level is spelt as the sum spells it."""
+    clauses: dict[int, list[Clause]] = {}
+    levels: dict[int, list[str]] = {}
+    for attribute, place, part in (part for line in lines for part in line.parts):
+        if isinstance(part, Clause) and not attribute.column.is_numeric:
+            clauses.setdefault(place, []).append(part)
+            levels[place] = _literals(attribute.column)
+    columns = []
+    for place, reader in enumerate(readers):
+        own = clauses.get(place, [])
+        has_missing = any(clause.missing for clause in own)  # so every known level must be told
+        named = {code for clause in own for code in clause.codes}
+        kept = {
+            k: each for k, each in enumerate(levels.get(place, [])) if has_missing or k in named
+        }
+        columns.append(f"{sql.flat(reader.value(kept, has_missing))} AS {reader.alias}")
+    return columns
+
+
+def card_sum(lines: Sequence[CardLine], readers: Sequence[Reader], good: int | None) -> str:
+    """The total for the class `good`; without one, for the class in the column `class`."""
+    start, *others = lines
+    terms = [f"CAST({_points(start, good)} AS {DOUBLE})"]  # no later step divides integers
+    for line in others:
+        attribute, place, part = line.parts[0]
+        if isinstance(part, Slope):
+            steps = _steps(readers[place].alias, attribute.column, part)
+            terms.append(f"+ {_points(line, good)} * {steps}")
+        else:
+            tests = " AND ".join(
+                _condition(readers[place].alias, attribute.column, clause)
+                for attribute, place, clause in line.parts
+                if isinstance(clause, Clause)
+            )
+            terms.append(f"+ CASE WHEN {tests} THEN {_points(line, good)} ELSE 0 END")
+    titled = zip(terms, lines, strict=True)
+    return "\n".join(sql.commented(sql.flat(term), line.title) for term, line in titled)
+
+
+def _literals(column: Column) -> list[str]:
+    """The levels as numbers if a double holds them all, or else as texts that differ."""
+    levels = column.levels or ()
+    if all(type(level) in (int, float) and abs(float(level)) < 2**53 for level in levels):
+        return [number(float(level)) for level in levels]
+    spelt = str if len({*map(str, levels)}) == len(levels) else repr
+    return [sql.string(spelt(level)) for level in levels]
+
+
+def _points(line: CardLine, good: int | None) -> str:
+    if good is not None:
+        return str(line.points[good])
+    return case("class", (f"WHEN {k} THEN {points}" for k, points in enumerate(line.points)))
+
+
+def _among(x: str, literals: Sequence[str]) -> str:
+    return f"{x} = {literals[0]}" if len(literals) == 1 else f"{x} IN ({', '.join(literals)})"
+
+
+def _condition(x: str, column: Column, clause: Clause) -> str:
+    tests = [f"{x} {_SIGNS[side]} {number(end)}" for side, end in clause.ends.items()]
+    if clause.codes:
+        literals = _literals(column)
+        tests = [_among(x, [literals[code] for code in clause.codes])]
+    elif clause.special is not None:
+        tests = [f"{x} = {number(clause.special)}"]
+    elif span := clause.span:
+        inside = [number(code) for code in column.special if span[0] <= code <= span[1]]
+        tests += [f"{x} NOT IN ({', '.join(inside)})"] * bool(inside)
+    known = " AND ".join(tests)
+    if not clause.missing:
+        return known
+    return f"({known} OR {x} IS NULL)" if known else f"{x} IS NULL"
+
+
+def _steps(x: str, column: Column, slope: Slope) -> str:
+    """The ends are tested first, so the arithmetic meets no number that could overflow."""
+    low, step, divisor = slope.whole
+    first = slope.edge(1)
+    if divisor > 1:  # the whole tenths, say, in x; the product alone can round to either side
+        nearest = f"ROUND({x} * {number(divisor)})"
+        units = f"{nearest} - CASE WHEN {x} < {nearest} / {number(divisor)} THEN 1 ELSE 0 END"
+    else:  # taking away a negative number can round up to a step
+        units = x if low >= 0 else f"FLOOR({x})"
+    above = f"({units} {'-' if low >= 0 else '+'} {abs(low)})"
+    inside = [number(code) for code in column.special if code >= first]
+    lines = [f"WHEN {x} IS NULL THEN {slope.if_missing}"] * bool(slope.if_missing)
+    lines += [f"WHEN {_among(x, inside)} THEN 0"] if inside else []
+    lines += [
+        f"WHEN {x} >= {number(slope.high)} THEN {slope.n_steps}",
+        f"WHEN {x} >= {number(first)} THEN FLOOR({above} / {step})",
+    ]
+    return case("", [*lines, "ELSE 0"])
