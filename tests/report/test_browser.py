@@ -1,14 +1,18 @@
 """The page in headless Chromium, opened from a file."""
 
+import re
 import shutil
 from datetime import date, timedelta
 
 import numpy as np
 import pytest
+from export.test_cards import card_of
 from support import EXAMPLES
 
 import bayeswood as bw
+from bayeswood.data.schema import Column
 from bayeswood.methods import NAMES
+from bayeswood.models.card import Clause, Slope
 
 playwright = pytest.importorskip("playwright.sync_api")
 
@@ -127,7 +131,7 @@ def test_typing_changes_the_answer_and_its_reasons(visit):
     assert "age is not a valid value" in page.inner_text("#answer")
 
 
-@pytest.mark.parametrize("method", ["refined-nb", "nb-c45", "c45", "tan"])
+@pytest.mark.parametrize("method", ["refined-nb", "nb-c45", "c45", "tan", "card"])
 def test_hostile_names_stay_text(visit, method):
     rows = survey([*HOSTILE[1:], HOSTILE[0]], HOSTILE[:3], HOSTILE[:2])
     rows = [row | {HOSTILE[0] + "2": "same"} for row in rows]
@@ -142,6 +146,38 @@ def test_hostile_names_stay_text(visit, method):
     in_cells = [each._repr_html_() for each in (result.model, result, compared)]
     page = visit("<meta charset=utf-8>" + "".join([compared.report().html, *in_cells]))
     assert (page.locator("script").count(), page.locator("#made").count()) == (1, 0)
+
+
+@pytest.mark.parametrize("classes", [("bad", "good"), ("a", "b", "c")])
+def test_the_form_marks_the_lines_of_a_card_and_adds_them_up(visit, classes):
+    over, owns = Clause("age", above=60.0), Clause("home", (0,))
+    parts = [Slope("age", 20.0, 10.0, 5), [over], [owns], [over, owns]]
+    card = card_of([Column("age"), Column("home", ("own", "rent"))], parts, classes)
+    points = np.array([line.points for line in card._predictor.lines])
+    page = visit(card.report().html)
+    for age, home, times in [
+        (45, "own", [1, 2, 0, 1, 0]),
+        (61, "own", [1, 4, 1, 1, 1]),
+        (None, "rent", [1, 0, 0, 0, 0]),
+    ]:
+        enter(page, {"age": age, "home": home})
+        marked = [int(row.get_attribute("data-line")) for row in page.locator(".applies").all()]
+        assert marked == np.flatnonzero(times).tolist()
+        totals = sorted(times @ points, reverse=True)[: 1 if len(classes) == 2 else None]
+        assert list(map(int, page.locator("#total td").all_inner_texts())) == totals
+
+
+@pytest.mark.parametrize(("n_classes", "lang"), [(2, "en"), (10, "es")])
+def test_a_card_of_30_long_lines_prints_on_one_sheet_of_a4(visit, n_classes, lang):
+    levels = tuple(f"a level with a long name {n}" for n in range(4))
+    columns = [Column(f"attribute_number_{n}", levels) for n in range(16)]
+    clauses = [Clause(column.name, (0, 2)) for column in columns]
+    parts = [*([each] for each in clauses[1:]), *([clauses[0], each] for each in clauses[1:])]
+    classes = tuple(f"a class with the long name {k}" for k in range(n_classes))
+    page = visit(card_of(columns, parts, classes).report(lang=lang).html, width=390)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    (size,) = re.findall(rb"/MediaBox \[0 0 (\S+) (\S+)\]", page.pdf(prefer_css_page_size=True))
+    assert list(map(float, size)) == pytest.approx([595, 842], abs=1)
 
 
 def test_a_tree_of_500_nodes_can_be_explored_and_printed(visit):

@@ -1,10 +1,12 @@
 """What a page says, and the commands that write it."""
 
+import ast
 import html
 import json
 import re
 import shlex
 import tomllib
+from pathlib import Path
 from string import Formatter
 
 import pytest
@@ -12,6 +14,7 @@ from support import EXAMPLES, ROOT, run
 
 import bayeswood as bw
 from bayeswood.methods import NAMES
+from bayeswood.models import card_text
 
 WINE, CANCER = EXAMPLES / "wine.csv", EXAMPLES / "breast-cancer.csv"
 SOURCE = ROOT / "src" / "bayeswood" / "report"
@@ -23,6 +26,17 @@ def part(page, name):
     return html.unescape(re.sub(r"<[^>]*>", "", found[2])) if found else None
 
 
+def card_phrases():
+    """Every text that a card passes to `say`."""
+    phrases = {*card_text._ENDS.values(), *card_text._DATE_ENDS.values()}
+    for call in ast.walk(ast.parse(Path(card_text.__file__).read_text("utf-8"))):
+        if isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "_say":
+            first = call.args[0]
+            options = [first.body, first.orelse] if isinstance(first, ast.IfExp) else [first]
+            phrases |= {each.value for each in options if isinstance(each, ast.Constant)}
+    return phrases
+
+
 def test_spanish_has_every_text_and_no_other():
     source = "".join(p.read_text("utf-8") for p in [*SOURCE.glob("*/*.html"), *SOURCE.glob("*.py")])
     texts = set(re.findall(r'\b(?:_|say)\((["\'])(.*?)\1[,)]', source))
@@ -30,7 +44,7 @@ def test_spanish_has_every_text_and_no_other():
         noun for pair in re.findall(r'count\([^"]*, "(\w+)", "(\w+)"\)', source) for noun in pair
     }
     spanish = tomllib.loads((SOURCE / "templates" / "es.toml").read_text("utf-8"))
-    assert texts == spanish.keys()
+    assert texts | card_phrases() == spanish.keys()
     for pair in spanish.items():
         english, translated = ({name for _, name, *_ in Formatter().parse(t) if name} for t in pair)
         assert english == translated, pair
@@ -44,12 +58,23 @@ def test_spanish_has_every_text_and_no_other():
         ("c45", ["tree", "importance", "effects"], ["nomogram", "selector"]),
         ("tan", ["graph", "pairs", "effects"], ["nomogram"]),
         ("refined-nb", ["nomogram", "effects"], ["graph"]),
+        ("card", ["card", "what-if", "importance"], ["nomogram", "effects", "pairs", "graph"]),
     ],
 )
 def test_a_model_gets_the_views_that_apply(method, present, absent):
     page = bw.evaluate(WINE, "class", method, folds=2).report().html
     assert all(part(page, name) for name in [*present, "quality", "data", "repeat"])
     assert not any(part(page, name) for name in absent)
+
+
+def test_a_card_comes_first_in_its_report_and_in_a_notebook():
+    rows = [{"pay": 1000 * k, "y": "ab"[k % 10 < k // 10]} for k in range(100)]
+    model = bw.fit(rows, "y", "card", slopes=False, cuts={"pay": [50_000]})
+    english, spanish = (model.report(lang=lang).html for lang in ("en", "es"))
+    assert re.search(r'<section id="(\w+)"', english)[1] == "card"
+    assert "Start with" in part(english, "card") and " 50,000" in part(english, "card")
+    assert "Empiece con" in part(spanish, "card") and " 50\u202f000" in part(spanish, "card")
+    assert '<table class="card' in model._repr_html_() and "<script" not in model._repr_html_()
 
 
 def test_lazy_rules_say_why_they_have_no_form():

@@ -16,7 +16,7 @@ class Language:
         if code not in LANGUAGES:
             raise unknown("language", code, LANGUAGES)
         self.code = code
-        self._thousands = "," if code == "en" else "\u202f"
+        self.thousands = "," if code == "en" else "\u202f"
         catalogue = files("bayeswood.report") / "templates" / f"{code}.toml"
         self._texts = {} if code == "en" else tomllib.loads(catalogue.read_text(encoding="utf-8"))
 
@@ -32,7 +32,7 @@ class Language:
     def amount(self, value: float) -> str:
         """A count or weight, with a decimal only while it is small."""
         text = f"{value:z,.{1 if abs(value) < 100 else 0}f}".removesuffix(".0")
-        return text.replace(",", self._thousands)
+        return text.replace(",", self.thousands)
 
     def number(self, value: float | None, digits: int = 3) -> str:
         return self.say("undefined") if value is None else f"{value:z.{digits}f}".replace("-", "−")

@@ -10,10 +10,12 @@ from bayeswood.explain.importance import importance
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.tree import Tree
+from bayeswood.report.card_view import CardView
 from bayeswood.report.classes import Classes
 from bayeswood.report.effects import Effect, effect_of, is_scored
 from bayeswood.report.graph_view import Graph, graph_of
 from bayeswood.report.heat_maps import HeatMap, heat_maps
+from bayeswood.report.language import Language
 from bayeswood.report.nomogram import Nomogram, has_nomogram, nomogram
 from bayeswood.report.tree_view import DRAWING, OUTLINE, TreeView, tree_view
 from bayeswood.report.what_if import Form, form_of
@@ -23,22 +25,26 @@ _MOST_NOMOGRAMS = 5
 
 
 class ModelView:
-    """`rows` are those that it learnt from, if at hand. `missing` labels a missing value."""
+    """`rows` are those that it learnt from, if at hand."""
 
-    def __init__(self, fitted: Fitted, rows: Table | None, missing: str) -> None:
-        self.fitted, self._rows, self._missing = fitted, rows, missing
+    def __init__(self, fitted: Fitted, rows: Table | None, language: Language) -> None:
+        self.fitted, self._rows, self._missing = fitted, rows, language.say("(missing)")
         self.predictor = model = fitted.predictor
         self.schema = model.schema
         self.dropped = [name for name in fitted.offered if name not in self.schema]
         self.is_scored = is_scored(model)
         self._factors = model if isinstance(model, FactorModel) else None
         self.tree = model if isinstance(model, Tree) else getattr(model, "selector", None)
+        scale = self._factors and self._factors.scale
+        self.card = CardView(self._factors, scale, language) if self._factors and scale else None
 
     @cached_property
     def kind(self) -> str:
         """Which account of its working is true of it."""
         if self._factors is None:
             return "tree" if isinstance(self.predictor, Tree) else "lazy"
+        if self.card:
+            return "card"
         if len(self._factors.members) > 1:
             return "average"
         return "scores" if self.is_scored else "naive" if self.graph is None else "network"
@@ -85,7 +91,7 @@ class ModelView:
     @cached_property
     def nomograms(self) -> list[Nomogram]:
         """Each of the commoner classes against the commonest."""
-        if self._factors is None or not has_nomogram(self._factors):
+        if self._factors is None or self.card or not has_nomogram(self._factors):
             return []
         commonest, *others = self.classes.ranked[: _MOST_NOMOGRAMS + 1]
         return [nomogram(self._factors, other, commonest, self._missing) for other in others]

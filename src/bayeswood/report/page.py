@@ -44,7 +44,7 @@ def _render(
     language, environment = _environment(lang)
     plan = None if results is None else _plan_of(results)
     rows = None if plan is None else plan.training.table
-    model = fitted and ModelView(fitted, rows, language.say("(missing)"))
+    model = fitted and ModelView(fitted, rows, language)
     classes = model.classes if model else None
     return environment.get_template(f"{template}.html").render(
         model=model,

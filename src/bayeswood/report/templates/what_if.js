@@ -1,6 +1,6 @@
 // The form. `explain`, `predict` and CLASSES come from the export above; nothing here scores.
-const { fields, subjects, labels, colours, pointsPerNat, words } = SETTINGS;
-const MOST_CLASSES = 8, MOST_REASONS = 8, MOST_PATHS = 3;
+const { fields, subjects, labels, colours, card, pointsPerNat, words } = SETTINGS;
+const MOST_CLASSES = 8, MOST_REASONS = 8, MOST_PATHS = 3, MOST_TOTALS = 3;
 const RULED_OUT = -50;
 const form = document.querySelector(".what-if form");
 const inputs = [...form.querySelectorAll("input, select")];
@@ -85,6 +85,29 @@ function reasonsFromPaths(paths) {
   ];
 }
 
+function markLines(lines) {
+  for (const row of document.querySelectorAll("[data-line]")) {
+    const { times } = lines[row.dataset.line];
+    row.classList.toggle("applies", times > 0);
+    row.querySelector(".when").dataset.times = times > 1 ? ` × ${times}` : "";
+  }
+  document.querySelector(".marks").hidden = false;
+}
+
+function reasonsFromLines({ lines, totals }, ranked) {
+  const shown = card.good === null ? ranked.slice(0, MOST_TOTALS) : [card.good];
+  const whole = (points) => String(points).replace("-", "−");
+  const row = (text, cells, properties = {}) =>
+    element("tr", properties, element("th", { scope: "row" }, text), ...cells.map((cell) => element("td", {}, cell)));
+  const applying = lines.flatMap(({ times, points }, n) => {
+    const text = card.lines[n] + (times > 1 ? ` (× ${times})` : "");
+    return times ? [row(text, shown.map((k) => (n && points[k] ? signed : whole)(points[k])))] : [];
+  });
+  const heads = shown.map((k) => element("th", {}, say(words.pointsFor, { winner: labels[k] })));
+  const total = row(words.total, shown.map((k) => whole(totals[k])), { id: "total" });
+  return [element("table", { className: "figures sum" }, element("tr", {}, element("td", {}), ...heads), total, ...applying)];
+}
+
 function update() {
   const row = currentRow();
   const why = explain(row);
@@ -97,10 +120,12 @@ function update() {
     .map(({ name }) => say(words.invalid, { name }))
     .concat(why.impossible ? [words.impossible] : []);
   const hasTerms = why.members && !why.impossible && others.length;
+  if (card) markLines(why.lines);
   document.querySelector("#answer").replaceChildren(
     element("p", { className: "verdict" }, element("b", {}, labels[winner]), ` ${percent(probabilities[winner])}`),
     ...notices.map((text) => element("p", { className: "notice" }, text)),
     probabilityBars([winner, ...others], probabilities),
+    ...(card ? reasonsFromLines(why, [winner, ...others]) : []),
     ...(why.paths ? reasonsFromPaths(why.paths) : hasTerms ? reasonsFromTerms(why.members, winner, others[0]) : []),
   );
 }
