@@ -63,7 +63,7 @@ static class Driver {
     : kind == 'd' ? DateTime.Parse(text) : kind == 'x' ? DBNull.Value
     : (object)BitConverter.Int64BitsToDouble(long.Parse(text));
   static void Run(int job, IReadOnlyList<string> classes, Func<Row, string> predict,
-                  Func<Row, Dictionary<string, double>> predictProba, Func<Row, object> score = null) {
+                  Func<Row, Dictionary<string, double>> predictProba, Func<Row, object> score) {
     var fields = System.IO.File.ReadAllText($"m{job}.rows").Split('\\0');
     var row = new Dictionary<string, object>();
     for (int at = 0; at < fields.Length - 1; at++) {

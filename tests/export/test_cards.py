@@ -15,18 +15,19 @@ from export.test_agreement import (
     around,
     assert_agreement,
     every_target,
-    model_of,
     raw_values,
     schema_of,
 )
 from support import EXAMPLES
 
 import bayeswood as bw
+from bayeswood.data.roles import Roles
 from bayeswood.data.schema import Column
 from bayeswood.export import LANGUAGES
 from bayeswood.models.card import Clause, Line, Scale, Slope
 from bayeswood.models.card_text import CardText
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.file import Fitted
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 EXTREMES = [None, math.nan, math.inf, -math.inf, 1e308, -1e308, 5e-324, -0.0]
@@ -47,7 +48,8 @@ def card_of(columns, parts, classes=("bad", "good"), good=1, points_to_double=20
     lines = (line([], 500), *map(line, parts))
     scale = Scale(good, 600.0, 50.0, points_to_double)
     schema = schema_of(*columns, classes=classes)
-    return model_of(FactorModel(schema, (lines,), np.ones(size) / size, scale=scale))
+    card = FactorModel(schema, (lines,), np.ones(size) / size, scale=scale)
+    return bw.Model(Fitted("card", {}, 1, Roles(), 1, (*schema.places,), card))
 
 
 @cache

@@ -43,6 +43,11 @@ class CardView:
         self.followed = None if good is None else clipped(self._labels[1 - good], _WIDEST_LABEL)
         self.heads = self._labels if good is None else (language.say("points"),)
         self.is_crowded = sum(map(width_of, self.heads)) > _WIDEST_HEADS
+        # Crowded heads stand upright, and a browser's print misjudges their width unless told.
+        self.head_widths = [
+            _FONT * _n_lines(head, _TALLEST_HEAD / _BOLD) if self.is_crowded else _width(head) * _BOLD
+            for head in self.heads
+        ]
         self.instructions, self.notes = " ".join(text.instructions()), " ".join(text.notes())
         self.words = list(map(text.line, model.lines))
         rows = text.rows()
@@ -93,15 +98,10 @@ class CardView:
         return next(fitting, _ZOOMS[-1])
 
     def _height(self, width: float, title: str, summary: str) -> float:
-        heads = [
-            14.0 * _n_lines(head, _TALLEST_HEAD / _BOLD)
-            if self.is_crowded
-            else _width(head) * _BOLD
-            for head in self.heads
-        ]
-        points = zip(heads, zip(*(row.points for row in self.rows), strict=True), strict=True)
+        points = zip(*(row.points for row in self.rows), strict=True)
+        columns = zip(self.head_widths, points, strict=True)
         widths = [
-            *(max(head, _widest(column) * _BOLD) for head, column in points),
+            *(max(head, _widest(column) * _BOLD) for head, column in columns),
             _widest(["100%"]),
             _widest([self.followed or self._language.say("mostly"), *(r.rate for r in self.rows)]),
         ]
