@@ -45,7 +45,9 @@ class CardView:
         self.is_crowded = sum(map(width_of, self.heads)) > _WIDEST_HEADS
         # Crowded heads stand upright, and a browser's print misjudges their width unless told.
         self.head_widths = [
-            _FONT * _n_lines(head, _TALLEST_HEAD / _BOLD) if self.is_crowded else _width(head) * _BOLD
+            _FONT * _n_lines(head, _TALLEST_HEAD / _BOLD)
+            if self.is_crowded
+            else _width(head) * _BOLD
             for head in self.heads
         ]
         self.instructions, self.notes = " ".join(text.instructions()), " ".join(text.notes())

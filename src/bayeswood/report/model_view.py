@@ -91,7 +91,7 @@ class ModelView:
     @cached_property
     def nomograms(self) -> list[Nomogram]:
         """Each of the commoner classes against the commonest."""
-        if self._factors is None or self.card or not has_nomogram(self._factors):
+        if self._factors is None or not has_nomogram(self._factors):
             return []
         commonest, *others = self.classes.ranked[: _MOST_NOMOGRAMS + 1]
         return [nomogram(self._factors, other, commonest, self._missing) for other in others]

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats
+from bayeswood.models.card import Line
 from bayeswood.models.density import Density
-from bayeswood.models.factor_model import FactorModel, Term
+from bayeswood.models.factor import Factor
+from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.predictor import Predictor
 from bayeswood.report.classes import POINTS_PER_NAT, points
 from bayeswood.report.effects import cell_weights, density_range, seen_codes
@@ -57,6 +59,7 @@ def has_nomogram(model: Predictor) -> bool:
     return (
         isinstance(model, FactorModel)
         and len(model.members) == 1
+        and not model.lines  # a card is on paper already
         and any(len(term.attributes) == 1 for term in model.members[0])
         and not any(set(term.given or ()) & set(term.attributes) for term in model.members[0])
     )
@@ -66,6 +69,7 @@ def nomogram(model: FactorModel, winner: int, loser: int, missing: str) -> Nomog
     """The odds of `winner` against `loser`. `missing` is the label of a missing value."""
     base, tables = 0.0, {}
     for term in model.members[0]:
+        assert not isinstance(term, Line)
         if len(term.attributes) == 1:
             tables[term.attributes[0]] = _marks(model, term, winner, loser, missing)
         elif not term.attributes and not isinstance(term, Density):
@@ -103,7 +107,7 @@ def nomogram(model: FactorModel, winner: int, loser: int, missing: str) -> Nomog
 
 
 def _marks(
-    model: FactorModel, term: Term, winner: int, loser: int, missing: str
+    model: FactorModel, term: Factor | Density, winner: int, loser: int, missing: str
 ) -> tuple[list[str], Floats]:
     column = model.schema[term.attributes[0]]
     if isinstance(term, Density):
