@@ -1,6 +1,7 @@
 """An attribute as the search sees it: a few bins, and the lines that could be written on it."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -41,13 +42,14 @@ class Ramp(NamedTuple):
     high: float
 
 
-class Feature(NamedTuple):
+@dataclass(frozen=True)
+class Feature:
     """What a line multiplies its points by. With no conditions and no ramp, it is the constant."""
 
     conditions: tuple[Condition, ...] = ()
     ramp: Ramp | None = None
 
-    @property
+    @cached_property
     def places(self) -> tuple[int, ...]:
         return (self.ramp.place,) if self.ramp else tuple(c.place for c in self.conditions)
 

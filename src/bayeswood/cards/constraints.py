@@ -51,11 +51,10 @@ class Constraints:
         } - {0}
         return None if len(signs) > 1 else sum(signs)
 
-    def is_required(self, feature: Feature, features: Collection[Feature]) -> bool:
-        """Whether the line is a special code's, or the only one of a kept attribute."""
-        alone = [each.places for each in features].count(feature.places) == 1
-        is_kept = len(feature.places) == 1 and feature.places[0] in self.kept
-        return feature in self.special or (is_kept and alone)
+    def required(self, features: Collection[Feature]) -> set[Feature]:
+        """The lines of special codes, and any that is the only one of a kept attribute."""
+        own = ([f for f in features if f.places == (place,)] for place in self.kept)
+        return {*self.special, *(lines[0] for lines in own if len(lines) == 1)}
 
     def barred(self, features: Collection[Feature]) -> Mask:
         """The attributes that nearly repeat one that the card has, and are not on it."""

@@ -1,7 +1,9 @@
 """How much each line that could be added would lower the loss."""
 
+import math
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from bayeswood.cards.regression import RIDGE, Regression, Values, ridge_of
 from bayeswood.kernels.card_gains import best_splits, candidate_sums, histograms, masked_sums
 
 RULE_CHARGE = 1.3  # for each condition after the first
+RAMP_CHARGE = 1.0
 LEAST_NOVELTY = 0.1  # of a rule's variance; one that others nearly repeat would cancel with them
 SCREENED = 8  # attributes whose conditions are extended in one step
 NEW_SPLITS = 30
@@ -28,6 +31,14 @@ class Offer(NamedTuple):
 
     gain: float
     feature: Feature
+
+
+class Terms(NamedTuple):
+    """What a feature is held to. Its gain is divided by `charge`, for the effort of reading it."""
+
+    ridge: float
+    charge: float
+    sign: int | None
 
 
 class _Singles:
@@ -71,7 +82,8 @@ class Candidates:
         ]
         self._features = [feature for singles in self._singles for feature in singles.features]
         self._places = np.array([feature.places[0] for feature in self._features])
-        self._terms = self._terms_of(self._features)
+        self.terms = cache(self._terms_of)
+        self._terms = self._all_terms(self._features)
         entries = [np.nonzero(singles.heights) for singles in self._singles]
         self._matrix = (
             np.cumsum([0, *np.concatenate([(s.heights != 0).sum(1) for s in self._singles])]),
@@ -82,6 +94,7 @@ class Candidates:
         )
         self._rules: list[Feature] = []
         self._turn = 0
+        self._family = lru_cache(500)(self._family_of)
         self._meets = lru_cache(2000)(self._meeting)
 
     def values(self, feature: Feature) -> Values:
@@ -92,10 +105,10 @@ class Candidates:
         assert isinstance(attribute, Numbers)
         return attribute.heights(feature.ramp).astype(np.float32)[self._bins[attribute.place]]
 
-    def charge(self, feature: Feature) -> float:
-        """What a gain is divided by, for the effort of reading the line."""
-        charges = (RULE_CHARGE * self._attributes[p].charge(bins) for p, bins in feature.conditions)
-        return float(np.prod(list(charges))) / RULE_CHARGE if feature.conditions else 1.0
+    def _terms_of(self, feature: Feature) -> Terms:
+        charge = RAMP_CHARGE if feature.ramp else RULE_CHARGE ** (len(feature.conditions) - 1)
+        charge *= math.prod(self._attributes[at].charge(bins) for at, bins in feature.conditions)
+        return Terms(ridge_of(feature, self._n_logits), charge, self._constraints.sign(feature))
 
     def offers(
         self, fit: Regression, only: int | None = None, thorough: bool = False
@@ -113,15 +126,15 @@ class Candidates:
             )
         )
         slopes, squares, explained = sums.swapaxes(0, 1)
-        ridges, charges, signs = np.hstack([self._terms, self._terms_of(rules)])
+        ridges, charges, signs = np.hstack([self._terms, self._all_terms(rules)])
         new = (squares - explained).clip(0)
         gains = (slopes**2 / (new + ridges)).sum(axis=0) / 2 / charges
         allowed = np.ones(len(gains), bool)
+        own = defaultdict(set)
+        for feature in fit.features:
+            own[feature.places].add(feature)
         allowed[: len(self._places)] = ~barred[self._places] & np.concatenate(
-            [
-                singles.allowed(frozenset(f for f in fit.features if f.places == (place,)))
-                for place, singles in enumerate(self._singles)
-            ]
+            [each.allowed(frozenset(own[place,])) for place, each in enumerate(self._singles)]
         )
         if only is not None:
             allowed &= self._places == only
@@ -157,13 +170,8 @@ class Candidates:
             ]
         )
 
-    def _terms_of(self, features: Sequence[Feature]) -> Floats:
-        """Each feature's ridge, charge and sign, shape (3, features)."""
-        terms = [
-            (ridge_of(f, self._n_logits), self.charge(f), self._constraints.sign(f))
-            for f in features
-        ]
-        return np.array(terms, float).reshape(-1, 3).T
+    def _all_terms(self, features: Sequence[Feature]) -> Floats:
+        return np.array(list(map(self.terms, features)), float).reshape(-1, 3).T
 
     def _mean_targets(self, lesson: Lesson, place: int) -> Floats:
         bins, size, weights = self._bins[place], self._attributes[place].size, lesson.rows.weights
@@ -198,7 +206,8 @@ class Candidates:
             sums = histograms(
                 self._bins, self._offsets, family.groups, family.members.shape[1], values
             )
-            own = n_plain * ~np.isin(np.arange(len(n_plain)), Feature(family.parents[0]).places)
+            own = n_plain.copy()
+            own[[place for place, _ in family.parents[0]]] = 0
             return best_splits(
                 sums,
                 family.members,
@@ -231,8 +240,8 @@ class Candidates:
             rule
             for rule in dict.fromkeys(rules)
             if rule not in fit.columns
-            and not barred[list(rule.places)].any()
-            and self._constraints.sign(rule) is not None
+            and not any(barred[place] for place in rule.places)
+            and self.terms(rule).sign is not None
         ]
 
     def _with_opposites(self, place: int, groups: Iterable[BinSet]) -> list[BinSet]:
@@ -255,20 +264,26 @@ class Candidates:
             places, self._turn = sorted({*turns, *list(features)[-1].places}), self._turn + SCREENED
         conditions = [condition for feature in features for condition in feature.conditions]
         for place in places:
-            attribute = self._attributes[place]
-            own = [bins for at, bins in conditions if at == place]
-            if parents := self._with_opposites(place, [*own, *attribute.parents()]):
-                marks = np.array(list(map(attribute.marks, parents)))
-                members, groups = np.unique(marks, axis=1, return_inverse=True)
-                yield _Family(
-                    [(Condition(place, bins),) for bins in parents],
-                    groups.ravel().astype(np.uint8)[self._bins[place]],
-                    members.astype(np.uint8, "C"),
-                )
+            own = tuple(bins for at, bins in conditions if at == place)
+            yield from self._family(place, own)
         for rule in (f for f in features if 1 < len(f.conditions) < self._max_conditions):
             yield _Family(
                 [rule.conditions], self._mask(rule).view(np.uint8), np.array([[0, 1]], np.uint8)
             )
+
+    def _family_of(self, place: int, in_use: tuple[BinSet, ...]) -> list["_Family"]:
+        attribute = self._attributes[place]
+        if not (parents := self._with_opposites(place, [*in_use, *attribute.parents()])):
+            return []
+        marks = np.array(list(map(attribute.marks, parents)))
+        members, groups = np.unique(marks, axis=1, return_inverse=True)
+        return [
+            _Family(
+                [(Condition(place, bins),) for bins in parents],
+                groups.ravel().astype(np.uint8)[self._bins[place]],
+                members.astype(np.uint8, "C"),
+            )
+        ]
 
 
 class _Family(NamedTuple):

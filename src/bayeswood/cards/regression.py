@@ -61,10 +61,9 @@ class Regression:
         """The fit on other features. It starts from the nearest that they come to these scores."""
         offsets = self.offsets if offsets is None else offsets
         matrix, size = Features(columns.values()), len(columns)
-        kept = [
-            at for at, (f, values) in enumerate(columns.items()) if self.columns.get(f) is values
-        ]
-        before = [self.features.index(list(columns)[at]) for at in kept]
+        place_of = {id(values): at for at, values in enumerate(self.columns.values())}
+        kept = [at for at, values in enumerate(columns.values()) if id(values) in place_of]
+        before = [place_of[id(values)] for values in columns.values() if id(values) in place_of]
         ridge = np.array([ridge_of(feature, self.n_logits) for feature in columns])
         factors, start = [], np.zeros((self.n_logits, size))
         start[:, kept] = self.weights[:, before] * ridge[kept]

@@ -30,9 +30,7 @@ def rounded(
 ) -> dict[Feature, Rounded]:
     """Each feature's points, where a point is `unit` in log odds and no points are `origin`."""
     rows, result = fit.lesson.rows, dict[Feature, Rounded]()
-    required = {f for f in fit.features if constraints.is_required(f, fit.features)}
-    for place in constraints.kept:
-        required.add(next(f for f in fit.features if f.places == (place,)))
+    required = {next(f for f in fit.features if f.places == (p,)) for p in constraints.kept}
     columns = dict(fit.columns)
     for feature, ramp in ((f, f.ramp) for f in fit.features if f.ramp):
         attribute = constraints.attributes[ramp.place]

@@ -103,11 +103,13 @@ class Search:
         self, fit: Regression, gone: Iterable[Feature], new: Iterable[Feature]
     ) -> Regression:
         """The refit. Lines whose weights then have a forbidden sign leave, one at a time."""
-        columns = {f: values for f, values in fit.columns.items() if f not in {*gone}}
+        columns = dict(fit.columns)
+        for feature in gone:
+            del columns[feature]
         fit = fit.refitted(columns | {feature: self._candidates.values(feature) for feature in new})
         for feature, weight in zip(fit.features, fit.weights[0], strict=True):
-            is_wrong = weight * (self._constraints.sign(feature) or 0) < 0
-            if is_wrong and not self._constraints.is_required(feature, fit.features):
+            is_wrong = weight * (self._candidates.terms(feature).sign or 0) < 0
+            if is_wrong and feature not in self._constraints.required(fit.features):
                 return self._changed(fit, [feature], ())
         return fit
 
@@ -124,10 +126,11 @@ class Search:
     def _removals(self, fit: Regression) -> Iterator[_Removal]:
         """Each line that may go, and each two slopes that may become one."""
         weights, covariances = fit.weights, fit.covariances
+        required = self._constraints.required(fit.features)
         costs = (weights**2 / np.diagonal(covariances, axis1=1, axis2=2)).sum(axis=0) / 2
         for feature, cost in zip(fit.features[1:], costs[1:].tolist(), strict=True):
-            if not self._constraints.is_required(feature, fit.features):
-                yield _Removal(cost / self._candidates.charge(feature), (feature,))
+            if feature not in required:
+                yield _Removal(cost / self._candidates.terms(feature).charge, (feature,))
         ramps = [(at, feature.ramp) for at, feature in enumerate(fit.features) if feature.ramp]
         for (a, first), (b, second) in permutations(ramps, 2):
             if (first.place, first.high) == (second.place, second.low):
