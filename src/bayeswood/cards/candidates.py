@@ -24,6 +24,7 @@ MOST_LEVELS = 100  # the rarer ones get no points
 MOST_IN_GROUP = 8
 LONGEST_GROUP = 64  # in characters
 MOST_STEPS = 200
+RANGE_CHARGE = 1.1
 _CHARGE_PER_LEVEL = 0.04
 
 
@@ -92,7 +93,10 @@ class Attribute:
 
     def charge(self, bins: BinSet) -> float:
         """What a gain is divided by, for the effort of reading the condition; inf if too great."""
-        return 1.0
+        plain = bins & self.plain
+        if plain and max(plain) - min(plain) >= len(plain):
+            return np.inf
+        return RANGE_CHARGE if plain and not self.rise(bins) else 1.0
 
     def rise(self, bins: BinSet) -> int:
         """1 if a condition turns true as the value rises, -1 if it turns false, or 0."""
@@ -240,6 +244,5 @@ class Levels(Attribute):
     def charge(self, bins: BinSet) -> float:
         length = sum(len(self.column.labels[self._codes[code]]) + 2 for code in bins & self.plain)
         is_long = len(bins) > MOST_IN_GROUP or (len(bins) > 1 and length > LONGEST_GROUP)
-        return (
-            np.inf if is_long and not self.is_ordered else 1 + _CHARGE_PER_LEVEL * (len(bins) - 1)
-        )
+        charge = super().charge(bins) if self.is_ordered else np.inf if is_long else 1.0
+        return charge * (1 + _CHARGE_PER_LEVEL * (len(bins) - 1))

@@ -10,7 +10,14 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
 from bayeswood.base.work import parallel_map
-from bayeswood.cards.candidates import MOST_IN_GROUP, BinSet, Condition, Feature, Numbers
+from bayeswood.cards.candidates import (
+    MOST_IN_GROUP,
+    RANGE_CHARGE,
+    BinSet,
+    Condition,
+    Feature,
+    Numbers,
+)
 from bayeswood.cards.constraints import Constraints, allowed_ramps
 from bayeswood.cards.distillation import Lesson
 from bayeswood.cards.options import CardOptions
@@ -201,6 +208,7 @@ class Candidates:
         least = self._constraints.least * weights.sum()
         n_plain = np.array([a.n_plain for a in self._attributes], np.intp) * ~barred
         is_ordered = np.array([a.is_ordered for a in self._attributes], np.uint8)
+        is_free = np.array([a.place not in self._constraints.signs for a in self._attributes])
 
         def screen(family: "_Family") -> tuple[Floats, np.ndarray]:
             sums = histograms(
@@ -214,6 +222,8 @@ class Candidates:
                 self._offsets,
                 own,
                 is_ordered,
+                is_ordered * is_free,
+                RANGE_CHARGE,
                 n_logits,
                 RIDGE,
                 least,

@@ -183,6 +183,8 @@ def best_splits(
     offsets: cython.const[Py_ssize_t][::1],
     n_plain: cython.const[Py_ssize_t][::1],
     is_ordered: cython.const[uchar][::1],
+    may_range: cython.const[uchar][::1],
+    range_charge: double,
     n_logits: Py_ssize_t,
     ridge: double,
     least: double,
@@ -191,7 +193,8 @@ def best_splits(
     """Each attribute's best split of the rows of each parent, which is some of the groups.
 
     A bin's sums are g and h for each logit, and then the weight. Only an attribute's first
-    `n_plain` bins are split. Returns the gains, (parents, attributes), and the bins on one side.
+    `n_plain` bins are split, and one that `may_range` may be cut twice. Returns the gains,
+    (parents, attributes), and the bins on one side.
     """
     width: Py_ssize_t = 2 * n_logits + 1
     gains: double[:, ::1] = np.zeros((parents.shape[0], n_plain.shape[0]))
@@ -244,9 +247,24 @@ def best_splits(
                             gain: double = _split_gain(side, whole, n_logits, ridge, least)
                             if gain > gains[parent, attribute] * (1 + 1e-6):
                                 gains[parent, attribute], taken = gain, at + 1
+                    low: Py_ssize_t = 0
+                    high: Py_ssize_t = taken
+                    if taken and may_range[attribute]:  # a second cut, on either side of the first
+                        best: double = gains[parent, attribute] * range_charge
+                        for other in range(2):
+                            for c in range(width):
+                                side[c] = 0
+                            for at in range(plain - taken - 1 if other else taken - 1):
+                                for c in range(width):
+                                    side[c] += sums[taken + at if other else taken - 1 - at, c]
+                                gain = _split_gain(side, whole, n_logits, ridge, least)
+                                if gain > best * (1 + 1e-6):
+                                    best, gains[parent, attribute] = gain, gain / range_charge
+                                    low = taken if other else taken - 1 - at
+                                    high = taken + at + 1 if other else taken
                     if taken:
                         for at in range(plain):
-                            sides[parent, first + order[at]] = at < taken
+                            sides[parent, first + order[at]] = low <= at < high
     return np.asarray(gains), np.asarray(sides)
 
 
