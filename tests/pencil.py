@@ -39,7 +39,7 @@ class Pencil:
         self.names = sorted(names, key=len, reverse=True)
         _, heading, table, notes, *_ = page.split("\n\n")
         heading, notes = heading.replace("\n", " "), notes.replace("\n", " ")
-        header, *lines = table.splitlines()
+        lines = table.splitlines()[1:]
         self.scale = re.search(r"At (\S+) points the odds of .* = (.*) are (\S+) to 1", heading)
         self.double = number(re.search(r"(?:every|a lead of) ([\d.,]+) ", heading)[1])
         self.rows = list(self._rows(lines, 1 if self.scale else self._n_classes(lines[0])))

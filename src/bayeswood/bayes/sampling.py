@@ -27,8 +27,11 @@ def distinct_rows(table: Table) -> Table:
     """Each different row once, with the weight of all its copies, in an order set by its values."""
     # Rows are compared as bytes, so every NaN must have the same ones, and so must 0 and -0.
     keys = np.empty((len(table), len(table.arrays)), "<f8")
-    for place, array in enumerate(table.arrays.values()):
+    for place, column in enumerate(table.schema.columns):
+        array = table.arrays[column.name]
         keys[:, place] = np.where(np.isnan(array), np.nan, array + 0.0)
+        for rank, code in enumerate(column.special, 1):  # which number a code is must not matter
+            keys[array == code, place] = np.finfo(float).min / rank
     as_bytes = keys.view(f"V{keys.shape[1] * keys.itemsize}").ravel()
     _, first, copy_of = np.unique(as_bytes, return_index=True, return_inverse=True)
     weights = np.bincount(copy_of, table.weights).astype(np.float64)

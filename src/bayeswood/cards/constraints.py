@@ -59,7 +59,7 @@ class Constraints:
     def barred(self, features: Collection[Feature]) -> Mask:
         """The attributes that nearly repeat one that the card has, and are not on it."""
         used = [place for feature in features for place in feature.places]
-        barred = self._twins[used].any(axis=0)
+        barred = np.logical_or.reduce(self._twins[used])
         barred[[*used, *self.kept]] = False
         return barred
 

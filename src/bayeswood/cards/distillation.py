@@ -1,7 +1,7 @@
 """The rows that a card learns from, with the teacher's probabilities in place of their labels."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,10 @@ from bayeswood.models.factor_model import FactorModel
 MOST_POOLED = 50_000  # rows that cuts and shares are found from
 MOST_ROWS = 12_000  # in a lesson; the teacher's answers have no noise to average out
 MOST_MADE_UP = 6_000
-MADE_UP_WEIGHT = 0.5
+MADE_UP_WEIGHT = 0.35
 _MOST_TRIED = 300
 _NEIGHBOURS = 10
+_LEVEL_DISTANCE = 128  # two levels are as far apart as half of a numeric range
 
 
 class Lesson(NamedTuple):
@@ -62,8 +63,8 @@ def _importance_sample(
     weights: Floats, targets: Floats, random: np.random.RandomState
 ) -> tuple[Indices, Floats]:
     """Rows, and the chance that each had. One whose class is in doubt says more."""
-    doubt = np.sqrt((targets * (1 - targets)).sum(axis=0))
-    sizes = weights * (doubt + np.average(doubt, weights=weights) / 2 + 1e-9)
+    deviation = np.sqrt((targets * (1 - targets)).sum(axis=0))
+    sizes = weights * (deviation + np.average(deviation, weights=weights) / 2 + 1e-9)
     chances = np.minimum(sizes * MOST_ROWS / sizes.sum(), 1)
     chosen = np.flatnonzero(random.random_sample(len(chances)) < chances)
     return chosen, chances[chosen]
@@ -78,15 +79,17 @@ def _with_mixtures(
     rows = np.searchsorted(ends, (np.arange(n_more) + 0.5) / n_more)
     ranks = [(a.ranks * 255).round(6)[a.bins[order]] for a in attributes if a.is_ordered]
     levels = [a.bins[order] for a in attributes if not a.is_ordered]
+
+    def by_row(columns: list[Any]) -> Any:
+        return np.array(columns).reshape(-1, len(pool)).T.astype(np.uint8, "C")
+
     near = nearest_rows(
-        *(
-            np.array(each).reshape(-1, len(pool)).T.astype(np.uint8, "C")
-            for each in (ranks, levels)
-        ),
+        by_row(ranks),
+        by_row(levels),
         rows,
         random.randint(len(pool), size=n_more).astype(np.intp),
         min(max(len(pool) // _NEIGHBOURS, 2), _MOST_TRIED, len(pool)),
-        128,
+        _LEVEL_DISTANCE,
     )
     arrays = {}
     for name, values in pool.arrays.items():

@@ -25,7 +25,6 @@ from bayeswood.cards.regression import RIDGE, Regression, Values, ridge_of
 from bayeswood.kernels.card_gains import best_splits, candidate_sums, histograms, masked_sums
 
 RULE_CHARGE = 1.3  # for each condition after the first
-RAMP_CHARGE = 1.0
 LEAST_NOVELTY = 0.1  # of a rule's variance; one that others nearly repeat would cancel with them
 SCREENED = 8  # attributes whose conditions are extended in one step
 NEW_SPLITS = 30
@@ -113,7 +112,7 @@ class Candidates:
         return attribute.heights(feature.ramp).astype(np.float32)[self._bins[attribute.place]]
 
     def _terms_of(self, feature: Feature) -> Terms:
-        charge = RAMP_CHARGE if feature.ramp else RULE_CHARGE ** (len(feature.conditions) - 1)
+        charge = RULE_CHARGE ** (len(feature.places) - 1)
         charge *= math.prod(self._attributes[at].charge(bins) for at, bins in feature.conditions)
         return Terms(ridge_of(feature, self._n_logits), charge, self._constraints.sign(feature))
 
@@ -154,7 +153,7 @@ class Candidates:
             allowed[len(self._places) :] &= (new.sum(axis=0) > LEAST_NOVELTY * spread)[
                 len(self._places) :
             ]
-        # Rounded, gains that differ only by the order of their sums are a tie, which the first wins.
+        # Rounded, gains that differ only by the order of their sums tie, and the first wins.
         ranked = np.flatnonzero(allowed)[np.argsort(-_rounded(gains[allowed]), kind="stable")]
         features = self._features + rules
         if rules:

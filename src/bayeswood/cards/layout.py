@@ -55,13 +55,14 @@ def _lines_of(attribute: Attribute, own: Mapping[Feature, Rounded]) -> tuple[Flo
         table -= table[:, :1].copy()
     special = range(attribute.n_plain, attribute.missing) if isinstance(attribute, Numbers) else ()
     rows = list(_rows(attribute, table))
-    shift = (
-        table[min(_reference(attribute, rows))].copy()
-        if _is_movable(attribute, table)
-        else 0 * table[0]
-    )
+    usual = max(rows, key=lambda bins: round(attribute.share(bins), 9))
+    shift = table[min(usual)] * _may_move(attribute, table, usual)
     if not attribute.shares[attribute.missing]:  # a value that no row had is taken as a usual one
         table[attribute.missing] = shift
+    elif attribute.is_ordered:
+        alike = (bins for bins in rows if (table[min(bins)] == table[attribute.missing]).all())
+        partner = next(alike, None)
+        rows = [bins | missing if bins == partner else bins for bins in rows]
     rows += [frozenset([code]) for code in special]
     rows += [missing] * (not any(attribute.missing in bins for bins in rows))
     return shift, [
@@ -85,20 +86,14 @@ def _rows(attribute: Attribute, table: Floats) -> Iterator[BinSet]:
         yield frozenset(run)
 
 
-def _is_movable(attribute: Attribute, table: Floats) -> bool:
-    """Whether any row may be the one of no points, at no cost in rows and with all of them short."""
-    unnamed = np.flatnonzero(~table.any(axis=1))
-    levels = attribute.plain.intersection(unnamed.tolist())
+def _may_move(attribute: Attribute, table: Floats, usual: BinSet) -> bool:
+    """Whether the commonest row may be the one of no points. The present one is then printed."""
+    unnamed = frozenset(np.flatnonzero(~table.any(axis=1)).tolist())
+    levels = unnamed & attribute.plain
+    has_missing = attribute.missing in unnamed and attribute.shares[attribute.missing]
+    if has_missing and 3 * attribute.share(unnamed) > attribute.share(usual):
+        return False  # "or missing" is not worth its words
     if isinstance(attribute, Numbers):
-        return (
-            not levels
-            or not attribute.shares[attribute.missing]
-            or attribute.missing not in unnamed
-        )
+        return True
     is_short = len(levels) <= MOST_IN_GROUP and attribute.charge(levels) < np.inf
-    return is_short and not attribute.shares[attribute.n_plain :].any()
-
-
-def _reference(attribute: Attribute, rows: Sequence[BinSet]) -> BinSet:
-    """The commonest row."""
-    return max(rows, key=lambda bins: round(attribute.share(bins), 9))
+    return is_short and not attribute.shares[attribute.n_plain]

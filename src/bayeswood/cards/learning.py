@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -175,7 +176,7 @@ def line_counts(schema: Schema, lines: Sequence[Line], table: Table) -> list[Flo
     """For each line, the weight of the table's rows by how often they get it, and by class."""
     table, kernel, n_classes = table.under(schema), line_kernel(schema, lines), len(schema.classes)
 
-    def count(start: int) -> list[Floats]:
+    def count(start: int) -> list[Any]:
         rows = slice(start, start + _ROWS_AT_ONCE)
         cells = kernel.times(table.cells(rows)).astype(np.intp) * n_classes + table.labels[rows]
         sizes = (line.counts.size for line in lines)
@@ -195,9 +196,9 @@ def _has_share(card: FactorModel, least: float) -> bool:
         clause, share = (line.clauses or [None])[0], line.counts[1:].sum() / total
         if clause and clause.special is not None and share:
             raise BayeswoodError(
-                f"special and min_share cannot both hold: the code {number_text(clause.special)} of "
-                f"{clause.attribute!r} has {share:.2%} of the rows, and min_share is {least:.2%}. "
-                f"Lower min_share, or declare the code missing, as in "
+                f"special and min_share cannot both hold: the code {number_text(clause.special)} "
+                f"of {clause.attribute!r} has {share:.2%} of the rows, and min_share is "
+                f"{least:.2%}. Lower min_share, or declare the code missing, as in "
                 f"{as_typed('missing', f'{clause.attribute}={clause.special:g}')}."
             )
     return not any(line.counts[1:].any() for line in short)

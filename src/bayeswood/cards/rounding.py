@@ -93,8 +93,9 @@ def _steps(rows: Table, slopes: Sequence[Slope]) -> Floats:
 def _stepped(fit: Regression, at: int, steps: Floats) -> tuple[float, float]:
     """How much of a ramp one step stands for, and the loss from what the steps leave out."""
     weights = fit.variances.sum(axis=0) + 1e-300
-    heights = fit.columns[fit.features[at]]
-    heights, steps = (each - np.average(each, weights=weights) for each in (heights, steps))
+    heights = fit.columns[fit.features[at]].astype(np.float64)
+    heights -= np.average(heights, weights=weights)
+    steps = steps - np.average(steps, weights=weights)
     per_step = max((weights * heights * steps).sum(), 1e-100) / max(
         (weights * steps**2).sum(), 1e-100
     )

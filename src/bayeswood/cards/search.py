@@ -13,7 +13,7 @@ from bayeswood.cards.gains import Candidates, Offer
 from bayeswood.cards.regression import Regression
 
 LEAST_GAIN = 0.15  # in log loss, over all the rows
-LEAST_GAIN_PER_ROW = 5e-5
+LEAST_GAIN_PER_ROW = 1e-4
 OVERSHOOT = 0.15  # the share of lines past the limit, from which the search comes back
 
 
@@ -114,7 +114,7 @@ class Search:
         return fit
 
     def _without_one(self, fit: Regression, promising: bool = False) -> Regression | None:
-        """The fit less its weakest line. If `promising`, only one that may be the best of its size."""
+        """The fit less its weakest line; if `promising`, only if it may be the best of its size."""
         removals = sorted(self._removals(fit), key=lambda each: round(each.cost / self._least, 4))
         for removal in removals:
             if promising and not self._beats(fit.loss + 0.7 * removal.cost, _size(fit) - 1):
