@@ -99,7 +99,7 @@ class Pencil:
 
     @staticmethod
     def _levels(text):
-        parts = split(re.sub("missing( or unlisted)?$", "", text), ", | or ")
+        parts = split(re.sub("(missing or unlisted|missing)$", "", text), ", | or ")
         return [json.loads(part) if part.startswith('"') else part for part in parts]
 
     def applies(self, case):

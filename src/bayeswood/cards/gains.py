@@ -1,6 +1,5 @@
 """How much each line that could be added would lower the loss."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
@@ -24,7 +23,8 @@ from bayeswood.cards.options import CardOptions
 from bayeswood.cards.regression import RIDGE, Regression, Values, ridge_of
 from bayeswood.kernels.card_gains import best_splits, candidate_sums, histograms, masked_sums
 
-RULE_CHARGE = 1.3  # for each condition after the first
+RULE_CHARGE = 1.2  # for each condition after the first
+RULE_TOLL = 0.4  # in log loss over all the rows: a rule must do more than a plain line
 LEAST_NOVELTY = 0.1  # of a rule's variance; one that others nearly repeat would cancel with them
 SCREENED = 8  # attributes whose conditions are extended in one step
 NEW_SPLITS = 30
@@ -113,7 +113,10 @@ class Candidates:
 
     def _terms_of(self, feature: Feature) -> Terms:
         charge = RULE_CHARGE ** (len(feature.places) - 1)
-        charge *= math.prod(self._attributes[at].charge(bins) for at, bins in feature.conditions)
+        for place, bins in feature.conditions:
+            attribute = self._attributes[place]
+            is_list_in_rule = len(feature.places) > 1 and not attribute.is_ordered
+            charge *= attribute.charge(bins) ** (1 + is_list_in_rule)
         return Terms(ridge_of(feature, self._n_logits), charge, self._constraints.sign(feature))
 
     def offers(
@@ -135,6 +138,7 @@ class Candidates:
         ridges, charges, signs = np.hstack([self._terms, self._all_terms(rules)])
         new = (squares - explained).clip(0)
         gains = (slopes**2 / (new + ridges)).sum(axis=0) / 2 / charges
+        gains[len(self._places) :] -= RULE_TOLL
         allowed = np.ones(len(gains), bool)
         own = defaultdict(set)
         for feature in fit.features:

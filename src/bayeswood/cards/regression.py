@@ -16,7 +16,7 @@ from bayeswood.kernels.newton import Features
 Values = npt.NDArray[np.float32]
 
 RIDGE = 0.3
-RAMP_RIDGE = 0.009  # a ramp runs from 0 to 1 over its whole range, so its weight is larger
+RAMP_RIDGE = 0.015  # a ramp runs from 0 to 1 over its whole range, so its weight is larger
 CONSTANT = Feature()
 _TOLERANCE = 2e-6  # in log loss per row
 _MOST_STEPS = 40

@@ -18,9 +18,11 @@ from bayeswood.models.card import Clause, Line, Scale, Slope
 WIDTH = 120
 _LONGEST_TITLE = 36
 _LONGEST_ZERO_ROW = 160
-_MOST_TOTALS = 11
+_MOST_TOTALS = 13
 # A label that could be taken for a part of the sentence around it is quoted.
-_UNCLEAR = re.compile(r'^\s|\s$|^$|\s\s|[,"\x00-\x1f\x7f-\x9f]|\b(or|and|is)\b|^(missing|any )')
+_UNCLEAR = re.compile(
+    r'^\s|\s$|^$|\s\s|[,"\x00-\x1f\x7f-\x9f]|\b(or|and|is)\b|^(missing|unlisted|any )'
+)
 _ENDS = {"above": "over {x}", "at_least": "from {x}", "up_to": "up to {x}", "below": "under {x}"}
 _DATE_ENDS = _ENDS | {"above": "after {x}", "below": "before {x}"}
 
@@ -59,7 +61,7 @@ class CardText:
                 rows.append(Row("", self.line(line), line.points, weights, number))
                 continue
             column = self.schema[line.attributes[0]]
-            text = self._slope(line.slope) if line.slope else self._clause(line.clauses[0])
+            text = self._slope(line.slope) if line.slope else self.condition(line.clauses[0])
             if line.clauses and line.clauses[0].missing and not column.is_numeric:
                 rows += self._other_levels(column)
             rows.append(Row(name_text(column), text, line.points, weights, number))
@@ -71,19 +73,17 @@ class CardText:
             return f"{name_text(self.schema[line.slope.attribute])}: {self._slope(line.slope)}"
         if not line.clauses:
             return self._say("Start with")
+        # A rule need not repeat a label that stands above it.
+        listed = {each.attributes for each in self.lines} - {line.attributes}
         said = (
             self._say(
                 "{name} is {what}",
-                name=name_text(self.schema[clause.attribute]),
-                what=self._clause(clause),
+                name=name_text(self.schema[clause.attribute], (clause.attribute,) not in listed),
+                what=self.condition(clause),
             )
             for clause in line.clauses
         )
         return self._say(" and ").join(said)
-
-    def condition(self, clause: Clause) -> str:
-        """What a clause asks for, without its attribute's name."""
-        return self._clause(clause)
 
     def instructions(self) -> list[str]:
         """How to get from a case to its probabilities."""
@@ -139,18 +139,21 @@ class CardText:
         low, high = (start + sum(side(points, 0) for points in reach) for side in (min, max))
         totals = self.lines[0].counts[1] + 0.5
         usual = even + math.log(totals[scale.good] / totals[1 - scale.good]) / scale.unit
-        spare = 4 / scale.unit  # log odds beyond the even and the usual, which few rows pass
+        spare = 3.5 / scale.unit  # log odds beyond the even and the usual, which few rows pass
         ends = np.clip([min(even, usual) - spare, max(even, usual) + spare], low, high)
         sizes = (size * 10**power for power in range(13) for size in (1, 2, 5))
-        step = next(s for s in sizes if ends[1] // s - ends[0] // s < _MOST_TOTALS + 2)
+        step = next(s for s in sizes if ends[1] // s - ends[0] // s <= _MOST_TOTALS)
         shown = range(math.ceil(ends[0] / step) * step, int(ends[1]) + 1, step)
         return [(total, (1 - math.tanh((total - even) * scale.unit / 2)) / 2) for total in shown]
 
-    def _clause(self, clause: Clause) -> str:
+    def condition(self, clause: Clause) -> str:
+        """What a clause asks for, without its attribute's name."""
         column = self.schema[clause.attribute]
         if not column.is_numeric:
             options = [label_text(column.labels[code]) for code in clause.codes]
-            return self._either(options + [self._say("missing or unlisted")] * clause.missing)
+            return self._either(
+                options + [self._say("missing"), self._say("unlisted")] * clause.missing
+            )
         if clause.special is not None:
             return self._say("special code {x}", x=value_text(column, clause.special))
         words = _DATE_ENDS if column.date else _ENDS
@@ -182,7 +185,7 @@ class CardText:
         others = tuple(code for code in range(column.size) if code not in named)
         if not others:
             return []
-        text = self._clause(Clause(column.name, others))
+        text = self.condition(Clause(column.name, others))
         if len(text) > _LONGEST_ZERO_ROW:
             text = self._say("any other level of the training rows")
         weights = (self.lines[0].counts[1] - sum(line.counts[1] for line in own)).clip(0)
@@ -242,7 +245,7 @@ def card_blocks(card: CardText) -> list[str]:
         header = ["points", "rows", textwrap.shorten(heads[1 - good], 24, placeholder="...")]
     cells = [_cells(row, rows[0], heads, good) for row in rows]
     blocks = [
-        _paragraphs([" ".join(card.instructions()), *legend]),
+        _paragraphs([*card.instructions(), *legend]),
         _table(header, rows, cells),
         _paragraphs([" ".join(card.notes())]),
     ]
