@@ -23,6 +23,7 @@ nav:
       - updating.md
   - Methods:
       - which-method.md
+      - card.md
       - refined-nb.md
       - naive-bayes.md
       - trees.md

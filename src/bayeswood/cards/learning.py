@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -136,11 +137,18 @@ class _Pupil:
         self, lesson: Lesson, constraints: Constraints, options: CardOptions, advance: Advance
     ) -> FactorModel:
         """The best card within `lines`, or a shorter one if long names would overrun the page."""
-        search = Search(
-            Regression.constant(lesson), Candidates(lesson, constraints, options), constraints
-        )
+        start = Regression.constant(lesson)
+        search = Search(start, Candidates(lesson, constraints, options), constraints)
         search.run(options.lines, advance)
         fits = [fit for size, fit in search.best.items() if size <= options.lines]
+        # A card that gains no more than three attributes might by luck gets at most two.
+        luck = (len(self.present) - 1) * np.log(len(self._source.schema.attributes))
+        if start.loss - min(fit.loss for fit in fits) < 3 * luck:
+            fits = [
+                f
+                for f in fits
+                if f is fits[0] or len({*chain(*(x.places for x in f.features))}) < 3
+            ]
         is_bound = options.lines <= PAGE[0] and len(self._totals) <= PAGE[1]
         for fit in sorted(fits, key=lambda fit: fit.loss):
             card = self._counted(laid_out(constraints.attributes, self._points(fit, constraints)))
