@@ -7,7 +7,6 @@ The default of 10 million rows takes 1.3 GB of disk, and as much again while it 
 
 import json
 import os
-import pickle
 import sys
 import tempfile
 import time
@@ -15,10 +14,11 @@ import warnings
 from functools import partial
 from pathlib import Path
 
+import cloudpickle
 from timing import BAYESWOOD, survey, timed, whole_process
 
 import bayeswood as bw
-from bayeswood.data.large.batches import Batches
+from bayeswood.datasets.partitions import Partitions
 
 
 def fit(path, method, *flags):
@@ -82,16 +82,16 @@ TRAFFIC = {}
 
 
 def weighing(each):
-    """`Batches.each`, noting the pickled size of its work and of every result."""
+    """`Partitions.each`, noting the pickled size of its work and of every result."""
 
-    def weighed(self, label, work, receive):
-        sizes = TRAFFIC[label] = [len(pickle.dumps(work))]
+    def weighed(self, label, work, receive, most_rows):
+        sizes = TRAFFIC[label] = [len(cloudpickle.dumps(work))]
 
         def note(result):
-            sizes.append(len(pickle.dumps(result)))
+            sizes.append(len(cloudpickle.dumps(result)))
             receive(result)
 
-        each(self, label, work, note)
+        each(self, label, work, note, most_rows)
 
     return weighed
 
@@ -101,7 +101,7 @@ def main(rows=10_000_000):
         f"{rows:,} rows, {survey(rows).stat().st_size / 1e6:,.0f} MB, {os.cpu_count()} processors"
     )
     warnings.simplefilter("ignore", bw.BayeswoodWarning)
-    Batches.each = weighing(Batches.each)
+    Partitions.each = weighing(Partitions.each)
     with tempfile.TemporaryDirectory() as folder:
         on_one_machine(rows, Path(folder))
         on_a_cluster(rows, Path(folder))

@@ -13,7 +13,7 @@ from timing import BAYESWOOD, DATA, report, rscript, timed, whole_process
 
 import bayeswood as bw
 from bayeswood import network
-from bayeswood.data.writers import write_table
+from bayeswood.formats.writers import write_table
 
 ROWS = 200_000
 QUERIES = 300

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from bayeswood.api.evaluating import EVALUATION_OPTIONS
+from bayeswood.api.evaluation import EVALUATION_OPTIONS
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.base.options import choices, declared
 from bayeswood.cli import main

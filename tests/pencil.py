@@ -89,8 +89,8 @@ class Pencil:
             value = number(self.filled[name] if is_missing else value)
             return (min(max(value, low), high) - low) // step
         ends = re.findall(rf"({'|'.join(SIDES)}) ({NUMBER})", text)
-        if ends and not isinstance(value, str):
-            return not is_missing and all(SIDES[s](number(value), number(x)) for s, x in ends)
+        if ends and not is_missing and not isinstance(value, str):
+            return all(SIDES[s](number(value), number(x)) for s, x in ends)
         if is_missing:
             return text.endswith(("missing", "missing or unlisted"))
         listed = {level for asked in own for level in self._levels(asked)}

@@ -20,7 +20,7 @@ def random_rows(seed, n_rows, missing=0.05):
 
 
 def table_of(frame):
-    return job_of({"weight": "w"})[0].training(frame, "y").table
+    return job_of({"weight": "w"})[0].source(frame, "y").rows()
 
 
 class Refitter:

@@ -8,24 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 from bayeswood import kernels as kernels  # fails at once if they are not compiled
 from bayeswood.base.messages import BayeswoodError, BayeswoodWarning
+from bayeswood.base.version import VERSION
 
 # A name is imported when it is first used, so that a short job pays only for what it needs.
 _MODULES = {
-    "describing": ("Description", "describe"),
-    "evaluating": ("Comparison", "Evaluation", "compare", "evaluate"),
-    "fitting": ("fit", "load"),
+    "description": ("Description", "describe"),
+    "evaluation": ("Comparison", "Evaluation", "compare", "evaluate"),
+    "fit": ("fit", "load", "merge"),
     "job": ("read",),
     "model": ("Model",),
-    "pooling": ("merge",),
 }
 
 if TYPE_CHECKING:
-    from bayeswood.api.describing import Description, describe
-    from bayeswood.api.evaluating import Comparison, Evaluation, compare, evaluate
-    from bayeswood.api.fitting import fit, load
+    from bayeswood.api.description import Description, describe
+    from bayeswood.api.evaluation import Comparison, Evaluation, compare, evaluate
+    from bayeswood.api.fit import fit, load, merge
     from bayeswood.api.job import read
     from bayeswood.api.model import Model
-    from bayeswood.api.pooling import merge
 else:
 
     def __getattr__(name: str) -> Any:
@@ -39,7 +38,7 @@ else:
         return sorted({*globals(), *__all__})
 
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "BayeswoodError",
     "BayeswoodWarning",

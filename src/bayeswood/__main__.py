@@ -13,7 +13,7 @@ def run() -> None:
     gc.disable()
     from bayeswood.cli import main
 
-    import_module("bayeswood.api.fitting")
+    import_module("bayeswood.api.fit")
     gc.freeze()
     gc.enable()
     try:

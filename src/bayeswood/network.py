@@ -4,6 +4,6 @@ The names in `__all__` are public.
 """
 
 from bayeswood.api.network import EquivalenceClass, Network
-from bayeswood.api.network_learning import build, fit, learn, read
+from bayeswood.api.network_fit import build, fit, learn, read
 
 __all__ = ["EquivalenceClass", "Network", "build", "fit", "learn", "read"]

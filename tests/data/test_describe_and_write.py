@@ -11,8 +11,8 @@ import pytest
 from support import EXAMPLES, run
 
 import bayeswood as bw
-from bayeswood.api.describing import describe
-from bayeswood.data import writers
+from bayeswood.api.description import describe
+from bayeswood.formats import writers
 
 SURVEY = EXAMPLES / "hogares.sav"
 

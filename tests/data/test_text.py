@@ -7,7 +7,7 @@ import pytest
 from support import run
 
 import bayeswood as bw
-from bayeswood.data.readers import delimited, text
+from bayeswood.formats import delimited, text
 
 CLEAN = "año,pago,y\nNiño,1234.5,sí\nCañete,,no\nNiño,-2.25,no\n"
 ROWS = {"año": ["Niño", "Cañete", "Niño"], "pago": [1234.5, None, -2.25], "y": ["sí", "no", "no"]}
@@ -92,7 +92,7 @@ def test_many_blocks_with_a_late_accent(saved, monkeypatch, encoding):
 
 
 def test_a_gzip_bomb_is_refused(saved, monkeypatch):
-    monkeypatch.setattr("bayeswood.data.limits.FREELY_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("bayeswood.cells.limits.FREELY_UNPACKED_BYTES", 1000)
     with pytest.raises(bw.BayeswoodError, match="unpacks to"):
         bw.read(saved(gzip.compress(b"a,b\n" * 100_000)))
 

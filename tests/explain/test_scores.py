@@ -13,7 +13,6 @@ from scipy.special import softmax
 from support import EXAMPLES, run
 
 import bayeswood as bw
-from bayeswood.api.predictions import prediction_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 
@@ -108,7 +107,7 @@ def test_a_card_of_three_classes_scores_each():
     assert card.good is None and scores.shape == (150, 3) and card.base.shape == (3,)
     assert_allclose(softmax(scores * math.log(2) / 20, axis=1), model.predict_proba(IRIS))
     assert_array_equal(model.scorecard(points_to_double=40).score(IRIS), 2 * scores)
-    table = prediction_table(model, IRIS, False, {"with_score": True})
+    table = model.predict_table(IRIS, **{"with_score": True})
     assert_array_equal(np.transpose([table[f"score_{c}"] for c in model.classes]), scores)
 
 
@@ -205,7 +204,7 @@ def test_a_decline_is_explained_by_what_another_value_would_have_gained(kind):
         is_beaten |= (gained[own == own.max()] > 1e-6).any(axis=0)
         gains[name] = gained.max(axis=0) * is_beaten
     options = {"cutoff": np.median(scores), "reasons": 4}
-    decided = prediction_table(model, rows, False, options).to_pylist()
+    decided = model.predict_table(rows, **options).to_pylist()
     for place in np.flatnonzero(scores < options["cutoff"]):
         reasons = [text for n in range(1, 5) if (text := decided[place][f"reason_{n}"])]
         assert "record = clean" not in reasons

@@ -15,14 +15,14 @@ from msgspec.structs import replace
 from numpy.testing import assert_allclose
 
 import bayeswood as bw
-from bayeswood.data.roles import Roles
-from bayeswood.data.schema import Column, Schema
 from bayeswood.methods import NAMES
 from bayeswood.models.card import line_kernel
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.tree import Tree
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.roles import Roles
 
 every_target = pytest.mark.parametrize("target", [*PROGRAMS, *DATABASES])
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
@@ -40,7 +40,7 @@ def scores_of(model, row):
     if not score_names(model):
         return []
     card = model._predictor
-    totals = line_kernel(card.schema, card.lines).totals(model._encoder.cells(row, False))[0]
+    totals = line_kernel(card.schema, card.lines).totals(model._coder.cells(row, False))[0]
     return totals.tolist() if card.scale.good is None else [totals[card.scale.good]]
 
 

@@ -21,13 +21,13 @@ from export.test_agreement import (
 from support import EXAMPLES
 
 import bayeswood as bw
-from bayeswood.data.roles import Roles
-from bayeswood.data.schema import Column
 from bayeswood.export import LANGUAGES
 from bayeswood.models.card import Clause, Line, Scale, Slope
 from bayeswood.models.card_text import CardText
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
+from bayeswood.schema.columns import Column
+from bayeswood.schema.roles import Roles
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 EXTREMES = [None, math.nan, math.inf, -math.inf, 1e308, -1e308, 5e-324, -0.0]

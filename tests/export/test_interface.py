@@ -15,10 +15,10 @@ from numpy.testing import assert_allclose
 from support import EXAMPLES, run
 
 import bayeswood as bw
-from bayeswood.data.schema import Column
 from bayeswood.export import LANGUAGES, normal, sql_text
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.schema.columns import Column
 
 IRIS = EXAMPLES / "iris.csv"
 every_database = pytest.mark.parametrize("engine", DATABASES)

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bayeswood.data.large import feeds
-from bayeswood.data.readers import delimited, sql, text
+from bayeswood.datasets import inputs
+from bayeswood.formats import delimited, sql, text
 
 
 @pytest.fixture(autouse=True)
@@ -11,8 +11,7 @@ def small_batches(monkeypatch):
     """A few thousand rows then make many batches, and text goes through Arrow's reader."""
     monkeypatch.setattr(text, "BLOCK_BYTES", 8000)
     monkeypatch.setattr(delimited, "SMALL_BYTES", 1000)
-    monkeypatch.setattr(feeds.TextFeed, "least_for_arrow", 1000)
-    monkeypatch.setattr(feeds, "BATCH_CELLS", 2000)
+    monkeypatch.setattr(inputs, "BATCH_CELLS", 2000)
     monkeypatch.setattr(sql, "_BATCH_CELLS", 2000)
 
 

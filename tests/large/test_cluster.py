@@ -12,7 +12,8 @@ from numpy.testing import assert_array_equal
 from support import run
 
 import bayeswood as bw
-from bayeswood.engines import cluster
+from bayeswood.bayes.parameters import count_model
+from bayeswood.formats import delimited
 from bayeswood.models import file
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
@@ -67,7 +68,7 @@ def test_a_frame_on_a_cluster(survey, tmp_path, client):
 
 @pytest.mark.parametrize("name", ["rows.csv", "rows.parquet"])
 def test_the_command_line_takes_an_address(survey, tmp_path, workers, monkeypatch, name):
-    monkeypatch.setattr(cluster, "PARTITION_BYTES", 30_000)
+    monkeypatch.setattr(delimited, "PARTITION_BYTES", 30_000)
     path, model = tmp_path / name, tmp_path / "model.json"
     survey.loc[2900, "job"] = "niño"
     survey.to_parquet(path, row_group_size=1000)
@@ -87,19 +88,22 @@ def test_text_that_cannot_be_shared_out_is_read_here(survey, tmp_path, workers):
         assert fitted(path, scheduler=workers.scheduler_address) == fitted(path)
 
 
-def test_a_killed_worker_changes_nothing(survey, tmp_path, client):
+def test_a_killed_worker_changes_nothing(survey, tmp_path, client, monkeypatch):
     calls, here = tmp_path / "calls", os.getpid()
 
     def partition(start):
         if start == 1000 and os.getpid() != here:
             with calls.open("a") as log:
                 log.write(f"{os.getpid()}\n")
-            if len(calls.read_text().split()) == 4:  # the pass that counts
-                os.kill(os.getpid(), signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
         return pd.DataFrame(survey[start : start + 500])
 
+    def kill_its_reader(*arguments):
+        os.kill(int(calls.read_text()), signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+        return count_model(*arguments)
+
     survey.to_parquet(path := tmp_path / "rows.parquet")
-    frame = dd.from_map(partition, range(0, 3000, 500), meta=survey[:0])
-    assert fitted(frame) == fitted(path)
-    readers = calls.read_text().split()
-    assert readers[3] not in readers[4:] != []
+    frame, expected = dd.from_map(partition, range(0, 3000, 500), meta=survey[:0]), fitted(path)
+    monkeypatch.setattr("bayeswood.bayes.augmented.count_model", kill_its_reader)
+    assert fitted(frame) == expected
+    first, second = calls.read_text().split()  # it is read once, and once more to replace it
+    assert first != second

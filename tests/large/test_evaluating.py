@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import run
 
 import bayeswood as bw
-from bayeswood.engines.stream import draws
+from bayeswood.datasets.source import draws
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 OPTIONS = {"cuts": {"x": [-0.5, 0.5, 1], "n": [1, 3]}, "min_confidence": 0.7}
@@ -54,12 +54,9 @@ def test_a_repeated_split_tests_its_share(survey, path):
     assert result.accuracy > 0.7
 
 
-@pytest.mark.parametrize(
-    "options", [{"leave_one_out": True}, {"group": "area"}, {"folds": [0, 1] * 1500}]
-)
-def test_a_protocol_that_needs_the_rows_says_how_to_allow_them(path, options):
+def test_leave_one_out_says_how_to_allow_the_rows(path):
     with pytest.raises(bw.BayeswoodError, match=r"needs all the rows in memory.*memory='1MB'"):
-        bw.evaluate(path, "y", "nb", memory="10kB", **options)
+        bw.evaluate(path, "y", "nb", memory="10kB", leave_one_out=True)
 
 
 def test_a_report_counts_every_row(survey, path, tmp_path):
@@ -75,7 +72,7 @@ def test_a_report_counts_every_row(survey, path, tmp_path):
 
 
 def test_a_report_on_many_rows_tests_on_one_split(path, tmp_path, monkeypatch):
-    monkeypatch.setattr("bayeswood.api.reporting._MOST_ROWS_FOR_FOLDS", 2000)
+    monkeypatch.setattr("bayeswood.api.evaluation._MOST_ROWS_FOR_FOLDS", 2000)
     page = tmp_path / "page.html"
     assert not run("fit", path, "-t", "y", "-m", "nb", "--report", page).exit_code
     assert "learning on 80% of" in page.read_text()

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import bayeswood as bw
-from bayeswood.api.predictions import prediction_table, write_predictions
+from bayeswood.api.predictions import write_predictions
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 
@@ -17,6 +17,6 @@ def test_scores_in_batches(method, survey, tmp_path):
     assert_array_equal(model.scorecard().score(path, memory=1), model.scorecard().score(rows))
     assert_array_equal(model.decide(path, cutoff=490, memory=1), model.decide(rows, cutoff=490))
     options, batches = {"cutoff": 490, "reasons": 2}, []
-    write_predictions(model, path, False, options | {"memory": 1}, batches.append)
-    expected = prediction_table(model, rows, False, options).to_pylist()
+    write_predictions(model._fitted, path, False, options | {"memory": 1}, batches.append)
+    expected = model.predict_table(rows, **options).to_pylist()
     assert len(batches) > 1 and [row for each in batches for row in each.to_pylist()] == expected

@@ -19,8 +19,8 @@ SLOWED = """
 import sys, time
 from importlib import import_module
 from bayeswood.cli import main
-from bayeswood.data.large import feeds
-feeds.BATCH_CELLS = 60
+from bayeswood.datasets import inputs
+inputs.BATCH_CELLS = 60
 module, name = import_module("bayeswood." + sys.argv[1]), sys.argv[2]
 function = getattr(module, name)
 def slowed(*arguments):
@@ -60,9 +60,9 @@ def started(folder, script, *words):
 @pytest.mark.parametrize(
     "words",
     [
-        ["data.large.batches", "_packed", *FIT],
-        ["engines.stream", "_measured", *FIT],
-        ["api.scoring", "_on_batch", *PREDICT],
+        ["datasets.partitions", "_numbered", *FIT],
+        ["datasets.source", "_measured", *FIT],
+        ["api.answers", "_on_slice", *PREDICT],
     ],
 )
 def test_ctrl_c_stops_after_the_batches_under_way(folder, words):

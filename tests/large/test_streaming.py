@@ -19,7 +19,7 @@ from support import run
 import bayeswood as bw
 from bayeswood.api.job import job_of
 from bayeswood.base.work import BatchOptions
-from bayeswood.data.large import outline
+from bayeswood.datasets import synopsis
 from bayeswood.methods import learner_of
 from bayeswood.models import file
 
@@ -112,7 +112,7 @@ def test_any_split_gives_the_same_sample_and_counts(survey, tmp_path_factory, en
 def test_the_seed_chooses_an_even_sample(survey, tmp_path):
     path = stored(survey.assign(row=range(len(survey))), tmp_path, "csv")
     one, two = (
-        job_of({"memory": 1, "seed": seed})[0].source(path, None)[0].rows().numbers("row")
+        job_of({"memory": 1, "seed": seed})[0].source(path, None).rows().numbers("row")
         for seed in (1, 2)
     )
     assert len(set(one)) == 1000
@@ -176,7 +176,7 @@ def test_a_late_change_gives_the_same_result_or_message(tmp_path, ending, date_o
 
 @pytest.mark.parametrize("ending", ["$1.5", "oops", "1,5"])
 def test_numbers_with_too_many_spellings_to_list(tmp_path, monkeypatch, ending):
-    monkeypatch.setattr(outline, "MOST_NUMBER_TEXTS", 50)
+    monkeypatch.setattr(synopsis, "MOST_NUMBER_TEXTS", 50)
     path = tmp_path / "money.csv"
     rows = [f"${row + 1}.000;{'ab'[row > 300]}" for row in range(900)]
     path.write_text("\n".join(["x;y", *rows, f"{ending};a"]))

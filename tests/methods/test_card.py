@@ -16,13 +16,13 @@ from sklearn.metrics import log_loss
 from support import EXAMPLES, data_set
 
 import bayeswood as bw
-from bayeswood.cards.candidates import Condition, Feature
+from bayeswood.cards.candidates import BinCondition, Feature
 from bayeswood.cards.distillation import Lesson
-from bayeswood.cards.regression import Regression, ridge_of
+from bayeswood.cards.regression import LogisticFit, ridge_of
 from bayeswood.cards.round_numbers import roundest
-from bayeswood.data.schema import Column, Schema
-from bayeswood.data.table import Table
 from bayeswood.models.card import Line, Slope, line_kernel
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.table import Table
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 GRADES = ["poor", "fair", "good", "very good"]
@@ -254,10 +254,10 @@ def test_the_weights_are_those_of_ridge_logistic_regression(n_classes):
     labels = (rng.normal(size=(n_classes, 5)) @ values + rng.gumbel(size=(n_classes, 300))).argmax(
         0
     )
-    start = Regression.constant(
+    start = LogisticFit.constant(
         Lesson(Table(Schema(()), {}, weights), np.eye(n_classes)[:, labels])
     )
-    columns = {Feature((Condition(at, frozenset()),)): row for at, row in enumerate(values)}
+    columns = {Feature((BinCondition(at, frozenset()),)): row for at, row in enumerate(values)}
     fit = start.refitted(start.columns | columns)
     peer = LogisticRegression(C=1 / ridge_of(fit.features[1], fit.n_logits), tol=1e-10)
     # Ours stops once a step would gain less than 2e-6 a row.

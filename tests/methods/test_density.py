@@ -11,8 +11,8 @@ from scipy import special, stats
 from sklearn.naive_bayes import GaussianNB
 
 import bayeswood as bw
-from bayeswood.data.encoding import encode
 from bayeswood.models.density import Distribution
+from bayeswood.schema.coder import coded
 
 every_density = pytest.mark.parametrize("density", get_args(Distribution))
 
@@ -133,7 +133,7 @@ def test_a_model_remade_from_added_tallies_is_the_model_of_all_the_rows(method, 
     more = clinic(100, seed=2).assign(visits=ROWS["visits"][:100])  # no new values, so no new step
     options = options | {"cuts": {"dose": [20, 23]} | ({} if options else {"visits": [1]})}
     first = bw.fit(ROWS, "y", method, **options)._predictor
-    table = encode(bw.read(more), first.schema)
+    table = coded(bw.read(more), first.schema)[0]
     assert first.is_made_of_counts
     added = [a + b for a, b in zip(first.tallies, first.tally(first.schema)(table), strict=True)]
     remade = first.with_counts(added, first.schema, first.smoothing)

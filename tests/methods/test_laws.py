@@ -15,7 +15,6 @@ from scipy.special import softmax
 
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
-from bayeswood.api.predictions import prediction_table
 from bayeswood.base.options import declared
 from bayeswood.methods import NAMES, learner_of
 
@@ -288,6 +287,6 @@ def test_importance_and_reasons_name_the_attributes_in_use(method):
     assert sum(ranking.shares.values()) == pytest.approx(1)
     assert {name for names in ranking.shares for name in names} <= set(model.attributes)
     assert sorted(ranking.dropped + model.attributes) == sorted(TRAIN.columns[:-1])
-    reasons = prediction_table(model, NEW, False, {"reasons": 1})["reason_1"].to_pylist()
+    reasons = model.predict_table(NEW, **{"reasons": 1})["reason_1"].to_pylist()
     assert {reason.split(" = ")[0] for reason in reasons} - {""} <= set(model.attributes)
     assert sum(map(bool, reasons)) > len(NEW) / 2

@@ -11,9 +11,9 @@ from sklearn.naive_bayes import CategoricalNB
 from support import EXAMPLES, FIXTURES
 
 import bayeswood as bw
-from bayeswood.data.schema import Column, Schema
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_text import factor_blocks
+from bayeswood.schema.columns import Column, Schema
 
 PUBLISHED = json.loads((FIXTURES / "published.json").read_text(encoding="utf-8"))
 LENTES = PUBLISHED["lentes"]

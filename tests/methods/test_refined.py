@@ -9,9 +9,9 @@ from support import EXAMPLES, SETS, data_set, run
 import bayeswood as bw
 from bayeswood.api.job import job_of
 from bayeswood.base.work import using_threads
-from bayeswood.bayes.refined import learning
-from bayeswood.bayes.refined.learning import RefinedOptions, refined_naive_bayes
-from bayeswood.engines.source import MemorySource
+from bayeswood.bayes.refined import rounds
+from bayeswood.bayes.refined.rounds import RefinedOptions, refined_naive_bayes
+from bayeswood.datasets.source import Source
 
 
 def drawn(logit, n_rows=3000, n_columns=6, seed=0):
@@ -43,7 +43,7 @@ def regret(model, logit, n_columns=6, change=lambda rows: rows):
 
 
 def source_of(frame):
-    return MemorySource(job_of({})[0].training(frame, "y").table, seed=1)
+    return Source.of(job_of({})[0].source(frame, "y").rows(), seed=1)
 
 
 def predictor_of(frame, **options):
@@ -193,14 +193,14 @@ def test_a_declared_class_with_no_rows_is_improbable_and_changes_nothing():
 
 
 def test_rows_outside_the_sample_still_improve_the_tables(monkeypatch):
-    monkeypatch.setattr(learning, "MOST_ROWS", 1500)
+    monkeypatch.setattr(rounds, "MOST_ROWS", 1500)
     rows = drawn(interacting, 30_000)
     few = regret(bw.fit(rows[:1500], "y"), interacting)
     assert regret(bw.fit(rows, "y"), interacting) < 0.7 * few
 
 
 def test_a_sample_keeps_a_rare_class_and_its_true_share(monkeypatch):
-    monkeypatch.setattr(learning, "MOST_ROWS", 2000)
+    monkeypatch.setattr(rounds, "MOST_ROWS", 2000)
     rows = drawn(rare, 30_000)
     model = bw.fit(rows, "y")
     assert model.predict_proba(rows)[:, 1].mean() == pytest.approx(rows["y"].mean(), rel=0.1)

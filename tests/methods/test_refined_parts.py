@@ -6,16 +6,16 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from bayeswood.bayes.refined import weighing
-from bayeswood.bayes.refined.collapsing import as_model, collapse, readable_model
+from bayeswood.bayes.refined import weights as weight_fit
 from bayeswood.bayes.refined.grid import Sample, balanced_rows, cells_of
 from bayeswood.bayes.refined.pieces import corrections, naive_piece, trend
 from bayeswood.bayes.refined.residuals import Residuals
-from bayeswood.data.schema import Column, Schema
-from bayeswood.data.table import Table
-from bayeswood.engines.source import MemorySource
+from bayeswood.bayes.refined.tables import as_model, collapse, readable_model
+from bayeswood.datasets.source import Source
 from bayeswood.kernels.cell_sums import screen
 from bayeswood.kernels.newton import Features
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.counts import count
 
 class_counts = pytest.mark.parametrize("n_classes", [2, 3, 5])
@@ -73,8 +73,8 @@ def test_a_correction_feature_is_the_table_made_without_that_row(n_classes, scop
 
 @class_counts
 def test_the_weights_reach_the_minimum_that_scipy_finds(n_classes, monkeypatch):
-    monkeypatch.setattr(weighing, "LEAST_GAIN", 1e-9)
-    monkeypatch.setattr(weighing, "MOST_SWEEPS", 1000)
+    monkeypatch.setattr(weight_fit, "LEAST_GAIN", 1e-9)
+    monkeypatch.setattr(weight_fit, "MOST_SWEEPS", 1000)
     sample = sample_of(n_classes)
     pieces, biases = all_pieces(sample), sample.log_prior.copy()
     features = np.array([np.ones_like(pieces[0].feature), *(p.feature for p in pieces)], float)
@@ -87,7 +87,7 @@ def test_the_weights_reach_the_minimum_that_scipy_finds(n_classes, monkeypatch):
 
     floors = np.repeat([-np.inf, *(-np.inf if p.signed else 0 for p in pieces)], len(biases))
     best = minimize(loss, np.zeros(len(floors)), bounds=[(floor, None) for floor in floors])
-    weighing.fit_weights(sample, pieces, biases)
+    weight_fit.fit_weights(sample, pieces, biases)
     ours = np.concatenate([biases, *(piece.weights for piece in pieces)])
     assert (ours >= floors).all()
     assert loss(ours) == pytest.approx(best.fun, abs=1e-3)
@@ -100,7 +100,7 @@ def test_making_the_tables_readable_changes_no_prediction(n_classes):
     for piece in pieces:
         piece.weights = rng.random(len(sample.logits))
     tables = collapse(sample, pieces, sample.log_prior)
-    readable = readable_model(MemorySource(sample.table, 1), sample, tables)
+    readable = readable_model(Source.of(sample.table, 1), sample, tables)
     expected = as_model(sample, tables).probabilities(sample.table)
     assert_allclose(readable.probabilities(sample.table), expected, atol=1e-5)
 
@@ -124,7 +124,7 @@ def test_the_gram_matrix(size, n_rows):
     rng = np.random.default_rng(3)
     vectors, scales = rng.random((size, n_rows), np.float32), rng.random(n_rows)
     scaled = vectors * scales
-    assert_allclose(weighing.gram(Features(vectors), size, scales), scaled @ scaled.T)
+    assert_allclose(weight_fit.gram(Features(vectors), size, scales), scaled @ scaled.T)
 
 
 def test_only_the_larger_classes_are_thinned():

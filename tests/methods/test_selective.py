@@ -14,8 +14,8 @@ import bayeswood as bw
 from bayeswood.bayes import leave_one_out
 from bayeswood.bayes.leave_one_out import Move, Search, SearchOptions
 from bayeswood.bayes.parameters import count_model, family, prior_family
-from bayeswood.bayes.sampling import samples_by_weight
-from bayeswood.engines.source import MemorySource
+from bayeswood.bayes.subsamples import samples_by_weight
+from bayeswood.datasets.source import Source
 from bayeswood.models.predictor import most_probable
 
 SEARCHES = ["forward-nb", "fssj", "bsej", "sp-tan"]
@@ -47,12 +47,12 @@ def test_leaving_out_equals_refitting_the_real_model(seed, settings):
         rest = table.take(np.arange(len(table)))
         rest.weights[row] -= min(weight, 1)
         members = [[prior_family(schema), *families]]
-        model = count_model(MemorySource(rest, 1), schema, members, options)
+        model = count_model(Source.of(rest, 1), schema, members, options)
         out = np.zeros((1, 3))
         model.score(table.under(model.schema).take(slice(row, row + 1)).cells(), out)
         expected += weight * (most_probable(out)[0] == table.labels[row])
 
-    search = Search(MemorySource(table, 1), options, 10)
+    search = Search(Source.of(table, 1), options, 10)
     other = family(schema, ("b", "c", "d"))
     search.make(Move([other]))
     assert search.right_after(Move(families, [other])) == pytest.approx(expected)

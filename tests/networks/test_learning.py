@@ -12,12 +12,12 @@ from support import EXAMPLES, data_set, reference, shared
 import bayeswood as bw
 from bayeswood import BayeswoodError, BayeswoodWarning, network
 from bayeswood.api.job import job_of
-from bayeswood.graphs import dag
-from bayeswood.graphs.constraints import ConstraintOptions, Constraints
-from bayeswood.graphs.equivalence import pattern_of
-from bayeswood.graphs.pc import pc_stable
-from bayeswood.graphs.rows import CodedRows, distinct_rows
-from bayeswood.graphs.scoring import CountScores
+from bayeswood.networks import dag
+from bayeswood.networks.constraints import ConstraintOptions, Constraints
+from bayeswood.networks.equivalence import pattern_of
+from bayeswood.networks.family_scores import CountScores
+from bayeswood.networks.pc import pc_stable
+from bayeswood.networks.rows import CodedRows, distinct_rows
 from bayeswood.stats.independence import count_test
 from bayeswood.stats.scores import Score
 
@@ -43,7 +43,7 @@ def test_scores_classes_and_tests_equal_bnlearn(name):
         assert found == pytest.approx(parts, abs=1e-6)
     assert net.n_parameters == truth["n_parameters"]
     assert {*net.equivalence_class.arcs} == {*map(tuple, truth["cpdag"]["arcs"])}
-    table = job_of({})[0].training(data, None).table
+    table = job_of({})[0].source(data, None).rows()
     rows, places = distinct_rows(table), table.schema.places
     for case in expected["ci_tests"]:
         counts = rows.counts([places[n] for n in (*case["given"], case["x"], case["y"])])
@@ -251,7 +251,7 @@ def test_numbers_become_states_or_bins(tmp_path):
 def test_same_network_in_any_process_on_any_number_of_threads(tmp_path):
     script = (
         "import sys, bayeswood\n"
-        "assert 'bayeswood.graphs' not in sys.modules\n"
+        "assert 'bayeswood.networks' not in sys.modules\n"
         "from bayeswood import network\n"
         f"for s in {SEARCHES}:\n"
         f"    net = network.learn({str(EXAMPLES / 'wine.csv')!r}, search=s, threads=sys.argv[1])\n"

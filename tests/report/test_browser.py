@@ -10,9 +10,9 @@ from export.test_cards import card_of
 from support import EXAMPLES
 
 import bayeswood as bw
-from bayeswood.data.schema import Column
 from bayeswood.methods import NAMES
 from bayeswood.models.card import Clause, Slope
+from bayeswood.schema.columns import Column
 
 playwright = pytest.importorskip("playwright.sync_api")
 

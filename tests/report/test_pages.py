@@ -14,7 +14,7 @@ from support import EXAMPLES, ROOT, run
 
 import bayeswood as bw
 from bayeswood.methods import NAMES
-from bayeswood.models import card_text
+from bayeswood.models import card, card_text, card_words
 
 WINE, CANCER = EXAMPLES / "wine.csv", EXAMPLES / "breast-cancer.csv"
 SOURCE = ROOT / "src" / "bayeswood" / "report"
@@ -28,9 +28,10 @@ def part(page, name):
 
 def card_phrases():
     """Every text that a card passes to `say`."""
-    phrases = {*card_text._ENDS.values(), *card_text._DATE_ENDS.values()}
-    for call in ast.walk(ast.parse(Path(card_text.__file__).read_text("utf-8"))):
-        if isinstance(call, ast.Call) and getattr(call.func, "attr", "") == "_say":
+    phrases = {*card_words.ENDS.values(), *card_words.DATE_ENDS.values()}
+    source = "".join(Path(each.__file__).read_text("utf-8") for each in (card, card_text))
+    for call in ast.walk(ast.parse(source)):
+        if isinstance(call, ast.Call) and ast.unparse(call.func) in ("say", "self._say"):
             first = call.args[0]
             options = [first.body, first.orelse] if isinstance(first, ast.IfExp) else [first]
             phrases |= {each.value for each in options if isinstance(each, ast.Constant)}

@@ -7,6 +7,7 @@ import pytest
 from support import EXAMPLES
 
 import bayeswood as bw
+from bayeswood.report.language import Language
 from bayeswood.report.model_view import ModelView
 from bayeswood.report.result_view import ResultView
 
@@ -15,7 +16,7 @@ TARGET = "Tipo de lente"
 
 
 def view_of(model):
-    return ModelView(model._fitted, None, "(missing)")
+    return ModelView(model._fitted, None, Language("en"))
 
 
 def points(model, row, winner, loser):

@@ -9,8 +9,8 @@ from scipy import stats
 
 import bayeswood as bw
 from bayeswood.base.options import choices, declared
-from bayeswood.data.schema import Column, Schema
-from bayeswood.data.table import Table
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions, binned_schema, supervised
 
 every_binning = pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayeswood as bw
-from bayeswood.data.schema import Column, Schema
-from bayeswood.data.table import Table
 from bayeswood.models.smoothing import Smoothing
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.counts import count
 from bayeswood.stats.moments import Grouping, measure
 

@@ -9,9 +9,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import bayeswood as bw
-from bayeswood.data import arrow
+from bayeswood.cells import arrow
 from bayeswood.kernels.binning import assign_bins
-from bayeswood.kernels.counting import add_counts
+from bayeswood.kernels.counts import add_counts
 from bayeswood.stats.binning.unsupervised import weight_by_value
 
 

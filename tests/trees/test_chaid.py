@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy.stats import chi2, chi2_contingency
 
 import bayeswood as bw
-from bayeswood.kernels.merging import log_groupings, log_p_value
+from bayeswood.kernels.chaid_merge import log_groupings, log_p_value
 
 
 def survey(n_classes, seed, n_rows=3000):

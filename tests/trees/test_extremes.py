@@ -9,12 +9,12 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bayeswood as bw
-from bayeswood.data.schema import Column, Schema
-from bayeswood.data.table import Table
-from bayeswood.kernels.descending import Descent
 from bayeswood.kernels.gini import Gini
-from bayeswood.kernels.pruning import Pruner
+from bayeswood.kernels.tree_descent import Descent
+from bayeswood.kernels.tree_error_pruning import Pruner
 from bayeswood.models.tree_rules import tree_rules
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.table import Table
 from bayeswood.trees import grow
 from bayeswood.trees.ranks import Ranked
 

@@ -1,34 +1,33 @@
 """The fitted model, as users hold it."""
 
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 import numpy as np
 import numpy.typing as npt
+import pyarrow as pa
 
-from bayeswood.api.reported import Reported
-from bayeswood.api.scorecard import CutoffOptions, Scorecard, check_cutoff, split_scale
-from bayeswood.api.scoring import SCORING_OPTIONS, answers
+from bayeswood.api.answers import SCORING_OPTIONS, answers, rows_for
+from bayeswood.api.merge import fit_like, merged
+from bayeswood.api.predictions import label_array, write_predictions
+from bayeswood.api.reports import Report, Reported, fragment, model_report
+from bayeswood.api.scorecard import CutoffOptions, Decider, Scorecard, split_scale
 from bayeswood.base.arrays import Floats
-from bayeswood.base.display import Block, Shown
+from bayeswood.base.display import Block, Shown, as_html
 from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, counted, listed, warn
 from bayeswood.base.options import parse
-from bayeswood.data import reading
-from bayeswood.data.encoding import RowEncoder, encode
-from bayeswood.data.readers import ReadOptions
-from bayeswood.data.schema import Level, Schema
-from bayeswood.data.table import Table
+from bayeswood.cells.values import Level
 from bayeswood.models import file
 from bayeswood.models.card import Line
 from bayeswood.models.card_text import WIDTH
-from bayeswood.models.decisions import decide
-from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.predictor import most_probable, warn_of_impossible
 from bayeswood.models.tree import Tree
+from bayeswood.models.tree_text import tree_text
+from bayeswood.schema.coder import RowCoder
+from bayeswood.schema.table import Table, stacked
 
 if TYPE_CHECKING:  # imported when used, to keep start-up short
     from bayeswood.explain.importance import Importance
@@ -48,6 +47,7 @@ class Model(Reported, Shown):
         self._fitted = fitted
         self._predictor = fitted.predictor
         self._schema = fitted.predictor.schema
+        self._lines: list[Line] = getattr(fitted.predictor, "lines", [])
 
     @property
     def method(self) -> str:
@@ -57,7 +57,7 @@ class Model(Reported, Shown):
     @property
     def options(self) -> dict[str, Any]:
         """The method's options, defaults included."""
-        return msgspec.json.decode(msgspec.json.encode(self._fitted.options))  # as in its file
+        return self._fitted.plain_options
 
     @property
     def target(self) -> str:
@@ -90,22 +90,33 @@ class Model(Reported, Shown):
 
     def predict_proba(self, data: Any, *, strict: bool = False, **options: Any) -> Floats:
         """The probability of each class, shape (rows, classes)."""
-        return self._answers(data, strict, parse(options, *SCORING_OPTIONS), np.asarray)
+        return answers(self._fitted, data, strict, parse(options, *SCORING_OPTIONS), lambda _, p: p)
 
     def predict(self, data: Any, *, strict: bool = False, **options: Any) -> npt.NDArray[Any]:
         """The most probable label of each row. The first class wins a tie."""
         how = parse(options, *SCORING_OPTIONS)
-        return self._labels[self._answers(data, strict, how, most_probable)]
+        codes = answers(self._fitted, data, strict, how, lambda _, p: most_probable(p))
+        return label_array(self.classes)[codes]
+
+    def predict_table(self, data: Any, *, strict: bool = False, **options: Any) -> pa.Table:
+        """What `bayeswood predict` writes, as an Arrow table. It takes that command's options.
+
+        The columns are any `id` columns, `prediction`, each `p_<class>`, any score and any reasons.
+        """
+        batches: list[pa.Table] = []
+        write_predictions(self._fitted, data, strict, options, batches.append)
+        return pa.concat_tables(batches)
 
     def predict_one(self, row: Mapping[str, Any], *, strict: bool = False) -> dict[Level, float]:
         """`{label: probability}` for one row. An absent key is a missing value."""
-        if not isinstance(row, dict):
-            row = _as_row(row)
+        if not hasattr(row, "keys"):
+            raise BayeswoodError(f"A row must be a dict of values, not a {type(row).__name__}.")
+        row = row if isinstance(row, dict) else dict(row)
         if not row.keys() >= self._schema.places.keys():
             self._check_keys(row, strict)
         classes = self._schema.classes
         probabilities = np.zeros((1, len(classes)))
-        warn_of_impossible(self._predictor.score(self._encoder.cells(row, strict), probabilities))
+        warn_of_impossible(self._predictor.score(self._coder.cells(row, strict), probabilities))
         return dict(zip(classes, probabilities.tolist()[0], strict=True))
 
     def decide(self, data: Any, *, strict: bool = False, **options: Any) -> npt.NDArray[Any]:
@@ -118,17 +129,10 @@ class Model(Reported, Shown):
         """
         scale, rest = split_scale(options)
         wanted, *how = parse(rest, CutoffOptions, *SCORING_OPTIONS)
-        if wanted.cutoff is not None:
-            check_cutoff(self._schema)
-            card = self.scorecard(**scale)
-            scores = answers(self._fitted, data, strict, how, lambda rows, _: card._scores(rows))
-            decisions = card._decisions(scores, wanted.cutoff)
-        elif scale:
-            raise BayeswoodError(
-                f"Only a cutoff uses {listed(scale)}. Give one, or leave that out."
-            )
-        else:
-            decisions = self._answers(data, strict, how, lambda p: decide(p, self._schema, wanted))
+        if scale and wanted.cutoff is None:
+            raise BayeswoodError(f"Only a cutoff uses {listed(scale)}. Give one, or leave it out.")
+        deciding = Decider(self._fitted, wanted, scale)
+        decisions = answers(self._fitted, data, strict, how, lambda *rows: deciding(*rows)[0])
         return np.array([*self.classes, None], object)[decisions]
 
     def explain(self, data: Any, *, strict: bool = False, **options: Any) -> "Explanation":
@@ -138,7 +142,10 @@ class Model(Reported, Shown):
         if isinstance(data, Mapping):
             self._check_keys(data, strict)
             data = [dict.fromkeys(self.attributes) | dict(data)]
-        return Explanation(self._predictor, self._table(data, strict, options))
+        dataset, schema = rows_for(self._fitted, data, strict, parse(options, *SCORING_OPTIONS))
+        parts: list[Table] = []
+        dataset.each("Reading", schema, lambda rows, table, start: table, parts.append)
+        return Explanation(self._predictor, stacked(parts))
 
     def importance(self) -> "Importance":
         """The attributes and interactions, ranked, and the attributes that were dropped."""
@@ -169,9 +176,7 @@ class Model(Reported, Shown):
 
         The cuts and structure stay, and new levels and classes are added.
         """
-        from bayeswood.api.pooling import fit_like, merge
-
-        return merge(self, fit_like(self._fitted, data, options))
+        return Model(merged([self._fitted, fit_like(self._fitted, data, options)]))
 
     def export(self, language: str, **options: Any) -> str:
         """Source code with no dependencies, in `python`, `javascript`, `csharp`, `c` or `sql`."""
@@ -195,29 +200,9 @@ class Model(Reported, Shown):
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_text, (file.dumps(self._fitted),)
 
-    def _answers(
-        self, data: Any, strict: bool, options: Any, answer: Callable[[Floats], npt.NDArray[Any]]
-    ) -> npt.NDArray[Any]:
-        return answers(self._fitted, data, strict, options, lambda _, p: answer(p))
-
-    def _table(self, data: Any, strict: bool, options: Mapping[str, Any]) -> Table:
-        read_options = parse(options, ReadOptions)[0]
-        rows = reading.read(data, read_options, self._fitted.roles, self._schema)
-        return encode(rows, Schema(self._schema.attributes), strict)
-
-    @property
-    def _lines(self) -> list[Line]:
-        """Those of a card; any other model has none."""
-        return self._predictor.lines if isinstance(self._predictor, FactorModel) else []
-
     @cached_property
-    def _encoder(self) -> RowEncoder:
-        return RowEncoder(self._schema)
-
-    @cached_property
-    def _labels(self) -> npt.NDArray[Any]:
-        kinds = set(map(type, self.classes))
-        return np.array(self.classes, object if str in kinds or len(kinds) > 1 else None)
+    def _coder(self) -> RowCoder:
+        return RowCoder(self._schema)
 
     def _check_keys(self, row: Mapping[str, Any], strict: bool) -> None:
         known = {*self._fitted.offered, *self._fitted.roles.set_aside, self.target}
@@ -252,8 +237,16 @@ class Model(Reported, Shown):
 
     def _blocks(self) -> list[Block]:
         # A tree prints as J48's text and nothing else, so that the two can be compared.
-        summary = [] if isinstance(self._predictor, Tree) else self._summary()
-        return [*summary, *self._predictor.blocks()]
+        if isinstance(self._predictor, Tree):
+            return [tree_text(self._predictor)]
+        return [*self._summary(), *self._predictor.blocks()]
+
+    def _report(self, lang: str) -> Report:
+        return model_report(self._fitted, lang)
+
+    def _repr_html_(self) -> str:
+        printed = f"<details><summary>As printed</summary>{as_html(self._blocks())}</details>"
+        return fragment(self._fitted, None) + printed
 
     def __repr__(self) -> str:
         used = counted(len(self.attributes), "attribute")
@@ -276,11 +269,3 @@ def _card_summary(heading: str, sample_size: int | None, dropped: list[str]) -> 
 
 def _from_text(text: bytes) -> Model:
     return Model(file.loads(text))
-
-
-def _as_row(row: Any) -> dict[str, Any]:
-    if not hasattr(row, "keys"):
-        raise BayeswoodError(
-            f"A row must be a dict of column and value, not a {type(row).__name__}."
-        )
-    return dict(row)

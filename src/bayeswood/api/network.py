@@ -9,21 +9,22 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from bayeswood.api.job import job_of
-from bayeswood.api.network_answers import DiscreteAnswers, GaussianAnswers, QueryOptions
-from bayeswood.api.network_rows import complete_rows, rows_under
-from bayeswood.api.network_text import overview, summary
+from bayeswood.api.job import Job, job_of
 from bayeswood.base.display import Block, Shown
 from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, listed
 from bayeswood.base.options import AtLeastZero, Names, option, parse
 from bayeswood.base.work import Seed, using_threads
-from bayeswood.data.schema import Level
-from bayeswood.graphs import dag, files
-from bayeswood.graphs.constraints import place_of
-from bayeswood.graphs.discrete import Discrete
-from bayeswood.graphs.equivalence import pattern_of
-from bayeswood.graphs.files import dot, native
+from bayeswood.cells.values import Level
+from bayeswood.networks import dag, files
+from bayeswood.networks.answers import DiscreteAnswers, GaussianAnswers, QueryOptions
+from bayeswood.networks.constraints import place_of
+from bayeswood.networks.discrete import Discrete
+from bayeswood.networks.equivalence import pattern_of
+from bayeswood.networks.files import dot, native
+from bayeswood.networks.node_rows import NodeRows, rows_under, settled_part
+from bayeswood.networks.text import overview, summary
+from bayeswood.schema.columns import Schema
 from bayeswood.stats.counts import MOST_CELLS
 from bayeswood.stats.scores import Score
 
@@ -180,10 +181,8 @@ class Network(Shown):
         """Each node's part of `score`. It takes roles, reading options and the score's own."""
         job, (chosen,) = job_of({**options, "score": score}, Score)
         with using_threads(job.run.threads):
-            table = complete_rows(rows_under(job, data, self._network.schema, strict))
-        scores = self._answers.scores(table, chosen)
-        parts = (scores.of(*family) for family in enumerate(self._network.graph))
-        return dict(zip(self.nodes, parts, strict=True))
+            rows = node_rows(job, data, self._network.schema, strict)
+            return dict(zip(self.nodes, self._answers.scores(rows, chosen), strict=True))
 
     def save(self, path: PathLike) -> None:
         """Write `.json`, `.bif`, `.bifxml` (or `.xml`) or `.dot`, as the name's ending says."""
@@ -227,6 +226,13 @@ class Network(Shown):
 
     def __repr__(self) -> str:
         return f"<{summary(self._stored)}>"
+
+
+def node_rows(job: Job, data: Any, nodes: Schema, strict: bool) -> NodeRows:
+    """The rows of `data`, under nodes that are known."""
+    dataset = job.dataset(data, None, settled_part(nodes), nodes.names)
+    job.roles.check(dataset.synopsis.column_names)
+    return rows_under(dataset, nodes, strict, job.run.seed)
 
 
 def from_log(log_probability: float) -> float:

@@ -1,20 +1,20 @@
-"""A method with its rows and options: what is evaluated, and what a report must repeat."""
+"""A method with its rows and options: what is fitted or evaluated, and what a report repeats."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bayeswood.api.fitting import fit_source
+import numpy as np
+
 from bayeswood.api.job import Job
-from bayeswood.api.model import Model
+from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.base.options import as_dict
 from bayeswood.base.work import using_threads
-from bayeswood.data.reading import source_name
-from bayeswood.data.table import Table
-from bayeswood.data.training import Training
-from bayeswood.engines.source import MemorySource, Source
+from bayeswood.datasets.inputs import source_name
+from bayeswood.datasets.source import Source
 from bayeswood.methods import learner_of
-from bayeswood.models.predictor import Predictor
+from bayeswood.models.file import Fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,27 +26,39 @@ class Run:
 
     job: Job
     source: Source
-    training: Training
     data_name: str | None
     method: str
     options: Any
     more_options: tuple[Any, ...] = ()
     in_memory: tuple[str, ...] = ()
 
-    def learn(self, table: Table) -> Predictor:
-        """Fit on some of the rows."""
-        if table is self.training.table:  # which may be a sample that stands for them all
-            return self.learn_from(self.source)
-        return self.learn_from(MemorySource(table, self.job.run.seed))
-
-    def learn_from(self, source: Source) -> Predictor:
-        """Fit on the rows of a source."""
-        return learner_of(self.method).learn(source, self.options)
-
-    def fit(self) -> Model:
+    def fit(self) -> Fitted:
         """Fit on all of them."""
+        source = taught = self.source
+        sample_size, present = self.sample_size(), np.flatnonzero(source.class_weights())
+        if len(present) == 1:
+            only = source.schema.classes[present[0]]
+            warn(f"Every row has the class {only!r}, so the model gives every row the same answer.")
+            if learner_of(self.method).needs != "counts":  # one of counts can still be updated
+                taught = Source.of(source.rows().under(source.schema.select(())), source.seed)
         with using_threads(self.job.run.threads):
-            return fit_source(self.source, self.training, self.method, self.options)
+            predictor = learner_of(self.method).learn(taught, self.options)
+        how = (self.method, as_dict(self.options), source.seed, source.roles, source.n_rows)
+        offered = tuple(source.schema.places)
+        return Fitted(*how, offered, predictor, sample_size, source.mean_survey_weight)
+
+    def sample_size(self) -> int | None:
+        """The rows in memory, if they are only a sample. The user is told what that means."""
+        source, needs = self.source, learner_of(self.method).needs
+        if not source.is_sampled:
+            return None
+        if needs == "rows":
+            raise BayeswoodError(
+                f"{self.method} keeps all its rows, and these {source.n_rows:,} do not fit in the "
+                f"memory allowed. Use another method, or allow more, as in {source.allowance()}."
+            )
+        source.warn_of_sample(None if needs == "counts" else f"The {self.method} model")
+        return len(source.rows())
 
 
 def file_name(data: Any) -> str | None:

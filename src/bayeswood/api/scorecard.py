@@ -8,22 +8,21 @@ import numpy as np
 import numpy.typing as npt
 from msgspec.structs import replace
 
-from bayeswood.api.scoring import SCORING_OPTIONS, answers
+from bayeswood.api.answers import SCORING_OPTIONS, answers
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.display import Block, Shown
 from bayeswood.base.messages import BayeswoodError, listed, warn
 from bayeswood.base.options import Names, as_dict, declared, option, parse
-from bayeswood.data.schema import Level, Schema
-from bayeswood.data.table import Table
+from bayeswood.cells.values import Level
 from bayeswood.models.card import Scale, ScaleOptions, Score
-from bayeswood.models.decisions import DecisionOptions, class_code
+from bayeswood.models.decisions import DecisionOptions, class_code, decide
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.table import Table
 
 if TYPE_CHECKING:  # imported when used, to keep start-up short
     from bayeswood.explain.points import Points
-
-_ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -96,16 +95,7 @@ class Scorecard(Shown):
         return {"good": self.good, "base": base, "tables": tables} | self._points.details()
 
     def _scores(self, table: Table) -> npt.NDArray[Any]:
-        table = table.under(Schema(self._schema.attributes))
-        starts = range(0, len(table) or 1, _ROWS_AT_ONCE)
-        return np.concatenate(
-            [self._points.of(table.cells(slice(at, at + _ROWS_AT_ONCE))) for at in starts]
-        )
-
-    def _decisions(self, scores: npt.NDArray[Any], cutoff: float) -> Indices:
-        good = self._points.scale.good
-        assert good is not None
-        return np.where(scores >= cutoff, good, 1 - good)
+        return self._points.of(table.under(Schema(self._schema.attributes)).cells())
 
     def _blocks(self) -> list[Block]:
         return self._points.blocks()
@@ -117,13 +107,27 @@ def split_scale(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, A
     return scale, {name: value for name, value in options.items() if name not in scale}
 
 
-def check_cutoff(schema: Schema) -> None:
-    """Refuse a cut-off where there is no single score."""
-    if len(schema.classes) != 2:
-        raise BayeswoodError(
-            f"cutoff needs two classes, since it is about one score, and {schema.target!r} has "
-            f"{len(schema.classes)}. Leave it out, or decide by costs."
-        )
+class Decider:
+    """Decides by the probabilities or by a cut-off. It has a `card` if scores are needed."""
+
+    def __init__(
+        self, fitted: Fitted, wanted: CutoffOptions, scale: Any, scored: bool = False
+    ) -> None:
+        self._schema, self._wanted = (schema := fitted.predictor.schema), wanted
+        if wanted.cutoff is not None and len(schema.classes) != 2:
+            raise BayeswoodError(
+                f"cutoff needs two classes, since it is about one score, and {schema.target!r} has "
+                f"{len(schema.classes)}. Leave it out, or decide by costs."
+            )
+        self.card = Scorecard(fitted, scale) if scored or wanted.cutoff is not None else None
+
+    def __call__(self, table: Table, probabilities: Floats) -> tuple[Indices, npt.NDArray[Any]]:
+        """Each row's decision, and its scores."""
+        scores = np.zeros((len(table), 0)) if self.card is None else self.card._scores(table)
+        if self.card is None or self._wanted.cutoff is None:
+            return decide(probabilities, self._schema, self._wanted), scores
+        good = self.card._points.scale.good or 0
+        return np.where(scores >= self._wanted.cutoff, good, 1 - good), scores
 
 
 def _points_of(fitted: Fitted, given: Mapping[str, Any]) -> "Points":

@@ -1,6 +1,7 @@
-"""Names for the array types used throughout."""
+"""Names for the array types used throughout, and records of sums."""
 
-from typing import Any, TypeAlias
+from dataclasses import dataclass, fields
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -9,3 +10,14 @@ Floats: TypeAlias = np.ndarray[tuple[Any, ...], np.dtype[np.float64]]
 Ints: TypeAlias = np.ndarray[tuple[Any, ...], np.dtype[np.int32]]
 Indices: TypeAlias = np.ndarray[tuple[Any, ...], np.dtype[np.intp]]
 Mask: TypeAlias = np.ndarray[tuple[Any, ...], np.dtype[np.bool_]]
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """A record of sums over rows. Those of two batches add up, field by field, to those of both."""
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+
+    def __truediv__(self, times: int) -> Self:
+        return type(self)(*(getattr(self, field.name) / times for field in fields(self)))

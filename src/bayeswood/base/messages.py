@@ -5,15 +5,17 @@ import logging
 import shlex
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeVar
 
+T = TypeVar("T")
 LOGGER = logging.getLogger("bayeswood")
 ON_COMMAND_LINE: ContextVar[bool] = ContextVar("on_command_line", default=False)
-_QUIET: ContextVar[bool] = ContextVar("quiet", default=False)
+Listener = Callable[[Literal["Warning", "Note"], str], object]
+_LISTENER: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _PACKAGE = str(Path(__file__).parent.parent)
 
 
@@ -27,7 +29,9 @@ class BayeswoodWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `BayeswoodWarning` that points at the user's own line."""
-    if not _QUIET.get():
+    if listener := _LISTENER.get():
+        listener("Warning", message)
+    else:
         warnings.warn(message, BayeswoodWarning, stacklevel=_first_outside_frame())
 
 
@@ -40,18 +44,30 @@ def _first_outside_frame() -> int:
 
 def note(message: str) -> None:
     """Say what was detected or decided. The command line prints it; a program can log it."""
-    if not _QUIET.get():
+    if listener := _LISTENER.get():
+        listener("Note", message)
+    else:
         LOGGER.info(message)
 
 
 @contextmanager
-def quiet() -> Iterator[None]:
-    """Hold back warnings and notes in this thread, as inside a fold of a cross-validation."""
-    token = _QUIET.set(True)
+def holding(variable: ContextVar[T], value: T) -> Iterator[None]:
+    """Set the variable inside the block: for this job and its threads, and for no other."""
+    token = variable.set(value)
     try:
         yield
     finally:
-        _QUIET.reset(token)
+        variable.reset(token)
+
+
+def listening(listener: Listener) -> AbstractContextManager[None]:
+    """Hand the block's warnings and notes to `listener`, in place of the process's channels."""
+    return holding(_LISTENER, listener)
+
+
+def quiet() -> AbstractContextManager[None]:
+    """Hold back warnings and notes, as inside a fold of a cross-validation."""
+    return listening(lambda kind, message: None)
 
 
 def as_typed(option: str, value: Any = True, *, of_method: bool = False) -> str:

@@ -5,15 +5,16 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
+from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
-from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.base.messages import BayeswoodError, as_typed, holding
 from bayeswood.base.options import AtLeastOne, option
 
 T = TypeVar("T")
@@ -27,7 +28,8 @@ _MOST_BATCHES_AT_ONCE = 8  # so that memory does not grow with the number of pro
 
 PROGRESS_DISPLAY: ContextVar[ProgressDisplay | None] = ContextVar("progress", default=None)
 _THREADS: ContextVar[int | None] = ContextVar("threads", default=None)
-_CANCEL: ContextVar[bytearray | None] = ContextVar("cancel", default=None)
+_JOB_CANCEL: ContextVar[bytearray | None] = ContextVar("job_cancel", default=None)
+_CANCEL: ContextVar[bytearray | None] = ContextVar("cancel", default=None)  # set in a worker
 
 
 @dataclass(frozen=True)
@@ -78,14 +80,14 @@ class Cancelled(Exception):
     """Ends a worker whose job was interrupted or has failed elsewhere."""
 
 
-@contextmanager
-def using_threads(threads: int | None) -> Iterator[None]:
+def using_threads(threads: int | None) -> AbstractContextManager[None]:
     """Limit the parallel work inside the block to `threads`."""
-    token = _THREADS.set(threads or _THREADS.get())
-    try:
-        yield
-    finally:
-        _THREADS.reset(token)
+    return holding(_THREADS, threads or _THREADS.get())
+
+
+def cancellable(flag: bytearray) -> AbstractContextManager[None]:
+    """The job in the block raises `Cancelled` soon after any thread sets the flag's one byte."""
+    return holding(_JOB_CANCEL, flag)
 
 
 def thread_count() -> int:
@@ -96,7 +98,7 @@ def thread_count() -> int:
 
 def cancel_flag() -> bytearray:
     """One byte that turns non-zero when the job is to stop. A long kernel polls it and returns."""
-    return _CANCEL.get() or bytearray(1)
+    return _CANCEL.get() or _JOB_CANCEL.get() or bytearray(1)
 
 
 def check_cancelled() -> None:
@@ -132,28 +134,33 @@ def run_tasks(run: Callable[[T], Iterable[T]], tasks: Iterable[T], cells: float)
             waiting.extend(run(waiting.pop()))
         return
 
-    cancel = bytearray(1)
     finished: SimpleQueue[Future[Iterable[T]]] = SimpleQueue()
 
-    def in_worker(task: T) -> Iterable[T]:
-        _CANCEL.set(cancel)
-        return run(task)
-
     def submit(new_tasks: Iterable[T]) -> int:
-        futures = [pool.submit(copy_context().run, in_worker, task) for task in new_tasks]
+        futures = [start(partial(run, task)) for task in new_tasks]
         for future in futures:
             future.add_done_callback(finished.put)
         return len(futures)
 
-    pool = ThreadPoolExecutor(thread_count())
-    try:
+    with _workers(thread_count()) as start:
         pending = submit(tasks)
         while pending:
-            try:  # Windows does not interrupt a wait that has no time limit.
-                future = finished.get(timeout=0.2)
-            except Empty:
-                continue
-            pending += submit(future.result()) - 1
+            check_cancelled()
+            with suppress(Empty):  # Windows does not interrupt a wait that has no time limit.
+                pending += submit(finished.get(timeout=0.2).result()) - 1
+
+
+@contextmanager
+def _workers(threads: int) -> Iterator[Callable[[Callable[[], Any]], Future[Any]]]:
+    """What starts a task on one of some threads. Leaving the block cancels those that remain."""
+    cancel, pool = bytearray(1), ThreadPoolExecutor(threads)
+
+    def in_worker(task: Callable[[], R]) -> R:
+        _CANCEL.set(cancel)
+        return task()
+
+    try:
+        yield lambda task: pool.submit(copy_context().run, in_worker, task)
     finally:
         cancel[0] = 1
         pool.shutdown(cancel_futures=True)
@@ -161,13 +168,7 @@ def run_tasks(run: Callable[[T], Iterable[T]], tasks: Iterable[T], cells: float)
 
 def parallel_stream(tasks: Iterable[Callable[[], R]], receive: Callable[[R], object]) -> None:
     """Run a few tasks at a time. `receive` gets each result, in order, in this thread."""
-    cancel = bytearray(1)
-    threads = min(thread_count(), _MOST_BATCHES_AT_ONCE)
-    running: deque[Future[R]] = deque()
-
-    def in_worker(task: Callable[[], R]) -> R:
-        _CANCEL.set(cancel)
-        return task()
+    threads, running = min(thread_count(), _MOST_BATCHES_AT_ONCE), deque[Future[R]]()
 
     def finish(down_to: int) -> None:
         while len(running) > down_to:
@@ -175,15 +176,11 @@ def parallel_stream(tasks: Iterable[Callable[[], R]], receive: Callable[[R], obj
             if wait([running[0]], timeout=0.2).done:
                 receive(running.popleft().result())
 
-    pool = ThreadPoolExecutor(threads)
-    try:
+    with _workers(threads) as start:
         for task in tasks:
-            running.append(pool.submit(copy_context().run, in_worker, task))
+            running.append(start(task))
             finish(threads + 1)
         finish(0)
-    finally:
-        cancel[0] = 1
-        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager
@@ -193,9 +190,6 @@ def progress(label: str, total: float) -> Iterator[Advance]:
     Only the outermost job is shown.
     """
     display = PROGRESS_DISPLAY.get()
-    token = PROGRESS_DISPLAY.set(None)
-    try:
-        with display(label, total) if display else nullcontext(lambda _: None) as advance:
-            yield advance
-    finally:
-        PROGRESS_DISPLAY.reset(token)
+    shown = display(label, total) if display else nullcontext(lambda _: None)
+    with holding(PROGRESS_DISPLAY, None), shown as advance:
+        yield advance

@@ -8,17 +8,17 @@ from itertools import compress
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
-from bayeswood.base.limits import CellLimit
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, warn
 from bayeswood.base.options import Names
+from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import cancel_flag, check_cancelled, parallel_map, progress
 from bayeswood.bayes.naive import CountOptions
 from bayeswood.bayes.parameters import count_model, family, prior_family
-from bayeswood.data.schema import Schema
-from bayeswood.data.table import Table
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
 from bayeswood.kernels.pairs import Pairs
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.binning import binned_schema
 
 MOST_ATTRIBUTES = 5000

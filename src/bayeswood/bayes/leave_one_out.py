@@ -9,17 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Ints
-from bayeswood.base.limits import CellLimit
 from bayeswood.base.messages import BayeswoodError, as_typed, note
 from bayeswood.base.options import Names
+from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import parallel_map, progress
 from bayeswood.bayes.naive import CountOptions
 from bayeswood.bayes.parameters import Family, count_model, family, prior_family, smoothing_of
-from bayeswood.data.schema import Schema
-from bayeswood.data.table import Table
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.left_out import SAME_WEIGHT, Scorer, packed, prior_line, rows_of
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.binning import binned_schema
 from bayeswood.stats.counts import MOST_CELLS, shape_of
 
@@ -65,7 +65,9 @@ def searched_rows(source: Source, options: SearchOptions, most_attributes: int) 
     width = max(len(schema.attributes), 1)
     terms = width * len(schema.classes)
     in_time = max(_MOST_WORK // (terms * width), _LEAST_ROWS)
-    rows = source.sample(max(min(_MOST_TERMS // terms, in_time), 1))
+    rows, most = source.rows(), max(min(_MOST_TERMS // terms, in_time), 1)
+    if len(rows) > most:
+        rows = rows.take(np.sort(np.random.RandomState(source.seed).permutation(len(rows))[:most]))
     if len(rows) < source.n_rows:
         note(f"The search looks at {len(rows):,} of the rows. The tables count them all.")
     return rows.under(schema)

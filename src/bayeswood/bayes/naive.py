@@ -7,11 +7,11 @@ import numpy as np
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import option
 from bayeswood.bayes.parameters import SmoothingOptions, count_model, family, prior_family
-from bayeswood.data.schema import Schema
-from bayeswood.data.table import Table
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
 from bayeswood.models.density import Distribution
-from bayeswood.models.factor_model import Curve, FactorModel, Plan
+from bayeswood.models.factor_model import DensityPlan, FactorModel, Plan
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions, binned_schema, check_numeric, with_special
 from bayeswood.stats.binning.unsupervised import equal_frequency, midpoints, weight_by_value
 from bayeswood.stats.moments import Grouping
@@ -44,7 +44,7 @@ def naive_bayes(source: Source, options: NaiveOptions, only: Schema | None = Non
 
     def plan(name: str) -> Plan:
         if name in unbinned:
-            return Curve(unbinned[name], _grouping(rows, name, unbinned[name]))
+            return DensityPlan(unbinned[name], _grouping(rows, name, unbinned[name]))
         return family(schema, (name,))
 
     return count_model(source, schema, [[prior_family(schema), *map(plan, schema.places)]], options)

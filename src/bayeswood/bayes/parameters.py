@@ -8,19 +8,25 @@ from typing import Any, Literal
 
 from bayeswood.base.messages import BayeswoodError, listed
 from bayeswood.base.options import Names, NonNegative, Positive, option
-from bayeswood.data.schema import Schema
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
 from bayeswood.models.decisions import class_code
-from bayeswood.models.factor_model import Curve, FactorModel, Plan, model_of_tallies, tally_all
+from bayeswood.models.factor_model import (
+    DensityPlan,
+    FactorModel,
+    Plan,
+    model_of_tallies,
+    tally_all,
+)
 from bayeswood.models.factor_model import Family as Family
-from bayeswood.models.smoothing import Smoothing
+from bayeswood.models.smoothing import ALPHA_HELP, Smoothing
+from bayeswood.schema.columns import Schema
 
 
 @dataclass(frozen=True)
 class SmoothingOptions:
     """The options of every method whose tables are smoothed counts."""
 
-    alpha: NonNegative = option(1.0, "Added to every count; 1 is Laplace's rule and 0 adds none.")
+    alpha: NonNegative = option(1.0, ALPHA_HELP)
     smoothing_k: Literal["levels", "attributes"] | Positive = option(
         "levels", "The k of (count + alpha) / (class count + alpha * k), or a number."
     )
@@ -46,7 +52,7 @@ def count_model(
     """Count every row for each member's terms. Attributes in no term are left out."""
     plans = dict.fromkeys([prior_family(schema), *chain(*members)])
     scopes = list(dict.fromkeys(each.scope for each in plans if isinstance(each, Family)))
-    groupings = [each.grouping for each in plans if isinstance(each, Curve)]
+    groupings = [each.grouping for each in plans if isinstance(each, DensityPlan)]
     schema = schema.select([*chain(*scopes), *(each.attribute for each in groupings)])
     smoothing = smoothing_of(schema, options)
     tallies = source.total(partial(tally_all, schema, scopes, groupings))

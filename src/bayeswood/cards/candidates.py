@@ -11,9 +11,9 @@ import numpy.typing as npt
 
 from bayeswood.base.arrays import Floats, Mask
 from bayeswood.cards.round_numbers import FEW_VALUES, round_steps, roundest, with_round_cuts
-from bayeswood.data.schema import Column, Schema
-from bayeswood.data.table import Table
 from bayeswood.models.card import Clause, Slope
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.binning.unsupervised import weight_by_value
 
 Bins = npt.NDArray[np.uint8]
@@ -28,7 +28,7 @@ RANGE_CHARGE = 1.1
 _CHARGE_PER_LEVEL = 0.04
 
 
-class Condition(NamedTuple):
+class BinCondition(NamedTuple):
     """Some bins of the attribute at `place`."""
 
     place: int
@@ -47,7 +47,7 @@ class Ramp(NamedTuple):
 class Feature:
     """What a line multiplies its points by. With no conditions and no ramp, it is the constant."""
 
-    conditions: tuple[Condition, ...] = ()
+    conditions: tuple[BinCondition, ...] = ()
     ramp: Ramp | None = None
 
     @cached_property
@@ -55,7 +55,7 @@ class Feature:
         return (self.ramp.place,) if self.ramp else tuple(c.place for c in self.conditions)
 
 
-class Attribute:
+class BinnedAttribute:
     """Its first `n_plain` bins are ranges or levels, and the last is for a missing value.
 
     Between them come a numeric attribute's special codes, or one bin for a nominal one's rare
@@ -82,9 +82,6 @@ class Attribute:
         """The conditions on offer. `means` is the mean target of each bin, (bins, classes)."""
         lower = [frozenset(range(cut)) for cut in range(1, self.n_plain)]
         return [*(self.plain - bins for bins in lower), *lower, frozenset([self.missing])]
-
-    def ramps(self) -> list[Ramp]:
-        return []
 
     def parents(self) -> list[BinSet]:
         """Conditions that a rule may start from even if no line has them: the quartiles."""
@@ -118,7 +115,7 @@ class Attribute:
         return list(map(frozenset, atoms.values()))
 
 
-class Numbers(Attribute):
+class Numbers(BinnedAttribute):
     """A numeric attribute. If the user gave it `cuts`, it has no others, and so no slopes."""
 
     def __init__(self, place: int, column: Column, rows: Table) -> None:
@@ -199,7 +196,7 @@ class Numbers(Attribute):
         return slopes
 
 
-class Levels(Attribute):
+class Levels(BinnedAttribute):
     """A nominal attribute. `order` has its codes in rising order, if they have one."""
 
     def __init__(self, place: int, column: Column, rows: Table, order: tuple[int, ...]) -> None:

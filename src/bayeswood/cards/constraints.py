@@ -7,15 +7,15 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
 from bayeswood.base.messages import BayeswoodError, as_typed
-from bayeswood.cards.candidates import Attribute, Condition, Feature, Numbers, Ramp
-from bayeswood.data.table import Table
+from bayeswood.cards.candidates import BinCondition, BinnedAttribute, Feature, Numbers, Ramp
 from bayeswood.kernels.newton import Features
+from bayeswood.schema.table import Table
 
 TWIN_CORRELATION = 0.98  # of ranks
 _ROUNDING = 1e-9
 
 
-class Constraints:
+class CardConstraints:
     """`signs` says which way the one logit may move along each attribute; 0 is either.
 
     A line rests on a share of `least` or more of the `pool`. The attributes at `kept` need one.
@@ -23,7 +23,7 @@ class Constraints:
 
     def __init__(
         self,
-        attributes: Sequence[Attribute],
+        attributes: Sequence[BinnedAttribute],
         pool: Table,
         least: float,
         signs: Mapping[int, int],
@@ -33,7 +33,7 @@ class Constraints:
         self.least = max(least - _ROUNDING, _ROUNDING)
         self._shares = pool.weights / pool.weights.sum()
         self.special = [
-            Feature((Condition(a.place, frozenset([code])),))
+            Feature((BinCondition(a.place, frozenset([code])),))
             for a in attributes
             if isinstance(a, Numbers)
             for code in range(a.n_plain, a.missing)

@@ -7,17 +7,20 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.bayes.refined.grid import balanced_rows
-from bayeswood.bayes.sampling import distinct_rows
-from bayeswood.cards.candidates import Attribute
-from bayeswood.data.schema import Schema
-from bayeswood.data.table import Table
-from bayeswood.engines.source import Source
+from bayeswood.bayes.subsamples import distinct_rows
+from bayeswood.cards.candidates import BinnedAttribute
+from bayeswood.datasets.source import Source
 from bayeswood.kernels.card_gains import nearest_rows
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.table import Table
 
 MOST_POOLED = 50_000  # rows that cuts and shares are found from
 MOST_ROWS = 12_000  # in a lesson; the teacher's answers have no noise to average out
+_BYTES_PER_SCORE = 1200  # the search holds four arrays for the best card of each size
+_LEAST_BUDGET = 200_000_000
 MOST_MADE_UP = 6_000
+_MADE_UP_SCORES = 30_000  # rows times classes
 MADE_UP_WEIGHT = 0.35
 _MOST_TRIED = 300
 _NEIGHBOURS = 10
@@ -40,7 +43,11 @@ def pooled_rows(source: Source, schema: Schema, totals: Floats) -> Table:
 
 
 def lesson_of(
-    teacher: FactorModel, present: Indices, pool: Table, attributes: Sequence[Attribute], seed: int
+    teacher: FactorModel,
+    present: Indices,
+    pool: Table,
+    attributes: Sequence[BinnedAttribute],
+    source: Source,
 ) -> Lesson:
     """A sample of many rows; or all of a few, and made-up rows that fill the gaps between them."""
 
@@ -48,30 +55,33 @@ def lesson_of(
         probabilities = teacher.probabilities(rows)[:, present]
         return np.ascontiguousarray((probabilities / probabilities.sum(axis=1, keepdims=True)).T)
 
-    random = np.random.RandomState(seed)
-    if len(pool) > MOST_ROWS:
+    random = np.random.RandomState(source.seed)
+    most = min(MOST_ROWS, max(source.budget, _LEAST_BUDGET) // (_BYTES_PER_SCORE * len(present)))
+    if len(pool) > most:
         targets = answers(pool)
-        chosen, chances = _importance_sample(pool.weights, targets, random)
+        chosen, chances = _importance_sample(pool.weights, targets, most, random)
         rows = Table(pool.schema, pool.take(chosen).arrays, pool.weights[chosen] / chances)
         return Lesson(rows, np.ascontiguousarray(targets[:, chosen]))
-    if n_more := min(MOST_MADE_UP, MOST_ROWS - len(pool)):
+    if n_more := min(
+        MOST_MADE_UP, most - len(pool), _MADE_UP_SCORES // len(present), 30 * len(pool)
+    ):
         pool = _with_mixtures(pool, attributes, n_more, random)
     return Lesson(pool, answers(pool))
 
 
 def _importance_sample(
-    weights: Floats, targets: Floats, random: np.random.RandomState
+    weights: Floats, targets: Floats, most: int, random: np.random.RandomState
 ) -> tuple[Indices, Floats]:
     """Rows, and the chance that each had. One whose class is in doubt says more."""
     deviation = np.sqrt((targets * (1 - targets)).sum(axis=0))
     sizes = weights * (deviation + np.average(deviation, weights=weights) / 2 + 1e-9)
-    chances = np.minimum(sizes * MOST_ROWS / sizes.sum(), 1)
+    chances = np.minimum(sizes * most / sizes.sum(), 1)
     chosen = np.flatnonzero(random.random_sample(len(chances)) < chances)
     return chosen, chances[chosen]
 
 
 def _with_mixtures(
-    pool: Table, attributes: Sequence[Attribute], n_more: int, random: np.random.RandomState
+    pool: Table, attributes: Sequence[BinnedAttribute], n_more: int, random: np.random.RandomState
 ) -> Table:
     """Each new row takes each value from a real row or from a near one (MUNGE: Bucila, 2006)."""
     order = random.permutation(len(pool))

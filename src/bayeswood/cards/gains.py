@@ -12,15 +12,15 @@ from bayeswood.base.work import parallel_map
 from bayeswood.cards.candidates import (
     MOST_IN_GROUP,
     RANGE_CHARGE,
+    BinCondition,
     BinSet,
-    Condition,
     Feature,
     Numbers,
 )
-from bayeswood.cards.constraints import Constraints, allowed_ramps
+from bayeswood.cards.constraints import CardConstraints, allowed_ramps
 from bayeswood.cards.distillation import Lesson
 from bayeswood.cards.options import CardOptions
-from bayeswood.cards.regression import RIDGE, Regression, Values, ridge_of
+from bayeswood.cards.regression import RIDGE, LogisticFit, Values, ridge_of
 from bayeswood.kernels.card_gains import best_splits, candidate_sums, histograms, masked_sums
 
 RULE_CHARGE = 1.2  # for each condition after the first
@@ -50,14 +50,16 @@ class Terms(NamedTuple):
 class _Singles:
     """The lines on one attribute alone: its conditions, then its ramps."""
 
-    def __init__(self, constraints: Constraints, place: int, means: Floats, slopes: bool) -> None:
+    def __init__(
+        self, constraints: CardConstraints, place: int, means: Floats, slopes: bool
+    ) -> None:
         self._constraints, self._place = constraints, place
         attribute = constraints.attributes[place]
         groups = attribute.groups(means)
         self._marks = np.array(list(map(attribute.marks, groups))).reshape(-1, attribute.size)
-        self.features = [Feature((Condition(place, bins),)) for bins in groups]
-        self.heights, ramps = self._marks.astype(float), attribute.ramps() if slopes else []
-        if ramps and isinstance(attribute, Numbers):
+        self.features = [Feature((BinCondition(place, bins),)) for bins in groups]
+        self.heights, ramps = self._marks.astype(float), []
+        if slopes and isinstance(attribute, Numbers) and (ramps := attribute.ramps()):
             self.heights = np.vstack([self.heights, *map(attribute.heights, ramps)])
             self.features += [Feature(ramp=ramp) for ramp in ramps]
         self._ends = np.array([(ramp.low, ramp.high) for ramp in ramps]).reshape(-1, 2).T
@@ -75,7 +77,7 @@ class Candidates:
     use do not explain: the Schur complement of their Hessian.
     """
 
-    def __init__(self, lesson: Lesson, constraints: Constraints, options: CardOptions) -> None:
+    def __init__(self, lesson: Lesson, constraints: CardConstraints, options: CardOptions) -> None:
         self._constraints, self._max_conditions = constraints, options.max_conditions
         self._attributes = attributes = constraints.attributes
         self._bins = np.array([attribute.bins_of(lesson.rows) for attribute in attributes])
@@ -120,7 +122,7 @@ class Candidates:
         return Terms(ridge_of(feature, self._n_logits), charge, self._constraints.sign(feature))
 
     def offers(
-        self, fit: Regression, only: int | None = None, thorough: bool = False
+        self, fit: LogisticFit, only: int | None = None, thorough: bool = False
     ) -> Iterator[Offer]:
         """The lines that may be added, best first. `only` asks for any on that one attribute."""
         barred = self._constraints.barred(fit.features)
@@ -164,7 +166,7 @@ class Candidates:
             self._rules = [features[at] for at in ranked[ranked >= len(self._places)][:KEPT_RULES]]
         return (Offer(float(gains[at]), features[at]) for at in ranked)
 
-    def _sums(self, fit: Regression, k: int, stacked: Values, masks: np.ndarray) -> Floats:
+    def _sums(self, fit: LogisticFit, k: int, stacked: Values, masks: np.ndarray) -> Floats:
         size = stacked.shape[1]
         values = np.zeros((len(stacked), size // 4 * 4 + 4), np.float32)
         values[:, 0] = fit.residuals[k]
@@ -191,7 +193,7 @@ class Candidates:
         overall = sums.sum(axis=1, keepdims=True) / weights.sum()
         return ((sums + _SHRINKAGE * overall) / (np.bincount(bins, weights, size) + _SHRINKAGE)).T
 
-    def _meeting(self, condition: Condition) -> Mask:
+    def _meeting(self, condition: BinCondition) -> Mask:
         return (
             self._attributes[condition.place]
             .marks(condition.bins)
@@ -201,7 +203,7 @@ class Candidates:
     def _mask(self, feature: Feature) -> Mask:
         return np.logical_and.reduce(list(map(self._meets, feature.conditions)))
 
-    def _shortlist(self, fit: Regression, barred: Mask, thorough: bool) -> list[Feature]:
+    def _shortlist(self, fit: LogisticFit, barred: Mask, thorough: bool) -> list[Feature]:
         """The best rules of the last step, and the best splits inside some parents."""
         if self._max_conditions == 1:
             return []
@@ -247,7 +249,9 @@ class Candidates:
             ):
                 side = sides[parent, self._offsets[place] : self._offsets[place + 1]]
                 for bins in self._with_opposites(place, [frozenset(np.flatnonzero(side).tolist())]):
-                    both = sorted([*parents[parent], Condition(place, bins)], key=lambda c: c.place)
+                    both = sorted(
+                        [*parents[parent], BinCondition(place, bins)], key=lambda c: c.place
+                    )
                     rules.append(Feature(tuple(both)))
         return [
             rule
@@ -292,7 +296,7 @@ class Candidates:
         members, groups = np.unique(marks, axis=1, return_inverse=True)
         return [
             _Family(
-                [(Condition(place, bins),) for bins in parents],
+                [(BinCondition(place, bins),) for bins in parents],
                 groups.ravel().astype(np.uint8)[self._bins[place]],
                 members.astype(np.uint8, "C"),
             )
@@ -302,7 +306,7 @@ class Candidates:
 class _Family(NamedTuple):
     """Parents that one pass serves. Each row is in a group, and each parent has some `members`."""
 
-    parents: list[tuple[Condition, ...]]
+    parents: list[tuple[BinCondition, ...]]
     groups: np.ndarray
     members: np.ndarray
 

@@ -7,13 +7,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
-from bayeswood.cards.candidates import MOST_IN_GROUP, Attribute, BinSet, Feature, Numbers
+from bayeswood.cards.candidates import MOST_IN_GROUP, BinnedAttribute, BinSet, Feature, Numbers
 from bayeswood.cards.regression import CONSTANT
-from bayeswood.cards.rounding import Rounded
+from bayeswood.cards.whole_points import Rounded
 from bayeswood.models.card import Clause, Line, Slope
 
 
-def laid_out(attributes: Sequence[Attribute], points: Mapping[Feature, Rounded]) -> list[Line]:
+def laid_out(
+    attributes: Sequence[BinnedAttribute], points: Mapping[Feature, Rounded]
+) -> list[Line]:
     """The start, each attribute's lines, and the rules. `points` has an entry for each class."""
     start, lines = points[CONSTANT].points.copy(), list[Line]()
     for attribute in attributes:
@@ -37,7 +39,9 @@ def _line(points: Floats, clauses: tuple[Clause, ...] = (), slope: Slope | None 
     return Line(tuple(map(int, points)), counts, clauses, slope)
 
 
-def _lines_of(attribute: Attribute, own: Mapping[Feature, Rounded]) -> tuple[Floats, list[Line]]:
+def _lines_of(
+    attribute: BinnedAttribute, own: Mapping[Feature, Rounded]
+) -> tuple[Floats, list[Line]]:
     """What moves to the start, and the attribute's slopes and rows."""
     table = np.zeros((attribute.size, len(next(iter(own.values())).points)))
     for feature, each in own.items():
@@ -75,7 +79,7 @@ def _lines_of(attribute: Attribute, own: Mapping[Feature, Rounded]) -> tuple[Flo
     ]
 
 
-def _rows(attribute: Attribute, table: Floats) -> Iterator[BinSet]:
+def _rows(attribute: BinnedAttribute, table: Floats) -> Iterator[BinSet]:
     """The plain bins, with those that have equal points together; if ordered, only neighbours."""
     bins = sorted(attribute.plain)
     if not attribute.is_ordered:
@@ -86,7 +90,7 @@ def _rows(attribute: Attribute, table: Floats) -> Iterator[BinSet]:
         yield frozenset(run)
 
 
-def _may_move(attribute: Attribute, table: Floats, usual: BinSet) -> bool:
+def _may_move(attribute: BinnedAttribute, table: Floats, usual: BinSet) -> bool:
     """Whether the commonest row may be the one of no points. The present one is then printed."""
     unnamed = frozenset(np.flatnonzero(~table.any(axis=1)).tolist())
     levels = unnamed & attribute.plain

@@ -7,11 +7,13 @@ import msgspec
 
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, unknown, warn
 from bayeswood.base.options import Names, as_dict, declared, option
-from bayeswood.data.schema import Column, Level, Schema
-from bayeswood.data.values import LevelFinder
+from bayeswood.cells.values import Level
 from bayeswood.models.card import ScaleOptions
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.finders import LevelFinder
 from bayeswood.stats.binning import BinningOptions, Special
 
+MOST_CLASSES = 100
 MOST_ORDERED_LEVELS = 250
 Direction = Literal["up", "down", "auto"]
 _SIGNS = {"up": 1, "down": -1, "auto": 0}
@@ -36,7 +38,7 @@ class CardOptions(ScaleOptions):
     min_share: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = option(
         None, "Least share of the rows that a line rests on; by default 0.2%, and five rows."
     )
-    keep: Names = option((), "Attribute that must have a line.")
+    keep: Names = option((), "BinnedAttribute that must have a line.")
     cuts: dict[str, list[float | str]] | None = option(None, declared(BinningOptions)["cuts"].help)
     special: Special | None = option(None, declared(BinningOptions)["special"].help)
 
@@ -60,6 +62,11 @@ class Order(NamedTuple):
 
 def check_options(schema: Schema, options: CardOptions) -> None:
     """Refuse what names no attribute, or cannot hold on any rows."""
+    if len(schema.classes) > MOST_CLASSES:
+        raise BayeswoodError(
+            f"A card has a column for each class, so its limit is {MOST_CLASSES}, and "
+            f"{schema.target!r} has {len(schema.classes):,}. Group them, or use refined-nb."
+        )
     for name in options.keep:
         _attribute(schema, "keep", name)
     n_special = sum(len(column.special) for column in schema.attributes)

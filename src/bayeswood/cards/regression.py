@@ -28,7 +28,7 @@ def ridge_of(feature: Feature, n_logits: int) -> float:
     return ridge / 2 if n_logits == 1 else ridge
 
 
-class Regression:
+class LogisticFit:
     """`weights`, of shape (logits, features), added to fixed `offsets` of shape (logits, rows).
 
     Two classes share one logit, which belongs to the second; more have one each. The Hessian is
@@ -49,7 +49,7 @@ class Regression:
         self._move(weights, offsets + self._combination(weights))
 
     @classmethod
-    def constant(cls, lesson: Lesson) -> "Regression":
+    def constant(cls, lesson: Lesson) -> "LogisticFit":
         """The fit with no feature but the constant."""
         logs = np.log(np.average(lesson.targets, axis=1, weights=lesson.rows.weights) + 1e-300)
         logits = np.diff(logs) if len(logs) == 2 else logs - logs.mean()
@@ -57,7 +57,7 @@ class Regression:
 
     def refitted(
         self, columns: Mapping[Feature, Values], offsets: Floats | float | None = None
-    ) -> "Regression":
+    ) -> "LogisticFit":
         """The fit on other features. It starts from the nearest that they come to these scores."""
         offsets = self.offsets if offsets is None else offsets
         matrix, size = Features(columns.values()), len(columns)
@@ -77,7 +77,7 @@ class Regression:
                     gram[at] = gram[:, at] = matrix.products(variances * values, 0, size)
             factors.append(inverse_factor(gram + np.diag(ridge)))
             start[k] += matrix.products(variances * scores, 0, size)
-        fit = Regression(self.lesson, columns, _solved(np.array(factors), start), offsets)
+        fit = LogisticFit(self.lesson, columns, _solved(np.array(factors), start), offsets)
         fit._descend(np.array(factors))
         return fit
 

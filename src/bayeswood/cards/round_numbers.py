@@ -7,8 +7,8 @@ from decimal import Decimal
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.data.dates import date_text, days_of
-from bayeswood.data.schema import Column
+from bayeswood.cells.dates import date_text, days_of
+from bayeswood.schema.columns import Column
 
 FEW_VALUES = 24
 _QUANTILES = np.array([0.005, 0.015, *np.linspace(0.035, 0.965, FEW_VALUES), 0.985, 0.995])

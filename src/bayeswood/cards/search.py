@@ -8,9 +8,9 @@ import numpy as np
 
 from bayeswood.base.work import Advance
 from bayeswood.cards.candidates import Feature, Ramp
-from bayeswood.cards.constraints import Constraints
+from bayeswood.cards.constraints import CardConstraints
 from bayeswood.cards.gains import Candidates, Offer
-from bayeswood.cards.regression import Regression
+from bayeswood.cards.regression import LogisticFit
 
 LEAST_GAIN = 0.15  # in log loss, over all the rows
 LEAST_GAIN_PER_ROW = 1e-4
@@ -25,15 +25,17 @@ class _Removal(NamedTuple):
     new: tuple[Feature, ...] = ()
 
 
-def least_gain(fit: Regression) -> float:
+def least_gain(fit: LogisticFit) -> float:
     """What a line must gain to be worth reading."""
     return max(LEAST_GAIN, LEAST_GAIN_PER_ROW * float(fit.lesson.rows.weights.sum()))
 
 
-class Search:
+class CardSearch:
     """`best` holds the best fit seen with each number of lines."""
 
-    def __init__(self, start: Regression, candidates: Candidates, constraints: Constraints) -> None:
+    def __init__(
+        self, start: LogisticFit, candidates: Candidates, constraints: CardConstraints
+    ) -> None:
         self._candidates, self._constraints = candidates, constraints
         self._least, self._failed = least_gain(start), set[Feature]()
         fit = self._changed(start, (), constraints.special)
@@ -46,7 +48,7 @@ class Search:
         self.best = {_size(fit): fit}
 
     def run(self, lines: int, advance: Advance) -> None:
-        """Search up to `lines`, and call `advance` with each share of the work that is done."""
+        """CardSearch up to `lines`, and call `advance` with each share of the work that is done."""
         (fit,) = self.best.values()
         most, done = lines + 1 + int(OVERSHOOT * lines), 0
         for step in range(4 * most):
@@ -67,7 +69,7 @@ class Search:
             if size in self.best and (smaller := self._without_one(self.best[size])):
                 self._record(smaller)
 
-    def _offer(self, fit: Regression, thorough: bool) -> Offer | None:
+    def _offer(self, fit: LogisticFit, thorough: bool) -> Offer | None:
         offer = self._first(self._candidates.offers(fit, thorough=thorough))
         if offer is not None and offer.gain >= self._least:
             return offer
@@ -79,7 +81,7 @@ class Search:
             (o for o in offers if o.feature not in self._failed and possible(o.feature)), None
         )
 
-    def _record(self, fit: Regression) -> bool:
+    def _record(self, fit: LogisticFit) -> bool:
         is_best = self._beats(fit.loss, _size(fit))
         if is_best:
             self.best[_size(fit)] = fit
@@ -88,7 +90,7 @@ class Search:
     def _beats(self, loss: float, size: int) -> bool:
         return size not in self.best or loss < self.best[size].loss - self._least / 5
 
-    def _with(self, fit: Regression, feature: Feature) -> Regression:
+    def _with(self, fit: LogisticFit, feature: Feature) -> LogisticFit:
         """A ramp that starts where another does cuts it in two, so that slopes never overlap."""
         new = feature.ramp
         for old in (each.ramp for each in fit.features if each.ramp):
@@ -100,8 +102,8 @@ class Search:
         return self._changed(fit, (), [feature])
 
     def _changed(
-        self, fit: Regression, gone: Iterable[Feature], new: Iterable[Feature]
-    ) -> Regression:
+        self, fit: LogisticFit, gone: Iterable[Feature], new: Iterable[Feature]
+    ) -> LogisticFit:
         """The refit. Lines whose weights then have a forbidden sign leave, one at a time."""
         columns = dict(fit.columns)
         for feature in gone:
@@ -113,7 +115,7 @@ class Search:
                 return self._changed(fit, [feature], ())
         return fit
 
-    def _without_one(self, fit: Regression, promising: bool = False) -> Regression | None:
+    def _without_one(self, fit: LogisticFit, promising: bool = False) -> LogisticFit | None:
         """The fit less its weakest line; if `promising`, only if it may be the best of its size."""
         removals = sorted(self._removals(fit), key=lambda each: round(each.cost / self._least, 4))
         for removal in removals:
@@ -123,7 +125,7 @@ class Search:
                 return self._changed(fit, removal.gone, removal.new)
         return None
 
-    def _removals(self, fit: Regression) -> Iterator[_Removal]:
+    def _removals(self, fit: LogisticFit) -> Iterator[_Removal]:
         """Each line that may go, and each two slopes that may become one."""
         weights, covariances = fit.weights, fit.covariances
         required = self._constraints.required(fit.features)
@@ -144,5 +146,5 @@ class Search:
                     yield _Removal(float(cost), (fit.features[a], fit.features[b]), (joined,))
 
 
-def _size(fit: Regression) -> int:
+def _size(fit: LogisticFit) -> int:
     return len(fit.features) - 1

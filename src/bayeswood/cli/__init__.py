@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from bayeswood import __version__
 from bayeswood.base.messages import unknown
+from bayeswood.base.version import VERSION
 from bayeswood.cli import commands
 from bayeswood.cli.flags import sparing_inputs
 from bayeswood.cli.terminal import terminal
@@ -34,7 +34,7 @@ class _Commands(click.Group):
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(__version__)
+@click.version_option(VERSION)
 def main() -> None:
     """Classifiers that a person can read: naive Bayes, C4.5 and their relatives.
 

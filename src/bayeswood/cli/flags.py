@@ -14,6 +14,7 @@ from bayeswood.base.display import Shown, as_text
 from bayeswood.base.messages import BayeswoodError, note
 from bayeswood.base.options import Option, declared
 from bayeswood.methods import DEFAULT
+from bayeswood.report import LANGUAGES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -33,6 +34,26 @@ settings = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 strict = click.option("--strict", is_flag=True, help="Refuse a level that training never saw.")
+
+
+def report_flags(command: Command) -> Command:
+    """`--report` and `--lang`, which the command receives as `report` and `lang`."""
+    report = click.option(
+        "--report", metavar="OUT.html", is_eager=True, help="Also write a report, as one HTML file."
+    )
+    lang = click.option(
+        "--lang",
+        type=click.Choice(LANGUAGES, case_sensitive=False),
+        callback=_language,
+        help="Language of the report.  [default: en]",
+    )
+    return report(lang(command))
+
+
+def _language(context: click.Context, _: click.Parameter, lang: str | None) -> str:
+    if lang is not None and not isinstance(context.params.get("report"), str):
+        raise click.UsageError("--lang is the language of a report. Add --report OUT.html.")
+    return lang or LANGUAGES[0]
 
 
 def flags_for(*classes: type) -> Callable[[Command], Command]:

@@ -1,16 +1,18 @@
 """What a command says on standard error: notes, warnings, progress and its one error."""
 
-import logging
 import sys
 import threading
-import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from contextlib import contextmanager
 
 import click
 
-from bayeswood.base.messages import LOGGER, ON_COMMAND_LINE, BayeswoodError, BayeswoodWarning
+from bayeswood.base.messages import (
+    ON_COMMAND_LINE,
+    BayeswoodError,
+    holding,
+    listening,
+)
 from bayeswood.base.work import PROGRESS_DISPLAY, Advance
 
 _SECONDS_BEFORE_BAR = 0.5
@@ -19,19 +21,15 @@ _SECONDS_BEFORE_BAR = 0.5
 @contextmanager
 def terminal() -> Iterator[None]:
     """Run a command. A user's mistake becomes one message and a non-zero exit."""
-    with ExitStack() as stack:
-        stack.callback(ON_COMMAND_LINE.reset, ON_COMMAND_LINE.set(True))
-        if sys.stderr.isatty():
-            stack.callback(PROGRESS_DISPLAY.reset, PROGRESS_DISPLAY.set(_progress_bar))
-        stack.enter_context(warnings.catch_warnings())
-        warnings.simplefilter("default", BayeswoodWarning)
-        warnings.showwarning = _show_warning
-        notes = logging.StreamHandler()
-        notes.setFormatter(logging.Formatter("Note: %(message)s"))
-        stack.callback(LOGGER.setLevel, LOGGER.level)
-        stack.callback(LOGGER.removeHandler, notes)
-        LOGGER.setLevel(logging.INFO)
-        LOGGER.addHandler(notes)
+    warned: set[str] = set()
+
+    def tell(kind: str, message: str) -> None:
+        if kind == "Note" or message not in warned:
+            warned.add(message)
+            click.echo(f"{kind}: {message}", err=True)
+
+    bar = _progress_bar if sys.stderr.isatty() else None
+    with holding(ON_COMMAND_LINE, True), holding(PROGRESS_DISPLAY, bar), listening(tell):
         try:
             yield
         except BayeswoodError as error:
@@ -45,10 +43,6 @@ def terminal() -> Iterator[None]:
             raise  # click ends quietly when the reader of a pipe has had enough
         except OSError as error:
             raise click.ClickException(f"Cannot write the output: {error.strerror}.") from None
-
-
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    click.echo(f"Warning: {message}", err=True)
 
 
 @contextmanager

@@ -13,8 +13,8 @@ from sklearn.utils.validation import validate_data
 
 from bayeswood.base.messages import BayeswoodError, listed
 from bayeswood.base.options import declared
-from bayeswood.data import arrow
-from bayeswood.data.readers.frames import read_object
+from bayeswood.cells import arrow
+from bayeswood.formats.frames import read_object
 
 E = TypeVar("E")
 

@@ -7,13 +7,13 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from bayeswood.api.fitting import fit
+from bayeswood.api.fit import fit
 from bayeswood.api.job import job_of
 from bayeswood.base.arrays import Mask
 from bayeswood.base.work import using_threads
-from bayeswood.data.encoding import encode
-from bayeswood.data.schema import Schema
 from bayeswood.estimators.adapter import Adapter, weighted, with_parameters
+from bayeswood.schema.coder import coded
+from bayeswood.schema.columns import Schema
 from bayeswood.stats.binning import BinningOptions, binned_schema
 from bayeswood.trees.c45 import C45Options
 
@@ -35,7 +35,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Adapter):  # type: ign
         target = keywords.pop("target", None)
         job, (options,) = job_of(keywords | self._run_options() | self._options(), BinningOptions)
         with using_threads(job.run.threads):
-            schema = binned_schema(job.training(rows, target).table, options)
+            schema = binned_schema(job.source(rows, target).rows(), options)
         self._binned = Schema(tuple(column for column in schema.attributes if column.is_numeric))
         self.cuts_ = {column.name: list(column.cuts or ()) for column in self._binned.columns}
         return self
@@ -44,7 +44,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Adapter):  # type: ign
         """X with bins in place of its numbers."""
         check_is_fitted(self, "cuts_")
         rows = self._rows(X, reset=False)
-        table = encode(rows, self._binned)
+        table = coded(rows, self._binned)[0]
         columns: dict[str, Any] = {}
         for column in self._binned.columns:
             bins = table.codes(column.name)

@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 
 from bayeswood.base.arrays import Indices, Ints
-from bayeswood.kernels.shuffling import group_by_class, shuffle
+from bayeswood.kernels.weka_shuffle import group_by_class, shuffle
 
 
 def weka_folds(labels: Ints, n_folds: int, seed: int) -> Indices:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices, Ints, Mask
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask, Sums
 from bayeswood.models.predictor import most_probable
 
 CALIBRATION_BINS = 10
@@ -27,33 +27,17 @@ class CalibrationBin(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
-    """Weighted sums over predictions. The tallies of two batches add up to that of both.
+class Tally(Sums):
+    """Weighted sums over predictions.
 
     `confusion` is true class by predicted class. `bins` has shape (3, CALIBRATION_BINS): the
     weight, and its sums of the stated probability and of the outcome.
     """
 
     confusion: Floats
-    surprise: float
+    total_log_loss: float
     squared_error: float
     bins: Floats
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            self.confusion + other.confusion,
-            self.surprise + other.surprise,
-            self.squared_error + other.squared_error,
-            self.bins + other.bins,
-        )
-
-    def __truediv__(self, times: int) -> "Tally":
-        return Tally(
-            self.confusion / times,
-            self.surprise / times,
-            self.squared_error / times,
-            self.bins / times,
-        )
 
     @property
     def weight(self) -> float:
@@ -76,7 +60,7 @@ class Tally:
 
     @property
     def log_loss(self) -> float:
-        return self.surprise / self.weight
+        return self.total_log_loss / self.weight
 
     @property
     def brier(self) -> float:
@@ -103,24 +87,6 @@ class Tally:
     @property
     def calibration_error(self) -> float:
         return float(np.abs(self.bins[1] - self.bins[2]).sum()) / self.weight
-
-
-@dataclass(frozen=True, eq=False)
-class Totals:
-    """What is kept of predictions that went by in batches. `decisions` is `Decided.weights`."""
-
-    n_rows: int
-    squared_weights: float
-    tally: Tally
-    decisions: Floats
-
-    def __add__(self, other: "Totals") -> "Totals":
-        return Totals(
-            self.n_rows + other.n_rows,
-            self.squared_weights + other.squared_weights,
-            self.tally + other.tally,
-            self.decisions + other.decisions,
-        )
 
 
 def tally(labels: Ints, probabilities: Floats, weights: Floats) -> Tally:
@@ -154,7 +120,7 @@ def wilson_interval(share: float, size: float) -> tuple[float, float]:
     return max(min(middle - half, share), 0.0), min(max(middle + half, share), 1.0)
 
 
-class Curve(NamedTuple):
+class ThresholdCurve(NamedTuple):
     """The weight of a class's rows, and of the others, above each threshold from high to low."""
 
     hits: Floats
@@ -171,9 +137,11 @@ class Curve(NamedTuple):
         return ratio((np.diff(self.hits) * precision).sum(), self.hits[-1])
 
 
-def curve(in_class: Mask, scores: Floats, weights: Floats) -> Curve:
+def curve(in_class: Mask, scores: Floats, weights: Floats) -> ThresholdCurve:
     """Rows with equal scores pass a threshold together. The curve starts from no rows."""
     order = np.argsort(-scores)
     ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
     weights, in_class = weights[order], in_class[order]
-    return Curve(*(np.append(0, np.cumsum(weights * each)[ends]) for each in (in_class, ~in_class)))
+    return ThresholdCurve(
+        *(np.append(0, np.cumsum(weights * each)[ends]) for each in (in_class, ~in_class))
+    )

@@ -1,23 +1,20 @@
 """What `evaluate` and `compare` find. A figure is worked out when it is first asked for."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, reduce
-from operator import add
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices, Mask
-from bayeswood.base.display import Block, Shown
+from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.messages import unknown
-from bayeswood.data.schema import Level
-from bayeswood.evaluation import metrics, text
-from bayeswood.evaluation.decided import Decided, decided
-from bayeswood.evaluation.protocol import Plan
+from bayeswood.cells.values import Level
+from bayeswood.evaluation import metrics
+from bayeswood.evaluation.cross_validation import Outcome
+from bayeswood.evaluation.plan import Plan
 from bayeswood.evaluation.uncertainty import Difference, difference, effective_size
-from bayeswood.models.decisions import DecisionOptions
-from bayeswood.models.predictor import most_probable
+from bayeswood.models.decisions import DecisionOptions, cost_matrix
 
 ByClass = dict[Level, float | None]
 
@@ -29,37 +26,28 @@ _CLASS_FIGURES = ("precision", "recall", "f1", "roc_auc", "pr_auc")
 _DECISION_FIGURES = ("coverage", "decided_accuracy", "cost", "total_cost")
 
 
-class Evaluation(Shown):
-    """The figures of a plan's predictions. The public class adds the report.
-
-    `totals` has each fold's sums over all its rows, if the plan holds only a sample.
-    """
+class Result:
+    """The figures of a plan's predictions. The public class prints them, and adds the report."""
 
     def __init__(
-        self,
-        method: str,
-        plan: Plan,
-        probabilities: Floats,
-        attributes_by_fold: list[list[str]],
-        deciding: DecisionOptions,
-        totals: Sequence[metrics.Totals] = (),
+        self, method: str, plan: Plan, outcome: Outcome, deciding: DecisionOptions
     ) -> None:
         self.method = method
         self.classes: list[Level] = list(plan.classes)
         self.folds = plan.folds
-        self.probabilities = probabilities
-        self.attributes_by_fold = attributes_by_fold
-        self.n_attributes = sum(map(len, attributes_by_fold)) / plan.n_folds
-        self._plan = plan
-        self._deciding = deciding
-        self._totals = totals
+        self.probabilities = outcome.probabilities
+        self.attributes_by_fold = outcome.attributes_by_fold
+        self.n_attributes = sum(map(len, outcome.attributes_by_fold)) / plan.n_folds
+        self._plan = replace(plan, n_counted=outcome.totals.n_rows)
+        self._outcome, self._deciding = outcome, deciding
+        self._decides = deciding != DecisionOptions()
+        self._tally = outcome.totals.tally / plan.options.repeats
+        self._decisions = outcome.totals.decisions / plan.options.repeats
 
     @cached_property
     def rows(self) -> Indices:
         """The input row, from 0, of each prediction. Rows with no class or weight have none."""
-        held = self._plan.held
-        numbers = np.flatnonzero(held.kept) if held.numbers is None else held.numbers
-        return numbers[self._plan.tested]
+        return self._plan.held.held.numbers[self._plan.tested]
 
     @property
     def accuracy(self) -> float:
@@ -69,11 +57,7 @@ class Evaluation(Shown):
     @cached_property
     def accuracy_interval(self) -> tuple[float, float]:
         """Wilson's 95% interval, widened for groups and survey weights."""
-        plan, size = self._plan, effective_size(self._plan, self._correct)
-        if self._totals:
-            size = self._tally.weight
-            if plan.held.roles.survey_weight is not None:  # Kish's formula
-                size *= size * plan.options.repeats / reduce(add, self._totals).squared_weights
+        size = effective_size(self._plan, self._outcome.totals)
         return metrics.wilson_interval(self.accuracy, size)
 
     @property
@@ -114,9 +98,7 @@ class Evaluation(Shown):
     @cached_property
     def correct_by_fold(self) -> list[float]:
         """The weight of the rows that each fold got right."""
-        if self._totals:
-            return [float(fold.tally.confusion.trace()) for fold in self._totals]
-        return np.bincount(self.folds, self._plan.weights * self._correct).tolist()
+        return self._outcome.totals.by_fold[1].tolist()
 
     @cached_property
     def precision(self) -> ByClass:
@@ -152,22 +134,25 @@ class Evaluation(Shown):
     @property
     def coverage(self) -> float:
         """The share of rows that were not left undetermined."""
-        return self._decided.coverage
+        return 1 - float(self._decisions[:, -1].sum() / self._decisions.sum())
 
     @property
     def decided_accuracy(self) -> float | None:
         """The share of the decided rows whose decision is the true class."""
-        return self._decided.accuracy
+        return metrics.ratio(self._decisions[:, :-1].trace(), self._decisions[:, :-1].sum())
 
     @property
     def cost(self) -> float | None:
         """The mean cost of a decided row."""
-        return self._decided.cost
+        return metrics.ratio(self.total_cost, self._decisions[:, :-1].sum())
 
     @property
     def total_cost(self) -> float:
         """The cost of all the decided rows; with repeats, its mean."""
-        return self._decided.total_cost
+        known = cost_matrix(self._plan.training.schema, self._deciding)
+        # Any decision on a row of a class that training never saw costs 1.
+        costs = np.pad(known, [(0, len(self.classes) - len(known)), (0, 0)], constant_values=1)
+        return float((self._decisions[:, :-1] * costs).sum())
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `--json` prints them."""
@@ -188,37 +173,14 @@ class Evaluation(Shown):
             "calibration": [each._asdict() for each in self.calibration],
         }
 
-    @cached_property
-    def _correct(self) -> Mask:
-        return most_probable(self.probabilities) == self._plan.labels
-
-    @cached_property
-    def _tally(self) -> metrics.Tally:
-        plan = self._plan
-        if self._totals:
-            return reduce(add, self._totals).tally / plan.options.repeats
-        return metrics.tally(plan.labels, self.probabilities, plan.weights) / plan.options.repeats
-
-    def _curve(self, code: int) -> metrics.Curve:
-        plan = self._plan
-        return metrics.curve(plan.labels == code, self.probabilities[:, code], plan.weights)
+    def _curve(self, code: int) -> metrics.ThresholdCurve:
+        labels, weights = self._plan.truth
+        return metrics.curve(labels == code, self.probabilities[:, code], weights)
 
     @cached_property
     def _areas(self) -> list[tuple[float | None, float | None]]:
         curves = map(self._curve, range(len(self.classes)))
         return [(curve.roc_area, curve.average_precision) for curve in curves]
-
-    @property
-    def _decides(self) -> bool:
-        return self._deciding != DecisionOptions()
-
-    @cached_property
-    def _decided(self) -> Decided:
-        found = decided(self._plan, self.probabilities, self._deciding)
-        if self._totals:
-            weights = reduce(add, self._totals).decisions / self._plan.options.repeats
-            return replace(found, weights=weights)
-        return found
 
     @property
     def _commonest(self) -> str:
@@ -227,15 +189,12 @@ class Evaluation(Shown):
     def _by_class(self, figures: Iterable[float | None]) -> ByClass:
         return dict(zip(self.classes, figures, strict=True))
 
-    def _blocks(self) -> list[Block]:
-        return text.evaluation_blocks(self)
+
+E = TypeVar("E", bound=Result)
 
 
-E = TypeVar("E", bound=Evaluation)
-
-
-class Comparison(Shown, Mapping[str, E], Generic[E]):
-    """Evaluations of one plan, by label. The public class adds the report."""
+class Results(Mapping[str, E], Generic[E]):
+    """Evaluations of one plan, by label. The public class prints them, and adds the report."""
 
     def __init__(self, evaluations: Mapping[str, E]) -> None:
         self._evaluations = dict(evaluations)
@@ -259,7 +218,7 @@ class Comparison(Shown, Mapping[str, E], Generic[E]):
         for name in (label, other):
             if name not in self:
                 raise unknown("compared method", name, self)
-        return difference(self[label]._plan, self[label]._correct, self[other]._correct)
+        return difference(self[label]._plan, self[label]._outcome, self[other]._outcome)
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `--json` prints them."""
@@ -275,6 +234,3 @@ class Comparison(Shown, Mapping[str, E], Generic[E]):
     @cached_property
     def _behind(self) -> dict[str, Difference]:
         return {label: self.difference(label, self.best) for label in self if label != self.best}
-
-    def _blocks(self) -> list[Block]:
-        return text.comparison_blocks(self)

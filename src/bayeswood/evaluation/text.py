@@ -1,21 +1,19 @@
 """Results as they are printed."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bayeswood.base.display import Block, Grid, amount, number, percent
 from bayeswood.base.messages import counted
-from bayeswood.evaluation.protocol import Plan
+from bayeswood.evaluation.plan import Plan
+from bayeswood.evaluation.results import Result, Results
 from bayeswood.evaluation.uncertainty import SIGNIFICANCE
-
-if TYPE_CHECKING:
-    from bayeswood.evaluation.results import Comparison, Evaluation
 
 _VERDICTS = {True: "yes", False: "no"}
 
 
 def protocol_text(plan: Plan) -> str:
     """Such as `10-fold cross-validation on 150 rows`."""
-    options, n_rows = plan.options, plan.n_rows
+    options, n_rows = plan.options, plan.training.n_rows
     rows, tested = counted(n_rows, "row"), counted(plan.n_tested, "row")
     match plan.kind:
         case "folds":
@@ -38,11 +36,11 @@ def p_text(p_value: float) -> str:
     return "<0.001" if p_value < 0.001 else number(p_value, 3)
 
 
-def _interval(result: "Evaluation") -> str:
+def _interval(result: Result) -> str:
     return " to ".join(map(percent, result.accuracy_interval))
 
 
-def _decision_figures(result: "Evaluation") -> dict[str, str]:
+def _decision_figures(result: Result) -> dict[str, str]:
     if not result._decides:
         return {}
     return {
@@ -53,7 +51,7 @@ def _decision_figures(result: "Evaluation") -> dict[str, str]:
     }
 
 
-def evaluation_blocks(result: "Evaluation") -> list[Block]:
+def evaluation_blocks(result: Result) -> list[Block]:
     """The overall figures, the confusion matrix, and each class's figures."""
     classes = result._plan.class_names
     figures = {
@@ -85,16 +83,16 @@ def evaluation_blocks(result: "Evaluation") -> list[Block]:
             ],
         ),
     ]
-    if result._totals and (listed := len(result.rows)) < sum(t.n_rows for t in result._totals):
+    if (listed := len(result.rows)) < result._outcome.totals.n_rows:
         blocks.append(f"The areas are from a sample of {counted(listed, 'prediction')}.")
     if result._decides:
-        weights = result._decided.weights
+        weights = result._decisions
         header = ["true \\ decided", *classes[: weights.shape[1] - 1], "undetermined"]
         blocks.append(counts(header, weights))
     return blocks
 
 
-def comparison_blocks(results: "Comparison[Any]") -> list[Block]:
+def comparison_blocks(results: Results[Any]) -> list[Block]:
     """A line for each method, and then how far each is behind the most accurate."""
     best = results[results.best]
     protocol = protocol_text(best._plan)

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Mask
-from bayeswood.evaluation.protocol import Plan
+from bayeswood.base.arrays import Floats
+from bayeswood.evaluation.cross_validation import Outcome, Totals
+from bayeswood.evaluation.plan import Plan
 from bayeswood.stats.independence import sign_test
 
 SIGNIFICANCE = 0.05
@@ -24,43 +25,49 @@ class Difference(NamedTuple):
         return self.p_value < SIGNIFICANCE
 
 
-def effective_size(plan: Plan, correct: Mask) -> float:
+def effective_size(plan: Plan, totals: Totals) -> float:
     """How many independent cases the tested rows are worth. Repeats add none."""
-    weights, repeats = plan.weights, plan.options.repeats
-    size = weights.sum() / repeats
+    weight, right = totals.by_fold.sum(axis=1)
+    size = weight / plan.options.repeats
     if plan.held.roles.survey_weight is not None:
-        size = weights.sum() ** 2 / (weights**2).sum() / repeats  # Kish's formula
-    if plan.groups is not None:
-        share = np.average(correct, weights=weights)
-        groups = plan.groups[plan.tested]
-        n_groups = np.count_nonzero(np.bincount(groups))
-        spread = (np.bincount(groups, weights * (correct - share)) ** 2).sum() / weights.sum() ** 2
-        if n_groups == 1 or correct.all() or not correct.any():
+        size *= weight / totals.squared_weights  # Kish's formula
+    if plan.options.group is not None:
+        (weights, rights), share = totals.by_group, right / weight
+        n_groups, spread = (
+            np.count_nonzero(weights),
+            ((rights - share * weights) ** 2).sum() / weight**2,
+        )
+        if n_groups == 1 or share in (0, 1):
             size = min(size, n_groups)
         elif spread:
             size = min(size, share * (1 - share) / spread * (n_groups - 1) / n_groups)
     return float(size)
 
 
-def difference(plan: Plan, correct: Mask, other: Mask) -> Difference:
+def difference(plan: Plan, one: Outcome, other: Outcome) -> Difference:
     """Test the gap between two methods that made the same plan's predictions."""
-    gains = plan.weights * (correct.astype(float) - other)
-    gap = float(gains.sum() / plan.weights.sum())
-    if plan.n_folds == 1 or plan.kind == "leave-one-out":
-        return Difference(gap, _mcnemar(plan, gains), "McNemar")
-    by_fold = np.bincount(plan.folds, gains) / np.bincount(plan.folds, plan.weights)
-    n_tested = len(plan.tested) / plan.n_folds
-    overlap = n_tested / (len(plan.training.table) - n_tested)
-    return Difference(gap, _corrected_t(by_fold, overlap), "corrected resampled t-test")
-
-
-def _mcnemar(plan: Plan, gains: Floats) -> float:
-    """Exact for independent cases; by the normal curve for groups and for survey weights."""
-    if plan.units is not None:
-        spread = (np.bincount(plan.units, gains) ** 2).sum()
-        return math.erfc(abs(gains.sum()) / math.sqrt(2 * spread)) if spread else 1.0
-    fewer, more = sorted([gains[gains > 0].sum(), -gains[gains < 0].sum()])
-    return min(1.0, 2 * sign_test(more, fewer)) if more else 1.0
+    (weights, right), totals = one.totals.by_fold, one.totals
+    (won, won_squares), (lost, lost_squares) = (
+        totals.only_right[other.place],
+        other.totals.only_right[one.place],
+    )
+    gap = float((won - lost) / weights.sum())
+    if plan.n_folds > 1 and plan.kind != "leave-one-out":
+        n_tested = totals.n_rows / plan.n_folds
+        gaps, overlap = (
+            (right - other.totals.by_fold[1]) / weights,
+            n_tested / (plan.training.n_rows - n_tested),
+        )
+        return Difference(gap, _corrected_t(gaps, overlap), "corrected resampled t-test")
+    if plan.is_by_case:  # McNemar's test is then exact; otherwise it goes by the normal curve
+        p_value = min(1.0, 2 * sign_test(max(won, lost), min(won, lost))) if won or lost else 1.0
+        return Difference(gap, p_value, "McNemar")
+    spread = won_squares + lost_squares
+    if plan.options.group is not None:
+        spread = ((totals.by_group[1] - other.totals.by_group[1]) ** 2).sum()
+    return Difference(
+        gap, math.erfc(abs(won - lost) / math.sqrt(2 * spread)) if spread else 1.0, "McNemar"
+    )
 
 
 def _corrected_t(gaps: Floats, tested_per_trained: float) -> float:

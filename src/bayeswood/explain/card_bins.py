@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.data.schema import Column, Schema
 from bayeswood.models.card import Clause, Line, line_kernel
+from bayeswood.schema.columns import Column, Schema
 
 
 def card_cuts(schema: Schema, lines: Sequence[Line]) -> dict[str, list[float]]:

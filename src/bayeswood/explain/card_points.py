@@ -24,7 +24,7 @@ class CardPoints(Points):
     """A `detailed` card has only ranges, and shows the training rows in each."""
 
     def __init__(self, card: FactorModel, scale: Scale, detailed: bool) -> None:
-        super().__init__(card, scale)
+        self.model, self.scale = card, scale
         assert card.scale is not None
         fitted = card.scale
         self._detailed = detailed and all(len(line.clauses) == 1 for line in card.lines[1:])

@@ -4,12 +4,14 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
-from bayeswood.data.dates import date_text
-from bayeswood.data.schema import Column
-from bayeswood.data.table import Table
-from bayeswood.models.factor_model import FactorModel, Term, TermSum
+from bayeswood.cells.dates import date_text
+from bayeswood.kernels.prediction import normalise
+from bayeswood.models.factor_model import AnyTerm, FactorModel
 from bayeswood.models.factor_text import MISSING
+from bayeswood.models.term import TermSum
 from bayeswood.models.tree import Tree
+from bayeswood.schema.columns import Column
+from bayeswood.schema.table import Table
 
 _RULED_OUT = -50.0  # stands for the logarithm of 0 where scores are compared
 
@@ -19,7 +21,7 @@ def bounded(scores: Floats) -> Floats:
     return np.where(np.isfinite(scores), scores, _RULED_OUT)
 
 
-def subject_of(term: Term) -> Names:
+def subject_of(term: AnyTerm) -> Names:
     """The attributes that a term is about: those of a probability leave out its parents."""
     given = term.given or ()
     return tuple(name for name in term.attributes if name not in given) or term.attributes
@@ -64,10 +66,9 @@ class TermScores:
 
 def softmax(scores: Floats) -> Floats:
     """Shares in proportion to exp(scores) along the last axis; equal ones if all are ruled out."""
-    top = scores.max(axis=-1, keepdims=True)
-    possible = np.isfinite(top)
-    shares = np.exp(np.where(possible, scores - np.where(possible, top, 0), 0))
-    return shares / shares.sum(axis=-1, keepdims=True)
+    shares = np.array(scores, np.float64, order="C")
+    normalise(shares.reshape(-1, shares.shape[-1]), np.full(shares.shape[-1], 1 / shares.shape[-1]))
+    return shares
 
 
 def leaves_reached(tree: Tree, cells: Floats) -> list[list[tuple[int, float]]]:

@@ -104,9 +104,9 @@ def _line_parts(lines: Sequence[Line]) -> Iterator[Part]:
 
 
 def _gains(tree: Tree) -> Iterator[tuple[Names, float]]:
-    disorder = -(tree.class_weights * np.log(np.maximum(tree.answers, 1e-300))).sum(axis=1)
-    below = np.bincount(tree.parent[1:], disorder[1:], len(disorder))
+    entropies = -(tree.class_weights * np.log(np.maximum(tree.answers, 1e-300))).sum(axis=1)
+    below = np.bincount(tree.parent[1:], entropies[1:], len(entropies))
     tests = tree.n_children > 0
-    gains = np.bincount(tree.column[tests], (disorder - below)[tests].clip(0))
+    gains = np.bincount(tree.column[tests], (entropies - below)[tests].clip(0))
     for column, gain in zip(tree.schema.attributes, gains, strict=False):
         yield (column.name,), float(gain)

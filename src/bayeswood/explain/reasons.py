@@ -7,7 +7,6 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.options import Names
 from bayeswood.base.work import check_cancelled, progress
-from bayeswood.data.table import Table
 from bayeswood.explain.evidence import (
     TermScores,
     bounded,
@@ -24,6 +23,7 @@ from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import AnyPredictor
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.tree import Tree
+from bayeswood.schema.table import Table
 
 _SCORES_PER_BLOCK = 2_000_000
 _NEGLIGIBLE = 1e-9

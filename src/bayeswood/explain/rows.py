@@ -1,6 +1,7 @@
 """The working behind each row's prediction, as data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, overload
 
@@ -9,21 +10,18 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block, Shown
 from bayeswood.base.messages import counted
-from bayeswood.data.schema import Level
-from bayeswood.data.table import Table
+from bayeswood.cells.values import Level
 from bayeswood.explain.evidence import TermScores, leaves_reached, softmax, value_of
 from bayeswood.explain.working import CardPoints, Contribution, Member, Path, Working
-from bayeswood.models.card import Scale, line_kernel
-from bayeswood.models.card_text import CardText
-from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel, Scoped
-from bayeswood.models.factor_text import factor_title
+from bayeswood.models.card import Line, Scale, line_kernel
+from bayeswood.models.factor_model import AnyTerm, FactorModel
 from bayeswood.models.file import AnyPredictor
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.smoothing import Smoothing
 from bayeswood.models.tree import Tree
 from bayeswood.models.tree_text import branch_tests
+from bayeswood.schema.table import Table
 
 _ROWS_PRINTED = 5
 
@@ -31,9 +29,8 @@ _ROWS_PRINTED = 5
 class Explanation(Shown, Sequence[Working]):
     """One `Working` per row of the data. Each is worked out when it is asked for."""
 
-    def __init__(self, predictor: AnyPredictor, table: Table) -> None:
-        self._predictor = predictor
-        self._table = table.take(np.arange(len(table)))  # a copy: the user may change their frame
+    def __init__(self, predictor: AnyPredictor, table: Table, start: int = 0) -> None:
+        self._predictor, self._table, self._start = predictor, table, start
         self._term_scores = lru_cache(1)(TermScores)
         self._fractions = lru_cache(4096)(Smoothing.fractions)
 
@@ -54,7 +51,7 @@ class Explanation(Shown, Sequence[Working]):
         if isinstance(predictor, LazyRules):
             conditions, _, predictor = predictor.rules(table.cells())[0]
         return Working(
-            row=chosen + 1,
+            row=self._start + chosen + 1,
             prediction=predictor.schema.classes[most_probable(probabilities)[0]],
             probabilities=self._by_class(probabilities[0]),
             class_labels=list(predictor.schema.class_column.labels),
@@ -79,71 +76,50 @@ class Explanation(Shown, Sequence[Working]):
         return dict(zip(self._predictor.schema.classes, plain, strict=True))
 
     def _members(self, model: FactorModel, row: Table) -> list[Member]:
-        scores, weights = self._term_scores(model).of(row.cells())
+        scores, weights = self._term_scores(model).of(cells := row.cells())
         return [
             Member(
                 float(weight[0]),
-                self._lines(model, model.scale, of_terms[:, 0], row)
-                if model.scale
-                else [
-                    self._contribution(model, *pair, row)
-                    for pair in zip(terms, of_terms[:, 0], strict=True)
-                ],
+                [self._contribution(model, t, of_terms[n, 0], cells) for n, t in enumerate(terms)],
                 self._by_class(of_terms[:, 0].sum(axis=0)),
                 self._by_class(softmax(of_terms[:, 0].sum(axis=0))),
             )
-            for terms, of_terms, weight in zip(model.scoped, scores, weights, strict=True)
-        ]
-
-    def _lines(
-        self, card: FactorModel, scale: Scale, scores: Floats, row: Table
-    ) -> list[Contribution]:
-        text = CardText(card.schema, card.lines, scale)
-        counted_times = line_kernel(card.schema, card.lines).times(row.cells())[:, 0]
-        return [
-            Contribution(
-                text.line(line),
-                list(line.attributes),
-                {},
-                self._by_class(own),
-                points=self._points(scale, times * np.array(line.points)),
-                times=int(times),
-            )
-            for line, own, times in zip(card.lines, scores, counted_times, strict=True)
+            for terms, of_terms, weight in zip(model.members, scores, weights, strict=True)
         ]
 
     def _total(self, model: FactorModel, row: Table) -> CardPoints | None:
         if model.scale is None:
             return None
-        totals = line_kernel(model.schema, model.lines).totals(row.cells())
-        return self._points(model.scale, totals[0])
+        times = line_kernel(model.schema, model.lines).times(row.cells())[:, 0]
+        return self._points(model.scale, times @ np.array([line.points for line in model.lines]))
 
     def _points(self, scale: Scale, points: Floats) -> CardPoints:
         whole = points.astype(np.int64)
         return self._by_class(whole) if scale.good is None else int(whole[scale.good])
 
     def _contribution(
-        self, model: FactorModel, term: Scoped, scores: Floats, row: Table
+        self, model: FactorModel, term: AnyTerm, scores: Floats, cells: Floats
     ) -> Contribution:
-        columns = [model.schema[name] for name in term.attributes]
-        cell = tuple(row.codes(column.name)[0] for column in columns if column.is_coded)
-        bins = {
-            column.name: column.labels[code]
-            for column, code in zip(columns, cell, strict=False)
-            if column.is_numeric and code < column.size
-        }
-        counts, fractions = model.counts_by_scope.get(term.scope), None
-        if isinstance(term, Factor) and term.given is not None and counts and model.smoothing:
-            tables = self._fractions(model.smoothing, counts, term.given)
-            tops, totals = (table[cell].tolist() for table in tables)
-            fractions = self._by_class(zip(tops, totals, strict=True))
-        return Contribution(
-            factor_title(term),
-            list(term.attributes),
-            bins,
-            self._by_class(scores),
-            self._by_class(counts.weights[cell][:-1]) if counts and fractions else None,
-            fractions,
+        schema, entry = model.schema, term.explain(model.schema, cells)
+        plain = Contribution(
+            term.describe(schema), list(term.attributes), {}, self._by_class(scores)
+        )
+        if isinstance(term, Line):
+            assert model.scale
+            points = self._points(model.scale, entry[0] * np.array(term.points))
+            return replace(plain, points=points, times=entry[0])
+        for column, code in zip(map(schema.__getitem__, term.attributes), entry, strict=False):
+            if column.is_numeric and code < column.size:
+                plain.bins[column.name] = column.labels[code]
+        counts = model.counts_by_scope.get(term.scope)
+        if term.given is None or not (counts and model.smoothing):
+            return plain
+        tops, totals = (
+            t[entry].tolist() for t in self._fractions(model.smoothing, counts, term.given)
+        )
+        fractions = self._by_class(zip(tops, totals, strict=True))
+        return replace(
+            plain, counts=self._by_class(counts.weights[entry][:-1]), fractions=fractions
         )
 
     def _paths(self, tree: Tree, row: Table) -> list[Path]:

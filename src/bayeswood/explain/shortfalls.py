@@ -4,7 +4,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.explain.points import DECIMALS, Points
-from bayeswood.models.factor_model import TermSum
+from bayeswood.models.term import TermSum
 
 
 class Shortfall:

@@ -10,20 +10,21 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block, Grid
 from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.base.options import Names
-from bayeswood.data.schema import Column
 from bayeswood.explain.points import DECIMALS, Points
 from bayeswood.models.card import Scale
 from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel, TermSum
+from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.factor_text import MISSING
 from bayeswood.models.file import AnyPredictor
+from bayeswood.models.term import TermSum
+from bayeswood.schema.columns import Column
 
 
 class TablePoints(Points):
     """The points of what `sum_of_tables` gives."""
 
     def __init__(self, model: FactorModel, scale: Scale) -> None:
-        super().__init__(model, scale)
+        self.model, self.scale = model, scale
         assert scale.good is not None
         self._schema, self._good = model.schema, scale.good
         self._per_nat = scale.points_to_double / math.log(2)

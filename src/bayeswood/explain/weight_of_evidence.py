@@ -7,10 +7,11 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block, Grid, amount, number
-from bayeswood.data.schema import Column
 from bayeswood.explain.card_bins import Bins
 from bayeswood.models.card import Clause
-from bayeswood.models.card_text import CardText, name_text
+from bayeswood.models.card_text import CardText
+from bayeswood.models.card_words import name_text
+from bayeswood.schema.columns import Column
 
 _RANGE_WIDTH = 48
 _IF_EMPTY = 0.5  # added to both counts of a range that lacks a class, which has no finite ratio

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from bayeswood.base.display import Block, Grid, Shown, amount, number, percent
-from bayeswood.data.schema import Level
+from bayeswood.cells.values import Level
 from bayeswood.explain.evidence import value_text
 
 ByClass = dict[Level, float]

@@ -6,14 +6,27 @@ languages get it as `constants`, spelt by `syntax`, ahead of a short scorer from
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from importlib import import_module
+from typing import Any, NamedTuple
 
 from bayeswood.base.messages import BayeswoodError, as_typed, unknown
-from bayeswood.base.options import Names, as_dict, option, parse
+from bayeswood.base.options import Names, option, parse
 from bayeswood.models.file import Fitted
 
-LANGUAGES = ("sql", "python", "javascript", "csharp", "c")
-_TAKEN_BY = {"sql_table": ["sql"], "sql_keep": ["sql"], "name": ["csharp", "c"]}
+
+class BackEnd(NamedTuple):
+    """A module here that has `write(fitted, language, options)`, and the options it takes."""
+
+    module: str
+    takes: Names = ()
+
+
+BACK_ENDS = {
+    "sql": BackEnd("sql", ("sql_table", "sql_keep")),
+    **dict.fromkeys(("python", "javascript"), BackEnd("programs")),
+    **dict.fromkeys(("csharp", "c"), BackEnd("programs", ("name",))),
+}
+LANGUAGES = tuple(BACK_ENDS)
 
 
 @dataclass(frozen=True)
@@ -34,22 +47,16 @@ class ExportOptions:
             )
 
 
-def export(fitted: Fitted, language: str, **options: Any) -> str:
-    """The source text of the model in one of `LANGUAGES`."""
-    from bayeswood.export.outline import outline_of
-    from bayeswood.export.programs import program
-    from bayeswood.export.sql import query
-
-    if language not in LANGUAGES:
+def export(fitted: Fitted, language: str, **options: Any) -> Any:
+    """The model in one of `LANGUAGES`: text or, for a binary format, bytes."""
+    if language not in BACK_ENDS:
         raise unknown("language", language, LANGUAGES)
-    (chosen,) = parse(options, ExportOptions)
-    for name, value in as_dict(chosen).items():
-        if value != getattr(ExportOptions, name) and language not in _TAKEN_BY[name]:
+    (chosen,) = parse({"sql_keep": fitted.roles.id} | options, ExportOptions)
+    for name in options.keys() - BACK_ENDS[language].takes:
+        if getattr(chosen, name) != getattr(ExportOptions, name):
+            others = " and ".join(other for other, end in BACK_ENDS.items() if name in end.takes)
             raise BayeswoodError(
-                f"{as_typed(name, options[name])} is for {' and '.join(_TAKEN_BY[name])}. "
+                f"{as_typed(name, options[name])} is for {others}. "
                 f"Leave it out to export to {language}."
             )
-    if language == "sql":
-        keep = chosen.sql_keep if "sql_keep" in options else fitted.roles.id
-        return query(outline_of(fitted), chosen.sql_table, keep)
-    return program(outline_of(fitted), language, chosen.name)
+    return import_module(f"{__name__}.{BACK_ENDS[language].module}").write(fitted, language, chosen)

@@ -4,8 +4,9 @@ import string
 import unicodedata
 from typing import Literal, NamedTuple
 
-from bayeswood.data.schema import Column
-from bayeswood.data.values import MISSING_AMONG_NUMBERS, LevelFinder, MissingCodes
+from bayeswood.cells.values import MISSING_AMONG_NUMBERS, MissingCodes
+from bayeswood.schema.columns import Column
+from bayeswood.schema.finders import LevelFinder
 
 MISSING_TEXTS = sorted(MISSING_AMONG_NUMBERS)
 _EXACT_INTEGERS = 2**53  # from here on a double cannot tell neighbours apart
@@ -32,7 +33,7 @@ class Attribute(NamedTuple):
 def attribute_of(column: Column) -> Attribute:
     """The tables come from the library's own finders, so that the two cannot differ."""
     if column.is_numeric:
-        missing = MissingCodes(column)
+        missing = MissingCodes(column.missing, column.missing_ranges)
         ranges = [(float(low), float(high)) for low, high in missing.ranges]
         kind: Literal["bins", "number"] = "bins" if column.is_coded else "number"
         return Attribute(column, kind, {}, column.special_codes, sorted(missing.texts), ranges)

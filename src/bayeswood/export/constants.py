@@ -35,7 +35,7 @@ class Series(NamedTuple):
     items: Sequence[Any]
 
 
-class Rows(NamedTuple):
+class ScoreRows(NamedTuple):
     """One flat list of doubles, written a row to a line, each with its comment."""
 
     values: Floats
@@ -146,7 +146,7 @@ def _term(term: Lookup | Curves | CardLine) -> Record:
         term.title,
         attributes=Series("int", term.attributes),
         strides=Series("int", term.strides),
-        scores=Rows(term.scores, term.cell_labels),
+        scores=ScoreRows(term.scores, term.cell_labels),
     )
 
 

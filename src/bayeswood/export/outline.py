@@ -7,18 +7,19 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, counted
-from bayeswood.data.schema import Level, Schema
+from bayeswood.cells.values import Level
 from bayeswood.export.attributes import Attribute, attribute_of
 from bayeswood.models.card import Clause, Line, Slope
 from bayeswood.models.card_text import CardText
 from bayeswood.models.density import Density
 from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel, Term
+from bayeswood.models.factor_model import AnyTerm, FactorModel
 from bayeswood.models.factor_text import MISSING
 from bayeswood.models.file import Fitted
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.tree import Tree
 from bayeswood.models.tree_text import branch_tests
+from bayeswood.schema.columns import Schema
 
 
 class Lookup(NamedTuple):
@@ -134,7 +135,7 @@ def outline_of(fitted: Fitted) -> Outline:
     )
 
 
-def _terms(schema: Schema, member: tuple[Term, ...]) -> Member:
+def _terms(schema: Schema, member: tuple[AnyTerm, ...]) -> Member:
     """In the order in which the library adds them up, and with at least one look-up."""
     factors = [term for term in member if isinstance(term, Factor)]
     nothing = Factor((schema.class_column.name,), np.zeros(len(schema.classes)))

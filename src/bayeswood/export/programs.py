@@ -5,8 +5,9 @@ from typing import Any
 from bayeswood.export import constants, normal, syntax
 from bayeswood.export.attributes import MISSING_TEXTS, for_ascii_folding
 from bayeswood.export.constants import Series
-from bayeswood.export.outline import Outline
+from bayeswood.export.outline import outline_of
 from bayeswood.export.text import rendered
+from bayeswood.models.file import Fitted
 
 _SYNTAX = {
     "python": syntax.Python(),
@@ -16,9 +17,9 @@ _SYNTAX = {
 }
 
 
-def program(outline: Outline, language: str, name: str) -> str:
+def write(fitted: Fitted, language: str, options: Any) -> str:
     """The source file of the model. C and C# name what they declare after `name`."""
-    spelling = _SYNTAX[language]
+    outline, spelling, name = outline_of(fitted), _SYNTAX[language], options.name
     attributes = outline.attributes
     if language == "c":
         attributes = list(map(for_ascii_folding, attributes))

@@ -14,11 +14,12 @@ from bayeswood.base.messages import warn
 from bayeswood.export import normal
 from bayeswood.export import sql_text as sql
 from bayeswood.export.attributes import MISSING_TEXTS
-from bayeswood.export.outline import CardLine, Curves, Lookup, Node, Outline
+from bayeswood.export.outline import CardLine, Curves, Lookup, Node, Outline, outline_of
 from bayeswood.export.sql_card import card_sum, card_values
-from bayeswood.export.sql_reading import INFINITIES, Reader, is_decimal
+from bayeswood.export.sql_columns import INFINITIES, Reader, is_decimal
 from bayeswood.export.sql_text import DOUBLE, Row, case, choice, number, values
 from bayeswood.export.text import rendered
+from bayeswood.models.file import Fitted
 
 IMPOSSIBLE = -1e300  # the engines share no way to write an infinity
 NEGLIGIBLE = 1e-100  # a product of three numbers above this cannot underflow
@@ -26,8 +27,9 @@ MOST_COLUMNS = {"PostgreSQL": 1664, "SQLite": 2000}
 _OWN_COLUMNS = 4  # the most that a step has beside those of the attributes or classes
 
 
-def query(outline: Outline, table: str, keep: Sequence[str]) -> str:
-    """The SELECT over `table`, which also copies the columns `keep`."""
+def write(fitted: Fitted, language: str, options: Any) -> str:
+    """The SELECT over `sql_table`, which also copies the columns `sql_keep`."""
+    outline, table, keep = outline_of(fitted), options.sql_table, options.sql_keep
     readers = [Reader(*each) for each in enumerate(outline.attributes)]
     read = [column for reader in readers for column in reader.read()]
     _warn_of_width(max(len(read), len(readers), len(outline.classes)) + len(keep) + _OWN_COLUMNS)

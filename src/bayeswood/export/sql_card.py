@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from bayeswood.data.schema import Column
 from bayeswood.export import sql_text as sql
 from bayeswood.export.outline import CardLine
-from bayeswood.export.sql_reading import Reader
+from bayeswood.export.sql_columns import Reader
 from bayeswood.export.sql_text import DOUBLE, case, number
 from bayeswood.models.card import Clause, Slope
+from bayeswood.schema.columns import Column
 
 _SIGNS = {"above": ">", "at_least": ">=", "up_to": "<=", "below": "<"}
 

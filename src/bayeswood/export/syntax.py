@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from bayeswood.export.constants import Codes, Record, Rows, Series, Word
+from bayeswood.export.constants import Codes, Record, ScoreRows, Series, Word
 from bayeswood.export.text import comment_text
 
 _WIDTH = 88
@@ -40,7 +40,7 @@ class Syntax:
                 return self.record(value)
             case Series():
                 return self.series(value)
-            case Rows():
+            case ScoreRows():
                 return self.rows(value)
             case _:
                 return self.codes(value)
@@ -90,7 +90,7 @@ class Syntax:
         above = f"{self.comment(record.comment)}\n" if record.comment else ""
         return _indented(f"{above}{self.record(record)},", "  " * record.indent)
 
-    def rows(self, rows: Rows) -> str:
+    def rows(self, rows: ScoreRows) -> str:
         lines = [", ".join(map(self.number, row)) + "," for row in rows.values.tolist()]
         width = max(map(len, lines))
         return self.block(

@@ -5,7 +5,7 @@ import numpy as np
 from cython import Py_ssize_t, double
 from cython.cimports.libc.math import floor
 
-# A clause on levels has a `first_member`. A slope has `n_steps`, and its numbers are `Whole`.
+# A clause on levels has a `first_member`. A slope has `n_steps`, and its numbers are `WholeSlope`.
 Test = cython.struct(
     line=Py_ssize_t,
     column=Py_ssize_t,
@@ -23,7 +23,7 @@ Test = cython.struct(
 
 @cython.final
 @cython.cclass
-class Lines:
+class LineKernel:
     """A line counts as often as the product of its tests says. They come in the lines' order."""
 
     room: bytearray
@@ -31,9 +31,9 @@ class Lines:
     n_tests: Py_ssize_t
     members: cython.const[cython.uchar][::1]
     specials: cython.const[double][::1]
-    points: cython.const[double][:, ::1]
+    n_lines: Py_ssize_t
 
-    def __init__(self, tests, members, specials, points) -> None:
+    def __init__(self, tests, members, specials, n_lines) -> None:
         self.n_tests = len(tests)
         self.room = bytearray(self.n_tests * cython.sizeof(Test))
         self.tests = cython.cast(cython.pointer[Test], cython.cast(cython.p_char, self.room))
@@ -42,7 +42,7 @@ class Lines:
             self.tests[place] = tests[place]
         self.members = members
         self.specials = specials
-        self.points = points
+        self.n_lines = n_lines
 
     @cython.cfunc
     @cython.inline
@@ -65,7 +65,7 @@ class Lines:
 
     def times(self, cells: cython.const[double][:, ::1]):
         """How often each row gets each line's points, shape (lines, rows)."""
-        times: double[:, ::1] = np.ones((self.points.shape[0], cells.shape[1]))
+        times: double[:, ::1] = np.ones((self.n_lines, cells.shape[1]))
         place: Py_ssize_t
         row: Py_ssize_t
         with cython.nogil:
@@ -74,17 +74,3 @@ class Lines:
                 for row in range(cells.shape[1]):
                     times[test.line, row] *= self.result(test, cells[test.column, row])
         return np.asarray(times)
-
-    def totals(self, cells: cython.const[double][:, ::1]):
-        """Each row's points, shape (rows, classes). They are whole, so the sums are exact."""
-        times: double[:, ::1] = self.times(cells)
-        totals: double[:, ::1] = np.zeros((cells.shape[1], self.points.shape[1]))
-        line: Py_ssize_t
-        row: Py_ssize_t
-        k: Py_ssize_t
-        with cython.nogil:
-            for line in range(times.shape[0]):
-                for row in range(times.shape[1]):
-                    for k in range(totals.shape[1]):
-                        totals[row, k] += times[line, row] * self.points[line, k]
-        return np.asarray(totals)

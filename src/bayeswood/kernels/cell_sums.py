@@ -123,8 +123,10 @@ def screen(
     return np.asarray(scores)
 
 
-def blur(values: cython.const[double][:, :, ::1], nearness: cython.const[double][:, ::1]):
-    """`values` with each place of the middle axis replaced by its sum weighted by `nearness`."""
+def kernel_smooth(
+    values: cython.const[double][:, :, ::1], kernel_weights: cython.const[double][:, ::1]
+):
+    """`values` with each place of the middle axis replaced by a weighted sum of them all."""
     result: double[:, :, ::1] = np.zeros_like(values)
     inner: Py_ssize_t = values.shape[2]
     outer: Py_ssize_t
@@ -136,7 +138,7 @@ def blur(values: cython.const[double][:, :, ::1], nearness: cython.const[double]
             for a in range(values.shape[1]):
                 into: cython.p_double = cython.address(result[outer, a, 0])
                 for b in range(values.shape[1]):
-                    near: double = nearness[a, b]
+                    near: double = kernel_weights[a, b]
                     if near:
                         for k in range(inner):
                             into[k] += near * values[outer, b, k]

@@ -6,7 +6,7 @@ from cython.cimports.libc.math import INFINITY, erfc, exp, fabs, log, rint, sqrt
 
 
 @cython.cclass
-class Curves:
+class DensityKernel:
     """One curve per class, over row `column` of the cells. Arrays have shape (parts, classes)."""
 
     column: cython.Py_ssize_t

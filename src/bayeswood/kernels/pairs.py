@@ -2,7 +2,7 @@
 
 import cython
 from cython import Py_ssize_t, double
-from cython.cimports.bayeswood.kernels.counting import scatter
+from cython.cimports.bayeswood.kernels.counts import scatter
 from cython.cimports.libc.math import log2
 
 # Most cells hold a small whole number, whose logarithm is looked up.

@@ -3,8 +3,8 @@
 from itertools import compress
 
 from bayeswood.bayes.augmented import AugmentedOptions, allowed_pairs, augmented_model, binned_rows
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
+from bayeswood.methods import Learner
 from bayeswood.models.factor_model import FactorModel
 
 MOST_ATTRIBUTES = 300  # the model holds a table for every ordered pair

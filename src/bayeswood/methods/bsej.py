@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from bayeswood.bayes.leave_one_out import MOST_PAIRED, Move, Search, SearchOptions
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
+from bayeswood.methods import Learner
 from bayeswood.models.factor_model import FactorModel
 
 

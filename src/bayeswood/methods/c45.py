@@ -1,7 +1,7 @@
 """C4.5 (Quinlan, 1993)."""
 
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
+from bayeswood.methods import Learner
 from bayeswood.models.tree import Tree
 from bayeswood.trees.c45 import C45Options, c45_tree
 

@@ -1,8 +1,8 @@
 """A card: a page of whole points, taught by refined naive Bayes."""
 
-from bayeswood.cards.learning import learn_card
+from bayeswood.cards.learner import learn_card
 from bayeswood.cards.options import CardOptions
-from bayeswood.engines.learner import Learner
+from bayeswood.methods import Learner
 
 LEARNER = Learner(
     "One page of whole points to add up, taught by refined-nb.",

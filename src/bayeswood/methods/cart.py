@@ -7,10 +7,10 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import NonNegative, Positive, option
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
-from bayeswood.kernels.collapsing import cut_back
+from bayeswood.datasets.source import Source
 from bayeswood.kernels.gini import Gini
+from bayeswood.kernels.tree_cost_pruning import cut_back
+from bayeswood.methods import Learner
 from bayeswood.models.tree import Tree
 from bayeswood.trees.grow import grow
 from bayeswood.trees.options import TreeOptions, min_leaf_option

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayeswood.base.options import option
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
-from bayeswood.kernels.merging import Merging
+from bayeswood.base.shared_options import SignificanceOptions
+from bayeswood.datasets.source import Source
+from bayeswood.kernels.chaid_merge import Merging
+from bayeswood.methods import Learner
 from bayeswood.models.tree import Tree
 from bayeswood.stats.binning import BinningOptions, binned_schema
-from bayeswood.stats.significance import SignificanceOptions
 from bayeswood.trees.grow import grow
 from bayeswood.trees.options import TreeOptions
 from bayeswood.trees.ranks import Ranked

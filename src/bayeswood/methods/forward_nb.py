@@ -1,8 +1,8 @@
 """Forward selection for naive Bayes (Langley and Sage, 1994), scored by leave-one-out."""
 
 from bayeswood.bayes.leave_one_out import MOST_ATTRIBUTES, Move, Search, SearchOptions
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
+from bayeswood.methods import Learner
 from bayeswood.models.factor_model import FactorModel
 
 

@@ -1,8 +1,8 @@
 """ID3 (Quinlan, 1986), with thresholds on numeric columns."""
 
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
 from bayeswood.kernels.gain_ratio import InformationGain
+from bayeswood.methods import Learner
 from bayeswood.models.tree import Tree
 from bayeswood.trees.grow import grow
 from bayeswood.trees.options import TreeOptions

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.limits import max_parents_option
 from bayeswood.base.options import AtLeastZero, Names
+from bayeswood.base.shared_options import max_parents_option
 from bayeswood.bayes.augmented import (
     AugmentedOptions,
     augmented_model,
@@ -16,8 +16,8 @@ from bayeswood.bayes.augmented import (
     first_best,
     pair_information,
 )
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
+from bayeswood.methods import Learner
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.stats.counts import count
 from bayeswood.stats.information import mutual_information

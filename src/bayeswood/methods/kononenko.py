@@ -14,11 +14,11 @@ from bayeswood.base.options import Fraction, Names, option
 from bayeswood.base.work import parallel_map
 from bayeswood.bayes.leave_one_out import MOST_PAIRED, SearchOptions, fits, searched_rows
 from bayeswood.bayes.parameters import count_model, family, prior_family, smoothing_of
-from bayeswood.data.table import Table
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
+from bayeswood.methods import Learner
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.schema.table import Table
 from bayeswood.stats.counts import Counts, count, shape_of
 
 

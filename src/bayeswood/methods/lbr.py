@@ -3,8 +3,8 @@
 from bayeswood.bayes.leave_one_out import check_width
 from bayeswood.bayes.naive import CountOptions
 from bayeswood.bayes.parameters import smoothing_of
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
+from bayeswood.methods import Learner
 from bayeswood.models.lazy_rules import MOST_ATTRIBUTES, LazyRules
 from bayeswood.models.left_out import rows_of
 from bayeswood.stats.binning import binned_schema

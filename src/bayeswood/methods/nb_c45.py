@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from bayeswood.base.options import option
 from bayeswood.bayes.naive import NaiveOptions, naive_bayes
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
+from bayeswood.methods import Learner
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.stats.binning import binned_schema
 from bayeswood.trees.c45 import C45Options, c45_tree

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from bayeswood.base.options import declared, option
 from bayeswood.bayes.naive import CountOptions
 from bayeswood.bayes.parameters import Family, count_model
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
-from bayeswood.graphs.learning import SearchOptions, learn_discrete
-from bayeswood.graphs.rows import distinct_rows
+from bayeswood.datasets.source import Source
+from bayeswood.methods import Learner
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.networks.rows import distinct_rows
+from bayeswood.networks.structure import SearchOptions, learn_discrete
 from bayeswood.stats.binning import Binning, binned_schema
 from bayeswood.stats.scores import ScoreName
 

@@ -1,7 +1,7 @@
 """Refined naive Bayes."""
 
-from bayeswood.bayes.refined.learning import RefinedOptions, refined_naive_bayes
-from bayeswood.engines.learner import Learner
+from bayeswood.bayes.refined.rounds import RefinedOptions, refined_naive_bayes
+from bayeswood.methods import Learner
 
 LEARNER = Learner(
     "Naive Bayes, reweighted and corrected for dependent attributes.",

@@ -6,9 +6,9 @@ from bayeswood.base.messages import as_typed, note
 from bayeswood.base.options import AtLeastOne, Fraction, option
 from bayeswood.base.work import progress
 from bayeswood.bayes.naive import NaiveOptions, naive_bayes
-from bayeswood.bayes.sampling import samples_by_weight
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
+from bayeswood.bayes.subsamples import samples_by_weight
+from bayeswood.datasets.source import Source
+from bayeswood.methods import Learner
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.tree import Tree
 from bayeswood.trees.c45 import C45Options, c45_tree

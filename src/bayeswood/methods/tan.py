@@ -11,8 +11,8 @@ from bayeswood.bayes.augmented import (
     first_best,
     pair_information,
 )
-from bayeswood.engines.learner import Learner
-from bayeswood.engines.source import Source
+from bayeswood.datasets.source import Source
+from bayeswood.methods import Learner
 from bayeswood.models.factor_model import FactorModel
 
 

@@ -1,7 +1,7 @@
 """The lines of a card: terms that give whole points, which a person can add up."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -12,8 +12,19 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import AtLeastOne, AtLeastZero, Names, Positive, option
-from bayeswood.data.schema import Level, Saved, Schema
-from bayeswood.kernels.card_lines import Lines
+from bayeswood.cells.values import Level
+from bayeswood.kernels.card_lines import LineKernel
+from bayeswood.models.card_words import (
+    DATE_ENDS,
+    ENDS,
+    Say,
+    label_text,
+    name_text,
+    number_text,
+    value_text,
+)
+from bayeswood.models.term import Adder
+from bayeswood.schema.columns import Column, Saved, Schema
 
 MOST_STEPS = 1000
 Points = Annotated[int, msgspec.Meta(ge=-(10**12), le=10**12)]
@@ -84,6 +95,19 @@ class Clause(Saved, frozen=True):
         high = self.up_to if self.below is None else math.nextafter(self.below, -math.inf)
         return -math.inf if low is None else low, math.inf if high is None else high
 
+    def text(self, column: Column, say: Say) -> str:
+        """What it asks for, without its attribute's name."""
+        if self.special is not None:
+            return say("special code {x}", x=value_text(column, self.special))
+        words = DATE_ENDS if column.date else ENDS
+        ends = ", ".join(say(words[side], x=value_text(column, x)) for side, x in self.ends.items())
+        options = [label_text(column.labels[code]) for code in self.codes] + [ends] * bool(ends)
+        if self.missing:
+            options += [say("missing")] + [say("unlisted")] * (not column.is_numeric)
+        if len(options) < 2:
+            return "".join(options)
+        return say("{first} or {last}", first=", ".join(options[:-1]), last=options[-1])
+
     def check(self, schema: Schema) -> None:
         """Refuse a clause that does not suit its column."""
         column = schema[self.attribute] if self.attribute in schema.places else None
@@ -99,7 +123,7 @@ class Clause(Saved, frozen=True):
             raise ValueError(f"a condition on {self.attribute!r} is not valid")
 
 
-class Whole(NamedTuple):
+class WholeSlope(NamedTuple):
     """A slope in whole numbers: step `k` starts at exactly `(low + k * step) / divisor`."""
 
     low: int
@@ -120,11 +144,11 @@ class Slope(Saved, frozen=True):
     if_missing: AtLeastZero = 0
 
     @cached_property
-    def whole(self) -> Whole:
+    def whole(self) -> WholeSlope:
         """In binary 3 * 0.1 is more than 0.3, but 3 / 10 is the very number that 0.3 is read as."""
         low, step = Decimal(repr(self.low)).normalize(), Decimal(repr(self.step)).normalize()
         divisor = 10 ** max(0, -int(low.as_tuple().exponent), -int(step.as_tuple().exponent))
-        return Whole(int(low * divisor), int(step * divisor), divisor)
+        return WholeSlope(int(low * divisor), int(step * divisor), divisor)
 
     @property
     def is_exact(self) -> bool:
@@ -140,6 +164,13 @@ class Slope(Saved, frozen=True):
     @property
     def high(self) -> float:
         return self.edge(self.n_steps)
+
+    def text(self, column: Column, say: Say) -> str:
+        ends = {"low": value_text(column, self.low), "high": value_text(column, self.high)}
+        ends["step"] = number_text(self.step)
+        if column.date:
+            return say("each full {step} days after {low}, up to {high}", **ends)
+        return say("each full {step} above {low}, up to {high}", **ends)
 
     def check(self, schema: Schema) -> None:
         """Refuse a slope that does not suit its column."""
@@ -161,10 +192,13 @@ class Line(Saved, frozen=True, eq=False, tag_field="kind", tag="line"):
     clauses: tuple[Clause, ...] = ()
     slope: Slope | None = None
 
+    @property
+    def parts(self) -> Sequence[Clause | Slope]:
+        return self.clauses if self.slope is None else (self.slope,)
+
     @cached_property
     def attributes(self) -> Names:
-        parts = self.clauses if self.slope is None else (self.slope,)
-        return tuple(part.attribute for part in parts)
+        return tuple(part.attribute for part in self.parts)
 
     @property
     def given(self) -> None:
@@ -174,9 +208,34 @@ class Line(Saved, frozen=True, eq=False, tag_field="kind", tag="line"):
     def most_times(self) -> int:
         return self.slope.n_steps if self.slope else 1
 
+    @classmethod
+    def scorer(cls, schema: Schema, terms: Sequence["Line"], scale: Scale) -> Adder:
+        """The points are added first, so that equal totals get the very same probabilities."""
+        kernel, has_start = line_kernel(schema, terms), not all(line.parts for line in terms)
+        origin = scale.origin(len(schema.classes)) * has_start
+        points = np.array([line.points for line in terms], np.float64)
+
+        def add(cells: Floats, scores: Floats) -> None:
+            scores += np.einsum("lr,lk->rk", kernel.times(cells), points) * scale.unit + origin
+
+        return add
+
+    def describe(self, schema: Schema, say: Say = str.format, seen: Container[Names] = ()) -> str:
+        """A rule need not repeat the label of an attribute that the reader has `seen`."""
+        named = [(name_text(schema[n], (n,) not in seen), schema[n]) for n in self.attributes]
+        if self.slope:
+            return f"{name_text(named[0][1])}: {self.slope.text(named[0][1], say)}"
+        pairs = zip(named, self.clauses, strict=True)
+        said = (
+            say("{name} is {what}", name=n, what=c.text(column, say)) for (n, column), c in pairs
+        )
+        return say(" and ").join(said) or say("Start with")
+
+    def explain(self, schema: Schema, cells: Floats) -> tuple[int, ...]:
+        return (int(line_kernel(schema, [self]).times(cells)[0, 0]),)
+
     def check(self, schema: Schema) -> None:
-        """Refuse a line that the kernel could not trust."""
-        for part in self.clauses if self.slope is None else (self.slope,):
+        for part in self.parts:
             part.check(schema)
         if (
             (self.slope and self.clauses)
@@ -188,11 +247,11 @@ class Line(Saved, frozen=True, eq=False, tag_field="kind", tag="line"):
             raise ValueError(f"a line on {self.attributes} is not valid")
 
 
-def line_kernel(schema: Schema, lines: Sequence[Line]) -> Lines:
+def line_kernel(schema: Schema, lines: Sequence[Line]) -> LineKernel:
     """What scores the lines on the cells of rows under `schema`."""
     tests, members, specials = [], [0], [0.0]
     for number, line in enumerate(lines):
-        for part in line.clauses if line.slope is None else (line.slope,):
+        for part in line.parts:
             column = schema[part.attribute]
             test = {
                 "line": number,
@@ -213,5 +272,6 @@ def line_kernel(schema: Schema, lines: Sequence[Line]) -> Lines:
             if isinstance(part, Slope) or part.special is None:
                 specials += column.special
             tests.append(test | {"last_special": len(specials)})
-    points = np.array([line.points for line in lines], np.float64)
-    return Lines(tests, np.array(members, np.uint8), np.array(specials, np.float64), points)
+    return LineKernel(
+        tests, np.array(members, np.uint8), np.array(specials, np.float64), len(lines)
+    )

@@ -1,32 +1,26 @@
 """A card in words. Whoever follows them with a pencil gets the model's own answer."""
 
-import json
 import math
-import re
 import textwrap
-from collections.abc import Callable, Sequence
-from decimal import Decimal
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.data.dates import date_text
-from bayeswood.data.schema import Column, Schema
-from bayeswood.models.card import Clause, Line, Scale, Slope
+from bayeswood.models.card import Clause, Line, Scale
+from bayeswood.models.card_words import (
+    Say,
+    label_text,
+    name_text,
+    number_text,
+    value_text,
+)
+from bayeswood.schema.columns import Column, Schema
 
 WIDTH = 120
-_LONGEST_TITLE = 36
 _LONGEST_ZERO_ROW = 160
 _MOST_TOTALS = 13
-# A label that could be taken for a part of the sentence around it is quoted.
-_UNCLEAR = re.compile(
-    r'^\s|\s$|^$|\s\s|[,"\x00-\x1f\x7f-\x9f]|\b(or|and|is)\b|^(missing|unlisted|any )'
-)
-_ENDS = {"above": "over {x}", "at_least": "from {x}", "up_to": "up to {x}", "below": "under {x}"}
-_DATE_ENDS = _ENDS | {"above": "after {x}", "below": "before {x}"}
-
-Say = Callable[..., str]  # fills in an English phrase, or its translation
 
 
 class Row(NamedTuple):
@@ -61,7 +55,7 @@ class CardText:
                 rows.append(Row("", self.line(line), line.points, weights, number))
                 continue
             column = self.schema[line.attributes[0]]
-            text = self._slope(line.slope) if line.slope else self.condition(line.clauses[0])
+            text = line.parts[0].text(column, self._say)
             if line.clauses and line.clauses[0].missing and not column.is_numeric:
                 rows += self._other_levels(column)
             rows.append(Row(name_text(column), text, line.points, weights, number))
@@ -69,21 +63,8 @@ class CardText:
 
     def line(self, line: Line) -> str:
         """A line's conditions, with its attributes named."""
-        if line.slope:
-            return f"{name_text(self.schema[line.slope.attribute])}: {self._slope(line.slope)}"
-        if not line.clauses:
-            return self._say("Start with")
-        # A rule need not repeat a label that stands above it.
         listed = {each.attributes for each in self.lines} - {line.attributes}
-        said = (
-            self._say(
-                "{name} is {what}",
-                name=name_text(self.schema[clause.attribute], (clause.attribute,) not in listed),
-                what=self.condition(clause),
-            )
-            for clause in line.clauses
-        )
-        return self._say(" and ").join(said)
+        return line.describe(self.schema, self._say, listed)
 
     def instructions(self) -> list[str]:
         """How to get from a case to its probabilities."""
@@ -148,35 +129,7 @@ class CardText:
 
     def condition(self, clause: Clause) -> str:
         """What a clause asks for, without its attribute's name."""
-        column = self.schema[clause.attribute]
-        if not column.is_numeric:
-            options = [label_text(column.labels[code]) for code in clause.codes]
-            return self._either(
-                options + [self._say("missing"), self._say("unlisted")] * clause.missing
-            )
-        if clause.special is not None:
-            return self._say("special code {x}", x=value_text(column, clause.special))
-        words = _DATE_ENDS if column.date else _ENDS
-        ends = ", ".join(
-            self._say(words[side], x=value_text(column, end)) for side, end in clause.ends.items()
-        )
-        return self._either([ends] * bool(ends) + [self._say("missing")] * clause.missing)
-
-    def _either(self, options: Sequence[str]) -> str:
-        if len(options) == 1:
-            return options[0]
-        return self._say("{first} or {last}", first=", ".join(options[:-1]), last=options[-1])
-
-    def _slope(self, slope: Slope) -> str:
-        column = self.schema[slope.attribute]
-        return self._say(
-            "each full {step} days after {low}, up to {high}"
-            if column.date
-            else "each full {step} above {low}, up to {high}",
-            step=number_text(slope.step),
-            low=value_text(column, slope.low),
-            high=value_text(column, slope.high),
-        )
+        return clause.text(self.schema[clause.attribute], self._say)
 
     def _other_levels(self, column: Column) -> list[Row]:
         """An unseen level counts as missing, so the reader must be told which ones were seen."""
@@ -190,33 +143,6 @@ class CardText:
             text = self._say("any other level of the training rows")
         weights = (self.lines[0].counts[1] - sum(line.counts[1] for line in own)).clip(0)
         return [Row(name_text(column), text, (0,) * len(weights), weights, None)]
-
-
-def number_text(number: float) -> str:
-    """Every digit that matters. A year gets no comma."""
-    exact = Decimal(repr(number + 0.0)).normalize()
-    if abs(exact.adjusted()) > 15:
-        return repr(number)
-    return f"{exact:,f}" if abs(number) >= 10_000 else f"{exact:f}"
-
-
-def value_text(column: Column, value: float) -> str:
-    """A number of a column, or its date."""
-    return date_text(value) if column.date else number_text(value)
-
-
-def label_text(label: str) -> str:
-    """A level's label, quoted if it would be unclear."""
-    return json.dumps(label, ensure_ascii=False) if _UNCLEAR.search(label) else label
-
-
-def name_text(column: Column, titled: bool = True) -> str:
-    """A column's name, and the start of its label if it has one."""
-    name, title = (" ".join(text.split()) for text in (column.name, column.title))
-    if not titled or title.casefold() in ("", name.casefold()):
-        return name
-    cut = title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 3].rstrip()}..."
-    return f"{name} ({cut})"
 
 
 def share_text(share: float) -> str:

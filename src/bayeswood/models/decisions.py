@@ -9,9 +9,9 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.messages import BayeswoodError, listed, unknown
 from bayeswood.base.options import option
-from bayeswood.data.schema import Schema
-from bayeswood.data.values import LevelFinder
 from bayeswood.models.predictor import TIE, most_probable
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.finders import LevelFinder
 
 UNDETERMINED = -1
 

@@ -1,16 +1,18 @@
 """A numeric attribute that is not binned: one curve for each class."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from math import lgamma
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.base.options import Names
-from bayeswood.data.schema import Saved
-from bayeswood.kernels.densities import Curves
+from bayeswood.kernels.densities import DensityKernel
+from bayeswood.models.term import Adder
+from bayeswood.schema.columns import Saved, Schema
 from bayeswood.stats.moments import Moments, pooled
 
 Distribution = Literal["gaussian", "poisson", "kernel", "weka"]
@@ -66,6 +68,20 @@ class Density(Saved, frozen=True, eq=False, tag_field="kind", tag="density"):
         """The class, as for a factor of naive Bayes."""
         return self.scope[-1:]
 
+    def check(self, schema: Schema) -> None:
+        check_unbinned(schema, self.scope, self.means)
+
+    @classmethod
+    def scorer(cls, schema: Schema, terms: Sequence["Density"], scale: None) -> Adder:
+        kernels: list[Any] = [DensityKernel(term, schema.places[term.scope[0]]) for term in terms]
+        return lambda cells, scores: [kernel.add_to(cells, scores) for kernel in kernels]
+
+    def describe(self, schema: Schema) -> str:
+        return "P({} | {})".format(*self.scope)
+
+    def explain(self, schema: Schema, cells: Floats) -> tuple[int, ...]:
+        return ()
+
     @cached_property
     def log_heights(self) -> Floats:
         """The logarithm of each normal part at its mean; -inf for a part with no share."""
@@ -75,7 +91,9 @@ class Density(Saved, frozen=True, eq=False, tag_field="kind", tag="density"):
     def log_values(self, values: Floats) -> Floats:
         """The score of each value, shape (values, classes)."""
         scores = np.zeros((len(values), self.means.shape[1]))
-        Curves(self, 0).add_to(np.ascontiguousarray(values, np.float64).reshape(1, -1), scores)
+        DensityKernel(self, 0).add_to(
+            np.ascontiguousarray(values, np.float64).reshape(1, -1), scores
+        )
         return scores
 
     def typical(self, points: int = 41) -> tuple[Floats, Floats]:
@@ -99,6 +117,15 @@ class Density(Saved, frozen=True, eq=False, tag_field="kind", tag="density"):
         widths = np.gradient(values) if len(values) > 1 else np.ones(1)
         masses = np.exp(scores - scores.max(axis=0)) * widths[:, None]
         return values, masses / masses.sum(axis=0)
+
+
+def check_unbinned(schema: Schema, scope: Names, means: Floats) -> None:
+    """Refuse means that are not those of an unbinned attribute in each class."""
+    name, target = scope
+    if name not in schema or schema[name].is_coded or target != schema.target:
+        raise ValueError(f"{scope} is not an unbinned attribute followed by the target")
+    if means.shape[1:] != (len(schema.classes),):
+        raise ValueError(f"the density over {scope} does not match the classes")
 
 
 def fit_density(distribution: Distribution, moments: Moments, target: str) -> Density:

@@ -10,23 +10,24 @@ from msgspec.structs import replace
 from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block
 from bayeswood.base.options import Names
-from bayeswood.data.schema import Schema
-from bayeswood.data.table import Table
-from bayeswood.kernels.densities import Curves
-from bayeswood.kernels.scoring import Lookups, normalise
-from bayeswood.models.card import Line, Scale, line_kernel
+from bayeswood.kernels.prediction import normalise
+from bayeswood.models.card import Line, Scale
 from bayeswood.models.card_text import CardText, card_blocks
-from bayeswood.models.density import Density, Distribution, fit_density
-from bayeswood.models.factor import Factor
+from bayeswood.models.density import Density, Distribution, check_unbinned, fit_density
+from bayeswood.models.factor import Factor, checked_shape
 from bayeswood.models.factor_text import average_text, density_blocks, factor_blocks, parent_blocks
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.smoothing import Smoothing
+from bayeswood.models.term import TermSum
 from bayeswood.models.tree import Tree
-from bayeswood.stats.counts import Counts, count_all, shape_of
+from bayeswood.models.tree_text import tree_text
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.table import Table
+from bayeswood.stats.counts import Counts, count_all
 from bayeswood.stats.moments import Grouping, Moments, measure_all
 
 Scoped = Factor | Density  # a function of the columns in its scope
-Term = Scoped | Line
+AnyTerm = Scoped | Line
 Tally = Counts | Moments
 
 
@@ -37,53 +38,14 @@ class Family(NamedTuple):
     given: Names
 
 
-class Curve(NamedTuple):
+class DensityPlan(NamedTuple):
     """One density: its kind, and how its column is measured."""
 
     distribution: Distribution
     grouping: Grouping
 
 
-Plan = Family | Curve
-
-
-class TermSum:
-    """Adds up terms for the cells of rows."""
-
-    def __init__(self, schema: Schema, terms: Sequence[Term], scale: Scale | None) -> None:
-        n_classes = len(schema.classes)
-        factors = [term for term in terms if isinstance(term, Factor)]
-        tables = [factor.log_table.reshape(-1, n_classes) for factor in factors]
-        strides = [
-            np.prod(factor.log_table.shape[axis + 1 : -1])
-            for factor in factors
-            for axis in range(len(factor.attributes))
-        ]
-        self._lookups = Lookups(
-            np.concatenate([*tables, np.zeros((0, n_classes))]),
-            np.cumsum([0, *map(len, tables)], dtype=np.intp)[:-1],
-            np.cumsum([0, *(len(factor.attributes) for factor in factors)], dtype=np.intp),
-            np.array([schema.places[name] for f in factors for name in f.attributes], np.intp),
-            np.array(strides, np.intp),
-        )
-        self._curves = [
-            Curves(term, schema.places[term.scope[0]])
-            for term in terms
-            if isinstance(term, Density)
-        ]
-        lines = [term for term in terms if isinstance(term, Line)]
-        self._lines = line_kernel(schema, lines) if lines else None
-        if scale is not None:
-            has_start = not all(line.attributes for line in lines)
-            self._unit, self._origin = scale.unit, scale.origin(n_classes) * has_start
-
-    def add_to(self, cells: Floats, scores: Floats) -> None:
-        """Add the terms' values to `scores`, of shape (rows, classes)."""
-        self._lookups.add_to(cells, scores)
-        for curves in self._curves:
-            curves.add_to(cells, scores)
-        if self._lines is not None:  # equal totals get the very same probabilities
-            scores += self._lines.totals(cells) * self._unit + self._origin
+Plan = Family | DensityPlan
 
 
 class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
@@ -97,7 +59,7 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
     A card is one member of lines, the start first, whose points mean what `scale` says.
     """
 
-    members: tuple[tuple[Term, ...], ...]
+    members: tuple[tuple[AnyTerm, ...], ...]
     prior: Floats
     counts: tuple[Counts, ...] = ()
     smoothing: Smoothing | None = None
@@ -112,21 +74,17 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         for term in (term for member in self.members for term in member):
             if isinstance(term, Line) != (self.scale is not None):
                 raise ValueError("a card has a scale, and only lines")
-            if isinstance(term, Line):
-                term.check(self.schema)
-            elif isinstance(term, Density):
-                self._check_unbinned(term.scope, term.means)
-            elif term.log_table.shape != (*self._shape(term.scope)[:-1], n_classes):
-                raise ValueError(f"the table over {term.scope} has the wrong shape")
-            elif not (term.log_table < 1e100).all() or set(term.given or ()) - {*term.scope}:
-                raise ValueError(f"the table over {term.scope} is not valid")
+            term.check(self.schema)
         if self.scale is not None:
             self._check_card(self.scale.good)
         for moments in self.moments:
             scope = (moments.grouping.attribute, self.schema.class_column.name)
-            self._check_unbinned(scope, moments.means)
+            check_unbinned(self.schema, scope, moments.means)
         for counts in self.counts:
-            if counts.weights.shape != self._shape(counts.scope) or not counts.weights.min() >= 0:
+            if (
+                counts.weights.shape != checked_shape(self.schema, counts.scope)
+                or not counts.weights.min() >= 0
+            ):
                 raise ValueError(f"the counts over {counts.scope} are not valid")
         given_prior = self.smoothing.prior if self.smoothing else ""
         if isinstance(given_prior, tuple) and len(given_prior) != n_classes:
@@ -140,19 +98,6 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
             good is not None and any(line.points[1 - good] for line in self.lines)
         ):
             raise ValueError("on a card of two classes, the good one alone gets points")
-
-    def _check_unbinned(self, scope: Names, means: Floats) -> None:
-        name, target = scope
-        if name not in self.schema or self.schema[name].is_coded or target != self.schema.target:
-            raise ValueError(f"{scope} is not an unbinned attribute followed by the target")
-        if means.shape[1:] != self.prior.shape:
-            raise ValueError(f"the density over {scope} does not match the classes")
-
-    def _shape(self, scope: Names) -> tuple[int, ...]:
-        coded = all(name in self.schema and self.schema[name].is_coded for name in scope)
-        if not coded or scope[-1:] != (self.schema.target,) or len(set(scope)) < len(scope):
-            raise ValueError(f"{scope} is not some coded attributes followed by the target")
-        return shape_of(self.schema, scope)
 
     @cached_property
     def _sums(self) -> list[TermSum]:
@@ -214,8 +159,14 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
 
     def _plan(self, term: Scoped) -> Plan:
         if isinstance(term, Density):
-            return Curve(term.distribution, self.moments_by_name[term.scope[0]].grouping)
+            return DensityPlan(term.distribution, self.moments_by_name[term.scope[0]].grouping)
         return Family(term.scope, term.given or ())
+
+    def with_terms(self, terms: Sequence[AnyTerm]) -> "FactorModel":
+        """A model of one sum, with other terms. They no longer follow from any counts."""
+        scopes = {getattr(term, "scope", None) for term in terms}
+        counts = tuple(each for each in self.counts if each.scope in scopes)
+        return replace(self, members=(tuple(terms),), counts=counts, smoothing=None)
 
     def score(self, cells: Floats, out: Floats) -> int:
         self._sums[0].add_to(cells, out)
@@ -230,7 +181,7 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
             return [*card_blocks(CardText(self.schema, self.lines, self.scale))]
         blocks: list[Block] = []
         if self.selector is not None:
-            blocks += ["The tree that chose the attributes:", *self.selector.blocks()]
+            blocks += ["The tree that chose the attributes:", tree_text(self.selector)]
         terms = self.scoped[0]
         if len(self.members) > 1:
             every = {(term.scope, term.given): term for each in self.scoped for term in each}
@@ -267,8 +218,8 @@ def model_of_tallies(
     moments = {each.grouping: each for each in tallies if isinstance(each, Moments)}
 
     @cache
-    def term(plan: Plan) -> Term:
-        if isinstance(plan, Curve):
+    def term(plan: Plan) -> AnyTerm:
+        if isinstance(plan, DensityPlan):
             return fit_density(plan.distribution, moments[plan.grouping], target)
         return smoothing.factor(counts[plan.scope], plan.given)
 

@@ -6,24 +6,16 @@ import numpy as np
 
 from bayeswood.base.display import Block, Grid, amount, number
 from bayeswood.base.messages import counted
-from bayeswood.data.schema import Schema
 from bayeswood.models.density import FLAT, Density
 from bayeswood.models.factor import Factor
 from bayeswood.models.smoothing import Smoothing
+from bayeswood.schema.columns import Schema
 from bayeswood.stats.counts import Counts
 from bayeswood.stats.moments import Moments, pooled
 
 MOST_LINES = 200
 _MOST_INTERACTION_LINES = 30
 MISSING = "(missing)"
-
-
-def factor_title(factor: Factor | Density) -> str:
-    """`P(outlook | play)` for a probability; the attributes' names for a score."""
-    if factor.given is None:
-        return " x ".join(factor.attributes) or "Base score"
-    outcome = ", ".join(name for name in factor.scope if name not in factor.given)
-    return f"P({outcome} | {', '.join(factor.given)})" if factor.given else f"P({outcome})"
 
 
 def parent_blocks(terms: Sequence[Factor | Density]) -> list[Block]:
@@ -90,7 +82,7 @@ def factor_blocks(
         [*(each[code] for each, code in zip(labels, cell, strict=True)), *entries(cell)]
         for cell in cells
     ]
-    title = "" if factor.given is None and len(shape) == 1 else factor_title(factor)
+    title = "" if factor.given is None and len(shape) == 1 else factor.describe(schema)
     blocks: list[Block] = [Grid([*factor.attributes, *header], rows, title, len(labels))]
     if left_out:
         blocks.append(f"... and {left_out:,} more lines, in the model file.")
@@ -101,7 +93,7 @@ def factor_blocks(
 
 def density_blocks(schema: Schema, density: Density, moments: Moments | None) -> list[Block]:
     """One line per parameter, and one column per class."""
-    title = factor_title(density)
+    title = density.describe(schema)
     if (density.deviations == FLAT).all():
         return [f"{title}: the column never varied, so it favours no class."]
     _, means, deviations = pooled(density.shares, density.means, density.deviations)

@@ -2,15 +2,17 @@
 
 from typing import Any
 
+import msgspec
+
 from bayeswood.base.files import PathLike, reading, writing
 from bayeswood.base.messages import counted, warn
 from bayeswood.base.options import Names, Positive
-from bayeswood.data.roles import Roles
-from bayeswood.data.schema import Saved
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.tree import Tree
 from bayeswood.models.versioned import Format
+from bayeswood.schema.columns import Saved
+from bayeswood.schema.roles import Roles
 
 AnyPredictor = FactorModel | Tree | LazyRules
 
@@ -31,6 +33,11 @@ class Fitted(Saved, frozen=True, eq=False):
     predictor: AnyPredictor
     sample_size: int | None = None
     mean_survey_weight: Positive | None = None
+
+    @property
+    def plain_options(self) -> dict[str, Any]:
+        """The options as the file has them."""
+        return msgspec.json.decode(msgspec.json.encode(self.options))
 
 
 _FORMAT = Format("bayeswood-model", 2, Fitted)

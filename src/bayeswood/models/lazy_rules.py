@@ -10,14 +10,14 @@ from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.base.display import Block
 from bayeswood.base.messages import counted
 from bayeswood.base.work import progress, run_tasks
-from bayeswood.data.schema import Schema
-from bayeswood.data.table import Table
-from bayeswood.kernels.counting import add_counts
+from bayeswood.kernels.counts import add_counts
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
-from bayeswood.models.left_out import SAME_WEIGHT, Rows, Scorer, packed, prior_line
-from bayeswood.models.predictor import Predictor, warn_of_impossible
+from bayeswood.models.left_out import SAME_WEIGHT, LabelledRows, Scorer, packed, prior_line
+from bayeswood.models.predictor import Predictor
 from bayeswood.models.smoothing import Smoothing
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.counts import MOST_CELLS, Counts
 from bayeswood.stats.independence import sign_test
 
@@ -105,11 +105,10 @@ class LazyRules(Predictor, frozen=True, eq=False, tag="lazy-rules"):
             self._finder.find(cells, answer)
         return sum(impossible)
 
-    def probabilities(self, table: Table) -> Floats:
+    def scored(self, table: Table) -> tuple[Floats, int]:
         # Rows share most of their search, so the threads divide the rules, not the rows.
         result = np.zeros((len(table), len(self.schema.classes)))
-        warn_of_impossible(self.score(table.under(Schema(self.schema.attributes)).cells(), result))
-        return result
+        return result, self.score(table.under(Schema(self.schema.attributes)).cells(), result)
 
     def blocks(self) -> list[Block]:
         return [
@@ -122,7 +121,7 @@ class LazyRules(Predictor, frozen=True, eq=False, tag="lazy-rules"):
 class _Covered(NamedTuple):
     """The training rows that meet some conditions, and those that their naive Bayes gets right."""
 
-    rows: Rows
+    rows: LabelledRows
     right: Mask
 
 
@@ -132,7 +131,7 @@ class _RuleFinder:
     def __init__(self, model: LazyRules) -> None:
         self._schema, self._sizes = model.schema, model.sizes
         self._smoothing, self._significance = model.smoothing, model.significance
-        self._rows = Rows(model.codes, model.labels, model.weights)
+        self._rows = LabelledRows(model.codes, model.labels, model.weights)
         self._prior = self._local_prior()
         self._tie = SAME_WEIGHT * model.weights.sum()
         self._naive = packed(((place,), 0) for place in range(len(self._sizes))).reshape(-1, 3)
@@ -192,13 +191,13 @@ class _RuleFinder:
         fixed = dict(conditions)
         return [place for place in range(len(self._sizes)) if place not in fixed]
 
-    def _meeting(self, conditions: Conditions) -> Rows:
+    def _meeting(self, conditions: Conditions) -> LabelledRows:
         if not conditions:
             return self._rows
         meets = [self._rows.codes[place] == code for place, code in conditions]
         return self._rows.take(np.flatnonzero(np.logical_and.reduce(meets)))
 
-    def _right(self, rows: Rows, conditions: Conditions) -> Mask:
+    def _right(self, rows: LabelledRows, conditions: Conditions) -> Mask:
         scorer = Scorer(rows, self._sizes, self._smoothing, self._prior)
         return scorer.judge(scorer.add_terms(self._naive[self._free(conditions)].ravel()))[1]
 

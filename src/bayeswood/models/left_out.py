@@ -8,30 +8,30 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.base.work import cancel_flag, check_cancelled
-from bayeswood.data.table import Table
-from bayeswood.kernels.leaving_out import LeftOut
+from bayeswood.kernels.leave_one_out import LeftOut
 from bayeswood.models.smoothing import Smoothing
+from bayeswood.schema.table import Table
 
 SAME_WEIGHT = 1e-11  # as a share of all the rows: sums this close differ only by rounding
 
 
-class Rows(NamedTuple):
+class LabelledRows(NamedTuple):
     """`codes` has shape (attributes, rows)."""
 
     codes: Ints
     labels: Ints
     weights: Floats
 
-    def take(self, rows: Indices) -> "Rows":
-        return Rows(self.codes.take(rows, axis=1), self.labels[rows], self.weights[rows])
+    def take(self, rows: Indices) -> "LabelledRows":
+        return LabelledRows(self.codes.take(rows, axis=1), self.labels[rows], self.weights[rows])
 
 
-def rows_of(table: Table) -> Rows:
+def rows_of(table: Table) -> LabelledRows:
     """The rows of a table whose attributes are all coded."""
     codes = np.empty((len(table.schema.attributes), len(table)), np.int32)
     for name, place in table.schema.places.items():
         codes[place] = table.codes(name)
-    return Rows(codes, table.labels, table.weights)
+    return LabelledRows(codes, table.labels, table.weights)
 
 
 def prior_line(smoothing: Smoothing, n_classes: int) -> Floats:
@@ -51,7 +51,9 @@ def packed(families: Iterable[tuple[Sequence[int], int]]) -> Ints:
 class Scorer:
     """Leaves out one unit of a row's weight, or all if it has less, as repeating the row would."""
 
-    def __init__(self, rows: Rows, sizes: Ints, smoothing: Smoothing, prior: Floats) -> None:
+    def __init__(
+        self, rows: LabelledRows, sizes: Ints, smoothing: Smoothing, prior: Floats
+    ) -> None:
         self._shape = (len(rows.labels), prior.shape[1])
         self._kernel = LeftOut(
             rows.codes, sizes, rows.labels, rows.weights, prior, smoothing.alpha, smoothing.k or 0

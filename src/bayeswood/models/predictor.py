@@ -1,15 +1,12 @@
 """What every kind of model offers, and the prediction that is built on it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.display import Block
 from bayeswood.base.messages import counted, warn
 from bayeswood.base.work import parallel_map, progress
-from bayeswood.data.schema import Saved, Schema
-from bayeswood.data.table import Table
+from bayeswood.schema.columns import Saved, Schema
+from bayeswood.schema.table import Table
 
 _CELLS_PER_BLOCK = 200_000  # small enough to stay in the processor's cache
 TIE = 1e-9
@@ -25,10 +22,6 @@ class Predictor(Saved, frozen=True, eq=False, tag_field="kind"):
 
         Returns the number of rows that were impossible under every class.
         """
-        raise NotImplementedError
-
-    def blocks(self) -> Sequence[Block]:
-        """The model as it is printed."""
         raise NotImplementedError
 
     def probabilities(self, table: Table) -> Floats:

@@ -6,9 +6,11 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
 from bayeswood.base.options import Names, NonNegative, Positive
-from bayeswood.data.schema import Saved
 from bayeswood.models.factor import Factor
+from bayeswood.schema.columns import Saved
 from bayeswood.stats.counts import Counts
+
+ALPHA_HELP = "Added to every count; 1 is Laplace's rule and 0 adds none."
 
 
 class Smoothing(Saved, frozen=True):

@@ -5,10 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Ints
-from bayeswood.base.display import Block
-from bayeswood.kernels.scoring import Router
+from bayeswood.kernels.prediction import Router
 from bayeswood.models.predictor import Predictor
-from bayeswood.models.tree_text import tree_text
 
 
 class Tree(Predictor, frozen=True, eq=False, tag="tree"):
@@ -111,6 +109,3 @@ class Tree(Predictor, frozen=True, eq=False, tag="tree"):
     def score(self, cells: Floats, out: Floats) -> int:
         self.router.mix(cells, out)
         return 0
-
-    def blocks(self) -> list[Block]:
-        return [tree_text(self)]

@@ -2,15 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeswood.data.dates import date_text
-from bayeswood.data.schema import Column
-
-if TYPE_CHECKING:
-    from bayeswood.models.tree import Tree
+from bayeswood.cells.dates import date_text
+from bayeswood.models.tree import Tree
+from bayeswood.schema.columns import Column
 
 
 class Condition(NamedTuple):
@@ -98,7 +96,7 @@ class Condition(NamedTuple):
 _SIGNS = {"above": ">", "at_least": ">=", "up_to": "<=", "below": "<"}
 
 
-def branch_conditions(tree: "Tree", node: int) -> list[Condition]:
+def branch_conditions(tree: Tree, node: int) -> list[Condition]:
     """What each branch of a node asks."""
     column = tree.schema.attributes[tree.column[node]]
     if not column.is_coded:

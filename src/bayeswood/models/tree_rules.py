@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from bayeswood.base.display import Block, Shown, amount
-from bayeswood.data.schema import Column, Level
+from bayeswood.cells.values import Level
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.tree import Tree
 from bayeswood.models.tree_conditions import Condition, branch_conditions
+from bayeswood.schema.columns import Column
 
 
 class Rule(NamedTuple):

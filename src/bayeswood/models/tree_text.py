@@ -2,21 +2,18 @@
 
 import math
 from decimal import ROUND_HALF_UP, Context, Decimal
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
+from bayeswood.models.tree import Tree
 from bayeswood.models.tree_conditions import branch_conditions
-
-if TYPE_CHECKING:
-    from bayeswood.models.tree import Tree
 
 TOLERANCE = 1e-6  # J48 takes weights this close to be equal
 _HALF_UP = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
-def tree_text(tree: "Tree") -> str:
+def tree_text(tree: Tree) -> str:
     """One line per branch, depth first."""
     labels = majority(tree.deciding_weights)
     errors = (tree.weights - tree.class_weights[np.arange(len(labels)), labels]).tolist()
@@ -44,7 +41,7 @@ def tree_text(tree: "Tree") -> str:
     return "\n".join(lines)
 
 
-def branch_tests(tree: "Tree", node: int) -> list[str]:
+def branch_tests(tree: Tree, node: int) -> list[str]:
     """What each branch of a node asks, such as `outlook = sunny` or `humidity <= 75`."""
     conditions = branch_conditions(tree, node)
     if conditions[0].column.is_coded:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeswood.evaluation.protocol import DEFAULT_FOLDS, Plan
+from bayeswood.evaluation.plan import Plan
+from bayeswood.evaluation.protocol import DEFAULT_FOLDS
 from bayeswood.stats.findings import Finding, findings_in
 
 
@@ -19,13 +20,15 @@ class Checks(NamedTuple):
 
 def checks_of(plan: Plan) -> Checks:
     training = plan.training
-    labels = training.table.schema.class_column.labels
+    labels = training.rows().schema.class_column.labels
     # A frequency weight stands for that many rows; a survey weight adds none.
-    weights = training.table.weights if training.roles.survey_weight is None else None
-    sizes = np.bincount(training.table.labels, weights)
+    weights = training.rows().weights if training.roles.survey_weight is None else None
+    sizes = np.bincount(training.rows().labels, weights)
     return Checks(
-        sorted(findings_in(training), key=lambda finding: not finding.serious),
-        int((~training.kept).sum()),
+        sorted(
+            findings_in(training.rows(), training.declared), key=lambda finding: not finding.serious
+        ),
+        training.n_input - training.n_rows,
         [labels[code] for code in np.flatnonzero((sizes > 0) & (sizes < DEFAULT_FOLDS))],
         plan.class_names[len(labels) :],
     )

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.data.schema import Column
 from bayeswood.explain.evidence import softmax
 from bayeswood.models.density import Density
 from bayeswood.models.factor import Factor
@@ -14,6 +13,7 @@ from bayeswood.models.predictor import Predictor
 from bayeswood.models.tree import Tree
 from bayeswood.report.classes import Classes
 from bayeswood.report.labels import every_nth, number_label, spread_out, value_labels
+from bayeswood.schema.columns import Column
 
 _MOST_BARS, _EXTREMES = 16, 5
 _MOST_CELLS = 4_000_000  # scored at once

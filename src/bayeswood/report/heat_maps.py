@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.data.schema import Column
 from bayeswood.explain.evidence import bounded
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.report.classes import Classes, points
 from bayeswood.report.effects import cell_weights, seen_codes
 from bayeswood.report.labels import every_nth, number_label, spread_out, value_labels
+from bayeswood.schema.columns import Column
 from bayeswood.stats.counts import Counts
 
 _MOST_PAIRS, _MOST_TRIPLES, _MOST_SLICES = 8, 2, 4

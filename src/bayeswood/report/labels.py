@@ -4,8 +4,8 @@ import unicodedata
 
 import numpy as np
 
-from bayeswood.data.dates import date_text
-from bayeswood.data.schema import Column
+from bayeswood.cells.dates import date_text
+from bayeswood.schema.columns import Column
 
 _NARROW, _WIDE = " .,:;'|!()[]fijlrtI-", "mwMW@%"
 

@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 
 from bayeswood.base.options import Names
-from bayeswood.data.table import Table
 from bayeswood.explain.importance import importance
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
@@ -19,6 +18,7 @@ from bayeswood.report.language import Language
 from bayeswood.report.nomogram import Nomogram, has_nomogram, nomogram
 from bayeswood.report.tree_view import DRAWING, OUTLINE, TreeView, tree_view
 from bayeswood.report.what_if import Form, form_of
+from bayeswood.schema.table import Table
 
 MOST_EFFECTS = 36
 _MOST_NOMOGRAMS = 5

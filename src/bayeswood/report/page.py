@@ -5,8 +5,8 @@ from typing import Any
 
 import jinja2
 
-from bayeswood.evaluation.protocol import Plan
-from bayeswood.evaluation.results import Comparison, Evaluation
+from bayeswood.evaluation.plan import Plan
+from bayeswood.evaluation.results import Result, Results
 from bayeswood.models.file import Fitted
 from bayeswood.report import graph_view, labels, plots
 from bayeswood.report.checks import checks_of
@@ -22,14 +22,14 @@ def page(
     version: str,
     recipe: Recipe,
     fitted: Fitted | None,
-    results: Evaluation | Comparison[Any] | None,
+    results: Result | Results[Any] | None,
 ) -> str:
     """A whole HTML document."""
     checks = None if results is None else checks_of(_plan_of(results))
     return _render("page", lang, fitted, results, recipe=recipe, version=version, checks=checks)
 
 
-def fragment(fitted: Fitted | None, results: Evaluation | Comparison[Any] | None) -> str:
+def fragment(fitted: Fitted | None, results: Result | Results[Any] | None) -> str:
     """The same views for a notebook's cell, with no script."""
     return _render("notebook", "en", fitted, results)
 
@@ -38,25 +38,25 @@ def _render(
     template: str,
     lang: str,
     fitted: Fitted | None,
-    results: Evaluation | Comparison[Any] | None,
+    results: Result | Results[Any] | None,
     **more: Any,
 ) -> str:
     language, environment = _environment(lang)
     plan = None if results is None else _plan_of(results)
-    rows = None if plan is None else plan.training.table
+    rows = None if plan is None else plan.training.rows()
     model = fitted and ModelView(fitted, rows, language)
     classes = model.classes if model else None
     return environment.get_template(f"{template}.html").render(
         model=model,
-        tested=ResultView(results, classes) if isinstance(results, Evaluation) else None,
-        compared=ComparisonView(results) if isinstance(results, Comparison) else None,
+        tested=ResultView(results, classes) if isinstance(results, Result) else None,
+        compared=ComparisonView(results) if isinstance(results, Results) else None,
         plan=plan,
         **more,
     )
 
 
-def _plan_of(results: Evaluation | Comparison[Any]) -> Plan:
-    return (results[results.best] if isinstance(results, Comparison) else results)._plan
+def _plan_of(results: Result | Results[Any]) -> Plan:
+    return (results[results.best] if isinstance(results, Results) else results)._plan
 
 
 @cache

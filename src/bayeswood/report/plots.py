@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.evaluation.results import Evaluation
+from bayeswood.evaluation.results import Result
 
 _RESOLUTION = 150  # points kept for each unit of a curve's length
 
@@ -24,7 +24,7 @@ class Line(NamedTuple):
 class Series(NamedTuple):
     """One class under one evaluation, and how its lines are named and coloured."""
 
-    result: Evaluation
+    result: Result
     code: int
     label: str
     colour: str

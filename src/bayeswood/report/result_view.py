@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayeswood.evaluation.results import Comparison, Evaluation
+from bayeswood.evaluation.results import Result, Results
 from bayeswood.report import plots
 from bayeswood.report.classes import NEUTRAL, Classes, colour
 
@@ -15,7 +15,7 @@ _MOST_CLASSES = 30  # in a confusion matrix
 class ResultView:
     """`classes` are the model's, if they are also the evaluation's, so that colours agree."""
 
-    def __init__(self, result: Evaluation, classes: Classes | None = None) -> None:
+    def __init__(self, result: Result, classes: Classes | None = None) -> None:
         self.result, self.plan = result, result._plan
         labels, weights = self.plan.class_names, result.confusion.sum(1)
         self.classes = classes if classes and classes.labels == labels else Classes(labels, weights)
@@ -52,7 +52,7 @@ class ResultView:
 class ComparisonView:
     """The methods, the most accurate first. They share curves if there are two classes."""
 
-    def __init__(self, results: Comparison[Any]) -> None:
+    def __init__(self, results: Results[Any]) -> None:
         self.results = results
         ranked = [results.best, *sorted(results._behind, key=lambda k: -results[k].accuracy)]
         self.views = {label: ResultView(results[label]) for label in ranked}

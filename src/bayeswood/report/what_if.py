@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeswood.data.dates import date_text
-from bayeswood.data.schema import Column
-from bayeswood.data.table import Table
+from bayeswood.cells.dates import date_text
 from bayeswood.explain.evidence import subject_of
 from bayeswood.export import export
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.tree import Tree
+from bayeswood.schema.columns import Column
+from bayeswood.schema.table import Table
 
 _MOST_NUMBERS = 1_000_000  # in the model; each takes some twenty bytes of the page
 

@@ -9,9 +9,9 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, listed
 from bayeswood.base.options import Names
 from bayeswood.base.work import parallel_map
-from bayeswood.data.schema import Saved, Schema
-from bayeswood.data.table import Table
-from bayeswood.kernels.counting import add_counts
+from bayeswood.kernels.counts import add_counts
+from bayeswood.schema.columns import Saved, Schema
+from bayeswood.schema.table import Table
 
 MOST_CELLS = 50_000_000
 

@@ -1,22 +1,20 @@
 """What looks wrong in a table. A finding is advice: nothing is recoded on a guess."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Ints
 from bayeswood.base.messages import as_typed, listed
-from bayeswood.data.arrow import recoded
-from bayeswood.data.dates import date_readings
-from bayeswood.data.kinds import FEW_VALUES
-from bayeswood.data.numbers import is_number
-from bayeswood.data.schema import Column
-from bayeswood.data.table import Table
-from bayeswood.data.training import Training
-from bayeswood.kernels.binning import assign_bins
-from bayeswood.kernels.counting import add_counts
+from bayeswood.cells.arrow import recoded
+from bayeswood.cells.dates import date_readings
+from bayeswood.cells.kinds import FEW_VALUES
+from bayeswood.cells.numbers import is_number
+from bayeswood.kernels.counts import add_counts
+from bayeswood.schema.columns import Column
+from bayeswood.schema.table import Table, bins_of
 from bayeswood.stats.binning.unsupervised import weight_by_value
 from bayeswood.stats.information import entropy, mutual_information
 
@@ -78,16 +76,15 @@ class Finding(NamedTuple):
         return {**self._asdict(), "text": self.text}
 
 
-def findings_in(training: Training) -> list[Finding]:
+def findings_in(whole: Table, declared: Container[str]) -> list[Finding]:
     """The findings, by column. Those that need a pass over the rows use a bounded sample."""
-    whole = training.table
     most = min(_MOST_ROWS, max(200, _MOST_CELLS // max(len(whole.arrays), 1)))
     # Steps of the golden ratio cover the whole file, and fall in step with no cycle in it.
     spread = np.sort((np.arange(most) * 0.6180339887498949 % 1 * len(whole)).astype(np.intp))
     table = whole if len(whole) <= 3 * most else whole.take(spread)
     found: list[Finding] = []
     first_with: dict[bytes, str] = {}
-    if whole.schema.target is not None and whole.schema.target not in training.declared:
+    if whole.schema.target is not None and whole.schema.target not in declared:
         found += _in_target(whole.schema.class_column)
     for column in table.schema.attributes:
         name = column.name
@@ -97,7 +94,7 @@ def findings_in(training: Training) -> list[Finding]:
         if column.is_numeric:
             own = list(_in_numbers(table, column, len(whole)))
         else:
-            own = list(_in_levels(whole, column, name in training.declared))
+            own = list(_in_levels(whole, column, name in declared))
         found += own
         if not any(finding.kind == "identifier" for finding in own):
             found += _leak(table, column)
@@ -240,22 +237,21 @@ def _runs(table: Table, column: Column) -> Ints:
         changes = np.flatnonzero(np.diff(table.labels[order]))
         if len(changes) > table.schema.class_column.size:
             return binned(values, min(50, len(table) // 10))
-    return _bins(values, values[order][changes])
+    return bins_of(values, Column("").binned(np.unique(values[order][changes])))
 
 
 def binned(values: Floats, bins: int) -> Ints:
     """Codes for about `bins` bins of equal size, and one more for the missing values."""
     distinct, uses = weight_by_value(values, np.ones(len(values)))
     if not len(distinct):
-        return _bins(values, distinct)
+        return bins_of(values, Column("").binned(np.unique(distinct)))
     ranks = (np.arange(1, bins) * int(uses.sum()) // bins - 1) % uses.sum()
-    return _bins(values, distinct[np.searchsorted(np.cumsum(uses), ranks, side="right")])
-
-
-def _bins(values: Floats, edges: Floats) -> Ints:
-    codes = np.empty(len(values), np.int32)
-    assign_bins(values, edges, codes)
-    return codes
+    return bins_of(
+        values,
+        Column("").binned(
+            np.unique(distinct[np.searchsorted(np.cumsum(uses), ranks, side="right")])
+        ),
+    )
 
 
 def information_share(table: Table, codes: Ints) -> float:

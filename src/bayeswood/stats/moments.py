@@ -6,8 +6,8 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.work import parallel_map
-from bayeswood.data.schema import Saved
-from bayeswood.data.table import Table
+from bayeswood.schema.columns import Saved
+from bayeswood.schema.table import Table
 
 
 class Grouping(Saved, frozen=True):

@@ -10,12 +10,12 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Indices, Ints
 from bayeswood.base.options import Positive, option
 from bayeswood.base.work import cancel_flag, check_cancelled, parallel_map
-from bayeswood.data.table import Table
-from bayeswood.kernels.collapsing import cut_back
-from bayeswood.kernels.descending import Descent
 from bayeswood.kernels.gain_ratio import GainRatio
-from bayeswood.kernels.pruning import Pruner
+from bayeswood.kernels.tree_cost_pruning import cut_back
+from bayeswood.kernels.tree_descent import Descent
+from bayeswood.kernels.tree_error_pruning import Pruner
 from bayeswood.models.tree import Tree
+from bayeswood.schema.table import Table
 from bayeswood.trees.grow import Draft, grow
 from bayeswood.trees.options import TreeOptions, min_leaf_option
 from bayeswood.trees.ranks import Ranked

@@ -10,10 +10,10 @@ import numpy.typing as npt
 from bayeswood.base.arrays import Floats, Indices, Ints
 from bayeswood.base.messages import BayeswoodError, as_typed, warn
 from bayeswood.base.work import cancel_flag, check_cancelled, progress, run_tasks
-from bayeswood.data.schema import Schema
-from bayeswood.kernels.growing import RECORD, Grower
 from bayeswood.kernels.nodes import SplitRule, Sprout
+from bayeswood.kernels.tree_grower import RECORD, Grower
 from bayeswood.models.tree import Tree
+from bayeswood.schema.columns import Schema
 from bayeswood.stats.binning.unsupervised import midpoints
 from bayeswood.trees.ranks import Ranked
 

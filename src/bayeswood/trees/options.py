@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bayeswood.base.options import AtLeastZero, Positive, option
-from bayeswood.data.table import Table
+from bayeswood.schema.table import Table
 
 _LEAF_SHARE = 0.005
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Ints
 from bayeswood.base.work import parallel_map
-from bayeswood.data.table import Table
 from bayeswood.kernels.nodes import Columns, Sprout, is_sorted, root_of
-from bayeswood.kernels.ranking import pack, rank_values
+from bayeswood.kernels.ranks import pack, rank_values
+from bayeswood.schema.table import Table
 
 
 class Ranked:

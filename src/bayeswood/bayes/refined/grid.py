@@ -9,13 +9,13 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Indices, Ints
 from bayeswood.base.options import Names
 from bayeswood.base.work import parallel_map
-from bayeswood.data.schema import Column, Schema
-from bayeswood.data.table import Table
 from bayeswood.kernels.binning import equal_frequency_gaps
-from bayeswood.kernels.cell_sums import blur
+from bayeswood.kernels.cell_sums import kernel_smooth
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.binning.unsupervised import midpoints, weight_by_value
 
-MOST_BLURRED = 256  # if a user asks for more bins, they are treated as levels
+MOST_SMOOTHED = 256  # if a user asks for more bins, they are treated as levels
 
 Scope: TypeAlias = tuple[int, ...]  # rising places among the attributes
 
@@ -70,10 +70,10 @@ class Axis:
     def __init__(self, table: Table, column: Column) -> None:
         self.name, self.size = column.name, column.size + 1
         self.is_numeric, self.n_bins = column.is_numeric, column.n_bins
-        self.is_ordered = 2 < column.n_bins <= MOST_BLURRED
+        self.is_ordered = 2 < column.n_bins <= MOST_SMOOTHED
         self.codes = table.codes(column.name)
         self.weights = np.bincount(self.codes, table.weights, self.size).astype(np.float64)
-        self._nearness: dict[float, Floats] = {}
+        self._kernel_weights: dict[float, Floats] = {}
         if self.is_numeric:
             known = self.weights[: self.n_bins]
             self.ranks = (known.cumsum() - known / 2) / (known.sum() or 1)
@@ -91,15 +91,15 @@ class Axis:
         scaled = centred / spread if spread > 1e-14 else 0 * centred
         return np.append(scaled, np.zeros(self.size - self.n_bins))
 
-    def nearness(self, width: float) -> Floats:
-        """How much of each cell is added to each other when blurring; 1 for a cell itself."""
-        if width not in self._nearness:
+    def kernel_weights(self, width: float) -> Floats:
+        """How much of each cell is added to each other when smoothing; 1 for a cell itself."""
+        if width not in self._kernel_weights:
             places = (self.ranks + (np.arange(self.n_bins) + 0.5) / self.n_bins) / 2
             distances = np.abs(places[:, None] - places) / width
-            nearness, bins = np.eye(self.size), slice(self.n_bins)
-            nearness[bins, bins] = np.exp(-(distances**2) / 2) * (distances < 4.4)
-            self._nearness[width] = nearness
-        return self._nearness[width]
+            kernel_weights, bins = np.eye(self.size), slice(self.n_bins)
+            kernel_weights[bins, bins] = np.exp(-(distances**2) / 2) * (distances < 4.4)
+            self._kernel_weights[width] = kernel_weights
+        return self._kernel_weights[width]
 
     def coarse(self, bins: int) -> Ints:
         """Each cell's code when the bins are merged into at most `bins`. Levels stay apart."""
@@ -110,12 +110,12 @@ class Axis:
         return np.searchsorted(gaps, cells).astype(np.int32)
 
 
-def blurred(sums: Floats, axes: Sequence[Axis], width: float) -> Floats:
+def kernel_smoothed(sums: Floats, axes: Sequence[Axis], width: float) -> Floats:
     """`sums`, of shape (cells, any), with each cell given a share of its neighbours."""
     result, outer = sums, 1
     for axis in axes:
         if axis.is_ordered:
-            result = blur(result.reshape(outer, axis.size, -1), axis.nearness(width))
+            result = kernel_smooth(result.reshape(outer, axis.size, -1), axis.kernel_weights(width))
         outer *= axis.size
     return result.reshape(sums.shape)
 

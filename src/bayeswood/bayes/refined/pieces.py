@@ -7,13 +7,13 @@ import numpy as np
 import numpy.typing as npt
 
 from bayeswood.base.arrays import Floats
-from bayeswood.bayes.refined.grid import Sample, Scope, blurred, cells_of
+from bayeswood.bayes.refined.grid import Sample, Scope, cells_of, kernel_smoothed
 from bayeswood.bayes.refined.residuals import Residuals
 from bayeswood.kernels.cell_sums import add_sums, correction_feature, evidence, naive_feature
 
 DAMPING = 3.0  # pulls a cell with few rows towards no effect
 NAIVE_WIDTH = 0.15
-# How far corrections are blurred, as a share of an attribute's range, by the size of their scope.
+# The bandwidths of the corrections, as a share of an attribute's range, by the size of their scope.
 WIDTHS = {1: (0.03, 0.15), 2: (0.03, 0.15), 3: (0.08,)}
 TREND_SCALE = 0.7  # the smaller, the harder the ridge pulls on a trend
 
@@ -46,7 +46,7 @@ class Piece:
 def naive_piece(sample: Sample, place: int, counts: Floats) -> Piece:
     """An attribute's naive Bayes table, from its `counts` of shape (cells, classes)."""
     axis, totals = sample.axes[place], counts.sum(axis=0)
-    counts = blurred(np.ascontiguousarray(counts), [axis], NAIVE_WIDTH)
+    counts = kernel_smoothed(np.ascontiguousarray(counts), [axis], NAIVE_WIDTH)
     logs = np.log(counts / ((totals + 0.5) / (totals + 0.5).sum()) + DAMPING)
     feature = _blank_feature(sample)
     naive_feature(axis.codes, sample.labels, sample.own, counts, totals, DAMPING, feature)
@@ -70,7 +70,7 @@ def corrections(
         return Piece(scope, scales[:, None] * steps, feature)
 
     widths = WIDTHS[len(scope)][: None if any(axis.is_ordered for axis in axes) else 1]
-    pieces = [piece(blurred(sums, axes, width), np.ones(n_cells)) for width in widths]
+    pieces = [piece(kernel_smoothed(sums, axes, width), np.ones(n_cells)) for width in widths]
     if len(scope) == 1 and axes[0].is_numeric:
         line = axes[0].line
         moments = (sums * line[:, None] ** np.repeat([1, 2], n_logits)).sum(axis=0)

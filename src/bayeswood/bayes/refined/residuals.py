@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.options import Names
 from bayeswood.base.work import parallel_map
 from bayeswood.bayes.refined.grid import Sample, cells_of
-from bayeswood.data.schema import Schema
-from bayeswood.data.table import Table
 from bayeswood.kernels.cell_sums import add_sums
 from bayeswood.models.predictor import Predictor
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.counts import shape_of
 
 _CELLS_PER_BATCH = 4_000_000
@@ -62,17 +62,15 @@ def error_sums(
 ) -> list[Floats]:
     """The weighted errors of `model` on the table, summed over the cells of each scope."""
     sums = [np.zeros((math.prod(shape_of(schema, scope)), 2 * len(logits))) for scope in scopes]
+    step = max(_CELLS_PER_BATCH // (len(schema.columns) + 4 * len(logits)), 100)
 
-    def add(batch: Table) -> None:
-        errors = _errors(batch, logits, model.probabilities(batch)[:, logits])
-        errors *= batch.weights[:, None]
-        parallel_map(
-            lambda place: add_sums(cells_of(batch, scopes[place]), errors, sums[place]),
-            range(len(scopes)),
-            len(batch) * len(scopes),
-        )
+    def add(batch: Table, errors: Floats, place: int) -> None:
+        add_sums(cells_of(batch, scopes[place]), errors, sums[place])
 
-    step = max(_CELLS_PER_BATCH // (len(schema.columns) + 4 * len(logits)), 10_000)
     for start in range(0, len(table), step):
-        add(table.under(schema).take(slice(start, start + step)))
+        batch = table.under(schema).take(slice(start, start + step))
+        errors = (
+            _errors(batch, logits, model.probabilities(batch)[:, logits]) * batch.weights[:, None]
+        )
+        parallel_map(partial(add, batch, errors), range(len(scopes)), len(batch) * len(scopes))
     return sums

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.bayes.refined.grid import Axis, Sample
-from bayeswood.bayes.refined.weighing import gram
+from bayeswood.bayes.refined.weights import gram
 from bayeswood.kernels.newton import Features
 
 TWIN_CORRELATION = 0.99  # of ranks

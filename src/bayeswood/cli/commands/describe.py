@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from bayeswood.api import describing
+from bayeswood.api import description as describing
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
 

@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 import bayeswood as bw
-from bayeswood.api.evaluating import EVALUATION_OPTIONS
+from bayeswood.api.evaluation import EVALUATION_OPTIONS
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
-from bayeswood.cli.reports import report_flags
+from bayeswood.cli.flags import report_flags
 
 
 @click.command()

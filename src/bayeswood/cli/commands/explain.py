@@ -1,13 +1,19 @@
 """`bayeswood explain`."""
 
+from functools import partial
 from typing import Any
 
 import click
+import msgspec
 
 import bayeswood as bw
+from bayeswood.api.answers import SCORING_OPTIONS, rows_for
 from bayeswood.base.messages import BayeswoodError, counted
+from bayeswood.base.options import parse
 from bayeswood.cli import flags
-from bayeswood.data.readers import ReadOptions
+from bayeswood.explain.rows import Explanation
+from bayeswood.models import file
+from bayeswood.schema.table import Table
 
 
 @click.command()
@@ -16,7 +22,7 @@ from bayeswood.data.readers import ReadOptions
 @click.option("--row", type=int, metavar="N", help="Explain only this row; the first is 1.")
 @flags.strict
 @flags.as_json
-@flags.flags_for(ReadOptions)
+@flags.flags_for(*SCORING_OPTIONS)
 def explain(
     model: str, data: str, row: int | None, strict: bool, as_json: bool, **options: Any
 ) -> None:
@@ -26,9 +32,30 @@ def explain(
     Example:
       bayeswood explain wine.json examples/wine.csv --row 1
     """
+    if as_json and row is None:
+        _stream(file.load(model), data, strict, parse(flags.given(options), *SCORING_OPTIONS))
+        return
     why = bw.load(model).explain(data, strict=strict, **flags.given(options))
     if row is not None and not 1 <= row <= len(why):
         raise BayeswoodError(
             f"There is no row {row}: {data} has {counted(len(why), 'row')}, counted from 1."
         )
     flags.print_result(why if row is None else why[row - 1], as_json)
+
+
+def _stream(fitted: file.Fitted, data: str, strict: bool, options: Any) -> None:
+    """Every row's working as one JSON document, which is never all in memory."""
+    (dataset, schema), predictor = rows_for(fitted, data, strict, options), fitted.predictor
+    n_members = len(getattr(predictor, "members", [None]))
+    width = 200 * n_members * (len(schema.columns) + 1) * len(predictor.schema.classes)
+    click.echo('{\n  "rows": [', nl=False)
+    dataset.each(
+        "Explaining", schema, partial(_as_json, predictor), partial(click.echo, nl=False), width
+    )
+    click.echo("\n  ]\n}")
+
+
+def _as_json(predictor: file.AnyPredictor, rows: Any, table: Table, start: int) -> bytes:
+    texts = (msgspec.json.encode(each.to_dict()) for each in Explanation(predictor, table, start))
+    text = b"".join(b",\n" + msgspec.json.format(each) for each in texts).replace(b"\n", b"\n    ")
+    return text if start else text[1:]

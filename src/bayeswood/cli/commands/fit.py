@@ -7,7 +7,7 @@ import click
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
-from bayeswood.cli.reports import report_flags
+from bayeswood.cli.flags import report_flags
 from bayeswood.methods import DEFAULT
 
 
@@ -44,7 +44,7 @@ def fit(
         model = bw.fit(data, target, method, like=like, **chosen)
         page = None if report is None else model.report(lang=lang)
     else:
-        from bayeswood.api.reporting import fit_with_report
+        from bayeswood.api.evaluation import fit_with_report
 
         model, page = fit_with_report(data, target, method or DEFAULT, lang, chosen)
     if page is not None and report is not None:

@@ -5,18 +5,19 @@ from typing import Any
 
 import click
 
-from bayeswood.api import network_learning as networks
-from bayeswood.api import network_text
+from bayeswood.api import network_fit as networks
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.api.network import Network, from_log
-from bayeswood.api.network_answers import QueryOptions
 from bayeswood.base.display import Block, as_text
-from bayeswood.base.limits import CellLimit
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import Seed
 from bayeswood.cli import flags
-from bayeswood.data.writers import write_table
-from bayeswood.graphs.files import format_of
+from bayeswood.formats.writers import write_table
+from bayeswood.networks import text as network_text
+from bayeswood.networks.answers import QueryOptions
+from bayeswood.networks.files import format_of
+from bayeswood.networks.learner import FitOptions, LearnOptions
 from bayeswood.stats.scores import Score
 
 
@@ -54,7 +55,7 @@ def network() -> None:
 @_output
 @click.option("--target", "-t", metavar="COLUMN", help="The class, if start or binning needs one.")
 @_expert
-@flags.flags_for(networks.LearnOptions)
+@flags.flags_for(LearnOptions)
 @flags.settings
 @flags.strict
 @flags.as_json
@@ -81,7 +82,7 @@ def learn(
 @click.argument("data")
 @_output
 @_expert
-@flags.flags_for(networks.FitOptions)
+@flags.flags_for(FitOptions)
 @flags.settings
 @flags.strict
 @flags.as_json

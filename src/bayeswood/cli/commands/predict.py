@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 import bayeswood as bw
-from bayeswood.api.predictions import PredictOptions, prediction_table, write_predictions
-from bayeswood.api.scoring import SCORING_OPTIONS
+from bayeswood.api.answers import SCORING_OPTIONS
+from bayeswood.api.predictions import PredictOptions, write_predictions
 from bayeswood.cli import flags
-from bayeswood.data.writers import table_writer
+from bayeswood.formats.writers import table_writer
 from bayeswood.models.card import ScaleOptions
 
 
@@ -34,7 +34,7 @@ def predict(
         raise click.UsageError("--json prints to standard output, so leave out --output.")
     fitted, given = bw.load(model), flags.given(options)
     if as_json:
-        flags.print_result(prediction_table(fitted, data, strict, given).to_pylist(), as_json)
+        flags.print_result(fitted.predict_table(data, strict=strict, **given).to_pylist(), as_json)
         return
     with table_writer(output) as write:
-        write_predictions(fitted, data, strict, given, write)
+        write_predictions(fitted._fitted, data, strict, given, write)

@@ -6,7 +6,7 @@ import click
 
 import bayeswood as bw
 from bayeswood.cli import flags
-from bayeswood.cli.reports import report_flags
+from bayeswood.cli.flags import report_flags
 from bayeswood.models.card import ScaleOptions
 
 

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, as_typed, unknown
 from bayeswood.base.options import option
+from bayeswood.base.shared_options import SignificanceOptions
 from bayeswood.base.work import parallel_map
-from bayeswood.data.schema import Column, Schema
-from bayeswood.data.table import Table
-from bayeswood.data.values import MissingCodes
+from bayeswood.cells.values import MissingCodes
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.binning.supervised import chimerge, mdl, one_r
 from bayeswood.stats.binning.unsupervised import equal_frequency, equal_width
-from bayeswood.stats.significance import SignificanceOptions
 
 Binning = Literal["equal-frequency", "equal-width", "mdl", "chimerge", "1r"]
 Special = dict[str, list[float] | float]
@@ -102,7 +102,7 @@ def _with_codes(schema: Schema, name: str, given: Sequence[float] | float) -> Co
             f"Column {name!r} has {len(codes):,} special codes, and the limit is {MOST_SPECIAL}. "
             f"If all its values are codes, use {as_typed('nominal', name)}."
         )
-    missing = MissingCodes(schema[name])
+    missing = MissingCodes(schema[name].missing, schema[name].missing_ranges)
     if both := [code for code in codes if code in missing]:
         raise BayeswoodError(
             f"In column {name!r}, {both[0]:.15g} is both a special code and declared missing, by "

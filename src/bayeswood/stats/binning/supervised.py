@@ -8,8 +8,8 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.base.work import cancel_flag, check_cancelled
-from bayeswood.data.table import Table
-from bayeswood.kernels.cutting import chi_merge, one_r_buckets, running_entropy
+from bayeswood.kernels.supervised_cuts import chi_merge, one_r_buckets, running_entropy
+from bayeswood.schema.table import Table
 from bayeswood.stats.binning.unsupervised import midpoints
 from bayeswood.stats.counts import MOST_CELLS
 from bayeswood.stats.information import entropy

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.kernels.binning import equal_frequency_gaps
-from bayeswood.kernels.hashing import sum_by_number
+from bayeswood.kernels.hash_tables import sum_by_number
 
 
 def equal_width(values: Floats, bins: int) -> Floats:

@@ -1,0 +1,99 @@
+"""A model's answers for the rows of a dataset, a slice at a time."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.messages import warn
+from bayeswood.base.work import BatchOptions
+from bayeswood.cells.raw import ReadOptions
+from bayeswood.datasets.dataset import Dataset
+from bayeswood.datasets.inputs import open_dataset
+from bayeswood.models.file import Fitted
+from bayeswood.models.predictor import Predictor, warn_of_impossible
+from bayeswood.schema.coder import report_unseen
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.interpretation import Reading
+from bayeswood.schema.table import Table
+
+R = TypeVar("R")
+Answer = Callable[[pa.Table, Table, Floats], R]  # given rows, their codes and their probabilities
+
+SCORING_OPTIONS = (ReadOptions, BatchOptions)
+
+
+def rows_for(fitted: Fitted, data: Any, strict: bool, options: Any) -> tuple[Dataset, Schema]:
+    """The rows, and the model's attributes. Whatever is wrong with the input is raised here."""
+    schema = Schema(fitted.predictor.schema.attributes)
+    reading = Reading(options[0], fitted.roles, fitted.predictor.schema)
+    dataset = open_dataset(data, reading, options[1])
+    report_unseen(dataset.unseen(schema), strict)
+    return dataset, schema
+
+
+def score(
+    predictor: Predictor,
+    dataset: Dataset,
+    schema: Schema,
+    answer: Answer[R],
+    receive: Callable[[R], object],
+) -> None:
+    """Hand `receive` the `answer` for each slice of what `rows_for` gave, in order."""
+    impossible = []
+
+    def pass_on(done: tuple[R, int]) -> None:
+        receive(done[0])
+        impossible.append(done[1])
+
+    width = 2 * len(predictor.schema.classes) + len(getattr(predictor, "lines", ()))
+    work = partial(_on_slice, predictor, answer)
+    dataset.each("Predicting", schema, work, pass_on, width)
+    warn_of_impossible(sum(impossible))
+
+
+def answers(
+    fitted: Fitted,
+    data: Any,
+    strict: bool,
+    options: Any,
+    answer: Callable[[Table, Floats], npt.NDArray[Any]],
+) -> npt.NDArray[Any]:
+    """One array for all the rows, from the `answer` to the codes and probabilities of some."""
+    dataset, schema = rows_for(fitted, data, strict, options)
+    warn_of_order(dataset)
+    result: Any = None
+    done = 0
+
+    def keep(part: npt.NDArray[Any]) -> None:
+        nonlocal result, done
+        if len(part) == dataset.n_rows:
+            result = part
+            return
+        if result is None:
+            result = np.empty((dataset.n_rows, *part.shape[1:]), part.dtype)
+        result[done : (done := done + len(part))] = part
+
+    score(fitted.predictor, dataset, schema, lambda _, table, p: answer(table, p), keep)
+    return result
+
+
+def warn_of_order(dataset: Dataset) -> None:
+    """Say if answers cannot be lined up with their rows by their places."""
+    if not dataset.is_in_order:
+        warn(
+            "This Dask frame is shuffled, as by a merge, so its rows may come in another order "
+            "each time it is computed, and the answers may not line up with them. Give "
+            "frame.persist(), or use predict_table with an id column."
+        )
+
+
+def _on_slice(
+    predictor: Predictor, answer: Answer[R], rows: pa.Table, table: Table, start: int
+) -> tuple[R, int]:
+    probabilities, impossible = predictor.scored(table)
+    return answer(rows, table, probabilities), impossible

@@ -1,0 +1,87 @@
+"""`merge`, `Model.update` and `fit(like=...)`: models made of counts can be added up."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from bayeswood.api.job import job_of
+from bayeswood.base.messages import BayeswoodError, as_typed, listed, note
+from bayeswood.base.work import using_threads
+from bayeswood.cells.values import in_order
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.file import Fitted
+from bayeswood.models.merge import differences, pooled, remade
+from bayeswood.schema.columns import Schema
+
+_SMOOTHING_OPTIONS = ("alpha", "smoothing_k", "prior")
+
+
+def merged(parts: Sequence[Fitted]) -> Fitted:
+    """The model that all their rows would have given."""
+    for number, part in enumerate(parts[1:], 2):
+        if found := _differences(parts[0], part):
+            more = f"; and {len(found) - 3} more" if len(found) > 3 else ""
+            raise BayeswoodError(
+                f"Models 1 and {number} cannot be merged: {'; '.join(found[:3])}{more}. Fit each "
+                f"like one shared model, as in {as_typed('like', 'first.json')}."
+            )
+    # Each site's survey weights were rescaled to its own rows; now they are rescaled to all.
+    means = [part.mean_survey_weight or 1.0 for part in parts]
+    n_rows = sum(part.n_rows for part in parts)
+    mean = sum(own * part.n_rows for own, part in zip(means, parts, strict=True)) / max(n_rows, 1)
+    predictor = pooled(list(map(_counted, parts)), [own / mean for own in means])
+    surveyed = parts[0].mean_survey_weight and mean
+    return replace(parts[0], predictor=predictor, n_rows=n_rows, mean_survey_weight=surveyed)
+
+
+def fit_like(like: Fitted, data: Any, options: Mapping[str, Any]) -> Fitted:
+    """A model of `data` alone, with the columns, cuts, structure and options of `like`."""
+    model = _counted(like)
+    if fixed := [name for name in options if name in like.options]:
+        raise BayeswoodError(f"The earlier model settles {listed(fixed)}. Leave that out.")
+    job, _ = job_of(options, earlier=like.roles)
+    with using_threads(job.run.threads):
+        source = job.source(data, model.schema.target, model.schema)
+        nominal = {c.name: c for c in source.schema.columns if not c.is_numeric}
+        schema = model.schema.replacing(nominal)
+        tallies = source.total(model.tally(schema))
+    _note_new_levels(model.schema, schema)
+    return replace(
+        like,
+        predictor=remade(model, schema, tallies),
+        roles=source.roles,
+        n_rows=source.n_rows,
+        mean_survey_weight=source.mean_survey_weight,
+    )
+
+
+def _note_new_levels(earlier: Schema, schema: Schema) -> None:
+    """They may be no more than another spelling, which only the user can tell."""
+    new = {c.name: set(c.levels or ()) - set(earlier[c.name].levels or ()) for c in schema.columns}
+    if found := [f"{listed(in_order(new[name]), 5)} in {name!r}" for name in new if new[name]]:
+        note(f"Added levels that the earlier model lacks: {'; '.join(found)}.")
+
+
+def _counted(fitted: Fitted) -> FactorModel:
+    if isinstance(fitted.predictor, FactorModel) and fitted.predictor.is_made_of_counts:
+        return fitted.predictor
+    raise BayeswoodError(
+        f"A {fitted.method} model is not made of counts, so rows cannot be added to it. Fit it "
+        "again on all the rows, or use a method that is, such as nb, nb-c45 or tan."
+    )
+
+
+def _differences(first: Fitted, other: Fitted) -> list[str]:
+    models = _counted(first), _counted(other)
+    if first.method != other.method:
+        return [f"one is {first.method} and the other {other.method}"]
+    ours, theirs = first.plain_options, other.plain_options
+    found = [
+        f"{name} is {ours.get(name)!r} in one and {theirs.get(name)!r} in the other"
+        for name in _SMOOTHING_OPTIONS
+        if ours.get(name) != theirs.get(name)
+    ]
+    if (first.mean_survey_weight is None) != (other.mean_survey_weight is None):
+        found.append("only one of them has survey weights")
+    return [*found, *differences(*models)]

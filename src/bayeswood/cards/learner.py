@@ -1,0 +1,214 @@
+"""From rows to a card: the teacher, the search, the rounding and the page."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.display import as_text
+from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.base.work import Advance, parallel_map, progress
+from bayeswood.bayes.refined.rounds import RefinedOptions, refined_naive_bayes
+from bayeswood.cards.candidates import BinnedAttribute, Feature, Levels, Numbers, Ramp
+from bayeswood.cards.constraints import CardConstraints
+from bayeswood.cards.distillation import Lesson, lesson_of, pooled_rows
+from bayeswood.cards.gains import Candidates
+from bayeswood.cards.layout import laid_out
+from bayeswood.cards.options import (
+    MOST_ORDERED_LEVELS,
+    CardOptions,
+    Order,
+    check_options,
+    monotone_orders,
+)
+from bayeswood.cards.regression import CONSTANT, LogisticFit
+from bayeswood.cards.search import CardSearch
+from bayeswood.cards.whole_points import Rounded, rounded
+from bayeswood.datasets.source import Source
+from bayeswood.models.card import Line, Scale, line_kernel
+from bayeswood.models.card_words import number_text
+from bayeswood.models.decisions import class_code
+from bayeswood.models.factor_model import FactorModel
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.table import Table
+from bayeswood.stats.binning import BinningOptions, binned_schema, with_special
+
+USUAL_SHARE = 0.002
+USUAL_ROWS = 5
+PAGE = (30, 10, 57)  # with so many lines and classes, so many printed lines below the summary
+_ROWS_AT_ONCE = 10_000
+
+
+def learn_card(source: Source, options: CardOptions) -> FactorModel:
+    """The card that comes nearest to refined naive Bayes, within the constraints."""
+    schema = with_special(source.schema, options.special)
+    check_options(schema, options)
+    orders = monotone_orders(schema, options)
+    given = binned_schema(
+        source.rows().under(schema),
+        BinningOptions(cuts=options.cuts),
+        schema.select(options.cuts or ()),
+    )
+    totals = source.class_weights()
+    good = int(totals.argmax()) if options.good is None else class_code(schema, options.good)
+    scale = Scale(
+        good if len(totals) == 2 else None,
+        float(options.points),
+        float(options.odds),
+        float(options.points_to_double),
+    )
+    with progress("Making the card", 2) as advance:
+        teacher = refined_naive_bayes(source, RefinedOptions(special=options.special))
+        advance(1)
+        named = [column.name for column in schema.attributes if column.special]
+        schema = schema.select([*teacher.schema.places, *options.keep, *named])
+        pupil = _Pupil(source, schema, scale, totals)
+        if not schema.attributes or len(pupil.present) < 2:
+            return pupil.constant()
+        pool = pooled_rows(source, schema, totals)
+        columns = schema.replacing({c.name: c for c in given.columns}).attributes
+        attributes = parallel_map(
+            lambda each: _attribute(*each, pool, orders),
+            enumerate(columns),
+            len(pool) * len(columns),
+        )
+        lesson = lesson_of(teacher, pupil.present, pool, attributes, source)
+        signs = _signs(lesson, attributes, orders, 1 if good else -1)
+        kept = sorted({schema.places[name] for name in options.keep})
+        usual = min(max(USUAL_SHARE, USUAL_ROWS / totals.sum()), 0.1)
+        least = usual if options.min_share is None else options.min_share
+        while True:
+            constraints = CardConstraints(attributes, pool, least, signs, kept)
+            card = pupil.card(lesson, constraints, options, advance)
+            if _has_share(card, options.min_share or 0):
+                return card
+            least *= 1.1  # the pool was a sample, in which some line had more than its share
+
+
+def _attribute(
+    place: int, column: Column, pool: Table, orders: Mapping[str, Order]
+) -> BinnedAttribute:
+    if column.is_numeric:
+        return Numbers(place, column, pool)
+    declared = range(column.size) if column.ordered and column.size <= MOST_ORDERED_LEVELS else ()
+    order = orders[column.name].codes if column.name in orders else tuple(declared)
+    return Levels(place, column, pool, order)
+
+
+def _signs(
+    lesson: Lesson, attributes: Sequence[BinnedAttribute], orders: Mapping[str, Order], of_good: int
+) -> dict[int, int]:
+    """The way of the logit along each monotone attribute. "auto" is its way in a fit on ranks."""
+    signs = {
+        a.place: of_good * orders[a.column.name].sign for a in attributes if a.column.name in orders
+    }
+    if all(signs.values()):
+        return signs
+    start = LogisticFit.constant(lesson)
+    trends = {
+        Feature(ramp=Ramp(a.place, 0, 1)): a.ranks.astype(np.float32)[a.bins_of(lesson.rows)]
+        for a in attributes
+        if a.is_ordered
+    }
+    weights = start.refitted({**start.columns, **trends}).weights[0, 1:]
+    found = {
+        f.places[0]: 1 if weight >= 0 else -1 for f, weight in zip(trends, weights, strict=True)
+    }
+    return {place: sign or found[place] for place, sign in signs.items()}
+
+
+class _Pupil:
+    """Makes cards over `schema`. Only the `present` classes take part in the search."""
+
+    def __init__(self, source: Source, schema: Schema, scale: Scale, totals: Floats) -> None:
+        self._source, self._schema, self._scale, self._totals = source, schema, scale, totals
+        self.present: Indices = np.flatnonzero(totals)
+
+    def constant(self) -> FactorModel:
+        """The card that has only its start."""
+        logs = np.log(np.maximum(self._totals, min(0.5, self._totals.sum() / 1000)))
+        points = ((logs - self._scale.origin(len(logs))) / self._scale.unit).round()
+        base = points.max() if self._scale.good is None else points[1 - self._scale.good]
+        return self._counted(laid_out([], {CONSTANT: Rounded(points - base)}))
+
+    def card(
+        self, lesson: Lesson, constraints: CardConstraints, options: CardOptions, advance: Advance
+    ) -> FactorModel:
+        """The best card within `lines`, or a shorter one if long names would overrun the page."""
+        start = LogisticFit.constant(lesson)
+        search = CardSearch(start, Candidates(lesson, constraints, options), constraints)
+        search.run(options.lines, advance)
+        fits = [fit for size, fit in search.best.items() if size <= options.lines]
+        # A card that gains no more than three attributes might by luck gets at most two.
+        luck = (len(self.present) - 1) * np.log(len(self._source.schema.attributes))
+        if start.loss - min(fit.loss for fit in fits) < 3 * luck:
+            fits = [
+                f
+                for f in fits
+                if f is fits[0] or len({*chain(*(x.places for x in f.features))}) < 3
+            ]
+        is_bound = options.lines <= PAGE[0] and len(self._totals) <= PAGE[1]
+        for fit in sorted(fits, key=lambda fit: fit.loss):
+            card = self._counted(laid_out(constraints.attributes, self._points(fit, constraints)))
+            if not is_bound or as_text(card.blocks()).count("\n") < PAGE[2]:
+                break
+        return card
+
+    def _points(self, fit: LogisticFit, constraints: CardConstraints) -> dict[Feature, Rounded]:
+        """Whole points for every class. One with no rows is taken to have half a row."""
+        scale, n_classes = self._scale, len(self._totals)
+        origin = float(np.diff(scale.origin(n_classes))[0])
+        result = {}
+        for feature, (logits, slope) in rounded(fit, constraints, scale.unit, origin).items():
+            points = np.zeros(n_classes)
+            points[self.present[-len(logits) :]] = logits
+            if scale.good is not None:
+                points -= points[1 - scale.good]
+            elif len(self.present) < n_classes:  # it follows the commonest class, far behind
+                behind = np.log(2 * self._totals.max() + 1) / scale.unit * (feature == CONSTANT)
+                points[self._totals == 0] = points[self._totals.argmax()] - round(behind)
+            result[feature] = Rounded(points, slope)
+        return result
+
+    def _counted(self, lines: Sequence[Line]) -> FactorModel:
+        schema = self._schema.select(name for line in lines for name in line.attributes)
+        counts = self._source.total(partial(line_counts, schema, lines))
+        member = tuple(replace(line, counts=own) for line, own in zip(lines, counts, strict=True))
+        prior = (self._totals + 0.5) / (self._totals + 0.5).sum()
+        return FactorModel(schema, (member,), prior, scale=self._scale)
+
+
+def line_counts(schema: Schema, lines: Sequence[Line], table: Table) -> list[Floats]:
+    """For each line, the weight of the table's rows by how often they get it, and by class."""
+    table, kernel, n_classes = table.under(schema), line_kernel(schema, lines), len(schema.classes)
+
+    def count(start: int) -> list[Any]:
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        cells = kernel.times(table.cells(rows)).astype(np.intp) * n_classes + table.labels[rows]
+        sizes = (line.counts.size for line in lines)
+        return [
+            np.bincount(own, table.weights[rows], n) for own, n in zip(cells, sizes, strict=True)
+        ]
+
+    parts = parallel_map(count, range(0, len(table), _ROWS_AT_ONCE), len(table))
+    return [np.sum(each, axis=0).reshape(-1, n_classes) for each in zip(*parts, strict=True)]
+
+
+def _has_share(card: FactorModel, least: float) -> bool:
+    """Whether every line rests on that share of the rows. A special code's never could."""
+    total = card.lines[0].counts.sum()
+    short = [line for line in card.lines if line.counts[1:].sum() / total < least - 1e-9]
+    for line in short:
+        clause, share = (line.clauses or [None])[0], line.counts[1:].sum() / total
+        if clause and clause.special is not None and share:
+            raise BayeswoodError(
+                f"special and min_share cannot both hold: the code {number_text(clause.special)} "
+                f"of {clause.attribute!r} has {share:.2%} of the rows, and min_share is "
+                f"{least:.2%}. Lower min_share, or declare the code missing, as in "
+                f"{as_typed('missing', f'{clause.attribute}={clause.special:g}')}."
+            )
+    return not any(line.counts[1:].any() for line in short)

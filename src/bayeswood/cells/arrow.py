@@ -1,0 +1,174 @@
+"""Between Arrow and NumPy, through buffers.
+
+pyarrow's own conversions (`to_numpy`, `pa.array`, Python scalars in `compute`) import pandas
+whenever it is installed, which takes longer than most jobs.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from bayeswood.base.arrays import Floats, Ints, Mask
+from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.kernels.counts import recode
+from bayeswood.kernels.hash_tables import TextNumbers
+
+_NUMPY_TYPES = {
+    pa.from_numpy_dtype(kind): kind for kind in (np.int8, np.int16, np.int32, np.int64, np.float64)
+}
+_OFFSET_TYPES = {pa.string(): np.int32, pa.large_string(): np.int64}
+
+
+def to_numpy(column: pa.ChunkedArray | pa.Array, dtype: Any, null: float) -> npt.NDArray[Any]:
+    """A column of numbers as `dtype`, with `null` for each null. It may be a read-only view."""
+    chunks, wanted = getattr(column, "chunks", [column]), pa.from_numpy_dtype(dtype)
+    if len(chunks) == 1 and column.type == wanted and len(column) and not column.null_count:
+        return _view(chunks[0], dtype)
+    result = np.empty(len(column), dtype)
+    start = 0
+    for chunk in chunks:
+        if len(chunk):
+            if pa.types.is_decimal(chunk.type):  # Arrow's direct cast is not correctly rounded
+                chunk = chunk.cast(pa.string())
+            if chunk.type not in _NUMPY_TYPES:
+                chunk = chunk.cast(wanted, safe=False)
+            part = result[start : start + len(chunk)]
+            part[:] = _view(chunk, _NUMPY_TYPES.get(chunk.type, dtype))
+            if chunk.null_count:
+                part[_nulls(chunk)] = null
+            start += len(chunk)
+    return result
+
+
+def _view(chunk: pa.Array, dtype: Any, extra: int = 0) -> npt.NDArray[Any]:
+    stored = memoryview(chunk.buffers()[1]).toreadonly()
+    return np.frombuffer(stored, dtype, chunk.offset + len(chunk) + extra)[chunk.offset :]
+
+
+def recoded(codes: Ints, new_codes: Sequence[int] | Ints, in_place: bool = False) -> Ints:
+    """`new_codes[codes]`. If that changes nothing, it is `codes` itself."""
+    new_codes = np.array(new_codes, np.int32)
+    unchanged = (new_codes == np.arange(len(new_codes))).all()
+    # Arrow lets a dictionary column hold codes out of range, which must not reach a kernel.
+    if unchanged and codes.view(np.uint32).max(initial=0) < len(new_codes):
+        return codes
+    result = codes if in_place else np.empty_like(codes)
+    recode(codes, new_codes, result)
+    return result
+
+
+def days(column: pa.ChunkedArray) -> Floats:
+    """Dates or timestamps as days since 1970-01-01, by the calendar of their own time zone."""
+    return to_numpy(column.cast(pa.date32(), safe=False).cast(pa.int32()), np.float64, np.nan)
+
+
+def _nulls(chunk: pa.Array) -> Mask:
+    bits = np.unpackbits(np.frombuffer(chunk.buffers()[0], np.uint8), bitorder="little")
+    return bits[chunk.offset : chunk.offset + len(chunk)] == 0
+
+
+def _validity(nulls: Mask | None) -> pa.Buffer | None:
+    if nulls is None or not nulls.any():
+        return None
+    return pa.py_buffer(np.packbits(~nulls, bitorder="little"))
+
+
+def from_numpy(values: npt.NDArray[Any], nulls: Mask | None = None) -> pa.Array:
+    """An Arrow view of an array of numbers."""
+    valid = _validity(nulls)
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
+
+
+def from_texts(texts: Sequence[str], nulls: Mask | None = None) -> pa.Array:
+    """An Arrow array of strings."""
+    encoded = [text.encode(errors="replace") for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [_validity(nulls), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(encoded), buffers)
+
+
+def from_codes(codes: Ints, levels: pa.Array, ordered: bool = False) -> pa.DictionaryArray:
+    """A column with declared `levels`. The code after the last level is null."""
+    return pa.DictionaryArray.from_arrays(
+        from_numpy(codes, codes == len(levels)), levels, ordered=ordered, safe=False
+    )
+
+
+def is_ordered(column: pa.ChunkedArray) -> bool:
+    """Whether the levels are declared to rise. Chunks with different ones leave it in doubt."""
+    if not (pa.types.is_dictionary(column.type) and column.type.ordered):
+        return False
+    lists = [chunk.dictionary for chunk in column.chunks if len(chunk.dictionary)]
+    return all(each.equals(lists[0]) for each in lists[1:])
+
+
+def holds_numbers(kind: pa.DataType) -> bool:
+    """Whether columns of this Arrow type are numbers."""
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def holds_dates(kind: pa.DataType) -> bool:
+    """Whether columns of this Arrow type are dates, with or without a time of day."""
+    return pa.types.is_date(kind) or pa.types.is_timestamp(kind)
+
+
+def holds_text(kind: pa.DataType) -> bool:
+    """Whether columns of this Arrow type are text with no declared levels."""
+    return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def distinct(column: pa.ChunkedArray, name: str = "") -> tuple[list[Any], Ints]:
+    """The column's distinct or declared values, and each row's place among them (null: last)."""
+    if pa.types.is_null(column.type):
+        return [], np.zeros(len(column), np.int32)
+    if isinstance(column.type, pa.BaseExtensionType):
+        stored = [chunk.storage for chunk in column.chunks]
+        column = pa.chunked_array(stored, column.type.storage_type)
+    try:
+        if column.type in _OFFSET_TYPES and (few := _few_texts(column)):
+            return few[0].to_pylist(), few[1]
+        if pa.types.is_dictionary(column.type):
+            column = column.unify_dictionaries()
+        else:
+            column = column.dictionary_encode()
+        if not column.num_chunks:
+            return [], np.zeros(0, np.int32)
+        values = column.chunks[-1].dictionary.to_pylist()
+    except (pa.ArrowException, ValueError, OverflowError):
+        raise BayeswoodError(
+            f"Column {name!r} holds {column.type} values, which are neither numbers nor "
+            f"categories. Convert it, or leave it out with {as_typed('ignore', name)}."
+        ) from None
+    indices = pa.chunked_array([chunk.indices for chunk in column.chunks])
+    return values, to_numpy(indices, np.int32, len(values))
+
+
+def coded_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A column of text, with each different value stored once."""
+    if few := _few_texts(column):
+        return pa.chunked_array([from_codes(few[1], few[0])])
+    return column.dictionary_encode()
+
+
+def _few_texts(column: pa.ChunkedArray) -> tuple[pa.Array, Ints] | None:
+    """`distinct` for text, several times faster than Arrow's; None if there are many values."""
+    numbers, places = TextNumbers(), np.zeros(len(column), np.int32)
+    start = 0
+    for chunk in filter(len, column.chunks):
+        part = places[start : start + len(chunk)]
+        start += len(chunk)
+        if chunk.null_count:
+            part[_nulls(chunk)] = -1
+        data = np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
+        if not numbers.number(data, _view(chunk, _OFFSET_TYPES[column.type], extra=1), part):
+            return None
+    offsets, stored = numbers.texts()
+    buffers = [None, pa.py_buffer(offsets.astype(_OFFSET_TYPES[column.type])), pa.py_buffer(stored)]
+    texts = pa.Array.from_buffers(column.type, len(offsets) - 1, buffers)
+    if column.null_count:
+        recode(places, np.arange(len(texts) + 1, dtype=np.int32), places)
+    return texts, places

@@ -1,0 +1,78 @@
+"""Deciding what a column of text holds, from its distinct texts alone.
+
+A number or a date can be read in two *ways*: way 0 has a decimal point, or the day first; way 1
+has a decimal comma, or the month first.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Mask
+from bayeswood.cells.dates import date_readings
+from bayeswood.cells.numbers import number_readings
+
+Kind = Literal["number", "date", "text"]
+FEW_VALUES = 10  # so few numbers beside a word may well be categories, as in 0, 1, 2, 3+
+_FEW_WORDS = 5
+_FIRST_LOOK = 100
+_READINGS = {"number": number_readings, "date": date_readings}
+_LIKE_A_CODE = re.compile(r"^(?:0[0-9]+|[0-9]{16,})$", re.MULTILINE)
+
+
+class Survey(NamedTuple):
+    """A column's kind, and each text's two readings as that kind, shape (texts, 2)."""
+
+    kind: Kind
+    readings: Floats
+    like_codes: bool = False  # some have zeros in front, or more digits than a float holds
+
+    @property
+    def strays(self) -> Mask:
+        """The texts that cannot be read."""
+        return np.isnan(self.readings[:, 0]) & np.isnan(self.readings[:, 1])
+
+    @property
+    def ambiguous(self) -> Mask:
+        """The texts whose two readings differ."""
+        first, second = self.readings.T
+        return (first < second) | (first > second)
+
+    @property
+    def ways(self) -> set[int]:
+        """Each way that is the only one in which some text can be read."""
+        unread = np.isnan(self.readings)
+        return {way for way in (0, 1) if (unread[:, 1 - way] & ~unread[:, way]).any()}
+
+    def values(self, way: int) -> Floats:
+        """Each text read in that way or, where it cannot be, in the other."""
+        chosen = self.readings[:, way]
+        return np.where(np.isnan(chosen), self.readings[:, 1 - way], chosen)
+
+
+def survey_of(texts: Sequence[str], among: Sequence[Kind] = ("number", "date")) -> Survey:
+    """The first kind that fits these trimmed texts, but for a few strays. None is missing."""
+    for kind in among:
+        glance = texts[:: len(texts) // _FIRST_LOOK + 1]
+        if 2 * survey_as(glance, kind).strays.sum() > max(len(glance), 2 * _FEW_WORDS):
+            continue
+        survey = survey_as(texts, kind)
+        words = int(survey.strays.sum())
+        read = len(texts) - words
+        if read and (not words or (read > FEW_VALUES and words <= max(_FEW_WORDS, read / 5))):
+            return survey
+    return Survey("text", np.empty((0, 2)))
+
+
+def survey_as(texts: Sequence[str], kind: Kind) -> Survey:
+    """The texts read as a kind that is already known."""
+    readings = np.array(list(map(_READINGS[kind], texts)), np.float64).reshape(-1, 2)
+    return Survey(kind, readings, kind == "number" and bool(_LIKE_A_CODE.search("\n".join(texts))))
+
+
+def shared_way(surveys: Iterable[Survey], kind: Kind) -> int | None:
+    """The way that the columns of a kind show, if some show one and none shows the other."""
+    ways = {way for survey in surveys if survey.kind == kind for way in survey.ways}
+    return ways.pop() if len(ways) == 1 else None

@@ -1,0 +1,93 @@
+"""What one cell is as a level or a missing value, whichever route it came by."""
+
+import math
+import unicodedata
+from collections.abc import Iterable
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+from typing import Any, TypeAlias
+
+from bayeswood.cells.numbers import PLAIN
+
+Level: TypeAlias = str | int | float | bool
+
+MISSING_TEXTS = (
+    *("", "?", ".", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "#N/A", "<NA>", "NaN", "nan", "NAN"),
+    *("NaT", "NULL", "Null", "null", "#NULL!", "\\N", "N/D", "n/d", "#N/D", "S/D", "s/d"),
+    # Excel's error values, in English and Spanish. In a workbook they are read as empty cells.
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#SPILL!", "#CALC!", "#¡DIV/0!"),
+    *("#¡VALOR!", "#¡REF!", "#¿NOMBRE?", "#¡NUM!", "#¡NULO!", "#¡DESBORDAMIENTO!", "#¡CALC!"),
+)
+# Among categories, these may well be levels.
+MISSING_AMONG_NUMBERS = frozenset({*MISSING_TEXTS, "-", "--", "–", "—", "..", "None", "none"})
+TRUTHS = {"true": 1, "false": 0, "verdadero": 1, "falso": 0}
+
+
+def as_level(value: Any) -> Level | None:
+    """`value` as a level, or None if it is missing.
+
+    A whole float is an integer, since frames turn integers into floats to hold a missing value.
+    """
+    if type(value) is str:
+        return value
+    value = as_python(value)
+    if isinstance(value, float):
+        if math.isfinite(value):
+            return int(value) if value.is_integer() and abs(value) < 2**53 else value
+        return None if math.isnan(value) else str(value)
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def as_python(value: Any) -> Any:
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas's missing values
+        return None
+    if type(value).__name__ == "datetime64":
+        return value.astype("datetime64[s]").item()
+    if type(value).__name__ == "timedelta64":
+        value = value.astype("timedelta64[us]").item()
+    if isinstance(value, timedelta):
+        return value / timedelta(days=1)
+    if isinstance(value, Decimal):
+        return int(value) if value.is_finite() and value == int(value) else float(value)
+    return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
+def folded(text: str) -> str:
+    """`text` without what does not tell levels apart in a text file."""
+    return unicodedata.normalize("NFC", text.strip()).lower().replace("\u00a0", " ")
+
+
+def as_code(level: Level) -> Level:
+    """The number that a text spells plainly, as "1.0" and "true" spell 1; otherwise the text."""
+    if not isinstance(level, str):
+        return int(level) if level == int(level) and abs(level) < 2**53 else level
+    text = level.strip()
+    if len(text) < 300 and PLAIN.fullmatch(text) and math.isfinite(number := float(text)):
+        return int(text) if text.lstrip("+-").isdigit() else as_code(number)
+    return TRUTHS.get(text.lower(), level)
+
+
+def in_order(levels: Iterable[Level]) -> list[Level]:
+    """Levels that have no declared order: numbers by value, then text by code point."""
+    return sorted(levels, key=lambda level: (isinstance(level, str), level))
+
+
+class MissingCodes:
+    """The values that were declared missing in a column. Text is compared folded."""
+
+    def __init__(
+        self, missing: Iterable[Level], ranges: Iterable[tuple[float, float]] = ()
+    ) -> None:
+        codes = [as_code(code) for code in missing]
+        self.texts = {folded(code) for code in codes if isinstance(code, str)}
+        self.ranges = [*ranges, *((c, c) for c in codes if not isinstance(c, str))]
+
+    def __contains__(self, level: Level | None) -> bool:
+        if level is None or not (self.texts or self.ranges):
+            return level is None
+        code = as_code(level) if isinstance(level, str) else level
+        if isinstance(code, str):
+            return folded(code) in self.texts
+        return any(low <= code <= high for low, high in self.ranges)

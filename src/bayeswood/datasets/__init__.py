@@ -1,0 +1,1 @@
+"""Rows, wherever they live: in memory, on disk or on Dask. No other package asks which."""

@@ -1,0 +1,162 @@
+"""From a path, a glob, a URL or a frame to a dataset: in memory, on disk or on a cluster."""
+
+import math
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from bayeswood.base.messages import BayeswoodError, as_typed, note
+from bayeswood.base.options import Names
+from bayeswood.base.work import BatchOptions
+from bayeswood.cells.raw import Raw
+from bayeswood.datasets.dataset import Dataset, InMemory
+from bayeswood.datasets.partitions import Partitions, check_names
+from bayeswood.datasets.stores import LocalStore
+from bayeswood.datasets.synopsis import Synopsis
+from bayeswood.formats.frames import is_dask_frame, read_object
+from bayeswood.formats.reader import STANDARD_INPUT, Reader, Request, reader_for
+from bayeswood.schema.interpretation import Reading, understood, with_coded_text
+
+BATCH_CELLS = 600_000
+
+
+def read_whole(data: Any, reading: Reading) -> pa.Table:
+    """All of `data` in memory, with its text given its meaning."""
+    found = _found(data, reading, math.inf, None)
+    assert isinstance(found, Raw)
+    return understood(found, reading, source_name(data))
+
+
+def open_dataset(
+    data: Any, reading: Reading, options: BatchOptions, target: str | None = None, also: Names = ()
+) -> Dataset:
+    """`also` names columns that will be coded, though the schema of `reading` lacks them."""
+    needed, is_in_order = None, True
+    if is_dask_frame(data):
+        from bayeswood.datasets.cluster import frame_partitions, is_shuffled
+
+        partitions, is_in_order = frame_partitions(data, options.scheduler), not is_shuffled(data)
+    elif isinstance(found := _found(data, reading, options.budget, options.scheduler), Raw):
+        rows = understood(found, reading, source_name(data))
+        return InMemory(rows if reading.schema else with_coded_text(rows), options.budget)
+    else:
+        partitions, needed = found
+        if needed:
+            allowed = as_typed("memory", options.memory)
+            note(f"The rows take more than {allowed}, so they go in batches.")
+    synopsis = Synopsis(partitions, reading, target, also, source_name(data))
+    dataset = Dataset(partitions, synopsis, options.budget)
+    dataset.memory_needed, dataset.is_in_order = needed, is_in_order
+    return dataset
+
+
+def source_name(data: Any) -> str:
+    """What to call `data` in a message or report. It never holds a password."""
+    if is_url(data):
+        return "the database"
+    if isinstance(data, str | os.PathLike):
+        return "standard input" if Path(data) == STANDARD_INPUT else Path(data).name
+    return "the table"
+
+
+def is_url(data: Any) -> bool:
+    """Whether `data` is a database's address."""
+    if not isinstance(data, str):
+        return hasattr(data, "render_as_string")  # SQLAlchemy's own URL class
+    return bool(re.match(r"\s*[\w+.-]{2,}:(/|.*@)", data)) and not os.path.exists(data)  # noqa: PTH110
+
+
+def matches(pattern: str) -> list[Path]:
+    """The files that a glob names, in order of name; or the one path that is not a glob."""
+    pattern = os.path.expanduser(pattern)  # noqa: PTH111
+    if not re.search(r"[*?[]", pattern) or os.path.exists(pattern):  # noqa: PTH110
+        return [Path(pattern)]
+    import glob
+
+    found = map(Path, sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207
+    if paths := [path for path in found if path.is_file()]:
+        return paths
+    raise BayeswoodError(f"No file matches {pattern}. Check the folder and the pattern.")
+
+
+def _found(
+    data: Any, reading: Reading, budget: float, scheduler: str | None
+) -> Raw | tuple[Partitions, float | None]:
+    """The rows; or their partitions, and the budget that they would need to be held."""
+    is_path = isinstance(data, str | os.PathLike) and not is_url(data)
+    paths = matches(os.fspath(data)) if is_path else []
+    with _unchanged(paths) as watched:
+        request = _request(reading)._replace(alone=len(paths) < 2)
+        readers = [reader_for(path, request) for path in paths]
+        if is_url(data):
+            from bayeswood.formats.sql import Database
+
+            readers = [Database(data, request)]
+        if scheduler is not None and (shared := _on_cluster(readers, scheduler)):
+            return shared, None
+        if not readers:
+            known = reading.schema.attributes if reading.schema else ()
+            table = read_object(data, {column.name for column in known if not column.is_numeric})
+            check_names(table.column_names)
+            return Raw(table, {})
+        sizes = [reader.memory_needed() for reader in readers]
+        needed = sum(size or 0 for size in sizes) if all(sizes) else 0
+        if None in sizes:  # a database, which keeps a query consistent by itself
+            watched.clear()
+        store = LocalStore(budget if None in sizes else 0 if needed > budget else math.inf)
+        most_cells = BATCH_CELLS if store.is_spilled else None
+        partitions = Partitions(readers, store, lambda reader: reader.parts(most_cells))
+    if store.is_spilled:
+        return partitions, needed or store.bytes_needed
+    return partitions.raw(partitions.whole(store))
+
+
+def _request(reading: Reading) -> Request:
+    options, roles, schema = reading
+    known = schema.columns if schema else ()
+    as_text = (column.name for column in known if column.date or not column.is_numeric)
+    return Request(
+        options,
+        verbatim=frozenset(roles.id),
+        as_text=frozenset({*roles.id, *roles.nominal, *as_text}),
+        codes=frozenset({*roles.id, *roles.ignore, *roles.nominal}),
+        weight=roles.weight_column,
+        expected={column.name: column.levels or () for column in known} if schema else None,
+    )
+
+
+def _on_cluster(readers: Sequence[Reader], scheduler: str) -> Partitions | None:
+    if not readers or not all(reader.memory_needed() for reader in readers):
+        raise BayeswoodError(
+            "A cluster's workers read CSV or Parquet files, or a Dask frame. For other data, "
+            f"leave out {as_typed('scheduler', scheduler)}."
+        )
+    from bayeswood.datasets.cluster import on_workers
+
+    return on_workers(readers, scheduler)
+
+
+@contextmanager
+def _unchanged(paths: Sequence[Path]) -> Iterator[dict[Path, Any]]:
+    """Refuse files that change inside the block. That is then the cause of any other error."""
+
+    def stamp(path: Path) -> Any:
+        try:
+            about = path.stat()
+        except (OSError, ValueError):
+            return None
+        return (about.st_size, about.st_mtime_ns, about.st_ino) if path.is_file() else None
+
+    stamps = {path: stamp(path) for path in paths}
+    try:
+        yield stamps
+    finally:
+        for path in (path for path, before in stamps.items() if stamp(path) != before):
+            raise BayeswoodError(
+                f"{path} changed while it was being read. Try again once it has been written."
+            ) from None

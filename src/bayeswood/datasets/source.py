@@ -1,0 +1,336 @@
+"""A learner's view of a dataset: totals over all its rows, and a sample, which may be them all."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from bayeswood.base.arrays import Floats, Indices, Mask
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, unknown, warn
+from bayeswood.base.options import Names
+from bayeswood.base.work import BatchOptions
+from bayeswood.cells import arrow
+from bayeswood.cells.values import MissingCodes, as_level
+from bayeswood.datasets.dataset import SAMPLE_SHARE, Dataset
+from bayeswood.formats.reader import CELL_BYTES
+from bayeswood.schema.coder import check_finite, weights_of
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.detection import (
+    NO_ROWS,
+    bare_column,
+    declared_in,
+    learnable_column,
+    schema_of,
+)
+from bayeswood.schema.roles import Roles, roles_of
+from bayeswood.schema.table import Table
+from bayeswood.stats.counts import Counts, count_all
+
+
+class Addable(Protocol):
+    def __add__(self, other: Any, /) -> Any: ...
+
+
+A = TypeVar("A", bound=Addable)
+
+
+def draws(seed: int, stream: int, keys: Indices) -> Floats:
+    """A number from 0 up to 1 for each key, which depends on no other key.
+
+    It is the output of SplitMix64 (Steele, Lea and Flood, 2014) at that place.
+    """
+    mixed = (keys.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed += np.uint64((2 * seed + stream) * 0xD1342543DE82EF95 % 2**64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return ((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+class Cases(NamedTuple):
+    """Coded rows, and their `numbers` in the input. The rows of one group share one of `keys`.
+
+    A row that is in no group has its number as its key; a group's key is negative.
+    """
+
+    table: Table
+    numbers: Indices
+    keys: Indices
+
+    def take(self, rows: Indices | Mask) -> "Cases":
+        return Cases(self.table.take(rows), self.numbers[rows], self.keys[rows])
+
+    def weighing(self, weights: Floats) -> "Cases":
+        """With other weights, and without the rows whose weight is 0."""
+        cases = self._replace(table=Table(self.table.schema, self.table.arrays, weights))
+        return cases if weights.all() else cases.take(weights > 0)
+
+
+class _Selection(NamedTuple):
+    """Makes a batch into the cases that have a class and some weight."""
+
+    weight: Column | None
+    group: Column | None
+    is_learnt_from: bool
+    weigh: Callable[[Cases], Floats] | None = None
+    mean_weight: float = 1.0
+
+    def __call__(self, rows: pa.Table, table: Table, start: int) -> Cases:
+        numbers, weights = np.arange(start, start + len(table)), table.weights
+        if self.weight is not None:
+            weights = weights_of(rows, self.weight, start) / self.mean_weight
+        if table.schema.target is not None:
+            weights = weights * (table.labels < table.schema.class_column.size)
+        keys = numbers if self.group is None else _group_keys(rows, self.group, numbers)
+        cases = Cases(table, numbers, keys).weighing(weights)
+        return cases if self.weigh is None else cases.weighing(self.weigh(cases))
+
+
+class _Rest(NamedTuple):
+    """The way to the rows that the sample lacks."""
+
+    dataset: Dataset
+    selection: _Selection
+    class_weights: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Training rows under a schema with no cuts. Each has a class and a weight above zero.
+
+    They are `n_rows` of the input's `n_input`. `declared` names the columns whose levels the user
+    or the file declared, and `budget` is the memory that the job may take.
+    """
+
+    held: Cases
+    n_rows: int
+    n_input: int
+    seed: int
+    budget: int
+    roles: Roles = Roles()
+    declared: frozenset[str] = frozenset()
+    mean_survey_weight: float | None = None
+    _rest: _Rest | None = None
+
+    @classmethod
+    def of(cls, table: Table, seed: int) -> "Source":
+        """Rows that are already coded."""
+        numbers = np.arange(len(table))
+        return cls(
+            Cases(table, numbers, numbers), len(table), len(table), seed, BatchOptions().budget
+        )
+
+    @property
+    def schema(self) -> Schema:
+        return self.held.table.schema
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether `rows` gives only some of them."""
+        return self._rest is not None
+
+    def rows(self) -> Table:
+        """All rows if they fit in memory; otherwise a seeded sample of the whole input."""
+        return self.held.table
+
+    def total(self, measure: Callable[[Table], list[A]], width: int = 1) -> list[A]:
+        """What `measure` gives for every row: its results for the batches, added item by item.
+
+        It must pickle, since it may be sent to where the rows are. It needs `width` numbers a row.
+        """
+        return self.total_of_cases(lambda cases: measure(cases.table), width)
+
+    def total_of_cases(self, measure: Callable[[Cases], list[A]], width: int = 1) -> list[A]:
+        """`total`, for a measure that asks which rows it has."""
+        if self._rest is None:
+            return measure(self.held)
+        totals: list[A] = []
+
+        def add(more: list[A]) -> None:
+            totals[:] = [a + b for a, b in zip(totals, more, strict=False)] or totals or more
+
+        work = partial(_measured, self._rest.selection, measure)
+        self._rest.dataset.each("Counting", self.schema, work, add, width)
+        return totals
+
+    def counts(self, schema: Schema, scopes: Sequence[Names]) -> list[Counts]:
+        """Every row, binned as `schema` says, counted over each scope."""
+        return self.total(partial(count_all, schema, scopes))
+
+    def class_weights(self) -> Floats:
+        """The weight of each class, among all the rows."""
+        return _class_weights(self.rows()) if self._rest is None else self._rest.class_weights
+
+    def reweighted(self, weigh: Callable[[Cases], Floats]) -> "Source":
+        """The source with the weights that `weigh` gives, such as 0 inside a fold."""
+        if self._rest is None:
+            return self._holding(self.held.weighing(weigh(self.held)))
+        selection = self._rest.selection._replace(weigh=weigh, mean_weight=1.0)
+        return _sampled(self, self._rest.dataset, selection)
+
+    def allowance(self) -> str:
+        """The option with which `rows` would give them all."""
+        needed = CELL_BYTES * self.n_rows * len(self.schema.columns) / SAMPLE_SHARE
+        needed = min(needed, (self._rest and self._rest.dataset.memory_needed) or needed)
+        unit, name = (10**6, "MB") if needed < 10**9 else (10**9, "GB")
+        return as_typed("memory", f"{needed // unit + 1:.0f}{name}")
+
+    def warn_of_sample(self, learnt: str | None = None) -> None:
+        """Say that what is `learnt` comes from a sample; by default, just cuts and structure."""
+        sample = f"a random sample of {len(self.rows()):,} of the {self.n_rows:,} rows"
+        what = f"{learnt} is learnt from {sample}."
+        if learnt is None:
+            what = f"Cuts and structure are learnt from {sample}; the tables count every row."
+        warn(f"{what} To use every row throughout, allow {self.allowance()}.")
+
+    def _holding(self, cases: Cases) -> "Source":
+        mean = None
+        if self.roles.survey_weight is not None:
+            mean = float(cases.table.weights.mean())
+            cases = cases.weighing(cases.table.weights / mean)
+        return replace(
+            self, held=cases, n_rows=len(cases.table), mean_survey_weight=mean, _rest=None
+        )
+
+
+def source_of(
+    dataset: Dataset,
+    schema: Schema,
+    roles: Roles,
+    seed: int,
+    group: str | None = None,
+    *,
+    is_learnt_from: bool = True,
+) -> Source:
+    """The dataset's rows under `schema`, weighted as `roles` say. Only a test may have infinity."""
+    if not dataset.n_rows:
+        raise BayeswoodError(NO_ROWS)
+    synopsis, name = dataset.synopsis, roles.weight_column
+    weight = None if name is None else learnable_column(synopsis, name, roles, None)
+    grouping = None if group is None else bare_column(synopsis, group, roles)
+    empty = Source.of(Table(schema, dict.fromkeys(schema.names, np.empty(0)), np.empty(0)), seed)
+    about = replace(
+        empty,
+        n_input=dataset.n_rows,
+        budget=dataset.budget,
+        roles=roles,
+        declared=declared_in(synopsis),
+    )
+    return _sampled(about, dataset, _Selection(weight, grouping, is_learnt_from))
+
+
+def training_source(
+    dataset: Dataset,
+    target: str | None,
+    seed: int,
+    like: Schema | None = None,
+    left_out: Names = (),
+    group: str | None = None,
+) -> Source:
+    """The source under the schema that the rows call for; with `like`, that one widened."""
+    if group not in (None, *(names := dataset.synopsis.column_names)):
+        raise unknown("column", group, names)
+    roles = roles_of(dataset.synopsis)
+    more = (name for name in (*left_out, group) if name is not None and name not in roles.set_aside)
+    roles = replace(roles, ignore=(*roles.ignore, *more))
+    schema = schema_of(dataset.synopsis, roles, target, dataset.n_rows, like)
+    return source_of(dataset, schema, roles, seed, group)
+
+
+class _Drawn(NamedTuple):
+    """A batch's candidates for the sample, and totals over all its rows."""
+
+    cases: Cases
+    n_rows: int
+    n_unlabelled: int
+    class_weights: Floats
+
+
+def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
+    """The sample is the rows with the lowest draws, so it does not depend on the batches."""
+    schema, most = about.schema, dataset.most_held(len(about.schema.columns))
+    wanted, n_rows = most + 5 * most**0.5, dataset.n_rows  # so that chance seldom leaves too few
+    for _ in range(2):  # again if many rows were left out
+        drawn: list[_Drawn] = []
+        work = partial(_draw, selection, about.seed, wanted / n_rows)
+        dataset.each("Sampling", schema, work, drawn.append)
+        n_rows = sum(each.n_rows for each in drawn)
+        if sum(len(each.cases.table) for each in drawn) >= min(most, n_rows):
+            break
+    if unlabelled := sum(each.n_unlabelled for each in drawn):
+        rows = counted(unlabelled, "row")
+        warn(f"Left out {rows} in which the target {schema.target!r} is missing.")
+    if not n_rows:
+        raise BayeswoodError("No row has both a class and a weight above zero.")
+    source = about._holding(_lowest([each.cases for each in drawn], about.seed, most))
+    if source.n_rows == n_rows:
+        return source
+    weights = np.sum([each.class_weights for each in drawn], axis=0)
+    mean = source.mean_survey_weight and float(weights.sum()) / n_rows
+    rest = _Rest(dataset, selection._replace(mean_weight=mean or 1.0), weights / (mean or 1.0))
+    return replace(source, n_rows=n_rows, mean_survey_weight=mean, _rest=rest)
+
+
+def _draw(
+    selection: _Selection, seed: int, share: float, rows: pa.Table, table: Table, start: int
+) -> _Drawn:
+    for column in (c for c in table.schema.columns if selection.is_learnt_from and not c.is_coded):
+        check_finite(table.numbers(column.name), column.name, start)
+    cases, target = selection(rows, table, start), table.schema.target
+    unlabelled = 0 if target is None else int((table.labels == table.schema[target].size).sum())
+    taken = (
+        cases if share >= 1 else cases.take(np.flatnonzero(draws(seed, 0, cases.numbers) < share))
+    )
+    return _Drawn(taken, len(cases.table), unlabelled, _class_weights(cases.table))
+
+
+def _lowest(parts: list[Cases], seed: int, most: int) -> Cases:
+    def joined(
+        arrays: list[Any],
+    ) -> Any:  # a view may be of the user's frame, which they may change
+        is_own = len(arrays) == 1 and (arrays[0].flags.owndata or arrays[0].dtype == np.int32)
+        return (arrays[0] if is_own else np.concatenate(arrays))[best]
+
+    best: Any = slice(None)
+    numbers = joined([part.numbers for part in parts])
+    if len(numbers) > most:
+        best = np.sort(np.argsort(draws(seed, 0, numbers), kind="stable")[:most])
+    tables, schema = [part.table for part in parts], parts[0].table.schema
+    keys = joined([part.keys for part in parts])
+    # A column at a time, so that the sample is never held twice.
+    arrays = {name: joined([table.arrays.pop(name) for table in tables]) for name in schema.names}
+    return Cases(Table(schema, arrays, joined([t.weights for t in tables])), numbers[best], keys)
+
+
+def _class_weights(table: Table) -> Floats:
+    if table.schema.target is None:
+        return table.weights.sum(keepdims=True)
+    return np.bincount(table.labels, table.weights, len(table.schema.classes)).astype(np.float64)
+
+
+def _measured(
+    selection: _Selection,
+    measure: Callable[[Cases], list[A]],
+    rows: pa.Table,
+    table: Table,
+    start: int,
+) -> list[A]:
+    cases = selection(rows, table, start)
+    return measure(cases) if len(cases.table) else []
+
+
+def _group_keys(rows: pa.Table, group: Column, numbers: Indices) -> Indices:
+    """A hash of each row's value, which is the same in every batch however it is stored."""
+    values, places = arrow.distinct(rows[group.name], group.name)
+    missing = MissingCodes(group.missing, group.missing_ranges)
+    digests = (
+        bytes(8)
+        if level in missing
+        else hashlib.blake2b(repr(level).encode(), digest_size=8).digest()
+        for level in [*map(as_level, values), None]
+    )
+    hashes = np.frombuffer(b"".join(digests), "<i8")[places]
+    return np.where(hashes == 0, numbers, hashes | np.int64(-(2**63)))

@@ -1,1 +1,0 @@
-"""Where the rows live, and what a learner may ask of them."""

@@ -1,0 +1,151 @@
+"""Carrying out a plan. Everything that is learnt, cuts and selection too, is learnt in a fold.
+
+Whatever is a sum over the predictions comes from every row. Whatever needs them all at hand, such
+as a ROC curve, comes from the rows in memory.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices, Ints, Sums
+from bayeswood.base.messages import quiet
+from bayeswood.base.work import parallel_map, progress
+from bayeswood.datasets.source import Cases
+from bayeswood.evaluation.metrics import Tally, crossed, tally
+from bayeswood.evaluation.plan import Folds, Plan, listing
+from bayeswood.methods import Learner
+from bayeswood.models.decisions import DecisionOptions, decide
+from bayeswood.models.predictor import Predictor, most_probable
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.table import Table
+
+# Groups that are not all in memory are pooled by their hash. A pool is as independent as a group.
+_GROUP_POOLS = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Totals(Sums):
+    """Weighted sums over one method's predictions.
+
+    `decisions` is true class by decision, with a last column for the undetermined rows. `by_fold`
+    and `by_group` have two rows: the weight of all the predictions, and that of the right ones.
+    `only_right` has the weights, and their squares, where it is right and each method is not.
+    """
+
+    n_rows: int
+    squared_weights: float
+    tally: Tally
+    decisions: Floats
+    by_fold: Floats
+    by_group: Floats
+    only_right: Floats
+
+
+class Outcome(NamedTuple):
+    """A method's listed predictions, each fold's attributes, and its `place` among the methods."""
+
+    probabilities: Floats
+    attributes_by_fold: list[list[str]]
+    totals: Totals
+    place: int
+
+
+_Tested = tuple[Ints, Floats, Indices, Indices, int]  # labels, weights, folds, groups and how many
+
+
+def cross_validate(
+    learners: Mapping[str, tuple[Learner[Any], Any]], plan: Plan, deciding: DecisionOptions
+) -> list[Outcome]:
+    """What each of the labelled methods, with its options, makes of the plan."""
+    probabilities, attributes, models = zip(
+        *(_fit_folds(label, *how, plan) for label, how in learners.items()), strict=True
+    )
+    held, groups = plan.held, plan.dealing.keys if plan.options.group else plan.dealing.keys[:0]
+    add_up = partial(_totals, plan.training.schema, deciding, plan.n_folds)
+    if held.is_sampled:
+        pools = _GROUP_POOLS * bool(len(groups))
+        measure = partial(_test, add_up, plan.dealing, plan.per_repeat, models, pools)
+        width = 2 * len(models) * plan.options.repeats * (len(plan.classes) + 4)
+        totals = held.total_of_cases(measure, width)
+    else:
+        places = np.searchsorted(groups, held.held.keys[plan.tested])
+        totals = add_up((*plan.truth, plan.folds, places, len(groups)), probabilities)
+    return list(map(Outcome, probabilities, attributes, totals, range(len(totals))))
+
+
+def _fit_folds(
+    label: str, learner: Learner[Any], options: Any, plan: Plan
+) -> tuple[Floats, list[list[str]], list[Any]]:
+    """The listed probabilities, each fold's attributes, and its model if more rows await it."""
+    probabilities, table = np.zeros((len(plan.tested), len(plan.classes))), plan.training.rows()
+
+    def fit(fold: int) -> tuple[list[str], Predictor | None]:
+        with quiet():
+            model = learner.learn(plan.trained_without(fold), options)
+            _fill(probabilities, model, plan.held.rows(), plan.tested, plan.folds == fold)
+        advance(1)
+        return list(model.schema.places), model if plan.held.is_sampled else None
+
+    with progress(f"Evaluating {label}", plan.n_folds) as advance:
+        # A lone fit, or one that makes passes, stays in this thread and shares out its own work.
+        is_shared = plan.n_folds > 1 and not plan.training.is_sampled
+        cells = len(table) * len(table.schema.columns) * plan.n_folds * is_shared
+        fitted = parallel_map(fit, range(plan.n_folds), cells)
+    return probabilities, [names for names, _ in fitted], [model for _, model in fitted]
+
+
+def _fill(
+    probabilities: Floats, model: Predictor, table: Table, tested: Indices, chosen: Any
+) -> None:
+    """A class that only the test table has keeps the probability 0."""
+    answers = model.probabilities(table.take(tested[chosen]))
+    probabilities[chosen, : answers.shape[1]] = answers
+
+
+def _test(
+    add_up: Callable[..., list[Totals]],
+    dealing: Folds,
+    per_repeat: int,
+    models: Sequence[Sequence[Predictor]],
+    n_pools: int,
+    cases: Cases,
+) -> list[Totals]:
+    table, (tested, folds) = cases.table, listing(dealing, per_repeat, cases)
+    probabilities = np.zeros((len(models), len(tested), len(table.schema.classes)))
+    for own, by_fold in zip(probabilities, models, strict=True):
+        for fold, model in enumerate(by_fold):
+            _fill(own, model, table, tested, folds == fold)
+    pools = cases.keys[tested] % (n_pools or 1)
+    rows = (table.labels[tested], table.weights[tested], folds, pools, n_pools)
+    return add_up(rows, probabilities)
+
+
+def _totals(
+    schema: Schema, deciding: DecisionOptions, n_folds: int, rows: _Tested, by_method: Any
+) -> list[Totals]:
+    labels, weights, folds, groups, n_groups = rows
+    right = [most_probable(probabilities) == labels for probabilities in by_method]
+    n_known = len(schema.classes)
+
+    def totals(probabilities: Floats, own: Any) -> Totals:
+        def by(places: Indices, size: int) -> Floats:
+            sums = (np.bincount(places, each, size)[:size] for each in (weights, weights * own))
+            return np.array(list(sums), np.float64)
+
+        decisions = decide(probabilities[:, :n_known], schema, deciding) % (n_known + 1)
+        gains = [weights[own > other] for other in right]
+        return Totals(
+            len(labels),
+            float((weights**2).sum()),
+            tally(labels, probabilities, weights),
+            crossed(labels, decisions, weights, (probabilities.shape[1], n_known + 1)),
+            by(folds, n_folds),
+            by(groups, n_groups),
+            np.array([[each.sum(), (each**2).sum()] for each in gains]),
+        )
+
+    return list(map(totals, by_method, right))

@@ -1,0 +1,158 @@
+"""Tables that are already in memory: pandas, polars, Arrow, and plain rows or columns."""
+
+import sys
+from collections.abc import Container, Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.work import parallel_map
+from bayeswood.cells import arrow
+from bayeswood.cells.dates import days_of
+from bayeswood.cells.limits import check_cells, check_columns
+from bayeswood.cells.values import as_level
+from bayeswood.kernels.hash_tables import number_objects
+
+_QUICK_CELLS = 20  # most columns are not even copied, so threads pay only on a large frame
+
+
+def read_object(data: Any, nominal: Container[str] = ()) -> pa.Table:
+    """`data` as an Arrow table. `nominal` names the columns whose levels are already known."""
+    if isinstance(data, pa.Table):
+        return data
+    # A caller who holds a frame has already imported its library.
+    if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
+        return _from_pandas(data, nominal)
+    if (polars := sys.modules.get("polars")) and isinstance(data, polars.LazyFrame):
+        data = data.collect()
+    if polars and isinstance(data, polars.DataFrame):
+        # The order of a Categorical's levels is an accident; only an Enum declares one.
+        data = data.with_columns(polars.col(polars.Categorical).cast(polars.String))
+        return data.to_arrow()
+    if is_dask_frame(data):
+        raise BayeswoodError(
+            "This needs all the rows in memory. Give frame.compute(), or a sample of it."
+        )
+    if hasattr(data, "__arrow_c_stream__"):
+        with suppress(pa.ArrowException, TypeError):  # a single column has a stream, too
+            return pa.RecordBatchReader.from_stream(data).read_all()
+    elif isinstance(data, Mapping) and all(map(_is_column, data.values())):
+        return from_columns(list(data.items()))
+    elif isinstance(data, Sequence) and all(isinstance(row, Mapping) for row in data):
+        return from_records(data)
+    raise BayeswoodError(
+        f"Cannot read a table from a {type(data).__name__}. Give a file's path, a pandas or polars "
+        "frame, an Arrow table or a list of dicts."
+    )
+
+
+def _from_pandas(frame: Any, nominal: Container[str]) -> pa.Table:
+    def convert(item: tuple[Any, Any]) -> pa.Array:
+        name, series = item
+        coded = _coded(series) if name in nominal and series.dtype == object else None
+        return array_of(series) if coded is None else coded
+
+    arrays = parallel_map(convert, list(frame.items()), frame.size // _QUICK_CELLS)
+    return pa.Table.from_arrays(arrays, names=list(map(str, frame.columns)))
+
+
+def _coded(series: Any) -> pa.Array | None:
+    """A column of a few shared strings as codes, which is far quicker than copying each cell.
+
+    Codes would pass for declared levels, so this is only for a column whose levels are known.
+    """
+    places = np.empty(len(series), np.int32)
+    objects = number_objects(np.ascontiguousarray(series), places)
+    if objects is None or not all(type(each) is str or as_level(each) is None for each in objects):
+        return None
+    texts = list(dict.fromkeys(each for each in objects if type(each) is str))
+    code_of = {text: code for code, text in enumerate(texts)}
+    codes = [code_of[each] if type(each) is str else len(texts) for each in objects]
+    return arrow.from_codes(arrow.recoded(places, codes, in_place=True), arrow.from_texts(texts))
+
+
+def is_dask_frame(data: Any) -> bool:
+    """Whether `data` is a Dask frame."""
+    return isinstance(data, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
+
+
+def _is_column(values: Any) -> bool:
+    return isinstance(values, list | tuple) or getattr(values, "ndim", 0) == 1
+
+
+def from_records(rows: Sequence[Mapping[Any, Any]]) -> pa.Table:
+    """Rows of column and value as a table. An absent key is a missing value."""
+    keys = dict.fromkeys(key for row in rows for key in row)
+    check_columns(len(keys), "The table")
+    check_cells(len(rows), len(keys), "The table")
+    if rows and not keys:  # rows in which everything is missing are still rows
+        return pa.table({"": pa.nulls(len(rows))})
+    return from_columns([(key, [row.get(key) for row in rows]) for key in keys])
+
+
+def from_columns(columns: Sequence[tuple[Any, Any]]) -> pa.Table:
+    """Named lists, arrays or series as a table."""
+    if len({len(values) for _, values in columns}) > 1:
+        raise BayeswoodError("The columns differ in length. Each needs one value for each row.")
+    arrays = [array_of(values) for _, values in columns]
+    return pa.Table.from_arrays(arrays, names=[str(name) for name, _ in columns])
+
+
+def common_type(types: Iterable[pa.DataType]) -> pa.DataType | None:
+    """The type that holds the values of all these, if there is one."""
+    schemas = [pa.schema({"": each}) for each in dict.fromkeys(types)]
+    with suppress(pa.ArrowException):
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    return None
+
+
+def as_type(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
+    """The cells as their `common_type` or, if they have none, as text."""
+    if cells.type == kind:
+        return cells
+    if kind == pa.string() and not arrow.holds_text(cells.type):
+        return pa.chunked_array([_texts(list(map(as_level, cells.to_pylist())))])
+    return cells.cast(kind, safe=False)
+
+
+def array_of(values: Any) -> pa.Array:
+    """Values as an Arrow array. Those of several types become text."""
+    if isinstance(values, np.ndarray) and values.dtype in (np.float64, np.int64):
+        return arrow.from_numpy(values, np.isnan(values))
+    if isinstance(values, list | tuple) and (plain := _plain_array(values)) is not None:
+        return plain
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+        return _texts(list(map(as_level, values)))
+
+
+def _plain_array(values: Sequence[Any]) -> pa.Array | None:
+    """The usual types, without pyarrow's conversion, which imports pandas."""
+    types = set(map(type, values)) - {type(None)}
+    absent = np.array([value is None for value in values], bool)
+    if not types:
+        return pa.nulls(len(values))
+    if types == {str}:
+        return _texts(values)
+    with suppress(OverflowError):
+        if types in ({int}, {bool}):
+            whole = arrow.from_numpy(np.array([v or 0 for v in values], np.int64), absent)
+            return whole if types == {int} else whole.cast(pa.bool_())
+        if types <= {int, float, Decimal}:
+            numbers = np.array(values, np.float64)
+            return arrow.from_numpy(numbers, np.isnan(numbers))
+    if types <= {date, datetime}:
+        days = np.array([days_of(value) if value else 0 for value in values], np.int32)
+        return arrow.from_numpy(days, absent).view(pa.date32())
+    return None
+
+
+def _texts(values: Sequence[Any]) -> pa.Array:
+    absent = np.array([value is None for value in values], bool)
+    return arrow.from_texts(["" if value is None else str(value) for value in values], absent)

@@ -1,0 +1,38 @@
+"""JSON with one object on each line, or one array of objects."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.cells.raw import Raw
+from bayeswood.formats.frames import from_records
+from bayeswood.formats.reader import Request
+from bayeswood.formats.text import Text
+
+SUFFIXES = (".jsonl", ".ndjson", ".json")
+
+
+def read(path: Path, request: Request) -> Raw:
+    """The file's rows. An absent key is a missing value."""
+    text = Text(path, request.options.encoding)
+    if next(filter(str.strip, text.lines()), "").lstrip().startswith("["):
+        rows = _objects("".join(text.lines()), text.name)
+    else:
+        lines = ((number, line) for number, line in enumerate(text.lines(), 1) if line.strip())
+        rows = [row for n, line in lines for row in _objects(line, f"Line {n} of {text.name}")]
+    if not rows:
+        raise BayeswoodError(f"{text.name} is empty.")
+    return Raw(from_records(rows), {"format": "JSON", "encoding": text.encoding or "utf-8"})
+
+
+def _objects(text: str, where: str) -> list[dict[str, Any]]:
+    try:
+        found = json.loads(text)
+        rows = found if isinstance(found, list) else [found]
+        if all(isinstance(row, dict) for row in rows):
+            return rows
+        reason = "it holds something else"
+    except (ValueError, RecursionError) as error:
+        reason = getattr(error, "msg", "it is too long or too deeply nested")
+    raise BayeswoodError(f'{where} must be JSON rows such as {{"age": 31}} ({reason}).')

@@ -1,0 +1,132 @@
+"""The layout of delimited text, worked out from its first lines."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, tee
+from typing import NamedTuple
+
+from bayeswood.base.messages import BayeswoodError, as_typed, warn
+from bayeswood.cells.limits import MOST_LINE_BYTES, check_columns
+from bayeswood.formats.body import Header, Row, is_blank
+from bayeswood.formats.grid import HEAD_ROWS, header_of
+from bayeswood.formats.reader import Request
+from bayeswood.formats.text import Text
+
+# In order of preference: a comma that splits every line as evenly as another may be a decimal one.
+DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma"}
+_END = "\0"  # no text holds it
+_HEAD_CHARACTERS = 2_000_000
+
+
+class Layout(NamedTuple):
+    """How lines are split, and the header. `head` has the first rows below it."""
+
+    delimiter: str
+    spaced: bool
+    header: Header
+    head: list[list[str]]
+
+
+def layout_of(text: Text, request: Request) -> Layout:
+    """The layout that the options give or, where they are silent, that the head shows."""
+    lines = _first_lines(text, HEAD_ROWS + (request.options.header_row or 0))
+    delimiter = _given(request.options.delimiter)
+    if lines and (declared := re.fullmatch(r"sep=(.)\s*", lines[0])):  # a hint that Excel reads
+        delimiter, lines[0] = delimiter or declared[1], "\n"
+    delimiter = delimiter or _likely_delimiter(lines)
+    joined = "".join(lines)
+    spaced = 2 * joined.count(f"{delimiter} ") > joined.count(delimiter)
+    spaced |= delimiter == " " or bool(re.search(rf'{re.escape(delimiter)} +"[^"\n]+"', joined))
+    head = _head(lines, delimiter, spaced)
+    check_columns(max((len(cells) for _, cells in head), default=0), text.name)
+    header = header_of(head, request, text.name)
+    return Layout(delimiter, spaced, header, [cells for line, cells in head if line > header.line])
+
+
+def _first_lines(text: Text, most: int) -> list[str]:
+    lines, size = [], 0
+    for line in text.lines():
+        lines.append(line)
+        size += len(line)
+        most -= bool(line.strip(" \r\n\t;|,"))
+        if not most or size > _HEAD_CHARACTERS:
+            break
+    return lines
+
+
+def _given(delimiter: str | None) -> str | None:
+    by_name = {name: mark for mark, name in DELIMITERS.items()} | {"\\t": "\t", "space": " "}
+    delimiter = by_name.get(delimiter or "", delimiter)
+    if delimiter is not None and not (re.fullmatch(r"[\t -~]", delimiter) and delimiter != '"'):
+        raise BayeswoodError(
+            f"The delimiter must be one character, as in {as_typed('delimiter', ';')}, or 'tab'."
+        )
+    return delimiter
+
+
+def _likely_delimiter(lines: list[str]) -> str:
+    def evenness(delimiter: str) -> int:
+        widths = Counter(len(cells) for _, cells in _head(lines, delimiter, spaced=True))
+        common = max((rows for width, rows in widths.items() if width > 1), default=0)
+        return common + widths.total() - widths[1] if 3 * common > widths[1] else 0
+
+    joined = "".join(lines)
+    scores = {delimiter: evenness(delimiter) for delimiter in DELIMITERS if delimiter in joined}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+
+
+def _head(lines: list[str], delimiter: str, spaced: bool) -> list[Row]:
+    return [row for row in _split(lines, delimiter, spaced) if not is_blank(row[1])]
+
+
+def _split(lines: Iterable[str], delimiter: str, spaced: bool) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * MOST_LINE_BYTES))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced)
+    return ((reader.line_num, cells) for cells in reader)
+
+
+def rows_of(text: Text, layout: Layout) -> Iterator[Row]:
+    """Every row below the header, blank or not."""
+    skipped, last = layout.header.line, 0
+    lines, again = tee(chain(islice(text.lines(), skipped, None), [_END]))
+    warned = False
+    try:
+        for line, cells in _split(lines, layout.delimiter, layout.spaced):
+            if cells and cells[-1].endswith(_END):
+                if cells == [_END]:
+                    return
+                break
+            if line == last + 1:
+                next(again)
+            elif _joins_rows(list(islice(again, line - last)), layout, skipped + last + 1, text):
+                if not warned:
+                    warn(
+                        f"Quotation marks make one row of lines {skipped + last + 1} to "
+                        f"{skipped + line} of {text.name}, though each looks like a row. If they "
+                        "are stray marks, remove them all."
+                    )
+                warned = True
+            last = line
+            yield skipped + line, cells
+    except csv.Error:  # a value past the limit on size
+        pass
+    raise BayeswoodError(
+        f"A quotation mark in line {skipped + last + 1} of {text.name} is never closed. "
+        "Close it or remove it."
+    )
+
+
+def _joins_rows(lines: list[str], layout: Layout, first: int, text: Text) -> bool:
+    """Whether each line of one row could be a row itself. Quotes that do not pair are refused."""
+    delimiter, marks = layout.delimiter, len(layout.header.names) - 1
+    try:
+        next(csv.reader(lines, delimiter=delimiter, skipinitialspace=layout.spaced, strict=True))
+    except csv.Error:
+        if any(delimiter in line for line in lines[1:-1]) or lines[0].count(delimiter) >= marks:
+            raise BayeswoodError(
+                f"A quotation mark in line {first} of {text.name} is not closed, so it swallows "
+                f"the rows down to line {first + len(lines) - 1}. Close it or remove it."
+            ) from None
+    return marks > 0 and all(line.count(delimiter) == marks for line in lines if line.strip())

@@ -1,0 +1,130 @@
+"""What reads a file. It finds the cells; what their text means is decided afterwards.
+
+A format is a module of this package with its `SUFFIXES`, and either `read(path, request)`, which
+returns `Raw` rows, or a `READER` class if its files can be read a batch at a time. It imports its
+library only when it reads.
+"""
+
+import pkgutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from bayeswood.base.files import reading
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.cells.raw import Raw, ReadOptions
+from bayeswood.cells.values import Level
+
+STANDARD_INPUT = Path("-")
+CELL_BYTES = 20  # a cell as it is parsed, as it is learnt from, and its bin
+
+
+class Request(NamedTuple):
+    """What a reader is told about the columns."""
+
+    options: ReadOptions
+    verbatim: frozenset[str] = frozenset()  # to be kept exactly as they are written
+    as_text: frozenset[str] = frozenset()  # to be left as text, even if plainly numbers
+    codes: frozenset[str] = frozenset()  # whose numbers say nothing about the decimal mark
+    weight: str | None = None
+    alone: bool = True  # it is the only file, so if it is small, all the work is
+    expected: Mapping[str, Sequence[Level]] | None = None  # those that are known, with any levels
+
+
+class Batch(NamedTuple):
+    """Some rows, and their share of `Reader.size`. `signs` are for `Reader.filler`."""
+
+    table: pa.Table
+    size: float = 0
+    signs: Any = None
+
+
+Part = Callable[[], Batch]
+
+
+class Trouble(Exception):
+    """A file must be read again, once its reader has been told to `adapt`."""
+
+
+class Unsplittable(Exception):
+    """The file can only be read from its start."""
+
+
+class Reader:
+    """One input. This base reads it whole, with its format's `read`."""
+
+    size: int = 1  # in any unit, for progress
+
+    def __init__(self, path: Path, request: Request) -> None:
+        self.path, self.request = path, request
+
+    def memory_needed(self) -> float | None:
+        """Roughly the bytes that its rows take: 0 if it is read whole anyway, None if unknown."""
+        return 0
+
+    def parts(self, most_cells: int | None) -> Iterator[Part]:
+        """At least one, in order. Each may be called on any thread."""
+        raw = format_of(self.path).read(self.path, self.request)
+        self._raw = raw._replace(table=None)
+        yield lambda: Batch(raw.table, 1)
+
+    def shared_parts(self) -> Iterator[Part]:
+        """Parts that can be sent to other machines."""
+        raise Unsplittable(self.path)
+
+    def adapt(self, trouble: Trouble) -> None:
+        """Make parts that do not meet this trouble."""
+        raise trouble
+
+    def filler(self, signs: Sequence[Any]) -> list[str]:
+        """The columns that are not data, by the signs of all the batches."""
+        return []
+
+    def raw(self, table: pa.Table) -> Raw:
+        """The table, with what is known about how the input was read."""
+        return self._raw._replace(table=table)
+
+
+def suffix_of(path: Path) -> str:
+    """The suffix that names a file's format."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def format_of(path: Path) -> ModuleType:
+    """The module for a file's suffix. Anything unknown is taken to be delimited text."""
+    return known_format(suffix_of(path)) or import_module(f"{__package__}.delimited")
+
+
+@cache
+def known_format(suffix: str) -> ModuleType | None:
+    """The module that has this suffix. The likeliest are imported first."""
+    names = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
+    for name in sorted(names, key=lambda name: (name != suffix[1:], name != "delimited")):
+        if suffix in getattr(module := import_module(f"{__package__}.{name}"), "SUFFIXES", ()):
+            return module
+    return None
+
+
+def reader_for(path: Path, request: Request) -> Reader:
+    """The reader of a file, or of standard input."""
+    with reading_table(path) as path:
+        return getattr(format_of(path), "READER", Reader)(path, request)
+
+
+@contextmanager
+def reading_table(path: Path | None) -> Iterator[Any]:
+    """Turn the errors of the system and of Arrow inside the block into messages about `path`."""
+    if path in (None, STANDARD_INPUT):
+        yield path
+        return
+    with reading(path) as path:
+        try:
+            yield path
+        except pa.ArrowException as error:
+            raise BayeswoodError(f"Cannot read {path}: {error}") from None

@@ -1,0 +1,131 @@
+"""From a file's bytes to UTF-8, a block of whole lines at a time."""
+
+import codecs
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.cells.limits import MOST_LINE_BYTES, check_unpacked
+from bayeswood.formats.reader import STANDARD_INPUT
+
+BLOCK_BYTES = 1 << 22
+# Left unrestricted, detection takes Spanish in Windows-1252 for a Central European encoding.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+
+
+class Text:
+    """A text file, gzipped or not, that can be gone through any number of times."""
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        self.name = "standard input" if path == STANDARD_INPUT else str(path)
+        self.encoding = encoding  # None for as long as nothing but ASCII has been seen
+        self.position = 0  # bytes of the file that have been gone through
+        self._path = path
+        self._piped: bytes | None = None
+        if path == STANDARD_INPUT:
+            self._piped = sys.stdin.buffer.read()
+        elif not path.is_file():
+            self._piped = path.read_bytes()
+        self.is_piped = self._piped is not None
+        self.size = path.stat().st_size if self._piped is None else len(self._piped)
+
+    def blocks(self) -> Iterator[bytes]:
+        """The text in blocks, each of which ends where a line does."""
+        rest = b""
+        for number, piece in enumerate(self._utf8()):
+            if not number:
+                piece = piece.removeprefix(codecs.BOM_UTF8)
+            if b"\0" in piece:
+                raise self._not_text()
+            end = (piece.rfind(b"\n") + 1) or (piece.rfind(b"\r") + 1)
+            if end:
+                yield b"".join([rest, memoryview(piece)[:end]])
+                rest = b""
+            rest += piece[end:]
+            if len(rest) > MOST_LINE_BYTES:
+                raise BayeswoodError(
+                    f"{self.name} has a line longer than the limit of "
+                    f"{MOST_LINE_BYTES // 10**6} MB. A table needs one line for each row."
+                )
+        if rest := rest.removesuffix(b"\x1a"):  # the end-of-file mark of DOS
+            yield rest + b"\n"
+
+    def is_plain(self) -> bool:
+        """Whether any of the file's lines can be decoded without those before it."""
+        with self._path.open("rb") as file:
+            start = file.read(1000)
+        return not start.startswith(b"\x1f\x8b") and b"\0" not in start
+
+    def lines(self) -> Iterator[str]:
+        """Each line, with its ending."""
+        for block in self.blocks():
+            yield from lines_of(block)
+
+    def _utf8(self) -> Iterator[bytes]:
+        decoder = None
+        pieces = self._pieces()
+        try:
+            for piece in pieces:
+                if self.encoding is None and (not piece.isascii() or b"\0" in piece):
+                    piece += next(pieces, b"")  # so that one letter at its end does not decide
+                    self.encoding = detected_encoding(piece)
+                    if self.encoding is None:
+                        raise self._not_text()
+                if self.encoding is not None and decoder is None:
+                    "".encode(self.encoding)  # refuses a codec that is not for text
+                    decoder = codecs.getincrementaldecoder(self.encoding)()
+                yield piece if decoder is None else decoder.decode(piece).encode()
+            if decoder is not None:
+                decoder.decode(b"", final=True)
+        except (LookupError, UnicodeError) as error:
+            raise BayeswoodError(
+                f"Cannot read {self.name} as {self.encoding} ({error}). "
+                f"Name its encoding, as in {as_typed('encoding', 'latin-1')}."
+            ) from None
+
+    def _not_text(self) -> BayeswoodError:
+        return BayeswoodError(
+            f"{self.name} is not a text file, nor named as a format that can be read, such as "
+            f".xlsx or .sav. If it is text, name its encoding: {as_typed('encoding', 'utf-16')}."
+        )
+
+    def _pieces(self) -> Iterator[bytes]:
+        with self._path.open("rb") if self._piped is None else io.BytesIO(self._piped) as file:
+            stream: Any = file
+            is_gzip = stream.read(2) == b"\x1f\x8b"
+            stream.seek(0)
+            if is_gzip:
+                import gzip
+
+                stream = gzip.GzipFile(fileobj=stream)
+            try:
+                while piece := stream.read(BLOCK_BYTES):
+                    check_unpacked(stream.tell(), self.size, self.name)
+                    self.position = file.tell()
+                    yield piece
+            except (EOFError, zlib.error):
+                raise BayeswoodError(
+                    f"{self.name} is cut short or damaged. Get another copy of it."
+                ) from None
+
+
+def detected_encoding(sample: bytes) -> str | None:
+    """The encoding of some text, or None if it is not text."""
+    import chardet
+
+    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_ENCODINGS)
+    return found["encoding"] and found["encoding"].lower()
+
+
+def utf8_of(path: Path, encoding: str | None) -> bytes:
+    """The whole text of a file."""
+    return b"".join(Text(path, encoding).blocks())
+
+
+def lines_of(block: bytes) -> Iterator[str]:
+    """The lines of a block, with their endings."""
+    return io.TextIOWrapper(io.BytesIO(block), "utf-8", newline="")

@@ -1,0 +1,203 @@
+"""Writing a table of results as CSV, Parquet or an Excel workbook."""
+
+import io
+import math
+import re
+import sys
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from bayeswood.base.files import PathLike, writing
+from bayeswood.base.messages import BayeswoodError, listed, warn
+from bayeswood.cells import arrow
+from bayeswood.formats.reader import known_format
+
+# A sign alone, a signed number or a telephone number can do nothing in a spreadsheet.
+_FORMULA = r"^\s*(?:[=@].|[+-].*[A-Za-z][\w.]*\s*\(|[+-].*[|!]|[+-]\d+[+*/^])"
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+_ROWS_AT_ONCE, _BYTES_AT_ONCE = 50_000, 1 << 20
+
+
+_ROW_GROUP_BYTES = 30_000_000  # the writer keeps a kilobyte for each column of each group
+Write = Callable[[pa.Table], None]
+
+
+@contextmanager
+def csv_writer(file: BinaryIO, delimiter: str = ",") -> Iterator[Write]:
+    """Writes batches as CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    from pyarrow import csv
+
+    defused: dict[str, None] = {}
+    started = False
+
+    def text_of(table: pa.Table, header: bool) -> pa.Buffer:
+        names = [f"'{name}" if re.match(_FORMULA, name) else name for name in table.column_names]
+        columns = [_defused(*each, defused) for each in zip(table.columns, names, strict=True)]
+        text = pa.BufferOutputStream()
+        how = csv.WriteOptions(include_header=header, delimiter=delimiter)
+        try:
+            csv.write_csv(pa.table(columns, names=names), text, how)
+        except pa.ArrowInvalid as error:
+            raise BayeswoodError(f"Cannot write CSV ({error}). Write a .parquet file.") from None
+        return text.getvalue()
+
+    def write(table: pa.Table) -> None:
+        nonlocal started
+        for start in range(0, max(table.num_rows, 1), _ROWS_AT_ONCE):
+            file.write(text_of(table.slice(start, _ROWS_AT_ONCE), not started))
+            started = True
+
+    yield write
+    for name in defused:
+        warn(
+            f"Column {name!r} has text that a spreadsheet would run as a formula, so an apostrophe "
+            "was put before it. An .xlsx or .parquet file keeps such text unchanged."
+        )
+
+
+@contextmanager
+def _csv_file_writer(file: BinaryIO, delimiter: str = ",") -> Iterator[Write]:
+    """Excel reads UTF-8 only after a byte-order mark, so a file that is not ASCII gets one."""
+    with csv_writer(file, delimiter) as write:
+        yield write
+    file.flush()
+    if (path := Path(file.name)).is_file():  # a pipe feeds a program
+        with path.open("r+b") as saved:
+            if not all(map(bytes.isascii, iter(lambda: saved.read(_BYTES_AT_ONCE), b""))):
+                _prepend(BOM_UTF8, saved)
+
+
+def _prepend(start: bytes, file: BinaryIO) -> None:
+    for place in reversed(range(0, file.seek(0, io.SEEK_END), _BYTES_AT_ONCE)):
+        file.seek(place)
+        piece = file.read(_BYTES_AT_ONCE)
+        file.seek(place + len(start))
+        file.write(piece)
+    file.seek(0)
+    file.write(start)
+
+
+def _defused(cells: pa.ChunkedArray, name: str, defused: dict[str, None]) -> pa.ChunkedArray:
+    if not arrow.holds_text(getattr(cells.type, "value_type", cells.type)):
+        return cells
+    from pyarrow import compute
+
+    cells = cells.cast(pa.large_string())
+    if not compute.any(compute.match_substring_regex(cells, _FORMULA)).as_py():
+        return cells
+    defused[name] = None
+    return compute.replace_substring_regex(cells, _FORMULA, r"'\0", max_replacements=1)
+
+
+@contextmanager
+def _parquet_writer(file: BinaryIO) -> Iterator[Write]:
+    from pyarrow.parquet import ParquetWriter
+
+    opened: list[ParquetWriter] = []
+    held: list[pa.Table] = []
+
+    def write(table: pa.Table | None) -> None:
+        held.extend([] if table is None else [table])
+        if held and (table is None or sum(each.nbytes for each in held) > _ROW_GROUP_BYTES):
+            if not opened:
+                coded = [f.name for f in held[0].schema if not pa.types.is_floating(f.type)]
+                opened.append(
+                    stack.enter_context(ParquetWriter(file, held[0].schema, use_dictionary=coded))
+                )
+            opened[0].write_table(pa.concat_tables(held))
+            held.clear()
+
+    with ExitStack() as stack:
+        yield write
+        write(None)
+
+
+@contextmanager
+def _excel_writer(file: BinaryIO) -> Iterator[Write]:
+    batches: list[pa.Table] = []
+
+    def write(table: pa.Table) -> None:
+        batches.append(table)
+        n_rows = sum(map(len, batches))
+        if n_rows >= _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
+            raise BayeswoodError(
+                f"An Excel sheet holds {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns, "
+                f"and this table has at least {n_rows:,} and {table.num_columns:,}. "
+                "Write .csv or .parquet."
+            )
+
+    yield write
+    _write_excel(pa.concat_tables(batches), file)
+
+
+def _write_excel(table: pa.Table, file: BinaryIO) -> None:
+    import xlsxwriter
+
+    packed = io.BytesIO()  # so that a full disk is the usual OSError
+    with xlsxwriter.Workbook(packed, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+
+        def put(row: int, place: int, value: object) -> None:
+            # Excel keeps 15 digits of a number, so a longer id must be text.
+            if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15:
+                sheet.write_number(row, place, value)
+            elif len(text := str(value)) > _CELL_CHARACTERS:
+                raise BayeswoodError(f"{listed([text])} is too long for Excel. Write .csv.")
+            elif value is not None and not (isinstance(value, float) and math.isnan(value)):
+                sheet.write_string(row, place, text)
+
+        for place, name in enumerate(table.column_names):
+            put(0, place, name)
+        batches = ([c.to_pylist() for c in batch.columns] for batch in table.to_batches(10_000))
+        rows = (cells for columns in batches for cells in zip(*columns, strict=True))
+        for row, cells in enumerate(rows, 1):
+            for place, value in enumerate(cells):
+                put(row, place, value)
+    file.write(packed.getbuffer())
+
+
+@contextmanager
+def _gzip_writer(file: BinaryIO) -> Iterator[Write]:
+    import gzip
+
+    packed: Any
+    with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed, csv_writer(packed) as write:
+        yield write
+
+
+_WRITERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Write]]] = {
+    ".tsv": lambda file: _csv_file_writer(file, "\t"),
+    ".gz": _gzip_writer,
+    ".parquet": _parquet_writer,
+    ".pq": _parquet_writer,
+    ".xlsx": _excel_writer,
+}
+
+
+@contextmanager
+def table_writer(path: PathLike | None) -> Iterator[Write]:
+    """Writes batches, all or none, in the format that `path` names; by default CSV.
+
+    With no path, the CSV goes to standard output.
+    """
+    if path is None:
+        with csv_writer(sys.stdout.buffer) as write:
+            yield write
+        return
+    suffix = Path(path).suffix.lower()
+    if suffix not in _WRITERS and suffix not in ("", ".csv", ".txt") and known_format(suffix):
+        raise BayeswoodError(f"Cannot write {suffix} files. Use .csv, .parquet or .xlsx.")
+    with writing(path) as file, _WRITERS.get(suffix, _csv_file_writer)(file) as write:
+        yield write
+
+
+def write_table(table: pa.Table, path: PathLike | None) -> None:
+    """Write the table as `table_writer` does."""
+    with table_writer(path) as write:
+        write(table)

@@ -1,0 +1,150 @@
+"""What a search must respect: the user's arcs, an order of nodes, and limits on size."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from bayeswood.base.arrays import Indices
+from bayeswood.base.messages import BayeswoodError, counted, listed, unknown
+from bayeswood.base.options import AtLeastZero, Names, option
+from bayeswood.base.shared_options import CellLimit, max_parents_option
+from bayeswood.networks.dag import Arc, Graph, arcs_of, graph_of, members, refuse_cycle
+
+T = TypeVar("T")
+Arcs: TypeAlias = tuple[str | tuple[str, str], ...]
+
+MOST_PARENTS = 30
+LARGEST_TABLE = 2**30  # the kernels number a table's cells with 32-bit integers
+_ANY = "*"
+
+
+@dataclass(frozen=True)
+class ConstraintOptions(CellLimit):
+    """What is known beforehand."""
+
+    required: Arcs = option((), "An arc that the network must have, such as 'smokes -> cough'.")
+    forbidden: Arcs = option((), "An arc that it must not have; * is any node, as in '* -> age'.")
+    order: Names = option((), "Nodes in order, causes first: no arc leads to an earlier one.")
+    max_parents: AtLeastZero | None = max_parents_option(None)
+
+
+def place_of(name: Any, places: Mapping[str, T]) -> T:
+    """What `places` holds for the node that the user named."""
+    if not isinstance(name, str) or name not in places:
+        raise unknown("node", name, places)
+    return places[name]
+
+
+def ends_of(arcs: Any) -> list[tuple[str, str]]:
+    """The names in arcs that are written as pairs or as 'a -> b'. A text may be a chain."""
+    pairs: list[tuple[str, str]] = []
+    for arc in arcs if isinstance(arcs, Iterable) and not isinstance(arcs, str) else [arcs]:
+        ends = re.split(r"\s*->\s*", arc.strip()) if isinstance(arc, str) else arc
+        if not isinstance(ends, tuple | list) or len(ends) < 2:
+            raise BayeswoodError(
+                f"{arc!r} is not an arc. Write each arc as 'parent -> child', or in Python give "
+                "a list of (parent, child) pairs."
+            )
+        pairs += [(ends[step - 1], ends[step]) for step in range(1, len(ends))]
+    return pairs
+
+
+def numbered(arcs: Any, places: Mapping[str, int]) -> list[Arc]:
+    """The user's arcs, by the numbers of their nodes."""
+    return [(place_of(a, places), place_of(b, places)) for a, b in ends_of(arcs)]
+
+
+def families_from(arcs: Any, names: Names) -> list[Names]:
+    """Each node's parents, in the order of the user's arcs, and then itself."""
+    pairs = list(dict.fromkeys(numbered(arcs, {name: place for place, name in enumerate(names)})))
+    refuse_cycle(graph_of(len(names), pairs), names)
+    parents: list[list[str]] = [[] for _ in names]
+    for parent, child in pairs:
+        parents[child].append(names[parent])
+    return [(*own, name) for own, name in zip(parents, names, strict=True)]
+
+
+def check_table(node: str, parents: Sequence[str], sizes: Iterable[int], max_cells: int) -> None:
+    """Refuse, before it is made, a table with axes of `sizes` that is over the limit."""
+    if len(parents) > MOST_PARENTS:
+        raise BayeswoodError(
+            f"Node {node!r} has {len(parents):,} parents ({listed(parents)}), and the limit is "
+            f"{MOST_PARENTS}. Give it fewer."
+        )
+    cells, limit = math.prod(sizes), min(max_cells, LARGEST_TABLE)
+    if cells > limit:
+        given = f", given {listed(parents, MOST_PARENTS)}," if parents else ""
+        raise BayeswoodError(
+            f"The table of {node!r}{given} would have {cells:,} cells, and the limit is {limit:,}. "
+            "Give it fewer parents or states, or raise max_cells."
+        )
+
+
+class Constraints:
+    """The options, by node number. `sizes` are the lengths of the nodes' axes in a table.
+
+    The node `exempt`, a classifier's class, does not count towards `max_parents`.
+    """
+
+    def __init__(
+        self, names: Names, sizes: Sequence[int], options: ConstraintOptions, exempt: int | None
+    ) -> None:
+        self.names, self.n_nodes = names, len(names)
+        self.places = {name: place for place, name in enumerate(names)}
+        self._sizes = np.array(sizes, np.int64)
+        self._options, self._exempt = options, exempt
+        self.required = graph_of(len(names), numbered(options.required, self.places))
+        self.order = [place_of(name, self.places) for name in options.order]
+        if len(set(self.order)) < len(self.order):
+            raise BayeswoodError("The order names a node twice. Name each once.")
+        self.allowed = ~np.eye(len(names), dtype=bool)  # by child, then parent
+        for parent, child in ends_of(options.forbidden):
+            self.allowed[self._matching(child), self._matching(parent)] = False
+        for rank, node in enumerate(self.order):
+            self.allowed[node, self.order[rank:]] = False
+        self.check(self.required, "required")
+
+    def _matching(self, name: str) -> int | slice:
+        return slice(None) if name == _ANY not in self.places else place_of(name, self.places)
+
+    def _counted(self, parents: int) -> int:
+        return (parents if self._exempt is None else parents & ~(1 << self._exempt)).bit_count()
+
+    def check(self, graph: Graph, kind: str) -> None:
+        """Refuse a graph of the user's that breaks a constraint."""
+        names, most = self.names, self._options.max_parents
+        refuse_cycle(graph, names, f"The {kind} arcs")
+        for parent, child in arcs_of(graph):
+            if not self.allowed[child, parent]:
+                ranked = [node for node in self.order if node in (parent, child)]
+                fault = "against the order" if ranked == [child, parent] else "forbidden"
+                raise BayeswoodError(
+                    f"The {kind} arc {names[parent]} -> {names[child]} is also {fault}. "
+                    "Drop one of the two."
+                )
+        for child, parents in enumerate(graph):
+            if most is not None and self._counted(parents) > most:
+                raise BayeswoodError(
+                    f"The {kind} arcs give {names[child]!r} "
+                    f"{counted(self._counted(parents), 'parent')}, but max_parents is {most}. "
+                    "Raise it, or drop an arc."
+                )
+            sizes = self._sizes[[*members(parents), child]].tolist()
+            given = [names[parent] for parent in members(parents)]
+            check_table(names[child], given, sizes, self._options.max_cells)
+
+    def candidates(self, child: int, parents: int) -> Indices:
+        """The nodes that may join `parents`, cycles aside."""
+        present = members(parents)
+        cells = int(self._sizes[[*present, child]].prod())
+        room = min(self._options.max_cells, LARGEST_TABLE) // cells
+        may = self.allowed[child] & (self._sizes <= (room if len(present) < MOST_PARENTS else 0))
+        may[present] = False
+        most = self._options.max_parents
+        if most is not None and self._counted(parents) >= most:
+            may &= np.arange(self.n_nodes) == self._exempt
+        return np.flatnonzero(may)

@@ -1,0 +1,59 @@
+"""Network files. The name's ending gives the format."""
+
+from pathlib import Path
+
+from bayeswood.base.files import PathLike, reading, writing
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.formats.text import utf8_of
+from bayeswood.networks.discrete import Discrete
+from bayeswood.networks.files import bif, dot, native, xmlbif
+from bayeswood.networks.files.native import Stored
+
+_FORMATS = {
+    **{".bif": "bif", ".json": "json", ".dot": "dot", ".gv": "dot"},
+    **dict.fromkeys((".xml", ".bifxml", ".xmlbif"), "xmlbif"),
+}
+
+
+def format_of(path: PathLike) -> str:
+    """The format that a file of this name is written in."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in _FORMATS:
+        raise BayeswoodError(
+            f"Cannot tell the format of {path}. End its name with .bif, .bifxml (or .xml), .json "
+            "or, to write a drawing, .dot."
+        )
+    return _FORMATS[suffix]
+
+
+def read(path: PathLike, encoding: str | None, max_cells: int) -> Stored:
+    """The network in a file, which may be compressed with gzip."""
+    with reading(path) as file:
+        kind = format_of(file.with_suffix("") if file.suffix.lower() == ".gz" else file)
+        if kind == "dot":
+            raise BayeswoodError(f"{file} is a drawing, with no tables. Open a .bif or .json file.")
+        text = bytes(utf8_of(file, encoding))
+    if kind == "json":
+        return native.loads(text, str(file))
+    # Weka saves XMLBIF under the ending .bif too.
+    reader = xmlbif if kind == "xmlbif" or text.lstrip().startswith(b"<") else bif
+    try:
+        return Stored(reader.loads(text.decode(), max_cells))
+    except BayeswoodError as error:
+        separator = "," if str(error).startswith("line ") else ":"
+        raise BayeswoodError(f"{file}{separator} {error}") from None
+
+
+def write(stored: Stored, path: PathLike) -> None:
+    """Write the file, whole or not at all."""
+    kind = format_of(path)
+    if kind == "json":
+        text = native.dumps(stored)
+    elif kind == "dot":
+        text = dot.dumps(stored).encode()
+    elif isinstance(stored.network, Discrete):
+        text = (bif if kind == "bif" else xmlbif).dumps(stored.network).encode()
+    else:
+        raise BayeswoodError("BIF and XMLBIF cannot hold a Gaussian network. Save it as .json.")
+    with writing(path) as file:
+        file.write(text)

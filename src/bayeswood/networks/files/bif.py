@@ -1,0 +1,191 @@
+"""The Bayesian Interchange Format, as JavaBayes, bnlearn, pgmpy and pyAgrum write it."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from bayeswood.base.messages import BayeswoodError, listed, warn
+from bayeswood.networks.declared import Draft, at_line
+from bayeswood.networks.discrete import Discrete
+from bayeswood.networks.files.names import probability_lines, restore, spell
+
+_TOKEN = re.compile(
+    r"""(?P<space>[\s,]+) | //(?P<remark>[^\n]*) | (?P<comment>/\*.*?\*/) | "(?P<quoted>[^"]*)"
+    | (?P<open>/\*|") | (?P<mark>[{}()\[\];|])
+    | (?P<word>(?:[^\s,{}()\[\];|/"]|/(?![/*]))(?:[^\s,{}()\[\];|/]++|/(?![/*]))*+)""",
+    re.VERBOSE | re.DOTALL,
+)
+_KEYWORDS = {
+    "network",
+    "variable",
+    "probability",
+    "property",
+    "type",
+    "discrete",
+    "default",
+    "table",
+}
+_SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "plus"}
+
+
+class _Token(NamedTuple):
+    text: str
+    is_mark: bool
+    line: int
+
+
+class _Entry(NamedTuple):
+    """A statement of a probability block: `table`, `default`, or `(` with the parents' states."""
+
+    opening: _Token
+    states: list[str]
+    numbers: list[str]
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.remarks: list[str] = []
+        self.line = 1
+        self._tokens = self._scan(text)
+
+    def _scan(self, text: str) -> Iterator[_Token]:
+        line = 1
+        for match in _TOKEN.finditer(text):
+            kind = match.lastgroup or ""
+            if kind == "open":
+                raise BayeswoodError(f"line {line}: {match[0]} is never closed.")
+            if kind == "remark":
+                self.remarks.append(match[kind].strip())
+            elif kind in ("quoted", "mark", "word"):
+                self.line = line
+                yield _Token(match[kind], kind == "mark", line)
+            line += match[0].count("\n")
+
+    def __iter__(self) -> Iterator[_Token]:
+        return self._tokens
+
+    def error(self, wanted: str, found: _Token | None) -> BayeswoodError:
+        seen = "the end of the file" if found is None else listed([found.text])
+        return BayeswoodError(f"line {self.line}: Expected {wanted}, but found {seen}.")
+
+    def expect(self, *texts: str) -> _Token:
+        token = next(self._tokens, None)
+        if token is None or token.text not in texts:
+            raise self.error(" or ".join(map(repr, texts)), token)
+        return token
+
+    def words(self, end: str, skipped: str = "") -> list[str]:
+        """The words up to the mark `end`."""
+        words = []
+        for token in self._tokens:
+            if not token.is_mark:
+                words.append(token.text)
+            elif token.text == end:
+                return words
+            elif token.text not in skipped:
+                raise self.error(repr(end), token)
+        raise self.error(repr(end), None)
+
+    def statements(self, *openings: str) -> Iterator[_Token]:
+        """The first token of each statement up to the block's end, but for properties."""
+        while (token := self.expect(*openings, "property", "}")).text != "}":
+            if token.text == "property":
+                self.words(";", skipped="{}()[]|")
+            else:
+                yield token
+
+    def variable(self) -> tuple[str, list[str]]:
+        name, states = " ".join(self.words("{")), []
+        for _ in self.statements("type"):
+            self.expect("discrete")
+            self.expect("[")
+            count = " ".join(self.words("]"))
+            self.expect("{")
+            states = self.words("}")
+            if count != str(len(states)):
+                raise BayeswoodError(
+                    f"line {self.line}: Node {name!r} declares {count} states, but lists "
+                    f"{len(states)}. Correct the number, or quote any state that has a space."
+                )
+            self.expect(";")
+        return name, states
+
+    def probability(self) -> tuple[list[str], list[_Entry]]:
+        self.expect("(")
+        family = self.words(")", skipped="|")
+        if not family:
+            raise BayeswoodError("The probability block names no node.")
+        self.expect("{")
+        entries = [
+            _Entry(token, self.words(")") if token.text == "(" else [], self.words(";"))
+            for token in self.statements("(", "table", "default")
+        ]
+        return family, entries
+
+
+def loads(text: str, max_cells: int) -> Discrete:
+    parser, draft = _Parser(text), Draft(max_cells)
+    blocks = []
+    for token in parser:
+        with at_line(token.line):
+            if token.text == "network":
+                parser.words("{")
+                list(parser.statements())
+            elif token.text == "variable":
+                draft.add_node(*parser.variable())
+            elif token.text == "probability":
+                blocks.append((token.line, *parser.probability()))
+            else:
+                raise parser.error("'network', 'variable' or 'probability'", token)
+    for line, (node, *parents), entries in blocks:
+        with at_line(line):
+            lines = draft.blank_table(node, parents)
+            for entry in sorted(entries, key=lambda entry: entry.opening.text == "default"):
+                with at_line(entry.opening.line):
+                    if entry.opening.text == "table":
+                        lines.set_all(entry.numbers, node_first=True)
+                    elif entry.opening.text == "default":
+                        lines.set_rest(entry.numbers)
+                    else:
+                        lines.set_line(entry.states, entry.numbers)
+            draft.add_table(lines)
+    return restore(draft.network(), parser.remarks)
+
+
+def dumps(network: Discrete) -> str:
+    if network.constants:
+        warn(
+            "pyAgrum refuses a BIF file in which a node has one state, as "
+            f"{listed(network.constants)} has. If it is for pyAgrum, save it as .bifxml."
+        )
+    spelled = spell(network, _plain)
+    text = ["network unknown {", "}"]
+    for name, states, remark in spelled.values():
+        text += [f"// {remark}"] if remark else []
+        text += [f"variable {name} {{"]
+        text += [f"  type discrete [ {len(states)} ] {{ {', '.join(states)} }};", "}"]
+    for factor in network.factors:
+        *parents, node = (spelled[name] for name in factor.scope)
+        given = f" | {', '.join(parent.name for parent in parents)}" if parents else ""
+        text.append(f"probability ( {node.name}{given} ) {{")
+        combinations = product(*(parent.states for parent in parents))
+        for states_given, line in zip(
+            combinations, probability_lines(factor.log_table), strict=True
+        ):
+            opening = f"({', '.join(states_given)})" if parents else "table"
+            text.append(f"  {opening} {', '.join(line)};")
+        text.append("}")
+    return "\n".join(text) + "\n"
+
+
+def _plain(text: str, is_state: bool) -> str:
+    """The nearest word that the strictest reader, pyAgrum's, takes."""
+    if is_state and re.fullmatch(r"-?[0-9]+", text):
+        return text
+    if not re.fullmatch(r"[A-Za-z_][\w.-]*", text, re.ASCII):
+        text = re.sub(r"[<>]=?|\+", lambda sign: _SIGNS[sign[0]], text)
+        letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+        text = re.sub(r"[^A-Za-z0-9.-]+", "_", "".join(letters)).strip("_")
+    return text if re.match(r"[A-Za-z_]", text) and text not in _KEYWORDS else f"_{text}"

@@ -1,0 +1,176 @@
+"""A linear-Gaussian network: each node is a linear function of its parents, plus normal noise."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.messages import BayeswoodError, as_typed, listed
+from bayeswood.base.options import Names
+from bayeswood.networks.dag import members, set_of, with_ancestors
+from bayeswood.networks.family_scores import FamilyScores
+from bayeswood.networks.nodes import Nodes
+from bayeswood.schema.columns import Saved
+from bayeswood.schema.table import Table
+from bayeswood.stats.independence import correlation_test
+from bayeswood.stats.scores import Score
+
+# The share of its variance that a node keeps, even if it is an exact function of its parents.
+_LEAST_RESIDUAL = 1e-9
+
+
+class Regression(Saved, frozen=True):
+    """The last node of `scope`, on the others."""
+
+    scope: Names
+    intercept: float
+    coefficients: tuple[float, ...]
+    sd: float
+
+
+class Conditioned(NamedTuple):
+    """The targets' normal distribution given some evidence, and the log density of the evidence."""
+
+    mean: Floats
+    covariance: Floats
+    log_density: float
+
+
+class Gaussian(Nodes, frozen=True, eq=False, tag="gaussian"):
+    """One regression for each node."""
+
+    regressions: tuple[Regression, ...]
+
+    def __post_init__(self) -> None:
+        self.check_graph()
+        for column, line in zip(self.schema.columns, self.regressions, strict=True):
+            if column.is_coded or len(line.coefficients) != len(line.scope) - 1 or line.sd <= 0:
+                raise ValueError(f"the regression of {column.name!r} is not valid")
+
+    @cached_property
+    def families(self) -> list[Names]:
+        return [line.scope for line in self.regressions]
+
+    @property
+    def n_parameters(self) -> int:
+        return sum(len(line.scope) + 1 for line in self.regressions)
+
+    def sample(self, n_rows: int, rng: np.random.RandomState) -> dict[str, Floats]:
+        values: dict[str, Floats] = {}
+        for line in (self.regressions[node] for node in self.order):
+            terms = (b * values[x] for b, x in zip(line.coefficients, line.scope, strict=False))
+            values[line.scope[-1]] = sum(terms, rng.normal(line.intercept, line.sd, n_rows))
+        return values
+
+    def conditioned(self, targets: Names, evidence: Mapping[str, float]) -> Conditioned:
+        """Every node is a sum of independent noises, which the evidence pins down in part."""
+        wanted = set_of(self.places[name] for name in (*targets, *evidence))
+        needed = with_ancestors(self.graph, wanted)
+        lines = [self.regressions[node] for node in self.order if needed >> node & 1]
+        places = {line.scope[-1]: place for place, line in enumerate(lines)}
+        means, loadings = np.zeros(len(lines)), np.zeros((len(lines), len(lines)))
+        for place, line in enumerate(lines):
+            parents, slopes = [places[x] for x in line.scope[:-1]], np.array(line.coefficients)
+            means[place] = line.intercept + slopes @ means[parents]
+            loadings[place] = slopes @ loadings[parents]
+            loadings[place, place] = line.sd
+        seen, asked = [places[name] for name in evidence], [places[name] for name in targets]
+        # Factoring the loadings keeps the digits that forming a covariance would lose.
+        basis, triangle = np.linalg.qr(loadings[seen].T)
+        noise = np.linalg.solve(triangle.T, np.array([*evidence.values()]) - means[seen])
+        along = loadings[asked] @ basis
+        free = loadings[asked] - along @ basis.T
+        mean = means[asked] + along @ noise
+        for place, name in enumerate(targets):
+            if name in evidence:
+                mean[place], free[place] = evidence[name], 0
+        moments = np.log(abs(triangle.diagonal()) * math.sqrt(2 * math.pi)).sum()
+        return Conditioned(mean, free @ free.T, float(-noise @ noise / 2 - moments))
+
+
+class Covariance:
+    """The means, deviations and correlations of complete numeric rows, by maximum likelihood."""
+
+    def __init__(self, table: Table) -> None:
+        self.schema, self.total_weight = table.schema, float(table.weights.sum())
+        names = list(table.schema.places)
+        values = np.array([table.numbers(name) for name in names])
+        if flat := [n for n, row in zip(names, values, strict=True) if row.min() == row.max()]:
+            raise BayeswoodError(
+                f"A Gaussian node must vary, and {listed(flat)} has one value in the complete "
+                f"rows. Leave it out with {as_typed('ignore', flat[0])}."
+            )
+        shares = table.weights / self.total_weight
+        units = abs(values).max(axis=1)  # so that no square overflows
+        values /= units[:, None]
+        means = np.einsum("ij,j->i", values, shares)
+        values -= means[:, None]
+        # einsum adds in one order on any number of threads, which a matrix product does not.
+        covariance = np.einsum("ik,jk->ij", values * shares, values)
+        sds = np.sqrt(covariance.diagonal())
+        self.means, self.sds = means * units, sds * units
+        self.correlations = covariance / np.outer(sds, sds)
+
+    def _block(self, rows: Sequence[int], columns: Sequence[int]) -> Floats:
+        return self.correlations[list(rows)][:, list(columns)]
+
+    def _slopes(self, given: Sequence[int], nodes: Sequence[int]) -> Floats:
+        inner = self._block(given, given) + 1e-13 * np.eye(len(given))
+        return np.asarray(np.linalg.solve(inner, self._block(given, nodes)), np.float64)
+
+    def residuals(self, given: Sequence[int], nodes: Sequence[int]) -> tuple[Floats, Floats]:
+        """With `given` regressed out: each node's variance, and its covariance with the first."""
+        slopes, links = self._slopes(given, nodes), self._block(given, nodes)
+        variances = np.maximum(1 - (slopes * links).sum(axis=0), _LEAST_RESIDUAL)
+        return variances, self.correlations[nodes[0], nodes] - slopes[:, 0] @ links
+
+    def p_value(self, a: int, b: int, given: Sequence[int]) -> float:
+        variances, covariances = self.residuals(given, [a, b])
+        partial = covariances[1] / math.sqrt(variances.prod())
+        return correlation_test(partial, self.total_weight, len(given)).p_value
+
+    def fit(self, families: Sequence[Names]) -> Gaussian:
+        """Least squares for each family."""
+
+        def regression(family: Names) -> Regression:
+            *parents, node = (self.schema.places[name] for name in family)
+            slopes = self._slopes(parents, [node])[:, 0] * self.sds[node] / self.sds[parents]
+            sd = self.sds[node] * math.sqrt(self.residuals(parents, [node])[0][0])
+            intercept = self.means[node] - slopes @ self.means[parents]
+            return Regression(family, float(intercept), tuple(slopes.tolist()), float(sd))
+
+        return Gaussian(self.schema, tuple(map(regression, families)))
+
+
+class GaussianScores(FamilyScores):
+    """The normal log-likelihood, less the price of each slope, intercept and variance."""
+
+    def __init__(self, moments: Covariance, score: Score) -> None:
+        if score.is_bayesian:
+            raise BayeswoodError(
+                f"The score {score.score!r} is for nodes with states. For a Gaussian network "
+                "choose bic, aic or loglik."
+            )
+        super().__init__(score, moments.total_weight, moments.correlations.size)
+        self._moments = moments
+
+    def _scores(self, child: int, variances: Floats, n_parents: int) -> Floats:
+        logs = np.log(2 * math.pi * math.e * variances) + 2 * math.log(self._moments.sds[child])
+        return -self.total_weight / 2 * logs - self.score.price(self.total_weight) * (n_parents + 2)
+
+    def _compute(self, child: int, parents: list[int]) -> float:
+        variances, _ = self._moments.residuals(parents, [child])
+        return float(self._scores(child, variances, len(parents))[0])
+
+    def extended(self, child: int, parents: int, candidates: Indices) -> Floats:
+        given = members(parents)
+        variances, covariances = self._moments.residuals(given, [child, *candidates.tolist()])
+        left = np.maximum(variances[0] - covariances[1:] ** 2 / variances[1:], _LEAST_RESIDUAL)
+        # Near an exact relation the short cut loses its digits, and would disagree with `of`.
+        scores = self._scores(child, left, len(given) + 1)
+        for place in np.flatnonzero(np.minimum(left, variances[1:]) < 1e-4).tolist():
+            scores[place] = self.of(child, parents | 1 << int(candidates[place]))
+        return scores

@@ -1,0 +1,199 @@
+"""From a dataset to the rows of a network's nodes, and their counts."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from msgspec.structs import replace
+
+from bayeswood.base.arrays import Floats, Ints, Mask
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, note, warn
+from bayeswood.cells import arrow
+from bayeswood.cells.arrow import holds_numbers
+from bayeswood.cells.values import as_code
+from bayeswood.datasets.dataset import Dataset
+from bayeswood.datasets.source import Source, source_of
+from bayeswood.networks.discrete import states_of
+from bayeswood.networks.rows import CodedRows, distinct_rows
+from bayeswood.schema.coder import report_unseen
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.roles import Roles, roles_of
+from bayeswood.schema.table import Table
+from bayeswood.stats.binning import BinningOptions, binned_schema
+
+MOST_CODES = 10
+Scopes = Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True, eq=False)
+class NodeRows:
+    """The rows of a `source`, with the columns that are the nodes of `schema`."""
+
+    source: Source
+    schema: Schema
+
+    @cached_property
+    def coded(self) -> CodedRows:
+        """The rows in memory, from which a structure is searched."""
+        return distinct_rows(_as_nodes(self.schema, self.source.rows()))
+
+    def total(self, measure: Callable[[Table], list[Any]]) -> list[Any]:
+        """`Source.total`, on the nodes."""
+        schema = self.schema  # so that the source is not sent along
+        return self.source.total(lambda table: measure(_as_nodes(schema, table)))
+
+    def counts(self, scopes: Scopes) -> list[Floats]:
+        """For each scope, the counts of all the rows in which it is known."""
+        if not self.source.is_sampled:
+            return list(map(self.coded.counts, scopes))
+        return self.total(partial(_counts, scopes))
+
+    def complete_counts(self, scopes: Scopes) -> list[Floats]:
+        """For each scope, the counts of all the rows in which nothing is missing."""
+        n_complete, *counts = self.total(partial(_complete_counts, scopes))
+        self._check_complete(n_complete)
+        return counts
+
+    def complete_numbers(self) -> Table:
+        """The rows of a Gaussian network in which nothing is missing."""
+        if self.source.is_sampled:
+            raise BayeswoodError(
+                "A Gaussian network needs all the rows in memory. Allow more, as in "
+                f"{self.source.allowance()}, or give fewer rows."
+            )
+        table = self.source.rows().under(self.schema)
+        self._check_complete(int((complete := _is_complete(table)).sum()))
+        return table if complete.all() else table.take(complete)
+
+    def _check_complete(self, n_complete: int) -> None:
+        if not n_complete:
+            raise BayeswoodError(
+                "Every row has a missing value, and this needs complete rows. Leave out the "
+                "emptiest columns, or fill them in."
+            )
+        if n_left_out := self.source.n_rows - n_complete:
+            warn(f"Left out {counted(n_left_out, 'row')} with a missing value.")
+
+
+def new_rows(source: Source, binning: BinningOptions | None) -> NodeRows:
+    """Every column as a node: with states, or as numbers if there is no `binning`."""
+    schema, quantities = source.schema, {*source.roles.numeric}
+    if binning is not None:
+        quantities |= {*(binning.cuts or ()), *(binning.special or ())}
+    found = dict(zip(schema.names, source.total(_few_values), strict=True))
+    if empty := [name for name in schema.names if found[name].values == ()]:
+        warn(f"Left out {listed(empty)}, in which every value is missing.")
+        schema = schema.select(set(schema.places) - {*empty})
+    if not schema.columns:
+        raise BayeswoodError("The table has no column to make a node of.")
+    if binning is None:
+        if nominal := [c.name for c in schema.columns if not c.is_numeric]:
+            raise BayeswoodError(
+                f"A Gaussian network takes only numbers, and there are categories in "
+                f"{listed(nominal)}. Use {as_typed('ignore', nominal[0])}, or leave out gaussian."
+            )
+        return NodeRows(source, schema)
+    codes = {
+        c.name: replace(c, levels=found[c.name].values)
+        for c in schema.columns
+        if c.is_numeric and c.name not in quantities and not c.date and found[c.name].values
+    }
+    if codes:
+        note(f"The few whole numbers in {listed(codes)} are taken as states.")
+    table = _as_nodes(schema.replacing(codes), source.rows())
+    if many := [c.name for c in table.schema.columns if c.size > max(source.n_rows / 2, 20)]:
+        warn(
+            f"Most rows have their own value in {listed(many)}. If that is an identifier, use "
+            f"{as_typed('id', many[0])}."
+        )
+    return NodeRows(source, binned_schema(table, binning))
+
+
+def settled_part(schema: Schema) -> Schema:
+    """The nodes whose cells have one form. A binned one's are numbers, or its bins' labels."""
+    return Schema(tuple(column for column in schema.columns if column.cuts is None))
+
+
+def rows_under(dataset: Dataset, schema: Schema, strict: bool, seed: int) -> NodeRows:
+    """The rows of a network's own nodes, matched by name, and its states, matched by value."""
+    rows, roles = dataset.synopsis, roles_of(dataset.synopsis)
+    schema = Schema(tuple(_as_in(rows, roles, column) for column in schema.columns))
+    report_unseen(dataset.unseen(schema), strict)
+    return NodeRows(source_of(dataset, schema, roles, seed), schema)
+
+
+@dataclass(frozen=True)
+class _Few:
+    """A column's rising `values`; None unless they are a few whole numbers, or there are none."""
+
+    values: tuple[int, ...] | None
+
+    def __add__(self, other: "_Few") -> "_Few":
+        if self.values is None or other.values is None:
+            return _Few(None)
+        both = tuple(sorted({*self.values, *other.values}))
+        return _Few(both if len(both) <= MOST_CODES else None)
+
+
+def _few_values(table: Table) -> list[_Few]:
+    def few(column: Column) -> _Few:
+        values = table.arrays[column.name]
+        if not column.is_numeric:
+            return _Few(() if values[0] == column.size and values.min() == column.size else None)
+        if len(np.unique(values[:1000])) > MOST_CODES + 1:
+            return _Few(None)
+        found = np.unique(values[~np.isnan(values)])
+        is_whole = (found == np.rint(found)) & (abs(found) < 2**53)
+        return _Few(tuple(map(int, found)) if len(found) <= MOST_CODES and is_whole.all() else None)
+
+    return list(map(few, table.schema.columns))
+
+
+def _as_nodes(schema: Schema, table: Table) -> Table:
+    arrays = dict(table.arrays)
+    for column in (c for c in schema.columns if c.levels and table.schema[c.name].is_numeric):
+        arrays[column.name] = np.searchsorted(np.array(column.levels), arrays[column.name]).astype(
+            np.int32
+        )
+    return Table(schema, arrays, table.weights)
+
+
+def _counts(scopes: Scopes, table: Table) -> list[Floats]:
+    return list(map(distinct_rows(table).counts, scopes))
+
+
+def _complete_counts(scopes: Scopes, table: Table) -> list[Any]:
+    complete = _is_complete(table)
+    return [
+        int(complete.sum()),
+        *_counts(scopes, table if complete.all() else table.take(complete)),
+    ]
+
+
+def _is_complete(table: Table) -> Mask:
+    complete = np.ones(len(table), bool)
+    for c in table.schema.columns:
+        complete &= table.codes(c.name) < c.size if c.is_coded else ~np.isnan(table.numbers(c.name))
+    return complete
+
+
+def _as_in(rows: pa.Table, roles: Roles, column: Column) -> Column:
+    name = column.name
+    if column.cuts is not None and name in rows.column_names and not holds_numbers(rows[name].type):
+        values, _ = arrow.distinct(rows[name])
+        if not {*column.labels}.isdisjoint(values):
+            return Column(name, column.labels)
+    if codes := tuple(map(as_code, roles.missing_in(name))):
+        return replace(column, missing=(*column.missing, *codes))
+    return column
+
+
+def states_column(column: Column, codes: Ints) -> pa.Array:
+    """The codes as an Arrow column that declares the node's states."""
+    states = states_of(column)
+    if all(type(state) is int and abs(state) < 2**63 for state in states):
+        return arrow.from_codes(codes, arrow.from_numpy(np.array(states, np.int64)))
+    return arrow.from_codes(codes, arrow.from_texts([str(state) for state in states]))

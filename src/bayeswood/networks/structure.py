@@ -1,0 +1,164 @@
+"""From a table and the user's options to a graph."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, NamedTuple
+
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, warn
+from bayeswood.base.options import AtLeastOne, AtLeastZero, Names, option
+from bayeswood.base.shared_options import SignificanceOptions
+from bayeswood.networks import greedy
+from bayeswood.networks.completion import completed
+from bayeswood.networks.constraints import (
+    LARGEST_TABLE,
+    Arcs,
+    ConstraintOptions,
+    Constraints,
+    numbered,
+    place_of,
+)
+from bayeswood.networks.dag import Arc, Graph, graph_of, members, with_ancestors
+from bayeswood.networks.equivalence import Pattern
+from bayeswood.networks.family_scores import CountScores, FamilyScores
+from bayeswood.networks.gaussian import Covariance, GaussianScores
+from bayeswood.networks.orders import order_search
+from bayeswood.networks.pc import Given, PValue, pc_stable
+from bayeswood.networks.rows import CodedRows
+from bayeswood.schema.columns import Schema
+from bayeswood.stats.independence import TestName, count_test
+from bayeswood.stats.scores import Score
+
+
+@dataclass(frozen=True)
+class SearchOptions(SignificanceOptions, ConstraintOptions, Score):
+    """How a graph is found."""
+
+    search: Literal["orders", "hill-climbing", "tabu", "b", "k2", "pc"] = option(
+        "orders", "How the graph is found: orders, hill-climbing, tabu, b, k2 or pc."
+    )
+    start: Literal["empty", "naive-bayes"] | Arcs = option(
+        "empty", "The graph that the search starts from: empty, naive-bayes, or your own."
+    )
+    restarts: AtLeastZero = option(20, "Times that the orders search shakes up its best order.")
+    tabu_length: AtLeastOne = option(20, "Moves for which tabu search leaves a changed arc alone.")
+    independence_test: TestName = option(
+        "g2-adjusted", "The test of the pc search: g2 or chi2, with or without -adjusted."
+    )
+    max_given: AtLeastZero | None = option(None, "Most nodes that a test of pc is given.")
+
+    def __post_init__(self) -> None:
+        if self.search in ("k2", "pc") and self.start != "empty":
+            raise BayeswoodError(
+                f"The {self.search} search has no starting graph. Give its arcs as required, or "
+                "choose another search."
+            )
+        if self.search == "pc" and self.max_parents is not None:
+            raise BayeswoodError(
+                "The pc search cannot limit parents. Leave out max_parents, or choose another "
+                "search."
+            )
+
+
+class Structure(NamedTuple):
+    """Each node's parents and then itself. PC also gives its `pattern` and `conflicts`."""
+
+    families: list[Names]
+    pattern: Pattern | None = None
+    conflicts: tuple[Arc, ...] = ()
+
+
+def families_of(graph: Graph, names: Names) -> list[Names]:
+    """Each node's parents in table order, and then itself."""
+    return [tuple(names[n] for n in (*members(up), node)) for node, up in enumerate(graph)]
+
+
+def learn_discrete(
+    schema: Schema,
+    rows: CodedRows,
+    options: SearchOptions,
+    seed: int,
+    target: str | None,
+    classifier: bool = False,
+) -> Structure:
+    """The structure of coded rows. A classifier's tables also have places for missing values."""
+    names = tuple(column.name for column in schema.columns)
+    rows = rows._replace(sizes=rows.sizes.clip(1))  # a column with no levels is a constant
+    exempt = names.index(target) if classifier else None
+    constraints = Constraints(names, (rows.sizes + classifier).tolist(), options, exempt)
+    if options.search == "pc":
+        return _by_tests(partial(_count_p_value, rows, options), constraints, options)
+    start = _start(constraints, options, target)
+    scores = CountScores(completed(rows, constraints, seed), options)
+    return _by_score(scores, constraints, start, options, seed)
+
+
+def learn_gaussian(
+    covariance: Covariance, options: SearchOptions, seed: int, target: str | None
+) -> Structure:
+    """The structure of numeric rows."""
+    names = tuple(covariance.schema.places)
+    constraints = Constraints(names, [1] * len(names), options, None)
+    if options.search == "pc":
+        return _by_tests(covariance.p_value, constraints, options)
+    start = _start(constraints, options, target)
+    return _by_score(GaussianScores(covariance, options), constraints, start, options, seed)
+
+
+def _by_score(
+    scores: FamilyScores, constraints: Constraints, start: Graph, options: SearchOptions, seed: int
+) -> Structure:
+    match options.search:
+        case "k2":
+            graph = greedy.k2(scores, constraints)
+        case "b":
+            graph = greedy.algorithm_b(scores, constraints, start)
+        case "hill-climbing":
+            graph = greedy.hill_climb(scores, constraints, start)
+        case "tabu":
+            graph = greedy.tabu(scores, constraints, start, options.tabu_length)
+        case _:
+            graph = order_search(scores, constraints, start, options.restarts, seed)
+    return Structure(families_of(graph, constraints.names))
+
+
+def _start(constraints: Constraints, options: SearchOptions, target: str | None) -> Graph:
+    graph = list(constraints.required)
+    if options.start == "naive-bayes":
+        if target is None:
+            raise BayeswoodError(
+                f"A naive Bayes start needs a class. Name it, as in {as_typed('target', 'class')}."
+            )
+        root = place_of(target, constraints.places)
+        above = with_ancestors(graph, 1 << root)
+        for child, parents in enumerate(graph):
+            if not above >> child & 1 and root in constraints.candidates(child, parents):
+                graph[child] |= 1 << root
+    elif options.start != "empty":
+        given = graph_of(len(graph), numbered(options.start, constraints.places))
+        graph = [a | b for a, b in zip(graph, given, strict=True)]
+        constraints.check(graph, "starting")
+    return graph
+
+
+def _count_p_value(
+    rows: CodedRows, options: SearchOptions, a: int, b: int, given: Given
+) -> float | None:
+    scope = [*given, a, b]
+    if math.prod(rows.sizes[scope].tolist()) > min(options.max_cells, LARGEST_TABLE):
+        return None
+    return count_test(rows.counts(scope), options.independence_test).p_value
+
+
+def _by_tests(p_value: PValue, constraints: Constraints, options: SearchOptions) -> Structure:
+    pattern, conflicts = pc_stable(p_value, constraints, options.significance, options.max_given)
+    names = constraints.names
+    if conflicts:
+        edges = ", ".join(f"{names[a]} -- {names[b]}" for a, b in conflicts[:8])
+        warn(
+            f"The tests disagree on the direction of {counted(len(conflicts), 'edge')}, left "
+            f"undirected: {edges}{', ...' if len(conflicts) > 8 else '.'}"
+        )
+    graph = pattern.extension()
+    constraints.check(graph, "learnt")
+    return Structure(families_of(graph, names), pattern, tuple(conflicts))

@@ -1,0 +1,1 @@
+"""What each column means, and the one coder that turns cells into a `Table`."""

@@ -1,0 +1,155 @@
+"""The one coder: from Arrow columns or a single row to codes and numbers, under a known schema."""
+
+from bisect import bisect_left
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from bayeswood.base.arrays import Floats, Ints
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, unknown, warn
+from bayeswood.base.work import parallel_map
+from bayeswood.cells import arrow
+from bayeswood.cells.limits import MOST_WEIGHT
+from bayeswood.cells.notes import notes_of
+from bayeswood.cells.raw import Uses
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.finders import LevelFinder, NumberFinder
+from bayeswood.schema.table import Table
+
+# For each column with levels that the schema lacks: those levels, and how many rows have them.
+Unseen = dict[str, tuple[list[Any], int]]
+
+
+def coded(rows: pa.Table, schema: Schema, uses: Mapping[str, Uses] = {}) -> tuple[Table, Unseen]:
+    """The rows under `schema`, all of weight 1. Columns are matched by name, levels by value.
+
+    A column with `uses` lists each of its values once. The table may share memory with `rows`,
+    and so with the user's frame: copy it to keep it.
+    """
+    present = set(rows.column_names)
+    if absent := [name for name in schema.names if name not in present]:
+        hint = unknown("column", absent[0], [n for n in rows.column_names if n not in schema])
+        raise BayeswoodError(f"The data lacks {listed(absent)}, which the model needs. {hint}")
+    unseen: Unseen = {}
+
+    def convert(column: Column) -> npt.NDArray[Any]:
+        if column.is_numeric:
+            return numbers_of(rows[column.name], column)
+        return _codes_of(rows, column, uses.get(column.name), unseen)
+
+    arrays = parallel_map(convert, schema.columns, rows.num_rows * len(schema.columns))
+    table = Table(schema, dict(zip(schema.names, arrays, strict=True)), np.ones(rows.num_rows))
+    return table, {name: unseen[name] for name in schema.names if name in unseen}
+
+
+def numbers_of(cells: pa.ChunkedArray, column: Column) -> Floats:
+    """The cells of a numeric column as float64, with NaN where they are missing."""
+    finder = NumberFinder(column)
+    if arrow.holds_dates(cells.type) and column.date:
+        return arrow.days(cells)
+    if not arrow.holds_numbers(cells.type):
+        values, places = arrow.distinct(cells, column.name)
+        used = np.bincount(places, minlength=len(values)).tolist()
+        found = [finder.find(v) if n else np.nan for v, n in zip(values, used, strict=False)]
+        return np.array([*found, np.nan])[places]
+    numbers = arrow.to_numpy(cells, np.float64, np.nan)
+    for low, high in finder.missing_ranges:
+        numbers = np.where((low <= numbers) & (numbers <= high), np.nan, numbers)
+    return numbers
+
+
+def weights_of(rows: pa.Table, column: Column, start: int) -> Floats:
+    """The weights, unless one is not usable. `start` rows come before these."""
+    weights = numbers_of(rows[column.name], column)
+    for row in np.flatnonzero(~((weights >= 0) & (weights <= MOST_WEIGHT)))[:1]:
+        value = "missing" if np.isnan(weights[row]) else weights[row]
+        raise BayeswoodError(
+            f"The weight {column.name!r} is {value} in row {start + row + 1}. "
+            f"Every weight must be a finite number from 0 to {MOST_WEIGHT:g}."
+        )
+    return weights
+
+
+def check_finite(numbers: Floats, name: str, start: int) -> None:
+    """Refuse an infinite number. `start` rows come before these."""
+    for row in np.flatnonzero(np.isinf(numbers))[:1]:
+        raise BayeswoodError(
+            f"Column {name!r} is infinite in row {start + row + 1}. "
+            "Correct that value, or leave it empty."
+        )
+
+
+def _codes_of(rows: pa.Table, column: Column, uses: Uses | None, unseen: Unseen) -> Ints:
+    values, places = arrow.distinct(rows[column.name], column.name)
+    finder = LevelFinder(column)
+    found = [finder.find(value) for value in values]
+    if None in found:
+        label_of = dict(notes_of(rows.field(column.name)).labels)
+        for place, value in enumerate(values):  # the model may have learnt from the labels
+            if found[place] is None and value in label_of:
+                found[place] = finder.find(label_of[value])
+        weights = uses.rows if uses else None
+        n_rows = np.bincount(places[: len(uses.rows) if uses else None], weights, len(values))
+        if new := [place for place, code in enumerate(found) if code is None and n_rows[place]]:
+            unseen[column.name] = ([values[place] for place in new], int(n_rows[new].sum()))
+    codes = [column.size if code is None else code for code in [*found, None]]
+    return arrow.recoded(places, codes, in_place=places.flags.owndata)
+
+
+def report_unseen(unseen: Unseen, strict: bool) -> None:
+    """Warn of the levels, or refuse them."""
+    if not unseen:
+        return
+    found = "; ".join(
+        f"{listed(values, 5)} in column {name!r} ({counted(rows, 'row')})"
+        for name, (values, rows) in unseen.items()
+    )
+    if strict:
+        raise BayeswoodError(
+            f"Values not seen in training: {found}. Correct them, or leave out "
+            f"{as_typed('strict')} to treat them as missing."
+        )
+    warn(f"Values not seen in training are treated as missing: {found}.")
+
+
+class RowCoder:
+    """The cells that `coded` would give, for one row, without the cost of building a table."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._columns = [
+            (
+                column.name,
+                NumberFinder(column) if column.is_numeric else LevelFinder(column),
+                column.edges.tolist() if column.cuts is not None else None,
+                column.special_codes,
+            )
+            for column in schema.attributes
+        ]
+
+    def cells(self, row: Mapping[str, Any], strict: bool) -> Floats:
+        """Shape (attributes, 1). An absent key is a missing value."""
+        cells: list[float] = []
+        unseen: Unseen = {}
+        for name, finder, edges, special in self._columns:
+            value = row.get(name)
+            if isinstance(finder, LevelFinder):
+                code = finder.exact.get(value) if type(value) is str else None
+                if code is None and (code := finder.find(value)) is None:
+                    code, unseen[name] = len(finder.exact), ([value], 1)
+                cells.append(code)
+                continue
+            plain = type(value) is float and not finder.missing_ranges
+            number: Any = value if plain else finder.find(value)
+            if edges is None:
+                cells.append(number)
+            elif number in special:
+                cells.append(special[number])
+            elif number == number:
+                cells.append(bisect_left(edges, number))
+            else:
+                cells.append(len(edges) + 1 + len(special))
+        report_unseen(unseen, strict)
+        return np.array(cells, np.float64).reshape(-1, 1)

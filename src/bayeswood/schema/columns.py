@@ -1,0 +1,188 @@
+"""What the columns are: names, levels and cuts."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bayeswood.base.arrays import Floats
+from bayeswood.cells.dates import date_text
+from bayeswood.cells.values import Level
+
+
+class Saved(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
+    """An immutable value that is stored in the model file under its fields' own names."""
+
+
+class Column(Saved, frozen=True):
+    """A nominal column has `levels`. A numeric one has none, and has `cuts` if it is binned.
+
+    Nominal and binned columns are *coded*: their values are numbered from 0, and the code `size`
+    stands for a missing or unseen value. A value on a cut is in the bin below, unless that cut
+    is also in `cuts_going_up`. The `special` codes of a binned column are numbered after its bins.
+
+    The remaining fields say what a raw value means; `finders.py` applies them.
+    """
+
+    name: str
+    levels: tuple[Level, ...] | None = None
+    cuts: tuple[float, ...] | None = None
+    cuts_going_up: tuple[float, ...] = ()
+    title: str = ""  # the variable's label
+    level_labels: tuple[str, ...] = ()  # one for each level, or none; "" where a level has none
+    missing: tuple[Level, ...] = ()  # codes that stand for a missing value
+    missing_ranges: tuple[tuple[float, float], ...] = ()  # both ends included
+    fold: bool = False  # letter case, outer spaces and Unicode form do not tell levels apart
+    decimal_comma: bool = False  # the text 1.234 is a thousand and more
+    # Its numbers are days since 1970-01-01. "dmy" and "mdy" also settle what 01/02/2024 is.
+    date: Literal["ymd", "dmy", "mdy"] | None = None
+    ordered: bool = False  # its levels were declared to rise
+    special: tuple[float, ...] = ()  # numbers that are codes, apart from real values and missing
+
+    def __post_init__(self) -> None:
+        if self.level_labels and len(self.level_labels) != len(self.levels or ()):
+            raise ValueError(f"column {self.name!r} does not have one label for each level")
+        if self.levels is not None and self.cuts is not None:
+            raise ValueError(f"column {self.name!r} has both levels and cuts")
+        if self.levels and len(set(self.levels)) < len(self.levels):
+            raise ValueError(f"column {self.name!r} repeats a level")
+        if self.cuts and any(low >= high for low, high in pairwise(self.cuts)):
+            raise ValueError(f"the cuts of column {self.name!r} do not rise")
+        if self.special and self.levels is not None:
+            raise ValueError(f"column {self.name!r} has both levels and special codes")
+        if len(set(self.special)) < len(self.special):
+            raise ValueError(f"column {self.name!r} repeats a special code")
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return self.levels is None
+
+    @cached_property
+    def is_coded(self) -> bool:
+        return self.levels is not None or self.cuts is not None
+
+    @cached_property
+    def size(self) -> int:
+        """The number of levels, or of bins and special codes."""
+        if self.levels is not None:
+            return len(self.levels)
+        return self.n_bins + len(self.special_codes)
+
+    @cached_property
+    def n_bins(self) -> int:
+        """The number of bins of real values. Only these are in order; a nominal column has none."""
+        return len(self.cuts or ()) + 1 if self.is_numeric else 0
+
+    @cached_property
+    def special_codes(self) -> dict[float, int]:
+        """The code of each special number, if the column is binned."""
+        numbered = enumerate(self.special if self.is_coded else (), self.n_bins)
+        return {number: code for code, number in numbered}
+
+    @cached_property
+    def edges(self) -> Floats:
+        """The largest value of each bin but the last."""
+        cuts = np.array(self.cuts or (), dtype=np.float64)
+        if not self.cuts_going_up:
+            return cuts
+        return np.where(np.isin(cuts, self.cuts_going_up), np.nextafter(cuts, -np.inf), cuts)
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """How each level, bin or special code is shown."""
+        if self.level_labels:
+            uses = Counter([*self.level_labels, *map(str, self.levels or ())])
+            return tuple(
+                (label if uses[label] == 1 else f"{label} ({level})") if label else str(level)
+                for level, label in zip(self.levels or (), self.level_labels, strict=True)
+            )
+        if self.levels is not None:
+            return tuple(map(str, self.levels))
+        return (*self._bin_labels(), *map(self.special_label, self.special_codes))
+
+    def special_label(self, number: float) -> str:
+        """Such as `special code -9`."""
+        text = date_text(number) if self.date else repr(float(number)).removesuffix(".0")
+        return f"special code {text}"
+
+    def _bin_labels(self) -> tuple[str, ...]:
+        if not self.cuts:
+            return ("any real value" if self.special else "any",)
+        if self.date:
+            days = [date_text(edge) for edge in self.edges]
+            spans = (f"({low}, {high}]" for low, high in pairwise(days))
+            return (f"<= {days[0]}", *spans, f"> {days[-1]}")
+        texts = [f"{cut:.7g}" for cut in self.cuts]
+        if len(set(texts)) < len(texts) or any("e" in text for text in texts):
+            texts = [f"{cut:.15g}" for cut in self.cuts]
+        ends = list(zip(texts, (cut in self.cuts_going_up for cut in self.cuts), strict=True))
+        inner = (
+            f"{'[' if low_up else '('}{low}, {high}{')' if high_up else ']'}"
+            for (low, low_up), (high, high_up) in pairwise(ends)
+        )
+        first = f"{'<' if ends[0][1] else '<='} {texts[0]}"
+        return (first, *inner, f"{'>=' if ends[-1][1] else '>'} {texts[-1]}")
+
+    def binned(self, cuts: Iterable[float], going_up: Iterable[float] = ()) -> "Column":
+        """This numeric column, cut at `cuts`."""
+        return replace(self, cuts=tuple(map(float, cuts)), cuts_going_up=tuple(going_up))
+
+
+class Schema(Saved, frozen=True):
+    """The columns of a table or model, in table order. A classifier's has a `target`."""
+
+    columns: tuple[Column, ...]
+    target: str | None = None
+
+    def __post_init__(self) -> None:
+        if len(self._by_name) < len(self.columns):
+            raise ValueError("two columns have one name")
+        if self.target is not None and not (self.target in self and self[self.target].levels):
+            raise ValueError("the target is not a column with levels")
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    def __getitem__(self, name: str) -> Column:
+        return self._by_name[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._by_name
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._by_name)
+
+    @cached_property
+    def attributes(self) -> tuple[Column, ...]:
+        """Every column but the target."""
+        return tuple(column for column in self.columns if column.name != self.target)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Each attribute's place in `attributes`, by name."""
+        return {column.name: place for place, column in enumerate(self.attributes)}
+
+    @cached_property
+    def class_column(self) -> Column:
+        assert self.target is not None
+        return self[self.target]
+
+    @property
+    def classes(self) -> tuple[Level, ...]:
+        return self.class_column.levels or ()
+
+    def select(self, names: Iterable[str]) -> "Schema":
+        """Only the named attributes, still in table order, and the target."""
+        kept = {*names, self.target}
+        return Schema(tuple(c for c in self.columns if c.name in kept), self.target)
+
+    def replacing(self, columns: Mapping[str, Column]) -> "Schema":
+        """The same schema, with these columns in place of their namesakes."""
+        return Schema(tuple(columns.get(c.name, c) for c in self.columns), self.target)

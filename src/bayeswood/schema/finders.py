@@ -1,0 +1,145 @@
+"""Finding what a value stands for in a column, and widening a column by those that it lacks."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from msgspec.structs import replace
+
+from bayeswood.base.messages import BayeswoodError, as_typed, listed
+from bayeswood.cells.dates import date_readings, days_of
+from bayeswood.cells.numbers import number_readings
+from bayeswood.cells.values import (
+    MISSING_AMONG_NUMBERS,
+    MISSING_TEXTS,
+    TRUTHS,
+    Level,
+    MissingCodes,
+    as_code,
+    as_level,
+    as_python,
+    folded,
+    in_order,
+)
+from bayeswood.schema.columns import Column
+
+
+class LevelFinder:
+    """Finds a value among a column's levels.
+
+    It tries the value itself, then the number that it spells or the text folded, then the labels.
+    `exact` holds the first of those tables and `loose` the others; in both, True is 1.
+    """
+
+    def __init__(self, column: Column | Iterable[Level]) -> None:
+        if not isinstance(column, Column):
+            column = Column("", tuple(column))
+        self._fold, self._missing = column.fold, MissingCodes(column.missing, column.missing_ranges)
+        self.exact = {level: code for code, level in enumerate(column.levels or ())}
+        self._labels = column.level_labels
+
+    @cached_property
+    def loose(self) -> dict[Level, int]:
+        uses = Counter(self._labels)
+        by_label = {self.key(t): code for code, t in enumerate(self._labels) if t and uses[t] == 1}
+        return by_label | {self.key(level): code for level, code in reversed(self.exact.items())}
+
+    def key(self, level: Level) -> Level:
+        """The form in which `loose` holds a value."""
+        code = as_code(level)
+        return folded(code) if self._fold and isinstance(code, str) else code
+
+    def find(self, value: Any) -> int | None:
+        """The value's code: one past the last level if it is missing, None if it is unseen."""
+        level = as_level(value)
+        if level is None:
+            return len(self.exact)
+        code = self.exact.get(level)
+        if code is None:
+            code = self.loose.get(self.key(level))
+        if code is None and (level in self._missing or str(level).strip() in MISSING_TEXTS):
+            return len(self.exact)
+        return code
+
+
+class NumberFinder:
+    """Finds the number that a value stands for in a numeric column."""
+
+    def __init__(self, column: Column) -> None:
+        self._column, self._missing = column, MissingCodes(column.missing, column.missing_ranges)
+        self.missing_ranges = self._missing.ranges
+
+    def find(self, value: Any) -> float:
+        """The number, or NaN if the value is missing. Anything else is the user's error."""
+        plain = value if type(value) in (int, float, str) else as_python(value)
+        if plain is None:
+            return math.nan
+        try:
+            if isinstance(plain, str):
+                number = self._in_text(plain.strip())
+            elif isinstance(plain, date) and self._column.date:
+                return days_of(plain)
+            else:
+                number = float(plain)
+        except (TypeError, ValueError, OverflowError):
+            name = self._column.name
+            wanted = "dates such as 2024-01-31" if self._column.date else "numbers"
+            raise BayeswoodError(
+                f"Column {name!r} should hold {wanted}, but it has {listed([value])}. Correct that "
+                f"value or leave it empty, or fit with {as_typed('missing', f'{name}={value}')}."
+            ) from None
+        for low, high in self.missing_ranges:
+            if low <= number <= high:
+                return math.nan
+        return number
+
+    def _in_text(self, text: str) -> float:
+        if text in MISSING_AMONG_NUMBERS or text in self._missing:
+            return math.nan
+        if self._column.date:
+            usual, other = date_readings(text)
+            swap = self._column.date == "mdy"
+            if self._column.date == "ymd" and abs(usual - other) > 0:
+                raise ValueError(text)
+        else:
+            usual, other = number_readings(text)
+            swap = self._column.decimal_comma
+        for number in (other, usual) if swap else (usual, other):
+            if number == number:
+                return number
+        if self._column.date:
+            raise ValueError(text)
+        if text.lower() in TRUTHS:
+            return float(TRUTHS[text.lower()])
+        if text.lstrip("+-").lower() not in ("inf", "infinity"):
+            raise ValueError(text)
+        return float(text)
+
+
+def widened(column: Column, values: Iterable[Any], labels: Mapping[Level, str] = {}) -> Column:
+    """The nominal column, with a level for each of `values` that it would take as unseen.
+
+    Sorted levels stay sorted, as one fit on all the rows would have them; otherwise the new
+    ones come last. An ordered column stays so only if its levels are rising numbers, since nothing
+    else says where a new one belongs.
+    """
+    levels, finder = list(column.levels or ()), LevelFinder(column)
+    are_numbers = bool(levels) and not any(isinstance(level, str) for level in levels)
+    new: dict[Level, Level] = {}
+    for level in map(as_level, values):
+        if level is not None and finder.find(level) is None:
+            new.setdefault(finder.key(level), as_code(level) if are_numbers else level)
+    if not new:
+        return column
+    united = [*levels, *new.values()]
+    if is_sorted := levels == in_order(levels):
+        united = in_order(united)
+    label_of = {**labels, **dict(zip(levels, column.level_labels, strict=False))}
+    shown = tuple(label_of.get(level, "") for level in united)
+    ordered = column.ordered and is_sorted and not any(isinstance(level, str) for level in united)
+    return replace(
+        column, levels=tuple(united), level_labels=shown if any(shown) else (), ordered=ordered
+    )

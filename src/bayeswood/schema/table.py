@@ -1,0 +1,101 @@
+"""Rows in the form that learners and models work on."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask
+from bayeswood.kernels.binning import assign_bins, fill_cells
+from bayeswood.schema.columns import Column, Schema
+
+
+class Table:
+    """Weighted rows under a schema. It is never changed, so threads and caches can share it.
+
+    `arrays` holds int32 codes for each nominal column and float64 numbers for each numeric one,
+    binned or not. A missing value is the code `column.size`, or NaN.
+    """
+
+    def __init__(
+        self, schema: Schema, arrays: Mapping[str, npt.NDArray[Any]], weights: Floats
+    ) -> None:
+        self.schema = schema
+        self.arrays = {column.name: arrays[column.name] for column in schema.columns}
+        self.weights = weights
+        self._bins: dict[str, Ints] = {}
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def numbers(self, name: str) -> Floats:
+        """The values of a numeric column."""
+        return self.arrays[name]
+
+    def real_numbers(self, name: str) -> Floats:
+        """The values of a numeric column, with NaN in place of its special codes."""
+        values, special = self.arrays[name], self.schema[name].special
+        return np.where(np.isin(values, special), np.nan, values) if special else values
+
+    def codes(self, name: str) -> Ints:
+        """The codes of a nominal or binned column."""
+        column = self.schema[name]
+        if not column.is_numeric:
+            return self.arrays[name]
+        if name not in self._bins:
+            self._bins[name] = bins_of(self.arrays[name], column)
+        return self._bins[name]
+
+    @property
+    def labels(self) -> Ints:
+        """The code of each row's class."""
+        return self.codes(self.schema.class_column.name)
+
+    def under(self, schema: Schema) -> "Table":
+        """The same rows under a schema derived from this one: fewer columns, or other cuts."""
+        return self if schema is self.schema else Table(schema, self.arrays, self.weights)
+
+    def take(self, rows: Indices | Mask | slice) -> "Table":
+        """Some of the rows."""
+        arrays = {name: np.ascontiguousarray(array[rows]) for name, array in self.arrays.items()}
+        return Table(self.schema, arrays, np.ascontiguousarray(self.weights[rows]))
+
+    def cells(self, rows: slice = slice(None)) -> Floats:
+        """What a model scores, shape (attributes, rows): codes where coded, otherwise numbers."""
+        chosen = range(len(self))[rows]
+        assert chosen.step == 1
+        cells = np.empty((len(self.schema.attributes), len(chosen)))
+        if cells.size:
+            columns = [
+                (self.arrays[c.name], c.edges if c.is_numeric and c.is_coded else None)
+                for c in self.schema.attributes
+            ]
+            fill_cells(columns, chosen.start, cells)
+            for place, column in enumerate(self.schema.attributes):
+                if column.special:
+                    _set_special(self.arrays[column.name][rows], column, cells[place])
+        return cells
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """A copy of the rows of all the tables, which have one schema."""
+    arrays = {name: np.concatenate([t.arrays[name] for t in tables]) for name in tables[0].arrays}
+    return Table(tables[0].schema, arrays, np.concatenate([table.weights for table in tables]))
+
+
+def bins_of(values: Floats, column: Column) -> Ints:
+    """The code of each number in a binned column."""
+    assert column.is_coded
+    bins = np.empty(len(values), np.int32)
+    assign_bins(values, column.edges, bins)
+    _set_special(values, column, bins)
+    return bins
+
+
+def _set_special(values: Floats, column: Column, codes: Ints | Floats) -> None:
+    """Correct `codes`, which the cuts alone gave, for the column's special codes."""
+    if column.special_codes:
+        codes[np.isnan(values)] = column.size
+        for number, code in column.special_codes.items():
+            codes[values == number] = code
