@@ -13,16 +13,21 @@ Pairs: TypeAlias = tuple[tuple[str, str], ...]
 class Stored(Saved, frozen=True, eq=False):
     """A network. If PC learnt it, `undirected` holds the arcs whose direction it left open.
 
-    `conflicts` are those among them on which its tests disagreed.
+    `conflicts` are those among them on which its tests disagreed. If it is the average of a
+    bootstrap, `strengths` has (parent, child, share of the repeats that joined the two) for arcs.
     """
 
     network: Discrete | Gaussian
     undirected: Pairs | None = None
     conflicts: Pairs = ()
+    strengths: tuple[tuple[str, str, float], ...] = ()
 
     def __post_init__(self) -> None:
         if not {*self.conflicts} <= {*(self.undirected or ())} <= {*self.arcs}:
             raise ValueError("an undirected edge is not among the arcs")
+        arcs = {*self.arcs}
+        if not all((a, b) in arcs and 0 <= share <= 1 for a, b, share in self.strengths):
+            raise ValueError("a strength is not a share from 0 to 1 for one of the arcs")
 
     @property
     def arcs(self) -> list[tuple[str, str]]:
