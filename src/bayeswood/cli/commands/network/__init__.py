@@ -1,0 +1,17 @@
+"""`bayeswood network`."""
+
+import click
+
+from bayeswood.cli.commands.network.contents import sample, show
+from bayeswood.cli.commands.network.learning import fit, learn
+from bayeswood.cli.commands.network.questions import query
+
+
+@click.group(commands=[learn, fit, query, sample, show])
+def network() -> None:
+    """Learn a Bayesian network, and ask it questions.
+
+    \b
+    Example:
+      bayeswood network learn examples/clinic.csv -o clinic.json
+    """

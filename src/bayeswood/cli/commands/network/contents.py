@@ -1,0 +1,100 @@
+"""`bayeswood network sample` and `show`."""
+
+from typing import Any
+
+import click
+
+from bayeswood.api import network_fit as networks
+from bayeswood.api.job import SHARED_OPTIONS
+from bayeswood.api.network import Network
+from bayeswood.base.display import as_text
+from bayeswood.base.shared_options import CellLimit
+from bayeswood.base.work import Seed
+from bayeswood.cli import flags
+from bayeswood.cli.commands.network.saving import output_flag
+from bayeswood.formats.writers import write_table
+from bayeswood.networks import text as network_text
+from bayeswood.stats.scores import Score
+
+
+@click.command()
+@click.argument("file", metavar="NETWORK")
+@click.option(
+    "--rows", "-n", default=1000, type=click.IntRange(0), show_default=True, help="Rows to draw."
+)
+@click.option("--output", "-o", metavar="FILE", help="Write here instead of to standard output.")
+@flags.flags_for(Seed, CellLimit)
+@flags.as_json
+def sample(file: str, rows: int, output: str | None, as_json: bool, **options: Any) -> None:
+    """Draw rows from a NETWORK, as CSV.
+
+    \b
+    Example:
+      bayeswood network sample examples/clinic.bif --rows 500 -o visits.csv
+    """
+    if as_json and output is not None:
+        raise click.UsageError("--json prints to standard output, so leave out --output.")
+    seed = flags.given({"seed": options.pop("seed")})
+    table = networks.read(file, **flags.given(options)).sample(rows, **seed)
+    if as_json:
+        flags.print_result(table.to_pylist(), as_json)
+    else:
+        write_table(table, output)
+
+
+@click.command()
+@click.argument("file", metavar="NETWORK")
+@click.argument("nodes", nargs=-1)
+@click.option("--tables", is_flag=True, help="Print every node's table.")
+@click.option("--data", metavar="DATA", help="Also print the graph's score on this table.")
+@output_flag
+@flags.flags_for(CellLimit, Score)
+@flags.strict
+@flags.as_json
+@flags.flags_for(*SHARED_OPTIONS)
+def show(
+    file: str,
+    nodes: tuple[str, ...],
+    tables: bool,
+    data: str | None,
+    output: str | None,
+    max_cells: str | None,
+    strict: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Print a NETWORK, or the tables of some NODES. With --output, convert it.
+
+    \b
+    Example:
+      bayeswood network show examples/clinic.bif -o clinic.dot
+    """
+    for_data = flags.given(options | {"strict": strict or None})
+    if for_data and data is None:
+        flag = next(iter(for_data)).replace("_", "-")
+        raise click.UsageError(f"--{flag} is for scoring the graph on a table. Add --data DATA.")
+    net = networks.read(file, **flags.given({"max_cells": max_cells}))
+    asked = net.nodes if tables else nodes
+    grids = {name: network_text.table_grid(net._network, net._place(name)) for name in asked}
+    result, blocks = net.to_dict(), [*([] if nodes else net._blocks()), *grids.values()]
+    if grids and as_json:
+        result["tables"] = {name: _table_lines(net, name) for name in grids}
+    if data is not None:
+        score = for_data.get("score", Score.score)
+        result["score"] = {score: net.score(data, **for_data)}
+        blocks.append(f"{score} on {data}: {result['score'][score]:,.2f}")
+    if output is not None:
+        net.save(output)
+        blocks.append(f"Saved to {output}.")
+    flags.print_result(result if as_json else as_text(blocks), as_json)
+
+
+def _table_lines(net: Network, node: str) -> Any:
+    """A node's table for JSON, likewise."""
+    table, parents = net.table(node), net.parents(node)
+    if not net.states[node]:
+        return table
+    return [
+        {"given": dict(zip(parents, key, strict=True)), "probabilities": line}
+        for key, line in (table if parents else {(): table}).items()
+    ]
