@@ -40,7 +40,8 @@ def scores_of(model, row):
     if not score_names(model):
         return []
     card = model._predictor
-    totals = line_kernel(card.schema, card.lines).totals(model._coder.cells(row, False))[0]
+    times = line_kernel(card.schema, card.lines).times(model._coder.cells(row, False))[:, 0]
+    totals = times @ np.array([line.points for line in card.lines])
     return totals.tolist() if card.scale.good is None else [totals[card.scale.good]]
 
 
