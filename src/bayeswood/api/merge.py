@@ -12,6 +12,7 @@ from bayeswood.cells.values import in_order
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.merge import differences, pooled, remade
+from bayeswood.models.profile import pooled_profile
 from bayeswood.schema.columns import Schema
 
 _SMOOTHING_OPTIONS = ("alpha", "smoothing_k", "prior")
@@ -30,9 +31,17 @@ def merged(parts: Sequence[Fitted]) -> Fitted:
     means = [part.mean_survey_weight or 1.0 for part in parts]
     n_rows = sum(part.n_rows for part in parts)
     mean = sum(own * part.n_rows for own, part in zip(means, parts, strict=True)) / max(n_rows, 1)
-    predictor = pooled(list(map(_counted, parts)), [own / mean for own in means])
+    scales = [own / mean for own in means]
+    predictor = pooled(list(map(_counted, parts)), scales)
+    profiles = [(p.profile, p.predictor.schema, s) for p, s in zip(parts, scales, strict=True)]
     surveyed = parts[0].mean_survey_weight and mean
-    return replace(parts[0], predictor=predictor, n_rows=n_rows, mean_survey_weight=surveyed)
+    return replace(
+        parts[0],
+        predictor=predictor,
+        n_rows=n_rows,
+        mean_survey_weight=surveyed,
+        profile=pooled_profile(profiles, predictor.schema),
+    )
 
 
 def fit_like(like: Fitted, data: Any, options: Mapping[str, Any]) -> Fitted:
@@ -46,10 +55,13 @@ def fit_like(like: Fitted, data: Any, options: Mapping[str, Any]) -> Fitted:
         nominal = {c.name: c for c in source.schema.columns if not c.is_numeric}
         schema = model.schema.replacing(nominal)
         tallies = source.total(model.tally(schema))
+        predictor = remade(model, schema, tallies)
+        profile = source.profile(predictor, like.profile)
     _note_new_levels(model.schema, schema)
     return replace(
         like,
-        predictor=remade(model, schema, tallies),
+        predictor=predictor,
+        profile=profile,
         roles=source.roles,
         n_rows=source.n_rows,
         mean_survey_weight=source.mean_survey_weight,

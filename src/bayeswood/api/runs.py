@@ -43,9 +43,10 @@ class Run:
                 taught = Source.of(source.rows().under(source.schema.select(())), source.seed)
         with using_threads(self.job.run.threads):
             predictor = learner_of(self.method).learn(taught, self.options)
+            profile = source.profile(predictor)
         how = (self.method, as_dict(self.options), source.seed, source.roles, source.n_rows)
         offered = tuple(source.schema.places)
-        return Fitted(*how, offered, predictor, sample_size, source.mean_survey_weight)
+        return Fitted(*how, offered, predictor, sample_size, source.mean_survey_weight, profile)
 
     def sample_size(self) -> int | None:
         """The rows in memory, if they are only a sample. The user is told what that means."""

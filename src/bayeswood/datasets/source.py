@@ -17,6 +17,8 @@ from bayeswood.cells import arrow
 from bayeswood.cells.values import MissingCodes, as_level
 from bayeswood.datasets.dataset import SAMPLE_SHARE, Dataset
 from bayeswood.formats.reader import CELL_BYTES
+from bayeswood.models.predictor import Predictor
+from bayeswood.models.profile import Profile, profile_of, profiled_rows
 from bayeswood.schema.coder import check_finite, weights_of
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.detection import (
@@ -27,7 +29,7 @@ from bayeswood.schema.detection import (
     schema_of,
 )
 from bayeswood.schema.roles import Roles, roles_of
-from bayeswood.schema.table import Table
+from bayeswood.schema.table import Table, stacked
 from bayeswood.stats.counts import Counts, count_all
 
 
@@ -36,6 +38,7 @@ class Addable(Protocol):
 
 
 A = TypeVar("A", bound=Addable)
+_DRAWS_AT_ONCE = 16_000  # they stay in the processor's cache
 
 
 def draws(seed: int, stream: int, keys: Indices) -> Floats:
@@ -135,6 +138,20 @@ class Source:
     def rows(self) -> Table:
         """All rows if they fit in memory; otherwise a seeded sample of the whole input."""
         return self.held.table
+
+    def sample(self, size: int) -> Table:
+        """About `size` rows, or all if they are no more. They are the same wherever rows live."""
+        pick = partial(_drawn_below, self.seed, size / self.n_rows)
+        found = pick(self.held)
+        if self.is_sampled and len(found[0][0]) == len(self.rows()):  # more may lie outside
+            return stacked(self.total_of_cases(pick)[0])
+        return found[0][0]
+
+    def profile(self, predictor: Predictor, like: Profile | None = None) -> Profile:
+        """What a model keeps of these rows."""
+        is_survey = self.roles.survey_weight is not None
+        rows = self.sample(profiled_rows(len(self.schema.columns)))
+        return profile_of(predictor, rows, self.n_rows, is_survey, like)
 
     def total(self, measure: Callable[[Table], list[A]], width: int = 1) -> list[A]:
         """What `measure` gives for every row: its results for the batches, added item by item.
@@ -285,6 +302,14 @@ def _draw(
         cases if share >= 1 else cases.take(np.flatnonzero(draws(seed, 0, cases.numbers) < share))
     )
     return _Drawn(taken, len(cases.table), unlabelled, _class_weights(cases.table))
+
+
+def _drawn_below(seed: int, share: float, cases: Cases) -> list[list[Table]]:
+    if share >= 1:
+        return [[cases.table]]
+    starts = range(0, len(cases.numbers), _DRAWS_AT_ONCE)
+    taken = [draws(seed, 0, cases.numbers[at : at + _DRAWS_AT_ONCE]) < share for at in starts]
+    return [[cases.table.take(np.flatnonzero(np.concatenate(taken)))]]
 
 
 def _lowest(parts: list[Cases], seed: int, most: int) -> Cases:

@@ -9,6 +9,7 @@ from bayeswood.base.messages import counted, warn
 from bayeswood.base.options import Names, Positive
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.lazy_rules import LazyRules
+from bayeswood.models.profile import Profile
 from bayeswood.models.tree import Tree
 from bayeswood.models.versioned import Format
 from bayeswood.schema.columns import Saved
@@ -33,6 +34,11 @@ class Fitted(Saved, frozen=True, eq=False):
     predictor: AnyPredictor
     sample_size: int | None = None
     mean_survey_weight: Positive | None = None
+    profile: Profile | None = None
+
+    def __post_init__(self) -> None:
+        if self.profile is not None:
+            self.profile.check(self.predictor.schema)
 
     @property
     def plain_options(self) -> dict[str, Any]:

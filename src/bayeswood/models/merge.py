@@ -51,7 +51,7 @@ def pooled(models: Sequence[FactorModel], scales: Sequence[float]) -> FactorMode
     schema = reduce(_united, (model.schema for model in models))
     by_key: dict[object, list[Tally]] = {}
     for model, scale in zip(models, scales, strict=True):
-        places = {c.name: _places(c, schema[c.name]) for c in model.schema.columns if c.is_coded}
+        places = {c.name: places_in(c, schema[c.name]) for c in model.schema.columns if c.is_coded}
         for tally in model.tallies:
             key = tally.scope if isinstance(tally, Counts) else tally.grouping
             by_key.setdefault(key, []).append(_moved(tally, schema, places, scale))
@@ -87,7 +87,7 @@ def _united(schema: Schema, other: Schema) -> Schema:
     )
 
 
-def _places(column: Column, wider: Column) -> Indices:
+def places_in(column: Column, wider: Column) -> Indices:
     """Where each code of `column`, the one for missing included, is in `wider`."""
     if column.levels is None:
         return np.arange(column.size + 1)
