@@ -1,6 +1,14 @@
-"""One HTML page about a model, an evaluation or a comparison.
+"""One HTML page about a model, an evaluation or a comparison, and each of its drawings.
 
-The modules work out what to draw, as plain data; `templates/` has all the markup and wording.
+The views work out what to show, as plain data. `drawings/` draws it, and `templates/` has the
+markup and the rest of the wording.
 """
 
+import re
+
 LANGUAGES = ("en", "es")
+
+
+def file_stem(name: str) -> str:
+    """The name of a figure, which may hold a column's, as that of a file on any system."""
+    return re.sub(r"[^\w-]+", "_", name)[:60]

@@ -14,7 +14,7 @@ from bayeswood.report.language import Language
 # In pixels. style.css has the same margins and sizes.
 _SHEET_WIDTH, _SHEET_HEIGHT = 687, 1016
 _FONT, _LINE, _PADDING = 14, 18, 7
-_WIDEST_FONT, _BOLD = 1.12, 1.15  # against `width_of`, and against plain text
+_WIDEST_FONT, _BOLD = 1.19, 1.15  # against `width_of`, and against plain text
 _WIDEST_LABEL, _WIDEST_SUBJECT, _WIDEST_HEADS, _TALLEST_HEAD = 110, 260, 420, 140
 _ZOOMS = [percent / 100 for percent in range(90, 29, -2)]
 # The places in a phrase that take a number, and never a name or a label.

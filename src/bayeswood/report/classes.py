@@ -11,9 +11,10 @@ from bayeswood.models.card import ScaleOptions
 POINTS_TO_DOUBLE = ScaleOptions().points_to_double
 POINTS_PER_NAT = POINTS_TO_DOUBLE / math.log(2)
 
+# Dark and light take turns, so that neighbours differ in grey too.
 _COLOURS = (
-    *("#2f6fb0", "#dd7526", "#2a9479", "#a455a8", "#b99a1c"),
-    *("#c8445a", "#4fb0d6", "#7d5a3c", "#7c9c33", "#4b4a8f"),
+    *("#1f5596", "#ee9433", "#23876d", "#cf94d3", "#6d4526"),
+    *("#6cc0e2", "#b5304a", "#cdb433", "#45407f", "#93b64a"),
 )
 _GREY, NEUTRAL = "#9aa3ad", "#53687e"
 

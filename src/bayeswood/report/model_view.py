@@ -29,6 +29,7 @@ class ModelView:
 
     def __init__(self, fitted: Fitted, rows: Table | None, language: Language) -> None:
         self.fitted, self._rows, self._missing = fitted, rows, language.say("(missing)")
+        self.language = language
         self.predictor = model = fitted.predictor
         self.schema = model.schema
         self.dropped = [name for name in fitted.offered if name not in self.schema]

@@ -2,16 +2,19 @@
 
 from functools import cache
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
 
 from bayeswood.evaluation.plan import Plan
 from bayeswood.evaluation.results import Result, Results
 from bayeswood.models.file import Fitted
-from bayeswood.report import graph_view, labels, plots
+from bayeswood.report import file_stem, labels, plots
 from bayeswood.report.checks import checks_of
 from bayeswood.report.classes import POINTS_PER_NAT, POINTS_TO_DOUBLE
 from bayeswood.report.language import Language
+from bayeswood.report.model_figures import model_drawings
+from bayeswood.report.result_figures import comparison_drawings, result_drawings
 from bayeswood.report.model_view import MOST_EFFECTS, ModelView
 from bayeswood.report.recipe import Recipe, typed
 from bayeswood.report.result_view import ComparisonView, ResultView
@@ -59,6 +62,11 @@ def _plan_of(results: Result | Results[Any]) -> Plan:
     return (results[results.best] if isinstance(results, Results) else results)._plan
 
 
+def _svg_address(svg: str) -> str:
+    """The drawing as an address that holds it, so that a link to it needs no script or server."""
+    return "data:image/svg+xml," + quote(svg, safe=" =/,:;()'")
+
+
 @cache
 def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
     language = Language(lang)
@@ -77,6 +85,8 @@ def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
         clipped=labels.clipped,
         width_of=labels.width_of,
         typed=typed,
+        file_stem=file_stem,
+        svg_address=_svg_address,
     )
     environment.globals.update(
         _=language.say,
@@ -84,7 +94,9 @@ def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
         lang=lang,
         profile=plots.profile,
         zip=zip,
-        BOX_HEIGHT=graph_view.BOX_HEIGHT,
+        model_figures=lambda view: dict(model_drawings(view)),
+        result_figures=lambda view: dict(result_drawings(view, language)),
+        comparison_figures=lambda view: dict(comparison_drawings(view, language)),
         MOST_EFFECTS=MOST_EFFECTS,
         POINTS_PER_NAT=POINTS_PER_NAT,
         POINTS_TO_DOUBLE=POINTS_TO_DOUBLE,

@@ -44,6 +44,15 @@ def curves(series: Sequence[Series]) -> tuple[list[Line], list[Line]]:
     return roc, precision_recall
 
 
+def mean_line(lines: Sequence[Line], label: str, colour: str) -> Line:
+    """The mean height of curves at each place across, whose area is the mean of their areas."""
+    xs = np.linspace(0, 1, 4 * _RESOLUTION + 1)
+    ys = np.mean([np.interp(xs, *np.array(line.points).T) for line in lines], axis=0)
+    start = (0.0, float(np.mean([line.points[0][1] for line in lines])))
+    area = sum(line.figure or 0 for line in lines) / len(lines)
+    return Line(label, colour, [start, *_thinned(xs, ys)], area)
+
+
 def calibration(series: Sequence[Series]) -> list[Line]:
     """With two classes, of the series' own; otherwise, of each row's predicted class."""
     lines = []

@@ -34,7 +34,7 @@ class ResultView:
         classes = self.classes
         return [
             plots.Series(self.result, code, classes.labels[code], classes.colours[code])
-            for code in classes.drawn
+            for code in (classes.ranked if classes.followed is None else [classes.followed])
         ]
 
     @cached_property
@@ -50,7 +50,7 @@ class ResultView:
 
 
 class ComparisonView:
-    """The methods, the most accurate first. They share curves if there are two classes."""
+    """The methods, the most accurate first. With many classes, a method's curve is their mean."""
 
     def __init__(self, results: Results[Any]) -> None:
         self.results = results
@@ -66,5 +66,12 @@ class ComparisonView:
 
         followed = self.best.classes.followed
         series = [plots.Series(results[k], followed or 0, k, self.colours[k]) for k in ranked]
-        self.curves = ([], []) if followed is None else plots.curves(series)
         self.calibration = plots.calibration(series)
+        self.curves = plots.curves(series) if followed is not None else (self._means(0), self._means(1))
+
+    def _means(self, kind: int) -> list[plots.Line]:
+        return [
+            plots.mean_line(view.curves[kind], label, self.colours[label])
+            for label, view in self.views.items()
+            if view.curves[kind]
+        ]

@@ -16,6 +16,10 @@ for (const box of document.querySelectorAll("[data-node]")) {
     (line ?? document.querySelector(".outline")).scrollIntoView();
   };
 }
+// A drawing that is wider than the screen opens at its root, not at an empty corner.
+for (const frame of document.querySelectorAll("[data-focus]")) {
+  frame.scrollLeft = frame.dataset.focus * frame.scrollWidth - frame.clientWidth / 2;
+}
 // Inside a notebook's frame, a plain link would load the notebook itself.
 for (const link of document.querySelectorAll("nav a")) {
   link.onclick = (event) => {

@@ -1,0 +1,131 @@
+"""Figures, as users ask for them."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from bayeswood.base.files import PathLike, writing
+from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.report import file_stem
+
+if TYPE_CHECKING:  # imported when used, to keep start-up short
+    from bayeswood.report.drawings.canvas import Canvas, Drawings
+    from bayeswood.report.language import Language
+
+FORMATS = ("svg", "png", "pdf")
+_DOTS_PER_INCH, _PIXELS_PER_INCH, _POINTS_PER_INCH = 300, 96, 72
+_MOST_DOTS = 60_000_000  # a larger PNG gets fewer dots to the inch
+
+
+class Figure:
+    """One drawing. Get one from `figure`; a notebook shows it.
+
+    `name` is what it was asked for by, and `svg` is its text, which needs no other file.
+    """
+
+    def __init__(self, name: str, canvas: "Canvas") -> None:
+        self.name, self.svg = name, canvas.svg
+        self._area = canvas.width * canvas.height
+
+    def save(self, path: PathLike) -> None:
+        """Write `.svg`, `.png` or `.pdf`, as the name ends. The last two need the extra `figures`."""
+        content = self._as(format_of(path))
+        with writing(path) as file:
+            file.write(content)
+
+    def _as(self, kind: str) -> bytes:
+        if kind == "svg":
+            return self.svg.encode()
+        if kind == "pdf":
+            return converter().svg_to_pdf(self.svg)
+        dots = min(_DOTS_PER_INCH, _PIXELS_PER_INCH * (_MOST_DOTS / self._area) ** 0.5)
+        if dots < _PIXELS_PER_INCH:
+            raise BayeswoodError(f"{self.name} is too large for a PNG. Save it as .svg or .pdf.")
+        return converter().svg_to_png(self.svg, _POINTS_PER_INCH / _PIXELS_PER_INCH, dots)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def __repr__(self) -> str:
+        return f"<bayeswood.Figure {self.name!r}>"
+
+
+class Drawn:
+    """Gives a class that can list its `_drawings` the public methods."""
+
+    def _drawings(self, language: "Language") -> "Drawings":
+        raise NotImplementedError
+
+    @property
+    def figure_names(self) -> list[str]:
+        """The names that `figure` takes."""
+        return [name for name, _ in self._named("en")]
+
+    def figure(self, name: str, *, lang: str = "en") -> Figure:
+        """One drawing, in English or with `lang="es"` in Spanish."""
+        for own, draw in self._named(lang):
+            if own == name:
+                return Figure(own, draw())
+        raise unknown("figure", name, self.figure_names)
+
+    def save_figures(self, folder: PathLike, format: str = "svg", *, lang: str = "en") -> list[Path]:
+        """Write every figure into a folder, as `svg`, `png` or `pdf`, and give the files' paths."""
+        check_format(format)
+        paths, drawings = [], list(self._named(lang))
+        try:
+            (folder := Path(folder).expanduser()).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise BayeswoodError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+        for (name, draw), stem in zip(drawings, _stems(n for n, _ in drawings), strict=True):
+            paths.append(folder / f"{stem}.{format}")
+            Figure(name, draw()).save(paths[-1])
+        return paths
+
+    def _named(self, lang: str) -> "Drawings":
+        from bayeswood.report.language import Language
+
+        return self._drawings(Language(lang))
+
+
+def _stems(names: Iterable[str]) -> Iterator[str]:
+    """Names of files, which differ even where letter case does not count."""
+    taken: set[str] = set()
+    for name in names:
+        stem, copies = file_stem(name), 1
+        while stem.casefold() in taken:
+            copies += 1
+            stem = f"{file_stem(name)}-{copies}"
+        taken.add(stem.casefold())
+        yield stem
+
+
+def format_of(path: PathLike) -> str:
+    """The format that a figure of this name is written in, if it can be written here."""
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in FORMATS:
+        raise BayeswoodError(
+            f"Cannot tell the format of {path}. End its name with .svg, .png or .pdf."
+        )
+    check_format(kind)
+    return kind
+
+
+def check_format(kind: str) -> None:
+    """Refuse a format that is unknown, or whose converter is not installed."""
+    if kind not in FORMATS:
+        raise unknown("format of figures", kind, FORMATS)
+    if kind != "svg":
+        converter()
+
+
+def converter() -> ModuleType:
+    """vl-convert, which carries its own renderer and font."""
+    try:
+        import vl_convert
+    except ImportError:
+        raise BayeswoodError(
+            'To write PNG or PDF, run in the source folder: pip install ".[figures]". '
+            "SVG needs nothing more."
+        ) from None
+    return vl_convert

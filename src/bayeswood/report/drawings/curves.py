@@ -1,0 +1,96 @@
+"""ROC, precision-recall and calibration plots, or any other lines in the unit square."""
+
+from collections.abc import Sequence
+
+from bayeswood.report.drawings.axes import HALVES, PERCENTS, Axes
+from bayeswood.report.drawings.canvas import Canvas, Pen, tiled
+from bayeswood.report.language import Language
+from bayeswood.report.plots import Line
+
+_SIDE, _SMALL_SIDE = 240, 108
+_FAINT = "#b4bcc5"
+
+
+def square(
+    title: str,
+    x_label: str,
+    y_label: str,
+    lines: Sequence[Line],
+    legend: Sequence[str],
+    *,
+    diagonal: bool = True,
+    behind: Sequence[Line] = (),
+) -> Canvas:
+    """`legend` has the words for each line. Lines `behind` are faint, and have none."""
+    canvas = Canvas(title)
+    axes = Axes(canvas, _SIDE, _SIDE)
+    axes.frame(PERCENTS, PERCENTS, x_label, y_label)
+    for line in behind:
+        canvas.line([axes.at(*point) for point in line.points], _FAINT)
+    canvas.legend(zip(_draw(axes, lines, diagonal), legend, strict=True))
+    canvas.heading(title)
+    return canvas
+
+
+def _draw(axes: Axes, lines: Sequence[Line], diagonal: bool) -> list[Pen]:
+    if diagonal:
+        axes.guide((0, 0), (1, 1))
+    pens = [Pen(line.colour, number) for number, line in enumerate(lines)]
+    for line, pen in reversed(list(zip(lines, pens, strict=True))):
+        axes.plot(line.points, pen, line.sizes)
+    return pens
+
+
+def roc(lines: Sequence[Line], about: str, words: Language, behind: Sequence[Line] = ()) -> Canvas:
+    """`about` says which class the lines follow, if the legend does not."""
+    title = ": ".join(filter(None, [words.say("ROC curve"), about]))
+    labels = words.say("False alarms among the other cases"), words.say("Cases found")
+    legend = _legend(lines, words.say("area"), words)
+    return _explained(square(title, *labels, lines, legend, behind=behind), behind, words)
+
+
+def precision_recall(
+    lines: Sequence[Line], about: str, words: Language, behind: Sequence[Line] = ()
+) -> Canvas:
+    title = ": ".join(filter(None, [words.say("Precision and recall"), about]))
+    labels = words.say("Cases found"), words.say("Answers that are right")
+    legend = _legend(lines, words.say("area"), words)
+    canvas = square(title, *labels, lines, legend, diagonal=False, behind=behind)
+    return _explained(canvas, behind, words)
+
+
+def calibration(lines: Sequence[Line], about: str, words: Language) -> Canvas:
+    """Without a class that it is `about`, it is of each row's answer."""
+    title = ": ".join(filter(None, [words.say("Calibration"), about]))
+    given = words.say("Probability given") if about else words.say("Probability of the answer")
+    legend = _legend(lines, words.say("error"), words)
+    return square(title, given, words.say("How often it was true"), lines, legend)
+
+
+def roc_panels(by_class: Sequence[tuple[str, Sequence[Line]]], words: Language) -> Canvas:
+    """A small plot for each (class, its lines). Every class has the same methods, in one order."""
+    panels = []
+    for label, lines in by_class:
+        axes = Axes(Canvas(label), _SMALL_SIDE, _SMALL_SIDE)
+        axes.frame(HALVES, HALVES)
+        pens = _draw(axes, lines, True)
+        areas = " · ".join(words.number(line.figure) for line in lines)
+        axes.canvas.note(f"{words.say('area')} {areas}", _SMALL_SIDE + 45)
+        axes.canvas.text(label, axes.canvas.left, -17, bold=True, width=_SMALL_SIDE + 45)
+        panels.append(axes.canvas)
+    canvas = tiled(words.say("ROC curve of each class against the rest"), panels)
+    canvas.legend(zip(pens, (line.label for line in lines), strict=True))
+    canvas.note(words.say("Across: false alarms among the other cases. Up: cases found."))
+    canvas.heading(canvas.title)
+    return canvas
+
+
+def _legend(lines: Sequence[Line], figure: str, words: Language) -> list[str]:
+    named = ((line.label, f"{figure} {words.number(line.figure)}") for line in lines)
+    return [": ".join(filter(None, parts)) for parts in named]
+
+
+def _explained(canvas: Canvas, behind: Sequence[Line], words: Language) -> Canvas:
+    if behind:
+        canvas.note(words.say("Each faint line is one of {n} classes.", n=len(behind)))
+    return canvas
