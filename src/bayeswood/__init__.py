@@ -14,6 +14,7 @@ from bayeswood.base.version import VERSION
 _MODULES = {
     "description": ("Description", "describe"),
     "evaluation": ("Comparison", "Evaluation", "compare", "evaluate"),
+    "figures": ("Figure",),
     "fit": ("fit", "load", "merge"),
     "job": ("read",),
     "model": ("Model",),
@@ -22,6 +23,7 @@ _MODULES = {
 if TYPE_CHECKING:
     from bayeswood.api.description import Description, describe
     from bayeswood.api.evaluation import Comparison, Evaluation, compare, evaluate
+    from bayeswood.api.figures import Figure
     from bayeswood.api.fit import fit, load, merge
     from bayeswood.api.job import read
     from bayeswood.api.model import Model
@@ -45,6 +47,7 @@ __all__ = [
     "Comparison",
     "Description",
     "Evaluation",
+    "Figure",
     "Model",
     "compare",
     "describe",

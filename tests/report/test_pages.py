@@ -39,8 +39,10 @@ def card_phrases():
 
 
 def test_spanish_has_every_text_and_no_other():
-    source = "".join(p.read_text("utf-8") for p in [*SOURCE.glob("*/*.html"), *SOURCE.glob("*.py")])
-    texts = set(re.findall(r'\b(?:_|say)\((["\'])(.*?)\1[,)]', source))
+    source = "".join(
+        p.read_text("utf-8") for p in [*SOURCE.glob("*/*.html"), *SOURCE.rglob("*.py")]
+    )
+    texts = set(re.findall(r'\b(?:_|say)\(\s*(["\'])(.*?)\1\s*[,)]', source))
     texts = {text for _, text in texts} | {
         noun for pair in re.findall(r'count\([^"]*, "(\w+)", "(\w+)"\)', source) for noun in pair
     }

@@ -7,6 +7,7 @@ import pytest
 from support import EXAMPLES
 
 import bayeswood as bw
+from bayeswood.report.drawings.layers import layout
 from bayeswood.report.language import Language
 from bayeswood.report.model_view import ModelView
 from bayeswood.report.result_view import ResultView
@@ -74,10 +75,15 @@ def test_a_heat_map_has_each_cell_under_its_labels():
 def test_a_graph_has_every_arc_and_no_boxes_overlap(method):
     model = bw.fit(EXAMPLES / "wine.csv", "class", method)
     graph = view_of(model).graph
-    assert sorted(node.label for node in graph.nodes) == sorted(model.attributes)
-    assert len(graph.arcs) == sum(len(t.attributes[1:]) for t in model._predictor.members[0])
-    for a, b in combinations(graph.nodes, 2):
-        assert abs(a.x - b.x) >= graph.box_width or abs(a.y - b.y) >= 28
+    assert sorted(graph.parents) == sorted(model.attributes)
+    n_arcs = sum(map(len, graph.parents.values()))
+    assert n_arcs == sum(len(t.attributes[1:]) for t in model._predictor.members[0])
+    layer, x, routes = layout(graph.parents, dict.fromkeys(graph.parents, 100))
+    for a, b in combinations(graph.parents, 2):
+        assert layer[a] != layer[b] or abs(x[a] - x[b]) >= 100
+    for (parent, child), route in routes.items():
+        for depth, at in zip(range(layer[parent] + 1, layer[child]), route, strict=True):
+            assert all(abs(x[node] - at) > 50 for node in layer if layer[node] == depth)
 
 
 def test_a_cut_down_tree_loses_no_rows():

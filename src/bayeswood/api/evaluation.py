@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from bayeswood.api.figures import Drawn
 from bayeswood.api.job import SHARED_OPTIONS, job_of
 from bayeswood.api.model import Model
-from bayeswood.api.reports import Report, Reported, runs_report
+from bayeswood.api.reports import Report, Reported, result_figures, runs_report
 from bayeswood.api.runs import Run, file_name
 from bayeswood.base.display import Block, Shown
 from bayeswood.base.messages import BayeswoodError, quiet, unknown
@@ -23,6 +24,7 @@ from bayeswood.evaluation.results import Result, Results
 from bayeswood.evaluation.text import comparison_blocks, evaluation_blocks
 from bayeswood.methods import COMPARED, DEFAULT, learner_of
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
+from bayeswood.report import Drawings
 
 _MOST_ROWS_FOR_FOLDS = 200_000  # beyond, one split is as sure, at a tenth of the work
 Entries = Mapping[str, tuple[str, Mapping[str, Any]]]
@@ -30,7 +32,7 @@ Entries = Mapping[str, tuple[str, Mapping[str, Any]]]
 EVALUATION_OPTIONS = (ProtocolOptions, DecisionOptions)
 
 
-class Evaluation(Reported, Shown, Result):
+class Evaluation(Reported, Drawn, Shown, Result):
     """A method's results on held-out rows. Every figure honours the rows' weights.
 
     `probabilities`, `folds` and `rows` have one entry for each prediction, in input order, repeat
@@ -51,15 +53,22 @@ class Evaluation(Reported, Shown, Result):
     def _blocks(self) -> list[Block]:
         return evaluation_blocks(self)
 
+    def _drawings(self, lang: str) -> Drawings:
+        yield from result_figures(self, lang)
+        yield from self.model._drawings(lang)
+
     def _report(self, lang: str) -> Report:
         return runs_report("evaluate", {self.method: self._run}, self.model._fitted, self, lang)
 
 
-class Comparison(Reported, Shown, Results[Evaluation]):
+class Comparison(Reported, Drawn, Shown, Results[Evaluation]):
     """The evaluation of each method on the same folds, by its label."""
 
     def _blocks(self) -> list[Block]:
         return comparison_blocks(self)
+
+    def _drawings(self, lang: str) -> Drawings:
+        return result_figures(self, lang)
 
     def _report(self, lang: str) -> Report:
         return runs_report("compare", {k: each._run for k, each in self.items()}, None, self, lang)

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 from bayeswood.base.files import PathLike, writing
 from bayeswood.base.messages import BayeswoodError, unknown
-from bayeswood.report import file_stem
+from bayeswood.report import Drawings, file_stem
 
 if TYPE_CHECKING:  # imported when used, to keep start-up short
-    from bayeswood.report.drawings.canvas import Canvas, Drawings
-    from bayeswood.report.language import Language
+    from bayeswood.report.drawings.canvas import Canvas
 
 FORMATS = ("svg", "png", "pdf")
 _DOTS_PER_INCH, _PIXELS_PER_INCH, _POINTS_PER_INCH = 300, 96, 72
@@ -29,7 +28,7 @@ class Figure:
         self._area = canvas.width * canvas.height
 
     def save(self, path: PathLike) -> None:
-        """Write `.svg`, `.png` or `.pdf`, as the name ends. The last two need the extra `figures`."""
+        """Write `.svg`, `.png` or `.pdf`, as the name ends. Only SVG needs no extra."""
         content = self._as(format_of(path))
         with writing(path) as file:
             file.write(content)
@@ -54,25 +53,27 @@ class Figure:
 class Drawn:
     """Gives a class that can list its `_drawings` the public methods."""
 
-    def _drawings(self, language: "Language") -> "Drawings":
+    def _drawings(self, lang: str) -> Drawings:
         raise NotImplementedError
 
     @property
     def figure_names(self) -> list[str]:
         """The names that `figure` takes."""
-        return [name for name, _ in self._named("en")]
+        return [name for name, _ in self._drawings("en")]
 
     def figure(self, name: str, *, lang: str = "en") -> Figure:
         """One drawing, in English or with `lang="es"` in Spanish."""
-        for own, draw in self._named(lang):
+        for own, draw in self._drawings(lang):
             if own == name:
                 return Figure(own, draw())
         raise unknown("figure", name, self.figure_names)
 
-    def save_figures(self, folder: PathLike, format: str = "svg", *, lang: str = "en") -> list[Path]:
+    def save_figures(
+        self, folder: PathLike, format: str = "svg", *, lang: str = "en"
+    ) -> list[Path]:
         """Write every figure into a folder, as `svg`, `png` or `pdf`, and give the files' paths."""
         check_format(format)
-        paths, drawings = [], list(self._named(lang))
+        paths, drawings = [], list(self._drawings(lang))
         try:
             (folder := Path(folder).expanduser()).mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -81,11 +82,6 @@ class Drawn:
             paths.append(folder / f"{stem}.{format}")
             Figure(name, draw()).save(paths[-1])
         return paths
-
-    def _named(self, lang: str) -> "Drawings":
-        from bayeswood.report.language import Language
-
-        return self._drawings(Language(lang))
 
 
 def _stems(names: Iterable[str]) -> Iterator[str]:

@@ -10,9 +10,10 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from bayeswood.api.answers import SCORING_OPTIONS, answers, rows_for
+from bayeswood.api.figures import Drawn
 from bayeswood.api.merge import fit_like, merged
 from bayeswood.api.predictions import label_array, write_predictions
-from bayeswood.api.reports import Report, Reported, fragment, model_report
+from bayeswood.api.reports import Report, Reported, fragment, model_figures, model_report
 from bayeswood.api.scorecard import CutoffOptions, Decider, Scorecard, split_scale
 from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block, Shown, as_html
@@ -26,6 +27,7 @@ from bayeswood.models.card_text import WIDTH
 from bayeswood.models.predictor import most_probable, warn_of_impossible
 from bayeswood.models.tree import Tree
 from bayeswood.models.tree_text import tree_text
+from bayeswood.report import Drawings
 from bayeswood.schema.coder import RowCoder
 from bayeswood.schema.table import Table, stacked
 
@@ -35,7 +37,7 @@ if TYPE_CHECKING:  # imported when used, to keep start-up short
     from bayeswood.models.tree_rules import Rules
 
 
-class Model(Reported, Shown):
+class Model(Reported, Drawn, Shown):
     """A fitted classifier. Get one from `fit` or `load`; print it to read it.
 
     The methods that take `data` match its columns by name and its levels by value, and take the
@@ -243,6 +245,9 @@ class Model(Reported, Shown):
 
     def _report(self, lang: str) -> Report:
         return model_report(self._fitted, lang)
+
+    def _drawings(self, lang: str) -> Drawings:
+        return model_figures(self._fitted, lang)
 
     def _repr_html_(self) -> str:
         printed = f"<details><summary>As printed</summary>{as_html(self._blocks())}</details>"

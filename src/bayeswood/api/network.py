@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from bayeswood.api.figures import Drawn
 from bayeswood.api.job import Job, job_of
 from bayeswood.base.display import Block, Shown
 from bayeswood.base.files import PathLike
@@ -24,6 +25,7 @@ from bayeswood.networks.equivalence import pattern_of
 from bayeswood.networks.files import dot, native
 from bayeswood.networks.node_rows import NodeRows, rows_under, settled_part
 from bayeswood.networks.text import overview, summary
+from bayeswood.report import Drawings
 from bayeswood.schema.columns import Schema
 from bayeswood.stats.counts import MOST_CELLS
 from bayeswood.stats.scores import Score
@@ -50,7 +52,7 @@ class _SampleOptions(Seed):
     n_rows: AtLeastZero = option(1000, "How many rows to draw.")
 
 
-class Network(Shown):
+class Network(Drawn, Shown):
     """A Bayesian network. Get one from `learn`, `fit`, `build` or `read`; it never changes.
 
     Evidence is `{node: value}`. A value is a state or, for a binned or Gaussian node, a number;
@@ -220,6 +222,13 @@ class Network(Shown):
     def _marks(self) -> set[tuple[str, str]]:
         """The arcs, with each undirected edge both ways."""
         return {*self.arcs, *((b, a) for a, b in self._undirected)}
+
+    def _drawings(self, lang: str) -> Drawings:
+        from bayeswood.report.drawings.graph import graph_drawing
+        from bayeswood.report.language import Language
+
+        title, parents = Language(lang).say("Graph"), {n: self.parents(n) for n in self.nodes}
+        yield "graph", lambda: graph_drawing(title, parents)
 
     def _blocks(self) -> list[Block]:
         return overview(self._stored)

@@ -12,6 +12,7 @@ from bayeswood.base.version import VERSION
 from bayeswood.base.work import RunOptions
 from bayeswood.methods import learner_of
 from bayeswood.models.file import Fitted
+from bayeswood.report import Drawings
 from bayeswood.report.recipe import Entry, Recipe, changed
 from bayeswood.schema.roles import Roles
 
@@ -28,7 +29,8 @@ class Report:
             file.write(self.html.encode(errors="replace"))
 
     def _repr_html_(self) -> str:
-        frame = 'title="Report" sandbox="allow-scripts" style="width:100%;height:800px;border:0"'
+        frame = 'title="Report" style="width:100%;height:800px;border:0"'
+        frame += ' sandbox="allow-scripts allow-downloads"'
         return f'<iframe {frame} srcdoc="{escape(self.html)}"></iframe>'
 
     def __repr__(self) -> str:
@@ -56,6 +58,27 @@ def fragment(fitted: Fitted | None, results: Any) -> str:
     from bayeswood.report import page
 
     return page.fragment(fitted, results)
+
+
+def model_figures(fitted: Fitted, lang: str) -> Drawings:
+    """The drawings of a model."""
+    from bayeswood.report.language import Language
+    from bayeswood.report.model_figures import model_drawings
+    from bayeswood.report.model_view import ModelView
+
+    return model_drawings(ModelView(fitted, None, Language(lang)))
+
+
+def result_figures(results: Any, lang: str) -> Drawings:
+    """The drawings of an evaluation, or of a comparison."""
+    from bayeswood.evaluation.results import Results
+    from bayeswood.report.language import Language
+    from bayeswood.report.result_figures import comparison_drawings, result_drawings
+    from bayeswood.report.result_view import ComparisonView, ResultView
+
+    if isinstance(results, Results):
+        return comparison_drawings(ComparisonView(results), Language(lang))
+    return result_drawings(ResultView(results), Language(lang))
 
 
 def _page(lang: str, recipe: Recipe, fitted: Fitted | None, results: Any) -> Report:

@@ -9,9 +9,10 @@ from typing import Any, TypeVar, get_origin
 
 import click
 
+from bayeswood.api.figures import FORMATS, Drawn, check_format
 from bayeswood.api.model import Model
 from bayeswood.base.display import Shown, as_text
-from bayeswood.base.messages import BayeswoodError, note
+from bayeswood.base.messages import BayeswoodError, counted, note
 from bayeswood.base.options import Option, declared
 from bayeswood.methods import DEFAULT
 from bayeswood.report import LANGUAGES
@@ -41,19 +42,52 @@ def report_flags(command: Command) -> Command:
     report = click.option(
         "--report", metavar="OUT.html", is_eager=True, help="Also write a report, as one HTML file."
     )
-    lang = click.option(
-        "--lang",
-        type=click.Choice(LANGUAGES, case_sensitive=False),
-        callback=_language,
-        help="Language of the report.  [default: en]",
-    )
     return report(lang(command))
 
 
+def figure_flags(command: Command) -> Command:
+    """`--figures` and `--figure-format`, for `save_figures`. Add `report_flags` or `lang` too."""
+    figures = click.option(
+        "--figures", metavar="DIR", is_eager=True, help="Also write every figure into this folder."
+    )
+    figure_format = click.option(
+        "--figure-format",
+        type=click.Choice(FORMATS, case_sensitive=False),
+        callback=_figure_format,
+        help="Format of those figures.  [default: svg]",
+    )
+    return figures(figure_format(command))
+
+
+def _figure_format(context: click.Context, _: click.Parameter, kind: str | None) -> str:
+    if kind is not None and not isinstance(context.params.get("figures"), str):
+        raise click.UsageError("--figure-format goes with a folder of figures. Add --figures DIR.")
+    check_format(kind or FORMATS[0])  # before the work, which may be long
+    return kind or FORMATS[0]
+
+
 def _language(context: click.Context, _: click.Parameter, lang: str | None) -> str:
-    if lang is not None and not isinstance(context.params.get("report"), str):
-        raise click.UsageError("--lang is the language of a report. Add --report OUT.html.")
+    # The flags that write something in a language are eager, so that they are known by now.
+    writers = [flag for flag in context.command.params if flag.is_eager and flag.metavar]
+    if lang and not any(isinstance(context.params.get(f.name or ""), str) for f in writers):
+        remedies = " or ".join(f"{flag.opts[0]} {flag.metavar}" for flag in writers)
+        raise click.UsageError(f"--lang is the language of a report or figure. Add {remedies}.")
     return lang or LANGUAGES[0]
+
+
+lang = click.option(
+    "--lang",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    callback=_language,
+    help="Language of the report or figures.  [default: en]",
+)
+
+
+def save_figures(drawn: Drawn, figures: str | None, figure_format: str, lang: str) -> None:
+    """Do what `figure_flags` ask for."""
+    if figures is not None:
+        paths = drawn.save_figures(figures, figure_format, lang=lang)
+        note(f"Wrote {counted(len(paths), 'figure')} to {figures}.")
 
 
 def flags_for(*classes: type) -> Callable[[Command], Command]:

@@ -74,6 +74,14 @@ class Format(Generic[T]):
         )
 
 
+def format_name(text: bytes) -> str | None:
+    """Which kind of our files the text says that it is; None if it is none of them."""
+    try:
+        return msgspec.json.decode(text.removeprefix(BOM_UTF8), type=_Heading).format
+    except (msgspec.MsgspecError, ValueError, RecursionError):
+        return None
+
+
 def _from_array(array: Any) -> _Array:
     return _Array(array.shape, array.ravel().tolist())
 

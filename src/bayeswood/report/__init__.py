@@ -5,8 +5,16 @@ markup and the rest of the wording.
 """
 
 import re
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from bayeswood.report.drawings.canvas import Canvas
 
 LANGUAGES = ("en", "es")
+
+# The name of each figure of something, and how to draw it. None is drawn until it is asked for.
+Drawings: TypeAlias = Iterator[tuple[str, Callable[[], "Canvas"]]]
 
 
 def file_stem(name: str) -> str:

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from bayeswood.report.drawings.canvas import Canvas, Drawings
+from bayeswood.report import Drawings
+from bayeswood.report.drawings.canvas import Canvas
 from bayeswood.report.drawings.graph import graph_drawing
 from bayeswood.report.graph_view import Graph
 from bayeswood.report.model_view import ModelView
@@ -17,7 +18,9 @@ def _graph(view: ModelView, graph: Graph) -> Canvas:
     words, target = view.language, view.schema.class_column.name
     canvas = graph_drawing(words.say("Graph"), graph.parents, marked=[target])
     if graph.class_is_implied:
-        note = words.say("Every attribute also depends on {target}, which is not drawn.", target=target)
+        note = words.say(
+            "Every attribute also depends on {target}, which is not drawn.", target=target
+        )
         canvas.note(note)
     if view.kind == "average":
         canvas.note(words.say("This is the first of the classifiers that are averaged."))

@@ -14,9 +14,9 @@ from bayeswood.report.checks import checks_of
 from bayeswood.report.classes import POINTS_PER_NAT, POINTS_TO_DOUBLE
 from bayeswood.report.language import Language
 from bayeswood.report.model_figures import model_drawings
-from bayeswood.report.result_figures import comparison_drawings, result_drawings
 from bayeswood.report.model_view import MOST_EFFECTS, ModelView
 from bayeswood.report.recipe import Recipe, typed
+from bayeswood.report.result_figures import comparison_drawings, result_drawings
 from bayeswood.report.result_view import ComparisonView, ResultView
 
 

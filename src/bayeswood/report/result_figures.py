@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from bayeswood.report import plots
+from bayeswood.report import Drawings, plots
 from bayeswood.report.classes import NEUTRAL, Classes
 from bayeswood.report.drawings import curves
 from bayeswood.report.drawings.bars import interval_chart
-from bayeswood.report.drawings.canvas import Canvas, Drawings
+from bayeswood.report.drawings.canvas import Canvas
 from bayeswood.report.language import Language
 from bayeswood.report.result_view import ComparisonView, ResultView
 

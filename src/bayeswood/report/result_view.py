@@ -67,7 +67,9 @@ class ComparisonView:
         followed = self.best.classes.followed
         series = [plots.Series(results[k], followed or 0, k, self.colours[k]) for k in ranked]
         self.calibration = plots.calibration(series)
-        self.curves = plots.curves(series) if followed is not None else (self._means(0), self._means(1))
+        self.curves = (
+            plots.curves(series) if followed is not None else (self._means(0), self._means(1))
+        )
 
     def _means(self, kind: int) -> list[plots.Line]:
         return [

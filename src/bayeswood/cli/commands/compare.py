@@ -26,6 +26,7 @@ from bayeswood.methods import COMPARED
 )
 @flags.settings
 @report_flags
+@flags.figure_flags
 @flags.as_json
 @flags.flags_for(*EVALUATION_OPTIONS, *SHARED_OPTIONS)
 def compare(
@@ -35,6 +36,8 @@ def compare(
     settings: tuple[str, ...],
     report: str | None,
     lang: str,
+    figures: str | None,
+    figure_format: str,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -48,3 +51,4 @@ def compare(
     flags.print_result(result, as_json)
     if report is not None:
         result.report(report, lang=lang)
+    flags.save_figures(result, figures, figure_format, lang)

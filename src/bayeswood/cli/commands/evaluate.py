@@ -17,6 +17,7 @@ from bayeswood.cli.flags import report_flags
 @flags.method
 @flags.settings
 @report_flags
+@flags.figure_flags
 @flags.as_json
 @flags.flags_for(*EVALUATION_OPTIONS, *SHARED_OPTIONS)
 def evaluate(
@@ -26,6 +27,8 @@ def evaluate(
     settings: tuple[str, ...],
     report: str | None,
     lang: str,
+    figures: str | None,
+    figure_format: str,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -39,3 +42,4 @@ def evaluate(
     flags.print_result(result, as_json)
     if report is not None:
         result.report(report, lang=lang)
+    flags.save_figures(result, figures, figure_format, lang)

@@ -67,7 +67,7 @@ class Axes(NamedTuple):
 
 
 def round_numbers(low: float, high: float, most: int) -> list[float]:
-    """Round numbers at equal steps, from `low` or below to `high` or above, in `most` steps or so."""
+    """Round numbers that span `low` to `high`, in about `most` equal steps or fewer."""
     least = (high - low) / most or abs(low) / most or 1
     unit = 10.0 ** math.floor(math.log10(least))
     step = next(each * unit for each in (1, 2, 5, 10) if each * unit >= least * (1 - 1e-9))

@@ -11,7 +11,7 @@ BAR = 13  # its thickness
 
 
 def row_labels(canvas: Canvas, labels: Sequence[str], width: float, gap: float = 5) -> list[float]:
-    """Write labels in a column that ends just left of x = 0. Gives the height of each one's middle."""
+    """Write labels in a column that ends just left of x = 0. Gives each one's middle y."""
     middles, top = [], 0.0
     for label in labels:
         end = canvas.lines(wrapped(label, width, most=3), -8, top, anchor="end")

@@ -7,7 +7,7 @@ and in a word processor, and any number of drawings can share a page.
 import cmath
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple, TypeAlias
 
@@ -20,8 +20,6 @@ LEADING = 1.25  # the height of a line of text, in sizes
 
 Point: TypeAlias = tuple[float, float]
 Paint: TypeAlias = str | float | None
-# The name of each drawing of something, and how to draw it. Nothing is drawn until it is asked for.
-Drawings: TypeAlias = Iterator[tuple[str, Callable[[], "Canvas"]]]
 
 _MARGIN = 6
 _FONTS = "Arial, Helvetica, 'Liberation Sans', sans-serif"
@@ -33,7 +31,7 @@ _MARKERS = ((16, 0), (4, 45), (3, -90), (4, 0), (3, 90), (5, -90), (3, 0))
 
 
 class Pen(NamedTuple):
-    """How a line is told from the others. Its `number` picks dashes and a marker, for grey print."""
+    """How a line is told from the others. Its `number` picks dashes and a marker, for print."""
 
     colour: str
     number: int = 0

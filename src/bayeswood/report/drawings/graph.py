@@ -70,7 +70,7 @@ def _ports(
 
 
 def star_drawing(title: str, centre: str, names: Sequence[str]) -> Canvas:
-    """The class in the middle, with an arrow to each attribute, down the left and then the right."""
+    """The class in the middle, with an arrow to each attribute, down the left, then the right."""
     canvas, middle = Canvas(title), wrapped(centre, 100, bold=True, most=4)
     words = [wrapped(name, 170, most=3) for name in names]
     width = max((_box_width(lines) for lines in words), default=0)

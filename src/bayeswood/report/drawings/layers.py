@@ -22,7 +22,7 @@ _SWEEPS = 8
 
 
 class Layout(NamedTuple):
-    """The `layer` and centre `x` of each node. `routes` has an arc's x in the layers that it skips."""
+    """The `layer` and centre `x` of each node. `routes` has an arc's x in each layer it skips."""
 
     layer: dict[str, int]
     x: dict[str, float]

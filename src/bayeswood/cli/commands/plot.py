@@ -1,0 +1,67 @@
+"""`bayeswood plot`."""
+
+from pathlib import Path
+
+import click
+
+import bayeswood as bw
+from bayeswood.api.figures import Drawn, format_of
+from bayeswood.base.files import reading
+from bayeswood.base.messages import note
+from bayeswood.cli import flags
+from bayeswood.models.versioned import format_name
+
+
+@click.command()
+@click.argument("model")
+@click.argument("name", required=False)
+@click.option(
+    "--output", "-o", metavar="OUT.svg", is_eager=True, help="Write here, as .svg, .png or .pdf."
+)
+@flags.figure_flags
+@flags.lang
+@flags.as_json
+def plot(
+    model: str,
+    name: str | None,
+    output: str | None,
+    figures: str | None,
+    figure_format: str,
+    lang: str,
+    as_json: bool,
+) -> None:
+    """Draw the figure NAME of a saved MODEL or network. With no NAME, list its figures.
+
+    \b
+    Example:
+      bayeswood plot wine.json importance -o importance.svg
+    """
+    if name is not None and output is None:
+        raise click.UsageError(f"Say where to write the figure, as in -o {name}.svg.")
+    if output is not None:
+        format_of(output)
+    drawn = _opened(model)
+    flags.save_figures(drawn, figures, figure_format, lang)
+    if output is not None:
+        if name is None:
+            name = next(iter(drawn.figure_names), "")
+            note(f"No figure was named, so this is the first, {name!r}.")
+        drawn.figure(name, lang=lang).save(output)
+        flags.print_result([name] if as_json else f"Wrote {name} to {output}.", as_json)
+    elif figures is None or as_json:
+        names = drawn.figure_names
+        flags.print_result(names if as_json else "\n".join(names), as_json)
+
+
+def _opened(path: str) -> Drawn:
+    from bayeswood.api.network_fit import read
+
+    with reading(path) as file:
+        kind = format_name(file.read_bytes())
+    has_network_ending = {*Path(path.lower()).suffixes[-2:]} & {
+        ".bif",
+        ".xml",
+        ".bifxml",
+        ".xmlbif",
+    }
+    return read(path) if has_network_ending or kind == "bayeswood-network" else bw.load(path)
