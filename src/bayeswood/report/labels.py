@@ -67,7 +67,8 @@ def wrapped(
 
     The last of `most` lines is clipped.
     """
-    lines, rest = [], " ".join(filter(None, re.split(r"[ \t\r\n]", text)))
+    lines: list[str] = []
+    rest = " ".join(filter(None, re.split(r"[ \t\r\n]", text)))
     while len(lines) < most - 1:
         ends = accumulate(width_of(letter, size, bold) for letter in rest)
         n_fitting = next((n for n, end in enumerate(ends) if end > width + 1e-6), len(rest))

@@ -3,6 +3,7 @@
 from functools import partial
 
 from bayeswood.report import Drawings
+from bayeswood.report.drawings.bars import bar_chart
 from bayeswood.report.drawings.canvas import Canvas
 from bayeswood.report.drawings.graph import graph_drawing
 from bayeswood.report.graph_view import Graph
@@ -10,6 +11,9 @@ from bayeswood.report.model_view import ModelView
 
 
 def model_drawings(view: ModelView) -> Drawings:
+    if view.shares:
+        rows = [(" × ".join(k), v, view.language.percent(v)) for k, v in view.shares.items()]
+        yield "importance", partial(bar_chart, view.language.say("What matters"), rows)
     if view.graph:
         yield "graph", partial(_graph, view, view.graph)
 

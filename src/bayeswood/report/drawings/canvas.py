@@ -73,7 +73,7 @@ class Canvas:
         corners = (complex(a, b * size) for a in (start, start + length) for b in (-0.6, 0.6))
         self.hold((x + (at * turn).real, y + (at * turn).imag) for at in corners)
         # A stated length keeps the layout true on a machine that has only a wider font.
-        fitted = {"textLength": length, "lengthAdjust": "spacingAndGlyphs"} if shown[2:] else {}
+        is_fitted = len(shown) > 2
         self._add(
             "text",
             words if shown != words else "",
@@ -85,7 +85,8 @@ class Canvas:
             font_weight="bold" if bold else None,
             text_anchor=None if anchor == "start" else anchor,
             transform=f"rotate({angle:g} {x:.1f} {y:.1f})" if angle else None,
-            **fitted,
+            textLength=length if is_fitted else None,
+            lengthAdjust="spacingAndGlyphs" if is_fitted else None,
         )
 
     def lines(
@@ -219,7 +220,7 @@ class Canvas:
     def _room(self) -> float:
         return max(self.right - self.left, 260)
 
-    def _add(self, tag: str, tip: str, content: str = "", **attributes: Paint) -> None:
+    def _add(self, tag: str, tip: str, content: str = "", /, **attributes: Paint) -> None:
         written = "".join(
             f' {name.replace("_", "-")}="{_safe(v) if isinstance(v, str) else _short(v)}"'
             for name, v in attributes.items()

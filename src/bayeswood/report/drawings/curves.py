@@ -7,7 +7,7 @@ from bayeswood.report.drawings.canvas import Canvas, Pen, tiled
 from bayeswood.report.language import Language
 from bayeswood.report.plots import Line
 
-_SIDE, _SMALL_SIDE = 240, 108
+_SIDE, _SMALL_SIDE = 240, 104
 _FAINT = "#b4bcc5"
 
 
