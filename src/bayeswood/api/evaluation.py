@@ -12,7 +12,8 @@ from bayeswood.api.job import SHARED_OPTIONS, job_of
 from bayeswood.api.model import Model
 from bayeswood.api.reports import Report, Reported, result_figures, runs_report
 from bayeswood.api.runs import Run, file_name
-from bayeswood.base.display import Block, Shown
+from bayeswood.api.tables import Tabled
+from bayeswood.base.display import Block, Grid
 from bayeswood.base.messages import BayeswoodError, quiet, unknown
 from bayeswood.base.options import declared, parse
 from bayeswood.base.work import using_threads
@@ -21,6 +22,7 @@ from bayeswood.evaluation.held_out import held_source
 from bayeswood.evaluation.plan import Plan, plan_for_test, plan_within
 from bayeswood.evaluation.protocol import DEFAULT_FOLDS, ProtocolOptions, kind_of
 from bayeswood.evaluation.results import Result, Results
+from bayeswood.evaluation.sheets import comparison_sheets, evaluation_sheets
 from bayeswood.evaluation.text import comparison_blocks, evaluation_blocks
 from bayeswood.methods import COMPARED, DEFAULT, learner_of
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
@@ -32,7 +34,7 @@ Entries = Mapping[str, tuple[str, Mapping[str, Any]]]
 EVALUATION_OPTIONS = (ProtocolOptions, DecisionOptions)
 
 
-class Evaluation(Reported, Drawn, Shown, Result):
+class Evaluation(Reported, Drawn, Tabled, Result):
     """A method's results on held-out rows. Every figure honours the rows' weights.
 
     `probabilities`, `folds` and `rows` have one entry for each prediction, in input order, repeat
@@ -57,11 +59,14 @@ class Evaluation(Reported, Drawn, Shown, Result):
         yield from result_figures(self, lang)
         yield from self.model._drawings(lang)
 
+    def _sheets(self) -> list[Grid]:
+        return evaluation_sheets(self)
+
     def _report(self, lang: str) -> Report:
         return runs_report("evaluate", {self.method: self._run}, self.model._fitted, self, lang)
 
 
-class Comparison(Reported, Drawn, Shown, Results[Evaluation]):
+class Comparison(Reported, Drawn, Tabled, Results[Evaluation]):
     """The evaluation of each method on the same folds, by its label."""
 
     def _blocks(self) -> list[Block]:
@@ -69,6 +74,9 @@ class Comparison(Reported, Drawn, Shown, Results[Evaluation]):
 
     def _drawings(self, lang: str) -> Drawings:
         return result_figures(self, lang)
+
+    def _sheets(self) -> list[Grid]:
+        return comparison_sheets(self)
 
     def _report(self, lang: str) -> Report:
         return runs_report("compare", {k: each._run for k, each in self.items()}, None, self, lang)

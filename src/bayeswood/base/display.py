@@ -32,19 +32,32 @@ class Shown:
         return as_html(self._blocks())
 
 
+class Numeral(str):
+    """A number as it is printed. A spreadsheet gets its `value`, with every digit."""
+
+    value: float | None
+
+
+def numeral(text: str, value: float | None) -> str:
+    """`text`, standing for `value`."""
+    made = Numeral(text)
+    made.value = None if value is None else float(value)
+    return made
+
+
 def number(value: float | None, digits: int = 4) -> str:
     """`value` with a fixed number of decimals; None is a figure that has no definition."""
-    return "undefined" if value is None else f"{value:z.{digits}f}"
+    return numeral("undefined" if value is None else f"{value:z.{digits}f}", value)
 
 
 def percent(value: float | None) -> str:
     """A share of 1 as a percentage."""
-    return "undefined" if value is None else f"{100 * value:.2f}%"
+    return numeral("undefined" if value is None else f"{100 * value:.2f}%", value)
 
 
 def amount(value: float) -> str:
     """A count or weight: whole if it is whole, otherwise to two decimals."""
-    return f"{value:.2f}".removesuffix(".00")
+    return numeral(f"{value:.2f}".removesuffix(".00"), value)
 
 
 def as_text(blocks: Sequence[Block]) -> str:

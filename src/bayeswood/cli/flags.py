@@ -11,6 +11,7 @@ import click
 
 from bayeswood.api.figures import FORMATS, Drawn, check_format
 from bayeswood.api.model import Model
+from bayeswood.api.tables import table_suffix
 from bayeswood.base.display import Shown, as_text
 from bayeswood.base.messages import BayeswoodError, counted, note
 from bayeswood.base.options import Option, declared
@@ -35,6 +36,21 @@ settings = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 strict = click.option("--strict", is_flag=True, help="Refuse a level that training never saw.")
+
+
+def _table_path(context: click.Context, _: click.Parameter, path: str | None) -> str | None:
+    if path is not None:
+        table_suffix(path)  # refused before the work, not after
+    return path
+
+
+table_output = click.option(
+    "--output",
+    "-o",
+    metavar="TABLE",
+    callback=_table_path,
+    help="Also write the tables, as .csv, .xlsx, .md or .tex.",
+)
 
 
 def report_flags(command: Command) -> Command:

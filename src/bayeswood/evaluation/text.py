@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bayeswood.base.display import Block, Grid, amount, number, percent
+from bayeswood.base.display import Block, Grid, amount, number, numeral, percent
 from bayeswood.base.messages import counted
 from bayeswood.evaluation.plan import Plan
 from bayeswood.evaluation.results import Result, Results
@@ -33,7 +33,7 @@ def protocol_text(plan: Plan) -> str:
 
 
 def p_text(p_value: float) -> str:
-    return "<0.001" if p_value < 0.001 else number(p_value, 3)
+    return numeral("<0.001", p_value) if p_value < 0.001 else number(p_value, 3)
 
 
 def _interval(result: Result) -> str:
@@ -53,7 +53,6 @@ def _decision_figures(result: Result) -> dict[str, str]:
 
 def evaluation_blocks(result: Result) -> list[Block]:
     """The overall figures, the confusion matrix, and each class's figures."""
-    classes = result._plan.class_names
     figures = {
         "accuracy": percent(result.accuracy),
         "95% interval": _interval(result),
@@ -65,31 +64,40 @@ def evaluation_blocks(result: Result) -> list[Block]:
         "attributes used": number(result.n_attributes, 1),
         **_decision_figures(result),
     }
+    blocks: list[Block] = [
+        f"{result.method}: {protocol_text(result._plan)}",
+        Grid(["figure", "value"], list(figures.items())),
+        *class_grids(result).values(),
+    ]
+    if (listed := len(result.rows)) < result._outcome.totals.n_rows:
+        blocks.append(f"The areas are from a sample of {counted(listed, 'prediction')}.")
+    return blocks
+
+
+def class_grids(result: Result) -> dict[str, Grid]:
+    """The tables that have a line for each class, by name."""
+    classes = result._plan.class_names
     by_class = (result.precision, result.recall, result.f1, result.roc_auc, result.pr_auc)
 
     def counts(header: list[str], weights: Any) -> Grid:
         rows = zip(classes, weights.tolist(), strict=True)
         return Grid(header, [[label, *map(amount, row)] for label, row in rows])
 
-    blocks: list[Block] = [
-        f"{result.method}: {protocol_text(result._plan)}",
-        Grid(["figure", "value"], list(figures.items())),
-        counts(["true \\ predicted", *classes], result.confusion),
-        Grid(
+    grids = {
+        "Confusion": counts(["true \\ predicted", *classes], result.confusion),
+        "By class": Grid(
             ["class", "precision", "recall", "F1", "ROC area", "PR area"],
             [
                 [name, *(number(each[level]) for each in by_class)]
                 for name, level in zip(classes, result.classes, strict=True)
             ],
         ),
-    ]
-    if (listed := len(result.rows)) < result._outcome.totals.n_rows:
-        blocks.append(f"The areas are from a sample of {counted(listed, 'prediction')}.")
+    }
     if result._decides:
         weights = result._decisions
         header = ["true \\ decided", *classes[: weights.shape[1] - 1], "undetermined"]
-        blocks.append(counts(header, weights))
-    return blocks
+        grids["Decisions"] = counts(header, weights)
+    return grids
 
 
 def comparison_blocks(results: Results[Any]) -> list[Block]:

@@ -5,7 +5,7 @@ import math
 import re
 import sys
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -132,33 +132,36 @@ def _excel_writer(file: BinaryIO) -> Iterator[Write]:
             )
 
     yield write
-    _write_excel(pa.concat_tables(batches), file)
+    write_sheets({"Sheet1": _rows_of(pa.concat_tables(batches))}, file)
 
 
-def _write_excel(table: pa.Table, file: BinaryIO) -> None:
+def _rows_of(table: pa.Table) -> Iterator[Sequence[object]]:
+    yield table.column_names
+    for batch in table.to_batches(10_000):
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+
+def write_sheets(sheets: Mapping[str, Iterable[Sequence[object]]], file: BinaryIO) -> None:
+    """An Excel workbook with the rows of each named sheet. A sheet's first row is its header."""
     import xlsxwriter
+
+    def put(sheet: Any, row: int, place: int, value: object) -> None:
+        # Excel keeps 15 digits of a number, so a longer id must be text.
+        if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15:
+            sheet.write_number(row, place, value)
+        elif len(text := str(value)) > _CELL_CHARACTERS:
+            raise BayeswoodError(f"{listed([text])} is too long for Excel. Write .csv.")
+        elif value is not None and not (isinstance(value, float) and math.isnan(value)):
+            sheet.write_string(row, place, text)
 
     packed = io.BytesIO()  # so that a full disk is the usual OSError
     with xlsxwriter.Workbook(packed, {"constant_memory": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-
-        def put(row: int, place: int, value: object) -> None:
-            # Excel keeps 15 digits of a number, so a longer id must be text.
-            if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15:
-                sheet.write_number(row, place, value)
-            elif len(text := str(value)) > _CELL_CHARACTERS:
-                raise BayeswoodError(f"{listed([text])} is too long for Excel. Write .csv.")
-            elif value is not None and not (isinstance(value, float) and math.isnan(value)):
-                sheet.write_string(row, place, text)
-
-        for place, name in enumerate(table.column_names):
-            put(0, place, name)
-        batches = ([c.to_pylist() for c in batch.columns] for batch in table.to_batches(10_000))
-        rows = (cells for columns in batches for cells in zip(*columns, strict=True))
-        for row, cells in enumerate(rows, 1):
-            for place, value in enumerate(cells):
-                put(row, place, value)
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            for row, cells in enumerate(rows):
+                for place, value in enumerate(cells):
+                    put(sheet, row, place, value)
     file.write(packed.getbuffer())
 
 

@@ -25,6 +25,7 @@ from bayeswood.methods import COMPARED
     help="A method to compare. May be repeated.",
 )
 @flags.settings
+@flags.table_output
 @report_flags
 @flags.figure_flags
 @flags.as_json
@@ -34,6 +35,7 @@ def compare(
     target: str,
     methods: tuple[str, ...],
     settings: tuple[str, ...],
+    output: str | None,
     report: str | None,
     lang: str,
     figures: str | None,
@@ -49,6 +51,8 @@ def compare(
     """
     result = bw.compare(data, target, methods, **flags.given(options, settings))
     flags.print_result(result, as_json)
+    if output is not None:
+        result.save(output)
     if report is not None:
         result.report(report, lang=lang)
     flags.save_figures(result, figures, figure_format, lang)

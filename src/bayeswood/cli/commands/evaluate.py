@@ -16,6 +16,7 @@ from bayeswood.cli.flags import report_flags
 @flags.target
 @flags.method
 @flags.settings
+@flags.table_output
 @report_flags
 @flags.figure_flags
 @flags.as_json
@@ -25,6 +26,7 @@ def evaluate(
     target: str,
     method: str,
     settings: tuple[str, ...],
+    output: str | None,
     report: str | None,
     lang: str,
     figures: str | None,
@@ -40,6 +42,8 @@ def evaluate(
     """
     result = bw.evaluate(data, target, method, **flags.given(options, settings))
     flags.print_result(result, as_json)
+    if output is not None:
+        result.save(output)
     if report is not None:
         result.report(report, lang=lang)
     flags.save_figures(result, figures, figure_format, lang)

@@ -1,0 +1,47 @@
+"""Results as a spreadsheet holds them: one figure to a cell, under the names that JSON has."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from bayeswood.base.display import Grid, number
+from bayeswood.evaluation.results import Result, Results
+from bayeswood.evaluation.text import class_grids
+
+
+def sheet(title: str, records: Iterable[Mapping[str, Any]]) -> Grid:
+    """A line for each record. A cell is empty where the record lacks the key."""
+
+    def cell(value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        return value if isinstance(value, str) else number(value)
+
+    records = list(records)
+    header = list(dict.fromkeys(name for record in records for name in record))
+    return Grid(header, [[cell(record.get(name)) for name in header] for record in records], title)
+
+
+def _overall(result: Result) -> dict[str, Any]:
+    record = {}
+    for name, value in result.to_dict().items():
+        if name.endswith("_interval"):
+            ends = (name.replace("interval", end) for end in ("low", "high"))
+            record |= dict(zip(ends, value or (None, None), strict=True))
+        elif not isinstance(value, list | dict):
+            record[name] = value
+    return record
+
+
+def evaluation_sheets(result: Result) -> list[Grid]:
+    """One line of overall figures, then the tables by class."""
+    by_class = (grid._replace(title=name) for name, grid in class_grids(result).items())
+    return [sheet("Figures", [_overall(result)]), *by_class]
+
+
+def comparison_sheets(results: Results[Any]) -> list[Grid]:
+    """A line for each method, with its test against the best."""
+    lines = {label: {"label": label} | _overall(each) for label, each in results.items()}
+    for label, gap in results._behind.items():
+        lines[label] |= {"against": results.best, "gap": gap.accuracy, "test": gap.test}
+        lines[label] |= {"p_value": gap.p_value, "significant": gap.significant}
+    return [sheet("Methods", lines.values())]
