@@ -17,6 +17,7 @@ nav:
       - explaining.md
       - reports.md
       - embedding.md
+      - serving.md
       - network-guide.md
       - scikit-learn.md
       - large-data.md

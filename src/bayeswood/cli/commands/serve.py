@@ -1,0 +1,51 @@
+"""`bayeswood serve`."""
+
+import os
+from ipaddress import ip_address
+from typing import Any
+
+import click
+
+from bayeswood import web
+from bayeswood.base.messages import ON_COMMAND_LINE, BayeswoodError, holding, warn
+from bayeswood.base.work import PROGRESS_DISPLAY
+from bayeswood.cli import flags
+from bayeswood.models.card import ScaleOptions
+from bayeswood.web.answers import AnswerOptions
+from bayeswood.web.model_file import ModelFile
+
+
+@click.command()
+@click.argument("model")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="Port to listen on; 0 is any free one.",
+)
+@flags.flags_for(AnswerOptions, ScaleOptions)
+def serve(model: str, host: str, port: int, **options: Any) -> None:
+    """Answer for a saved MODEL over HTTP, and switch to a new one when its file is replaced.
+
+    POST a row, or a list of rows, as JSON to /predict or /explain. The other flags are the defaults
+    of a request's query. If BAYESWOOD_TOKEN is set, every request must bear that token.
+
+    \b
+    Example:
+      bayeswood serve wine.json --port 8000
+    """
+    web.check_installed()
+    from bayeswood.web import server
+    from bayeswood.web.service import service
+
+    if (token := os.environ.get("BAYESWOOD_TOKEN")) is not None and not (token := token.strip()):
+        raise BayeswoodError("BAYESWOOD_TOKEN is empty. Give it a secret, or unset it.")
+    source = ModelFile(model, flags.given(options))
+    with server.listen(host, port) as listener:
+        if token is None and not ip_address(listener.getsockname()[0]).is_loopback:
+            warn("Anyone who can reach this machine can use the model. Set BAYESWOOD_TOKEN.")
+        greeting = f"Serving {model} at {server.address_of(listener)}"
+        with holding(ON_COMMAND_LINE, False), holding(PROGRESS_DISPLAY, None):
+            server.run(service(source, token), listener, lambda: click.echo(greeting))

@@ -1,0 +1,141 @@
+"""A model's answers for rows that came as JSON. Each row has its own warnings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from bayeswood.api.model import Model
+from bayeswood.api.predictions import PredictOptions
+from bayeswood.api.scorecard import CutoffOptions, Decider, split_scale
+from bayeswood.base.arrays import Floats
+from bayeswood.base.messages import BayeswoodError, listening, quiet
+from bayeswood.base.options import declared, option, parse
+from bayeswood.explain.reasons import reasons
+from bayeswood.explain.rows import Explanation
+from bayeswood.models.decisions import UNDETERMINED, cost_matrix
+from bayeswood.models.predictor import TIE, most_probable
+from bayeswood.schema.coder import RowCoder
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.table import Table
+
+Answer = dict[str, Any]
+
+_OF_PREDICT = declared(PredictOptions)
+_NESTED = frozenset({dict, list})
+_JSON_NAMES = {
+    dict: "an object",
+    list: "a list",
+    str: "a text",
+    bool: "true or false",
+    type(None): "null",
+}
+
+
+@dataclass(frozen=True)
+class AnswerOptions(CutoffOptions):
+    """What is answered beside the prediction."""
+
+    with_score: bool = option(False, _OF_PREDICT["with_score"].help)
+    reasons: Annotated[int, msgspec.Meta(ge=0, le=100)] = option(0, _OF_PREDICT["reasons"].help)
+    strict: bool = option(False, "Refuse a level that training never saw.")
+
+
+class Answerer:
+    """One model under one set of options, which are checked when it is made."""
+
+    def __init__(self, model: Model, options: Mapping[str, Any]) -> None:
+        scale, rest = split_scale(options)
+        (wanted,) = parse(rest, AnswerOptions)
+        self._model, self._wanted, self._schema = model, wanted, model._schema
+        self._classes, self._labels = model.classes, list(map(str, model.classes))
+        self._decider = Decider(model._fitted, wanted, scale, wanted.with_score or bool(scale))
+        self._decides = any(getattr(wanted, name) is not None for name in declared(CutoffOptions))
+        if wanted.costs is not None:
+            cost_matrix(self._schema, wanted)
+
+    def predict(self, rows: Sequence[Any]) -> list[Answer]:
+        """The prediction and the probabilities of each row, and whatever else was asked for."""
+        answers: list[Answer] = []
+        try:
+            for row in rows:
+                answers.append(self._answer(row))
+        except BayeswoodError as error:
+            place = f"Row {len(answers) + 1}: " if len(rows) > 1 else ""
+            raise BayeswoodError(f"{place}{error}") from None
+        if answers and (self._decides or self._decider.card or self._wanted.reasons):
+            probabilities = np.array([[*answer["probabilities"].values()] for answer in answers])
+            for name, values in self._extras(self._table(rows), probabilities).items():
+                for answer, value in zip(answers, values, strict=True):
+                    answer[name] = value
+        return answers
+
+    def explain(self, rows: Sequence[Any]) -> list[Answer]:
+        """What `predict` gives, with the working that `explain --json` prints."""
+        answers = self.predict(rows)
+        with quiet():
+            workings = Explanation(self._model._predictor, self._table(rows)) if rows else ()
+            return [w.to_dict() | answer for w, answer in zip(workings, answers, strict=True)]
+
+    def _answer(self, row: Any) -> Answer:
+        """For one row, plain Python is several times as quick as NumPy."""
+        self._check_types(row)
+        warnings: list[str] = []
+        with listening(lambda kind, message: warnings.append(message)):
+            found = self._model.predict_one(row, strict=self._wanted.strict)
+        least = max(found.values()) - TIE
+        return {
+            "prediction": next(label for label, chance in found.items() if chance >= least),
+            "probabilities": dict(zip(self._labels, found.values(), strict=True)),
+            "warnings": warnings,
+        }
+
+    def _check_types(self, row: Any) -> None:
+        if not isinstance(row, dict):
+            kind = _JSON_NAMES.get(type(row), "a number")
+            raise BayeswoodError(f"A row must be a JSON object of attribute and value, not {kind}.")
+        if _NESTED.isdisjoint(map(type, row.values())):
+            return
+        for name in self._schema.places:
+            if (nested := type(row.get(name))) in _NESTED:
+                raise BayeswoodError(
+                    f"{name!r} is {_JSON_NAMES[nested]}. Give one number or text, or null if it "
+                    "is missing. Send several rows as a list of objects."
+                )
+
+    def _extras(self, table: Table, probabilities: Floats) -> dict[str, list[Any]]:
+        decisions, scores = self._decider(table, probabilities)
+        extras: dict[str, list[Any]] = {}
+        if self._decides:
+            extras["decision"] = np.array([*self._classes, None], object)[decisions].tolist()
+        if card := self._decider.card:
+            extras["score"] = [
+                dict(zip(self._labels, own, strict=True)) if scores.ndim > 1 else own
+                for own in scores.tolist()
+            ]
+        if most := self._wanted.reasons:
+            chosen = np.where(decisions == UNDETERMINED, most_probable(probabilities), decisions)
+            points = card._points if card and self._wanted.cutoff is not None else None
+            found = reasons(self._model._predictor, table, probabilities, chosen, most, points)
+            extras["reasons"] = [list(filter(None, own)) for own in zip(*found, strict=True)]
+        return extras
+
+    @cached_property
+    def _unbinned(self) -> RowCoder:
+        """Its cells are what a `Table` holds: the codes of levels, and plain numbers."""
+        columns = (replace(c, cuts=None, cuts_going_up=()) for c in self._schema.attributes)
+        return RowCoder(Schema(tuple(columns)))
+
+    def _table(self, rows: Sequence[Any]) -> Table:
+        with quiet():
+            cells = np.hstack([self._unbinned.cells(row, False) for row in rows])
+        columns = self._schema.attributes
+        arrays = {
+            column.name: own if column.is_numeric else own.astype(np.int32)
+            for column, own in zip(columns, cells, strict=True)
+        }
+        return Table(Schema(columns), arrays, np.ones(len(rows)))

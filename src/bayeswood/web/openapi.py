@@ -1,0 +1,125 @@
+"""The OpenAPI description of the service, in terms of one model's attributes and classes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from bayeswood.api.model import Model
+from bayeswood.base.options import Option, declared
+from bayeswood.cells.values import Level
+from bayeswood.models.card import ScaleOptions
+from bayeswood.schema.columns import Column
+from bayeswood.web.answers import AnswerOptions
+
+Json = dict[str, Any]
+
+_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+_TEXTS = {"type": "array", "items": {"type": "string"}}
+_REFUSALS = {
+    "400": "The body is not JSON.",
+    "413": "The body is past a limit.",
+    "422": "A value or an option cannot be used.",
+}
+
+
+def description(model: Model, version: str, needs_token: bool) -> Json:
+    """An OpenAPI 3.1 document."""
+    schemas = {
+        "Row": {
+            "type": "object",
+            "description": "An absent key or null is a missing value. Other keys are ignored.",
+            "properties": {c.name: _attribute(c) for c in model._schema.attributes},
+        },
+        "Answer": _answer(model.classes),
+        "Working": {"allOf": [_named("Answer")], "description": "With the keys of explain --json."},
+        "Refusal": {"type": "object", "properties": {"error": {"type": "string"}}},
+    }
+    paths = {
+        "/predict": _post("predict", f"Predict {model.target}.", "Answer"),
+        "/explain": _post("explain", "Show the working behind each prediction.", "Working"),
+        "/health": _get("health", "The model that is served."),
+        "/openapi.json": _get("openapi", "This description."),
+    }
+    document: Json = {
+        "openapi": "3.1.0",
+        "info": {"title": f"{model.method} model of {model.target}", "version": version},
+        "paths": paths,
+        "components": {"schemas": schemas},
+    }
+    if needs_token:
+        document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        document["security"] = [{"token": []}]
+    return document
+
+
+def _attribute(column: Column) -> Json:
+    title = {"title": column.title} if column.title else {}
+    if column.levels is not None:
+        pairs = zip(column.levels, column.level_labels, strict=False)
+        labels = "; ".join(f"{level}: {label}" for level, label in pairs if label)
+        return title | _one_of([*column.levels, None]) | ({"description": labels} if labels else {})
+    if column.date:
+        return title | {"type": ["string", "null"], "format": "date"}
+    return title | {"type": ["number", "null"]}
+
+
+def _one_of(values: Sequence[Level | None]) -> Json:
+    return {"type": list(dict.fromkeys(_TYPES[type(v)] for v in values)), "enum": list(values)}
+
+
+def _answer(classes: Sequence[Level]) -> Json:
+    by_class = {"type": "object", "properties": {str(c): {"type": "number"} for c in classes}}
+    return {
+        "type": "object",
+        "required": ["prediction", "probabilities", "warnings"],
+        "properties": {
+            "prediction": _one_of(classes),
+            "probabilities": by_class,
+            "warnings": _TEXTS,
+            "decision": _one_of([*classes, None]),
+            "score": {"type": "number"} if len(classes) == 2 else by_class,
+            "reasons": _TEXTS,
+        },
+    }
+
+
+def _post(name: str, summary: str, answer: str) -> Json:
+    options = [*declared(AnswerOptions).values(), *declared(ScaleOptions).values()]
+    answered = {"description": "An answer for each row, in the shape that was sent."}
+    refused = {
+        status: {"description": text} | _content(_named("Refusal"))
+        for status, text in _REFUSALS.items()
+    }
+    return {
+        "post": {
+            "operationId": name,
+            "summary": summary,
+            "parameters": list(map(_parameter, options)),
+            "requestBody": {"required": True} | _content(_one_or_list("Row")),
+            "responses": {"200": answered | _content(_one_or_list(answer)), **refused},
+        }
+    }
+
+
+def _get(name: str, summary: str) -> Json:
+    answered = {"description": summary} | _content({"type": "object"})
+    return {"get": {"operationId": name, "summary": summary, "responses": {"200": answered}}}
+
+
+def _parameter(option: Option) -> Json:
+    # A query's values are text, and costs are JSON in that text.
+    schema = {"type": "string"} if option.name == "costs" else msgspec.json.schema(option.type)
+    return {"name": option.name, "in": "query", "description": option.help, "schema": schema}
+
+
+def _named(name: str) -> Json:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def _one_or_list(name: str) -> Json:
+    return {"oneOf": [_named(name), {"type": "array", "items": _named(name)}]}
+
+
+def _content(schema: Json) -> Json:
+    return {"content": {"application/json": {"schema": schema}}}

@@ -1,0 +1,80 @@
+"""What every server shares: its socket, its end, and the limit on a request's body."""
+
+import signal
+import socket
+from collections.abc import AsyncIterator, Callable
+
+import uvicorn
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp
+
+from bayeswood.base.messages import BayeswoodError, as_typed
+
+SECONDS_TO_FINISH = 30
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """A socket that already queues connections. Port 0 is any free one."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise BayeswoodError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Check the address, or take "
+            f"any free port with {as_typed('port', 0)}."
+        ) from None
+    # Connections inherit this. Without it, an answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    """Such as `http://127.0.0.1:8000`."""
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def server_for(application: ASGIApp) -> uvicorn.Server:
+    """A server that keeps no log of requests."""
+    return uvicorn.Server(
+        uvicorn.Config(
+            application,
+            access_log=False,
+            log_config=None,
+            log_level="error",
+            proxy_headers=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=SECONDS_TO_FINISH,
+        )
+    )
+
+
+def run(application: ASGIApp, listener: socket.socket, ready: Callable[[], object]) -> None:
+    """Call `ready`, and serve until Ctrl-C or SIGTERM. It returns once requests have finished."""
+    server = server_for(application)
+    # uvicorn hands a signal on to the handler that it found, which would kill the process.
+    known = (getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP"))
+    ending = [each for each in known if each and signal.getsignal(each) != signal.SIG_IGN]
+    earlier = {each: signal.signal(each, server.handle_exit) for each in ending}
+    try:
+        ready()
+        server.run([listener])
+    finally:
+        for each, handler in earlier.items():
+            signal.signal(each, handler)
+
+
+async def body_of(request: Request, most_bytes: int, refusal: str) -> AsyncIterator[bytes]:
+    """The pieces of a body. One that is too long is refused unread, if it states its length."""
+    if int(request.headers.get("content-length", 0)) > most_bytes:
+        raise HTTPException(413, refusal)
+    size = 0
+    try:
+        async for piece in request.stream():
+            if (size := size + len(piece)) > most_bytes:
+                raise HTTPException(413, refusal)
+            yield piece
+    except ClientDisconnect:
+        raise HTTPException(400, "The request was cut short. Send it again.") from None

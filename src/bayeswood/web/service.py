@@ -1,0 +1,130 @@
+"""The routes of `bayeswood serve`. docs/serving.md is the guide."""
+
+import asyncio
+import hmac
+import traceback
+from codecs import BOM_UTF8
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Any
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.web.model_file import ModelFile, Served
+from bayeswood.web.openapi import description
+from bayeswood.web.server import body_of
+
+MOST_BYTES = 10_000_000
+MOST_VALUES = {"predict": 2_000_000, "explain": 50_000}  # rows times attributes and classes
+SECONDS_BETWEEN_LOOKS = 0.1
+_SMALL_BYTES = 20_000
+_TOO_LONG = f"The body is over the limit of {MOST_BYTES // 10**6} MB. Send fewer rows at a time."
+_ROUTES = "The routes are POST /predict, POST /explain, GET /health and GET /openapi.json."
+
+
+def service(source: ModelFile, token: str | None = None) -> Starlette:
+    """The application. With a `token`, every request must bear it."""
+
+    async def answer(job: str, request: Request) -> Response:
+        body = b"".join([piece async for piece in body_of(request, MOST_BYTES, _TOO_LONG)])
+        work = partial(_answered, source.served, job, request.scope["query_string"], body)
+        # One row takes less time than handing it to a thread. More must not hold up the others.
+        is_quick = job == "predict" and len(body) < _SMALL_BYTES and body.startswith(b"{")
+        return work() if is_quick else await run_in_threadpool(work)
+
+    async def health(request: Request) -> Response:
+        served = source.served
+        about = {name: getattr(served.model, name) for name in ("method", "target", "classes")}
+        return _json({"status": "ok", **about, "sha256": served.sha256, "problem": source.problem})
+
+    def openapi(request: Request) -> Response:
+        served = source.served
+        return _json(description(served.model, served.sha256[:12], token is not None))
+
+    async def watch() -> None:
+        while True:
+            await asyncio.sleep(SECONDS_BETWEEN_LOOKS)
+            await run_in_threadpool(source.refresh)
+
+    @asynccontextmanager
+    async def lifespan(application: Starlette) -> AsyncIterator[None]:
+        watching = asyncio.create_task(watch())
+        yield
+        watching.cancel()
+
+    return Starlette(
+        routes=[
+            *(Route(f"/{job}", partial(answer, job), methods=["POST"]) for job in MOST_VALUES),
+            Route("/health", health),
+            Route("/openapi.json", openapi),
+        ],
+        middleware=[] if token is None else [Middleware(_bearing, token)],
+        exception_handlers={HTTPException: _refused},
+        lifespan=lifespan,
+    )
+
+
+def _answered(served: Served, job: str, query: bytes, body: bytes) -> Response:
+    try:
+        sent = msgspec.json.decode(body.removeprefix(BOM_UTF8))
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise HTTPException(
+            400,
+            f"The body is not valid JSON ({cause}). Send a row as an object, or a list of them, "
+            "in UTF-8 and with null for a missing value.",
+        ) from None
+    rows, schema = sent if isinstance(sent, list) else [sent], served.model._schema
+    most = max(1, MOST_VALUES[job] // (len(schema.attributes) + len(schema.classes)))
+    if len(rows) > most:
+        raise HTTPException(
+            413, f"There are {len(rows):,} rows, and the limit is {most:,}. Send fewer at a time."
+        )
+    try:
+        answers = getattr(served.answerer(query), job)(rows)
+    except BayeswoodError as error:
+        raise HTTPException(422, str(error)) from None
+    except Exception as error:
+        # Its own message may quote a row, so the log gets only its kind and its place.
+        place = "".join(traceback.format_tb(error.__traceback__))
+        warn(f"A request failed with {type(error).__name__}, at:\n{place}")
+        raise HTTPException(500, "The server failed on this request. Its log says where.") from None
+    return _json(answers if isinstance(sent, list) else answers[0])
+
+
+def _bearing(application: ASGIApp, token: str) -> ASGIApp:
+    expected = token.encode(errors="surrogateescape")
+    refusal = {
+        "error": "The token is absent or wrong. Send the header Authorization: Bearer TOKEN."
+    }
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
+            is_right = hmac.compare_digest(given.strip().encode("latin-1"), expected)
+            if not is_right or scheme.lower() != "bearer":
+                await _json(refusal, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+                return
+        await application(scope, receive, send)
+
+    return guarded
+
+
+async def _refused(request: Request, error: Any) -> Response:
+    text = f"{error.detail}. {_ROUTES}" if error.status_code in (404, 405) else error.detail
+    return _json({"error": text}, error.status_code, error.headers)
+
+
+def _json(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(msgspec.json.encode(content), status, headers, "application/json")
