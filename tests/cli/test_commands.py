@@ -113,6 +113,10 @@ def test_help_has_a_line_to_paste(command):
         (["predict", "wine.csv", "wine.csv"], "the model comes before the data"),
         (["predict", "m.json", "other.csv"], "lacks 'alcohol'"),
         (["fit", "wine.csv", "-t", "class", "-m", "J48"], "the method 'c45'"),
+        (["fit", "wine.csv", "-t", "class", "-m", "NaiveBayes"], "'nb', with --set density=weka"),
+        (["fit", "wine.csv", "-t", "class", "-m", "weka.classifiers.trees.J48 -C 0.1"], "'c45'"),
+        (["fit", "wine.csv", "-t", "class", "-m", "bayes.BayesNet"], "the method 'network'"),
+        (["predict", "m.json", "o*.csv"], "out.csv is the input"),
         (["predict", "m.json", "./out.csv"], "out.csv is the input"),
         (["fit", "out.csv", "-t", "y"], "out.csv is the input"),
         (["fti"], "Did you mean 'fit'?"),
@@ -126,12 +130,14 @@ def test_a_mistake_is_one_message_and_touches_no_file(command, message):
     Path("header.csv").write_text("x,y\n")
     Path("other.csv").write_text("x,y\n1,a\n")
     Path("ragged.csv").write_text("x,z,y\n1,2,a\n2,3,b\n3,b\n4,5,a\n")
-    Path("out.csv").write_text("earlier")
+    for name in ("out.csv", "out.json"):
+        Path(name).write_text("earlier")
     before = set(Path().iterdir())
-    result = run(*command, "-o", "out.csv")
+    is_model = command[0] == "fit" and "out.csv" not in command
+    result = run(*command, "-o", output := "out.json" if is_model else "out.csv")
     assert result.exit_code != 0 and result.stdout == ""
     assert message in result.stderr and result.stderr.count("Error:") == 1
-    assert set(Path().iterdir()) == before and Path("out.csv").read_text() == "earlier"
+    assert set(Path().iterdir()) == before and Path(output).read_text() == "earlier"
 
 
 def test_an_output_folder_that_does_not_exist():

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from bayeswood.base.files import PathLike, writing
+from bayeswood.base.files import FileKind, PathLike, writing
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.report import Drawings, file_stem
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # imported when used, to keep start-up short
     from bayeswood.report.drawings.canvas import Canvas
 
 FORMATS = ("svg", "png", "pdf")
+FIGURE_FILE = FileKind("a figure", tuple(f".{kind}" for kind in FORMATS), needs_ending=True)
 _DOTS_PER_INCH, _PIXELS_PER_INCH, _POINTS_PER_INCH = 300, 96, 72
 _MOST_DOTS = 60_000_000  # a larger PNG gets fewer dots to the inch
 
@@ -98,11 +99,8 @@ def _stems(names: Iterable[str]) -> Iterator[str]:
 
 def format_of(path: PathLike) -> str:
     """The format that a figure of this name is written in, if it can be written here."""
+    FIGURE_FILE.check(path)
     kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in FORMATS:
-        raise BayeswoodError(
-            f"Cannot tell the format of {path}. End its name with .svg, .png or .pdf."
-        )
     check_format(kind)
     return kind
 

@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from bayeswood.api.runs import Run
-from bayeswood.base.files import PathLike, writing
+from bayeswood.base.files import FileKind, PathLike, writing
 from bayeswood.base.options import as_dict
 from bayeswood.base.version import VERSION
 from bayeswood.base.work import RunOptions
@@ -15,6 +15,8 @@ from bayeswood.models.file import Fitted
 from bayeswood.report import Drawings
 from bayeswood.report.recipe import Entry, Recipe, changed
 from bayeswood.schema.roles import Roles
+
+REPORT_FILE = FileKind("a report", (".html", ".htm"))
 
 
 class Report:
@@ -25,7 +27,7 @@ class Report:
 
     def save(self, path: PathLike) -> None:
         """Write the page."""
-        with writing(path) as file:
+        with writing(path, REPORT_FILE) as file:
             file.write(self.html.encode(errors="replace"))
 
     def _repr_html_(self) -> str:

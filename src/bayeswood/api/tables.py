@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.display import Grid, Numeral, Shown
-from bayeswood.base.files import PathLike, writing
+from bayeswood.base.files import FileKind, PathLike, ending_of, writing
 from bayeswood.base.markup import as_latex, as_markdown
-from bayeswood.base.messages import BayeswoodError, note
+from bayeswood.base.messages import note
 from bayeswood.cells import arrow
 from bayeswood.formats.writers import write_sheets, write_table
 
 _DOCUMENTS = {".md": as_markdown, ".tex": as_latex}
+TABLES_FILE = FileKind("tables", (".csv", ".tsv", ".xlsx", *_DOCUMENTS), needs_ending=True)
 _SHEET_NAME_LENGTH = 31  # Excel's limit
 
 
@@ -27,7 +27,8 @@ class Tabled(Shown):
 
     def save(self, path: PathLike) -> None:
         """Write the tables: `.md` or `.tex` as printed, `.xlsx` unrounded, `.csv` the main one."""
-        suffix = table_suffix(path)
+        TABLES_FILE.check(path)
+        suffix = ending_of(path)
         if suffix in _DOCUMENTS:
             with writing(path) as file:
                 file.write(_DOCUMENTS[suffix](self._blocks()).encode(errors="replace"))
@@ -44,16 +45,6 @@ class Tabled(Shown):
         write_table(_arrow_table(grids[0]), path)
         if len(grids) > 1:
             note(f"{path} has the first of {len(grids)} tables. An .xlsx file has them all.")
-
-
-def table_suffix(path: PathLike) -> str:
-    """The ending of `path`, which must name a format for tables."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".csv", ".tsv", ".xlsx", *_DOCUMENTS):
-        raise BayeswoodError(
-            f"Cannot write tables to {path}. End its name with .csv, .xlsx, .md or .tex."
-        )
-    return suffix
 
 
 def _values(cells: Sequence[str]) -> list[str | float | None]:

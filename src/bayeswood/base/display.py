@@ -1,7 +1,10 @@
 """A result describes itself once, as blocks; plain text and notebook HTML are views of them."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 
 class Grid(NamedTuple):
@@ -62,7 +65,12 @@ def amount(value: float) -> str:
 
 def as_text(blocks: Sequence[Block]) -> str:
     """The blocks, with a blank line between them."""
-    return "\n\n".join(b if isinstance(b, str) else _grid_text(b) for b in blocks)
+    return printable("\n\n".join(b if isinstance(b, str) else _grid_text(b) for b in blocks))
+
+
+def printable(text: str) -> str:
+    """The text with the codes that would command a terminal spelt out, as JSON spells them."""
+    return _CONTROL.sub(lambda code: f"\\u{ord(code[0]):04x}", text)
 
 
 def _grid_text(grid: Grid) -> str:

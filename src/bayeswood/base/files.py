@@ -5,11 +5,54 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, NamedTuple, TypeAlias
 
 from bayeswood.base.messages import BayeswoodError, unknown
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+# Endings that promise a format. Any other, such as .model or none, promises nothing.
+_PROMISES = frozenset(
+    """.txt .md .tex .rtf .doc .docx .odt .ppt .pptx .odp .pdf .ps .eps .html .htm .xhtml .ipynb
+    .svg .png .jpg .jpeg .gif .bmp .tif .tiff .webp .emf .wmf .gz .bz2 .xz .zst .zip .7z .tar
+    .csv .tsv .xls .xlsx .xlsm .xlsb .ods .parquet .pq .feather .arrow .orc .avro .arff .sav .zsav
+    .por .dta .sas7bdat .xpt .rds .rdata .mat .h5 .npy .npz .dbf .sqlite .sqlite3 .db .duckdb .mdb
+    .accdb .json .jsonl .ndjson .xml .yaml .yml .toml .pmml .onnx .bif .bifxml .xmlbif .xdsl .dot
+    .gv .sql .py .js .mjs .cjs .ts .cs .c .h .cc .cpp .hpp .java .r .go .rs .sas .php""".split()  # noqa: SIM905
+)
+
+
+class FileKind(NamedTuple):
+    """What a file holds, as in "a report", and the endings that suit it, the usual first.
+
+    A model may be written over the file that it was loaded from.
+    """
+
+    noun: str
+    endings: tuple[str, ...]
+    is_model: bool = False
+    needs_ending: bool = False  # to choose among its formats
+
+    def check(self, path: PathLike) -> None:
+        """Refuse a name that promises another format."""
+        ending = ending_of(path)
+        promises = Path(path).suffix.lower() in _PROMISES
+        if ending in self.endings or not (promises or self.needs_ending):
+            return
+        *others, last = self.endings
+        choices = f"{', '.join(others)} or {last}" if others else last
+        if self.needs_ending:
+            problem = f"Cannot tell the format of {path}"
+        else:
+            problem = f"Cannot write {path}: {self.noun} is not written as {ending}"
+        raise BayeswoodError(f"{problem}. End its name with {choices}.")
+
+
+def ending_of(path: PathLike) -> str:
+    """The end of a name, in lower case: ".csv", or for a compressed file ".csv.gz"."""
+    name = Path(Path(path).name.lower())
+    inner = Path(name.stem).suffix
+    return inner + ".gz" if name.suffix == ".gz" and inner in _PROMISES else name.suffix
 
 
 @contextmanager
@@ -28,23 +71,56 @@ def reading(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
-def writing(path: PathLike) -> Iterator[BinaryIO]:
+def writing(path: PathLike, kind: FileKind | None = None) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only if the block ends without an error."""
-    given = Path(path).expanduser()
-    try:
+    if kind:
+        kind.check(path)
+    with _to_write(path) as given:
         if given.exists() and not given.is_file():  # a pipe or device must not be replaced
             with given.open("wb") as file:
                 yield file
             return
         final = given.resolve()
-        draft = final.with_name(f".{os.urandom(8).hex()}.part")
-        try:
+        with _draft(final.parent) as draft:
             with draft.open("xb") as file:
                 yield file
             with suppress(FileNotFoundError):
                 shutil.copymode(final, draft)
             draft.replace(final)
-        finally:
-            draft.unlink(missing_ok=True)
+
+
+def check_writable(path: PathLike, is_folder: bool = False) -> None:
+    """Raise what writing this file, or in this folder, would raise. Nothing is left behind."""
+    with _to_write(path) as given:
+        final = given.resolve()
+        if is_folder:
+            folder = next(each for each in (final, *final.parents) if each.exists())
+        elif given.is_dir() or os.fspath(path).endswith(("/", os.sep)):
+            raise BayeswoodError(f"Cannot write {path}: it is a folder. Name a file in it.")
+        elif given.exists() and not given.is_file():  # opening a pipe would wait for its reader
+            return
+        else:
+            folder = final.parent
+        with _draft(folder) as draft:
+            draft.touch(exist_ok=False)
+
+
+@contextmanager
+def _to_write(path: PathLike) -> Iterator[Path]:
+    given = Path(os.path.expanduser(path))  # noqa: PTH111
+    try:
+        yield given
     except OSError as error:
-        raise BayeswoodError(f"Cannot write {path}: {error.strerror or error}.") from None
+        reason = error.strerror or error
+        if isinstance(error, FileNotFoundError) and not given.parent.exists():
+            reason = f"there is no folder {given.parent}"
+        raise BayeswoodError(f"Cannot write {path}: {reason}.") from None
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[Path]:
+    draft = folder / f".{os.urandom(8).hex()}.part"
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)

@@ -9,7 +9,8 @@ import click
 from bayeswood.base.messages import unknown
 from bayeswood.base.version import VERSION
 from bayeswood.cli import commands
-from bayeswood.cli.flags import sparing_inputs
+from bayeswood.cli.outputs import checking_outputs
+from bayeswood.cli.settings import warn_of_repeats
 from bayeswood.cli.terminal import terminal
 
 
@@ -22,7 +23,17 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
         if name not in self.list_commands(ctx):
             raise unknown("command", name, self.list_commands(ctx))
-        return sparing_inputs(getattr(import_module(f"{commands.__name__}.{name}"), name))
+        return checking_outputs(getattr(import_module(f"{commands.__name__}.{name}"), name))
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, words = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            warn_of_repeats(command, click.Context(command, ctx), words)
+        return name, command, words
+
+    def main(self, *arguments: Any, **keywords: Any) -> Any:  # type: ignore[override]
+        # On Windows click would expand `*` and `$` even in quotes, as in "* -> age".
+        return super().main(*arguments, **{"windows_expand_args": False, **keywords})
 
     def invoke(self, ctx: click.Context) -> Any:
         with terminal():

@@ -1,26 +1,26 @@
 """The flags that commands share. Those of the library's options derive from their declarations."""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
-from itertools import product
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, get_origin
 
 import click
 
 from bayeswood.api.figures import FORMATS, Drawn, check_format
 from bayeswood.api.model import Model
-from bayeswood.api.tables import table_suffix
-from bayeswood.base.display import Shown, as_text
-from bayeswood.base.messages import BayeswoodError, counted, note
+from bayeswood.api.reports import REPORT_FILE
+from bayeswood.api.tables import TABLES_FILE
+from bayeswood.base.display import Shown, as_text, printable
+from bayeswood.base.files import FileKind
+from bayeswood.base.messages import counted, note
 from bayeswood.base.options import Option, declared
+from bayeswood.cli.outputs import Output
+from bayeswood.cli.settings import with_settings
 from bayeswood.methods import DEFAULT
 from bayeswood.report import LANGUAGES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-REPEATED_SETTING = "keep"  # it adds up, as the flags that name columns do
 _LONG_PRINT = 100  # lines
 
 target = click.option("--target", "-t", required=True, metavar="COLUMN", help="Column to predict.")
@@ -38,25 +38,27 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the result
 strict = click.option("--strict", is_flag=True, help="Refuse a level that training never saw.")
 
 
-def _table_path(context: click.Context, _: click.Parameter, path: str | None) -> str | None:
-    if path is not None:
-        table_suffix(path)  # refused before the work, not after
-    return path
+def output(
+    kind: FileKind | Callable[[Mapping[str, Any]], FileKind],
+    help: str = "Write here instead of to standard output.",
+    metavar: str = "FILE",
+    **more: Any,
+) -> Callable[[Command], Command]:
+    """`--output`. Any other option that names something to write also has the type `Output`."""
+    return click.option("--output", "-o", type=Output(kind), metavar=metavar, help=help, **more)
 
 
-table_output = click.option(
-    "--output",
-    "-o",
-    metavar="TABLE",
-    callback=_table_path,
-    help="Also write the tables, as .csv, .xlsx, .md or .tex.",
-)
+table_output = output(TABLES_FILE, "Also write the tables, as .csv, .xlsx, .md or .tex.", "TABLE")
 
 
 def report_flags(command: Command) -> Command:
     """`--report` and `--lang`, which the command receives as `report` and `lang`."""
     report = click.option(
-        "--report", metavar="OUT.html", is_eager=True, help="Also write a report, as one HTML file."
+        "--report",
+        type=Output(REPORT_FILE),
+        metavar="OUT.html",
+        is_eager=True,
+        help="Also write a report, as one HTML file.",
     )
     return report(lang(command))
 
@@ -64,7 +66,11 @@ def report_flags(command: Command) -> Command:
 def figure_flags(command: Command) -> Command:
     """`--figures` and `--figure-format`, for `save_figures`. Add `report_flags` or `lang` too."""
     figures = click.option(
-        "--figures", metavar="DIR", is_eager=True, help="Also write every figure into this folder."
+        "--figures",
+        type=Output(None),
+        metavar="DIR",
+        is_eager=True,
+        help="Also write every figure into this folder.",
     )
     figure_format = click.option(
         "--figure-format",
@@ -129,51 +135,8 @@ def _flag(option: Option) -> Callable[[Command], Command]:
 
 def given(flags: dict[str, Any], settings: tuple[str, ...] = ()) -> dict[str, Any]:
     """The library's keywords for the flags that were used and for each `--set NAME=VALUE`."""
-    options = {name: value for name, value in flags.items() if value not in (None, ())}
-    for setting in settings:
-        name, equals, value = setting.partition("=")
-        name = name.strip().replace("-", "_")
-        if not equals:
-            raise BayeswoodError(f"--set takes NAME=VALUE, as in --set bins=5, not {setting!r}.")
-        if name in ("data", "target", "method", "methods", "folds", "like", "test"):
-            raise BayeswoodError(f"{name} is not an option of a method. See --help for its flag.")
-        if name == REPEATED_SETTING:
-            names = _meaning(value)
-            names = names if isinstance(names, list) else [value.strip()]
-            options[name] = [*options.get(name, ()), *names]
-        elif name == "good" and isinstance(_meaning(value), bool):  # a class may be called "yes"
-            options[name] = value.strip()
-        else:
-            options[name] = _meaning(value)
-    return options
-
-
-def _meaning(text: str) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    return {"none": None, "yes": True, "no": False}.get(text.lower(), text.strip())
-
-
-def sparing_inputs(command: click.Command) -> click.Command:
-    """The command, refusing to write its output over a table that it reads."""
-    for part in getattr(command, "commands", {}).values():
-        sparing_inputs(part)
-    run = command.callback
-    if run is None or hasattr(run, "spares_inputs"):
-        return command
-
-    def checked(**given: Any) -> Any:
-        written = [given[name] for name in ("output", "report") if given.get(name)]
-        read = [given[name] for name in ("data", "test") if given.get(name)]
-        for output, source in product(written, read):
-            with suppress(OSError):  # such as an input that is a glob or a URL
-                if Path(output).is_file() and Path(output).samefile(source):
-                    raise click.UsageError(f"{output} is the input. Write to another file.")
-        return run(**given)
-
-    checked.spares_inputs = True  # type: ignore[attr-defined]
-    command.callback = checked
-    return command
+    used = {name: value for name, value in flags.items() if value not in (None, ())}
+    return with_settings(used, settings)
 
 
 def save_model(model: Model, path: str, as_json: bool) -> None:
@@ -195,4 +158,4 @@ def print_result(result: Any, as_json: bool) -> None:
     if as_json:
         plain = result if isinstance(result, dict | list) else result.to_dict()
         result = json.dumps(plain, indent=2, ensure_ascii=False, allow_nan=False)
-    click.echo(result)
+    click.echo(printable(str(result)))

@@ -1,12 +1,16 @@
-"""What a command says on standard error: notes, warnings, progress and its one error."""
+"""A command's surroundings: its streams, signals, notes, warnings, progress and one error."""
 
+import io
+import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import click
 
+from bayeswood.base.display import printable
 from bayeswood.base.messages import (
     ON_COMMAND_LINE,
     BayeswoodError,
@@ -16,6 +20,7 @@ from bayeswood.base.messages import (
 from bayeswood.base.work import PROGRESS_DISPLAY, Advance
 
 _SECONDS_BEFORE_BAR = 0.5
+_STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 @contextmanager
@@ -26,23 +31,83 @@ def terminal() -> Iterator[None]:
     def tell(kind: str, message: str) -> None:
         if kind == "Note" or message not in warned:
             warned.add(message)
-            click.echo(f"{kind}: {message}", err=True)
+            click.echo(printable(f"{kind}: {message}"), err=True)
 
     bar = _progress_bar if sys.stderr.isatty() else None
     with holding(ON_COMMAND_LINE, True), holding(PROGRESS_DISPLAY, bar), listening(tell):
         try:
-            yield
+            with _stopping(), _standard_streams():
+                yield
         except BayeswoodError as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(printable(str(error))) from None
         except MemoryError:
             raise click.ClickException("The job ran out of memory.") from None
-        except KeyboardInterrupt:
-            click.echo("Interrupted. No file was changed.", err=True)
-            sys.exit(130)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has had enough
         except OSError as error:
             raise click.ClickException(f"Cannot write the output: {error.strerror}.") from None
+
+
+@contextmanager
+def _stopping() -> Iterator[None]:
+    """Every signal to stop unwinds the job, as Ctrl-C does, so that its drafts are removed."""
+    received: list[int] = []
+
+    def stop(number: int, frame: object) -> None:
+        received.append(number)
+        # A closing terminal sends its signal twice, and the second must not cut the tidying short.
+        if len(received) == 1 or number == signal.SIGINT:
+            raise KeyboardInterrupt
+
+    ours = _STOPS if threading.current_thread() is threading.main_thread() else []
+    heeded = (each for each in ours if signal.getsignal(each) not in (signal.SIG_IGN, None))
+    before = {each: signal.signal(each, stop) for each in heeded}
+    try:
+        yield
+    except BaseException as error:  # a library that is being imported raises an error of its own
+        if not received and not isinstance(error, KeyboardInterrupt):
+            raise
+        with suppress(OSError):
+            click.echo("Interrupted. No file was changed.", err=True)
+        sys.exit(128 + (received or [signal.SIGINT])[0])
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+
+
+class _Screen(io.BufferedWriter):
+    """A terminal's bytes, in which no row of data can command it."""
+
+    def write(self, data: Any) -> int:
+        text = bytes(data).decode(errors="surrogateescape")
+        super().write(printable(text).encode(errors="surrogateescape"))
+        return len(data)
+
+
+@contextmanager
+def _standard_streams() -> Iterator[None]:
+    """Redirected text is UTF-8 on every system, and output that is cut short is an error."""
+    given = sys.stdout
+    for stream in (given, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    binary = getattr(given, "buffer", None)
+    raw = getattr(binary, "raw", binary)
+    if not isinstance(raw, io.FileIO):
+        yield
+        return
+    # Python's own stream may be unbuffered, and then takes a short write for a whole one.
+    buffered = _Screen if given.isatty() else io.BufferedWriter
+    own = buffered(io.FileIO(raw.fileno(), "w", closefd=False))
+    sys.stdout = text = io.TextIOWrapper(own, given.encoding, given.errors, line_buffering=True)
+    try:
+        yield
+        text.flush()
+    finally:
+        sys.stdout = given
+        with suppress(OSError):
+            text.close()
 
 
 @contextmanager

@@ -9,22 +9,29 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from bayeswood.base.files import FileKind
 from bayeswood.base.messages import BayeswoodError, as_typed, unknown
 from bayeswood.base.options import Names, option, parse
 from bayeswood.models.file import Fitted
 
 
 class BackEnd(NamedTuple):
-    """A module here that has `write(fitted, language, options)`, and the options it takes."""
+    """A module here that has `write(fitted, language, options)`, and the options it takes.
+
+    Its files have one of the `endings`; by default, the name of the language.
+    """
 
     module: str
     takes: Names = ()
+    endings: Names = ()
 
 
 BACK_ENDS = {
-    "sql": BackEnd("sql", ("sql_table", "sql_keep")),
-    **dict.fromkeys(("python", "javascript"), BackEnd("programs")),
-    **dict.fromkeys(("csharp", "c"), BackEnd("programs", ("name",))),
+    "sql": BackEnd("sql", ("sql_table", "sql_keep"), (".sql", ".txt")),
+    "python": BackEnd("programs", (), (".py", ".txt")),
+    "javascript": BackEnd("programs", (), (".mjs", ".js", ".cjs", ".ts", ".txt")),
+    "csharp": BackEnd("programs", ("name",), (".cs", ".txt")),
+    "c": BackEnd("programs", ("name",), (".c", ".h", ".cc", ".cpp", ".hpp", ".txt")),
 }
 LANGUAGES = tuple(BACK_ENDS)
 
@@ -45,6 +52,13 @@ class ExportOptions:
                 f"{as_typed('name', self.name)} cannot be a name in source code. Use a letter "
                 "from A to Z, then such letters, digits or underscores."
             )
+
+
+def file_kind(language: str) -> FileKind:
+    """What the file of an export may be called."""
+    if language not in BACK_ENDS:
+        raise unknown("language", language, LANGUAGES)
+    return FileKind(f"an export to {language}", BACK_ENDS[language].endings or (f".{language}",))
 
 
 def export(fitted: Fitted, language: str, **options: Any) -> Any:

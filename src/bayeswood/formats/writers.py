@@ -4,18 +4,19 @@ import io
 import math
 import re
 import sys
+import tempfile
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from bayeswood.base.files import PathLike, writing
+from bayeswood.base.files import FileKind, PathLike, ending_of, writing
 from bayeswood.base.messages import BayeswoodError, listed, warn
 from bayeswood.cells import arrow
-from bayeswood.formats.reader import known_format
 
 # A sign alone, a signed number or a telephone number can do nothing in a spreadsheet.
 _FORMULA = r"^\s*(?:[=@].|[+-].*[A-Za-z][\w.]*\s*\(|[+-].*[|!]|[+-]\d+[+*/^])"
@@ -143,7 +144,6 @@ def _rows_of(table: pa.Table) -> Iterator[Sequence[object]]:
 
 def write_sheets(sheets: Mapping[str, Iterable[Sequence[object]]], file: BinaryIO) -> None:
     """An Excel workbook with the rows of each named sheet. A sheet's first row is its header."""
-    import xlsxwriter
 
     def put(sheet: Any, row: int, place: int, value: object) -> None:
         # Excel keeps 15 digits of a number, so a longer id must be text.
@@ -154,33 +154,56 @@ def write_sheets(sheets: Mapping[str, Iterable[Sequence[object]]], file: BinaryI
         elif value is not None and not (isinstance(value, float) and math.isnan(value)):
             sheet.write_string(row, place, text)
 
-    packed = io.BytesIO()  # so that a full disk is the usual OSError
-    with xlsxwriter.Workbook(packed, {"constant_memory": True}) as book:
+    with workbook(file, constant_memory=True) as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
             sheet.freeze_panes(1, 0)
             for row, cells in enumerate(rows):
                 for place, value in enumerate(cells):
                     put(sheet, row, place, value)
-    file.write(packed.getbuffer())
 
 
 @contextmanager
-def _gzip_writer(file: BinaryIO) -> Iterator[Write]:
+def workbook(file: BinaryIO, **options: Any) -> Iterator[Any]:
+    """An XlsxWriter workbook, written to `file` if the block ends well. It leaves no other file."""
+    import xlsxwriter
+
+    packed = io.BytesIO()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        book = xlsxwriter.Workbook(packed, {"tmpdir": scratch, "use_zip64": True, **options})
+        try:
+            yield book
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            failure = OSError(*error.args[0].args)
+        else:
+            file.write(packed.getbuffer())
+            return
+    raise failure  # out here it does not keep the half-made archive alive past its buffer
+
+
+@contextmanager
+def _gzip_writer(file: BinaryIO, delimiter: str = ",") -> Iterator[Write]:
     import gzip
 
     packed: Any
-    with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed, csv_writer(packed) as write:
+    with (
+        gzip.GzipFile("", "wb", 6, file, mtime=0) as packed,
+        csv_writer(packed, delimiter) as write,
+    ):
         yield write
 
 
 _WRITERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Write]]] = {
-    ".tsv": lambda file: _csv_file_writer(file, "\t"),
-    ".gz": _gzip_writer,
-    ".parquet": _parquet_writer,
-    ".pq": _parquet_writer,
+    ".csv": _csv_file_writer,
     ".xlsx": _excel_writer,
+    **dict.fromkeys((".parquet", ".pq"), _parquet_writer),
+    ".tsv": partial(_csv_file_writer, delimiter="\t"),
+    ".txt": _csv_file_writer,
+    **dict.fromkeys((".csv.gz", ".txt.gz", ".gz"), _gzip_writer),
+    ".tsv.gz": partial(_gzip_writer, delimiter="\t"),
 }
+TABLE_FILE = FileKind("a table", tuple(_WRITERS))
 
 
 @contextmanager
@@ -193,10 +216,8 @@ def table_writer(path: PathLike | None) -> Iterator[Write]:
         with csv_writer(sys.stdout.buffer) as write:
             yield write
         return
-    suffix = Path(path).suffix.lower()
-    if suffix not in _WRITERS and suffix not in ("", ".csv", ".txt") and known_format(suffix):
-        raise BayeswoodError(f"Cannot write {suffix} files. Use .csv, .parquet or .xlsx.")
-    with writing(path) as file, _WRITERS.get(suffix, _csv_file_writer)(file) as write:
+    writer = _WRITERS.get(ending_of(path), _csv_file_writer)
+    with writing(path, TABLE_FILE) as file, writer(file) as write:
         yield write
 
 

@@ -6,13 +6,28 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Generic, Literal, TypeVar
 
-from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.messages import BayeswoodError, as_typed, unknown
 from bayeswood.datasets.source import Source
 from bayeswood.models.file import AnyPredictor
 
 DEFAULT = "refined-nb"
 COMPARED = ("refined-nb", "nb", "nb-c45", "c45")
 NAMES = tuple(sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__)))
+# Weka's classifiers: the method of each, or the nearest, and the option that completes it.
+_WEKA: dict[str, tuple[str, ...]] = {
+    "J48": ("c45",),
+    "NaiveBayes": ("nb", "density", "weka"),
+    "NaiveBayesUpdateable": ("nb", "density", "weka"),
+    "NaiveBayesSimple": ("nb", "density", "gaussian"),
+    "Id3": ("id3",),
+    "SimpleCart": ("cart",),
+    "AODE": ("aode",),
+    "A1DE": ("aode",),
+    "LBR": ("lbr",),
+    "TAN": ("tan",),
+    "KDB": ("kdb",),
+    "BayesNet": ("network",),
+}
 
 Options = TypeVar("Options")
 
@@ -41,9 +56,17 @@ class Learner(Generic[Options]):
 def learner_of(method: str) -> Learner[Any]:
     """The learner of a method. Only its own module is imported."""
     if not isinstance(method, str) or method not in NAMES:
-        if str(method).lower() == "j48":
-            raise BayeswoodError("Weka's J48 is the method 'c45'. Use that name.")
+        _refuse_weka_name(str(method))
         if "," in str(method):
             raise BayeswoodError(f"{method!r} names several methods. Give each on its own.")
         raise unknown("method", method, NAMES)
     return import_module(f"{__name__}.{method.replace('-', '_')}").LEARNER
+
+
+def _refuse_weka_name(given: str) -> None:
+    """Name our method for one of Weka's, with or without its package and its flags."""
+    bare = "".join(filter(str.isalnum, given.partition(" -")[0].rpartition(".")[2])).lower()
+    for name, (method, *setting) in _WEKA.items():
+        if bare == name.lower():
+            more = f", with {as_typed(*setting, of_method=True)}" if setting else ""
+            raise BayeswoodError(f"Weka's {name} is the method {method!r}{more}. Use that name.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from bayeswood.base.files import PathLike, reading, writing
+from bayeswood.base.files import FileKind, PathLike, reading, writing
 from bayeswood.base.messages import counted, warn
 from bayeswood.base.options import Names, Positive
 from bayeswood.models.factor_model import FactorModel
@@ -47,12 +47,13 @@ class Fitted(Saved, frozen=True, eq=False):
 
 
 _FORMAT = Format("bayeswood-model", 2, Fitted)
+MODEL_FILE = FileKind("a model", (".json", ".txt"), is_model=True)
 dumps, loads = _FORMAT.dumps, _FORMAT.loads
 
 
 def save(fitted: Fitted, path: PathLike) -> None:
     """Write the model file, whole or not at all."""
-    with writing(path) as file:
+    with writing(path, MODEL_FILE) as file:
         file.write(dumps(fitted))
     if isinstance(fitted.predictor, LazyRules):
         warn(

@@ -16,7 +16,7 @@ from bayeswood.models import file
 @click.option(
     "--to", "language", required=True, metavar="LANGUAGE", help=", ".join(exports.LANGUAGES) + "."
 )
-@click.option("--output", "-o", metavar="FILE", help="Write here instead of to standard output.")
+@flags.output(lambda given: exports.file_kind(given["language"]))
 @flags.flags_for(exports.ExportOptions)
 def export(model: str, language: str, output: str | None, **options: Any) -> None:
     """Write a saved MODEL as source code that runs without bayeswood.

@@ -9,6 +9,7 @@ from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
 from bayeswood.cli.flags import report_flags
 from bayeswood.methods import DEFAULT
+from bayeswood.models.file import MODEL_FILE
 
 
 @click.command()
@@ -17,7 +18,7 @@ from bayeswood.methods import DEFAULT
 @click.option("--method", "-m", help=f"See `bayeswood methods`.  [default: {DEFAULT}]")
 @flags.settings
 @click.option("--like", metavar="MODEL.json", help="Take this model's cuts and structure.")
-@click.option("--output", "-o", metavar="MODEL.json", help="Save the model instead of printing it.")
+@flags.output(MODEL_FILE, "Save the model instead of printing it.", "MODEL.json")
 @flags.as_json
 @report_flags
 @flags.flags_for(*SHARED_OPTIONS)

@@ -4,13 +4,13 @@ import click
 
 import bayeswood as bw
 from bayeswood.cli import flags
+from bayeswood.datasets.inputs import matches
+from bayeswood.models.file import MODEL_FILE
 
 
 @click.command()
 @click.argument("models", nargs=-1, required=True, metavar="MODEL MODEL...")
-@click.option(
-    "--output", "-o", required=True, metavar="MODEL.json", help="Where to save the result."
-)
+@flags.output(MODEL_FILE, "Where to save the result.", "MODEL.json", required=True)
 @flags.as_json
 def merge(models: tuple[str, ...], output: str, as_json: bool) -> None:
     """Pool models that were fitted on different rows with the same cuts and structure.
@@ -21,4 +21,5 @@ def merge(models: tuple[str, ...], output: str, as_json: bool) -> None:
     Example:
       bayeswood merge lima.json cusco.json -o pooled.json
     """
-    flags.save_model(bw.merge(*models), output, as_json)
+    paths = [path for pattern in models for path in matches(pattern)]  # not every shell does this
+    flags.save_model(bw.merge(*paths), output, as_json)

@@ -8,6 +8,7 @@ import click
 from bayeswood.base.display import Block, as_text
 from bayeswood.base.options import choices, declared
 from bayeswood.cli import flags
+from bayeswood.cli.settings import adds_up
 from bayeswood.methods import DEFAULT, NAMES, learner_of
 
 
@@ -63,10 +64,12 @@ def _in_brief(method: dict[str, Any]) -> str:
 
 
 def _in_full(method: dict[str, Any]) -> list[Block]:
+    types = declared(learner_of(method["name"]).options)
+
     def explained(option: dict[str, Any]) -> str:
         is_said = all(f'"{word}"' in option["help"] for word in option["choices"])
         words = "" if is_said else f" Choices: {', '.join(option['choices'])}."
-        words += " May be repeated." * (option["name"] == flags.REPEATED_SETTING)
+        words += " May be repeated." * adds_up(types[option["name"]].type)
         return f"--set {_setting(option)}\n{_indented(option['help'] + words)}"
 
     return [_heading(method), *map(explained, method["options"])]

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import bayeswood as bw
-from bayeswood.api.figures import Drawn, format_of
+from bayeswood.api.figures import FIGURE_FILE, Drawn, format_of
 from bayeswood.base.files import reading
 from bayeswood.base.messages import note
 from bayeswood.cli import flags
@@ -15,9 +15,7 @@ from bayeswood.models.versioned import format_name
 @click.command()
 @click.argument("model")
 @click.argument("name", required=False)
-@click.option(
-    "--output", "-o", metavar="OUT.svg", is_eager=True, help="Write here, as .svg, .png or .pdf."
-)
+@flags.output(FIGURE_FILE, "Write here, as .svg, .png or .pdf.", "OUT.svg", is_eager=True)
 @flags.figure_flags
 @flags.lang
 @flags.as_json

@@ -8,14 +8,14 @@ import bayeswood as bw
 from bayeswood.api.answers import SCORING_OPTIONS
 from bayeswood.api.predictions import PredictOptions, write_predictions
 from bayeswood.cli import flags
-from bayeswood.formats.writers import table_writer
+from bayeswood.formats.writers import TABLE_FILE, table_writer
 from bayeswood.models.card import ScaleOptions
 
 
 @click.command()
 @click.argument("model")
 @click.argument("data")
-@click.option("--output", "-o", metavar="FILE", help="Write here instead of to standard output.")
+@flags.output(TABLE_FILE)
 @flags.strict
 @flags.as_json
 @flags.flags_for(PredictOptions, ScaleOptions, *SCORING_OPTIONS)

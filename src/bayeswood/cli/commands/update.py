@@ -7,14 +7,13 @@ import click
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
+from bayeswood.models.file import MODEL_FILE
 
 
 @click.command()
 @click.argument("model")
 @click.argument("data")
-@click.option(
-    "--output", "-o", required=True, metavar="MODEL.json", help="Where to save the result."
-)
+@flags.output(MODEL_FILE, "Where to save the result.", "MODEL.json", required=True)
 @flags.as_json
 @flags.flags_for(*SHARED_OPTIONS)
 def update(model: str, data: str, output: str, as_json: bool, **options: Any) -> None:

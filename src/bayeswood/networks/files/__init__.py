@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bayeswood.base.files import PathLike, reading, writing
+from bayeswood.base.files import FileKind, PathLike, reading, writing
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.formats.text import utf8_of
 from bayeswood.networks.discrete import Discrete
@@ -13,6 +13,7 @@ _FORMATS = {
     **{".bif": "bif", ".json": "json", ".dot": "dot", ".gv": "dot"},
     **dict.fromkeys((".xml", ".bifxml", ".xmlbif"), "xmlbif"),
 }
+NETWORK_FILE = FileKind("a network", tuple(_FORMATS), is_model=True, needs_ending=True)
 
 
 def format_of(path: PathLike) -> str:

@@ -12,7 +12,7 @@ from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import Seed
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.saving import output_flag
-from bayeswood.formats.writers import write_table
+from bayeswood.formats.writers import TABLE_FILE, write_table
 from bayeswood.networks import text as network_text
 from bayeswood.stats.scores import Score
 
@@ -22,7 +22,7 @@ from bayeswood.stats.scores import Score
 @click.option(
     "--rows", "-n", default=1000, type=click.IntRange(0), show_default=True, help="Rows to draw."
 )
-@click.option("--output", "-o", metavar="FILE", help="Write here instead of to standard output.")
+@flags.output(TABLE_FILE)
 @flags.flags_for(Seed, CellLimit)
 @flags.as_json
 def sample(file: str, rows: int, output: str | None, as_json: bool, **options: Any) -> None:

@@ -1,27 +1,11 @@
 """How a command that makes a network saves and prints it."""
 
-import click
-
 from bayeswood.api.network import Network
 from bayeswood.base.display import as_text
 from bayeswood.cli import flags
-from bayeswood.networks.files import format_of
+from bayeswood.networks.files import NETWORK_FILE
 
-
-def _checked_output(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
-    """Refuse a name that gives no format before the work, which may be long."""
-    if path is not None:
-        format_of(path)
-    return path
-
-
-output_flag = click.option(
-    "--output",
-    "-o",
-    metavar="FILE",
-    callback=_checked_output,
-    help="Save the network as .json, .bif, .bifxml or .dot.",
-)
+output_flag = flags.output(NETWORK_FILE, "Save the network as .json, .bif, .bifxml or .dot.")
 
 
 def deliver(net: Network, output: str | None, as_json: bool) -> None:

@@ -1,0 +1,86 @@
+"""The files that a command writes. All are checked before its work, which may be long."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bayeswood.base.files import FileKind, check_writable
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.datasets.inputs import is_url, matches
+
+_TABLES = ("data", "test", "reference", "edits")
+_MODELS = ("model", "models", "file", "structure", "like", "expert")
+
+
+class Output(click.types.StringParamType):
+    """The type of an option that names a file to write. The command receives the text as typed.
+
+    `kind` may be a function of the command's parameters. Without one, the option names a folder,
+    which need not exist yet.
+    """
+
+    def __init__(self, kind: FileKind | Callable[[Mapping[str, Any]], FileKind] | None) -> None:
+        self._kind = kind
+
+    def kind(self, given: Mapping[str, Any]) -> FileKind | None:
+        """What is written, for these parameters."""
+        return self._kind(given) if callable(self._kind) else self._kind
+
+
+def checking_outputs(command: click.Command) -> click.Command:
+    """The command, with a check of every `Output` before it runs."""
+    for part in getattr(command, "commands", {}).values():
+        checking_outputs(part)
+    run = command.callback
+    if run is None or hasattr(run, "checks_outputs"):
+        return command
+
+    def checked(**given: Any) -> Any:
+        _check(command, given)
+        return run(**given)
+
+    checked.checks_outputs = True  # type: ignore[attr-defined]
+    command.callback = checked
+    return command
+
+
+def _check(command: click.Command, given: Mapping[str, Any]) -> None:
+    outputs = [
+        (max(option.opts, key=len), given[str(option.name)], option.type.kind(given))
+        for option in command.params
+        if isinstance(option.type, Output) and given.get(str(option.name)) is not None
+    ]
+    for (flag, path, _), (other_flag, other, _) in combinations(outputs, 2):
+        if _is_same(path, other):
+            raise click.UsageError(f"{flag} and {other_flag} both name {path}. Give each its own.")
+    for flag, path, kind in outputs:
+        if is_url(path):
+            raise click.UsageError(f"{flag} takes a path here, not a URL.")
+        spared = _TABLES if kind and kind.is_model else _TABLES + _MODELS
+        if any(_is_same(path, source) for source in _inputs(given, spared)):
+            raise click.UsageError(f"{path} is the input. Write to another file.")
+        if kind:
+            kind.check(path)
+        check_writable(path, is_folder=kind is None)
+
+
+def _inputs(given: Mapping[str, Any], names: tuple[str, ...]) -> Iterator[Path]:
+    """The files that exist, among those that these parameters name."""
+    for value in filter(None, map(given.get, names)):
+        for pattern in value if isinstance(value, tuple) else [value]:
+            with suppress(BayeswoodError, OSError):  # the reader will say what is wrong
+                yield from filter(Path.is_file, matches(str(pattern)))
+
+
+def _is_same(one: str | Path, other: str | Path) -> bool:
+    """Whether writing one would replace the other. A device, such as /dev/null, is not replaced."""
+    one, other = (os.path.realpath(os.path.expanduser(path)) for path in (one, other))  # noqa: PTH111
+    try:
+        return Path(one).samefile(other) and Path(one).is_file()
+    except OSError:
+        return os.path.normcase(one) == os.path.normcase(other)

@@ -1,0 +1,90 @@
+"""`--set NAME=VALUE`, and what it means to give an option twice."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, get_args, get_origin
+
+import click
+
+from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.base.options import declared
+from bayeswood.methods import NAMES, learner_of
+
+_NOT_OPTIONS = ("data", "target", "method", "methods", "folds", "like", "test")
+_NAMING = ("good", "keep")  # a class may be called "yes", and a column "2020"
+
+
+def with_settings(options: Mapping[str, Any], settings: Sequence[str]) -> dict[str, Any]:
+    """The options and the settings. Lists and dicts add up; of other values the last counts."""
+    joined = dict(options)
+    for setting in settings:
+        name, equals, text = setting.partition("=")
+        name = name.strip().replace("-", "_")
+        if not equals:
+            raise BayeswoodError(f"--set takes NAME=VALUE, as in --set bins=5, not {setting!r}.")
+        if name in _NOT_OPTIONS:
+            raise BayeswoodError(f"{name} is not an option of a method. See --help for its flag.")
+        value = _meaning(text)
+        if name in _NAMING and not isinstance(value, str | list | None):
+            value = text.strip() if name == "keep" or isinstance(value, bool) else value
+        if name not in joined:
+            joined[name] = value
+        elif isinstance(joined[name], tuple) or _is_list(name):
+            joined[name] = [*_items(joined[name]), *_items(value)]
+        else:
+            earlier = joined[name]
+            joined[name] = _last(name, _meaning(earlier) if name in options else earlier, value)
+    return joined
+
+
+def adds_up(hint: Any) -> bool:
+    """Whether an option of this type is a list, to which each use adds."""
+    parts = () if get_origin(hint) in (dict, list) else get_args(hint)
+    return get_origin(hint) is tuple or any(map(adds_up, parts))
+
+
+def _is_list(name: str) -> bool:
+    from bayeswood.api.job import SHARED_OPTIONS
+
+    classes = (*SHARED_OPTIONS, *(learner_of(method).options for method in NAMES))
+    return any(adds_up(declared(each)[name].type) for each in classes if name in declared(each))
+
+
+def _items(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _last(name: str, earlier: Any, later: Any) -> Any:
+    if isinstance(earlier, dict) and isinstance(later, dict):
+        shared = earlier.keys() & later.keys()
+        both = {key: _last(f"{name} of {key!r}", earlier[key], later[key]) for key in shared}
+        return earlier | later | both
+    if earlier != later:
+        warn(f"{name} was given more than once: {later!r} is used, and {earlier!r} was dropped.")
+    return later
+
+
+def _meaning(text: Any) -> Any:
+    if not isinstance(text, str):
+        return text
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return {"none": None, "yes": True, "no": False}.get(text.lower(), text.strip())
+
+
+def warn_of_repeats(command: click.Command, context: click.Context, words: list[str]) -> None:
+    """Say which flags take one value and were given several, of which click keeps the last."""
+    while isinstance(command, click.Group) and words and words[0] in command.commands:
+        command, words = command.commands[words[0]], words[1:]
+    with suppress(click.UsageError):  # the command will raise it again
+        values, _, used = command.make_parser(context).parse_args(list(words))
+        for flag in dict.fromkeys(used):
+            takes_one = isinstance(flag, click.Option) and not (flag.multiple or flag.is_flag)
+            if takes_one and used.count(flag) > 1:
+                value = values[str(flag.name)]
+                last = "the last" if flag.name in ("output", "data", "test") else repr(value)
+                warn(
+                    f"{max(flag.opts, key=len)} was given more than once: {last} is used, and "
+                    "what came before was dropped."
+                )
