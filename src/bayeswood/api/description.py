@@ -78,32 +78,36 @@ def describe(data: Any, target: str | None = None, **options: Any) -> Descriptio
     """Describe `data` as `fit` would read it. It takes the column roles and the reading options."""
     job, _ = job_of(options)
     with using_threads(job.run.threads):
-        dataset = job.dataset(data, target)
-        rows, roles = dataset.synopsis, roles_of(dataset.synopsis)
-        summaries, problems = _summaries(dataset, roles, target)
-        if roles.weight_column in problems:
-            raise BayeswoodError(problems[roles.weight_column])
-        source = training_source(dataset, target, job.run.seed, left_out=tuple(problems))
-        warnings = [
-            {**Finding("unreadable", name, {}, True)._asdict(), "text": problem}
-            for name, problem in problems.items()
-        ]
-        warnings += [
-            f.to_dict()
-            for f in findings_in(source.rows(), source.declared)
-            if not source.is_sampled or _holds(f, summaries[f.column])
-        ]
-        columns = [
-            _column(rows, name, roles, target)
-            | _contents(summaries.get(name), "not read" if name in dataset.unread else "unreadable")
-            | _information(source.rows(), name)
-            for name in rows.column_names
-        ]
+        return described(job.dataset(data, target), target, job.run.seed)[0]
+
+
+def described(dataset: Dataset, target: str | None, seed: int) -> tuple[Description, Table]:
+    """The description, and the rows that a learner would hold."""
+    rows, roles = dataset.synopsis, roles_of(dataset.synopsis)
+    summaries, problems = _summaries(dataset, roles, target)
+    if roles.weight_column in problems:
+        raise BayeswoodError(problems[roles.weight_column])
+    source = training_source(dataset, target, seed, left_out=tuple(problems))
+    warnings = [
+        {**Finding("unreadable", name, {}, True)._asdict(), "text": problem}
+        for name, problem in problems.items()
+    ]
+    warnings += [
+        f.to_dict()
+        for f in findings_in(source.rows(), source.declared)
+        if not source.is_sampled or _holds(f, summaries[f.column])
+    ]
+    columns = [
+        _column(rows, name, roles, target)
+        | _contents(summaries.get(name), "not read" if name in dataset.unread else "unreadable")
+        | _information(source.rows(), name)
+        for name in rows.column_names
+    ]
     summary = {"n_rows": dataset.n_rows, "target": target, "reading": facts_of(rows)}
     if source.is_sampled:
         summary["sample_size"] = len(source.rows())
     warnings.sort(key=lambda warning: not warning["serious"])
-    return Description(summary | {"columns": columns, "warnings": warnings})
+    return Description(summary | {"columns": columns, "warnings": warnings}), source.rows()
 
 
 def _column(rows: pa.Table, name: str, roles: Roles, target: str | None) -> dict[str, Any]:

@@ -150,21 +150,31 @@ def compare(
         return _compared(runs, plan, deciding)
 
 
-def fit_with_report(
-    data: Any, target: str, method: str, lang: str, options: Mapping[str, Any]
-) -> tuple[Model, Report]:
-    """`fit`, and a page that also says how the method does on held-out rows."""
-    job, (method_options,) = job_of(options, learner_of(method).options)
-    with using_threads(job.run.threads):
-        run = Run(job, job.source(data, target), file_name(data), method, method_options)
-        fitted, n_rows, result = run.fit(), run.source.n_rows, None
-        if n_rows > 1:
-            folds = ProtocolOptions(folds=min(DEFAULT_FOLDS, n_rows))
-            protocol = folds if n_rows <= _MOST_ROWS_FOR_FOLDS else ProtocolOptions(split=80)
+class Trial(Reported):
+    """`fit`, with a report that also says how the method does on held-out rows."""
+
+    def __init__(self, data: Any, target: str, method: str, options: Mapping[str, Any]) -> None:
+        job, (method_options,) = job_of(options, learner_of(method).options)
+        with using_threads(job.run.threads):
+            self._run = Run(job, job.source(data, target), file_name(data), method, method_options)
+        self.model = Model(self._run.fit())
+
+    @cached_property
+    def evaluation(self) -> Evaluation | None:
+        """It takes many times as long as the model. One row alone has none."""
+        run, n_rows = self._run, self._run.source.n_rows
+        if n_rows < 2:
+            return None
+        folds = ProtocolOptions(folds=min(DEFAULT_FOLDS, n_rows))
+        protocol = folds if n_rows <= _MOST_ROWS_FOR_FOLDS else ProtocolOptions(split=80)
+        with using_threads(run.job.run.threads):
             with quiet():  # the user asked for no folds, and the page tells of rare classes
                 plan = plan_within(kind_of(protocol), protocol, run.source)
-            result = _compared({method: run}, plan, DecisionOptions())[method]
-    return Model(fitted), runs_report("fit", {method: run}, fitted, result, lang)
+            return _compared({run.method: run}, plan, DecisionOptions())[run.method]
+
+    def _report(self, lang: str) -> Report:
+        runs = {self._run.method: self._run}
+        return runs_report("fit", runs, self.model._fitted, self.evaluation, lang)
 
 
 def _compared(runs: Mapping[str, Run], plan: Plan, deciding: DecisionOptions) -> Comparison:

@@ -22,8 +22,8 @@ REPORT_FILE = FileKind("a report", (".html", ".htm"))
 class Report:
     """One HTML page that needs no network. A notebook shows it whole, with its form."""
 
-    def __init__(self, html: str) -> None:
-        self.html = html
+    def __init__(self, html: str, recipe: Recipe | None = None) -> None:
+        self.html, self._recipe = html, recipe
 
     def save(self, path: PathLike) -> None:
         """Write the page."""
@@ -86,7 +86,7 @@ def result_figures(results: Any, lang: str) -> Drawings:
 def _page(lang: str, recipe: Recipe, fitted: Fitted | None, results: Any) -> Report:
     from bayeswood.report import page  # it loads the template engine
 
-    return Report(page.page(lang, VERSION, recipe, fitted, results))
+    return Report(page.page(lang, VERSION, recipe, fitted, results), recipe)
 
 
 def model_report(fitted: Fitted, lang: str) -> Report:

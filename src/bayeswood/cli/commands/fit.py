@@ -45,9 +45,10 @@ def fit(
         model = bw.fit(data, target, method, like=like, **chosen)
         page = None if report is None else model.report(lang=lang)
     else:
-        from bayeswood.api.evaluation import fit_with_report
+        from bayeswood.api.evaluation import Trial
 
-        model, page = fit_with_report(data, target, method or DEFAULT, lang, chosen)
+        trial = Trial(data, target, method or DEFAULT, chosen)
+        model, page = trial.model, trial.report(lang=lang)
     if page is not None and report is not None:
         page.save(report)
     if output is not None:

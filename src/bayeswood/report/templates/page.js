@@ -21,7 +21,7 @@ for (const frame of document.querySelectorAll("[data-focus]")) {
   frame.scrollLeft = frame.dataset.focus * frame.scrollWidth - frame.clientWidth / 2;
 }
 // Inside a notebook's frame, a plain link would load the notebook itself.
-for (const link of document.querySelectorAll("nav a")) {
+for (const link of document.querySelectorAll(".bayeswood nav a")) {
   link.onclick = (event) => {
     event.preventDefault();
     document.querySelector(link.getAttribute("href")).scrollIntoView();
