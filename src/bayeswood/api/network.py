@@ -23,6 +23,7 @@ from bayeswood.networks.constraints import place_of
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.equivalence import pattern_of
 from bayeswood.networks.files import dot, native
+from bayeswood.networks.interventions import Intervention
 from bayeswood.networks.node_rows import NodeRows, rows_under, settled_part
 from bayeswood.networks.text import overview, summary
 from bayeswood.report import Drawings
@@ -56,12 +57,13 @@ class Network(Drawn, Shown):
     """A Bayesian network. Get one from `learn`, `fit`, `build` or `read`; it never changes.
 
     Evidence is `{node: value}`. A value is a state or, for a binned or Gaussian node, a number;
-    None means unobserved. The methods that take evidence are exact, within `max_cells`, unless
-    given `samples` (and a `seed`) for an estimate by likelihood weighting.
+    None means unobserved. It may also be a set or list of states, one of which holds, or
+    `{state: likelihood}` for every state. The methods that take evidence are exact, within
+    `max_cells`, unless given `samples` (and a `seed`) for an estimate by likelihood weighting.
     """
 
-    def __init__(self, stored: native.Stored) -> None:
-        self._stored = stored
+    def __init__(self, stored: native.Stored, intervention: Intervention | None = None) -> None:
+        self._stored, self._intervention = stored, intervention
         self._network = network = stored.network
         self._answers = (
             DiscreteAnswers(network) if isinstance(network, Discrete) else GaussianAnswers(network)
@@ -138,6 +140,7 @@ class Network(Drawn, Shown):
     ) -> dict[Any, Any]:
         """`{state: probability}` for a node; for a list of nodes, their joint, keyed by tuples."""
         names, chosen = self._names(target), _query_options(options)
+        self._warn_of_doubts(names, evidence)
         if isinstance(target, str):
             return self._answers.marginals(names, evidence, chosen)[0]
         if not names or len({*names}) < len(names):
@@ -150,7 +153,32 @@ class Network(Drawn, Shown):
         """`query` for each of `nodes`, by default all, at far less than the cost of asking each."""
         names = self._network.names if nodes is None else self._names(nodes)
         found = self._answers.marginals(names, evidence, _query_options(options))
+        self._warn_of_doubts(names, evidence)
         return dict(zip(names, found, strict=True))
+
+    def do(self, values: Mapping[str, Any]) -> "Network":
+        """The network after an intervention: each node loses its parents and is set to its value.
+
+        Its answers are effects if each arc points from cause to effect and no common cause is
+        left out. They warn when they rest on a direction that the data could not tell.
+        """
+        before, earlier = self._intervention or (self._stored, {})
+        intervention = Intervention(before, {**earlier, **self._answers.settings(values)})
+        return Network(intervention.after(), intervention)
+
+    def most_informative(
+        self, target: str, evidence: Evidence = None, **options: Any
+    ) -> dict[str, float]:
+        """What each unobserved node would tell about `target`, the most first.
+
+        That is their mutual information given the evidence, in bits.
+        """
+        self._place(target)
+        bits = self._answers.information(target, evidence, _query_options(options))
+        self._warn_of_doubts(self.nodes, evidence)
+        # Rounding leaves a trace where there is independence, which must not decide the order.
+        rounded = {name: max(0.0, round(each, 12)) for name, each in bits.items()}
+        return dict(sorted(rounded.items(), key=lambda item: -item[1]))
 
     def probability(self, evidence: Evidence, **options: Any) -> float:
         """The probability of the evidence; in a Gaussian network, its density."""
@@ -165,11 +193,13 @@ class Network(Drawn, Shown):
     ) -> dict[str, Level]:
         """The most probable explanation: the likeliest states of all other nodes, together."""
         limit = _query_options({"max_cells": max_cells}).max_cells
+        self._warn_of_doubts(self.nodes, evidence)
         return self._answers.most_probable(evidence, limit)
 
     def sample(self, n_rows: int, seed: int = 1) -> pa.Table:
         """Rows drawn at random, as an Arrow table whose columns declare their states."""
         (chosen,) = parse({"n_rows": n_rows, "seed": seed}, _SampleOptions)
+        self._warn_of_doubts(self.nodes, None)
         columns = self._answers.sample(chosen.n_rows, np.random.RandomState(chosen.seed))
         return pa.Table.from_arrays(columns, names=self.nodes)
 
@@ -187,7 +217,7 @@ class Network(Drawn, Shown):
             return dict(zip(self.nodes, self._answers.scores(rows, chosen), strict=True))
 
     def save(self, path: PathLike) -> None:
-        """Write `.json`, `.bif`, `.bifxml` (or `.xml`) or `.dot`, as the name's ending says."""
+        """Write `.json`, `.bif`, `.bifxml`, `.xdsl`, `.net` or `.dot`, by the name's ending."""
         files.write(self._stored, path)
 
     def to_dot(self) -> str:
@@ -202,6 +232,12 @@ class Network(Drawn, Shown):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_text, (native.dumps(self._stored),)
+
+    def _warn_of_doubts(self, targets: Iterable[str], evidence: Evidence) -> None:
+        if self._intervention is not None:
+            found = self._answers.found(evidence)
+            vague = [name for name, each in found.items() if isinstance(each, np.ndarray)]
+            self._intervention.warn_of_doubts([*targets, *vague], found.keys() - vague)
 
     def _place(self, node: str) -> int:
         return place_of(node, self._network.places)

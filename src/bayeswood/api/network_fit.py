@@ -12,6 +12,7 @@ from bayeswood.base.options import parse
 from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import using_threads
 from bayeswood.networks import files
+from bayeswood.networks.arc_tables import arcs_in, is_table
 from bayeswood.networks.declared import by_hand
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.native import Stored
@@ -41,6 +42,9 @@ def learn(
         start = _opened(start)
         is_listed = isinstance(start, Network | str)
         options["start"] = getattr(start, "arcs", [start]) if is_listed else start
+    for name in ("required", "forbidden"):
+        if is_table(options.get(name)):
+            options[name] = arcs_in(options[name])
     job, (chosen,) = job_of(options, LearnOptions)
     prior = _expert(expert, options, chosen)
     with using_threads(job.run.threads):
@@ -94,7 +98,7 @@ def build(
 
 
 def read(path: PathLike, *, encoding: str | None = None, **options: Any) -> Network:
-    """Open a `.bif`, `.bifxml` (or `.xml`) or `.json` network. It also takes `max_cells`."""
+    """Open a `.bif`, `.bifxml`, `.xdsl`, `.net` or `.json` network. It also takes `max_cells`."""
     (limit,) = parse(options, CellLimit)
     if not isinstance(path, str | os.PathLike):
         raise BayeswoodError(f"Give the path of a network file, not a {type(path).__name__}.")

@@ -91,7 +91,9 @@ def choices(hint: Any) -> list[str]:
 
 def _checked(option: Option, value: Any) -> Any:
     given = value
-    if get_origin(option.type) is tuple and isinstance(value, str | int | float | Mapping):
+    if get_origin(option.type) is tuple and isinstance(
+        value, str | int | float | Mapping | os.PathLike
+    ):
         given = [value]
     problem = ""
     for reading in _readings(given):

@@ -21,6 +21,7 @@ from bayeswood.report import LANGUAGES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+_ONE_OF = {"tiers": "tier"}  # each use of the flag gives one
 _LONG_PRINT = 100  # lines
 
 target = click.option("--target", "-t", required=True, metavar="COLUMN", help="Column to predict.")
@@ -130,7 +131,8 @@ def _flag(option: Option) -> Callable[[Command], Command]:
     repeats = get_origin(option.type) is tuple
     default = "" if option.default in (None, ()) else f"  [default: {option.default}]"
     text = option.help + (" May be repeated." if repeats else default)
-    return click.option(f"--{flag}", multiple=repeats, metavar="VALUE", help=text)
+    spellings = [f"--{each}" for each in (_ONE_OF.get(flag), flag) if each]
+    return click.option(*spellings, option.name, multiple=repeats, metavar="VALUE", help=text)
 
 
 def given(flags: dict[str, Any], settings: tuple[str, ...] = ()) -> dict[str, Any]:

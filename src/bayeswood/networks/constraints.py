@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -12,22 +13,30 @@ from bayeswood.base.arrays import Indices
 from bayeswood.base.messages import BayeswoodError, counted, listed, unknown
 from bayeswood.base.options import AtLeastZero, Names, option
 from bayeswood.base.shared_options import CellLimit, max_parents_option
-from bayeswood.networks.dag import Arc, Graph, arcs_of, graph_of, members, refuse_cycle
+from bayeswood.networks.arc_tables import ANY, arcs_in, is_table
+from bayeswood.networks.dag import Arc, Graph, arcs_of, graph_of, members, refuse_cycle, set_of
+from bayeswood.networks.equivalence import pattern_of
 
 T = TypeVar("T")
 Arcs: TypeAlias = tuple[str | tuple[str, str], ...]
 
 MOST_PARENTS = 30
 LARGEST_TABLE = 2**30  # the kernels number a table's cells with 32-bit integers
-_ANY = "*"
 
 
 @dataclass(frozen=True)
 class ConstraintOptions(CellLimit):
     """What is known beforehand."""
 
-    required: Arcs = option((), "An arc that the network must have, such as 'smokes -> cough'.")
-    forbidden: Arcs = option((), "An arc that it must not have; * is any node, as in '* -> age'.")
+    required: Arcs = option(
+        (), "An arc that the network must have, such as 'smokes -> cough', or a table of arcs."
+    )
+    forbidden: Arcs = option(
+        (), "An arc that it must not have, or a table of them; * is any node, as in '* -> age'."
+    )
+    tiers: tuple[str | Names, ...] = option(
+        (), "The nodes of a tier, such as age,sex, causes first: no arc leads to an earlier tier."
+    )
     order: Names = option((), "Nodes in order, causes first: no arc leads to an earlier one.")
     max_parents: AtLeastZero | None = max_parents_option(None)
 
@@ -39,10 +48,15 @@ def place_of(name: Any, places: Mapping[str, T]) -> T:
     return places[name]
 
 
-def ends_of(arcs: Any) -> list[tuple[str, str]]:
-    """The names in arcs that are written as pairs or as 'a -> b'. A text may be a chain."""
+def ends_of(arcs: Any, nodes: Collection[str]) -> list[tuple[str, str]]:
+    """The names in arcs that are pairs, tables or texts: 'a -> b', a chain, or a table's file."""
+    if is_table(arcs):
+        return arcs_in(arcs, nodes)
     pairs: list[tuple[str, str]] = []
     for arc in arcs if isinstance(arcs, Iterable) and not isinstance(arcs, str) else [arcs]:
+        if isinstance(arc, str) and "->" not in arc:
+            pairs += arcs_in(arc, nodes)
+            continue
         ends = re.split(r"\s*->\s*", arc.strip()) if isinstance(arc, str) else arc
         if not isinstance(ends, tuple | list) or len(ends) < 2:
             raise BayeswoodError(
@@ -55,7 +69,38 @@ def ends_of(arcs: Any) -> list[tuple[str, str]]:
 
 def numbered(arcs: Any, places: Mapping[str, int]) -> list[Arc]:
     """The user's arcs, by the numbers of their nodes."""
-    return [(place_of(a, places), place_of(b, places)) for a, b in ends_of(arcs)]
+    return [(place_of(a, places), place_of(b, places)) for a, b in ends_of(arcs, places)]
+
+
+def _tiers(tiers: Iterable[str | Names], places: Mapping[str, int]) -> list[list[int]]:
+    """The nodes of each tier. `*` stands for all those that no tier names."""
+    named = [_split(tier, places) if isinstance(tier, str) else tier for tier in tiers]
+    seen: set[str] = set()
+    for name in (name for tier in named for name in tier):
+        if name in seen:
+            raise BayeswoodError(f"The tiers name {name!r} twice. Put each node in one tier.")
+        seen.add(name)
+    rest = [place for name, place in places.items() if name not in seen]
+    return [
+        [
+            node
+            for name in tier
+            for node in (rest if name == ANY not in places else [place_of(name, places)])
+        ]
+        for tier in named
+    ]
+
+
+def _split(text: str, nodes: Collection[str]) -> Names:
+    """The names between commas. A node's own name may hold commas."""
+    pieces, names = text.split(","), []
+    most = 1 + max(name.count(",") for name in nodes)
+    while pieces:
+        joined = [",".join(pieces[:end]).strip() for end in range(1, min(most, len(pieces)) + 1)]
+        last = max((end for end, name in enumerate(joined) if name in nodes), default=0)
+        names.append(joined[last])
+        del pieces[: last + 1]
+    return tuple(filter(None, names))
 
 
 def families_from(arcs: Any, names: Names) -> list[Names]:
@@ -102,14 +147,39 @@ class Constraints:
         if len(set(self.order)) < len(self.order):
             raise BayeswoodError("The order names a node twice. Name each once.")
         self.allowed = ~np.eye(len(names), dtype=bool)  # by child, then parent
-        for parent, child in ends_of(options.forbidden):
+        for parent, child in ends_of(options.forbidden, self.places):
             self.allowed[self._matching(child), self._matching(parent)] = False
         for rank, node in enumerate(self.order):
             self.allowed[node, self.order[rank:]] = False
+        self.tiers = [tier for tier in _tiers(options.tiers, self.places) if tier]
+        earlier: list[int] = []
+        for tier in self.tiers:
+            self.allowed[np.ix_(earlier, tier)] = False
+            earlier += tier
         self.check(self.required, "required")
 
+    @property
+    def precedence(self) -> Graph:
+        """For each node, those that the order, the tiers or a required arc put just before it."""
+        before = list(self.required)
+        for ranks in ([[node] for node in self.order], self.tiers):
+            for earlier, later in pairwise(ranks):
+                nodes = set_of(earlier)
+                for node in later:
+                    before[node] |= nodes
+        return before
+
+    def reversible(self, graph: Graph) -> list[Arc]:
+        """The arcs that point the other way in some graph that fits as well and is allowed."""
+        pattern = pattern_of(graph)
+        for parent, child in arcs_of(graph):
+            if self.required[child] >> parent & 1 or not self.allowed[parent, child]:
+                pattern.orient(parent, child)
+        pattern.propagate()
+        return [(a, b) for a, b in arcs_of(graph) if pattern.undirected[a] >> b & 1]
+
     def _matching(self, name: str) -> int | slice:
-        return slice(None) if name == _ANY not in self.places else place_of(name, self.places)
+        return slice(None) if name == ANY not in self.places else place_of(name, self.places)
 
     def _counted(self, parents: int) -> int:
         return (parents if self._exempt is None else parents & ~(1 << self._exempt)).bit_count()
@@ -122,6 +192,9 @@ class Constraints:
             if not self.allowed[child, parent]:
                 ranked = [node for node in self.order if node in (parent, child)]
                 fault = "against the order" if ranked == [child, parent] else "forbidden"
+                rank = {node: rank for rank, tier in enumerate(self.tiers) for node in tier}
+                if rank.get(parent, -1) > rank.get(child, len(rank)):
+                    fault = "against the tiers"
                 raise BayeswoodError(
                     f"The {kind} arc {names[parent]} -> {names[child]} is also {fault}. "
                     "Drop one of the two."

@@ -92,6 +92,10 @@ class Lines:
         self._finders = [StateFinder(column) for column in columns]
         self._table = np.full([column.size for column in columns], np.nan)
 
+    @property
+    def n_lines(self) -> int:
+        return self._table.size // self.node.size
+
     def set_line(self, states: Sequence[Any], probabilities: Any) -> None:
         """Give the line for these states of the parents, as a list or as {state: probability}."""
         if len(states) != len(self._parents):

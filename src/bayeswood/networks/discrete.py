@@ -1,13 +1,14 @@
 """A network of nodes with states: one `Factor` for each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.messages import BayeswoodError, listed, unknown
 from bayeswood.base.options import Names
 from bayeswood.cells.values import Level
 from bayeswood.models.factor import Factor
@@ -16,6 +17,9 @@ from bayeswood.networks.nodes import Nodes
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.finders import LevelFinder, NumberFinder
 from bayeswood.schema.table import bins_of
+
+# What is known of some nodes: a state's code, or a log likelihood for each state.
+Evidence: TypeAlias = Mapping[str, int | Floats]
 
 
 class Discrete(Nodes, frozen=True, eq=False, tag="discrete"):
@@ -60,6 +64,16 @@ class Discrete(Nodes, frozen=True, eq=False, tag="discrete"):
     def finders(self) -> dict[str, "StateFinder"]:
         return {column.name: StateFinder(column) for column in self.schema.columns}
 
+    def fixing(self, codes: Mapping[str, int]) -> "Discrete":
+        """The network in which these nodes have no parents, and are sure to have these states."""
+        factors = (
+            conditional((name,), np.eye(1, self.sizes[name], codes[name])[0])
+            if name in codes
+            else factor
+            for name, factor in zip(self.names, self.factors, strict=True)
+        )
+        return Discrete(self.schema, tuple(factors))
+
 
 def states_of(column: Column) -> tuple[Level, ...]:
     """A node's states: its levels, or the labels of its bins."""
@@ -93,6 +107,58 @@ class StateFinder:
             offered = column.labels if column.level_labels else states_of(column)
             raise BayeswoodError(f"Node {column.name!r}: {unknown('state', value, offered)}")
         return None if code == column.size else code
+
+    def evidence(self, value: Any) -> int | Floats | None:
+        """What `find` gives; or, for some states or {state: likelihood}, log likelihoods."""
+        if isinstance(value, str | bytes) or not hasattr(value, "__len__"):
+            return self.find(value)
+        if hasattr(value, "items"):
+            weights = self._likelihoods(value)
+        else:
+            codes = [*{self._state(state) for state in value}]
+            if len(codes) == 1:
+                return codes[0]
+            weights = np.zeros(self._column.size)
+            weights[codes] = 1
+        if not weights.any():
+            raise BayeswoodError(
+                f"The evidence rules out every state of {self._column.name!r}. Allow at least one."
+            )
+        with np.errstate(divide="ignore"):
+            return np.log(weights)
+
+    def _state(self, value: Any) -> int:
+        code = self.find(value)
+        if code is None:
+            raise BayeswoodError(
+                f"{value!r} is not a state of {self._column.name!r}. Leave it out."
+            )
+        return code
+
+    def _likelihoods(self, given: Any) -> Floats:
+        name, weights = self._column.name, np.full(self._column.size, np.nan)
+        for state, likelihood in given.items():
+            code = self._state(state)
+            if not np.isnan(weights[code]):
+                raise BayeswoodError(f"State {state!r} of {name!r} has two likelihoods. Keep one.")
+            with suppress(TypeError, ValueError, OverflowError):
+                weights[code] = float(likelihood)
+            if not 0 <= weights[code] < np.inf:
+                raise BayeswoodError(
+                    f"The likelihood of {name}={state} must be a number, 0 or more, not "
+                    f"{likelihood!r}."
+                )
+        if absent := [self._column.labels[code] for code in np.flatnonzero(np.isnan(weights))]:
+            raise BayeswoodError(
+                f"The evidence on {name!r} has no likelihood for {listed(absent)}. Give one for "
+                "each state; 0 rules a state out."
+            )
+        return weights
+
+
+def observed(evidence: Evidence) -> dict[str, int]:
+    """The part of the evidence that names one state."""
+    return {name: code for name, code in evidence.items() if not isinstance(code, np.ndarray)}
 
 
 def conditional(scope: Names, weights: Floats) -> Factor:

@@ -1,8 +1,8 @@
-"""Exact inference by variable elimination, in logarithms. Evidence is {node: state's code}."""
+"""Exact inference by variable elimination, in logarithms."""
 
 import heapq
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,9 +11,8 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, as_typed, listed
 from bayeswood.base.options import Names
 from bayeswood.models.factor import Factor, product
-from bayeswood.networks.discrete import Discrete
+from bayeswood.networks.discrete import Discrete, Evidence, observed
 
-Evidence: TypeAlias = Mapping[str, int]
 Neighbours: TypeAlias = dict[str, set[str]]
 
 _WORTH_A_BETTER_ORDER = 20_000  # cells; below this, planning takes longer than it saves
@@ -31,8 +30,12 @@ class _Step(NamedTuple):
     cells: int
 
 
-def impossible() -> BayeswoodError:
-    return BayeswoodError(
+class Impossible(BayeswoodError):
+    """The evidence has probability 0."""
+
+
+def impossible() -> Impossible:
+    return Impossible(
         "The evidence is impossible: the network gives it probability 0. Check its states, or "
         "fit the tables with an alpha above 0."
     )
@@ -52,9 +55,10 @@ def joint(network: Discrete, targets: Names, evidence: Evidence, max_cells: int)
     """The posterior of the targets, with one axis for each."""
     known = _known(network, evidence)
     free = tuple(name for name in targets if name not in known)
-    factors = _factors(network, _ancestors(network, [*targets, *evidence]), known)
+    factors = _factors(network, _ancestors(network, [*targets, *evidence]), evidence)
     linked = _linked(factors, free)
-    if any(network.has_zero[node] for node in factors if node not in linked):
+    may_rule_out = (n for n in factors if network.has_zero[n] or (n in evidence and n not in known))
+    if any(node not in linked for node in may_rule_out):
         # The rest has no bearing on the answer, unless it makes the evidence impossible.
         rest = [factor for node, factor in factors.items() if node not in linked]
         try:
@@ -72,8 +76,9 @@ def joint(network: Discrete, targets: Names, evidence: Evidence, max_cells: int)
 
 def log_evidence(network: Discrete, evidence: Evidence, max_cells: int) -> float:
     """The logarithm of the probability of the evidence."""
-    factors = _factors(network, _ancestors(network, evidence), _known(network, evidence))
-    return min(float(_sum_out(network, list(factors.values()), (), max_cells)), 0.0)
+    factors = _factors(network, _ancestors(network, evidence), evidence)
+    most = sum(float(each.max()) for each in evidence.values() if isinstance(each, np.ndarray))
+    return min(float(_sum_out(network, list(factors.values()), (), max_cells)), float(most))
 
 
 def marginals(
@@ -81,7 +86,7 @@ def marginals(
 ) -> list[Floats]:
     """The posterior of each target, from one pass up the tree of eliminations and one down."""
     known = _known(network, evidence)
-    factors = list(_factors(network, _ancestors(network, [*targets, *evidence]), known).values())
+    factors = list(_factors(network, _ancestors(network, [*targets, *evidence]), evidence).values())
     try:
         steps = _plan(network, factors, (), max_cells)
     except TooWide:  # one target needs less of the network than all do
@@ -106,7 +111,7 @@ def marginals(
 def most_probable(network: Discrete, evidence: Evidence, max_cells: int) -> dict[str, int]:
     """The likeliest states of all nodes together. At a tie, a node takes its first state."""
     states = _known(network, evidence)
-    factors = list(_factors(network, network.names, states).values())
+    factors = list(_factors(network, network.names, evidence).values())
     steps = _plan(network, factors, (), max_cells, can_sample=False)
     buckets, _ = _eliminate(factors, steps, maximise=True)
     if product(buckets[-1], ()).log_table == -np.inf:
@@ -119,7 +124,7 @@ def most_probable(network: Discrete, evidence: Evidence, max_cells: int) -> dict
 
 def _known(network: Discrete, evidence: Evidence) -> dict[str, int]:
     """A node of one state is as good as observed."""
-    return {**network.constants, **evidence}
+    return {**network.constants, **observed(evidence)}
 
 
 def _ancestors(network: Discrete, names: Iterable[str]) -> list[str]:
@@ -135,8 +140,15 @@ def _ancestors(network: Discrete, names: Iterable[str]) -> list[str]:
     return sorted(found, key=places.__getitem__)
 
 
-def _factors(network: Discrete, nodes: Iterable[str], known: Evidence) -> dict[str, Factor]:
-    return {node: network.factors[network.places[node]].observing(known) for node in nodes}
+def _factors(network: Discrete, nodes: Iterable[str], evidence: Evidence) -> dict[str, Factor]:
+    """Each node's table, times its likelihoods if it has any, at the states that are known."""
+    known, factors = _known(network, evidence), {}
+    for node in nodes:
+        factor = network.factors[network.places[node]]
+        if isinstance(log_likelihoods := evidence.get(node), np.ndarray):
+            factor = Factor(factor.scope, factor.log_table + log_likelihoods)
+        factors[node] = factor.observing(known)
+    return factors
 
 
 def _linked(factors: dict[str, Factor], targets: Names) -> dict[str, None]:

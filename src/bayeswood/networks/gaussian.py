@@ -47,7 +47,9 @@ class Gaussian(Nodes, frozen=True, eq=False, tag="gaussian"):
     def __post_init__(self) -> None:
         self.check_graph()
         for column, line in zip(self.schema.columns, self.regressions, strict=True):
-            if column.is_coded or len(line.coefficients) != len(line.scope) - 1 or line.sd <= 0:
+            # Only a node that `do` has set is without noise.
+            is_sound = line.sd > 0 or (line.sd == 0 and not line.coefficients)
+            if column.is_coded or len(line.coefficients) != len(line.scope) - 1 or not is_sound:
                 raise ValueError(f"the regression of {column.name!r} is not valid")
 
     @cached_property
@@ -58,6 +60,14 @@ class Gaussian(Nodes, frozen=True, eq=False, tag="gaussian"):
     def n_parameters(self) -> int:
         return sum(len(line.scope) + 1 for line in self.regressions)
 
+    def fixing(self, values: Mapping[str, float]) -> "Gaussian":
+        """The network in which these nodes have no parents, and always have these values."""
+        lines = (
+            Regression((name,), float(values[name]), (), 0.0) if name in values else line
+            for name, line in zip(self.names, self.regressions, strict=True)
+        )
+        return Gaussian(self.schema, tuple(lines))
+
     def sample(self, n_rows: int, rng: np.random.RandomState) -> dict[str, Floats]:
         values: dict[str, Floats] = {}
         for line in (self.regressions[node] for node in self.order):
@@ -67,6 +77,7 @@ class Gaussian(Nodes, frozen=True, eq=False, tag="gaussian"):
 
     def conditioned(self, targets: Names, evidence: Mapping[str, float]) -> Conditioned:
         """Every node is a sum of independent noises, which the evidence pins down in part."""
+        evidence = {name: x for name, x in evidence.items() if self._is_news(name, x)}
         wanted = set_of(self.places[name] for name in (*targets, *evidence))
         needed = with_ancestors(self.graph, wanted)
         lines = [self.regressions[node] for node in self.order if needed >> node & 1]
@@ -89,6 +100,14 @@ class Gaussian(Nodes, frozen=True, eq=False, tag="gaussian"):
                 mean[place], free[place] = evidence[name], 0
         moments = np.log(abs(triangle.diagonal()) * math.sqrt(2 * math.pi)).sum()
         return Conditioned(mean, free @ free.T, float(-noise @ noise / 2 - moments))
+
+    def _is_news(self, name: str, value: float) -> bool:
+        line = self.regressions[self.places[name]]
+        if not line.sd and value != line.intercept:
+            raise BayeswoodError(
+                f"The evidence is impossible: {name!r} was set to {line.intercept:g}. Leave it out."
+            )
+        return line.sd > 0
 
 
 class Covariance:

@@ -6,22 +6,20 @@ whose parent is first in the table; then the one whose child is.
 
 from collections import deque
 from collections.abc import Iterable
-from itertools import pairwise
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
 from bayeswood.base.work import parallel_map
 from bayeswood.networks.constraints import Constraints
-from bayeswood.networks.dag import Arc, Graph, graph_of, members, parents_first, refuse_cycle
+from bayeswood.networks.dag import Arc, Graph, members, parents_first, refuse_cycle
 from bayeswood.networks.family_scores import FamilyScores
 
 
 def k2(scores: FamilyScores, constraints: Constraints) -> Graph:
     """Cooper and Herskovits (1992): each node takes the best earlier node, while that helps."""
-    chain = graph_of(constraints.n_nodes, pairwise(constraints.order))
-    before = [a | b for a, b in zip(chain, constraints.required, strict=True)]
-    refuse_cycle(before, constraints.names, "The order and the required arcs")
+    before = constraints.precedence
+    refuse_cycle(before, constraints.names, "The order, the tiers and the required arcs")
     ranks = np.argsort(parents_first(before))
 
     def parents_of(child: int) -> int:

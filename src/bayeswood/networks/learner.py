@@ -89,7 +89,8 @@ def _tables(
 
 def _stored(network: Discrete | Gaussian, found: Structure) -> Stored:
     if found.pattern is None:
-        return Stored(network)
+        names = network.names
+        return Stored(network, reversible=tuple((names[a], names[b]) for a, b in found.reversible))
     stored, places = Stored(network), network.places
 
     def among(edges: Sequence[tuple[int, int]]) -> tuple[tuple[str, str], ...]:

@@ -1,7 +1,7 @@
 """Drawing rows from a network, and likelihood weighting."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from bayeswood.base.messages import BayeswoodError, as_typed, warn
 from bayeswood.base.options import Names
 from bayeswood.base.work import progress
 from bayeswood.networks.dag import set_of, with_ancestors
-from bayeswood.networks.discrete import Discrete
+from bayeswood.networks.discrete import Discrete, Evidence
 
 _CELLS_PER_BLOCK = 4_000_000
 _FEWEST_EFFECTIVE = 100
@@ -34,7 +34,7 @@ def forward(
     network: Discrete,
     n_rows: int,
     rng: np.random.RandomState,
-    evidence: Mapping[str, int],
+    evidence: Evidence,
     nodes: int = -1,
 ) -> tuple[dict[str, Ints], Floats]:
     """Codes for the set `nodes`, with the evidence held fixed, and each row's log weight."""
@@ -46,7 +46,14 @@ def forward(
         for parent in parents:
             lines = lines * network.sizes[parent] + codes[parent]
         table = factor.log_table.reshape(-1, network.sizes[name])
-        if name in evidence:
+        if isinstance(log_likelihoods := evidence.get(name), np.ndarray):
+            top = log_likelihoods.max()
+            weights = np.exp(table + (log_likelihoods - top))
+            sums = weights.sum(axis=1)
+            codes[name] = draw(np.where(sums[:, None] > 0, weights, 1.0), lines, rng)
+            with np.errstate(divide="ignore"):
+                log_weights += np.log(sums)[lines] + top
+        elif name in evidence:
             codes[name] = np.full(n_rows, evidence[name], np.int32)
             log_weights += table[lines, evidence[name]]
         else:
@@ -62,7 +69,7 @@ class Estimate(NamedTuple):
 
 
 def likelihood_weighting(
-    network: Discrete, scopes: list[Names], evidence: Mapping[str, int], samples: int, seed: int
+    network: Discrete, scopes: list[Names], evidence: Evidence, samples: int, seed: int
 ) -> Estimate:
     """Draw the unobserved nodes, and weigh each draw by the probability of the evidence in it."""
     tables = [np.zeros([network.sizes[name] for name in scope]) for scope in scopes]
@@ -92,7 +99,7 @@ def likelihood_weighting(
 
 
 def _blocks(
-    network: Discrete, names: list[str], evidence: Mapping[str, int], samples: int, seed: int
+    network: Discrete, names: list[str], evidence: Evidence, samples: int, seed: int
 ) -> Iterator[tuple[dict[str, Ints], Floats]]:
     nodes = with_ancestors(network.graph, set_of(network.places[name] for name in names))
     step = max(_CELLS_PER_BLOCK // (nodes.bit_count() + 16), 256)

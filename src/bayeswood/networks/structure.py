@@ -61,11 +61,15 @@ class SearchOptions(SignificanceOptions, ConstraintOptions, Score):
 
 
 class Structure(NamedTuple):
-    """Each node's parents and then itself. PC also gives its `pattern` and `conflicts`."""
+    """Each node's parents and then itself. PC also gives its `pattern` and `conflicts`.
+
+    A search by score gives the arcs that are `reversible`.
+    """
 
     families: list[Names]
     pattern: Pattern | None = None
     conflicts: tuple[Arc, ...] = ()
+    reversible: tuple[Arc, ...] = ()
 
 
 def families_of(graph: Graph, names: Names) -> list[Names]:
@@ -119,7 +123,8 @@ def _by_score(
             graph = greedy.tabu(scores, constraints, start, options.tabu_length)
         case _:
             graph = order_search(scores, constraints, start, options.restarts, seed)
-    return Structure(families_of(graph, constraints.names))
+    reversible = tuple(constraints.reversible(graph))
+    return Structure(families_of(graph, constraints.names), reversible=reversible)
 
 
 def _start(constraints: Constraints, options: SearchOptions, target: str | None) -> Graph:

@@ -1,6 +1,7 @@
 """A network and its answers, as they are printed. States are shown by their labels."""
 
-from collections.abc import Mapping
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
 from itertools import product
 from typing import Any
 
@@ -75,6 +76,27 @@ def posterior_grid(column: Column, found: Mapping[Any, float]) -> Grid:
         return Grid([column.name, ""], [[name, _quantity(x)] for name, x in found.items()])
     rows = [[label, number(p)] for label, p in zip(column.labels, found.values(), strict=True)]
     return Grid([column.name, "probability"], rows)
+
+
+def beside(done: Grid, seen: Grid | None, setting: str) -> Grid:
+    """An answer under `do`, and the same one under plain conditioning if that has an answer."""
+    labels = min(done.labels, len(done.header) - 1)
+    names = done.header[labels:]
+    kinds = [f"do({setting})", f"given {setting}"]
+    header = [f"{name}, {kind}" if len(names) > 1 else kind for kind in kinds for name in names]
+    # Rows are matched by label, since a ranking has its own order. Labels may repeat.
+    others: defaultdict[Names, deque[Sequence[str]]] = defaultdict(deque)
+    for row in seen.rows if seen else ():
+        others[(*row[:labels],)].append(row[labels:])
+    absent = [number(None)] * len(names)
+    rows = [[*row, *(others[(*row[:labels],)].popleft() if seen else absent)] for row in done.rows]
+    return Grid([*done.header[:labels], *header], rows, done.title, done.labels)
+
+
+def information_grid(target: str, bits: Mapping[str, float]) -> Grid:
+    """What `Network.most_informative` found."""
+    rows = [[node, number(each)] for node, each in bits.items()]
+    return Grid(["node", "bits"], rows, f"What each node would tell about {target}")
 
 
 def joint_grid(schema: Schema, nodes: Names, found: Mapping[Any, Any]) -> Grid:

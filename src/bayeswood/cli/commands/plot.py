@@ -53,13 +53,10 @@ def plot(
 
 def _opened(path: str) -> Drawn:
     from bayeswood.api.network_fit import read
+    from bayeswood.networks.files import NETWORK_FILE
 
     with reading(path) as file:
         kind = format_name(file.read_bytes())
-    has_network_ending = {*Path(path.lower()).suffixes[-2:]} & {
-        ".bif",
-        ".xml",
-        ".bifxml",
-        ".xmlbif",
-    }
+    endings = {*Path(path.lower()).suffixes[-2:]} - {".json"}  # which a model may have too
+    has_network_ending = not endings.isdisjoint(NETWORK_FILE.endings)
     return read(path) if has_network_ending or kind == "bayeswood-network" else bw.load(path)

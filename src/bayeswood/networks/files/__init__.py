@@ -6,14 +6,16 @@ from bayeswood.base.files import FileKind, PathLike, reading, writing
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.formats.text import utf8_of
 from bayeswood.networks.discrete import Discrete
-from bayeswood.networks.files import bif, dot, native, xmlbif
+from bayeswood.networks.files import bif, dot, hugin, native, xdsl, xmlbif
 from bayeswood.networks.files.native import Stored
 
 _FORMATS = {
     **{".bif": "bif", ".json": "json", ".dot": "dot", ".gv": "dot"},
     **dict.fromkeys((".xml", ".bifxml", ".xmlbif"), "xmlbif"),
+    **{".xdsl": "xdsl", ".net": "hugin"},
 }
 NETWORK_FILE = FileKind("a network", tuple(_FORMATS), is_model=True, needs_ending=True)
+_OF_TABLES = {"bif": bif, "xmlbif": xmlbif, "xdsl": xdsl, "hugin": hugin}
 
 
 def format_of(path: PathLike) -> str:
@@ -21,8 +23,8 @@ def format_of(path: PathLike) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in _FORMATS:
         raise BayeswoodError(
-            f"Cannot tell the format of {path}. End its name with .bif, .bifxml (or .xml), .json "
-            "or, to write a drawing, .dot."
+            f"Cannot tell the format of {path}. End its name with .bif, .bifxml (or .xml), .xdsl, "
+            ".net, .json or, to write a drawing, .dot."
         )
     return _FORMATS[suffix]
 
@@ -37,12 +39,13 @@ def read(path: PathLike, encoding: str | None, max_cells: int) -> Stored:
     if kind == "json":
         return native.loads(text, str(file))
     # Weka saves XMLBIF under the ending .bif too.
-    reader = xmlbif if kind == "xmlbif" or text.lstrip().startswith(b"<") else bif
+    reader = xmlbif if kind == "bif" and text.lstrip().startswith(b"<") else _OF_TABLES[kind]
     try:
-        return Stored(reader.loads(text.decode(), max_cells))
+        stored: Stored = reader.loads(text.decode(), max_cells)
     except BayeswoodError as error:
         separator = "," if str(error).startswith("line ") else ":"
         raise BayeswoodError(f"{file}{separator} {error}") from None
+    return stored
 
 
 def write(stored: Stored, path: PathLike) -> None:
@@ -53,8 +56,10 @@ def write(stored: Stored, path: PathLike) -> None:
     elif kind == "dot":
         text = dot.dumps(stored).encode()
     elif isinstance(stored.network, Discrete):
-        text = (bif if kind == "bif" else xmlbif).dumps(stored.network).encode()
+        text = _OF_TABLES[kind].dumps(stored.network, stored.of_unknown_direction).encode()
     else:
-        raise BayeswoodError("BIF and XMLBIF cannot hold a Gaussian network. Save it as .json.")
+        raise BayeswoodError(
+            f"A {Path(path).suffix} file cannot hold a Gaussian network. Save it as .json."
+        )
     with writing(path) as file:
         file.write(text)

@@ -1,15 +1,22 @@
 """The Bayesian Interchange Format, as JavaBayes, bnlearn, pgmpy and pyAgrum write it."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
-from bayeswood.base.messages import BayeswoodError, listed, warn
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.networks.declared import Draft, at_line
 from bayeswood.networks.discrete import Discrete
-from bayeswood.networks.files.names import probability_lines, restore, spell
+from bayeswood.networks.files.names import (
+    in_letters,
+    probability_lines,
+    restore,
+    spell,
+    warn_of_constants,
+)
+from bayeswood.networks.files.native import Pairs, Stored
+from bayeswood.networks.files.tokens import Token, Tokens
 
 _TOKEN = re.compile(
     r"""(?P<space>[\s,]+) | //(?P<remark>[^\n]*) | (?P<comment>/\*.*?\*/) | "(?P<quoted>[^"]*)"
@@ -27,68 +34,18 @@ _KEYWORDS = {
     "default",
     "table",
 }
-_SIGNS = {"<=": "le_", ">=": "ge_", "<": "lt_", ">": "gt_", "+": "plus"}
-
-
-class _Token(NamedTuple):
-    text: str
-    is_mark: bool
-    line: int
 
 
 class _Entry(NamedTuple):
     """A statement of a probability block: `table`, `default`, or `(` with the parents' states."""
 
-    opening: _Token
+    opening: Token
     states: list[str]
     numbers: list[str]
 
 
-class _Parser:
-    def __init__(self, text: str) -> None:
-        self.remarks: list[str] = []
-        self.line = 1
-        self._tokens = self._scan(text)
-
-    def _scan(self, text: str) -> Iterator[_Token]:
-        line = 1
-        for match in _TOKEN.finditer(text):
-            kind = match.lastgroup or ""
-            if kind == "open":
-                raise BayeswoodError(f"line {line}: {match[0]} is never closed.")
-            if kind == "remark":
-                self.remarks.append(match[kind].strip())
-            elif kind in ("quoted", "mark", "word"):
-                self.line = line
-                yield _Token(match[kind], kind == "mark", line)
-            line += match[0].count("\n")
-
-    def __iter__(self) -> Iterator[_Token]:
-        return self._tokens
-
-    def error(self, wanted: str, found: _Token | None) -> BayeswoodError:
-        seen = "the end of the file" if found is None else listed([found.text])
-        return BayeswoodError(f"line {self.line}: Expected {wanted}, but found {seen}.")
-
-    def expect(self, *texts: str) -> _Token:
-        token = next(self._tokens, None)
-        if token is None or token.text not in texts:
-            raise self.error(" or ".join(map(repr, texts)), token)
-        return token
-
-    def words(self, end: str, skipped: str = "") -> list[str]:
-        """The words up to the mark `end`."""
-        words = []
-        for token in self._tokens:
-            if not token.is_mark:
-                words.append(token.text)
-            elif token.text == end:
-                return words
-            elif token.text not in skipped:
-                raise self.error(repr(end), token)
-        raise self.error(repr(end), None)
-
-    def statements(self, *openings: str) -> Iterator[_Token]:
+class _Parser(Tokens):
+    def statements(self, *openings: str) -> Iterator[Token]:
         """The first token of each statement up to the block's end, but for properties."""
         while (token := self.expect(*openings, "property", "}")).text != "}":
             if token.text == "property":
@@ -125,8 +82,8 @@ class _Parser:
         return family, entries
 
 
-def loads(text: str, max_cells: int) -> Discrete:
-    parser, draft = _Parser(text), Draft(max_cells)
+def loads(text: str, max_cells: int) -> Stored:
+    parser, draft = _Parser(text, _TOKEN), Draft(max_cells)
     blocks = []
     for token in parser:
         with at_line(token.line):
@@ -154,13 +111,9 @@ def loads(text: str, max_cells: int) -> Discrete:
     return restore(draft.network(), parser.remarks)
 
 
-def dumps(network: Discrete) -> str:
-    if network.constants:
-        warn(
-            "pyAgrum refuses a BIF file in which a node has one state, as "
-            f"{listed(network.constants)} has. If it is for pyAgrum, save it as .bifxml."
-        )
-    spelled = spell(network, _plain)
+def dumps(network: Discrete, reversible: Pairs) -> str:
+    warn_of_constants(network, "BIF")
+    spelled = spell(network, reversible, _plain)
     text = ["network unknown {", "}"]
     for name, states, remark in spelled.values():
         text += [f"// {remark}"] if remark else []
@@ -185,7 +138,5 @@ def _plain(text: str, is_state: bool) -> str:
     if is_state and re.fullmatch(r"-?[0-9]+", text):
         return text
     if not re.fullmatch(r"[A-Za-z_][\w.-]*", text, re.ASCII):
-        text = re.sub(r"[<>]=?|\+", lambda sign: _SIGNS[sign[0]], text)
-        letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-        text = re.sub(r"[^A-Za-z0-9.-]+", "_", "".join(letters)).strip("_")
+        text = re.sub(r"[^A-Za-z0-9.-]+", "_", in_letters(text)).strip("_")
     return text if re.match(r"[A-Za-z_]", text) and text not in _KEYWORDS else f"_{text}"

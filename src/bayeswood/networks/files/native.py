@@ -15,23 +15,33 @@ class Stored(Saved, frozen=True, eq=False):
 
     `conflicts` are those among them on which its tests disagreed. If it is the average of a
     bootstrap, `strengths` has (parent, child, share of the repeats that joined the two) for arcs.
+    If a search by score learnt it, `reversible` holds the arcs whose direction neither the data
+    nor the user's constraints settled.
     """
 
     network: Discrete | Gaussian
     undirected: Pairs | None = None
     conflicts: Pairs = ()
     strengths: tuple[tuple[str, str, float], ...] = ()
+    reversible: Pairs = ()
 
     def __post_init__(self) -> None:
         if not {*self.conflicts} <= {*(self.undirected or ())} <= {*self.arcs}:
             raise ValueError("an undirected edge is not among the arcs")
         arcs = {*self.arcs}
+        if not {*self.reversible} <= arcs:
+            raise ValueError("a reversible arc is not among the arcs")
         if not all((a, b) in arcs and 0 <= share <= 1 for a, b, share in self.strengths):
             raise ValueError("a strength is not a share from 0 to 1 for one of the arcs")
 
     @property
     def arcs(self) -> list[tuple[str, str]]:
         return [(parent, node) for *parents, node in self.network.families for parent in parents]
+
+    @property
+    def of_unknown_direction(self) -> Pairs:
+        """The arcs that a search had to point some way. Those that a person drew are trusted."""
+        return tuple(dict.fromkeys((*(self.undirected or ()), *self.reversible)))
 
 
 _FORMAT = Format("bayeswood-network", 2, Stored)

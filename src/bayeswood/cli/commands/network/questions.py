@@ -1,35 +1,52 @@
 """`bayeswood network query`."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import click
 
 from bayeswood.api import network_fit as networks
 from bayeswood.api.network import Network, from_log
-from bayeswood.base.display import Block, as_text
-from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.display import Block, Grid, as_text
+from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.base.options import Names
 from bayeswood.cli import flags
+from bayeswood.cli.commands.network.evidence import evidence_flag, typed_values
 from bayeswood.networks import text as network_text
 from bayeswood.networks.answers import QueryOptions
+from bayeswood.networks.elimination import Impossible
+from bayeswood.networks.interventions import ASSUMPTION
 
 
 @click.command()
 @click.argument("file", metavar="NETWORK")
 @click.argument("nodes", nargs=-1)
+@evidence_flag
 @click.option(
-    "--evidence", "-e", multiple=True, metavar="NODE=VALUE", help="What is known. May be repeated."
+    "--do",
+    multiple=True,
+    metavar="NODE=VALUE",
+    help="Set a node from outside, and compare with merely seeing it so. May be repeated.",
 )
 @click.option("--joint", is_flag=True, help="One distribution over all of NODES together.")
 @click.option("--most-probable", is_flag=True, help="The likeliest states of all other nodes.")
+@click.option(
+    "--most-informative",
+    is_flag=True,
+    help="Which other nodes would tell most about each of NODES.",
+)
 @flags.flags_for(QueryOptions)
 @flags.as_json
 def query(
     file: str,
-    nodes: tuple[str, ...],
+    nodes: Names,
     evidence: tuple[str, ...],
+    do: tuple[str, ...],
     joint: bool,
     most_probable: bool,
+    most_informative: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -40,49 +57,81 @@ def query(
       bayeswood network query examples/clinic.bif flu -e fever=high -e cough=yes
     """
     chosen = flags.given(options)
-    limit = {key: value for key, value in chosen.items() if key == "max_cells"}
-    if most_probable and (nodes or joint or "samples" in chosen):
+    if most_probable and (nodes or joint or most_informative or "samples" in chosen):
         raise click.UsageError("--most-probable is exact and covers every node: give it alone.")
     if joint and not nodes:
         raise click.UsageError("--joint needs the nodes to take together. Name them after NETWORK.")
-    net = networks.read(file, **limit)
-    known, schema = _evidence(evidence, net), net._network.schema
-    result: dict[str, Any] = {"evidence": known}
-    blocks: list[Block]
-    if most_probable:
-        result["most_probable"] = net.most_probable(known, **limit)
-        blocks = [network_text.most_probable_grid(schema, result["most_probable"])]
-    elif joint:
-        found = net.query(nodes, known, **chosen)
-        result["joint"] = _joint_lines(nodes, found)
-        blocks = [network_text.joint_grid(schema, nodes, found)]
-    else:
-        asked = nodes or [name for name in net.nodes if name not in known]
-        posteriors = result["posteriors"] = net.posteriors(known, asked, **chosen)
-        blocks = [network_text.posterior_grid(schema[n], each) for n, each in posteriors.items()]
+    if most_informative and (joint or not nodes):
+        raise click.UsageError("--most-informative needs a node after NETWORK, and no --joint.")
+    net = networks.read(file, **_limit(chosen))
+    known, done = typed_values(evidence, net), typed_values(do, net, "--do")
+    for name in known.keys() & done.keys():
+        raise BayeswoodError(f"{name!r} is both set by --do and seen in --evidence. Keep one.")
+    kinds = {"joint": joint, "most_probable": most_probable, "most_informative": most_informative}
+    kind = next((name for name, is_asked in kinds.items() if is_asked), "posteriors")
+    rest = (n for n in net.nodes if n not in done and not isinstance(known.get(n), str))
+    question = _Question(kind, nodes or tuple(rest), chosen)
+    asked = net.do(done) if done else net
+    found, grids = question.answer(asked, known | done)
+    result: dict[str, Any] = {"evidence": known, kind: found}
+    blocks: list[Block] = [*grids]
+    if done:
+        seen, blocks = _beside_seeing(question, net, known, done, grids)
+        result |= {"do": done, "conditional": seen, "assumes": ASSUMPTION}
     if known:
-        log = result["log_evidence_probability"] = net.log_probability(known, **chosen)
+        log = result["log_evidence_probability"] = asked.log_probability(known, **chosen)
         result["evidence_probability"] = from_log(log)
         word = "Probability" if any(net.states.values()) else "Density"
+        word = "Likelihood" if any(isinstance(each, dict) for each in known.values()) else word
         blocks.append(f"{word} of the evidence: {result['evidence_probability']:.4g}")
     flags.print_result(result if as_json else as_text(blocks), as_json)
 
 
-def _evidence(texts: tuple[str, ...], net: Network) -> dict[str, str]:
-    """A node's name and its state may each hold an equals sign, as in CO2=>=7.5."""
-    known: dict[str, str] = {}
-    for text in texts:
-        splits = [(text[:at].strip(), text[at + 1 :]) for at, c in enumerate(text) if c == "="]
-        if not splits:
-            raise BayeswoodError(f"--evidence takes NODE=VALUE, as in -e fever=high, not {text!r}.")
-        name, value = next((each for each in splits if each[0] in net.nodes), splits[0])
-        value = value if value in net.states.get(name, ()) else value.strip()
-        if known.setdefault(name, value) != value:
-            raise BayeswoodError(f"The evidence gives {name!r} two values. Keep one.")
-    return known
+@dataclass(frozen=True)
+class _Question:
+    kind: str
+    nodes: Names
+    options: dict[str, Any]
+
+    def answer(self, net: Network, known: Mapping[str, Any]) -> tuple[Any, list[Grid]]:
+        """The answer for JSON, and for print."""
+        schema, nodes, options = net._network.schema, self.nodes, self.options
+        if self.kind == "most_probable":
+            states = net.most_probable(known, **_limit(options))
+            return states, [network_text.most_probable_grid(schema, states)]
+        if self.kind == "joint":
+            found = net.query(nodes, known, **options)
+            return _joint_lines(nodes, found), [network_text.joint_grid(schema, nodes, found)]
+        if self.kind == "most_informative":
+            bits = {node: net.most_informative(node, known, **options) for node in nodes}
+            return bits, [network_text.information_grid(*each) for each in bits.items()]
+        found = net.posteriors(known, nodes, **options)
+        return found, [network_text.posterior_grid(schema[n], each) for n, each in found.items()]
 
 
-def _joint_lines(nodes: tuple[str, ...], found: Mapping[Any, Any]) -> Any:
+def _beside_seeing(
+    question: _Question,
+    net: Network,
+    known: dict[str, Any],
+    done: dict[str, Any],
+    grids: list[Grid],
+) -> tuple[Any, list[Block]]:
+    """The plain conditional answer, and both answers as they are printed."""
+    setting = ", ".join(f"{name}={value}" for name, value in done.items())
+    try:
+        seen, plain = question.answer(net, known | done)
+    except Impossible:
+        warn(f"The network never sees {setting} here, so there is no conditional to compare with.")
+        seen, plain = None, []
+    pairs = zip_longest(grids, plain)
+    return seen, [*(network_text.beside(*pair, setting) for pair in pairs), ASSUMPTION]
+
+
+def _limit(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if key == "max_cells"}
+
+
+def _joint_lines(nodes: Names, found: Mapping[Any, Any]) -> Any:
     """A joint distribution for JSON, whose keys cannot be tuples."""
     if "mean" in found:
         return found

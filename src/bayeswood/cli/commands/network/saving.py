@@ -5,7 +5,9 @@ from bayeswood.base.display import as_text
 from bayeswood.cli import flags
 from bayeswood.networks.files import NETWORK_FILE
 
-output_flag = flags.output(NETWORK_FILE, "Save the network as .json, .bif, .bifxml or .dot.")
+output_flag = flags.output(
+    NETWORK_FILE, "Save the network as .json, .bif, .bifxml, .xdsl, .net or .dot."
+)
 
 
 def deliver(net: Network, output: str | None, as_json: bool) -> None:
