@@ -15,6 +15,7 @@ from bayeswood.cells.dates import date_text
 from bayeswood.cells.notes import notes_of
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import training_source
+from bayeswood.evaluation.plan import copies_text
 from bayeswood.schema.coder import check_finite
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.detection import column_of, learnable_column
@@ -22,6 +23,7 @@ from bayeswood.schema.interpretation import facts_of, facts_text
 from bayeswood.schema.roles import Roles, roles_of
 from bayeswood.schema.table import Table
 from bayeswood.stats.column_summary import ColumnSummary
+from bayeswood.stats.copies import copies_in
 from bayeswood.stats.findings import Finding, binned, findings_in, information_share
 from bayeswood.stats.information import entropy
 
@@ -97,6 +99,9 @@ def described(dataset: Dataset, target: str | None, seed: int) -> tuple[Descript
         for f in findings_in(source.rows(), source.declared)
         if not source.is_sampled or _holds(f, summaries[f.column])
     ]
+    if copies := copies_in(source.rows()):
+        about = Finding("copies", "", copies._asdict(), True)
+        warnings.append(about._asdict() | {"text": copies_text(copies, source)})
     columns = [
         _column(rows, name, roles, target)
         | _contents(summaries.get(name), "not read" if name in dataset.unread else "unreadable")

@@ -14,14 +14,16 @@ from bayeswood.api.reports import Report, Reported, result_figures, runs_report
 from bayeswood.api.runs import Run, file_name
 from bayeswood.api.tables import Tabled
 from bayeswood.base.display import Block, Grid
-from bayeswood.base.messages import BayeswoodError, quiet, unknown
+from bayeswood.base.messages import BayeswoodError, as_typed, quiet, unknown
 from bayeswood.base.options import declared, parse
-from bayeswood.base.work import using_threads
-from bayeswood.evaluation.cross_validation import Outcome, cross_validate
+from bayeswood.base.work import progress, using_threads
+from bayeswood.evaluation.comparison import Results
+from bayeswood.evaluation.cross_validation import Fits, Outcome, fit_folds, outcomes_of
 from bayeswood.evaluation.held_out import held_source
+from bayeswood.evaluation.metrics import Metric, MetricOptions
 from bayeswood.evaluation.plan import Plan, plan_for_test, plan_within
 from bayeswood.evaluation.protocol import DEFAULT_FOLDS, ProtocolOptions, kind_of
-from bayeswood.evaluation.results import Result, Results
+from bayeswood.evaluation.results import Result
 from bayeswood.evaluation.sheets import comparison_sheets, evaluation_sheets
 from bayeswood.evaluation.text import comparison_blocks, evaluation_blocks
 from bayeswood.methods import COMPARED, DEFAULT, learner_of
@@ -31,7 +33,7 @@ from bayeswood.report import Drawings
 _MOST_ROWS_FOR_FOLDS = 200_000  # beyond, one split is as sure, at a tenth of the work
 Entries = Mapping[str, tuple[str, Mapping[str, Any]]]
 
-EVALUATION_OPTIONS = (ProtocolOptions, DecisionOptions)
+EVALUATION_OPTIONS = (ProtocolOptions, MetricOptions, DecisionOptions)
 
 
 class Evaluation(Reported, Drawn, Tabled, Result):
@@ -40,11 +42,14 @@ class Evaluation(Reported, Drawn, Tabled, Result):
     `probabilities`, `folds` and `rows` have one entry for each prediction, in input order, repeat
     after repeat; for rows that went in batches, they cover a sample. `method` is the method's name
     and `classes` the order of the probability columns. `attributes_by_fold` lists what each fold's
-    model used, and `n_attributes` is their mean number. A figure that has no definition is None.
+    model used, and `n_attributes` is their mean number. `metric` is what it is judged by. A figure
+    that has no definition is None.
     """
 
-    def __init__(self, run: Run, plan: Plan, outcome: Outcome, deciding: DecisionOptions) -> None:
-        super().__init__(run.method, plan, outcome, deciding)
+    def __init__(
+        self, run: Run, plan: Plan, outcome: Outcome, deciding: DecisionOptions, metric: Metric
+    ) -> None:
+        super().__init__(run.method, plan, outcome, deciding, metric)
         self._run = run
 
     @cached_property
@@ -95,7 +100,8 @@ def evaluate(
 
     `folds` is a number (by default 10), for the folds that Weka makes with the same `seed`, or a
     fold for each row. In their place give `leave_one_out=True`, `split=66` or a `test` table.
-    `repeats` repeats the folds or split, and `group` names a column whose rows stay together.
+    `repeats` repeats the folds or split, and `group` names a column whose rows stay together;
+    `group_copies=True` keeps equal rows together. `metric` is `accuracy`, `log_loss` or `roc_auc`.
     With `min_confidence`, `min_margin` or `costs`, the decisions are judged too.
     """
     return compare(data, target, [method], folds=folds, test=test, **options)[method]
@@ -115,39 +121,63 @@ def compare(
     `methods` is a list of names, or `{label: (method, options)}`. A method's option given as a
     keyword applies to each method that has it. The other options are those of `evaluate`.
     """
-    entries = _entries(methods)
-    shared = {name for each in (*SHARED_OPTIONS, *EVALUATION_OPTIONS) for name in declared(each)}
-    offered = {name for m, _ in entries.values() for name in declared(learner_of(m).options)}
-    for name in sorted(options.keys() - shared - offered):
-        raise unknown("option", name, sorted({*shared, *offered}))
-    if np.isscalar(folds):
-        options["folds"], folds = folds, None
-    job, (protocol, deciding) = job_of(
-        {name: value for name, value in options.items() if name in shared}, *EVALUATION_OPTIONS
-    )
-    methods_and_options = {
-        label: (method, _options_of(method, options, own))
-        for label, (method, own) in entries.items()
-    }
-    protocol = replace(protocol, test=file_name(test))
-    objects = {"folds": folds is not None, "test": test is not None and protocol.test is None}
-    in_memory = tuple(name for name, is_object in objects.items() if is_object)
-    kind = kind_of(protocol, folds is not None, test is not None)
-    with using_threads(job.run.threads):
+    experiment = Experiment(entries_of(methods), folds, test, options)
+    with using_threads(experiment.job.run.threads):
+        runs, plan = experiment.on(data, target)
+        for run in runs.values():
+            run.sample_size()
+        return experiment.compared(runs, _fits(runs, plan), plan)
+
+
+class Experiment:
+    """Labelled methods, and how they are to be tested. Every option is checked before any data."""
+
+    def __init__(self, entries: Entries, folds: Any, test: Any, options: Mapping[str, Any]) -> None:
+        shared = {
+            name for each in (*SHARED_OPTIONS, *EVALUATION_OPTIONS) for name in declared(each)
+        }
+        offered = {name for m, _ in entries.values() for name in declared(learner_of(m).options)}
+        for name in sorted(options.keys() - shared - offered):
+            raise unknown("option", name, sorted({*shared, *offered}))
+        if np.isscalar(folds):
+            options, folds = {**options, "folds": folds}, None
+        self.job, (protocol, self.judging, self.deciding) = job_of(
+            {name: value for name, value in options.items() if name in shared}, *EVALUATION_OPTIONS
+        )
+        self.methods = {
+            label: (method, _options_of(method, options, own))
+            for label, (method, own) in entries.items()
+        }
+        self.protocol: ProtocolOptions = replace(protocol, test=file_name(test))
+        self._kind = kind_of(self.protocol, folds is not None, test is not None)
+        self._folds, self._test = folds, test
+
+    def on(self, data: Any, target: str) -> tuple[dict[str, Run], Plan]:
+        """Each method's run on a table, and the plan that they share."""
+        job, protocol, folds, test = self.job, self.protocol, self._folds, self._test
         source = job.source(data, target, group=protocol.group)
         if test is None:
-            plan = plan_within(kind, protocol, source, folds)
+            plan = plan_within(self._kind, protocol, source, folds)
         else:
             held = replace(job, roles=source.roles).dataset(test, target, source.schema)
             plan = plan_for_test(protocol, source, held_source(held, source.schema, source.seed))
-        cost_matrix(source.schema, deciding)  # refuses wrong costs before the work
-        runs = {
-            label: Run(job, source, file_name(data), *each, (protocol, deciding), in_memory)
-            for label, each in methods_and_options.items()
-        }
-        for run in runs.values():
-            run.sample_size()
-        return _compared(runs, plan, deciding)
+        cost_matrix(source.schema, self.deciding)  # refuses wrong costs before the work
+        if self.judging.metric == "roc_auc" and np.ptp(plan.truth[0]) == 0:
+            raise BayeswoodError(
+                "All the tested rows have one class, so there is no ROC area. Test on more rows, "
+                f"or use {as_typed('metric', 'log_loss')}."
+            )
+        objects = {"folds": folds is not None, "test": test is not None and protocol.test is None}
+        in_memory = tuple(name for name, is_object in objects.items() if is_object)
+        more = (protocol, self.judging, self.deciding)
+        return {
+            label: Run(job, source, file_name(data), *each, more, in_memory)
+            for label, each in self.methods.items()
+        }, plan
+
+    def compared(self, runs: Mapping[str, Run], fits: Mapping[str, Fits], plan: Plan) -> Comparison:
+        """The comparison of those runs that have been fitted."""
+        return _compared(runs, fits, plan, self.deciding, self.judging.metric)
 
 
 class Trial(Reported):
@@ -170,21 +200,35 @@ class Trial(Reported):
         with using_threads(run.job.run.threads):
             with quiet():  # the user asked for no folds, and the page tells of rare classes
                 plan = plan_within(kind_of(protocol), protocol, run.source)
-            return _compared({run.method: run}, plan, DecisionOptions())[run.method]
+            runs = {run.method: run}
+            return _compared(runs, _fits(runs, plan), plan, DecisionOptions())[run.method]
 
     def _report(self, lang: str) -> Report:
         runs = {self._run.method: self._run}
         return runs_report("fit", runs, self.model._fitted, self.evaluation, lang)
 
 
-def _compared(runs: Mapping[str, Run], plan: Plan, deciding: DecisionOptions) -> Comparison:
-    learners = {label: (learner_of(run.method), run.options) for label, run in runs.items()}
-    outcomes = cross_validate(learners, plan, deciding)
-    pairs = zip(runs.items(), outcomes, strict=True)
-    return Comparison({label: Evaluation(run, plan, own, deciding) for (label, run), own in pairs})
+def _fits(runs: Mapping[str, Run], plan: Plan) -> dict[str, Fits]:
+    fits = {}
+    for label, run in runs.items():
+        with progress(f"Evaluating {label}", plan.n_folds) as advance:
+            fits[label] = fit_folds(learner_of(run.method), run.options, plan, advance)
+    return fits
 
 
-def _entries(methods: Sequence[str] | Entries) -> Entries:
+def _compared(
+    runs: Mapping[str, Run],
+    fits: Mapping[str, Fits],
+    plan: Plan,
+    deciding: DecisionOptions,
+    metric: Metric = "accuracy",
+) -> Comparison:
+    pairs = zip(fits, outcomes_of(list(fits.values()), plan, deciding), strict=True)
+    return Comparison({k: Evaluation(runs[k], plan, own, deciding, metric) for k, own in pairs})
+
+
+def entries_of(methods: Sequence[str] | Entries) -> Entries:
+    """`methods` in its long form."""
     if not isinstance(methods, Mapping):
         methods = {
             name: (name, {}) for name in ([methods] if isinstance(methods, str) else methods)

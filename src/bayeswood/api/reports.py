@@ -73,7 +73,7 @@ def model_figures(fitted: Fitted, lang: str) -> Drawings:
 
 def result_figures(results: Any, lang: str) -> Drawings:
     """The drawings of an evaluation, or of a comparison."""
-    from bayeswood.evaluation.results import Results
+    from bayeswood.evaluation.comparison import Results
     from bayeswood.report.language import Language
     from bayeswood.report.result_figures import comparison_drawings, result_drawings
     from bayeswood.report.result_view import ComparisonView, ResultView

@@ -30,6 +30,7 @@ from bayeswood.schema.detection import (
 )
 from bayeswood.schema.roles import Roles, roles_of
 from bayeswood.schema.table import Table, stacked
+from bayeswood.stats.copies import row_hashes
 from bayeswood.stats.counts import Counts, count_all
 
 
@@ -80,6 +81,7 @@ class _Selection(NamedTuple):
     is_learnt_from: bool
     weigh: Callable[[Cases], Floats] | None = None
     mean_weight: float = 1.0
+    groups_copies: bool = False
 
     def __call__(self, rows: pa.Table, table: Table, start: int) -> Cases:
         numbers, weights = np.arange(start, start + len(table)), table.weights
@@ -88,6 +90,7 @@ class _Selection(NamedTuple):
         if table.schema.target is not None:
             weights = weights * (table.labels < table.schema.class_column.size)
         keys = numbers if self.group is None else _group_keys(rows, self.group, numbers)
+        keys = _copy_keys(table) if self.groups_copies else keys
         cases = Cases(table, numbers, keys).weighing(weights)
         return cases if self.weigh is None else cases.weighing(self.weigh(cases))
 
@@ -187,6 +190,12 @@ class Source:
             return self._holding(self.held.weighing(weigh(self.held)))
         selection = self._rest.selection._replace(weigh=weigh, mean_weight=1.0)
         return _sampled(self, self._rest.dataset, selection)
+
+    def grouping_copies(self) -> "Source":
+        """The source in which the rows that agree in every attribute are a group."""
+        rest = self._rest
+        rest = rest and rest._replace(selection=rest.selection._replace(groups_copies=True))
+        return replace(self, held=self.held._replace(keys=_copy_keys(self.rows())), _rest=rest)
 
     def allowance(self) -> str:
         """The option with which `rows` would give them all."""
@@ -345,6 +354,10 @@ def _measured(
 ) -> list[A]:
     cases = selection(rows, table, start)
     return measure(cases) if len(cases.table) else []
+
+
+def _copy_keys(table: Table) -> Indices:
+    return row_hashes(table, list(table.schema.places)) | np.int64(-(2**63))
 
 
 def _group_keys(rows: pa.Table, group: Column, numbers: Indices) -> Indices:

@@ -4,7 +4,7 @@ Whatever is a sum over the predictions comes from every row. Whatever needs them
 as a ROC curve, comes from the rows in memory.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,9 +13,9 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Sums
 from bayeswood.base.messages import quiet
-from bayeswood.base.work import parallel_map, progress
+from bayeswood.base.work import Advance, parallel_map
 from bayeswood.datasets.source import Cases
-from bayeswood.evaluation.metrics import Tally, crossed, tally
+from bayeswood.evaluation.metrics import Tally, crossed, log_losses, tally
 from bayeswood.evaluation.plan import Folds, Plan, listing
 from bayeswood.methods import Learner
 from bayeswood.models.decisions import DecisionOptions, decide
@@ -43,6 +43,7 @@ class Totals(Sums):
     by_fold: Floats
     by_group: Floats
     only_right: Floats
+    log_loss_by_fold: Floats
 
 
 class Outcome(NamedTuple):
@@ -54,17 +55,21 @@ class Outcome(NamedTuple):
     place: int
 
 
+class Fits(NamedTuple):
+    """The listed probabilities, each fold's attributes, and its model if more rows await it."""
+
+    probabilities: Floats
+    attributes_by_fold: list[list[str]]
+    models: list[Any]
+
+
 _Tested = tuple[Ints, Floats, Indices, Indices, int]  # labels, weights, folds, groups and how many
 
 
-def cross_validate(
-    learners: Mapping[str, tuple[Learner[Any], Any]], plan: Plan, deciding: DecisionOptions
-) -> list[Outcome]:
-    """What each of the labelled methods, with its options, makes of the plan."""
-    probabilities, attributes, models = zip(
-        *(_fit_folds(label, *how, plan) for label, how in learners.items()), strict=True
-    )
-    held, groups = plan.held, plan.dealing.keys if plan.options.group else plan.dealing.keys[:0]
+def outcomes_of(fits: Sequence[Fits], plan: Plan, deciding: DecisionOptions) -> list[Outcome]:
+    """The outcome of each method's fits, with the sums that set it against the others."""
+    probabilities, attributes, models = zip(*fits, strict=True)
+    held, groups = plan.held, plan.dealing.keys[: None if plan.options.is_grouped else 0]
     add_up = partial(_totals, plan.training.schema, deciding, plan.n_folds)
     if held.is_sampled:
         pools = _GROUP_POOLS * bool(len(groups))
@@ -77,10 +82,8 @@ def cross_validate(
     return list(map(Outcome, probabilities, attributes, totals, range(len(totals))))
 
 
-def _fit_folds(
-    label: str, learner: Learner[Any], options: Any, plan: Plan
-) -> tuple[Floats, list[list[str]], list[Any]]:
-    """The listed probabilities, each fold's attributes, and its model if more rows await it."""
+def fit_folds(learner: Learner[Any], options: Any, plan: Plan, advance: Advance) -> Fits:
+    """Fit a method once for each fold, which is one unit of progress."""
     probabilities, table = np.zeros((len(plan.tested), len(plan.classes))), plan.training.rows()
 
     def fit(fold: int) -> tuple[list[str], Predictor | None]:
@@ -90,12 +93,11 @@ def _fit_folds(
         advance(1)
         return list(model.schema.places), model if plan.held.is_sampled else None
 
-    with progress(f"Evaluating {label}", plan.n_folds) as advance:
-        # A lone fit, or one that makes passes, stays in this thread and shares out its own work.
-        is_shared = plan.n_folds > 1 and not plan.training.is_sampled
-        cells = len(table) * len(table.schema.columns) * plan.n_folds * is_shared
-        fitted = parallel_map(fit, range(plan.n_folds), cells)
-    return probabilities, [names for names, _ in fitted], [model for _, model in fitted]
+    # A lone fit, or one that makes passes, stays in this thread and shares out its own work.
+    is_shared = plan.n_folds > 1 and not plan.training.is_sampled
+    cells = len(table) * len(table.schema.columns) * plan.n_folds * is_shared
+    fitted = parallel_map(fit, range(plan.n_folds), cells)
+    return Fits(probabilities, [names for names, _ in fitted], [model for _, model in fitted])
 
 
 def _fill(
@@ -138,6 +140,7 @@ def _totals(
 
         decisions = decide(probabilities[:, :n_known], schema, deciding) % (n_known + 1)
         gains = [weights[own > other] for other in right]
+        losses = weights * log_losses(labels, probabilities)
         return Totals(
             len(labels),
             float((weights**2).sum()),
@@ -146,6 +149,7 @@ def _totals(
             by(folds, n_folds),
             by(groups, n_groups),
             np.array([[each.sum(), (each**2).sum()] for each in gains]),
+            np.bincount(folds, losses, n_folds).astype(np.float64),
         )
 
     return list(map(totals, by_method, right))

@@ -2,16 +2,35 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask, Sums
+from bayeswood.base.options import option
 from bayeswood.models.predictor import most_probable
+from bayeswood.stats.roc import Z_95
 
 CALIBRATION_BINS = 10
 _LEAST_PROBABILITY = 1e-15  # keeps the log loss finite
-_Z = 1.959963984540054  # a standard normal is within this of zero 95% of the time
+
+Metric = Literal["accuracy", "log_loss", "roc_auc"]
+
+
+@dataclass(frozen=True)
+class MetricOptions:
+    """What methods are judged by."""
+
+    metric: Metric = option(
+        "accuracy",
+        "The figure that ranks methods and is tested: accuracy, log_loss or roc_auc. With a rare "
+        "class, use one of the last two.",
+    )
+
+
+def merit(metric: Metric, figure: float) -> float:
+    """The figure, or a gap in it, such that more is better and equal figures tie."""
+    return round(-figure if metric == "log_loss" else figure, 12)
 
 
 def ratio(top: float, bottom: float) -> float | None:
@@ -82,28 +101,56 @@ class Tally(Sums):
 
     @property
     def calibration(self) -> list[CalibrationBin]:
-        return [CalibrationBin(w, p / w, o / w) for w, p, o in self.bins.T.tolist() if w]
+        return _calibration(self.bins)
 
     @property
     def calibration_error(self) -> float:
         return float(np.abs(self.bins[1] - self.bins[2]).sum()) / self.weight
 
 
+def log_losses(labels: Ints, probabilities: Floats) -> Floats:
+    """Minus the natural logarithm of the probability of each row's true class."""
+    return -np.log(np.clip(probabilities[np.arange(len(labels)), labels], _LEAST_PROBABILITY, 1))
+
+
 def tally(labels: Ints, probabilities: Floats, weights: Floats) -> Tally:
-    """Calibration follows the second of two classes; otherwise, the predicted class."""
+    """The sums over some predictions."""
     rows, n_classes = np.arange(len(labels)), probabilities.shape[1]
     predicted, of_truth = most_probable(probabilities), probabilities[rows, labels]
-    followed = np.ones_like(predicted) if n_classes == 2 else predicted
-    stated = probabilities[rows, followed]
+    stated, came_true = _forecasts(labels, probabilities, predicted)
     places = np.searchsorted(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], stated)
-    sums = (weights, weights * stated, weights * (labels == followed))
     squares = np.einsum("ij,ij->i", probabilities, probabilities) - 2 * of_truth + 1
     return Tally(
         crossed(labels, predicted, weights, (n_classes, n_classes)),
-        float((weights * -np.log(np.clip(of_truth, _LEAST_PROBABILITY, 1))).sum()) + 0.0,
+        float((weights * log_losses(labels, probabilities)).sum()) + 0.0,
         float((weights * np.maximum(squares, 0)).sum()),
-        np.array([np.bincount(places, each, CALIBRATION_BINS) for each in sums]),
+        _bin_sums(places, stated, came_true, weights),
     )
+
+
+def calibration_bands(labels: Ints, probabilities: Floats, weights: Floats) -> list[CalibrationBin]:
+    """Bands of about equal weight, from low to high. Equal probabilities stay in one band."""
+    stated, came_true = _forecasts(labels, probabilities, most_probable(probabilities))
+    ranks = np.unique(stated.round(12), return_inverse=True)[1]
+    sizes = np.bincount(ranks, weights)
+    middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+    bands = np.minimum(middles * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(np.intp)
+    return _calibration(_bin_sums(bands[ranks], stated, came_true, weights))
+
+
+def _forecasts(labels: Ints, probabilities: Floats, predicted: Indices) -> tuple[Floats, Mask]:
+    """Calibration follows the second of two classes; otherwise, the predicted class."""
+    followed = np.ones_like(predicted) if probabilities.shape[1] == 2 else predicted
+    return probabilities[np.arange(len(labels)), followed], labels == followed
+
+
+def _bin_sums(places: Indices, stated: Floats, came_true: Mask, weights: Floats) -> Floats:
+    sums = (weights, weights * stated, weights * came_true)
+    return np.array([np.bincount(places, each, CALIBRATION_BINS) for each in sums])
+
+
+def _calibration(sums: Floats) -> list[CalibrationBin]:
+    return [CalibrationBin(w, p / w, o / w) for w, p, o in sums.T.tolist() if w]
 
 
 def crossed(labels: Ints, answers: Indices, weights: Floats, shape: tuple[int, int]) -> Floats:
@@ -114,7 +161,7 @@ def crossed(labels: Ints, answers: Indices, weights: Floats, shape: tuple[int, i
 
 def wilson_interval(share: float, size: float) -> tuple[float, float]:
     """Wilson's (1927) 95% interval for a share of `size` independent cases."""
-    pull = _Z**2 / size
+    pull = Z_95**2 / size
     middle = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return max(min(middle - half, share), 0.0), min(max(middle + half, share), 1.0)

@@ -12,6 +12,7 @@ from bayeswood.cells.values import Level
 from bayeswood.datasets.source import Cases, Source, draws
 from bayeswood.evaluation.folds import group_folds, split_fold, weka_folds
 from bayeswood.evaluation.protocol import DEFAULT_FOLDS, Kind, ProtocolOptions
+from bayeswood.stats.copies import Copies, copies_in
 
 MOST_FOLDS_IN_BATCHES = 100  # each takes its own passes over the rows
 
@@ -55,6 +56,7 @@ class Plan:
     per_repeat: int
     tested: Indices
     folds: Indices
+    has_own_folds: bool = False
     n_counted: int | None = None
 
     @property
@@ -84,7 +86,16 @@ class Plan:
     @property
     def is_by_case(self) -> bool:
         """Whether every unit of weight is an independent case."""
-        return self.options.group is None and self.held.roles.survey_weight is None
+        return not self.options.is_grouped and self.held.roles.survey_weight is None
+
+    @cached_property
+    def copies(self) -> Copies | None:
+        """The repeated rows, if they flatter the figures."""
+        if self.kind == "test" or self.options.group_copies:
+            return None
+        cases = self.training.held
+        apart = self.dealing.of(cases, 0) if self.has_own_folds else None
+        return copies_in(cases.table, apart if self.options.group is None else cases.keys)
 
     def trained_without(self, fold: int) -> Source:
         """What is learnt from while a fold is tested."""
@@ -119,6 +130,7 @@ def plan_within(
     kind: Kind, options: ProtocolOptions, source: Source, own_folds: Any = None
 ) -> Plan:
     """Hold out rows of the training table itself."""
+    source = source.grouping_copies() if options.group_copies else source
     n_folds = 1 if kind == "split" else DEFAULT_FOLDS if options.folds is None else options.folds
     if source.is_sampled and kind == "leave-one-out":
         raise BayeswoodError(
@@ -127,7 +139,7 @@ def plan_within(
         )
     if own_folds is not None:
         keys, dealt = _own_folds(source, own_folds)
-    elif source.is_sampled and options.group is None:
+    elif source.is_sampled and not options.is_grouped:
         keys, dealt = np.empty(0, np.intp), np.empty((options.repeats, 0), np.intp)
     else:
         keys, dealt = _dealt(kind, options, source, n_folds)
@@ -143,12 +155,28 @@ def plan_within(
     tested, folds = listing(dealing, n_folds, source.held)
     if not np.bincount(folds, minlength=n_folds * options.repeats).all():
         raise BayeswoodError(f"Too few rows are held out. Try {as_typed('split', 90)}.")
-    if kind != "leave-one-out" and options.group is None and source.rows().weights.mean() >= 2:
+    if kind != "leave-one-out" and not options.is_grouped and source.rows().weights.mean() >= 2:
         note(
             "A row is held out with all its weight. If the rows are counts of identical cases, "
             f"use {as_typed('leave_one_out')}, which holds out one case at a time."
         )
-    return Plan(kind, options, source, source, dealing, n_folds, tested, folds)
+    plan = Plan(
+        kind, options, source, source, dealing, n_folds, tested, folds, own_folds is not None
+    )
+    if plan.copies:
+        warn(copies_text(plan.copies, source, not options.is_grouped and own_folds is None))
+    return plan
+
+
+def copies_text(found: Copies, source: Source, can_be_grouped: bool = True) -> str:
+    """The warning about rows that repeat, with its remedy."""
+    rows = f"a sample of {found.rows:,}" if source.is_sampled else f"the {found.rows:,}"
+    remedy = f"by {as_typed('group_copies')}" if can_be_grouped else "by your groups or folds"
+    return (
+        f"{found.copies:,} of {rows} rows repeat another, more than chance explains. A model is "
+        "then tested on copies of its training rows, which flatters its figures. Remove the "
+        f"copies, or evaluate with them kept in one fold, {remedy}."
+    )
 
 
 def _dealt(
@@ -157,7 +185,7 @@ def _dealt(
     """The keys of the rows or groups in memory, and their folds as Weka would deal them."""
     keys, labels, noun = source.held.keys, source.rows().labels, "row"
     units = first_rows = np.arange(len(keys))
-    if options.group is not None:
+    if options.is_grouped:
         if (keys >= 0).any():
             (alone,) = source.total_of_cases(lambda cases: [int((cases.keys >= 0).sum())])
             warn(f"The group {options.group!r} is missing in {counted(alone, 'row')}, kept apart.")
@@ -173,7 +201,7 @@ def _dealt(
         dealt = [_split(units, options.percentage, seed, noun) for seed in seeds]
     else:
         _check_folds(source, n_folds, len(keys), noun)
-        deal = weka_folds if options.group is None else partial(group_folds, units)
+        deal = partial(group_folds, units) if options.is_grouped else weka_folds
         dealt = [deal(labels, n_folds, seed) for seed in seeds]
     return keys, np.stack(dealt)[:, first_rows]
 

@@ -28,6 +28,14 @@ class ProtocolOptions:
     group: str | None = option(
         None, "Column, such as a household, whose rows stay together. It is not learnt from."
     )
+    group_copies: bool = option(
+        False, "Keep rows that agree in every attribute together, as if they were a group."
+    )
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether some rows may have to stay together."""
+        return self.group is not None or self.group_copies
 
     @property
     def percentage(self) -> float:
@@ -57,5 +65,11 @@ def kind_of(options: ProtocolOptions, own_folds: bool = False, own_test: bool = 
         raise BayeswoodError(
             f"With {fixed} there are no rows to deal. "
             f"Use {as_typed('ignore', options.group)} in place of group."
+        )
+    if options.group_copies and (fixed or options.group is not None):
+        settled = fixed or as_typed("group", options.group)
+        raise BayeswoodError(
+            f"With {settled} it is already settled which rows stay together. "
+            f"Leave out {as_typed('group_copies')}."
         )
     return kinds[0]

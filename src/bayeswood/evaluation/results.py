@@ -1,19 +1,19 @@
-"""What `evaluate` and `compare` find. A figure is worked out when it is first asked for."""
+"""What `evaluate` finds. A figure is worked out when it is first asked for."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.messages import unknown
 from bayeswood.cells.values import Level
 from bayeswood.evaluation import metrics
 from bayeswood.evaluation.cross_validation import Outcome
+from bayeswood.evaluation.metrics import Metric
 from bayeswood.evaluation.plan import Plan
-from bayeswood.evaluation.uncertainty import Difference, difference, effective_size
+from bayeswood.evaluation.uncertainty import SIGNIFICANCE, area_interval, effective_size, paired_t
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
 
 ByClass = dict[Level, float | None]
@@ -21,18 +21,27 @@ ByClass = dict[Level, float | None]
 _FIGURES = (
     *("accuracy", "accuracy_interval", "baseline", "kappa", "log_loss", "brier"),
     *("calibration_error", "mean_roc_auc", "n_attributes", "correct_by_fold"),
+    *("mean_roc_auc_interval", "baseline_log_loss", "accuracy_is_informative"),
+    *("metric", "beats_baseline"),
 )
 _CLASS_FIGURES = ("precision", "recall", "f1", "roc_auc", "pr_auc")
 _DECISION_FIGURES = ("coverage", "decided_accuracy", "cost", "total_cost")
+_UNEVEN = 2 / 3  # the share of the commonest class from which the others count as rare
+_FEW_ERRORS_SAVED = 0.1  # of those that the baseline makes
 
 
 class Result:
     """The figures of a plan's predictions. The public class prints them, and adds the report."""
 
     def __init__(
-        self, method: str, plan: Plan, outcome: Outcome, deciding: DecisionOptions
+        self,
+        method: str,
+        plan: Plan,
+        outcome: Outcome,
+        deciding: DecisionOptions,
+        metric: Metric = "accuracy",
     ) -> None:
-        self.method = method
+        self.method, self.metric = method, metric
         self.classes: list[Level] = list(plan.classes)
         self.folds = plan.folds
         self.probabilities = outcome.probabilities
@@ -65,6 +74,19 @@ class Result:
         """The accuracy of always answering with the commonest class of the tested rows."""
         return self._tally.baseline
 
+    @cached_property
+    def accuracy_is_informative(self) -> bool:
+        """False if accuracy is hardly above `baseline`, and a class is rare or ranking is good."""
+        least = self.baseline + _FEW_ERRORS_SAVED * (1 - self.baseline)
+        if (self._beats("accuracy") and self.accuracy >= least) or self.mean_roc_auc is None:
+            return True
+        return self.baseline < _UNEVEN and not self._beats("roc_auc")
+
+    @property
+    def beats_baseline(self) -> bool:
+        """Whether, by `metric`, it is clearly better than knowing only how common each class is."""
+        return self._beats(self.metric)
+
     @property
     def kappa(self) -> float | None:
         """Cohen's kappa: 0 is agreement by chance and 1 is perfect."""
@@ -76,6 +98,11 @@ class Result:
         return self._tally.log_loss
 
     @property
+    def baseline_log_loss(self) -> float:
+        """The log loss of giving every row the classes' shares of the tested rows."""
+        return float(self._shares @ self._baseline_losses) + 0.0
+
+    @property
     def brier(self) -> float:
         """The mean squared error of the probabilities, halved if there are two classes."""
         return self._tally.brier
@@ -84,6 +111,13 @@ class Result:
     def calibration(self) -> list[metrics.CalibrationBin]:
         """(weight, predicted, observed) for each tenth of probability that has rows."""
         return self._tally.calibration
+
+    @cached_property
+    def calibration_bands(self) -> list[metrics.CalibrationBin]:
+        """As `calibration`, for up to ten bands of about equal weight. These are what is drawn."""
+        labels, weights = self._plan.truth
+        scaled = weights * (self._tally.weight / weights.sum())
+        return metrics.calibration_bands(labels, self.probabilities, scaled)
 
     @property
     def calibration_error(self) -> float:
@@ -131,6 +165,12 @@ class Result:
         areas = [area for area in self.roc_auc.values() if area is not None]
         return metrics.ratio(sum(areas), len(areas))
 
+    @cached_property
+    def mean_roc_auc_interval(self) -> tuple[float, float] | None:
+        """DeLong's 95% interval, widened for groups and survey weights."""
+        area = self.mean_roc_auc
+        return None if area is None else area_interval(self._plan, self.probabilities, area)
+
     @property
     def coverage(self) -> float:
         """The share of rows that were not left undetermined."""
@@ -171,7 +211,37 @@ class Result:
                 for name in _CLASS_FIGURES
             },
             "calibration": [each._asdict() for each in self.calibration],
+            "calibration_bands": [each._asdict() for each in self.calibration_bands],
         }
+
+    def _figure(self, metric: Metric) -> float:
+        figure: float | None = getattr(self, "mean_roc_auc" if metric == "roc_auc" else metric)
+        assert figure is not None  # a metric with no definition is refused before the work
+        return figure
+
+    @property
+    def _leading(self) -> Metric:
+        """The metric that a summary opens with."""
+        is_misled = self.metric == "accuracy" and not self.accuracy_is_informative
+        return "roc_auc" if is_misled else self.metric
+
+    def _beats(self, metric: Metric) -> bool:
+        if metric == "accuracy":
+            return bool(self.accuracy_interval[0] > self.baseline)
+        if metric == "roc_auc":
+            return self.mean_roc_auc_interval is not None and self.mean_roc_auc_interval[0] > 0.5
+        labels, gap = self._plan.truth[0], self.log_loss - self.baseline_log_loss
+        gaps = metrics.log_losses(labels, self.probabilities) - self._baseline_losses[labels]
+        n_predictions = self._outcome.totals.n_rows
+        return gap < 0 and paired_t(self._plan, gaps, gap, n_predictions) < SIGNIFICANCE
+
+    @property
+    def _shares(self) -> Floats:
+        return self.confusion.sum(axis=1) / self._tally.weight
+
+    @property
+    def _baseline_losses(self) -> Floats:
+        return -np.log(np.where(self._shares > 0, self._shares, 1))
 
     def _curve(self, code: int) -> metrics.ThresholdCurve:
         labels, weights = self._plan.truth
@@ -188,49 +258,3 @@ class Result:
 
     def _by_class(self, figures: Iterable[float | None]) -> ByClass:
         return dict(zip(self.classes, figures, strict=True))
-
-
-E = TypeVar("E", bound=Result)
-
-
-class Results(Mapping[str, E], Generic[E]):
-    """Evaluations of one plan, by label. The public class prints them, and adds the report."""
-
-    def __init__(self, evaluations: Mapping[str, E]) -> None:
-        self._evaluations = dict(evaluations)
-
-    def __getitem__(self, label: str) -> E:
-        return self._evaluations[label]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._evaluations)
-
-    def __len__(self) -> int:
-        return len(self._evaluations)
-
-    @property
-    def best(self) -> str:
-        """The label of the most accurate method. The first wins a tie."""
-        return max(self, key=lambda label: round(self[label].accuracy, 12))
-
-    def difference(self, label: str, other: str) -> Difference:
-        """The accuracy of `label` less that of `other`, and whether it is more than noise."""
-        for name in (label, other):
-            if name not in self:
-                raise unknown("compared method", name, self)
-        return difference(self[label]._plan, self[label]._outcome, self[other]._outcome)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The figures, as `--json` prints them."""
-        return {
-            "results": [{"label": label} | each.to_dict() for label, each in self.items()],
-            "best": self.best,
-            "differences": [
-                {"label": label, **gap._asdict(), "significant": gap.significant}
-                for label, gap in self._behind.items()
-            ],
-        }
-
-    @cached_property
-    def _behind(self) -> dict[str, Difference]:
-        return {label: self.difference(label, self.best) for label in self if label != self.best}

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from bayeswood.base.display import Grid, number
-from bayeswood.evaluation.results import Result, Results
+from bayeswood.evaluation.comparison import Results
+from bayeswood.evaluation.results import Result
 from bayeswood.evaluation.text import class_grids
 
 
@@ -41,7 +42,7 @@ def evaluation_sheets(result: Result) -> list[Grid]:
 def comparison_sheets(results: Results[Any]) -> list[Grid]:
     """A line for each method, with its test against the best."""
     lines = {label: {"label": label} | _overall(each) for label, each in results.items()}
-    for label, gap in results._behind.items():
-        lines[label] |= {"against": results.best, "gap": gap.accuracy, "test": gap.test}
+    for label, gap in results._standing.gaps.items():
+        lines[label] |= {"against": results.best, "gap": gap.gap, "test": gap.test}
         lines[label] |= {"p_value": gap.p_value, "significant": gap.significant}
     return [sheet("Methods", lines.values())]

@@ -3,12 +3,19 @@
 from typing import Any
 
 from bayeswood.base.display import Block, Grid, amount, number, numeral, percent
-from bayeswood.base.messages import counted
+from bayeswood.base.messages import as_typed, counted
+from bayeswood.evaluation.comparison import Results, Standing
 from bayeswood.evaluation.plan import Plan
-from bayeswood.evaluation.results import Result, Results
+from bayeswood.evaluation.results import Result
 from bayeswood.evaluation.uncertainty import SIGNIFICANCE
 
+METRIC_NAMES = {"accuracy": "accuracy", "log_loss": "log loss", "roc_auc": "ROC area"}
 _VERDICTS = {True: "yes", False: "no"}
+_BEST = {
+    "accuracy": "the most accurate",
+    "log_loss": "with the lowest log loss",
+    "roc_auc": "with the largest ROC area",
+}
 
 
 def protocol_text(plan: Plan) -> str:
@@ -26,6 +33,8 @@ def protocol_text(plan: Plan) -> str:
             words = f"trained on {rows}, tested on another {tested}"
     if options.group is not None:
         words += f", grouped by {options.group}"
+    if options.group_copies:
+        words += ", copies kept together"
     if options.repeats > 1:
         words += f", repeated {options.repeats} times"
     weight = plan.held.roles.weight_column
@@ -51,6 +60,33 @@ def _decision_figures(result: Result) -> dict[str, str]:
     }
 
 
+def _accuracy_caveat(result: Result) -> str:
+    return (
+        f"Accuracy says little here: always answering {result._commonest} is right for "
+        f"{percent(result.baseline)}."
+    )
+
+
+def _lead(result: Result) -> list[str]:
+    """The verdict by the leading metric, unless that is accuracy."""
+    metric, lines = result._leading, []
+    verdict = "clearly better" if result._beats(metric) else "not clearly better"
+    if metric == "roc_auc":
+        ends = " to ".join(map(number, result.mean_roc_auc_interval or ()))
+        lines.append(
+            f"ROC area {number(result.mean_roc_auc)} (95% interval {ends}): its ranking is "
+            f"{verdict} than chance."
+        )
+    elif metric == "log_loss":
+        lines.append(
+            f"Log loss {number(result.log_loss)}: {verdict} than the "
+            f"{number(result.baseline_log_loss)} of giving every row the classes' shares."
+        )
+    if not result.accuracy_is_informative:
+        lines.append(_accuracy_caveat(result))
+    return ["\n".join(lines)] if lines else []
+
+
 def evaluation_blocks(result: Result) -> list[Block]:
     """The overall figures, the confusion matrix, and each class's figures."""
     figures = {
@@ -66,6 +102,7 @@ def evaluation_blocks(result: Result) -> list[Block]:
     }
     blocks: list[Block] = [
         f"{result.method}: {protocol_text(result._plan)}",
+        *_lead(result),
         Grid(["figure", "value"], list(figures.items())),
         *class_grids(result).values(),
     ]
@@ -101,7 +138,7 @@ def class_grids(result: Result) -> dict[str, Grid]:
 
 
 def comparison_blocks(results: Results[Any]) -> list[Block]:
-    """A line for each method, and then how far each is behind the most accurate."""
+    """A line for each method, and then how far each is behind the best."""
     best = results[results.best]
     protocol = protocol_text(best._plan)
     header = ["method", "accuracy", "95% interval", "log loss", "ROC area", "attributes"]
@@ -116,15 +153,23 @@ def comparison_blocks(results: Results[Any]) -> list[Block]:
         Grid(header, lines, protocol[0].upper() + protocol[1:]),
         f"Always answering {best._commonest} is right for {percent(best.baseline)}.",
     ]
+    if best._leading != results.metric:
+        choices = " or ".join(as_typed("metric", each) for each in ("roc_auc", "log_loss"))
+        blocks[-1] = f"{_accuracy_caveat(best)}\nJudge by {choices}."
     if best._decides:
         lines = [[label, *_decision_figures(each).values()] for label, each in results.items()]
         blocks.append(Grid(["method", *_decision_figures(best)], lines))
-    if results._behind:
-        lines = [
-            [label, number(100 * gap.accuracy, 2), p_text(gap.p_value), _VERDICTS[gap.significant]]
-            for label, gap in results._behind.items()
-        ]
-        test = next(iter(results._behind.values())).test
-        title = f"Against {results.best}, the most accurate ({test}, {SIGNIFICANCE:.0%} level)"
-        blocks.append(Grid(["method", "points", "p-value", "more than noise?"], lines, title))
-    return blocks
+    return [*blocks, *(_against(each) for each in results._standings if each.gaps)]
+
+
+def _against(standing: Standing) -> Grid:
+    metric, name = standing.metric, METRIC_NAMES[standing.metric]
+    header, scale, digits = ("points", 100, 2) if metric == "accuracy" else (name, 1, 4)
+    lines = [
+        [label, number(scale * gap.gap, digits), p_text(gap.p_value), _VERDICTS[gap.significant]]
+        for label, gap in standing.gaps.items()
+    ]
+    place = f"tied in {name} with {', '.join(standing.level)}" if standing.level else _BEST[metric]
+    test = next(iter(standing.gaps.values())).test
+    title = f"Against {standing.best}, {place} ({test}, {SIGNIFICANCE:.0%} level)"
+    return Grid(["method", header, "p-value", "more than noise?"], lines, title)

@@ -6,6 +6,7 @@ import numpy as np
 
 from bayeswood.evaluation.plan import Plan
 from bayeswood.evaluation.protocol import DEFAULT_FOLDS
+from bayeswood.stats.copies import Copies
 from bayeswood.stats.findings import Finding, findings_in
 
 
@@ -16,6 +17,7 @@ class Checks(NamedTuple):
     n_left_out: int
     rare: list[str]
     unseen: tuple[str, ...]
+    copies: Copies | None
 
 
 def checks_of(plan: Plan) -> Checks:
@@ -31,4 +33,5 @@ def checks_of(plan: Plan) -> Checks:
         training.n_input - training.n_rows,
         [labels[code] for code in np.flatnonzero((sizes > 0) & (sizes < DEFAULT_FOLDS))],
         plan.class_names[len(labels) :],
+        plan.copies,
     )

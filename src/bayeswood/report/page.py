@@ -6,8 +6,9 @@ from urllib.parse import quote
 
 import jinja2
 
+from bayeswood.evaluation.comparison import Results
 from bayeswood.evaluation.plan import Plan
-from bayeswood.evaluation.results import Result, Results
+from bayeswood.evaluation.results import Result
 from bayeswood.models.file import Fitted
 from bayeswood.report import file_stem, labels, plots
 from bayeswood.report.checks import checks_of

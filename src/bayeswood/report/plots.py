@@ -57,7 +57,7 @@ def calibration(series: Sequence[Series]) -> list[Line]:
     """With two classes, of the series' own; otherwise, of each row's predicted class."""
     lines = []
     for result, code, label, colour in series:
-        weights, *both = np.array(result.calibration).T
+        weights, *both = np.array(result.calibration_bands).T
         if len(result.classes) == 2 and code == 0:
             both = [1 - each for each in both]
         sizes = (2 + 5 * np.sqrt(weights / weights.max())).tolist()

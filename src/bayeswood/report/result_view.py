@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from bayeswood.evaluation.results import Result, Results
+from bayeswood.evaluation.comparison import Results
+from bayeswood.evaluation.results import Result
 from bayeswood.report import plots
 from bayeswood.report.classes import NEUTRAL, Classes, colour
 
@@ -50,17 +51,14 @@ class ResultView:
 
 
 class ComparisonView:
-    """The methods, the most accurate first. With many classes, a method's curve is their mean."""
+    """The methods, the best first. With many classes, a method's curve is their mean."""
 
     def __init__(self, results: Results[Any]) -> None:
         self.results = results
-        ranked = [results.best, *sorted(results._behind, key=lambda k: -results[k].accuracy)]
+        ranked, self.standings = results._standing.ranked, results._standings
         self.views = {label: ResultView(results[label]) for label in ranked}
         self.colours = {label: colour(place) for place, label in enumerate(ranked)}
         self.best = self.views[results.best]
-        self.gaps = {label: results._behind[label] for label in ranked[1:]}
-        self.beaten = [label for label, gap in self.gaps.items() if gap.significant]
-        self.tied = [label for label, gap in self.gaps.items() if not gap.significant]
         ends = [end for each in results.values() for end in each.accuracy_interval]
         self.span = min(ends), max(ends)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bayeswood.report.drawings.axes import HALVES, PERCENTS, Axes
+from bayeswood.report.drawings.axes import HALVES, PERCENTS, Axes, Ticks, round_numbers
 from bayeswood.report.drawings.canvas import Canvas, Pen, tiled
 from bayeswood.report.language import Language
 from bayeswood.report.plots import Line
@@ -20,11 +20,12 @@ def square(
     *,
     diagonal: bool = True,
     behind: Sequence[Line] = (),
+    ticks: Ticks = PERCENTS,
 ) -> Canvas:
     """`legend` has the words for each line. Lines `behind` are faint, and have none."""
     canvas = Canvas(title)
     axes = Axes(canvas, _SIDE, _SIDE)
-    axes.frame(PERCENTS, PERCENTS, x_label, y_label)
+    axes.frame(ticks, ticks, x_label, y_label)
     for line in behind:
         canvas.line([axes.at(*point) for point in line.points], _FAINT)
     canvas.legend(zip(_draw(axes, lines, diagonal), legend, strict=True))
@@ -64,7 +65,11 @@ def calibration(lines: Sequence[Line], about: str, words: Language) -> Canvas:
     title = ": ".join(filter(None, [words.say("Calibration"), about]))
     given = words.say("Probability given") if about else words.say("Probability of the answer")
     legend = _legend(lines, words.say("error"), words)
-    return square(title, given, words.say("How often it was true"), lines, legend)
+    # The bands of a rare class all lie near zero, so the axes end where the bands do.
+    marks = round_numbers(0, max(max(point) for line in lines for point in line.points) or 1, 5)
+    end, ticks = marks[-1], [(mark / marks[-1], f"{100 * mark:.3g}%") for mark in marks]
+    lines = [each._replace(points=[(x / end, y / end) for x, y in each.points]) for each in lines]
+    return square(title, given, words.say("How often it was true"), lines, legend, ticks=ticks)
 
 
 def roc_panels(by_class: Sequence[tuple[str, Sequence[Line]]], words: Language) -> Canvas:

@@ -1,0 +1,89 @@
+"""Rows that repeat another row, and whether chance explains it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.schema.table import Table
+
+_BY_CHANCE = 0.02  # a row is rare if chance would give it fewer copies than this
+_LEAST_COPIES, _LEAST_SHARE, _LEAST_SHARE_OF_RARE = 5, 0.02, 0.08
+_LEAST_EXCESS = 4  # times as many copies as independent columns would give
+_BLOCKS = 4  # of neighbouring columns, so that the indicators of one variable mostly stay together
+
+
+class Copies(NamedTuple):
+    """Of `rows` rows, `copies` repeat an earlier one in every attribute and in the class."""
+
+    copies: int
+    rows: int
+
+
+def row_hashes(table: Table, names: Sequence[str]) -> Indices:
+    """Equal for rows that agree in the columns, in whichever batch they come."""
+    hashes = np.zeros(len(table), np.uint64)
+    for name in names:
+        values = table.arrays[name]
+        if values.dtype.kind == "f":  # one pattern of bits for missing, and one for zero
+            values = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
+        hashes += values.astype(np.uint64)
+        for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's
+            hashes ^= hashes >> np.uint64(31)
+            hashes *= np.uint64(factor)
+    return hashes.view(np.intp)
+
+
+def copies_in(table: Table, apart: Indices | None = None) -> Copies | None:
+    """The copies, if there are enough that chance does not explain to flatter an evaluation.
+
+    Chance repeats the common rows, so only copies of rare rows are evidence. With `apart`, such
+    as each row's group, copies that share its value do not count.
+    """
+    hashes = row_hashes(table, table.schema.names)
+    least, ordered = max(_LEAST_COPIES, _LEAST_SHARE * len(table)), np.sort(hashes)
+    if np.count_nonzero(ordered[1:] == ordered[:-1]) < least:
+        return None
+    _, first, places, uses = np.unique(hashes, True, True, True)
+    if apart is not None:
+        order = np.lexsort((apart, places))
+        is_new = np.append(True, (np.diff(places[order]) != 0) | (np.diff(apart[order]) != 0))
+        uses = np.bincount(places[order][is_new])
+    rare = uses[_are_rare(table.take(first), uses)]
+    if (rare - 1).sum() < max(least, _LEAST_SHARE_OF_RARE * rare.sum()):
+        return None
+    return Copies(int((uses - 1).sum()), len(table))
+
+
+def _are_rare(distinct: Table, uses: Indices) -> np.ndarray:
+    """Which of the different rows are unlikely value by value, and also have no near miss.
+
+    Columns that depend on one another make a row far likelier than its values say. But then other
+    rows differ from it in just one block of columns, or in just the class.
+    """
+    names, target = list(distinct.schema.places), distinct.schema.target
+    n_rows = uses.sum()
+    with_own, without_own = np.full((2, len(uses)), float(n_rows))
+    for name in names:
+        alike = _alike(distinct, [name], uses)
+        with_own *= alike / n_rows
+        without_own *= (alike - uses) / n_rows
+    are_rare = (without_own < _BY_CHANCE) & (with_own * _LEAST_EXCESS < uses)
+    if not are_rare.any():
+        return are_rare
+    blocks = [
+        names[k * len(names) // _BLOCKS : (k + 1) * len(names) // _BLOCKS] for k in range(_BLOCKS)
+    ]
+    for block in filter(None, [*blocks, [] if target is None else [target]]):
+        rest = [name for name in distinct.schema.names if name not in block]
+        near_misses = _alike(distinct, rest) - 1
+        share = (_alike(distinct, block, uses) - uses) / n_rows
+        are_rare &= near_misses * share < _BY_CHANCE
+    return are_rare
+
+
+def _alike(table: Table, names: Sequence[str], uses: Indices | None = None) -> Floats:
+    """For each row, the `uses` of all the rows that agree with it in the columns."""
+    places = np.unique(row_hashes(table, names), return_inverse=True)[1]
+    return np.bincount(places, uses).astype(np.float64)[places]
