@@ -29,8 +29,8 @@ def test_tripled_rows_are_named_and_can_be_kept_in_one_fold(tmp_path):
         assert "300 of the 450 rows repeat another" in text and "--group-copies" in text
     assert "300 of 450 rows repeat another" in (tmp_path / "r.html").read_text("utf-8")
 
-    grouped = run("evaluate", *arguments, "--group-copies", "--json")
-    once = bw.evaluate(shared("awkward/01-once.csv"), "sprouted")
+    grouped = run("evaluate", *arguments, "-m", "nb", "--group-copies", "--json")
+    once = bw.evaluate(shared("awkward/01-once.csv"), "sprouted", "nb")
     figures = json.loads(grouped.stdout)
     assert not grouped.stderr
     assert once.accuracy_interval[0] < figures["accuracy"] < once.accuracy_interval[1]

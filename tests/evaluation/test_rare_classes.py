@@ -49,12 +49,17 @@ def test_accuracy_keeps_its_meaning_and_is_said_to_tell_little(loans):
     assert "Aquí la exactitud dice poco" in summary(results["nb"], "es")
 
 
+def mean_area(truth, both):
+    """The last bit can break a tie in one class's column and not in the other's."""
+    return peer.roc_auc_score(np.c_[~truth, truth], both)
+
+
 @pytest.mark.parametrize(
-    ("metric", "figure"), [("roc_auc", peer.roc_auc_score), ("log_loss", peer.log_loss)]
+    ("metric", "figure"), [("roc_auc", mean_area), ("log_loss", peer.log_loss)]
 )
 def test_folds_get_the_corrected_t_test_of_the_metric(loans, metric, figure):
     results = bw.compare(loans, "y", METHODS, metric=metric, folds=4, repeats=2)
-    truth, empty, nb = predictions(results, loans)
+    truth, (empty, nb) = predictions(results, loans)[0], (r.probabilities for r in results.values())
     folds = (results["nb"].folds == fold for fold in range(8))
     gaps = [figure(truth[own], nb[own]) - figure(truth[own], empty[own]) for own in folds]
     t = stats.ttest_1samp(gaps, 0).statistic / np.sqrt(1 + 8 / 3)
@@ -112,7 +117,7 @@ def test_repeats_do_not_narrow_the_interval_of_the_area():
 
 
 def test_calibration_bands_are_tenths_of_the_rows(loans):
-    result = bw.evaluate(loans, "y", "nb", distribution="normal")
+    result = bw.evaluate(loans, "y", "nb", density="gaussian")
     order = np.argsort(result.probabilities[:, 1])
     tenths = (each[order].reshape(10, -1) for each in (result.probabilities[:, 1], loans.y.values))
     expected = [(200, p.mean(), (y == "good").mean()) for p, y in zip(*tenths, strict=True)]

@@ -69,4 +69,4 @@ def test_labels_stay_text_in_latex(awkward, tmp_path):
 
 def test_another_format_is_refused_before_the_work(tmp_path):
     result = run("compare", "absent.csv", "-t", "class", "-o", tmp_path / "t.docx")
-    assert result.exit_code and ".csv, .xlsx, .md or .tex" in result.stderr
+    assert result.exit_code and ".xlsx, .md or .tex" in result.stderr
