@@ -4,17 +4,19 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 from bayeswood.api.figures import Drawn
 from bayeswood.api.job import Job, job_of
+from bayeswood.api.reports import Report
 from bayeswood.base.display import Block, Shown
 from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, listed
 from bayeswood.base.options import AtLeastZero, Names, option, parse
+from bayeswood.base.version import VERSION
 from bayeswood.base.work import Seed, using_threads
 from bayeswood.cells.values import Level
 from bayeswood.networks import dag, files
@@ -30,6 +32,9 @@ from bayeswood.report import Drawings
 from bayeswood.schema.columns import Schema
 from bayeswood.stats.counts import MOST_CELLS
 from bayeswood.stats.scores import Score
+
+if TYPE_CHECKING:
+    from bayeswood.report.network_view import NetworkView
 
 Arcs: TypeAlias = list[tuple[str, str]]
 Evidence: TypeAlias = Mapping[str, Any] | None
@@ -220,6 +225,21 @@ class Network(Drawn, Shown):
         """Write `.json`, `.bif`, `.bifxml`, `.xdsl`, `.net` or `.dot`, by the name's ending."""
         files.write(self._stored, path)
 
+    def report(
+        self, path: PathLike | None = None, *, lang: str = "en", evidence: Evidence = None
+    ) -> Report:
+        """One HTML page, on which a click sets evidence; written to `path` if given.
+
+        It is in English or, with `lang="es"`, in Spanish, and opens with any `evidence` set.
+        """
+        from bayeswood.report.page import network_page  # it loads the template engine
+
+        doubts = self._intervention.doubts(self.nodes, ()) if self._intervention else ()
+        made = Report(network_page(lang, VERSION, self._view(lang, evidence), doubts))
+        if path is not None:
+            made.save(path)
+        return made
+
     def to_dot(self) -> str:
         """The graph in Graphviz's DOT language."""
         return dot.dumps(self._stored)
@@ -259,12 +279,22 @@ class Network(Drawn, Shown):
         """The arcs, with each undirected edge both ways."""
         return {*self.arcs, *((b, a) for a, b in self._undirected)}
 
-    def _drawings(self, lang: str) -> Drawings:
-        from bayeswood.report.drawings.graph import graph_drawing
+    def _view(self, lang: str, evidence: Evidence = None) -> "NetworkView":
         from bayeswood.report.language import Language
+        from bayeswood.report.network_view import NetworkView
 
-        title, parents = Language(lang).say("Graph"), {n: self.parents(n) for n in self.nodes}
-        yield "graph", lambda: graph_drawing(title, parents)
+        done = self._intervention.values if self._intervention else {}
+        return NetworkView(self._stored, Language(lang), self._answers.found(evidence), done)
+
+    def _drawings(self, lang: str) -> Drawings:
+        return self._view(lang).drawings()
+
+    def _repr_html_(self) -> str:
+        is_drawn = not self._view("en").has_many_nodes
+        picture = (
+            f'<div style="overflow-x:auto">{self.figure("graph").svg}</div>' if is_drawn else ""
+        )
+        return picture + super()._repr_html_()
 
     def _blocks(self) -> list[Block]:
         return overview(self._stored)

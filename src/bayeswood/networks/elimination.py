@@ -122,6 +122,19 @@ def most_probable(network: Discrete, evidence: Evidence, max_cells: int) -> dict
     return states
 
 
+def cliques(network: Discrete, max_cells: int) -> list[Names] | None:
+    """The cliques of a junction tree, or None if they have over `max_cells` in all.
+
+    They come in order of elimination, and each ends with the node that it sums out.
+    """
+    try:
+        steps = _plan(network, list(network.factors), (), max_cells)
+    except TooWide:
+        return None
+    fits = sum(step.cells for step in steps) <= max_cells
+    return [(*step.rest, step.node) for step in steps] if fits else None
+
+
 def _known(network: Discrete, evidence: Evidence) -> dict[str, int]:
     """A node of one state is as good as observed."""
     return {**network.constants, **observed(evidence)}

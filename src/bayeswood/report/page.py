@@ -10,7 +10,7 @@ from bayeswood.evaluation.comparison import Results
 from bayeswood.evaluation.plan import Plan
 from bayeswood.evaluation.results import Result
 from bayeswood.models.file import Fitted
-from bayeswood.report import file_stem, labels, plots
+from bayeswood.report import file_stem, labels, network_view, plots
 from bayeswood.report.checks import checks_of
 from bayeswood.report.classes import POINTS_PER_NAT, POINTS_TO_DOUBLE
 from bayeswood.report.language import Language
@@ -36,6 +36,13 @@ def page(
 def fragment(fitted: Fitted | None, results: Result | Results[Any] | None) -> str:
     """The same views for a notebook's cell, with no script."""
     return _render("notebook", "en", fitted, results)
+
+
+def network_page(lang: str, version: str, view: network_view.NetworkView, doubts: Any) -> str:
+    """The document about a network. Its intervention may rest on the arcs in `doubts`."""
+    limits = {"MOST_NODES": network_view.MOST_NODES, "MOST_CELLS": network_view.MOST_CELLS}
+    template = _environment(lang)[1].get_template("network.html")
+    return template.render(view=view, version=version, doubts=doubts, **limits)
 
 
 def _render(

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from bayeswood.report.drawings.canvas import INK, LEADING, RULE, SOFT, WHITE, Canvas, Point
 from bayeswood.report.drawings.layers import Arc, layout
@@ -18,41 +18,57 @@ def graph_drawing(
     parents: Mapping[str, Sequence[str]],
     *,
     labels: Mapping[str, str] | None = None,
+    boxes: Mapping[str, Canvas] | None = None,
     marked: Collection[str] = (),
     undirected: Collection[Arc] = (),
+    dashed: Collection[Arc] = (),
     strengths: Mapping[Arc, float] | None = None,
 ) -> Canvas:
     """Every node is a key of `parents`, and is labelled with its name unless it is in `labels`.
 
     `marked` nodes stand out, and `undirected` arcs have no head. An arc's strength, from 0 to 1,
-    sets its thickness.
+    sets its thickness. `boxes` has a drawing for each node, to stand in place of its label.
     """
     canvas = Canvas(title)
-    words = {node: wrapped((labels or {}).get(node, node), 112, most=4) for node in parents}
-    widths = {node: _box_width(words[node], node in marked) for node in parents}
-    height = max(map(len, words.values())) * _LINE + 12
+    boxes = boxes or _labelled({node: (labels or {}).get(node, node) for node in parents}, marked)
+    widths = {node: box.right - box.left for node, box in boxes.items()}
     layer, x, routes = layout(parents, widths)
+    heights = [0.0] * (max(layer.values()) + 1)
+    for node, box in boxes.items():
+        heights[layer[node]] = max(heights[layer[node]], box.bottom - box.top)
+    tops = [0.0, *accumulate(height + _BETWEEN_LAYERS for height in heights)]
     ways = {arc: [x[arc[0]], *route, x[arc[1]]] for arc, route in routes.items()}
     leaving, arriving = _ports(ways, widths, 0), _ports(ways, widths, -1)
     for arc, way in ways.items():
         points: list[Point] = []
         for depth, at in enumerate([leaving[arc], *way[1:-1], arriving[arc]], layer[arc[0]]):
-            top = depth * (height + _BETWEEN_LAYERS)
-            points += [(at, top), (at, top + height)]
+            points += [(at, tops[depth]), (at, tops[depth] + heights[depth])]
         (*points, end), head = points[1:-1], 0 if arc in undirected else _HEAD
         points.append((end[0], end[1] - head + 1))
+        if (own := boxes[arc[0]].bottom - boxes[arc[0]].top) < heights[layer[arc[0]]]:
+            points.insert(0, (leaving[arc], tops[layer[arc[0]]] + own))
         path = points[:1]
         for (x0, y0), (x1, y1) in pairwise(points):
             path += [(x0, (y0 + y1) / 2), (x1, (y0 + y1) / 2), (x1, y1)]
         thickness = 1.2 if strengths is None else 0.5 + 2.5 * strengths.get(arc, 0)
-        canvas.bezier(path, SOFT, stroke_width=thickness)
+        dashes = "5 4" if arc in dashed else None
+        canvas.bezier(path, SOFT, stroke_width=thickness, stroke_dasharray=dashes)
         if head:
             canvas.arrowhead(points[-1], end, size=_HEAD + thickness - 1)
     for node in parents:
-        y = layer[node] * (height + _BETWEEN_LAYERS) + height / 2
-        _box(canvas, words[node], x[node], y, widths[node], height, marked=node in marked)
+        canvas.place(boxes[node], x[node] - widths[node] / 2, tops[layer[node]])
     canvas.focus = x[min(parents, key=layer.__getitem__)]
     return canvas
+
+
+def _labelled(labels: Mapping[str, str], marked: Collection[str]) -> dict[str, Canvas]:
+    """A box for each node, all of one height."""
+    words = {node: wrapped(label, 112, most=4) for node, label in labels.items()}
+    height = max(map(len, words.values())) * _LINE + 12
+    boxes = {node: Canvas(node) for node in labels}
+    for node, lines in words.items():
+        _box(boxes[node], lines, 0, 0, _box_width(lines, node in marked), height, node in marked)
+    return boxes
 
 
 def _ports(

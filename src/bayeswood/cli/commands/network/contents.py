@@ -11,7 +11,7 @@ from bayeswood.base.display import as_text
 from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import Seed
 from bayeswood.cli import flags
-from bayeswood.cli.commands.network.saving import output_flag
+from bayeswood.cli.commands.network.saving import output_flag, write_report
 from bayeswood.formats.writers import TABLE_FILE, write_table
 from bayeswood.networks import text as network_text
 from bayeswood.stats.scores import Score
@@ -48,6 +48,7 @@ def sample(file: str, rows: int, output: str | None, as_json: bool, **options: A
 @click.option("--tables", is_flag=True, help="Print every node's table.")
 @click.option("--data", metavar="DATA", help="Also print the graph's score on this table.")
 @output_flag
+@flags.report_flags
 @flags.flags_for(CellLimit, Score)
 @flags.strict
 @flags.as_json
@@ -58,6 +59,8 @@ def show(
     tables: bool,
     data: str | None,
     output: str | None,
+    report: str | None,
+    lang: str,
     max_cells: str | None,
     strict: bool,
     as_json: bool,
@@ -86,6 +89,7 @@ def show(
     if output is not None:
         net.save(output)
         blocks.append(f"Saved to {output}.")
+    write_report(net, report, lang)
     flags.print_result(result if as_json else as_text(blocks), as_json)
 
 

@@ -18,6 +18,7 @@ _expert = click.option(
 @click.command()
 @click.argument("data")
 @output_flag
+@flags.report_flags
 @click.option("--target", "-t", metavar="COLUMN", help="The class, if start or binning needs one.")
 @_expert
 @flags.flags_for(LearnOptions)
@@ -28,6 +29,8 @@ _expert = click.option(
 def learn(
     data: str,
     output: str | None,
+    report: str | None,
+    lang: str,
     target: str | None,
     settings: tuple[str, ...],
     as_json: bool,
@@ -39,13 +42,15 @@ def learn(
     Example:
       bayeswood network learn examples/clinic.csv --forbidden '* -> age' -o clinic.json
     """
-    deliver(networks.learn(data, target=target, **flags.given(options, settings)), output, as_json)
+    net = networks.learn(data, target=target, **flags.given(options, settings))
+    deliver(net, output, as_json, report, lang)
 
 
 @click.command()
 @click.argument("structure")
 @click.argument("data")
 @output_flag
+@flags.report_flags
 @_expert
 @flags.flags_for(FitOptions)
 @flags.settings
@@ -56,6 +61,8 @@ def fit(
     structure: str,
     data: str,
     output: str | None,
+    report: str | None,
+    lang: str,
     settings: tuple[str, ...],
     as_json: bool,
     **options: Any,
@@ -67,4 +74,5 @@ def fit(
       bayeswood network fit examples/clinic.bif examples/clinic.csv -o refitted.bif
     """
     given = [arc for arc in structure.split(";") if arc.strip()] if "->" in structure else structure
-    deliver(networks.fit(data, given, **flags.given(options, settings)), output, as_json)
+    net = networks.fit(data, given, **flags.given(options, settings))
+    deliver(net, output, as_json, report, lang)

@@ -14,6 +14,7 @@ from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import Names
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.evidence import evidence_flag, typed_values
+from bayeswood.cli.commands.network.saving import write_report
 from bayeswood.networks import text as network_text
 from bayeswood.networks.answers import QueryOptions
 from bayeswood.networks.elimination import Impossible
@@ -38,6 +39,7 @@ from bayeswood.networks.interventions import ASSUMPTION
     help="Which other nodes would tell most about each of NODES.",
 )
 @flags.flags_for(QueryOptions)
+@flags.report_flags
 @flags.as_json
 def query(
     file: str,
@@ -47,6 +49,8 @@ def query(
     joint: bool,
     most_probable: bool,
     most_informative: bool,
+    report: str | None,
+    lang: str,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -84,6 +88,7 @@ def query(
         word = "Probability" if any(net.states.values()) else "Density"
         word = "Likelihood" if any(isinstance(each, dict) for each in known.values()) else word
         blocks.append(f"{word} of the evidence: {result['evidence_probability']:.4g}")
+    write_report(asked, report, lang, known)
     flags.print_result(result if as_json else as_text(blocks), as_json)
 
 

@@ -1,7 +1,8 @@
 """How a command that makes a network saves and prints it."""
 
-from bayeswood.api.network import Network
+from bayeswood.api.network import Evidence, Network
 from bayeswood.base.display import as_text
+from bayeswood.base.messages import note
 from bayeswood.cli import flags
 from bayeswood.networks.files import NETWORK_FILE
 
@@ -10,9 +11,19 @@ output_flag = flags.output(
 )
 
 
-def deliver(net: Network, output: str | None, as_json: bool) -> None:
-    """Save the network if asked to, and print it."""
+def write_report(net: Network, report: str | None, lang: str, evidence: Evidence = None) -> None:
+    """Do what `flags.report_flags` ask for."""
+    if report is not None:
+        net.report(report, lang=lang, evidence=evidence)
+        note(f"Wrote the report to {report}.")
+
+
+def deliver(
+    net: Network, output: str | None, as_json: bool, report: str | None = None, lang: str = "en"
+) -> None:
+    """Save the network and its report if asked to, and print it."""
     if output is not None:
         net.save(output)
+    write_report(net, report, lang)
     saved = [] if output is None else [f"Saved to {output}."]
     flags.print_result(net if as_json else as_text([*net._blocks(), *saved]), as_json)
