@@ -8,6 +8,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Grid
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.networks import elimination
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.native import Stored
@@ -21,6 +22,7 @@ from bayeswood.report.language import Language
 
 MOST_NODES = 150
 MOST_CELLS = 1_000_000  # in all cliques: a click walks over each a few times
+_MOST_DRAWN = 5_000  # nodes, and arcs
 _MOST_STATES = 30  # that get a bar
 
 
@@ -66,6 +68,11 @@ class NetworkView:
 
     def _drawn(self, with_answers: bool) -> Canvas:
         say = self._language.say
+        if max(len(self.network.names), len(self.stored.arcs)) > _MOST_DRAWN:
+            raise BayeswoodError(
+                f"A picture holds up to {_MOST_DRAWN:,} nodes and as many arcs. Save this network "
+                "as .dot, and draw it with Graphviz."
+            )
         canvas = graph_drawing(
             say("Graph"),
             {family[-1]: family[:-1] for family in self.network.families},

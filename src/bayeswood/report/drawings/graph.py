@@ -30,9 +30,10 @@ def graph_drawing(
     sets its thickness. `boxes` has a drawing for each node, to stand in place of its label.
     """
     canvas = Canvas(title)
+    pages = 1.8 if boxes else 1  # tall boxes need fewer and wider layers
     boxes = boxes or _labelled({node: (labels or {}).get(node, node) for node in parents}, marked)
     widths = {node: box.right - box.left for node, box in boxes.items()}
-    layer, x, routes = layout(parents, widths)
+    layer, x, routes = layout(parents, widths, pages)
     heights = [0.0] * (max(layer.values()) + 1)
     for node, box in boxes.items():
         heights[layer[node]] = max(heights[layer[node]], box.bottom - box.top)

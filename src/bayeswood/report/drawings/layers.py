@@ -29,9 +29,11 @@ class Layout(NamedTuple):
     routes: dict[Arc, list[float]]
 
 
-def layout(parents: Mapping[str, Sequence[str]], widths: Mapping[str, float]) -> Layout:
-    """Place nodes of these widths, within the width of a page unless there are very many."""
-    room = max(PAGE_WIDTH, 9 * math.sqrt(sum(widths.values()) + _GAP * len(widths)))
+def layout(
+    parents: Mapping[str, Sequence[str]], widths: Mapping[str, float], pages: float = 1
+) -> Layout:
+    """Place nodes of these widths, so many `pages` across unless there are very many."""
+    room = pages * max(PAGE_WIDTH, 9 * math.sqrt(sum(widths.values()) + _GAP * len(widths)))
     layer = _layers(parents, widths, room)
     rows: list[list[_Slot]] = [[] for _ in range(max(layer.values()) + 1)]
     above: dict[_Slot, list[_Slot]] = defaultdict(list)

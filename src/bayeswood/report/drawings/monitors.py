@@ -7,7 +7,7 @@ from bayeswood.report.drawings.canvas import GRID, INK, RULE, SMALL, SOFT, WHITE
 from bayeswood.report.labels import width_of, wrapped
 
 BAR, KNOWN = "#2f6fb0", "#c4631a"
-_PADDING, _ROW, _TRACK, _FIGURE = 7, 16, 44, 39
+_PADDING, _ROW, _TRACK, _FIGURE = 7, 16, 46, 45
 _WIDEST_LABEL, _WIDEST_NAME = 90, 150
 
 
