@@ -46,16 +46,16 @@ def forward(
         for parent in parents:
             lines = lines * network.sizes[parent] + codes[parent]
         table = factor.log_table.reshape(-1, network.sizes[name])
-        if isinstance(log_likelihoods := evidence.get(name), np.ndarray):
-            top = log_likelihoods.max()
-            weights = np.exp(table + (log_likelihoods - top))
+        if isinstance(found := evidence.get(name), np.ndarray):  # log likelihoods
+            top = found.max()
+            weights = np.exp(table + (found - top))
             sums = weights.sum(axis=1)
             codes[name] = draw(np.where(sums[:, None] > 0, weights, 1.0), lines, rng)
             with np.errstate(divide="ignore"):
                 log_weights += np.log(sums)[lines] + top
-        elif name in evidence:
-            codes[name] = np.full(n_rows, evidence[name], np.int32)
-            log_weights += table[lines, evidence[name]]
+        elif found is not None:
+            codes[name] = np.full(n_rows, found, np.int32)
+            log_weights += table[lines, found]
         else:
             codes[name] = draw(np.exp(table), lines, rng)
     return codes, log_weights
