@@ -123,6 +123,16 @@ def test_knowledge_settles_a_direction_and_files_keep_the_doubt(tmp_path, search
         assert effect(**known) == pytest.approx(CLINIC.query("fever", {"flu": "yes"}), abs=0.06)
 
 
+def test_new_tables_keep_the_doubt_but_arcs_given_by_hand_have_none():
+    learnt = network.learn(DATA, search="hill-climbing")
+    with pytest.warns(BayeswoodWarning, match="rests on the direction"):
+        network.fit(DATA, learnt).do({"flu": "yes"}).query("fever")
+    said = []
+    with listening(lambda kind, message: said.append(kind)):
+        network.fit(DATA, learnt.arcs).do({"flu": "yes"}).query("fever")
+    assert "Warning" not in said
+
+
 def test_the_command_prints_doing_beside_seeing(tmp_path):
     asked = ("network", "query", FILE, "vaccinated", "--do", "flu=yes")
     done, seen = CLINIC.query("vaccinated"), CLINIC.query("vaccinated", {"flu": "yes"})

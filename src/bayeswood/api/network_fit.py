@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from bayeswood.api.job import Job, job_of
 from bayeswood.api.network import Network, node_rows
 from bayeswood.base.files import PathLike
@@ -81,7 +83,10 @@ def fit(
     with using_threads(job.run.threads):
         rows = _rows(job, data, None, nodes, chosen, strict)
         arcs = structure.arcs if known else structure
-        return Network(fitted(rows, (nodes or rows).schema, arcs, chosen, prior))
+        stored = fitted(rows, (nodes or rows).schema, arcs, chosen, prior)
+    # New tables do not settle a direction that the search left open.
+    unsettled = structure._stored.of_unknown_direction if known else ()
+    return Network(replace(stored, reversible=unsettled))
 
 
 def build(
