@@ -11,6 +11,7 @@ from bayeswood.report.drawings.layers import layout
 from bayeswood.report.language import Language
 from bayeswood.report.model_view import ModelView
 from bayeswood.report.result_view import ResultView
+from bayeswood.report.tree_view import Limits, tree_view
 
 LENSES = bw.read(EXAMPLES / "lentes.csv").to_pylist()
 TARGET = "Tipo de lente"
@@ -43,10 +44,11 @@ def test_a_nomogram_adds_up_to_the_prediction(method, options):
 def test_an_effect_is_the_prediction_from_one_value(method):
     model = bw.fit(LENSES, TARGET, method)
     effects = view_of(model).effects
-    assert {effect.name for effect in effects} == set(model.attributes)
+    assert {effect.column.name for effect in effects} == set(model.attributes)
     for effect in effects:
+        name = effect.column.name
         for label, answer in zip(effect.labels, effect.probabilities, strict=True):
-            assert answer == pytest.approx(list(model.predict_one({effect.name: label}).values()))
+            assert answer == pytest.approx(list(model.predict_one({name: label}).values()))
 
 
 def test_a_level_that_no_row_has_is_not_drawn(tmp_path):
@@ -54,7 +56,7 @@ def test_a_level_that_no_row_has_is_not_drawn(tmp_path):
     (tmp_path / "r.arff").write_text(header + "a,p\nb,q\n" * 5)
     view = view_of(bw.fit(tmp_path / "r.arff", "y", "nb"))
     assert view.effects[0].labels == ["a", "b"]
-    assert sorted(mark.label for mark in view.nomograms[0].rulers[0].marks) == ["a", "b"]
+    assert [m.label for m in view.nomograms[0].rulers[0].marks if m.is_seen] == ["a", "b"]
 
 
 def test_a_heat_map_has_each_cell_under_its_labels():
@@ -88,7 +90,7 @@ def test_a_graph_has_every_arc_and_no_boxes_overlap(method):
 
 def test_a_cut_down_tree_loses_no_rows():
     rows = [{"x": f"v{k % 30}", "y": k % 30 % 4} for k in range(300)]
-    drawing = view_of(bw.fit(rows, "y", "id3")).drawing
+    drawing = tree_view(bw.fit(rows, "y", "id3")._predictor, Limits(18, 4, 8), Language("en"))
     ends = [branch for branch in drawing.branches if not branch.children]
     assert not drawing.is_whole
     assert sum(branch.class_weights.sum() for branch in ends) == 300

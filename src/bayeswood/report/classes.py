@@ -7,6 +7,7 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.explain.evidence import bounded
 from bayeswood.models.card import ScaleOptions
+from bayeswood.report.language import Language
 
 POINTS_TO_DOUBLE = ScaleOptions().points_to_double
 POINTS_PER_NAT = POINTS_TO_DOUBLE / math.log(2)
@@ -38,10 +39,12 @@ class Classes:
         self.colours = [colour(place) for place in order.argsort()]
         self.followed: int | None = int(order[1]) if len(labels) == 2 else None
 
-    @property
-    def drawn(self) -> list[int]:
-        """The classes that get a line in a plot."""
-        return self.ranked[: len(_COLOURS)] if self.followed is None else [self.followed]
+    def legend(self, words: Language) -> list[tuple[str, str]]:
+        """(colour, what it stands for) for every colour of `parts`."""
+        named = [(self.colours[k], self.labels[k]) for k in self.ranked[: len(_COLOURS) + 1]]
+        if (n_rest := len(self.ranked) - len(_COLOURS)) > 1:
+            named[-1] = _GREY, words.say("the other {n} classes", n=words.amount(n_rest))
+        return named
 
     def parts(self, weights: Floats) -> list[tuple[str, float]]:
         """(colour, share) for each visible part of a stacked bar."""

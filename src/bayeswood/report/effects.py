@@ -3,40 +3,40 @@
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.explain.evidence import softmax
 from bayeswood.models.density import Density
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.file import Fitted
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.tree import Tree
 from bayeswood.report.classes import Classes
-from bayeswood.report.labels import every_nth, number_label, spread_out, value_labels
+from bayeswood.report.labels import number_label, spread_out, value_labels
+from bayeswood.report.language import Language
 from bayeswood.schema.columns import Column
 
 _MOST_BARS, _EXTREMES = 16, 5
 _MOST_CELLS = 4_000_000  # scored at once
-_MOST_STEPS = 64
+_MOST_STEPS, _MOST_BINS_AS_BARS = 1000, 6
 _CURVE_POINTS = 120
 
 
 class Effect(NamedTuple):
     """`probabilities` has shape (values, classes).
 
-    Levels have `labels`, and `n_more` of them are left out. Numbers have `ticks`, (place from 0
-    to 1, text), and are a curve if `smooth`, or else a step for each bin. `if_special` has the
-    probabilities for each special code, which has no place among the steps.
+    The values are `labels`, of which `n_more` are left out; or else rising `numbers`, in which a
+    step repeats one. Special codes and the missing value stand `apart`, with their probabilities.
     """
 
-    name: str
+    column: Column
     probabilities: Floats
     labels: list[str] | None = None
     n_more: int = 0
-    ticks: list[tuple[float, str]] | None = None
-    smooth: bool = False
-    if_missing: Floats | None = None
-    if_special: tuple[tuple[str, Floats], ...] = ()
+    numbers: Floats | None = None
+    apart: tuple[tuple[str, Floats], ...] = ()
 
 
 def is_scored(model: Predictor) -> bool:
@@ -75,9 +75,23 @@ def density_range(density: Density, n_points: int) -> Floats:
     return np.arange(np.floor(values[low] / step), np.ceil(values[high] / step) + 1) * step
 
 
-def effect_of(model: Predictor, name: str, classes: Classes) -> Effect | None:
+def merged_bins(column: Column, values: Floats) -> tuple[Column, Indices]:
+    """The column without the cuts that change nothing, and the first old code of each new one.
+
+    `values` has a row for each code, and may have one more for the missing value.
+    """
+    changes = np.diff(values[: column.n_bins], axis=0).reshape(-1, values[0].size).any(axis=1)
+    starts = np.flatnonzero(np.insert(np.ones(len(values) - len(changes), bool), 1, changes))
+    if column.cuts:
+        kept = np.array(column.cuts)[changes].tolist()
+        column = column.binned(kept, [cut for cut in column.cuts_going_up if cut in kept])
+    return column, starts
+
+
+def effect_of(fitted: Fitted, name: str, classes: Classes, words: Language) -> Effect | None:
     """None for an attribute that counts only in combination with others."""
-    column, if_missing = model.schema[name], None
+    model = fitted.predictor
+    column, apart = model.schema[name], []
     if isinstance(model, FactorModel) and is_scored(model):
         own = [t for t in model.members[0] if isinstance(t, Factor) and t.attributes == (name,)]
         if not own:
@@ -87,27 +101,35 @@ def effect_of(model: Predictor, name: str, classes: Classes) -> Effect | None:
             answers = softmax(
                 np.log(model.prior) + scores - weights @ scores / (weights.sum() or 1)
             )
-        answers, if_missing = answers[:-1], answers[-1] if weights[-1] else None
+        answers, apart = answers[:-1], [(words.say("(missing)"), answers[-1])] * bool(weights[-1])
     elif column.is_coded:
         answers = _knowing_only(model, name, np.arange(column.size, dtype=float))
     elif isinstance(model, Tree):
         cuts = np.unique(model.threshold[model.column == model.schema.places[name]])
-        column = column.binned(cuts[spread_out(len(cuts), _MOST_STEPS)])
+        column = replace(column, special=()).binned(cuts[spread_out(len(cuts), _MOST_STEPS)])
         answers = _knowing_only(model, name, np.append(column.edges, np.inf))
     else:
         assert isinstance(model, FactorModel)
         terms = (t for t in model.members[0] if isinstance(t, Density) and t.attributes == (name,))
         values = density_range(next(terms), _CURVE_POINTS)
-        ticks = [
-            (k / max(len(values) - 1, 1), number_label(column, values[k]))
-            for k in every_nth(len(values), 5)
-        ]
-        return Effect(name, _knowing_only(model, name, values), ticks=ticks, smooth=True)
-    if column.cuts:
-        return _of_bins(column, answers)._replace(if_missing=if_missing)
-    seen = seen_codes(model, name)
-    effect = _of_levels(column, answers, seen, classes)
-    return effect._replace(if_missing=if_missing) if len(seen) else None
+        answers = _knowing_only(model, name, values)
+        if len(values) > 1:
+            return Effect(column, answers, numbers=values)
+        return Effect(column, answers, [number_label(column, values[0])])
+    if column.is_numeric:
+        column, starts = merged_bins(column, answers)
+        answers, seen = answers[starts], np.arange(column.size)
+    elif not len(seen := seen_codes(model, name)):
+        return None
+    labels = value_labels(column, words)
+    if column.n_bins > _MOST_BINS_AS_BARS:
+        apart += zip(labels[column.n_bins :], answers[column.n_bins :], strict=True)
+        ends = _bin_ends(column, fitted.profile.span(name) if fitted.profile else None)
+        steps = answers[: column.n_bins].repeat(2, axis=0)
+        return Effect(column, steps, numbers=ends.repeat(2)[1:-1], apart=tuple(apart))
+    shown = _telling(answers, seen, classes.followed)
+    named = [labels[code] for code in shown]
+    return Effect(column, answers[shown], named, len(seen) - len(shown), apart=tuple(apart))
 
 
 def _knowing_only(model: Predictor, name: str, values: Floats) -> Floats:
@@ -122,19 +144,21 @@ def _knowing_only(model: Predictor, name: str, values: Floats) -> Floats:
     return answers
 
 
-def _of_bins(column: Column, answers: Floats) -> Effect:
-    cuts = column.cuts or ()
-    ticks = [
-        ((k + 1) / column.n_bins, number_label(column, cuts[k]))
-        for k in every_nth(len(cuts), 3 if column.date else 5)
-    ]
-    special = tuple((column.labels[code], answers[code]) for code in column.special_codes.values())
-    return Effect(column.name, answers[: column.n_bins], ticks=ticks, if_special=special)
+def _bin_ends(column: Column, span: tuple[float, float] | None) -> Floats:
+    """The outer bins reach to the ends of the training values, unless that would dwarf the rest."""
+    first, last = column.edges[[0, -1]]
+    inner = last - first
+    low, high = span or (first, last)
+    low = np.clip(low, first - inner / 2, first - inner / 50)
+    high = np.clip(high, last + inner / 50, last + inner / 2)
+    return np.array([low, *column.edges, high])
 
 
-def _of_levels(column: Column, answers: Floats, seen: Indices, classes: Classes) -> Effect:
-    labels, shown = value_labels(column), seen
-    if len(shown) > _MOST_BARS:
-        ranked = shown[np.argsort(-answers[shown, classes.drawn[0]], kind="stable")]
-        shown = np.append(ranked[:_EXTREMES], ranked[-_EXTREMES:])
-    return Effect(column.name, answers[shown], [labels[k] for k in shown], len(seen) - len(shown))
+def _telling(answers: Floats, codes: Indices, followed: int | None) -> Indices:
+    """All the codes, or if they are too many, those that say most."""
+    if len(codes) <= _MOST_BARS:
+        return codes
+    if followed is None:
+        return codes[np.argsort(-answers[codes].max(axis=1), kind="stable")[: 2 * _EXTREMES]]
+    ranked = codes[np.argsort(-answers[codes, followed], kind="stable")]
+    return np.append(ranked[:_EXTREMES], ranked[-_EXTREMES:])

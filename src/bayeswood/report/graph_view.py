@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bayeswood.base.options import Names
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.report.labels import titled
 
 _MOST_NODES = 60
 
@@ -48,8 +49,6 @@ def graph_of(model: FactorModel, ranked: Sequence[str]) -> Graph | None:
         TopologicalSorter(above).prepare()
     except CycleError:
         return None
-    named = {
-        " × ".join(node): [" × ".join(parent) for parent in dict.fromkeys(given)]
-        for node, given in above.items()
-    }
+    label = {node: " × ".join(titled(model.schema[name]) for name in node) for node in above}
+    named = {label[node]: [label[p] for p in dict.fromkeys(given)] for node, given in above.items()}
     return Graph(named, implied, len(nodes) - len(kept))

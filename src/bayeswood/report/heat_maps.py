@@ -9,28 +9,37 @@ from bayeswood.explain.evidence import bounded
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.report.classes import Classes, points
-from bayeswood.report.effects import cell_weights, seen_codes
-from bayeswood.report.labels import every_nth, number_label, spread_out, value_labels
+from bayeswood.report.effects import cell_weights, merged_bins
+from bayeswood.report.labels import every_nth, number_label, spread_out, titled, value_labels
+from bayeswood.report.language import Language
 from bayeswood.schema.columns import Column
 from bayeswood.stats.counts import Counts
 
 _MOST_PAIRS, _MOST_TRIPLES, _MOST_SLICES = 8, 2, 4
-_MOST_LEVELS, _MOST_BINS, _MOST_BIN_LABELS = 14, 32, 6
-_MOST_SPECIAL = 4
+_MOST_DOWN, _MOST_ACROSS = 50, 33
+_MOST_NAMED_BINS, _MOST_BIN_LABELS = 12, 7
 _FULL_COLOUR = 10.0  # points, at the least, so that a weak table looks weak
 
 
 class Axis(NamedTuple):
-    """The `codes` that are shown, their `labels`, and `ticks`: (place in cells, text)."""
+    """The `codes` that are shown, of `n_values`; their `labels`; and `ticks`: (place, text).
+
+    If it `is_scale`, it has too many bins to name each, and the ticks are at some of their cuts.
+    """
 
     name: str
     codes: list[int]
+    n_values: int
     labels: list[str]
     ticks: list[tuple[float, str]]
+    is_scale: bool
 
 
 class HeatMap(NamedTuple):
-    """`points` favour `winner` over `loser`. A triple has a map for some values of a third."""
+    """`points` favour `winner` over `loser`. A triple has a map for some values of a third.
+
+    `partial` has (attribute, values shown, all its values) wherever some are left out.
+    """
 
     down: Axis
     across: Axis
@@ -39,10 +48,10 @@ class HeatMap(NamedTuple):
     winner: int
     loser: int
     third: tuple[str, str] | None
-    is_partial: bool
+    partial: list[tuple[str, int, int]]
 
 
-def heat_maps(model: FactorModel, classes: Classes, missing: str) -> tuple[list[HeatMap], int]:
+def heat_maps(model: FactorModel, classes: Classes, words: Language) -> tuple[list[HeatMap], int]:
     """The maps of the strongest tables, and how many tables are left out."""
     factors: dict[frozenset[str], Factor] = {}
     for term in (term for member in model.members for term in member):
@@ -55,7 +64,7 @@ def heat_maps(model: FactorModel, classes: Classes, missing: str) -> tuple[list[
         *[term for term in ranked if len(term.attributes) == 2][:_MOST_PAIRS],
         *[term for term in ranked if len(term.attributes) == 3][:_MOST_TRIPLES],
     ]
-    maps = [each for t in shown for each in _maps(model, t, *contrasts[t.scope][1:], missing)]
+    maps = [each for t in shown for each in _maps(model, t, *contrasts[t.scope][1:], words)]
     return maps, len(ranked) - len(shown)
 
 
@@ -74,63 +83,46 @@ def _contrast(model: FactorModel, factor: Factor, classes: Classes) -> tuple[flo
 
 
 def _maps(
-    model: FactorModel, factor: Factor, winner: int, loser: int, missing: str
+    model: FactorModel, factor: Factor, winner: int, loser: int, words: Language
 ) -> list[HeatMap]:
     table, names = points(factor.log_table, winner, loser), factor.attributes
     counts = Counts(names, cell_weights(model, factor))
-    if_missing = missing if factor.given is None else None
-    axes = [_axis(model.schema[n], counts.marginal((n,)).weights, if_missing) for n in names]
-    if not all(axis.codes for axis in axes):
+
+    def axis(place: int, most: int) -> Axis:
+        column, starts = merged_bins(model.schema[names[place]], table.swapaxes(0, place).round())
+        weights = np.add.reduceat(counts.marginal((names[place],)).weights, starts)
+        weights[-1] *= factor.given is None  # a probability says nothing of a missing value
+        found = _axis(column, weights, most, words)
+        return found._replace(codes=starts[found.codes].tolist())
+
+    # The attribute of most values goes down the side, and a triple's of fewest is sliced.
+    sizes = [axis(place, _MOST_DOWN).n_values for place in range(len(names))]
+    order = sorted(range(len(names)), key=lambda place: -sizes[place])
+    axes = list(map(axis, order, (_MOST_DOWN, _MOST_ACROSS, _MOST_SLICES)))
+    if not all(sizes):
         return []
-    is_partial = any({*seen_codes(model, axis.name).tolist()} - {*axis.codes} for axis in axes)
-    table = table[np.ix_(*(axis.codes for axis in axes))]
-    # The smallest axis of a triple is sliced, and the longest labels go down the side.
-    sliced = [int(np.argmin(table.shape))] if len(axes) == 3 else []
-    plane = sorted(
-        (place for place in range(len(axes)) if place not in sliced),
-        key=lambda place: -max(len(text) for _, text in axes[place].ticks),
-    )
-    table, strongest = table.transpose([*sliced, *plane]), max(np.abs(table).max(), _FULL_COLOUR)
-    down, across = (axes[place] for place in plane)
-    if not sliced:
-        return [HeatMap(down, across, table, strongest, winner, loser, None, is_partial)]
-    third = axes[sliced[0]]
-    return [
-        HeatMap(
-            down,
-            across,
-            table[k],
-            strongest,
-            winner,
-            loser,
-            (third.name, third.labels[k]),
-            is_partial,
-        )
-        for k in spread_out(len(table), _MOST_SLICES if len(table) <= _MOST_SLICES else 2)
-    ]
+    shown = table.transpose(order)[np.ix_(*(each.codes for each in axes))]
+    partial = [(a.name, len(a.codes), a.n_values) for a in axes if len(a.codes) < a.n_values]
+    strongest = max(np.abs(shown).max(), _FULL_COLOUR)
+    whole = HeatMap(axes[0], axes[1], shown, strongest, winner, loser, None, partial)
+    if len(axes) == 2:
+        return [whole]
+    slices = enumerate(axes[2].labels)
+    return [whole._replace(points=shown[..., k], third=(axes[2].name, v)) for k, v in slices]
 
 
-def _axis(column: Column, weights: Floats, missing: str | None) -> Axis:
-    labels = value_labels(column)
-    if column.cuts:
-        # Each special code has a label, so its cell must be as wide as a level's.
-        special = [(n, code) for n, code in column.special_codes.items() if weights[code]]
-        special = sorted(special, key=lambda each: -weights[each[1]])[:_MOST_SPECIAL]
-        codes = spread_out(column.n_bins, _MOST_LEVELS - len(special) if special else _MOST_BINS)
-        ticks = [
-            (k + 1.0, number_label(column, column.cuts[codes[k]]))
-            for k in every_nth(len(codes) - 1, _MOST_BIN_LABELS)
-        ]
-        for number, code in sorted(special):
-            ticks.append((len(codes) + 0.5, f"={number_label(column, number)}"))
-            codes.append(code)
-    else:
-        commonest = np.argsort(-weights[:-1], kind="stable")[:_MOST_LEVELS]
-        codes = sorted(commonest[weights[commonest] > 0].tolist())
-        ticks = [(k + 0.5, labels[code]) for k, code in enumerate(codes)]
-    if missing is not None and weights[-1]:
-        if len(codes) > _MOST_LEVELS and column.cuts:
-            ticks.pop()  # it would touch the next label
-        ticks.append((len(codes) + 0.5, missing))
-        codes, labels = [*codes, column.size], [*labels, missing]
-    return Axis(column.name, codes, [labels[code] for code in codes], ticks)
+def _axis(column: Column, weights: Floats, most: int, words: Language) -> Axis:
+    """Past `most`, it keeps the commonest levels, or bins at equal steps."""
+    labels = [*value_labels(column, words), words.say("(missing)")]
+    others = np.flatnonzero(weights[column.n_bins :]) + column.n_bins
+    n_values, room = column.n_bins + len(others), most - min(column.n_bins, most // 2)
+    others = np.sort(others[np.argsort(-weights[others], kind="stable")[:room]])
+    bins = spread_out(column.n_bins, most - len(others))
+    # Cells that are named need more room than those of a scale.
+    is_scale = len(bins) > _MOST_NAMED_BINS and len(others) <= 1
+    codes = [*bins, *others.tolist()]
+    ticks = [(k + 0.5, labels[code]) for k, code in enumerate(codes)]
+    if is_scale:
+        cuts = every_nth(len(bins) - 1 - len(others), _MOST_BIN_LABELS)
+        ticks[: len(bins)] = [(k + 1, number_label(column, column.edges[bins[k]])) for k in cuts]
+    return Axis(titled(column), codes, n_values, [labels[k] for k in codes], ticks, is_scale)

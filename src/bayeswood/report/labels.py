@@ -8,6 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from bayeswood.cells.dates import date_text
+from bayeswood.report.language import Language
 from bayeswood.schema.columns import Column
 
 # The widths of Arial, which Helvetica and Liberation Sans share, in thousandths of the size.
@@ -29,6 +30,7 @@ _LETTERS = {
 }
 _WIDTHS = {letter: width / 1000 for width, letters in _LETTERS.items() for letter in letters}
 _BOLD = 1.08
+_WIDEST_TITLE = 400
 _NARROWEST = min(_WIDTHS.values())
 
 
@@ -81,14 +83,28 @@ def wrapped(
     return [*lines, clipped(rest, width, size, bold)]
 
 
+def titled(column: Column) -> str:
+    """What a page calls a column: its label, as SPSS and Stata have them, and its name."""
+    title = clipped(column.title, _WIDEST_TITLE)
+    return (
+        column.name
+        if title.casefold() in ("", column.name.casefold())
+        else f"{title} ({column.name})"
+    )
+
+
 def with_signs(test: str) -> str:
     """A test or bin with `≤` for its leading `<=`."""
     return {"<=": "≤", ">=": "≥"}.get(test[:2], test[:2]) + test[2:]
 
 
-def value_labels(column: Column) -> list[str]:
-    """The label of each level or bin."""
-    return list(map(with_signs, column.labels) if column.is_numeric else column.labels)
+def value_labels(column: Column, words: Language) -> list[str]:
+    """The label of each level, or of each bin and special code."""
+    if not column.is_numeric:
+        return list(column.labels)
+    bins = map(with_signs, column.labels[: column.n_bins]) if column.cuts else [words.say("any")]
+    codes = (label.rpartition(" ")[2] for label in column.labels[column.n_bins :])
+    return [*bins, *(words.say("special code {x}", x=code) for code in codes)]
 
 
 def number_label(column: Column, value: float) -> str:

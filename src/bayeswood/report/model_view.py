@@ -1,5 +1,6 @@
 """All that a page shows of one model."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -11,27 +12,30 @@ from bayeswood.models.file import Fitted
 from bayeswood.models.tree import Tree
 from bayeswood.report.card_view import CardView
 from bayeswood.report.classes import Classes
+from bayeswood.report.drawings.tree import TreeRow, tree_rows
 from bayeswood.report.effects import Effect, effect_of, is_scored
 from bayeswood.report.graph_view import Graph, graph_of
 from bayeswood.report.heat_maps import HeatMap, heat_maps
+from bayeswood.report.labels import titled
 from bayeswood.report.language import Language
 from bayeswood.report.nomogram import Nomogram, has_nomogram, nomogram
-from bayeswood.report.tree_view import DRAWING, OUTLINE, TreeView, tree_view
+from bayeswood.report.tree_view import OUTLINE, WHOLE, TreeView, tree_view
 from bayeswood.report.what_if import Form, form_of
 from bayeswood.schema.table import Table
 
 MOST_EFFECTS = 36
 _MOST_NOMOGRAMS = 5
+_MOST_PRINTED_NODES = 3000
 
 
 class ModelView:
     """`rows` are those that it learnt from, if at hand."""
 
     def __init__(self, fitted: Fitted, rows: Table | None, language: Language) -> None:
-        self.fitted, self._rows, self._missing = fitted, rows, language.say("(missing)")
-        self.language = language
+        self.fitted, self._rows, self.language = fitted, rows, language
         self.predictor = model = fitted.predictor
         self.schema = model.schema
+        self._columns = {c.name: c for c in (model if rows is None else rows).schema.columns}
         self.dropped = [name for name in fitted.offered if name not in self.schema]
         self.is_scored = is_scored(model)
         self._factors = model if isinstance(model, FactorModel) else None
@@ -69,25 +73,38 @@ class ModelView:
 
     @cached_property
     def ranked(self) -> list[str]:
-        """Every attribute, the most important first. An interaction is shared among its own."""
-        totals = dict.fromkeys(self.schema.places, 0.0)
-        for names, share in self.shares.items():
-            for name in names:
-                totals[name] += share / len(names)
-        return sorted(totals, key=lambda name: -totals[name])
+        """Every attribute, in the order of `shares`: at its own place, or its combination's."""
+        named = (
+            n for names in self.shares for n in names if not names[1:] or (n,) not in self.shares
+        )
+        return list(dict.fromkeys([*named, *self.schema.places]))
+
+    def named(self, names: Iterable[str]) -> str:
+        """What a page calls an attribute, or a combination."""
+        return " × ".join(titled(self._columns[n]) if n in self._columns else n for n in names)
+
+    def each_named(self, subjects: Iterable[Iterable[str]]) -> list[str]:
+        return list(map(self.named, subjects))
 
     @cached_property
     def effects(self) -> list[Effect]:
-        found = (effect_of(self.predictor, n, self.classes) for n in self.ranked[:MOST_EFFECTS])
+        names = self.ranked[:MOST_EFFECTS]
+        found = (effect_of(self.fitted, name, self.classes, self.language) for name in names)
         return [effect for effect in found if effect is not None]
 
     @cached_property
-    def drawing(self) -> TreeView | None:
-        return tree_view(self.tree, DRAWING, self._missing) if self.tree else None
+    def outline(self) -> TreeView | None:
+        return tree_view(self.tree, OUTLINE, self.language) if self.tree else None
 
     @cached_property
-    def outline(self) -> TreeView | None:
-        return tree_view(self.tree, OUTLINE, self._missing) if self.tree else None
+    def tree_rows(self) -> list[TreeRow]:
+        assert self.tree is not None
+        return tree_rows(tree_view(self.tree, WHOLE, self.language), self.classes)
+
+    @property
+    def has_pages(self) -> bool:
+        """Whether its tree is small enough that a person might print all of it."""
+        return self.tree is not None and len(self.tree.column) <= _MOST_PRINTED_NODES
 
     @cached_property
     def nomograms(self) -> list[Nomogram]:
@@ -95,11 +112,16 @@ class ModelView:
         if self._factors is None or not has_nomogram(self._factors):
             return []
         commonest, *others = self.classes.ranked[: _MOST_NOMOGRAMS + 1]
-        return [nomogram(self._factors, other, commonest, self._missing) for other in others]
+        charts = (nomogram(self._factors, k, commonest, self.ranked, self.language) for k in others)
+        return [chart for chart in charts if chart.rulers]
+
+    def suffix_of(self, chart: Nomogram) -> str:
+        """What tells the names of a nomogram's figures from those of the first's."""
+        return "" if chart is self.nomograms[0] else f"-{self.classes.labels[chart.winner]}"
 
     @cached_property
     def pairs(self) -> tuple[list[HeatMap], int]:
-        return heat_maps(self._factors, self.classes, self._missing) if self._factors else ([], 0)
+        return heat_maps(self._factors, self.classes, self.language) if self._factors else ([], 0)
 
     @cached_property
     def graph(self) -> Graph | None:

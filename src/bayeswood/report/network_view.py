@@ -106,7 +106,8 @@ class NetworkView:
 
     def _bars(self, place: int, shares: Floats) -> tuple[list[Row], str]:
         """The likeliest states, in their own order, and how many are left out."""
-        labels, language = value_labels(self.network.schema.columns[place]), self._language
+        language = self._language
+        labels = value_labels(self.network.schema.columns[place], language)
         shown = np.sort(np.argsort(-shares, kind="stable")[:_MOST_STATES]).tolist()
         rows = [
             Row(labels[code], language.percent(shares[code]), f"{place} {code}", shares[code])
@@ -144,7 +145,7 @@ class NetworkView:
             }
         return plain | {
             "evidence": list(map(_likelihoods, evidence, network.sizes.values())),
-            "states": [value_labels(column) for column in network.schema.columns],
+            "states": [value_labels(column, self._language) for column in network.schema.columns],
             "tables": [np.exp(factor.log_table).ravel().tolist() for factor in network.factors],
             "cliques": [[places[name] for name in clique] for clique in self._cliques or ()],
         }

@@ -10,7 +10,7 @@ from bayeswood.evaluation.comparison import Results
 from bayeswood.evaluation.plan import Plan
 from bayeswood.evaluation.results import Result
 from bayeswood.models.file import Fitted
-from bayeswood.report import file_stem, labels, network_view, plots
+from bayeswood.report import file_stem, labels, network_view
 from bayeswood.report.checks import checks_of
 from bayeswood.report.classes import POINTS_PER_NAT, POINTS_TO_DOUBLE
 from bayeswood.report.language import Language
@@ -59,6 +59,7 @@ def _render(
     classes = model.classes if model else None
     return environment.get_template(f"{template}.html").render(
         model=model,
+        drawings=dict(model_drawings(model)) if model else {},
         tested=ResultView(results, classes) if isinstance(results, Result) else None,
         compared=ComparisonView(results) if isinstance(results, Results) else None,
         plan=plan,
@@ -91,6 +92,7 @@ def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
         percent=language.percent,
         listing=language.listing,
         clipped=labels.clipped,
+        titled=labels.titled,
         width_of=labels.width_of,
         typed=typed,
         file_stem=file_stem,
@@ -100,9 +102,8 @@ def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
         _=language.say,
         count=language.count,
         lang=lang,
-        profile=plots.profile,
+        words=language,
         zip=zip,
-        model_figures=lambda view: dict(model_drawings(view)),
         result_figures=lambda view: dict(result_drawings(view, language)),
         comparison_figures=lambda view: dict(comparison_drawings(view, language)),
         MOST_EFFECTS=MOST_EFFECTS,

@@ -1,4 +1,4 @@
-"""Lines in the unit square: ROC, precision-recall and calibration, and an attribute's effect."""
+"""Lines in the unit square: ROC, precision-recall and calibration."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -63,13 +63,6 @@ def calibration(series: Sequence[Series]) -> list[Line]:
         sizes = (2 + 5 * np.sqrt(weights / weights.max())).tolist()
         lines.append(Line(label, colour, _pairs(*both), result.calibration_error, sizes))
     return lines
-
-
-def profile(values: Floats, smooth: bool) -> list[tuple[float, float]]:
-    """Values spread evenly from left to right: joined, or as one step each."""
-    if smooth and len(values) > 1:
-        return _pairs(np.linspace(0, 1, len(values)), values)
-    return _thinned(np.linspace(0, 1, len(values) + 1).repeat(2)[1:-1], values.repeat(2))
 
 
 def _thinned(xs: Floats, ys: Floats) -> list[tuple[float, float]]:

@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+import numpy as np
+
 from bayeswood.report import Drawings, plots
 from bayeswood.report.classes import NEUTRAL, Classes
 from bayeswood.report.drawings import curves
 from bayeswood.report.drawings.bars import interval_chart
 from bayeswood.report.drawings.canvas import Canvas
+from bayeswood.report.drawings.grid import confusion
 from bayeswood.report.language import Language
 from bayeswood.report.result_view import ComparisonView, ResultView
 
@@ -23,6 +26,7 @@ def result_drawings(view: ResultView, words: Language) -> Drawings:
         elif lines:
             yield name, partial(draw, lines, "", words)
     yield "calibration", partial(curves.calibration, view.calibration, _followed(classes), words)
+    yield "confusion", partial(_confusion, view, words)
     yield from _by_class({view.result.method: view}, {view.result.method: NEUTRAL}, words)
 
 
@@ -41,6 +45,20 @@ _NAMES, _PLOTS = ("roc", "precision-recall"), (curves.roc, curves.precision_reca
 
 def _followed(classes: Classes) -> str:
     return "" if classes.followed is None else classes.labels[classes.followed]
+
+
+def _confusion(view: ResultView, words: Language) -> Canvas:
+    labels, weights = view.classes.labels, view.result.confusion
+    square = np.pad(weights, [(0, 0), (0, len(weights) - weights.shape[1])])
+    canvas = confusion(
+        square[np.ix_(view.shown, view.shown)], [labels[k] for k in view.shown], words
+    )
+    if counted := view.what_is_counted(words):
+        canvas.note(counted)
+    if len(view.shown) < len(labels):
+        canvas.note(words.say("Only the {n} commonest classes are shown.", n=len(view.shown)))
+    canvas.heading(canvas.title)
+    return canvas
 
 
 def _accuracy(view: ComparisonView, words: Language) -> Canvas:

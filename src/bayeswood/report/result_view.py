@@ -9,6 +9,7 @@ from bayeswood.evaluation.comparison import Results
 from bayeswood.evaluation.results import Result
 from bayeswood.report import plots
 from bayeswood.report.classes import NEUTRAL, Classes, colour
+from bayeswood.report.language import Language
 
 _MOST_CLASSES = 30  # in a confusion matrix
 
@@ -29,6 +30,24 @@ class ResultView:
         low, high = self.result.accuracy_interval
         baseline = self.result.baseline
         return "better" if low > baseline else "worse" if high < baseline else "unclear"
+
+    def what_is_counted(self, words: Language) -> str:
+        """What the cells of the confusion matrix are, if they are not plain counts of rows."""
+        roles, notes = self.plan.held.roles, []
+        if roles.survey_weight is not None:
+            notes.append(
+                words.say(
+                    "Cases are weighted by {column}, scaled to a mean weight of 1.",
+                    column=roles.survey_weight,
+                )
+            )
+        elif roles.weight is not None:
+            notes.append(words.say("Cases are weighted by {column}.", column=roles.weight))
+        if self.plan.options.repeats > 1:
+            notes.append(
+                words.say("Each cell is the mean of {n} repeats.", n=self.plan.options.repeats)
+            )
+        return " ".join(notes)
 
     @cached_property
     def _series(self) -> list[plots.Series]:

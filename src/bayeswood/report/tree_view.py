@@ -1,6 +1,8 @@
-"""A tree, cut down to its heaviest parts: as a drawing, and as an outline that folds."""
+"""A tree in words, whole or cut down to its heaviest parts."""
 
 import heapq
+import re
+import sys
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,7 +11,9 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.models.tree import Tree
 from bayeswood.models.tree_text import branch_tests, majority
-from bayeswood.report.labels import with_signs
+from bayeswood.report.labels import titled, with_signs
+from bayeswood.report.language import Language
+from bayeswood.schema.columns import Column
 
 
 class Limits(NamedTuple):
@@ -18,7 +22,7 @@ class Limits(NamedTuple):
     branches: int
 
 
-DRAWING = Limits(ends=18, depth=4, branches=8)
+WHOLE = Limits(sys.maxsize, sys.maxsize, sys.maxsize)
 OUTLINE = Limits(ends=2000, depth=60, branches=300)
 
 
@@ -27,7 +31,7 @@ class Branch:
     """A node that is shown, or the stand-in for `n_merged` light siblings.
 
     `when` is the test on the attribute `asked` that leads to it, and `asks` is the attribute that
-    it tests. `n_below` counts the nodes beneath it; `line` is its place down a drawing.
+    it tests. `n_below` counts the nodes beneath it.
     """
 
     node: int
@@ -41,7 +45,10 @@ class Branch:
     n_below: int
     n_merged: int = 0
     children: list["Branch"] = field(default_factory=list)
-    line: float = 0
+
+    @property
+    def is_leaf(self) -> bool:
+        return self.asks is None and not self.n_merged
 
 
 class TreeView(NamedTuple):
@@ -52,26 +59,25 @@ class TreeView(NamedTuple):
     is_whole: bool
 
 
-def tree_view(tree: Tree, limits: Limits, missing: str) -> TreeView:
+def tree_view(tree: Tree, limits: Limits, words: Language) -> TreeView:
     """Open the heaviest nodes first, while the limits allow."""
     answers, n_below = majority(tree.deciding_weights), [0] * len(tree.column)
     for node, parent in reversed(list(enumerate(tree.parent.tolist()))[1:]):
         n_below[parent] += n_below[node] + 1
 
-    def branch(node: int, depth: int, asked: str | None, test: str) -> Branch:
-        asks = tree.schema.attributes[tree.column[node]].name if tree.n_children[node] else None
+    def branch(node: int, depth: int, asked: str | None, when: str) -> Branch:
+        asks = titled(tree.schema.attributes[tree.column[node]]) if tree.n_children[node] else None
         answer = int(answers[node])
         confidence = float(tree.answers[node, answer])
         weights = tree.class_weights[node]
-        when = with_signs(test.removeprefix(f"{asked} ")).replace("(missing)", missing)
-        when = "∈" + when.removeprefix("in") if when.startswith("in {") else when
         return Branch(node, depth, asked, when, asks, weights, answer, confidence, n_below[node])
 
     def children_of(parent: Branch) -> list[Branch]:
         nodes, depth = np.array(tree.children(parent.node)), parent.depth + 1
         n_kept = len(nodes) if len(nodes) <= limits.branches else limits.branches - 1
         heaviest = np.argsort(-tree.weights[nodes], kind="stable")
-        tests = branch_tests(tree, parent.node)
+        column = tree.schema.attributes[tree.column[parent.node]]
+        tests = [_when(test, column, words) for test in branch_tests(tree, parent.node)]
         children = [
             branch(int(nodes[k]), depth, parent.asks, tests[k]) for k in sorted(heaviest[:n_kept])
         ]
@@ -96,17 +102,24 @@ def tree_view(tree: Tree, limits: Limits, missing: str) -> TreeView:
             for child in parent.children:
                 heapq.heappush(waiting, (-child.class_weights.sum(), len(branches)))
                 branches.append(child)
-    _place(branches[0], 0)
     n_shown = sum(not each.n_merged for each in branches)
     return TreeView(branches, n_ends, n_shown == len(tree.column))
 
 
-def _place(branch: Branch, line: int) -> int:
-    """Give each end its own line from `line` on, and return the next that is free."""
-    if not branch.children:
-        branch.line = line
-        return line + 1
-    for child in branch.children:
-        line = _place(child, line)
-    branch.line = (branch.children[0].line + branch.children[-1].line) / 2
-    return line
+def _when(test: str, column: Column, words: Language) -> str:
+    """A branch's test in this language, without the attribute's name."""
+    name = re.escape(column.name)
+    if column.is_numeric and (
+        ends := re.fullmatch(rf"(\S+) <(=?) {name} <(=?) (\S+)(.*)", test, re.S)
+    ):
+        low, takes_low, takes_high, high, rest = ends.groups()
+        test = f"{'[' if takes_low else '('}{low}, {high}{']' if takes_high else ')'}{rest}"
+    else:
+        test = with_signs(test.removeprefix(f"{column.name} "))
+    missing = words.say("(missing)")
+    if test in ("is missing", "is known"):
+        return f"{'=' if test == 'is missing' else '≠'} {missing}"
+    test = "=" + test.removeprefix("in") if test.startswith("in {") else test
+    if test.endswith(" or missing"):
+        return words.say("{first} or {last}", first=test.removesuffix(" or missing"), last=missing)
+    return test.replace("(missing)", missing)

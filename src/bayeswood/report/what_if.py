@@ -11,6 +11,7 @@ from bayeswood.export import export
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.tree import Tree
+from bayeswood.report.labels import titled
 from bayeswood.schema.columns import Column
 from bayeswood.schema.table import Table
 
@@ -18,10 +19,14 @@ _MOST_NUMBERS = 1_000_000  # in the model; each takes some twenty bytes of the p
 
 
 class Field(NamedTuple):
-    """`start` is a level's code, or a number as text; None leaves the value missing."""
+    """`start` is a level's code, or a number as text; None leaves the value missing.
+
+    `span` has the lowest and highest number of the training rows, if the model recalls them.
+    """
 
     column: Column
     start: int | str | None
+    span: tuple[float, float] | None
 
 
 class Form(NamedTuple):
@@ -39,12 +44,28 @@ def form_of(fitted: Fitted, ranked: Sequence[str], rows: Table | None) -> Form |
         return None
     columns = [model.schema[name] for name in ranked]
     members = model.members if isinstance(model, FactorModel) else ()
+    span_of = fitted.profile.span if fitted.profile else lambda name: None
+    fields = [
+        Field(c, None if rows is None else _typical(rows, c), span_of(c.name)) for c in columns
+    ]
     settings = {
-        "fields": [{"name": c.name, "levels": _levels(c)} for c in columns],
+        "fields": list(map(_described, fields)),
         "subjects": [[subject_of(term) for term in member] for member in members],
     }
-    fields = [Field(column, None if rows is None else _typical(rows, column)) for column in columns]
     return Form(export(fitted, "javascript"), fields, settings)
+
+
+def _described(field: Field) -> dict[str, Any]:
+    """A date's span is in the form that its field gives, which sorts as dates do."""
+    column, _, span = field
+    return {
+        "name": column.name,
+        "title": titled(column),
+        "levels": _levels(column),
+        "span": [date_text(np.floor(end)) for end in span] if span and column.date else span,
+        "codes": [code for code in (*column.special, *column.missing) if column.is_numeric],
+        "decimalComma": column.decimal_comma,
+    }
 
 
 def _size(model: Tree | FactorModel) -> int:

@@ -22,9 +22,9 @@ def row_labels(canvas: Canvas, labels: Sequence[str], width: float, gap: float =
 
 def bar_chart(title: str, rows: Sequence[tuple[str, float, str]], x_label: str = "") -> Canvas:
     """A bar for each (label, size, the size in words). No size is below zero."""
-    canvas, length = Canvas(title), 300
+    canvas, length = Canvas(title), 220
     most = max(size for _, size, _ in rows) or 1
-    middles = row_labels(canvas, [label for label, _, _ in rows], 280)
+    middles = row_labels(canvas, [label for label, _, _ in rows], 200)
     for y, (_, size, words) in zip(middles, rows, strict=True):
         canvas.rect(0, y - BAR / 2, length * size / most, BAR, fill=NEUTRAL)
         canvas.text(words, length * size / most + 6, y, size=SMALL, fill=SOFT)

@@ -127,12 +127,16 @@ def _places(
     x = dict.fromkeys(sizes, room / 2)
     for sweep in range(4 * _SWEEPS):
         for row in rows[:: -1 if sweep % 2 else 1]:
-            own = np.array([sizes[slot] for slot in row])
-            packed = own.cumsum() - own / 2
-            shifts = np.array([_mean(x, above[s] + below[s] or [s]) for s in row]) - packed
-            shifts = np.clip(_rising(shifts.tolist()), 0, room - own.sum())
-            x.update(zip(row, (packed + shifts).tolist(), strict=True))
+            wanted = [_mean(x, above[slot] + below[slot] or [slot]) for slot in row]
+            x.update(zip(row, packed(wanted, [sizes[slot] for slot in row], room), strict=True))
     return x
+
+
+def packed(wanted: Sequence[float], sizes: Sequence[float], room: float) -> list[float]:
+    """The centres nearest to `wanted` at which things keep their order, apart, within the room."""
+    tight = np.cumsum(sizes) - np.array(sizes) / 2
+    shifts = np.clip(_rising((wanted - tight).tolist()), 0, room - sum(sizes))
+    return list(tight + shifts)
 
 
 def _rising(values: list[float]) -> list[float]:

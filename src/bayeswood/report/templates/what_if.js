@@ -4,7 +4,8 @@ const MOST_CLASSES = 8, MOST_REASONS = 8, MOST_PATHS = 3, MOST_TOTALS = 3;
 const RULED_OUT = -50;
 const form = document.querySelector(".what-if form");
 const inputs = [...form.querySelectorAll("input, select")];
-const inputOf = new Map(fields.map((field, place) => [field.name, inputs[place]]));
+const placeOf = new Map(fields.map((field, place) => [field.name, place]));
+const language = document.documentElement.lang;
 
 const say = (text, values) => text.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
@@ -22,15 +23,44 @@ function bar(start, share, colour) {
   return element("span", { className: "bar" }, part);
 }
 
-function currentRow() {
-  const valueOf = ({ levels }, { value, type }) =>
-    value === "" ? null : levels ? levels[value] : type === "number" ? Number(value) : value;
-  return Object.fromEntries(fields.map((field, k) => [field.name, valueOf(field, inputs[k])]));
+// The number in a text if its decimal mark is a point, and if it is a comma; NaN where it cannot be.
+function readings(text) {
+  const tidy = text.trim().replaceAll("−", "-").replace(/\s/g, " ");
+  return [[".", ","], [",", "."]].map(([mark, group]) => {
+    const whole = `[1-9]\\d{0,2}([${group}' ])\\d{3}(?:\\1\\d{3})*|\\d+`;
+    const number = `^[+-]?(?:(?:${whole})(?:[${mark}]\\d*)?|[${mark}]\\d+)(?:[eE][+-]?\\d+)?$`;
+    const plain = tidy.replace(new RegExp(`[${group}' ]`, "g"), "").replace(",", ".");
+    return new RegExp(number).test(tidy) && Number.isFinite(Number(plain)) ? Number(plain) : NaN;
+  });
+}
+
+// A field's value as the model takes it, as it is shown, and what the reader must be told about it.
+function entry({ title: name, levels, span, codes, decimalComma }, input) {
+  const text = input.value.trim(), notices = [];
+  const isInside = (value) => !span || (value >= span[0] && value <= span[1]);
+  if (levels) return { value: text ? levels[text] : null, shown: input.selectedOptions[0].text, notices };
+  let value = text || null;
+  if (text && input.type === "text") {
+    const [point, comma] = text === input.defaultValue ? [Number(text), NaN] : readings(text);
+    const [likelier, other] = decimalComma || (language !== "en" && text.includes(",")) ? [comma, point] : [point, comma];
+    value = Number.isNaN(likelier) || (isInside(other) && !isInside(likelier) && !Number.isNaN(other)) ? other : likelier;
+    // 1,250 is two different numbers. So is 1.250, but to say so helps only if both could be meant.
+    const isAmbiguous = point !== comma && !Number.isNaN(point + comma);
+    if (isAmbiguous && (value !== Number(text) || isInside(comma))) notices.push(say(words.read, { name, text, value }));
+  }
+  if (Number.isNaN(value) || input.validity.badInput) {
+    value = null;
+    notices.push(say(words.invalid, { name }));
+  } else if (value !== null && !isInside(value) && !codes.includes(value)) {
+    const [low, high] = span.map((end) => (typeof end === "number" ? Number(end.toPrecision(10)) : end));
+    notices.push(say(words.outside, { name, value, low, high }));
+  }
+  return { value, shown: value ?? words.missing, notices };
 }
 
 function shownValue(name) {
-  const input = inputOf.get(name);
-  return input.selectedOptions?.[0].text ?? (input.value || words.missing);
+  const place = placeOf.get(name);
+  return `${fields[place].title} = ${entry(fields[place], inputs[place]).shown}`;
 }
 
 function probabilityBars(ranked, probabilities) {
@@ -39,6 +69,8 @@ function probabilityBars(ranked, probabilities) {
     Object.assign(figure.dataset, { label: CLASSES[k], probability: probabilities[k] });
     return [element("span", {}, labels[k]), bar(0, probabilities[k], colours[k]), figure];
   });
+  const rest = ranked.slice(MOST_CLASSES), share = rest.reduce((total, k) => total + probabilities[k], 0);
+  if (rest.length) cells.push(element("span", {}, words.rest), bar(0, share, "#9aa3ad"), element("small", {}, percent(share)));
   return element("div", { className: "bars" }, ...cells);
 }
 
@@ -52,7 +84,7 @@ function reasonsFromTerms(members, winner, rival) {
       totals.set(key, (totals.get(key) ?? 0) + points);
     }),
   );
-  const described = (names) => names.map((name) => `${name} = ${shownValue(name)}`).join(", ");
+  const described = (names) => names.map(shownValue).join(", ");
   const reasons = [...totals]
     .map(([key, points]) => [described(JSON.parse(key)) || words.start, points])
     .filter(([, points]) => Math.abs(points) > 1e-9)
@@ -73,9 +105,11 @@ function reasonsFromTerms(members, winner, rival) {
 
 function reasonsFromPaths(paths) {
   const list = ({ steps, weight }) => {
-    const items = steps.map(({ when, shared }) =>
-      element("li", { className: shared ? "shared" : "" }, when.replace(" <= ", " ≤ ").replace("(missing)", words.missing)),
-    );
+    const items = steps.map(({ attribute, when, shared }) => {
+      const test = when.replaceAll(" <= ", " ≤ ").replace("(missing)", words.missing);
+      const titled = test.replace(attribute, () => fields[placeOf.get(attribute)].title);
+      return element("li", { className: shared ? "shared" : "" }, titled);
+    });
     return [paths.length > 1 ? element("b", {}, percent(weight)) : "", element("ol", {}, ...items)];
   };
   return [
@@ -109,16 +143,15 @@ function reasonsFromLines({ lines, totals }, ranked) {
 }
 
 function update() {
-  const row = currentRow();
+  const entries = fields.map((field, place) => entry(field, inputs[place]));
+  const row = Object.fromEntries(fields.map(({ name }, place) => [name, entries[place].value]));
+  entries.forEach(({ notices }, place) => inputs[place].classList.toggle("doubtful", notices.length > 0));
   const why = explain(row);
   const probabilities = CLASSES.map((label) => why.probabilities[label]);
   const winner = CLASSES.indexOf(predict(row));
   const others = [...CLASSES.keys()].filter((k) => k !== winner);
   others.sort((a, b) => probabilities[b] - probabilities[a]);
-  const notices = fields
-    .filter((_, place) => inputs[place].validity.badInput)
-    .map(({ name }) => say(words.invalid, { name }))
-    .concat(why.impossible ? [words.impossible] : []);
+  const notices = entries.flatMap((each) => each.notices).concat(why.impossible ? [words.impossible] : []);
   const hasTerms = why.members && !why.impossible && others.length;
   if (card) markLines(why.lines);
   document.querySelector("#answer").replaceChildren(
@@ -131,5 +164,6 @@ function update() {
 }
 
 form.addEventListener("input", update);
+form.addEventListener("reset", () => setTimeout(update)); // the fields change after the event
 form.addEventListener("submit", (event) => event.preventDefault());
 update();
