@@ -9,7 +9,7 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import warn
+from bayeswood.base.messages import BayeswoodError, as_typed, warn
 from bayeswood.base.work import BatchOptions
 from bayeswood.cells.raw import ReadOptions
 from bayeswood.datasets.dataset import Dataset
@@ -20,6 +20,9 @@ from bayeswood.schema.coder import report_unseen
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.interpretation import Reading
 from bayeswood.schema.table import Table
+from bayeswood.validation.problems import LEAST_CASES
+from bayeswood.validation.stability import Found, added
+from bayeswood.validation.watch import DriftError, Watch, drift_text
 
 R = TypeVar("R")
 Answer = Callable[[pa.Table, Table, Floats], R]  # given rows, their codes and their probabilities
@@ -36,24 +39,46 @@ def rows_for(fitted: Fitted, data: Any, strict: bool, options: Any) -> tuple[Dat
     return dataset, schema
 
 
+def refuse_drift(fitted: Fitted, dataset: Dataset, schema: Schema) -> None:
+    """Raise if the rows look like a broken feed. It takes a pass of its own, before any answer."""
+    if fitted.profile is None:
+        raise BayeswoodError(
+            f"This model keeps no profile of its training rows, so {as_typed('fail_on_drift')} "
+            "has nothing to compare with. Fit it again, or validate the rows against a reference."
+        )
+    if watch := _watch(fitted, dataset, schema):
+        found: dict[str, Found] = {}
+        dataset.each("Checking", schema, watch, lambda more: found.update(added(found, more)))
+        if problems := watch.problems(schema, found):
+            raise DriftError(
+                f"{drift_text(problems)} Nothing was predicted. Mend the data, or leave out "
+                f"{as_typed('fail_on_drift')}."
+            )
+
+
 def score(
-    predictor: Predictor,
+    fitted: Fitted,
     dataset: Dataset,
     schema: Schema,
     answer: Answer[R],
     receive: Callable[[R], object],
 ) -> None:
     """Hand `receive` the `answer` for each slice of what `rows_for` gave, in order."""
-    impossible = []
+    predictor, watch, impossible = fitted.predictor, _watch(fitted, dataset, schema), []
+    found: dict[str, Found] = {}
 
-    def pass_on(done: tuple[R, int]) -> None:
+    def pass_on(done: tuple[R, int, dict[str, Found]]) -> None:
+        found.update(added(found, done[2]))
         receive(done[0])
         impossible.append(done[1])
 
     width = 2 * len(predictor.schema.classes) + len(getattr(predictor, "lines", ()))
-    work = partial(_on_slice, predictor, answer)
+    work = partial(_on_slice, predictor, answer, watch)
     dataset.each("Predicting", schema, work, pass_on, width)
     warn_of_impossible(sum(impossible))
+    # New levels have had a warning of their own.
+    if watch and (problems := [p for p in watch.problems(schema, found) if p.kind != "new"]):
+        warn(f"{drift_text(problems)} Check the data before trusting these predictions.")
 
 
 def answers(
@@ -78,7 +103,7 @@ def answers(
             result = np.empty((dataset.n_rows, *part.shape[1:]), part.dtype)
         result[done : (done := done + len(part))] = part
 
-    score(fitted.predictor, dataset, schema, lambda _, table, p: answer(table, p), keep)
+    score(fitted, dataset, schema, lambda _, table, p: answer(table, p), keep)
     return result
 
 
@@ -92,8 +117,20 @@ def warn_of_order(dataset: Dataset) -> None:
         )
 
 
+def _watch(fitted: Fitted, dataset: Dataset, schema: Schema) -> Watch | None:
+    if fitted.profile is None or dataset.n_rows < LEAST_CASES:
+        return None
+    return Watch(fitted.profile, dataset.n_rows, dataset.unseen(schema))
+
+
 def _on_slice(
-    predictor: Predictor, answer: Answer[R], rows: pa.Table, table: Table, start: int
-) -> tuple[R, int]:
+    predictor: Predictor,
+    answer: Answer[R],
+    watch: Watch | None,
+    rows: pa.Table,
+    table: Table,
+    start: int,
+) -> tuple[R, int, dict[str, Found]]:
     probabilities, impossible = predictor.scored(table)
-    return answer(rows, table, probabilities), impossible
+    found = watch(rows, table, start) if watch else {}
+    return answer(rows, table, probabilities), impossible, found

@@ -11,7 +11,7 @@ import numpy.typing as npt
 import pyarrow as pa
 from msgspec.structs import replace
 
-from bayeswood.api.answers import SCORING_OPTIONS, rows_for, score, warn_of_order
+from bayeswood.api.answers import SCORING_OPTIONS, refuse_drift, rows_for, score, warn_of_order
 from bayeswood.api.scorecard import CutoffOptions, Decider, split_scale
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.messages import unknown
@@ -34,6 +34,9 @@ class PredictOptions(CutoffOptions):
     reasons: Annotated[int, msgspec.Meta(ge=0, le=100)] = option(
         0, "Add this many of the strongest reasons to each row."
     )
+    fail_on_drift: bool = option(
+        False, "Predict nothing if a column has gone blank, out of range, or to new levels."
+    )
 
 
 def write_predictions(
@@ -54,7 +57,9 @@ def write_predictions(
         raise unknown("column", name, present)
     if {*fitted.roles.id}.isdisjoint(present):
         warn_of_order(dataset)
-    score(fitted.predictor, dataset, schema, partial(_predictions, fitted, deciding, wanted), write)
+    if wanted.fail_on_drift:
+        refuse_drift(fitted, dataset, schema)
+    score(fitted, dataset, schema, partial(_predictions, fitted, deciding, wanted), write)
 
 
 def _predictions(

@@ -59,4 +59,6 @@ def warn_of_impossible(n_rows: int) -> None:
 
 def most_probable(probabilities: Floats) -> Indices:
     """The class of each row: the first that is within `TIE` of the top probability."""
+    if probabilities.shape[1] == 2:  # NumPy is slow along so short an axis
+        return (probabilities[:, 0] < probabilities[:, 1] - TIE).astype(np.intp)
     return (probabilities >= probabilities.max(axis=1, keepdims=True) - TIE).argmax(axis=1)

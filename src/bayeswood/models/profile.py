@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Indices, Ints
 from bayeswood.base.options import NonNegative, Positive
+from bayeswood.kernels.counts import add_counts
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.merge import places_in
 from bayeswood.models.predictor import Predictor, most_probable
@@ -82,7 +83,11 @@ def scores_of(probabilities: Floats) -> Floats | Ints:
 def weights_in(values: Floats | Ints, column: Column, weights: Floats | None) -> Floats:
     """The weight of each code of a nominal or binned column. With no weights, each row is 1."""
     codes = bins_of(np.asarray(values, np.float64), column) if column.is_numeric else values
-    return np.bincount(codes, weights, column.size + 1).astype(np.float64)
+    if weights is None:
+        return np.bincount(codes, minlength=column.size + 1).astype(np.float64)
+    counts = np.zeros((column.size + 1, 1))
+    add_counts(codes, np.zeros(len(codes), np.int32), weights, counts)
+    return counts[:, 0]
 
 
 def profile_of(

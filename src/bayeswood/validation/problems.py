@@ -1,0 +1,165 @@
+"""What has changed, in plain words. A change must be large, and also more than noise."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.messages import listed
+from bayeswood.cells.dates import date_text
+from bayeswood.schema.coder import Unseen
+from bayeswood.stats.independence import count_test
+from bayeswood.validation.stability import Shift, chance_index, stability_index
+
+LEAST_CASES = 20  # fewer are a handful, which is never drift
+MODERATE, MAJOR = 0.1, 0.25  # the customary limits of a stability index
+_FALSE_ALARMS = 0.01  # shared among all the tests of a batch
+_TESTS_PER_COLUMN = 3
+_LEAST_RISE = 0.05  # in the share of rows that are blank, outside the range or new
+_GROSSLY_OUTSIDE, _GROSSLY_NEW = 0.25, 0.5
+_LEAST_BINS = 7  # of a quantity
+_MOST_CELLS, _LEAST_EXPECTED = 20, 5  # of more cells, the sparse ones are pooled: Cochran's rule
+
+TEXTS = {
+    "blank": "{name} has gone blank: it is missing in {now} of the rows, against {then} before.",
+    "above": "{name} has moved out of range: {now} of the rows are above {end}, the highest value "
+    "before.",
+    "below": "{name} has moved out of range: {now} of the rows are below {end}, the lowest value "
+    "before.",
+    "new": "{name} has new levels in {now} of the rows, which count as missing: {levels}.",
+    "shift": "{name} has shifted (stability index {index}): {cell} has {now} of the rows, against "
+    "{then} before.",
+    "filled": "{name} has shifted (stability index {index}): it is missing in {now} of the rows, "
+    "against {then} before.",
+    "score": "The score has shifted (stability index {index}).",
+}
+
+
+class Problem(NamedTuple):
+    """`kind` names one of the `TEXTS`. It is `gross` if it speaks of a broken feed."""
+
+    kind: str
+    column: str | None
+    values: dict[str, str]
+    gross: bool = False
+
+    @property
+    def template(self) -> str:
+        return TEXTS[self.kind]
+
+    def __str__(self) -> str:
+        return self.template.format(**self.values)
+
+
+def problems_in(
+    attributes: Sequence[Shift], score: Shift | None, unseen: Unseen, only_gross: bool = False
+) -> list[Problem]:
+    """The gross ones come first. A column's shift is named only if nothing plainer explains it."""
+    level = _FALSE_ALARMS / (_TESTS_PER_COLUMN * len(attributes) + 1)
+    found: list[Problem] = []
+    for shift in (each for each in attributes if each.n_now >= LEAST_CASES):
+        plain = [*_blank(shift, level), *_outside(shift, level), *_new(shift, level, unseen)]
+        found += plain
+        if not any(each.gross for each in plain) and (
+            _has_collapsed(shift) or not (plain or only_gross)
+        ):
+            found += _shifted(shift, level)
+    # A model is surer of the rows that it learnt from, so some shift is there from the start.
+    is_judged = score is not None and score.n_now >= LEAST_CASES and not score.earlier.approximate
+    if score and is_judged and _has_moved(score, MODERATE if found else MAJOR, level):
+        found.append(Problem("score", None, {"index": f"{score.index:.2f}"}))
+    return sorted((p for p in found if p.gross or not only_gross), key=lambda p: not p.gross)
+
+
+def _blank(shift: Shift, level: float) -> Iterator[Problem]:
+    then = float(shift.shares[0][-1])
+    now = shift.share_of(max(shift.found.weights[-1] - shift.found.new, 0))
+    if _has_risen(shift, then, now, level):
+        values = _values(shift, now=_percent(now), then=_percent(then))
+        yield Problem("blank", shift.known.name, values, gross=1 - now <= (1 - then) / 2)
+
+
+def _outside(shift: Shift, level: float) -> Iterator[Problem]:
+    # One of n + 1 exchangeable values is the highest, and one the lowest.
+    then, ends = 1 / (shift.n_then + 1), shift.earlier.span or ()
+    sides = zip(("below", "above"), (shift.found.below, shift.found.above), ends, strict=False)
+    for side, weight, end in sides:
+        if _has_risen(shift, then, now := shift.share_of(weight), level):
+            text = date_text(end) if shift.known.date else f"{end:.10g}"
+            values = _values(shift, now=_percent(now), end=text)
+            present = 1 - shift.shares[1][-1]
+            yield Problem(side, shift.known.name, values, now >= _GROSSLY_OUTSIDE * present)
+
+
+def _new(shift: Shift, level: float, unseen: Unseen) -> Iterator[Problem]:
+    if not shift.found.new:
+        return
+    # Good and Turing: unseen levels are about as common as those that were seen once.
+    cases = shift.cases[0][:-1]
+    then = float(cases[cases < 1.5].sum() / shift.n_then)
+    if _has_risen(shift, then, now := shift.share_of(shift.found.new), level):
+        levels = listed(unseen[shift.known.name][0], 3)
+        values = _values(shift, now=_percent(now), levels=levels)
+        yield Problem("new", shift.known.name, values, gross=now - then >= _GROSSLY_NEW)
+
+
+def _shifted(shift: Shift, level: float) -> Iterator[Problem]:
+    if not _has_moved(shift, MAJOR if shift.earlier.approximate else MODERATE, level):
+        return
+    then, now = shift.shares
+    cell = int(np.abs(now - then).argmax())
+    if cell < shift.column.size:  # where the rows went says more than where they came from
+        cell = int((now - then)[:-1].argmax())
+    values = _values(
+        shift, index=f"{shift.index:.2f}", now=_percent(now[cell]), then=_percent(then[cell])
+    )
+    if cell == shift.column.size:
+        yield Problem("filled", shift.known.name, values)
+    else:
+        values["cell"] = listed([shift.column.labels[cell]])
+        yield Problem("shift", shift.known.name, values, _has_collapsed(shift))
+
+
+def _has_collapsed(shift: Shift) -> bool:
+    """Whether nearly all the numbers are in a bin that had few, as if in another unit, or all 0.
+
+    Levels and a few codes are spared, since a batch may well be of one region or product.
+    """
+    if shift.column.n_bins < _LEAST_BINS:
+        return False
+    then, now = (shares[:-1] for shares in shift.shares)
+    cell = now.argmax()
+    return bool(now[cell] > 0.95 * now.sum() and then[cell] <= then.sum() / 3)
+
+
+def _has_risen(shift: Shift, then: float, now: float, level: float) -> bool:
+    if now - then < _LEAST_RISE:
+        return False
+    both = np.array([[then, 1 - then], [now, 1 - now]]).clip(0)
+    return _differ(both[0] * shift.n_then, both[1] * shift.n_now, level)
+
+
+def _has_moved(shift: Shift, limit: float, level: float) -> bool:
+    then, now = shift.cases
+    # New levels are the rarest, and so are kept with them, apart from the missing values.
+    new = min(shift.share_of(shift.found.new) * shift.n_now, now[-1])
+    now[-1] -= new
+    expected = (then + now) * min(shift.n_then, shift.n_now) / (shift.n_then + shift.n_now)
+    is_rare = (expected < _LEAST_EXPECTED) & (len(then) > _MOST_CELLS)
+    then = np.append(then[~is_rare], then[is_rare].sum())
+    now = np.append(now[~is_rare], now[is_rare].sum() + new)
+    is_large = stability_index(then, now) - chance_index(then, now) >= limit
+    return is_large and _differ(then, now, level)
+
+
+def _differ(then: Floats, now: Floats, level: float) -> bool:
+    return count_test(np.stack([then, now]), "g2-adjusted").p_value < level
+
+
+def _values(shift: Shift, **more: str) -> dict[str, str]:
+    return {"name": repr(shift.known.name), **more}
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}".replace(".0%", "%")

@@ -1,0 +1,148 @@
+"""Later rows counted in the cells of a profile, and the population stability index."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask
+from bayeswood.base.work import parallel_map
+from bayeswood.cells import arrow
+from bayeswood.models.profile import Distribution, Profile, weights_in
+from bayeswood.schema.columns import Column
+from bayeswood.schema.finders import LevelFinder
+from bayeswood.schema.table import Table
+
+_EMPTY_CELL = 0.5  # cases; Haldane's correction, which keeps the logarithm finite
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The `weights` of later rows in the cells of a `Distribution`.
+
+    Of those in its bins, `below` and `above` are outside its span. Of those that count as missing,
+    `new` have a level that the model never saw.
+    """
+
+    weights: Floats
+    below: float = 0.0
+    above: float = 0.0
+    new: float = 0.0
+
+    def __add__(self, other: "Found") -> "Found":
+        outside = self.below + other.below, self.above + other.above
+        return Found(self.weights + other.weights, *outside, self.new + other.new)
+
+
+def found_in(
+    values: Floats | Ints,
+    column: Column,
+    earlier: Distribution,
+    weights: Floats,
+    is_new: Mask | None = None,
+) -> Found:
+    """Count the values of one of the model's columns."""
+    if earlier.span is None:
+        new = 0.0 if is_new is None else float(weights @ is_new)
+        return Found(weights_in(values, earlier.column(column), weights), new=new)
+    # One search serves both: the span's ends are two more cuts, whose bins are then added back.
+    cuts, (low, high) = earlier.cuts or (), earlier.span
+    finer = np.union1d(cuts, [np.nextafter(low, -np.inf), high])
+    counts = weights_in(values, column.binned(finer), weights)
+    tops, bins = np.append(finer, np.inf), counts[: len(finer) + 1]
+    return Found(
+        np.append(np.bincount(np.searchsorted(cuts, tops), bins), counts[len(bins) :]),
+        float(bins[tops < low].sum()),
+        float(bins[tops > high].sum()),
+    )
+
+
+def new_in(rows: pa.Table, table: Table, names: Collection[str]) -> dict[str, Mask]:
+    """For each named column, the rows whose level is unseen. Their code is also that of missing."""
+
+    def mask(column: Column) -> Mask:
+        values, places = arrow.distinct(rows[column.name], column.name)
+        find = LevelFinder(column).find
+        unknown = np.array([*(find(value) is None for value in values), False])
+        return unknown[places] & (table.codes(column.name) == column.size)
+
+    return {name: mask(table.schema[name]) for name in names}
+
+
+def attributes_found(
+    profile: Profile, table: Table, new: dict[str, Mask], rows: Indices | slice = slice(None)
+) -> dict[str, Found]:
+    """Count each profiled attribute in some of the rows."""
+    columns = [column for column in table.schema.attributes if column.name in profile.attributes]
+    weights = np.ascontiguousarray(table.weights[rows])
+
+    def count(column: Column) -> Found:
+        name, values = column.name, np.ascontiguousarray(table.arrays[column.name][rows])
+        is_new = new[name][rows] if name in new else None
+        return found_in(values, column, profile.attributes[name], weights, is_new)
+
+    found = parallel_map(count, columns, len(weights) * len(columns) // 10)
+    return {column.name: each for column, each in zip(columns, found, strict=True)}
+
+
+def added(found: dict[str, Found], more: dict[str, Found]) -> dict[str, Found]:
+    """The counts of two batches. The first may be empty."""
+    return {name: found[name] + each if found else each for name, each in more.items()}
+
+
+def stability_index(then: Floats, now: Floats) -> float:
+    """The sum of (q - p) ln(q / p) over the cells' shares, given the cases in each."""
+    p, q = then / then.sum(), now / now.sum()
+    # An empty cell gets half a case, but no greater share than the cell has on the other side.
+    p, q = (
+        np.where(p > 0, p, np.minimum(_EMPTY_CELL / then.sum(), q / 2)),
+        np.where(q > 0, q, np.minimum(_EMPTY_CELL / now.sum(), p / 2)),
+    )
+    used = (p > 0) & (q > 0)
+    return float(((q - p)[used] * (np.log(q[used]) - np.log(p[used]))).sum())
+
+
+def chance_index(then: Floats, now: Floats) -> float:
+    """The mean index of two samples of these sizes from one population, by the chi-squared law."""
+    return float((np.count_nonzero(then + now) - 1) * (1 / then.sum() + 1 / now.sum()))
+
+
+class Shift(NamedTuple):
+    """A column in the profile and in later rows, and the independent cases that each is worth."""
+
+    known: Column
+    earlier: Distribution
+    found: Found
+    n_then: float
+    n_now: float
+
+    @property
+    def column(self) -> Column:
+        """The column whose codes are the cells."""
+        return self.earlier.column(self.known)
+
+    @property
+    def shares(self) -> tuple[Floats, Floats]:
+        """Of each cell, then and now."""
+        then = np.array(self.earlier.weights)
+        return then / then.sum(), self.found.weights / self.found.weights.sum()
+
+    @property
+    def cases(self) -> tuple[Floats, Floats]:
+        """In each cell, then and now."""
+        then, now = self.shares
+        return then * self.n_then, now * self.n_now
+
+    @property
+    def index(self) -> float:
+        return stability_index(*self.cases)
+
+    @property
+    def by_chance(self) -> float:
+        return chance_index(*self.cases)
+
+    def share_of(self, weight: float) -> float:
+        """Of the later rows."""
+        return min(weight / float(self.found.weights.sum()), 1.0)

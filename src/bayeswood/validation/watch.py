@@ -1,0 +1,55 @@
+"""The check that prediction makes by itself: for a broken feed, on a few thousand of the rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.models.profile import Profile
+from bayeswood.schema.coder import Unseen
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.table import Table
+from bayeswood.validation.problems import Problem, problems_in
+from bayeswood.validation.stability import Found, Shift, attributes_found, new_in
+
+_MOST_ROWS = 4000
+_MOST_NAMED = 5
+
+
+class DriftError(BayeswoodError):
+    """The rows have drifted, and the user asked for that to be an error."""
+
+
+class Watch(NamedTuple):
+    """Counts the slices of `n_rows`. Its rows are one from each of some equal stretches."""
+
+    profile: Profile
+    n_rows: int
+    unseen: Unseen
+
+    def __call__(self, rows: pa.Table, table: Table, start: int) -> dict[str, Found]:
+        chosen: slice | np.ndarray = slice(None)
+        if self.n_rows > _MOST_ROWS:
+            # Steps of the golden ratio fall in with no period that the rows may have.
+            steps = np.arange(_MOST_ROWS)
+            places = (steps + steps * 0.6180339887498949 % 1) * (self.n_rows / _MOST_ROWS)
+            chosen = places.astype(np.intp) - start
+            chosen = chosen[(chosen >= 0) & (chosen < len(table))]
+        return attributes_found(self.profile, table, new_in(rows, table, self.unseen), chosen)
+
+    def problems(self, schema: Schema, found: dict[str, Found]) -> list[Problem]:
+        """The gross problems, given the counts of all the slices."""
+        profile, n_now = self.profile, min(self.n_rows, _MOST_ROWS)
+        shifts = [
+            Shift(schema[name], profile.attributes[name], each, profile.n_cases, n_now)
+            for name, each in found.items()
+        ]
+        return problems_in(shifts, None, self.unseen, only_gross=True)
+
+
+def drift_text(problems: list[Problem]) -> str:
+    """The first few problems, as one message."""
+    more = len(problems) - _MOST_NAMED
+    texts = [*map(str, problems[:_MOST_NAMED]), *[f"And {more:,} more."] * (more > 0)]
+    return f"These rows are unlike the training rows. {' '.join(texts)}"
