@@ -6,24 +6,37 @@ from bayeswood.base.messages import BayeswoodError, listed, warn
 from bayeswood.cells.values import MISSING_TEXTS, as_level, folded, in_order
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import Source, source_of
-from bayeswood.schema.coder import report_unseen
+from bayeswood.schema.coder import Unseen, report_unseen
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.detection import bare_column, check_classes
 from bayeswood.schema.roles import Roles, roles_of
 
 
 def held_source(dataset: Dataset, schema: Schema, seed: int) -> Source:
-    """A test table under the training schema. Classes that only it has are added at the end."""
-    rows, known, roles = dataset.synopsis, schema.class_column, roles_of(dataset.synopsis)
-    if known.name not in rows.column_names:
+    """A test table under the training schema, weighted as the training rows were."""
+    if schema.target not in dataset.synopsis.column_names:
         raise BayeswoodError(
-            f"The test table lacks the target {known.name!r}, so its answers cannot be checked. "
+            f"The test table lacks the target {schema.target!r}, so its answers cannot be checked. "
             "Add that column, or use predict."
         )
-    weighing = Roles(weight=roles.weight, survey_weight=roles.survey_weight)
-    if roles.weight_column not in (None, *rows.column_names):
-        warn(f"The test table lacks the weight {roles.weight_column!r}, so each row counts once.")
-        weighing = Roles()
+    weighing = held_weighing(dataset, "The test table")
+    schema, unseen = held_schema(dataset, schema, weighing)
+    report_unseen(unseen, strict=False)
+    return source_of(dataset, schema, weighing, seed, is_learnt_from=False)
+
+
+def held_weighing(dataset: Dataset, name: str) -> Roles:
+    """The role of the weight, unless the table that has this `name` in a message lacks it."""
+    roles = roles_of(dataset.synopsis)
+    if roles.weight_column not in (None, *dataset.synopsis.column_names):
+        warn(f"{name} lacks the weight {roles.weight_column!r}, so each row counts once.")
+        return Roles()
+    return Roles(weight=roles.weight, survey_weight=roles.survey_weight)
+
+
+def held_schema(dataset: Dataset, schema: Schema, weighing: Roles) -> tuple[Schema, Unseen]:
+    """The schema, with the classes that only these rows have at the end; and the unseen levels."""
+    rows, known = dataset.synopsis, schema.class_column
     own, classes = bare_column(rows, known.name, weighing), {folded(str(c)) for c in schema.classes}
     gaps = (text for text in MISSING_TEXTS if folded(text) not in classes)
     target = replace(
@@ -41,5 +54,4 @@ def held_source(dataset: Dataset, schema: Schema, seed: int) -> Source:
         )
         schema = schema.replacing({known.name: target})
         warn(f"Training never saw the class {listed(new)}, so those test rows count as errors.")
-    report_unseen(unseen, strict=False)
-    return source_of(dataset, schema, weighing, seed, is_learnt_from=False)
+    return schema, unseen

@@ -5,6 +5,7 @@ from typing import Any
 from bayeswood.base.display import Block, Grid, amount, number, numeral, percent
 from bayeswood.base.messages import as_typed, counted
 from bayeswood.evaluation.comparison import Results, Standing
+from bayeswood.evaluation.performance import Performance
 from bayeswood.evaluation.plan import Plan
 from bayeswood.evaluation.results import Result
 from bayeswood.evaluation.uncertainty import SIGNIFICANCE
@@ -111,9 +112,9 @@ def evaluation_blocks(result: Result) -> list[Block]:
     return blocks
 
 
-def class_grids(result: Result) -> dict[str, Grid]:
+def class_grids(result: Performance) -> dict[str, Grid]:
     """The tables that have a line for each class, by name."""
-    classes = result._plan.class_names
+    classes = result._class_names
     by_class = (result.precision, result.recall, result.f1, result.roc_auc, result.pr_auc)
 
     def counts(header: list[str], weights: Any) -> Grid:
