@@ -2,6 +2,7 @@
 
 import json
 import re
+from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
 import pytest
@@ -50,7 +51,16 @@ def run(*arguments, **keywords):
 
 
 def assert_same_tree(text, expected):
-    """Equal text, but for leaf weights on a rounding half, which may print 0.01 apart."""
+    """Equal text, but for leaf weights on a rounding half, which may print 0.01 apart.
+
+    J48 rounds a threshold to six decimals, where ours is printed in full.
+    """
+
+    def rounded(match):
+        short = Decimal(match[0]).quantize(Decimal("0.000001"), ROUND_HALF_UP)
+        return f"{short:f}".rstrip("0").removesuffix(".")
+
+    text = re.sub(r"(?<=[=>] )-?\d+\.\d{7,}", rounded, text)
     lines, expected_lines = text.splitlines(), expected.splitlines()
     assert len(lines) == len(expected_lines)
     leaf = re.compile(r"(.*) \(([\d.]+)(?:/([\d.]+))?\)")

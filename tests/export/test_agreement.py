@@ -259,6 +259,10 @@ def raw_values():
             Column("v", cuts=cuts, date="dmy"),
             [*map(str, near), "2024-01-31T23:59:00", "2024-01-31 08:00", "NA"],
         ),
+        "times": (
+            Column("v", cuts=(34_200 / 86_400, 0.5, 1.0), clock=True),
+            ["9:30", "09:30:01", " 12:00", "12:00:00.75", "12:00:01+02", "0:00", "125:15", "?"],
+        ),
         "dates as days": (Column("v", cuts=cuts, date="ymd"), [-1.0, 0.0, 19753.0]),
         "decimal comma": (
             replace(amount, decimal_comma=True),
@@ -284,6 +288,7 @@ def test_what_is_not_a_number_is_refused_and_never_misread(target, request):
     wrong = {
         "numbers as text": ["abc", "1,5", "10-19", "1.2.3", "12 kg", "0x10", "1e", "2024-01-31"],
         "dates": ["31/01/2024", "2024-13-01", "0000-00-00", "soon"],
+        "times": ["noon", "12:3", "12:3x", "09:30:00 UTC"],
     }
     jobs = [(raw_values()[name][0], [{"v": v} for v in [*bad, "?"]]) for name, bad in wrong.items()]
     for *refused, last in run_jobs(target, jobs, request):

@@ -1,6 +1,5 @@
 """`describe`: a table as the learners will see it."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,11 @@ from bayeswood.base.display import Block, Grid, Shown
 from bayeswood.base.messages import BayeswoodError, counted
 from bayeswood.base.work import using_threads
 from bayeswood.cells.arrow import holds_numbers
-from bayeswood.cells.dates import date_text
 from bayeswood.cells.notes import notes_of
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import training_source
 from bayeswood.evaluation.plan import copies_text
-from bayeswood.schema.coder import check_finite
+from bayeswood.schema.coder import finite
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.detection import column_of, learnable_column
 from bayeswood.schema.interpretation import facts_of, facts_text
@@ -147,46 +145,37 @@ def _summaries(
             problems[name] = notes_of(rows.field(name)).problem or str(error)
     summaries: dict[str, ColumnSummary] = {}
 
-    def add(more: tuple[list[ColumnSummary], dict[str, str]]) -> None:
-        for column, own in zip(columns, more[0], strict=True):
+    def add(more: list[ColumnSummary]) -> None:
+        for column, own in zip(columns, more, strict=True):
             summaries[column.name] = (
                 summaries[column.name] + own if column.name in summaries else own
             )
-        problems.update(more[1] | problems)
 
     if dataset.n_rows:
-        dataset.each("Describing", Schema(tuple(columns)), partial(_summarised, roles), add)
+        dataset.each("Describing", Schema(tuple(columns)), _summarised, add)
     learnt = (n for n in rows.column_names if n not in (*roles.id, *roles.ignore, target))
     return summaries, {name: problems[name] for name in learnt if name in problems}
 
 
-def _summarised(
-    roles: Roles, rows: pa.Table, table: Table, start: int
-) -> tuple[list[ColumnSummary], dict[str, str]]:
-    problems = {}
-    for column in (
-        c for c in table.schema.columns if c.is_numeric and c.name != roles.weight_column
-    ):
-        try:
-            check_finite(table.numbers(column.name), column.name, start)
-        except BayeswoodError as error:
-            problems[column.name] = str(error)
-    return [ColumnSummary.of(c, table.arrays[c.name]) for c in table.schema.columns], problems
+def _summarised(rows: pa.Table, table: Table, start: int) -> list[ColumnSummary]:
+    arrays = finite(table).arrays
+    return [ColumnSummary.of(column, arrays[column.name]) for column in table.schema.columns]
 
 
 def _holds(finding: Finding, held: ColumnSummary) -> bool:
     """Whether all the rows bear out a finding, which may come from a sample of them."""
     if finding.kind == "empty":
         return not held.uses[:-1].any()
-    return finding.kind != "constant" or held.is_constant
+    return finding.kind not in ("constant", "tick_box") or held.is_constant
 
 
 def _contents(held: ColumnSummary | None, otherwise: str) -> dict[str, Any]:
     if held is None:
         return {"type": otherwise, "missing_share": None}
     column, uses = held.column, held.uses.tolist()
+    quantity = "date" if column.date else "time" if column.clock else "numeric"
     described = {
-        "type": "date" if column.date else "numeric" if column.is_numeric else "nominal",
+        "type": quantity if column.is_numeric else "nominal",
         "missing_share": 1 - sum(uses[:-1]) / sum(uses),
         "missing_codes": list(column.missing),
         "missing_ranges": list(map(list, column.missing_ranges)),
@@ -195,7 +184,7 @@ def _contents(held: ColumnSummary | None, otherwise: str) -> dict[str, Any]:
         levels = zip((column.levels or ())[:_LEVELS_LISTED], column.labels, uses, strict=False)
         listed = [{"value": level, "label": label, "n_rows": n} for level, label, n in levels]
         return described | {"n_levels": column.size, "levels": listed}
-    show: Any = date_text if column.date else float
+    show: Any = column.text if column.date or column.clock else float
     ends = [show(held.low), show(held.high)] if held.low <= held.high else None
     return described | {"range": ends}
 

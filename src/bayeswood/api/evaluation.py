@@ -155,7 +155,7 @@ class Experiment:
     def on(self, data: Any, target: str) -> tuple[dict[str, Run], Plan]:
         """Each method's run on a table, and the plan that they share."""
         job, protocol, folds, test = self.job, self.protocol, self._folds, self._test
-        source = job.source(data, target, group=protocol.group)
+        source = job.source(data, target, group=protocol.group, methods=self.methods.values())
         if test is None:
             plan = plan_within(self._kind, protocol, source, folds)
         else:

@@ -45,7 +45,7 @@ def fit(
     method = method or methods.DEFAULT
     job, (method_options,) = job_of(options, methods.learner_of(method).options)
     with using_threads(job.run.threads):
-        source = job.source(data, target)
+        source = job.source(data, target, methods=[(method, method_options)])
     return Model(Run(job, source, None, method, method_options).fit())
 
 

@@ -1,6 +1,6 @@
 """The options that every job takes, whatever its method."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,17 +42,24 @@ class Job:
         return open_dataset(data, Reading(self.reading, self.roles, like), self.run, target, also)
 
     def source(
-        self, data: Any, target: str | None, like: Schema | None = None, group: str | None = None
+        self,
+        data: Any,
+        target: str | None,
+        like: Schema | None = None,
+        group: str | None = None,
+        methods: Collection[tuple[str, Any]] = (),
     ) -> Source:
         """`data` as learners see it, with a warning of what may spoil a classifier.
 
-        With `like`, it has the columns of that model, widened by any new levels.
+        With `like`, it has the columns of that model, widened by any new levels. `methods` are
+        those that will learn from it, each with its options.
         """
         dataset = self.dataset(data, target, like)
         source = training_source(dataset, target, self.run.seed, like, group=group)
         if like is None and target is not None:
             for finding in findings_in(source.rows(), source.declared):
-                if finding.serious:
+                is_met = methods and all(finding.is_met_by(*method) for method in methods)
+                if finding.serious and not is_met:
                     warn(finding.text)
         return source
 

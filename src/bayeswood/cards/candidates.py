@@ -157,6 +157,8 @@ class Numbers(BinnedAttribute):
     def ramps(self) -> list[Ramp]:
         if not self._is_free or len(self._values) < 3 or np.abs(self._values).max() > 1e100:
             return []
+        if self.column.clock:  # no round step of hours or minutes is an exact part of a day
+            return []
         knots = list(self.cuts)
         if len(self._values) <= FEW_VALUES:
             low, high = self._values[[0, -1]].tolist()

@@ -7,6 +7,7 @@ from decimal import Decimal
 import numpy as np
 
 from bayeswood.base.arrays import Floats
+from bayeswood.cells.clock import DAY_SECONDS
 from bayeswood.cells.dates import date_text, days_of
 from bayeswood.schema.columns import Column
 
@@ -26,6 +27,9 @@ def with_round_cuts(column: Column, values: Floats, weights: Floats) -> Column:
     if column.date:
         days = [_first_day(low, high) for low, high in gaps]
         return column.binned(days, days)
+    if column.clock:
+        times = sorted({_round_time(low, high) for low, high in gaps})
+        return column.binned(times, times)
     return column.binned(roundest(low, high) for low, high in gaps)
 
 
@@ -50,6 +54,13 @@ def _first_day(low: float, high: float) -> float:
         return high
     starts = (days_of(day.replace(month=month, day=1)) for month in (1, day.month))
     return next((start for start in starts if start > low), high)
+
+
+def _round_time(low: float, high: float) -> float:
+    """The roundest time that is after `low` and not after `high`, to the second."""
+    last = round(high * DAY_SECONDS)
+    times = (last // step * step / DAY_SECONDS for step in (21_600, 3600, 1800, 900, 300, 60))
+    return next((time for time in times if time > low), last / DAY_SECONDS)
 
 
 def round_steps(span: float, most: int, whole: bool) -> list[float]:

@@ -14,11 +14,13 @@ import pyarrow as pa
 from bayeswood.base.arrays import Floats, Ints, Mask
 from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.kernels.counts import recode
+from bayeswood.kernels.decimals import GREATEST, LEAST, widen
 from bayeswood.kernels.hash_tables import TextNumbers
 
 _NUMPY_TYPES = {
     pa.from_numpy_dtype(kind): kind for kind in (np.int8, np.int16, np.int32, np.int64, np.float64)
 }
+_NARROW_TYPES = {pa.float32(): np.float32, pa.float16(): np.float16}
 _OFFSET_TYPES = {pa.string(): np.int32, pa.large_string(): np.int64}
 
 
@@ -33,6 +35,8 @@ def to_numpy(column: pa.ChunkedArray | pa.Array, dtype: Any, null: float) -> npt
         if len(chunk):
             if pa.types.is_decimal(chunk.type):  # Arrow's direct cast is not correctly rounded
                 chunk = chunk.cast(pa.string())
+            elif chunk.type in _NARROW_TYPES:
+                chunk = _as_printed(chunk)
             if chunk.type not in _NUMPY_TYPES:
                 chunk = chunk.cast(wanted, safe=False)
             part = result[start : start + len(chunk)]
@@ -41,6 +45,18 @@ def to_numpy(column: pa.ChunkedArray | pa.Array, dtype: Any, null: float) -> npt
                 part[_nulls(chunk)] = null
             start += len(chunk)
     return result
+
+
+def _as_printed(chunk: pa.Array) -> pa.Array:
+    """Narrow floats as doubles, so that 0.3 is 0.3 and not 0.30000001192092896."""
+    narrow = _view(chunk, _NARROW_TYPES[chunk.type])
+    wide, rest = np.empty(len(narrow)), np.full(len(narrow), narrow.dtype == np.float16)
+    if narrow.dtype == np.float32 and widen(narrow, wide):
+        rest = ~((abs(wide) >= LEAST) & (abs(wide) < GREATEST))
+    if rest.any():
+        values, places = np.unique(narrow[rest], return_inverse=True)
+        wide[rest] = values.astype(str).astype(np.float64)[places]
+    return from_numpy(wide, _nulls(chunk) if chunk.null_count else None)
 
 
 def _view(chunk: pa.Array, dtype: Any, extra: int = 0) -> npt.NDArray[Any]:
@@ -137,7 +153,9 @@ def distinct(column: pa.ChunkedArray, name: str = "") -> tuple[list[Any], Ints]:
             column = column.dictionary_encode()
         if not column.num_chunks:
             return [], np.zeros(0, np.int32)
-        values = column.chunks[-1].dictionary.to_pylist()
+        stored = column.chunks[-1].dictionary
+        is_narrow = stored.type in _NARROW_TYPES and len(stored)
+        values = (_as_printed(stored) if is_narrow else stored).to_pylist()
     except (pa.ArrowException, ValueError, OverflowError):
         raise BayeswoodError(
             f"Column {name!r} holds {column.type} values, which are neither numbers nor "

@@ -11,14 +11,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
+from bayeswood.cells.clock import clock_readings
 from bayeswood.cells.dates import date_readings
 from bayeswood.cells.numbers import number_readings
 
-Kind = Literal["number", "date", "text"]
+Kind = Literal["number", "date", "time", "text"]
 FEW_VALUES = 10  # so few numbers beside a word may well be categories, as in 0, 1, 2, 3+
 _FEW_WORDS = 5
 _FIRST_LOOK = 100
-_READINGS = {"number": number_readings, "date": date_readings}
+_READINGS = {"number": number_readings, "date": date_readings, "time": clock_readings}
+_OPTION = r"(?:1?[1-9]|[12]0|0|77|88|9[6-9])"  # the last are for "none" and "other"
+_OPTIONS = re.compile(rf"{_OPTION}(?:,{_OPTION})*")
+_INFINITE = re.compile(r"(?i)[+-]?(?:inf(?:inity)?|∞)")
+_MINUTES_AND_SECONDS = re.compile(r"(?:2[5-9]|[3-5][0-9]):[0-9]{2}")
 _LIKE_A_CODE = re.compile(r"^(?:0[0-9]+|[0-9]{16,})$", re.MULTILINE)
 
 
@@ -52,7 +57,7 @@ class Survey(NamedTuple):
         return np.where(np.isnan(chosen), self.readings[:, 1 - way], chosen)
 
 
-def survey_of(texts: Sequence[str], among: Sequence[Kind] = ("number", "date")) -> Survey:
+def survey_of(texts: Sequence[str], among: Sequence[Kind] = ("number", "date", "time")) -> Survey:
     """The first kind that fits these trimmed texts, but for a few strays. None is missing."""
     for kind in among:
         glance = texts[:: len(texts) // _FIRST_LOOK + 1]
@@ -61,15 +66,41 @@ def survey_of(texts: Sequence[str], among: Sequence[Kind] = ("number", "date")) 
         survey = survey_as(texts, kind)
         words = int(survey.strays.sum())
         read = len(texts) - words
+        if not np.isfinite(survey.readings).any() or (kind == "time" and _mix_units(texts)):
+            continue
         if read and (not words or (read > FEW_VALUES and words <= max(_FEW_WORDS, read / 5))):
             return survey
     return Survey("text", np.empty((0, 2)))
 
 
+def _mix_units(times: Sequence[str]) -> bool:
+    """Whether 59:30 stands beside 1:02:10, and so is not hours and minutes."""
+    has_seconds = any(text.count(":") == 2 for text in times)
+    return has_seconds and any(map(_MINUTES_AND_SECONDS.fullmatch, times))
+
+
 def survey_as(texts: Sequence[str], kind: Kind) -> Survey:
     """The texts read as a kind that is already known."""
     readings = np.array(list(map(_READINGS[kind], texts)), np.float64).reshape(-1, 2)
+    for at in np.flatnonzero(np.isnan(readings).all(axis=1)) if kind == "number" else ():
+        if _INFINITE.fullmatch(texts[at]):
+            readings[at] = -np.inf if texts[at][0] == "-" else np.inf
     return Survey(kind, readings, kind == "number" and bool(_LIKE_A_CODE.search("\n".join(texts))))
+
+
+def like_lists(texts: Sequence[str]) -> bool:
+    """Whether trimmed texts such as 1,3 may be the options ticked in a survey, and not decimals."""
+    if not all(map(_OPTIONS.fullmatch, texts)):
+        return False
+    lists = [list(map(int, text.split(","))) for text in texts if "," in text]
+    if any(len(set(options)) < len(options) or 0 in options for options in lists):
+        return False
+    if any(len(options) > 2 for options in lists):
+        return True
+    if all(options[1] == 5 for options in lists):  # halves
+        return False
+    alone = {int(text) for text in texts if "," not in text}
+    return all(a < b for a, b in lists) or all(alone.issuperset(options) for options in lists)
 
 
 def shared_way(surveys: Iterable[Survey], kind: Kind) -> int | None:

@@ -30,10 +30,22 @@ class ReadOptions:
     fold_levels: bool = option(
         True, "In text files and sheets, merge levels that differ only in case, spaces or Unicode."
     )
-    not_missing: Names = option((), "Text, such as NA, that is a level and not a missing value.")
+    not_missing: Names = option(
+        (), "Text that is a level and not missing: NA for every column, or region=NA for one."
+    )
     sheet: str | int | None = option(None, "Name or number of the sheet; by default the first.")
     table: str | None = option(None, "Table or view to read from a database.")
     query: str | None = option(None, "SQL query whose rows are read from a database.")
+
+    def not_missing_in(self, name: str) -> set[str]:
+        """The texts that are levels in a column. `name=` stands for its blanks."""
+        entries = (entry.rpartition("=") for entry in self.not_missing)
+        return {text.strip() for own, sign, text in entries if not sign or own.strip() == name}
+
+    @property
+    def with_own_missing(self) -> set[str]:
+        """The columns that `not_missing` names."""
+        return {entry.rpartition("=")[0].strip() for entry in self.not_missing if "=" in entry}
 
 
 class Uses(NamedTuple):
@@ -63,3 +75,4 @@ class Raw(NamedTuple):
     uses: Mapping[str, Uses] = {}  # for the columns that list each value of a larger table once
     weight: str | None = None  # the column of the weights that the file gives its rows
     unusable: Names = ()
+    nominal: Names = ()  # the columns that the file declares so, though their text may be numbers

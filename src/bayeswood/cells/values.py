@@ -1,11 +1,14 @@
 """What one cell is as a level or a missing value, whichever route it came by."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from bayeswood.cells.numbers import PLAIN
 
@@ -21,6 +24,8 @@ MISSING_TEXTS = (
 # Among categories, these may well be levels.
 MISSING_AMONG_NUMBERS = frozenset({*MISSING_TEXTS, "-", "--", "–", "—", "..", "None", "none"})
 TRUTHS = {"true": 1, "false": 0, "verdadero": 1, "falso": 0}
+_UNSEEN_MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
+_GAPS = re.compile(r"\s+|(?<=[a-z])[_-](?=[a-z])")
 
 
 def as_level(value: Any) -> Level | None:
@@ -43,6 +48,10 @@ def as_level(value: Any) -> Level | None:
 def as_python(value: Any) -> Any:
     if type(value).__name__ in ("NAType", "NaTType"):  # pandas's missing values
         return None
+    if type(value).__name__ in ("float32", "float16"):  # 0.3, and not 0.30000001192092896
+        return float(str(value))
+    if type(value).__name__ == "Period":
+        return value.start_time
     if type(value).__name__ == "datetime64":
         return value.astype("datetime64[s]").item()
     if type(value).__name__ == "timedelta64":
@@ -54,9 +63,23 @@ def as_python(value: Any) -> Any:
     return value.item() if getattr(value, "ndim", None) == 0 else value
 
 
+def as_printed(number: float) -> float:
+    """The decimal that a number stood for, if it has plainly been widened from single precision."""
+    if len(repr(number)) < 14 or number % 1 == 0 or float(np.float32(number)) != number:
+        return number
+    return float(str(np.float32(number)))
+
+
 def folded(text: str) -> str:
     """`text` without what does not tell levels apart in a text file."""
     return unicodedata.normalize("NFC", text.strip()).lower().replace("\u00a0", " ")
+
+
+def skeleton(text: str) -> str:
+    """`folded`, and also without accents, wide letters, doubled spaces or outer punctuation."""
+    text = _UNSEEN_MARKS.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    text = _GAPS.sub(" ", text.replace("’", "'").replace("–", "-"))
+    return text.lstrip(" '\"“").rstrip(" .,;:!'\"”")
 
 
 def as_code(level: Level) -> Level:

@@ -119,12 +119,13 @@ def _found(
 def _request(reading: Reading) -> Request:
     options, roles, schema = reading
     known = schema.columns if schema else ()
-    as_text = (column.name for column in known if column.date or not column.is_numeric)
+    nominal = (column.name for column in known if not column.is_numeric)
+    as_text = (c.name for c in known if c.date or c.clock or not c.is_numeric)
     return Request(
         options,
         verbatim=frozenset(roles.id),
-        as_text=frozenset({*roles.id, *roles.nominal, *as_text}),
-        codes=frozenset({*roles.id, *roles.ignore, *roles.nominal}),
+        as_text=frozenset({*roles.id, *roles.nominal, *as_text, *options.with_own_missing}),
+        codes=frozenset({*roles.id, *roles.ignore, *roles.nominal, *nominal}),
         weight=roles.weight_column,
         expected={column.name: column.levels or () for column in known} if schema else None,
     )

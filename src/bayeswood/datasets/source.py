@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats, Indices, Mask
-from bayeswood.base.messages import BayeswoodError, as_typed, counted, unknown, warn
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, unknown, warn
 from bayeswood.base.options import Names
 from bayeswood.base.work import BatchOptions
 from bayeswood.cells import arrow
@@ -19,7 +19,7 @@ from bayeswood.datasets.dataset import SAMPLE_SHARE, Dataset
 from bayeswood.formats.reader import CELL_BYTES
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.profile import Profile, profile_of, profiled_rows
-from bayeswood.schema.coder import check_finite, weights_of
+from bayeswood.schema.coder import finite, weights_of
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.detection import (
     NO_ROWS,
@@ -84,6 +84,7 @@ class _Selection(NamedTuple):
     groups_copies: bool = False
 
     def __call__(self, rows: pa.Table, table: Table, start: int) -> Cases:
+        table = finite(table) if self.is_learnt_from else table
         numbers, weights = np.arange(start, start + len(table)), table.weights
         if self.weight is not None:
             weights = weights_of(rows, self.weight, start) / self.mean_weight
@@ -273,6 +274,7 @@ class _Drawn(NamedTuple):
     n_rows: int
     n_unlabelled: int
     class_weights: Floats
+    infinite: list[str]  # the columns that have such a value
 
 
 def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
@@ -289,6 +291,11 @@ def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
     if unlabelled := sum(each.n_unlabelled for each in drawn):
         rows = counted(unlabelled, "row")
         warn(f"Left out {rows} in which the target {schema.target!r} is missing.")
+    if infinite := dict.fromkeys(name for each in drawn for name in each.infinite):
+        warn(
+            f"Infinite values in {listed(infinite)} count as missing. If they stand for large "
+            "amounts, replace them with a large number."
+        )
     if not n_rows:
         raise BayeswoodError("No row has both a class and a weight above zero.")
     source = about._holding(_lowest([each.cases for each in drawn], about.seed, most))
@@ -303,14 +310,15 @@ def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
 def _draw(
     selection: _Selection, seed: int, share: float, rows: pa.Table, table: Table, start: int
 ) -> _Drawn:
-    for column in (c for c in table.schema.columns if selection.is_learnt_from and not c.is_coded):
-        check_finite(table.numbers(column.name), column.name, start)
-    cases, target = selection(rows, table, start), table.schema.target
+    known = finite(table) if selection.is_learnt_from else table
+    infinite = [name for name, array in known.arrays.items() if array is not table.arrays[name]]
+    cases = selection._replace(is_learnt_from=False)(rows, known, start)
+    target = table.schema.target
     unlabelled = 0 if target is None else int((table.labels == table.schema[target].size).sum())
     taken = (
         cases if share >= 1 else cases.take(np.flatnonzero(draws(seed, 0, cases.numbers) < share))
     )
-    return _Drawn(taken, len(cases.table), unlabelled, _class_weights(cases.table))
+    return _Drawn(taken, len(cases.table), unlabelled, _class_weights(cases.table), infinite)
 
 
 def _drawn_below(seed: int, share: float, cases: Cases) -> list[list[Table]]:

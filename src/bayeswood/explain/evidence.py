@@ -4,7 +4,6 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
-from bayeswood.cells.dates import date_text
 from bayeswood.kernels.prediction import normalise
 from bayeswood.models.factor_model import AnyTerm, FactorModel
 from bayeswood.models.factor_text import MISSING
@@ -31,14 +30,18 @@ def value_of(table: Table, column: Column, row: int) -> str | float | None:
     """A row's number, its date or the label of its level; None if it is missing."""
     if column.is_numeric:
         number = float(table.numbers(column.name)[row])
-        return None if np.isnan(number) else date_text(number) if column.date else number
+        if np.isnan(number):
+            return None
+        return column.text(number) if column.date or column.clock else number
     code = table.codes(column.name)[row]
     return column.labels[code] if code < column.size else None
 
 
 def value_text(value: str | float | None) -> str:
     """How `value_of` is shown."""
-    return MISSING if value is None else value if isinstance(value, str) else f"{value:.12g}"
+    if value is None or isinstance(value, str):
+        return MISSING if value is None else value
+    return repr(value).removesuffix(".0")  # in full, or it could seem to be across a cut
 
 
 class TermScores:

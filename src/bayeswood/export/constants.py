@@ -90,6 +90,7 @@ def _attribute(place: int, attribute: Attribute) -> Record:
         numbers=Codes("double", attribute.numbers) if attribute.numbers else None,
         edges=Series("double", column.edges.tolist()) if kind == "bins" else None,
         is_date=True if column.date else None,
+        is_time=True if column.clock else None,
         decimal_comma=True if column.decimal_comma and kind != "levels" else None,
         missing_texts=_series("string", attribute.missing_texts),
         missing_from=_series("double", [low for low, _ in attribute.missing_ranges]),

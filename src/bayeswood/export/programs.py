@@ -42,6 +42,7 @@ def write(fitted: Fitted, language: str, options: Any) -> str:
         prior=Series("double", outline.prior),
         origin=Series("double", outline.card.origin if outline.card else []),
         has_dates=any(each.column.date for each in attributes),
+        has_times=any(each.column.clock for each in attributes),
         has_commas=any(each.column.decimal_comma for each in attributes),
         missing_texts=Series("string", MISSING_TEXTS),
         tail_coefficients=Series("double", normal.COEFFICIENTS),

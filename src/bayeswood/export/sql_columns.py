@@ -138,7 +138,8 @@ class Reader:
         return string(text.lower()) if text.isascii() else f"LOWER({string(text)})"
 
     def _number(self) -> str:
-        value = self._trimmed if self._column.date else self.alias  # a DATE has no cast to numbers
+        # A DATE or a TIME has no cast to numbers.
+        value = self._trimmed if self._column.date or self._column.clock else self.alias
         return case(
             "",
             [
@@ -157,7 +158,24 @@ class Reader:
             forms.append((f"LOWER({self._trimmed}) IN ({listed})", "NULL"))
         if self._column.date:
             forms.append(_date(self._trimmed))
+        if self._column.clock:
+            forms += [_time(self._trimmed, digits) for digits in (1, 2, 3)]
         return forms
+
+
+def _time(text: str, digits: int) -> tuple[str, str]:
+    """A test for a time whose hour has so many digits, and the part of a day that it is."""
+    hours, minutes = f"SUBSTR({text}, 1, {digits})", f"SUBSTR({text}, {digits + 2}, 2)"
+    seconds, start = f"SUBSTR({text}, {digits + 5}, 2)", "_" * digits
+    test = (
+        f"({text} LIKE '{start}:__' OR {text} LIKE '{start}:__:__%')\n"
+        f"  AND LTRIM({hours} || {minutes} || {seconds}, '{_DIGITS}') = ''\n"
+        f"  AND LTRIM(SUBSTR({text}, {digits + 7}), '.Z+-:{_DIGITS}') = ''"
+    )
+    return test, (
+        f"(3600 * CAST({hours} AS {DOUBLE}) + 60 * CAST({minutes} AS INTEGER)\n"
+        f"  + CAST('0' || {seconds} AS INTEGER)) / 86400"
+    )
 
 
 def _date(text: str) -> tuple[str, str]:

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from bayeswood.cells.kinds import shared_way, survey_of
+from bayeswood.cells.kinds import like_lists, shared_way, survey_of
 from bayeswood.cells.numbers import PLAIN
 from bayeswood.cells.raw import Raw, data_row
 from bayeswood.cells.values import MISSING_AMONG_NUMBERS
@@ -192,7 +192,10 @@ def _head_columns(layout: Layout) -> Iterator[tuple[str, list[str]]]:
 
 def _decimal_shown(layout: Layout, request: Request) -> str | None:
     columns = _head_columns(layout)
-    way = shared_way((survey_of(t) for name, t in columns if name not in request.codes), "number")
+    voting = (
+        texts for name, texts in columns if name not in request.codes and not like_lists(texts)
+    )
+    way = shared_way(map(survey_of, voting), "number")
     return None if way is None else ".,"[way]
 
 
@@ -204,6 +207,8 @@ def _types(layout: Layout, request: Request, decimal: str | None) -> Types:
     for name, texts in _head_columns(layout):
         plain = all(PLAIN.fullmatch(text.translate(swap)) for text in texts)
         if name in request.as_text or not texts or not plain or survey_of(texts).like_codes:
+            continue
+        if like_lists(texts):
             continue
         if decimal or layout.delimiter == ",":
             types[name] = pa.float64()

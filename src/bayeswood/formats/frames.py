@@ -15,7 +15,7 @@ from bayeswood.base.work import parallel_map
 from bayeswood.cells import arrow
 from bayeswood.cells.dates import days_of
 from bayeswood.cells.limits import check_cells, check_columns
-from bayeswood.cells.values import as_level
+from bayeswood.cells.values import as_level, as_python
 from bayeswood.kernels.hash_tables import number_objects
 
 _QUICK_CELLS = 20  # most columns are not even copied, so threads pay only on a large frame
@@ -115,6 +115,9 @@ def as_type(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     """The cells as their `common_type` or, if they have none, as text."""
     if cells.type == kind:
         return cells
+    if kind == pa.float64() and pa.types.is_floating(cells.type):
+        numbers = arrow.to_numpy(cells, np.float64, np.nan)
+        return pa.chunked_array([arrow.from_numpy(numbers, np.isnan(numbers))])
     if kind == pa.string() and not arrow.holds_text(cells.type):
         return pa.chunked_array([_texts(list(map(as_level, cells.to_pylist())))])
     return cells.cast(kind, safe=False)
@@ -127,14 +130,28 @@ def array_of(values: Any) -> pa.Array:
     if isinstance(values, list | tuple) and (plain := _plain_array(values)) is not None:
         return plain
     try:
-        return pa.array(values, from_pandas=True)
+        return pa.array(_without_spans(values), from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
         return _texts(list(map(as_level, values)))
+
+
+def _without_spans(values: Any) -> Any:
+    """pandas's intervals as the categories that they print as, and its periods as their starts."""
+    kind = getattr(values, "dtype", None)
+    stored = str(getattr(getattr(kind, "categories", None), "dtype", kind))
+    if not stored.startswith(("interval", "period")):
+        return values
+    pandas = sys.modules["pandas"]
+    if stored.startswith("period"):
+        return pandas.PeriodIndex(values).to_timestamp()
+    return pandas.Categorical(values).rename_categories(str)
 
 
 def _plain_array(values: Sequence[Any]) -> pa.Array | None:
     """The usual types, without pyarrow's conversion, which imports pandas."""
     types = set(map(type, values)) - {type(None)}
+    if types & {np.float32, np.float16}:
+        return array_of(list(map(as_python, values)))
     absent = np.array([value is None for value in values], bool)
     if not types:
         return pa.nulls(len(values))

@@ -99,7 +99,7 @@ class Clause(Saved, frozen=True):
         """What it asks for, without its attribute's name."""
         if self.special is not None:
             return say("special code {x}", x=value_text(column, self.special))
-        words = DATE_ENDS if column.date else ENDS
+        words = DATE_ENDS if column.date or column.clock else ENDS
         ends = ", ".join(say(words[side], x=value_text(column, x)) for side, x in self.ends.items())
         options = [label_text(column.labels[code]) for code in self.codes] + [ends] * bool(ends)
         if self.missing:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 
-from bayeswood.cells.dates import date_text
 from bayeswood.schema.columns import Column
 
 _LONGEST_TITLE = 36
@@ -28,8 +27,8 @@ def number_text(number: float) -> str:
 
 
 def value_text(column: Column, value: float) -> str:
-    """A number of a column, or its date."""
-    return date_text(value) if column.date else number_text(value)
+    """A number of a column, or its date or time."""
+    return column.text(value) if column.date or column.clock else number_text(value)
 
 
 def label_text(label: str) -> str:

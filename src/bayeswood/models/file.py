@@ -7,6 +7,7 @@ import msgspec
 from bayeswood.base.files import FileKind, PathLike, reading, writing
 from bayeswood.base.messages import counted, warn
 from bayeswood.base.options import Names, Positive
+from bayeswood.cells.values import as_printed
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.profile import Profile
@@ -46,7 +47,14 @@ class Fitted(Saved, frozen=True, eq=False):
         return msgspec.json.decode(msgspec.json.encode(self.options))
 
 
-_FORMAT = Format("bayeswood-model", 2, Fitted)
+def _with_decimal_thresholds(fitted: Fitted) -> Fitted:
+    """Version 1 took a float32 0.7 as 0.699999988. At that threshold, 0.7 must still go below."""
+    if isinstance(tree := fitted.predictor, Tree):
+        tree.threshold[:] = [max(cut, as_printed(cut)) for cut in tree.threshold.tolist()]
+    return fitted
+
+
+_FORMAT = Format("bayeswood-model", 2, Fitted, _with_decimal_thresholds)
 MODEL_FILE = FileKind("a model", (".json", ".txt"), is_model=True)
 dumps, loads = _FORMAT.dumps, _FORMAT.loads
 

@@ -26,7 +26,7 @@ def differences(model: FactorModel, other: FactorModel) -> Iterator[str]:
         return
     for column in model.schema.attributes:
         twin = other.schema[column.name]
-        if (column.is_numeric, column.date is None) != (twin.is_numeric, twin.date is None):
+        if len({(c.is_numeric, c.date is None, c.clock) for c in (column, twin)}) > 1:
             yield f"column {column.name!r} is of a different type in each"
         elif (column.cuts, column.cuts_going_up) != (twin.cuts, twin.cuts_going_up):
             yield f"the cuts of {column.name!r} differ"

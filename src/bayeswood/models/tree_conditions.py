@@ -1,12 +1,10 @@
 """What the branches of a tree ask, as values that can be joined and put into words."""
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeswood.cells.dates import date_text
 from bayeswood.models.tree import Tree
 from bayeswood.schema.columns import Column
 
@@ -72,10 +70,9 @@ class Condition(NamedTuple):
             asked = asked | {"special": self._special}
         return {"attribute": self.column.name, **asked, "missing": self.takes_missing}
 
-    def text(self, number: Callable[[float], str] = "{:.12g}".format) -> str:
+    def text(self) -> str:
         """Such as `outlook = sunny`, `job in {a, b}` or `25 < age <= 40 or missing`."""
         name, ends = self.column.name, self._range()
-        number = date_text if self.column.date else number
         if self.takes_missing and not self._known:
             return f"{name} is missing"
         if ends is None:
@@ -85,15 +82,19 @@ class Condition(NamedTuple):
         elif not ends:
             text = f"{name} is {'any real value' if self.column.special else 'known'}"
         else:
-            *lower, (side, end) = ends.items()
-            start = "".join(f"{number(low)} {_SIGNS[s].replace('>', '<')} " for s, low in lower)
-            text = f"{start}{name} {_SIGNS[side]} {number(end)}"
+            *lower, (sign, end) = (self._printed(side, cut) for side, cut in ends.items())
+            start = "".join(f"{low} {above.replace('>', '<')} " for above, low in lower)
+            text = f"{start}{name} {sign} {end}"
         if ends is not None:
             text = " or ".join([text, *map(self.column.special_label, self._special)])
         return text + " or missing" * self.takes_missing
 
-
-_SIGNS = {"above": ">", "at_least": ">=", "up_to": "<=", "below": "<"}
+    def _printed(self, side: str, cut: float) -> tuple[str, str]:
+        """The sign and the text of one end. A threshold is a value that some row had, in full."""
+        text, goes_up = self.column.text(cut), False
+        if self.column.is_coded or self.column.clock:
+            text, goes_up = self.column.cut_text(cut, side in ("at_least", "below"))
+        return (("<=", "<") if side in ("up_to", "below") else (">", ">="))[goes_up], text
 
 
 def branch_conditions(tree: Tree, node: int) -> list[Condition]:

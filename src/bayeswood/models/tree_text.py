@@ -1,7 +1,6 @@
-"""A tree in the words of Weka's J48."""
+"""A tree in the words of Weka's J48, but for a threshold that six decimals would misstate."""
 
 import math
-from decimal import ROUND_HALF_UP, Context, Decimal
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from bayeswood.models.tree import Tree
 from bayeswood.models.tree_conditions import branch_conditions
 
 TOLERANCE = 1e-6  # J48 takes weights this close to be equal
-_HALF_UP = Context(prec=400, rounding=ROUND_HALF_UP)
 
 
 def tree_text(tree: Tree) -> str:
@@ -43,10 +41,7 @@ def tree_text(tree: Tree) -> str:
 
 def branch_tests(tree: Tree, node: int) -> list[str]:
     """What each branch of a node asks, such as `outlook = sunny` or `humidity <= 75`."""
-    conditions = branch_conditions(tree, node)
-    if conditions[0].column.is_coded:
-        return [condition.text() for condition in conditions]
-    return [condition.text(_threshold_text) for condition in conditions]
+    return [condition.text() for condition in branch_conditions(tree, node)]
 
 
 def majority(class_weights: Floats) -> Indices:
@@ -63,8 +58,3 @@ def majority(class_weights: Floats) -> Indices:
 
 def _weight_text(weight: float) -> str:
     return repr(math.floor(weight * 100 + 0.5) / 100)
-
-
-def _threshold_text(threshold: float) -> str:
-    rounded = Decimal(repr(threshold)).quantize(Decimal("0.000001"), context=_HALF_UP)
-    return f"{rounded:f}".rstrip("0").removesuffix(".")

@@ -1,6 +1,7 @@
 """Strict, versioned JSON: the envelope and the arrays of the model file and the network file."""
 
 from codecs import BOM_UTF8
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
@@ -41,6 +42,7 @@ class Format(Generic[T]):
     name: FormatName
     version: int
     content: type[T]
+    from_first_version: Callable[[T], T] | None = None
 
     def dumps(self, value: T) -> bytes:
         """The text of the file."""
@@ -60,7 +62,9 @@ class Format(Generic[T]):
             heading = msgspec.json.decode(text, type=_Heading)
             if heading.format == self.name and heading.version <= self.version:
                 whole = _File[self.content]  # type: ignore[name-defined]
-                return msgspec.json.decode(text, type=whole, dec_hook=_to_array).model
+                value = msgspec.json.decode(text, type=whole, dec_hook=_to_array).model
+                mend = self.from_first_version if heading.version == 1 else None
+                return mend(value) if mend else value
         except (msgspec.MsgspecError, ValueError, RecursionError) as error:
             raise BayeswoodError(
                 f"{source} is damaged, or is not a bayeswood {noun} file ({error}). "

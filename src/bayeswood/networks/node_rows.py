@@ -99,7 +99,10 @@ def new_rows(source: Source, binning: BinningOptions | None) -> NodeRows:
     codes = {
         c.name: replace(c, levels=found[c.name].values)
         for c in schema.columns
-        if c.is_numeric and c.name not in quantities and not c.date and found[c.name].values
+        if c.is_numeric
+        and c.name not in quantities
+        and not (c.date or c.clock)
+        and found[c.name].values
     }
     if codes:
         note(f"The few whole numbers in {listed(codes)} are taken as states.")

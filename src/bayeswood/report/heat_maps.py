@@ -10,7 +10,7 @@ from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.report.classes import Classes, points
 from bayeswood.report.effects import cell_weights, merged_bins
-from bayeswood.report.labels import every_nth, number_label, spread_out, titled, value_labels
+from bayeswood.report.labels import cut_label, every_nth, spread_out, titled, value_labels
 from bayeswood.report.language import Language
 from bayeswood.schema.columns import Column
 from bayeswood.stats.counts import Counts
@@ -124,5 +124,5 @@ def _axis(column: Column, weights: Floats, most: int, words: Language) -> Axis:
     ticks = [(k + 0.5, labels[code]) for k, code in enumerate(codes)]
     if is_scale:
         cuts = every_nth(len(bins) - 1 - len(others), _MOST_BIN_LABELS)
-        ticks[: len(bins)] = [(k + 1, number_label(column, column.edges[bins[k]])) for k in cuts]
+        ticks[: len(bins)] = [(k + 1, cut_label(column, column.edges[bins[k]])) for k in cuts]
     return Axis(titled(column), codes, n_values, [labels[k] for k in codes], ticks, is_scale)

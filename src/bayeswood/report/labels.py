@@ -7,7 +7,6 @@ from itertools import accumulate
 
 import numpy as np
 
-from bayeswood.cells.dates import date_text
 from bayeswood.report.language import Language
 from bayeswood.schema.columns import Column
 
@@ -109,9 +108,17 @@ def value_labels(column: Column, words: Language) -> list[str]:
 
 def number_label(column: Column, value: float) -> str:
     """A value of a numeric column, short enough for an axis."""
-    if column.date:
-        return date_text(value)
+    if column.date or column.clock:
+        return column.text(value)
     return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:z.4g}"
+
+
+def cut_label(column: Column, cut: float) -> str:
+    """A cut for an axis: in full if that is short, and otherwise marked as rounded."""
+    text = column.cut_text(cut, cut in column.cuts_going_up)[0]
+    return (
+        text if len(text) <= 7 or column.date or column.clock else f"~{number_label(column, cut)}"
+    )
 
 
 def every_nth(size: int, most: int) -> range:

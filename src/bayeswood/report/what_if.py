@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeswood.cells.dates import date_text
 from bayeswood.explain.evidence import subject_of
 from bayeswood.export import export
 from bayeswood.models.factor_model import FactorModel
@@ -91,4 +90,4 @@ def _typical(rows: Table, column: Column) -> int | str | None:
     if not known.any():
         return None
     median = np.quantile(numbers[known], 0.5, weights=rows.weights[known], method="inverted_cdf")
-    return date_text(np.floor(median)) if column.date else f"{median:.10g}"
+    return column.text(median) if column.date or column.clock else f"{median:.10g}"

@@ -58,6 +58,8 @@ def numbers_of(cells: pa.ChunkedArray, column: Column) -> Floats:
     numbers = arrow.to_numpy(cells, np.float64, np.nan)
     for low, high in finder.missing_ranges:
         numbers = np.where((low <= numbers) & (numbers <= high), np.nan, numbers)
+    if column.date:
+        finder.check_days(numbers.max(initial=0, where=np.isfinite(numbers)))
     return numbers
 
 
@@ -73,13 +75,11 @@ def weights_of(rows: pa.Table, column: Column, start: int) -> Floats:
     return weights
 
 
-def check_finite(numbers: Floats, name: str, start: int) -> None:
-    """Refuse an infinite number. `start` rows come before these."""
-    for row in np.flatnonzero(np.isinf(numbers))[:1]:
-        raise BayeswoodError(
-            f"Column {name!r} is infinite in row {start + row + 1}. "
-            "Correct that value, or leave it empty."
-        )
+def finite(table: Table) -> Table:
+    """The rows with each infinite number missing, since no cut or density can be learnt from it."""
+    numbers = ((c.name, table.numbers(c.name)) for c in table.schema.columns if not c.is_coded)
+    mended = {n: np.where(np.isinf(x), np.nan, x) for n, x in numbers if np.isinf(x).any()}
+    return Table(table.schema, table.arrays | mended, table.weights) if mended else table
 
 
 def _codes_of(rows: pa.Table, column: Column, uses: Uses | None, unseen: Unseen) -> Ints:
@@ -95,6 +95,10 @@ def _codes_of(rows: pa.Table, column: Column, uses: Uses | None, unseen: Unseen)
         n_rows = np.bincount(places[: len(uses.rows) if uses else None], weights, len(values))
         if new := [place for place, code in enumerate(found) if code is None and n_rows[place]]:
             unseen[column.name] = ([values[place] for place in new], int(n_rows[new].sum()))
+    if column.fold and "" in finder.exact and (n_nulls := rows[column.name].null_count):
+        # The blanks of a text file were a level, and a frame of it has nulls in their place.
+        others, n_others = unseen.get(column.name, ([], 0))
+        unseen |= {} if uses else {column.name: ([*others, None], n_others + n_nulls)}
     codes = [column.size if code is None else code for code in [*found, None]]
     return arrow.recoded(places, codes, in_place=places.flags.owndata)
 
@@ -141,7 +145,7 @@ class RowCoder:
                     code, unseen[name] = len(finder.exact), ([value], 1)
                 cells.append(code)
                 continue
-            plain = type(value) is float and not finder.missing_ranges
+            plain = type(value) is float and finder.takes_floats
             number: Any = value if plain else finder.find(value)
             if edges is None:
                 cells.append(number)

@@ -1,7 +1,9 @@
 """What the columns are: names, levels and cuts."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal
@@ -11,8 +13,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
+from bayeswood.cells.clock import DAY_SECONDS, clock_text
 from bayeswood.cells.dates import date_text
 from bayeswood.cells.values import Level
+
+_ROUNDING = 9e-16  # a few of a double's last bits, and less than a step in the 15th digit
 
 
 class Saved(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -43,6 +48,7 @@ class Column(Saved, frozen=True):
     date: Literal["ymd", "dmy", "mdy"] | None = None
     ordered: bool = False  # its levels were declared to rise
     special: tuple[float, ...] = ()  # numbers that are codes, apart from real values and missing
+    clock: bool = False  # its numbers are times of day, as parts of a day: noon is 0.5
 
     def __post_init__(self) -> None:
         if self.level_labels and len(self.level_labels) != len(self.levels or ()):
@@ -107,26 +113,48 @@ class Column(Saved, frozen=True):
 
     def special_label(self, number: float) -> str:
         """Such as `special code -9`."""
-        text = date_text(number) if self.date else repr(float(number)).removesuffix(".0")
-        return f"special code {text}"
+        return f"special code {self.text(number)}"
+
+    def text(self, number: float) -> str:
+        """One of its numbers with every digit that it has, or the date or time that it is."""
+        if self.date or self.clock:
+            return date_text(number) if self.date else clock_text(number)
+        exact = Decimal(text := repr(float(number) + 0.0))
+        is_plain = exact.is_finite() and abs(exact.adjusted()) < 16
+        return f"{exact:f}".removesuffix(".0") if is_plain else text
+
+    def cut_text(self, cut: float, goes_up: bool = False) -> tuple[str, bool]:
+        """A cut as it is printed, and whether the printed value is in the bin above.
+
+        Halfway from 5.6 to 5.7 is 5.6499999999999995, which leaves 5.65 above it. So that bin is
+        printed as `< 5.65`, and any value of up to 15 digits falls where the model puts it.
+        """
+        if self.date:
+            return (self.text(math.ceil(cut)), True) if goes_up else (self.text(cut), False)
+        short = float(f"{cut:.12g}")
+        if self.clock and abs(cut) < 1e9:
+            short = round(cut * DAY_SECONDS) / DAY_SECONDS
+            if not math.isclose(short, cut, rel_tol=_ROUNDING):
+                return self.text(math.floor(cut * DAY_SECONDS) / DAY_SECONDS), False
+        if short == cut or not math.isclose(short, cut, rel_tol=_ROUNDING):
+            return self.text(cut), goes_up
+        return self.text(short), short > cut
 
     def _bin_labels(self) -> tuple[str, ...]:
         if not self.cuts:
             return ("any real value" if self.special else "any",)
         if self.date:
-            days = [date_text(edge) for edge in self.edges]
-            spans = (f"({low}, {high}]" for low, high in pairwise(days))
-            return (f"<= {days[0]}", *spans, f"> {days[-1]}")
-        texts = [f"{cut:.7g}" for cut in self.cuts]
-        if len(set(texts)) < len(texts) or any("e" in text for text in texts):
-            texts = [f"{cut:.15g}" for cut in self.cuts]
-        ends = list(zip(texts, (cut in self.cuts_going_up for cut in self.cuts), strict=True))
+            ends = [(date_text(edge), False) for edge in self.edges]
+        else:
+            ends = [self.cut_text(cut, cut in self.cuts_going_up) for cut in self.cuts]
+            if len({text for text, _ in ends}) < len(ends):
+                ends = [(repr(cut), cut in self.cuts_going_up) for cut in self.cuts]
         inner = (
             f"{'[' if low_up else '('}{low}, {high}{')' if high_up else ']'}"
             for (low, low_up), (high, high_up) in pairwise(ends)
         )
-        first = f"{'<' if ends[0][1] else '<='} {texts[0]}"
-        return (first, *inner, f"{'>=' if ends[-1][1] else '>'} {texts[-1]}")
+        (first, first_up), (last, last_up) = ends[0], ends[-1]
+        return f"{'<' if first_up else '<='} {first}", *inner, f"{'>=' if last_up else '>'} {last}"
 
     def binned(self, cuts: Iterable[float], going_up: Iterable[float] = ()) -> "Column":
         """This numeric column, cut at `cuts`."""

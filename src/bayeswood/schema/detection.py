@@ -94,11 +94,12 @@ def column_of(rows: pa.Table, name: str, roles: Roles, target: str | None) -> Co
     """One column's place in the schema."""
     cells, notes, column = rows[name], notes_of(rows.field(name)), bare_column(rows, name, roles)
     date = notes.date or "ymd" if arrow.holds_dates(cells.type) else None
-    quantity = notes.numeric or date or arrow.holds_numbers(cells.type)
+    clock = notes.clock or pa.types.is_time(cells.type)
+    quantity = notes.numeric or date or clock or arrow.holds_numbers(cells.type)
     if name in (*roles.numeric, roles.weight_column) or (
         quantity and name not in (*roles.nominal, target)
     ):
-        return replace(column, date=date, decimal_comma=notes.decimal_comma)
+        return replace(column, date=date, clock=clock, decimal_comma=notes.decimal_comma)
     missing = MissingCodes(column.missing, column.missing_ranges)
     found = map(as_level, arrow.distinct(cells, name)[0])
     levels = list(

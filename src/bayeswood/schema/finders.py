@@ -1,16 +1,18 @@
 """Finding what a value stands for in a column, and widening a column by those that it lacks."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from datetime import date
+from datetime import date, time
 from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
 
 from bayeswood.base.messages import BayeswoodError, as_typed, listed
-from bayeswood.cells.dates import date_readings, days_of
+from bayeswood.cells.clock import clock_readings, part_of_day
+from bayeswood.cells.dates import date_readings, date_text, days_of
 from bayeswood.cells.numbers import number_readings
 from bayeswood.cells.values import (
     MISSING_AMONG_NUMBERS,
@@ -20,11 +22,15 @@ from bayeswood.cells.values import (
     MissingCodes,
     as_code,
     as_level,
+    as_printed,
     as_python,
     folded,
     in_order,
 )
 from bayeswood.schema.columns import Column
+
+_EXCEL_1970 = 25_569  # as days since 1970, it would be 2040
+_STORED_INTERVAL = re.compile(r"\{'left': (\S+), 'right': (\S+)\}")
 
 
 class LevelFinder:
@@ -45,7 +51,9 @@ class LevelFinder:
     def loose(self) -> dict[Level, int]:
         uses = Counter(self._labels)
         by_label = {self.key(t): code for code, t in enumerate(self._labels) if t and uses[t] == 1}
-        return by_label | {self.key(level): code for level, code in reversed(self.exact.items())}
+        earlier = {now: code for level, code in self.exact.items() for now in _respelt(level)}
+        own = {self.key(level): code for level, code in reversed(self.exact.items())}
+        return earlier | by_label | own
 
     def key(self, level: Level) -> Level:
         """The form in which `loose` holds a value."""
@@ -65,12 +73,22 @@ class LevelFinder:
         return code
 
 
+def _respelt(level: Level) -> list[Level]:
+    """How a float32 or a pandas interval is read now, given a level that an older file has."""
+    if isinstance(level, float):
+        return [as_printed(level)]
+    if isinstance(level, str) and (ends := _STORED_INTERVAL.fullmatch(level)):
+        return [f"({ends[1]}, {ends[2]}]", f"[{ends[1]}, {ends[2]})"]
+    return []
+
+
 class NumberFinder:
     """Finds the number that a value stands for in a numeric column."""
 
     def __init__(self, column: Column) -> None:
         self._column, self._missing = column, MissingCodes(column.missing, column.missing_ranges)
         self.missing_ranges = self._missing.ranges
+        self.takes_floats = not (self.missing_ranges or column.date)  # as they are
 
     def find(self, value: Any) -> float:
         """The number, or NaN if the value is missing. Anything else is the user's error."""
@@ -82,11 +100,14 @@ class NumberFinder:
                 number = self._in_text(plain.strip())
             elif isinstance(plain, date) and self._column.date:
                 return days_of(plain)
+            elif isinstance(plain, time) and self._column.clock:
+                return part_of_day(plain)
             else:
                 number = float(plain)
         except (TypeError, ValueError, OverflowError):
             name = self._column.name
             wanted = "dates such as 2024-01-31" if self._column.date else "numbers"
+            wanted = "times such as 09:30" if self._column.clock else wanted
             raise BayeswoodError(
                 f"Column {name!r} should hold {wanted}, but it has {listed([value])}. Correct that "
                 f"value or leave it empty, or fit with {as_typed('missing', f'{name}={value}')}."
@@ -94,7 +115,18 @@ class NumberFinder:
         for low, high in self.missing_ranges:
             if low <= number <= high:
                 return math.nan
+        if self._column.date and not isinstance(plain, str):
+            self.check_days(number)
         return number
+
+    def check_days(self, number: float) -> None:
+        """Refuse a number that is given for a date, if it is likely to count from another day."""
+        if _EXCEL_1970 <= number < math.inf:
+            raise BayeswoodError(
+                f"Column {self._column.name!r} should hold dates, but it has the number "
+                f"{number:.15g}, which may be Excel's serial number for "
+                f"{date_text(number - _EXCEL_1970)}. Give it dates, such as 2024-01-31."
+            )
 
     def _in_text(self, text: str) -> float:
         if text in MISSING_AMONG_NUMBERS or text in self._missing:
@@ -105,18 +137,18 @@ class NumberFinder:
             if self._column.date == "ymd" and abs(usual - other) > 0:
                 raise ValueError(text)
         else:
-            usual, other = number_readings(text)
+            usual, other = (clock_readings if self._column.clock else number_readings)(text)
             swap = self._column.decimal_comma
         for number in (other, usual) if swap else (usual, other):
             if number == number:
                 return number
-        if self._column.date:
+        if self._column.date or self._column.clock:
             raise ValueError(text)
         if text.lower() in TRUTHS:
             return float(TRUTHS[text.lower()])
-        if text.lstrip("+-").lower() not in ("inf", "infinity"):
+        if text.lstrip("+-").lower() not in ("inf", "infinity", "∞"):
             raise ValueError(text)
-        return float(text)
+        return float(text.replace("∞", "inf"))
 
 
 def widened(column: Column, values: Iterable[Any], labels: Mapping[Level, str] = {}) -> Column:

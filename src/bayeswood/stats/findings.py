@@ -1,17 +1,21 @@
 """What looks wrong in a table. A finding is advice: nothing is recoded on a guess."""
 
+import json
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Ints
-from bayeswood.base.messages import as_typed, listed
+from bayeswood.base.messages import ON_COMMAND_LINE, as_typed, listed
 from bayeswood.cells.arrow import recoded
+from bayeswood.cells.clock import clock_readings
 from bayeswood.cells.dates import date_readings
 from bayeswood.cells.kinds import FEW_VALUES
 from bayeswood.cells.numbers import is_number
+from bayeswood.cells.values import folded, skeleton
 from bayeswood.kernels.counts import add_counts
 from bayeswood.schema.columns import Column
 from bayeswood.schema.table import Table, bins_of
@@ -23,8 +27,11 @@ _ENOUGH_ROWS = 20
 _FIRST_LOOK = 500
 _LEAK_SHARE = 0.98
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|folio|dni|key|code|codigo|código)([\W_]|$))|[a-z]I[Dd]$")
-_MISSING_CODE = re.compile(r"9+[78]?|88+|77+|-(1|7+|8+|9+[78]?)")
+_MISSING_CODE = re.compile(r"9+[78]?|99+[56]|88+|77+|-(1|7+|8+|9+[78]?|99+[56])")
 _MANY_CLASSES = 30
+_LEARNING_FROM_MISSING = ("refined-nb", "card", "chaid")
+_MOST_COMPARED = 2000
+_TELLING = 0.01  # the share of the information from which a loss is worth a warning
 # A letter before whole numbers, as in Q1, makes a code.
 _WITH_UNIT = re.compile(
     r"(?:-?[0-9][0-9.,]* ?(?P<after>[^0-9.,]{1,12})"
@@ -41,7 +48,14 @@ _TEXTS = {
     "leak": "it gives the target away, holding {share:.0%} of the information about it. If it is "
     "not known before the target is, use {ignore}.",
     "missing_code": "{value} looks like a code for a missing value ({share:.1%} of the rows). "
-    "If it is one, use {missing}.",
+    "If it is one, use {missing}. If it means something of its own, {special} keeps each code "
+    "apart from the real values and from missing; a tree needs no option for that.",
+    "tick_box": "it has only the value {value!r} and blanks, as a tick box has. Blanks count as "
+    "missing, from which nb, c45 and most other methods learn nothing. To keep them as a level, "
+    "fill them in or, for a text file or sheet, use {not_missing}.",
+    "similar_levels": "its levels {words} differ only in punctuation, accents, spaces or the width "
+    "of their letters, and were kept apart. If they are one level, spell them alike; if not, say "
+    "so with {nominal}.",
     "stray_words": "it is mostly numbers or dates, but was read as categories because of {words}. "
     "If that means missing, use {missing}; if they are categories, say so with {nominal}.",
     "numbers_as_text": "it holds {distinct:,} different numbers stored as text, so each is a "
@@ -65,12 +79,26 @@ class Finding(NamedTuple):
         """The finding in English, with its remedy."""
         name, details = self.column, self.details
         words = details.get("words", [details.get("value")])
+        special = {name: details.get("codes")}
         remedies = {role: as_typed(role, name) for role in ("id", "ignore", "nominal", "numeric")}
         remedies |= {
             "missing": as_typed("missing", f"{name}={words[0]}"),
             "words": listed(words, 5),
+            "not_missing": as_typed("not_missing", f"{name}="),
+            "special": as_typed(
+                "special",
+                json.dumps(special, ensure_ascii=False) if ON_COMMAND_LINE.get() else special,
+                of_method=True,
+            ),
         }
         return f"Check column {name!r}: " + _TEXTS[self.kind].format_map(details | remedies)
+
+    def is_met_by(self, method: str, options: Any) -> bool:
+        """Whether a method, with these options, already does what the finding advises."""
+        if self.kind == "tick_box":
+            return method in _LEARNING_FROM_MISSING
+        special = (getattr(options, "special", None) or {}).get(self.column, ())
+        return self.kind == "missing_code" and self.details["value"] in np.ravel(special)
 
     def to_dict(self) -> dict[str, Any]:
         return {**self._asdict(), "text": self.text}
@@ -85,16 +113,17 @@ def findings_in(whole: Table, declared: Container[str]) -> list[Finding]:
     found: list[Finding] = []
     first_with: dict[bytes, str] = {}
     if whole.schema.target is not None and whole.schema.target not in declared:
-        found += _in_target(whole.schema.class_column)
+        found += [*_in_target(whole.schema.class_column), *_similar(whole.schema.class_column)]
     for column in table.schema.attributes:
         name = column.name
         if trivial := _trivial(table, column) and _trivial(whole, column):
-            found.append(Finding(trivial, name, {}, False))
+            found.append(_with_no_choice(whole, column, trivial))
             continue
         if column.is_numeric:
             own = list(_in_numbers(table, column, len(whole)))
         else:
             own = list(_in_levels(whole, column, name in declared))
+            own += [] if own or name in declared else _similar(column)
         found += own
         if not any(finding.kind == "identifier" for finding in own):
             found += _leak(table, column)
@@ -122,6 +151,31 @@ def _known(table: Table, column: Column) -> Any:
 def _trivial(table: Table, column: Column) -> str:
     known = _known(table, column)
     return "empty" if not len(known) else "constant" if (known == known[0]).all() else ""
+
+
+def _with_no_choice(table: Table, column: Column, kind: str) -> Finding:
+    """A column that is empty, or has one value. That value and blanks may be a tick box."""
+    known = _known(table, column)
+    if len(known) in (0, len(table)):
+        return Finding(kind, column.name, {}, False)
+    if column.is_numeric:
+        value = column.text(known[0])
+        codes = np.isnan(table.numbers(column.name)).astype(np.int32)
+    else:
+        value, codes = column.labels[known[0]], table.codes(column.name)
+    is_telling = table.schema.target is not None and information_share(table, codes) > _TELLING
+    return Finding("tick_box", column.name, {"value": value}, is_telling)
+
+
+def _similar(column: Column) -> Iterator[Finding]:
+    """Levels that are nearly the same text. Case alone is for `fold_levels` to settle."""
+    groups = defaultdict(list)
+    for level in (column.levels or ())[:_MOST_COMPARED]:
+        if isinstance(level, str) and (key := skeleton(level)):
+            groups[key].append(level)
+    words = [level for own in groups.values() if len(set(map(folded, own))) > 1 for level in own]
+    if words:
+        yield Finding("similar_levels", column.name, {"words": words[:20]}, True)
 
 
 def _pattern(table: Table, column: Column) -> bytes:
@@ -170,12 +224,13 @@ def _are_padded(levels: tuple[Any, ...]) -> bool:
 
 
 def _is_quantity(text: str) -> bool:
-    return is_number(text) or not np.isnan(date_readings(text.strip())).all()
+    text = text.strip()
+    return is_number(text) or not np.isnan([*date_readings(text), *clock_readings(text)]).all()
 
 
 def _in_numbers(table: Table, column: Column, n_rows: int) -> Iterator[Finding]:
     known = _known(table, column)
-    if column.date or not len(known):
+    if column.date or column.clock or not len(known):
         return
     values, uses = weight_by_value(known, np.ones(len(known)))
     if len(values) == len(known) >= _ENOUGH_ROWS and (values == values.round()).all():
@@ -185,9 +240,13 @@ def _in_numbers(table: Table, column: Column, n_rows: int) -> Iterator[Finding]:
                 "identifier", column.name, {"distinct": len(known), "rows": len(known)}, True
             )
             return
-    for place in _missing_codes(values, uses):
-        details = {"value": int(values[place]), "share": float(uses[place] / len(table))}
-        yield Finding("missing_code", column.name, details, bool(abs(values[place]) > 9))
+    places = _missing_codes(values, uses)
+    codes = [int(values[place]) for place in places]
+    for place, code in zip(places, codes, strict=True):
+        details = {"value": code, "share": float(uses[place] / len(table)), "codes": codes}
+        # One small code may be a real value; -9, -8 and -7 together are not.
+        serious = abs(code) > 9 or (len(codes) > 1 and code == codes[0])
+        yield Finding("missing_code", column.name, details, serious)
 
 
 def _missing_codes(values: Floats, uses: Any) -> list[int]:
@@ -202,18 +261,17 @@ def _missing_codes(values: Floats, uses: Any) -> list[int]:
     if values[low] < 0:  # among other negative numbers, only a far one is suspect
         low = int(low > 0 and values[0] < 10 * values[low] and values[0] <= -99)
     found = list(range(low)) if high - low >= 2 or values[0] < -1 else []
-    # 98 and 99 stand apart together.
-    while (
-        high > low and is_code(high) and (high == len(values) - 1 or values[high] > values[-1] - 3)
-    ):
+    # 98 and 99 stand apart together, and so may 888 and 999.
+    while high > low and is_code(high):
         high -= 1
-    if low < high < len(values) - 1:
-        gap, span = values[high + 1] - values[high], float(values[high]) - float(values[low])
-        count, usual = uses[high + 1 :].sum(), uses[max(low, high - 4) : high + 1].mean()
+    for last in range(max(high, low + 1), len(values) - 1):  # the last that is a real value
+        gap, span = values[last + 1] - values[last], float(values[last]) - float(values[low])
+        count, usual = uses[last + 1 :].sum(), uses[max(low, last - 4) : last + 1].mean()
         is_common = count >= max(3, uses.sum() / 100)
         is_far = gap > 2 * span or (is_common and gap > max(1, span / 4))
-        if (is_far and (is_common or values[-1] > 9)) or (is_common and count > 5 * usual):
-            found += range(high + 1, len(values))
+        is_heap = is_common and count > 5 * usual and values[last + 1] > values[-1] - 3
+        if is_heap or (is_far and (is_common or values[-1] > 9)):
+            return [*found, *range(last + 1, len(values))]
     return found
 
 
@@ -241,17 +299,18 @@ def _runs(table: Table, column: Column) -> Ints:
 
 
 def binned(values: Floats, bins: int) -> Ints:
-    """Codes for about `bins` bins of equal size, and one more for the missing values."""
+    """Codes for about `bins` bins of equal size, and one more for the missing values.
+
+    A value that would fill a bin has one to itself, and the other values share `bins` more.
+    """
     distinct, uses = weight_by_value(values, np.ones(len(values)))
-    if not len(distinct):
-        return bins_of(values, Column("").binned(np.unique(distinct)))
-    ranks = (np.arange(1, bins) * int(uses.sum()) // bins - 1) % uses.sum()
-    return bins_of(
-        values,
-        Column("").binned(
-            np.unique(distinct[np.searchsorted(np.cumsum(uses), ranks, side="right")])
-        ),
-    )
+    heavy = np.flatnonzero(uses * bins > uses.sum())
+    uses[heavy] = 0
+    ends = [heavy, heavy[heavy > 0] - 1]
+    if total := int(uses.sum()):
+        ranks = (np.arange(1, bins) * total // bins - 1) % total
+        ends.append(np.searchsorted(np.cumsum(uses), ranks, side="right"))
+    return bins_of(values, Column("").binned(np.unique(distinct[np.concatenate(ends)])))
 
 
 def information_share(table: Table, codes: Ints) -> float:

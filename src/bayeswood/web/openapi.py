@@ -59,6 +59,8 @@ def _attribute(column: Column) -> Json:
         pairs = zip(column.levels, column.level_labels, strict=False)
         labels = "; ".join(f"{level}: {label}" for level, label in pairs if label)
         return title | _one_of([*column.levels, None]) | ({"description": labels} if labels else {})
+    if column.clock:
+        return title | {"type": ["string", "null"], "examples": ["09:30"]}
     if column.date:
         return title | {"type": ["string", "null"], "format": "date"}
     return title | {"type": ["number", "null"]}

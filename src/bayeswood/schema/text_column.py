@@ -1,0 +1,291 @@
+"""One column of text: what it holds, and what is in doubt about it."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from msgspec.structs import replace
+
+from bayeswood.base.arrays import Mask
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, note, warn
+from bayeswood.cells import arrow
+from bayeswood.cells.dates import date_text
+from bayeswood.cells.kinds import Kind, Survey, like_lists, survey_as, survey_of
+from bayeswood.cells.notes import Notes, notes_of
+from bayeswood.cells.raw import Raw, ReadOptions
+from bayeswood.cells.values import (
+    MISSING_AMONG_NUMBERS,
+    MISSING_TEXTS,
+    MissingCodes,
+    as_code,
+    folded,
+)
+from bayeswood.schema import doubts
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.finders import LevelFinder
+from bayeswood.schema.roles import Roles
+
+# For each kind: the option that settles it, and that option's value for each way.
+_SETTLED_BY = {"number": ("decimal", (".", ",")), "date": ("date_order", ("dmy", "mdy"))}
+NAMED_CELLS = 5
+
+
+class Reading(NamedTuple):
+    """What the user says about the rows. `schema` is a model's, if they are for one."""
+
+    options: ReadOptions
+    roles: Roles
+    schema: Schema | None = None
+
+
+class TextColumn:
+    """One column of text: first surveyed, then converted."""
+
+    def __init__(self, field: pa.Field, cells: pa.ChunkedArray, raw: Raw, reading: Reading) -> None:
+        self.name, self.merged = field.name, list[str]()
+        self._cells, self._raw, self._request = cells, raw, reading
+        self._notes = replace(notes_of(field), problem="")
+        self._written = raw.written or pa.types.is_dictionary(cells.type)
+        schema = reading.schema
+        self._known = schema[self.name] if schema and self.name in schema else None
+        self._values, self._places = arrow.distinct(cells, self.name)
+        self._trimmed = [value.strip() for value in self._values]
+        declared = [*reading.roles.missing_in(self.name), *self._notes.missing]
+        self._codes = (
+            MissingCodes(known.missing, known.missing_ranges)
+            if (known := self._known)
+            else MissingCodes(declared)
+        )
+        self._present = self._not_in(MISSING_AMONG_NUMBERS)
+        self._texts = [self._trimmed[at] for at in self._present]
+        self.survey = self._surveyed(self._texts)
+        roles = reading.roles
+        is_settled = self._known or self.name in (*roles.nominal, *roles.numeric, *roles.set_aside)
+        is_open = self._written and not is_settled and reading.options.decimal != ","
+        self.may_be_lists = is_open and like_lists(self._texts)
+
+    def _not_in(self, spellings: Any) -> list[int]:
+        """The places of the distinct values that are not missing."""
+        spellings = set(spellings) - self._request.options.not_missing_in(self.name)
+        found = [at for at, text in enumerate(self._trimmed) if text not in spellings]
+        if self._codes.texts or self._codes.ranges:
+            return [at for at in found if self._trimmed[at] not in self._codes]
+        return found
+
+    def _surveyed(self, texts: list[str]) -> Survey:
+        roles, known = self._request.roles, self._known
+        if known and known.is_numeric:
+            return survey_as(texts, "date" if known.date else "time" if known.clock else "number")
+        if known:
+            return survey_of([])
+        if self.name in roles.nominal:  # numbers only if nothing of their spelling is lost
+            same = len(texts) == len(self._not_in(MISSING_TEXTS))
+            same = same and all(str(as_code(text)) == text for text in texts)
+            return survey_of(texts if same and all(map(str.isdigit, texts)) else [])
+        kinds: list[Kind] = ["number", "date", "time"] if self._written else ["date", "time"]
+        survey = survey_of(texts, kinds)
+        if survey.kind == "text" and self.name in (*roles.numeric, roles.weight_column):
+            return survey_as(texts, "number")
+        return survey
+
+    def converted(self, file_ways: Mapping[str, int | None]) -> tuple[Any, Notes]:
+        """The cells and their notes. `file_ways` is what the file's columns show, by kind."""
+        survey, file_way = self.survey, file_ways.get(self.survey.kind)
+        if self.may_be_lists and self._is_lists(file_way):
+            return self._as_text(MISSING_AMONG_NUMBERS)
+        if survey.kind == "text":
+            return self._as_text()
+        if survey.kind == "time":  # it stays text, since it may be the target
+            problem = self._stray_problem()
+            if problem and self._known:
+                raise BayeswoodError(problem)
+            cells, notes = self._as_text(MISSING_AMONG_NUMBERS)
+            return cells, replace(notes, problem=problem, numeric=not problem, clock=not problem)
+        way = self._way(file_way)
+        problem = self._stray_problem() or self._way_problem(way)
+        if problem and self._known:
+            raise BayeswoodError(problem)
+        if problem or (survey.like_codes and not self._known and not survey.ways):
+            missing = MISSING_AMONG_NUMBERS if survey.like_codes else MISSING_TEXTS
+            cells, notes = self._as_text(missing)
+            return cells, replace(notes, problem=problem, numeric=not problem)
+        numbers = np.full(len(self._values) + 1, np.nan)
+        numbers[self._present] = survey.values(way or 0)
+        numbers = numbers[self._places]
+        absent = np.isnan(numbers)
+        if survey.kind == "number":
+            self._warn_of_thousands(way)
+            doubts.warn_of_currencies(self.name, self._texts)
+            return arrow.from_numpy(numbers, absent), replace(self._notes, decimal_comma=way == 1)
+        doubts.warn_of_century(self.name, self._texts, survey.values(way or 0))
+        days = arrow.from_numpy(np.where(absent, 0, numbers).astype(np.int32), absent)
+        order: Any = None if way is None else _SETTLED_BY["date"][1][way]
+        return days.view(pa.date32()), replace(self._notes, date=order)
+
+    def _given_way(self) -> int | None:
+        option, values = _SETTLED_BY[self.survey.kind]
+        given = getattr(self._request.options, option)
+        return None if given is None else values.index(given)
+
+    def _way(self, file_way: int | None) -> int | None:
+        if (given := self._given_way()) is not None:
+            return given
+        if ways := self.survey.ways:
+            return ways.pop() if len(ways) == 1 else None
+        known = self._known
+        if self.survey.kind == "date":
+            learnt = {"dmy": 0, "mdy": 1}.get(known.date or "") if known else None
+            return learnt if file_way is None else file_way
+        if file_way is not None:
+            return file_way
+        delimiter = self._raw.facts.get("delimiter")
+        with_point = not any("," in self._trimmed[at] for at in self._present)
+        if with_point and delimiter == "comma":
+            return 0
+        if known and (known.decimal_comma or with_point):
+            return int(known.decimal_comma)
+        return 0 if with_point and delimiter not in ("semicolon", None) else None
+
+    def _cells_named(self, chosen: Mask) -> tuple[str, int]:
+        """The first cell of each chosen value, and how many cells there are in all."""
+        places = np.array(self._present)[chosen]
+        rows = np.flatnonzero(np.isin(self._places, places))
+        firsts = np.sort(rows[np.unique(self._places[rows], return_index=True)[1]])
+        uses = self._raw.uses.get(self.name)
+        named = (
+            f"{listed([self._trimmed[self._places[row]]])} in "
+            + self._raw.place(uses.first[row] if uses else row)
+            for row in firsts[:NAMED_CELLS]
+        )
+        count = int(uses.rows[rows].sum()) if uses else len(rows)
+        return ", ".join(named) + (" and others" if len(firsts) > NAMED_CELLS else ""), count
+
+    def _first(self, chosen: Mask) -> str:
+        return self._trimmed[self._present[int(chosen.argmax())]]
+
+    def _stray_problem(self) -> str:
+        strays = self.survey.strays
+        if not strays.any():
+            return ""
+        cells, count = self._cells_named(strays)
+        declare = as_typed("missing", f"{self.name}={self._first(strays)[:80]}")
+        remedy = (
+            f"Correct or empty them, or fit the model with {declare}."
+            if self._known
+            else f"Correct them, or declare them missing, as in {declare}. If the column holds "
+            f"categories, use {as_typed('nominal', self.name)}."
+        )
+        return (
+            f"Column {self.name!r} should hold {self.survey.kind}s, but has something else in "
+            f"{counted(count, 'cell')}: {cells}. {remedy}"
+        )
+
+    def _way_problem(self, way: int | None) -> str:
+        survey = self.survey
+        option, values = _SETTLED_BY[survey.kind]
+        if (given := self._given_way()) is not None and 1 - given in survey.ways:
+            cells, _ = self._cells_named(np.isnan(survey.readings[:, given]))
+            return (
+                f"Column {self.name!r} has {cells}, which cannot be read with "
+                f"{as_typed(option, values[given])}. Correct the cells, or the option."
+            )
+        if way is not None or not survey.ambiguous.any():
+            return ""
+        show: Any = date_text if survey.kind == "date" else "{:.15g}".format
+        first = np.arange(len(survey.readings)) == survey.ambiguous.argmax()
+        choices = (
+            f"{as_typed(option, value)} if it is {show(reading)}"
+            for value, reading in zip(values, survey.readings[first][0], strict=True)
+        )
+        mixed = " Its other cells are written in both ways." if survey.ways else ""
+        return (
+            f"Column {self.name!r} has {self._cells_named(first)[0]}, which is ambiguous.{mixed} "
+            f"Use {', or '.join(choices)}."
+        )
+
+    def _warn_of_thousands(self, way: int | None) -> None:
+        survey = self.survey
+        if way is None or survey.ways or self._known or self._given_way() is not None:
+            return
+        chosen = survey.ambiguous & (
+            abs(survey.readings[:, way]) > abs(survey.readings[:, 1 - way])
+        )
+        if chosen.any():
+            warn(
+                f"{self._first(chosen)} in column {self.name!r} is ambiguous. It was read as "
+                f"{survey.readings[chosen][0, way]:.15g}, since other columns have the decimal "
+                f"mark {'.,'[way]!r}. If that is right, use {as_typed('decimal', '.,'[way])}; "
+                "if not, write all the columns with one mark."
+            )
+
+    def _is_lists(self, file_way: int | None) -> bool:
+        """Whether texts such as 1,3 are to be categories. Either way, the doubt is told."""
+        texts = sorted(self._texts, key=lambda text: -text.count(","))
+        others_have_commas = file_way == 1
+        is_lists = texts[0].count(",") > 1 or not others_have_commas
+        if is_lists or sum("," in text for text in texts) > 2:
+            doubts.warn_of_lists(self.name, texts[0], not is_lists)
+        return is_lists
+
+    def _as_text(self, missing: Collection[str] = MISSING_TEXTS) -> tuple[Any, Notes]:
+        if not self._written:
+            return self._cells, self._notes
+        fold, notes = self._request.options.fold_levels, self._notes
+        if self._known:  # the model's own rules find the levels
+            levels = set(self._known.levels or ())
+            spelling = {
+                at: value if value in levels or not fold else self._trimmed[at]
+                for at, value in enumerate(self._values)
+            }
+            if fold and not levels.issuperset(spelling.values()) and levels:
+                spelling |= self._with_known_dots(self._known, spelling)
+        else:
+            present = self._not_in(missing)
+            spelling = self._folded(present) if fold else {at: self._values[at] for at in present}
+            if "" in spelling.values():
+                notes = replace(notes, labels=(("", "(blank)"),))
+            lost = {"NA", "na"}.intersection(self._trimmed).difference(spelling.values())
+            if lost := {word for word in lost if word not in self._codes}:
+                doubts.warn_of_code(self.name, lost, sorted(set(spelling.values())))
+        texts = sorted(set(spelling.values()))
+        code_of = {text: code for code, text in enumerate(texts)}
+        codes = np.full(len(self._values) + 1, len(texts), np.int32)
+        codes[list(spelling)] = [code_of[text] for text in spelling.values()]
+        codes = arrow.recoded(self._places, codes, in_place=self._places.flags.owndata)
+        cells = arrow.from_codes(codes, arrow.from_texts(texts))
+        return cells, replace(notes, fold=fold, written=True)
+
+    def _with_known_dots(self, known: Column, spelling: dict[int, str]) -> dict[int, str]:
+        """The values that differ from a level only by a final dot, as C4.5's test files do."""
+        finder, found = LevelFinder(known), {}
+        for at, text in spelling.items():
+            other = text[:-1] if text.endswith(".") else f"{text}."
+            if finder.find(text) is None and (code := finder.find(other)) not in (None, known.size):
+                found[at] = str((known.levels or ())[code or 0])
+        if found:
+            note(
+                f"In column {self.name!r}, {listed(spelling[at] for at in found)} was matched to "
+                f"{listed(found.values())}, from which it differs only by a final dot."
+            )
+        return found
+
+    def _folded(self, present: list[int]) -> dict[int, str]:
+        """For each value, the commonest spelling among those that fold as it does."""
+        spelling = {at: unicodedata.normalize("NFC", self._trimmed[at]) for at in present}
+        groups = defaultdict(list)
+        for at in present:
+            groups[folded(spelling[at])].append(at)
+        if len(groups) < len(present):
+            listed_once = self._raw.uses.get(self.name)
+            rows = listed_once.rows if listed_once else np.bincount(self._places)
+            rows = np.pad(rows, (0, len(self._values)))
+            for group in (group for group in groups.values() if len(group) > 1):
+                uses: dict[str, int] = defaultdict(int)
+                for at in group:
+                    uses[spelling[at]] += rows[at]
+                spelling |= dict.fromkeys(group, max(sorted(uses), key=uses.__getitem__))
+                self.merged.append(f"{listed(self._values[at] for at in group)} in {self.name!r}")
+        return spelling
