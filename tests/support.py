@@ -60,7 +60,7 @@ def assert_same_tree(text, expected):
         short = Decimal(match[0]).quantize(Decimal("0.000001"), ROUND_HALF_UP)
         return f"{short:f}".rstrip("0").removesuffix(".")
 
-    text = re.sub(r"(?<=[=>] )-?\d+\.\d{7,}", rounded, text)
+    text = re.sub(r"(?<=[=>] )-?\d+(?:(?:\.\d+)?e-\d+|\.\d{7,})", rounded, text)
     lines, expected_lines = text.splitlines(), expected.splitlines()
     assert len(lines) == len(expected_lines)
     leaf = re.compile(r"(.*) \(([\d.]+)(?:/([\d.]+))?\)")

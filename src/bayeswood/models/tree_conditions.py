@@ -1,6 +1,7 @@
 """What the branches of a tree ask, as values that can be joined and put into words."""
 
 import math
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,6 +95,8 @@ class Condition(NamedTuple):
         text, goes_up = self.column.text(cut), False
         if self.column.is_coded or self.column.clock:
             text, goes_up = self.column.cut_text(cut, side in ("at_least", "below"))
+        elif not self.column.date and round(cut, 6) == cut:  # J48 writes no exponent
+            text = f"{Decimal(text):f}"
         return (("<=", "<") if side in ("up_to", "below") else (">", ">="))[goes_up], text
 
 

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal
@@ -119,9 +118,7 @@ class Column(Saved, frozen=True):
         """One of its numbers with every digit that it has, or the date or time that it is."""
         if self.date or self.clock:
             return date_text(number) if self.date else clock_text(number)
-        exact = Decimal(text := repr(float(number) + 0.0))
-        is_plain = exact.is_finite() and abs(exact.adjusted()) < 16
-        return f"{exact:f}".removesuffix(".0") if is_plain else text
+        return repr(float(number) + 0.0).removesuffix(".0")
 
     def cut_text(self, cut: float, goes_up: bool = False) -> tuple[str, bool]:
         """A cut as it is printed, and whether the printed value is in the bin above.
