@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import NonNegative, Positive, option
@@ -38,7 +39,7 @@ def learn(source: Source, options: Options) -> Tree:
     if price:
         costs = _impurity(draft.class_weights) + price
         cut_back(draft.first_child, draft.n_children, costs, slack=0, as_grown=False)
-    return draft.tree()
+    return replace(draft.tree(), halfway=True)
 
 
 def _impurity(class_weights: Floats) -> Floats:

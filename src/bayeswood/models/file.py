@@ -3,6 +3,7 @@
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from bayeswood.base.files import FileKind, PathLike, reading, writing
 from bayeswood.base.messages import counted, warn
@@ -47,14 +48,15 @@ class Fitted(Saved, frozen=True, eq=False):
         return msgspec.json.decode(msgspec.json.encode(self.options))
 
 
-def _with_decimal_thresholds(fitted: Fitted) -> Fitted:
-    """Version 1 took a float32 0.7 as 0.699999988. At that threshold, 0.7 must still go below."""
+def _from_first_version(fitted: Fitted) -> Fitted:
     if isinstance(tree := fitted.predictor, Tree):
+        # It took a float32 0.7 as 0.699999988. At that threshold, 0.7 must still go below.
         tree.threshold[:] = [max(cut, as_printed(cut)) for cut in tree.threshold.tolist()]
+        return replace(fitted, predictor=replace(tree, halfway=fitted.method == "cart"))
     return fitted
 
 
-_FORMAT = Format("bayeswood-model", 2, Fitted, _with_decimal_thresholds)
+_FORMAT = Format("bayeswood-model", 2, Fitted, _from_first_version)
 MODEL_FILE = FileKind("a model", (".json", ".txt"), is_model=True)
 dumps, loads = _FORMAT.dumps, _FORMAT.loads
 

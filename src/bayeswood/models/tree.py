@@ -25,6 +25,7 @@ class Tree(Predictor, frozen=True, eq=False, tag="tree"):
     first_route: Ints
     routes: Ints
     class_weights: Floats
+    halfway: bool = False  # its thresholds lie between the rows' values, and not on them
 
     def __post_init__(self) -> None:
         n_nodes = self.column.size

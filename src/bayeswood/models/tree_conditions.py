@@ -17,11 +17,12 @@ class Condition(NamedTuple):
     codes: tuple[int, ...] = ()
     above: float = -math.inf
     up_to: float = math.inf
+    halfway: bool = False  # as in `Tree`
 
     def __and__(self, other: "Condition") -> "Condition":
         codes = tuple(sorted(set(self.codes).intersection(other.codes)))
         ends = max(self.above, other.above), min(self.up_to, other.up_to)
-        return Condition(self.column, codes, *ends)
+        return Condition(self.column, codes, *ends, self.halfway)
 
     @property
     def takes_missing(self) -> bool:
@@ -91,11 +92,12 @@ class Condition(NamedTuple):
         return text + " or missing" * self.takes_missing
 
     def _printed(self, side: str, cut: float) -> tuple[str, str]:
-        """The sign and the text of one end. A threshold is a value that some row had, in full."""
+        """The sign and the text of one end. A threshold that a row had is given in full."""
         text, goes_up = self.column.text(cut), False
-        if self.column.is_coded or self.column.clock:
+        if self.column.is_coded or self.column.clock or self.halfway:
             text, goes_up = self.column.cut_text(cut, side in ("at_least", "below"))
-        elif not self.column.date and round(cut, 6) == cut:  # J48 writes no exponent
+        if not self.column.is_coded and "e" in text and round(float(text), 6) == float(text):
+            # J48 writes no exponent.
             text = f"{Decimal(text):f}"
         return (("<=", "<") if side in ("up_to", "below") else (">", ">="))[goes_up], text
 
@@ -105,7 +107,8 @@ def branch_conditions(tree: Tree, node: int) -> list[Condition]:
     column = tree.schema.attributes[tree.column[node]]
     if not column.is_coded:
         threshold = float(tree.threshold[node])
-        return [Condition(column, up_to=threshold), Condition(column, above=threshold)]
+        whole = Condition(column, halfway=tree.halfway)
+        return [whole._replace(up_to=threshold), whole._replace(above=threshold)]
     start = tree.first_route[node]
     if start < 0:
         return [Condition(column, (code,)) for code in range(column.size)]

@@ -61,7 +61,7 @@ def _described(field: Field) -> dict[str, Any]:
         "name": column.name,
         "title": titled(column),
         "levels": _levels(column),
-        "span": [date_text(np.floor(end)) for end in span] if span and column.date else span,
+        "span": list(map(column.text, span)) if span and (column.date or column.clock) else span,
         "codes": [code for code in (*column.special, *column.missing) if column.is_numeric],
         "decimalComma": column.decimal_comma,
     }

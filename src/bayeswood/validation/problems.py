@@ -7,7 +7,6 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import listed
-from bayeswood.cells.dates import date_text
 from bayeswood.schema.coder import Unseen
 from bayeswood.stats.independence import count_test
 from bayeswood.validation.stability import Shift, chance_index, stability_index
@@ -86,7 +85,7 @@ def _outside(shift: Shift, level: float) -> Iterator[Problem]:
     sides = zip(("below", "above"), (shift.found.below, shift.found.above), ends, strict=False)
     for side, weight, end in sides:
         if _has_risen(shift, then, now := shift.share_of(weight), level):
-            text = date_text(end) if shift.known.date else f"{end:.10g}"
+            text = shift.known.text(end) if shift.known.date or shift.known.clock else f"{end:.10g}"
             values = _values(shift, now=_percent(now), end=text)
             present = 1 - shift.shares[1][-1]
             yield Problem(side, shift.known.name, values, now >= _GROSSLY_OUTSIDE * present)
