@@ -213,7 +213,7 @@ def test_the_three_kinds_of_parameters_with_weights_and_gaps():
     rows = pd.DataFrame({"a": [*"xxxy", None], "b": [*"uuv", None, "v"], "w": [1, 2, 1, 4, 9]})
 
     def line(**options):
-        net = network.fit(rows, "a -> b", weight="w", **options)
+        net = network.fit(rows, "a -> b", weight="w", em=False, **options)
         return net.table("a")["x"], net.table("b")["x",]["u"], net.table("b")["y",]["u"]
 
     assert line(parameters="frequency") == pytest.approx((4 / 8, 3 / 4, 0.5))

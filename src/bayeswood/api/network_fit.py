@@ -15,11 +15,12 @@ from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import using_threads
 from bayeswood.networks import files
 from bayeswood.networks.arc_tables import arcs_in, is_table
+from bayeswood.networks.constraints import families_from
 from bayeswood.networks.declared import by_hand
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.native import Stored
 from bayeswood.networks.gaussian import Gaussian
-from bayeswood.networks.learner import FitOptions, LearnOptions, fitted, learnt
+from bayeswood.networks.learner import FitOptions, Fitter, LearnOptions, learnt
 from bayeswood.networks.node_rows import NodeRows, new_rows
 from bayeswood.stats.counts import MOST_CELLS
 
@@ -82,8 +83,10 @@ def fit(
     nodes = prior or known
     with using_threads(job.run.threads):
         rows = _rows(job, data, None, nodes, chosen, strict)
-        arcs = structure.arcs if known else structure
-        stored = fitted(rows, (nodes or rows).schema, arcs, chosen, prior)
+        schema = (nodes or rows).schema
+        families = families_from(structure.arcs if known else structure, schema.names)
+        guess = known if isinstance(known, Discrete) and not prior else None
+        stored = Fitter(rows, schema, chosen, prior).fit(families, guess)
     # New tables do not settle a direction that the search left open.
     unsettled = structure._stored.of_unknown_direction if known else ()
     return Network(replace(stored, reversible=unsettled))

@@ -9,7 +9,7 @@ from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.networks.rows import distinct_rows
-from bayeswood.networks.structure import SearchOptions, learn_discrete
+from bayeswood.networks.structure import Search, SearchOptions
 from bayeswood.stats.binning import Binning, binned_schema
 from bayeswood.stats.scores import ScoreName
 
@@ -28,7 +28,7 @@ def learn(source: Source, options: Options) -> FactorModel:
     if options.prior != "smoothed":  # a class with parents has no table of its own to set
         options = replace(options, forbidden=(*options.forbidden, ("*", target)))
     coded = distinct_rows(rows.under(schema))
-    found = learn_discrete(schema, coded, options, source.seed, target, classifier=True)
+    found = Search(schema, options, target, classifier=True).of_rows(coded, source.seed)
     blanket = [
         Family((*(name for name in family if name != target), target), family[:-1])
         for family in sorted(found.families, key=lambda family: family[-1] != target)

@@ -1,7 +1,7 @@
 """Filling in missing values for a search, whose scores can only be compared on the same rows.
 
-This is structural EM with drawn values in place of expected counts: climb on the filled rows,
-draw each missing value again given the rest of its row, and repeat.
+Climb on the filled rows, draw each missing value again given the rest of its row, and repeat.
+The `network` classifier does this, and so does `learn` without EM.
 """
 
 import numpy as np
@@ -39,14 +39,20 @@ def completed(rows: CodedRows, constraints: Constraints, seed: int) -> CodedRows
     for _ in range(_ROUNDS):
         graph = hill_climb(CountScores(rows, Score()), constraints, constraints.required)
         for _ in range(_SWEEPS):
-            _redraw(rows, graph, gaps, rng)
+            tables = [_log_shares(rows.counts([*members(up), n])) for n, up in enumerate(graph)]
+            redraw(rows, graph, tables, gaps, rng)
     return rows
 
 
-def _redraw(rows: CodedRows, graph: Graph, gaps: list[Indices], rng: np.random.RandomState) -> None:
-    """One sweep of Gibbs sampling over the cells `gaps`, in place."""
+def redraw(
+    rows: CodedRows,
+    graph: Graph,
+    tables: list[Floats],
+    gaps: list[Indices],
+    rng: np.random.RandomState,
+) -> None:
+    """One sweep of Gibbs sampling over the cells `gaps`, in place. `tables` are logarithms."""
     scopes = [[*members(parents), node] for node, parents in enumerate(graph)]
-    tables = [_log_shares(rows.counts(scope)) for scope in scopes]
     for node, children in enumerate(children_of(graph)):
         states = np.arange(rows.sizes[node])
         step = _CELLS_PER_BLOCK // len(states) + 1

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
-from bayeswood.base.arrays import Floats, Ints, Mask
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, note, warn
 from bayeswood.cells import arrow
 from bayeswood.cells.arrow import holds_numbers
@@ -40,6 +40,11 @@ class NodeRows:
         """The rows in memory, from which a structure is searched."""
         return distinct_rows(_as_nodes(self.schema, self.source.rows()))
 
+    @cached_property
+    def n_missing(self) -> Indices:
+        """For each node, in how many of all the rows it is missing."""
+        return np.array(self.total(_n_missing), np.intp)
+
     def total(self, measure: Callable[[Table], list[Any]]) -> list[Any]:
         """`Source.total`, on the nodes."""
         schema = self.schema  # so that the source is not sent along
@@ -57,14 +62,18 @@ class NodeRows:
         self._check_complete(n_complete)
         return counts
 
-    def complete_numbers(self) -> Table:
-        """The rows of a Gaussian network in which nothing is missing."""
+    def numbers(self) -> Table:
+        """The rows of a Gaussian network."""
         if self.source.is_sampled:
             raise BayeswoodError(
                 "A Gaussian network needs all the rows in memory. Allow more, as in "
                 f"{self.source.allowance()}, or give fewer rows."
             )
-        table = self.source.rows().under(self.schema)
+        return self.source.rows().under(self.schema)
+
+    def complete_numbers(self) -> Table:
+        """Those of `numbers` in which nothing is missing."""
+        table = self.numbers()
         self._check_complete(int((complete := _is_complete(table)).sum()))
         return table if complete.all() else table.take(complete)
 
@@ -176,10 +185,19 @@ def _complete_counts(scopes: Scopes, table: Table) -> list[Any]:
     ]
 
 
+def _is_missing(table: Table, column: Column) -> Mask:
+    name = column.name
+    return table.codes(name) == column.size if column.is_coded else np.isnan(table.numbers(name))
+
+
+def _n_missing(table: Table) -> list[int]:
+    return [np.count_nonzero(_is_missing(table, column)) for column in table.schema.columns]
+
+
 def _is_complete(table: Table) -> Mask:
     complete = np.ones(len(table), bool)
-    for c in table.schema.columns:
-        complete &= table.codes(c.name) < c.size if c.is_coded else ~np.isnan(table.numbers(c.name))
+    for column in table.schema.columns:
+        complete &= ~_is_missing(table, column)
     return complete
 
 

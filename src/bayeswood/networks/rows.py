@@ -25,6 +25,10 @@ class CodedRows(NamedTuple):
     def take(self, rows: Indices) -> "CodedRows":
         return CodedRows(self.codes.take(rows, axis=1), self.sizes, self.weights[rows])
 
+    def distinct(self) -> "CodedRows":
+        """Each different row once, with its total weight."""
+        return _grouped(list(self.codes), self.sizes.tolist(), self.weights)[0]
+
     def counts(self, scope: Sequence[int]) -> Floats:
         """`Counts.known`, without ever making the places for missing values."""
         columns = np.array(scope, np.intp)
@@ -52,16 +56,24 @@ class CodedRows(NamedTuple):
 
 def distinct_rows(table: Table) -> CodedRows:
     """Each different row once, with its total weight, sorted by its codes."""
+    return grouped_rows(table)[0]
+
+
+def grouped_rows(table: Table) -> tuple[CodedRows, Indices]:
+    """`distinct_rows`, and which of them each of the table's rows is."""
     columns = [table.codes(column.name) for column in table.schema.columns]
-    sizes = [column.size for column in table.schema.columns]
-    keys, n_keys = np.zeros(len(table), np.int64), 1
+    return _grouped(columns, [column.size for column in table.schema.columns], table.weights)
+
+
+def _grouped(columns: list[Ints], sizes: list[int], weights: Floats) -> tuple[CodedRows, Indices]:
+    keys, n_keys = np.zeros(len(weights), np.int64), 1
     start = 0
     while True:
         # Several columns at a time fit 32 bits, in which the arithmetic is quickest.
         end = start + 1
         while end < len(sizes) and math.prod(s + 1 for s in sizes[start : end + 1]) < 2**31:
             end += 1
-        part, n_parts = np.zeros(len(table), np.int32), 1
+        part, n_parts = np.zeros(len(weights), np.int32), 1
         for codes, size in zip(columns[start:end], sizes[start:end], strict=True):
             part *= size + 1
             part += codes
@@ -78,5 +90,5 @@ def distinct_rows(table: Table) -> CodedRows:
     codes = np.empty((len(columns), len(found)), np.int32)
     for column, taken in zip(columns, codes, strict=True):
         column.take(examples, out=taken, mode="clip")
-    weights = np.asarray(np.bincount(keys, table.weights), np.float64)
-    return CodedRows(codes, np.array(sizes, np.intp), weights)
+    weights = np.asarray(np.bincount(keys, weights), np.float64)
+    return CodedRows(codes, np.array(sizes, np.intp), weights), keys

@@ -19,13 +19,17 @@ _FEWEST_EFFECTIVE = 100
 
 def draw(weights: Floats, lines: Indices, rng: np.random.RandomState) -> Ints:
     """For each of `lines`, a state drawn in proportion to that line of `weights`."""
+    return states_at(weights, lines, rng.random_sample(len(lines)))
+
+
+def states_at(weights: Floats, lines: Indices, chances: Floats) -> Ints:
+    """`draw`, given its numbers from 0 to 1."""
     n_states = weights.shape[1]
     bounds = weights.cumsum(axis=1)
     bounds = (bounds / bounds[:, -1:]).ravel()
-    chance, found = rng.random_sample(len(lines)), lines * n_states
-    span = n_states
+    found, span = lines * n_states, n_states
     while span > 1:
-        found += span // 2 * (bounds[found + (span // 2 - 1)] <= chance)
+        found += span // 2 * (bounds[found + (span // 2 - 1)] <= chances)
         span -= span // 2
     return (found - lines * n_states).astype(np.int32)
 

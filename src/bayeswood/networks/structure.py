@@ -25,6 +25,7 @@ from bayeswood.networks.gaussian import Covariance, GaussianScores
 from bayeswood.networks.orders import order_search
 from bayeswood.networks.pc import Given, PValue, pc_stable
 from bayeswood.networks.rows import CodedRows
+from bayeswood.networks.structural_em import structural_em
 from bayeswood.schema.columns import Schema
 from bayeswood.stats.independence import TestName, count_test
 from bayeswood.stats.scores import Score
@@ -66,6 +67,7 @@ class Structure(NamedTuple):
     A search by score gives the arcs that are `reversible`.
     """
 
+    graph: Graph
     families: list[Names]
     pattern: Pattern | None = None
     conflicts: tuple[Arc, ...] = ()
@@ -77,54 +79,66 @@ def families_of(graph: Graph, names: Names) -> list[Names]:
     return [tuple(names[n] for n in (*members(up), node)) for node, up in enumerate(graph)]
 
 
-def learn_discrete(
-    schema: Schema,
-    rows: CodedRows,
-    options: SearchOptions,
-    seed: int,
-    target: str | None,
-    classifier: bool = False,
-) -> Structure:
-    """The structure of coded rows. A classifier's tables also have places for missing values."""
-    names = tuple(column.name for column in schema.columns)
-    rows = rows._replace(sizes=rows.sizes.clip(1))  # a column with no levels is a constant
-    exempt = names.index(target) if classifier else None
-    constraints = Constraints(names, (rows.sizes + classifier).tolist(), options, exempt)
-    if options.search == "pc":
-        return _by_tests(partial(_count_p_value, rows, options), constraints, options)
-    start = _start(constraints, options, target)
-    scores = CountScores(completed(rows, constraints, seed), options)
-    return _by_score(scores, constraints, start, options, seed)
+class Search:
+    """The user's search over the nodes of `schema`, ready for any rows.
 
+    A classifier's tables also have places for missing values.
+    """
 
-def learn_gaussian(
-    covariance: Covariance, options: SearchOptions, seed: int, target: str | None
-) -> Structure:
-    """The structure of numeric rows."""
-    names = tuple(covariance.schema.places)
-    constraints = Constraints(names, [1] * len(names), options, None)
-    if options.search == "pc":
-        return _by_tests(covariance.p_value, constraints, options)
-    start = _start(constraints, options, target)
-    return _by_score(GaussianScores(covariance, options), constraints, start, options, seed)
+    def __init__(
+        self, schema: Schema, options: SearchOptions, target: str | None, classifier: bool = False
+    ) -> None:
+        # A column with no levels is a constant.
+        sizes = [max(c.size, 1) + classifier if c.is_coded else 1 for c in schema.columns]
+        exempt = schema.names.index(target) if classifier else None
+        self.constraints = Constraints(schema.names, sizes, options, exempt)
+        self._options, self._start = options, _start(self.constraints, options, target)
 
+    def of_rows(self, rows: CodedRows, seed: int, em: bool = False) -> Structure:
+        """The structure of coded rows."""
+        options, constraints = self._options, self.constraints
+        rows = rows._replace(sizes=rows.sizes.clip(1))
+        if options.search == "pc":
+            return _by_tests(partial(_count_p_value, rows, options), constraints, options)
+        if not (em and rows.missing.any()):
+            return self.of_scores(CountScores(completed(rows, constraints, seed), options), seed)
 
-def _by_score(
-    scores: FamilyScores, constraints: Constraints, start: Graph, options: SearchOptions, seed: int
-) -> Structure:
-    match options.search:
-        case "k2":
-            graph = greedy.k2(scores, constraints)
-        case "b":
-            graph = greedy.algorithm_b(scores, constraints, start)
-        case "hill-climbing":
-            graph = greedy.hill_climb(scores, constraints, start)
-        case "tabu":
-            graph = greedy.tabu(scores, constraints, start, options.tabu_length)
-        case _:
-            graph = order_search(scores, constraints, start, options.restarts, seed)
-    reversible = tuple(constraints.reversible(graph))
-    return Structure(families_of(graph, constraints.names), reversible=reversible)
+        def again(filled: CodedRows, graph: Graph, is_first: bool) -> Graph:
+            start = self._start if options.search == "b" else graph  # b cannot drop an arc
+            restarts = options.restarts if is_first else 0
+            return self._best(CountScores(filled, options), start, restarts, seed)
+
+        graph = structural_em(
+            rows, constraints, self._start, again, options, options.max_cells, seed
+        )
+        return self._structure(graph)
+
+    def of_covariance(self, covariance: Covariance, seed: int) -> Structure:
+        """The structure of numeric rows."""
+        if self._options.search == "pc":
+            return _by_tests(covariance.p_value, self.constraints, self._options)
+        return self.of_scores(GaussianScores(covariance, self._options), seed)
+
+    def of_scores(self, scores: FamilyScores, seed: int) -> Structure:
+        """The structure that any search but PC finds."""
+        return self._structure(self._best(scores, self._start, self._options.restarts, seed))
+
+    def _best(self, scores: FamilyScores, start: Graph, restarts: int, seed: int) -> Graph:
+        constraints = self.constraints
+        match self._options.search:
+            case "k2":
+                return greedy.k2(scores, constraints)
+            case "b":
+                return greedy.algorithm_b(scores, constraints, start)
+            case "hill-climbing":
+                return greedy.hill_climb(scores, constraints, start)
+            case "tabu":
+                return greedy.tabu(scores, constraints, start, self._options.tabu_length)
+        return order_search(scores, constraints, start, restarts, seed)
+
+    def _structure(self, graph: Graph) -> Structure:
+        reversible = tuple(self.constraints.reversible(graph))
+        return Structure(graph, families_of(graph, self.constraints.names), reversible=reversible)
 
 
 def _start(constraints: Constraints, options: SearchOptions, target: str | None) -> Graph:
@@ -166,4 +180,4 @@ def _by_tests(p_value: PValue, constraints: Constraints, options: SearchOptions)
         )
     graph = pattern.extension()
     constraints.check(graph, "learnt")
-    return Structure(families_of(graph, names), pattern, tuple(conflicts))
+    return Structure(graph, families_of(graph, names), pattern, tuple(conflicts))

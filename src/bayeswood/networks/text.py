@@ -45,6 +45,8 @@ def overview(stored: Stored) -> list[Block]:
             for a, b in undirected
         ]
         blocks.append("\n".join(["Undirected; the tables take each from left to right:", *lines]))
+    if stored.n_missing:
+        blocks.append(f"Fitted by EM, to rows with {counted(stored.n_missing, 'missing cell')}.")
     return blocks
 
 

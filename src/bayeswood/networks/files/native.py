@@ -16,7 +16,7 @@ class Stored(Saved, frozen=True, eq=False):
     `conflicts` are those among them on which its tests disagreed. If it is the average of a
     bootstrap, `strengths` has (parent, child, share of the repeats that joined the two) for arcs.
     If a search by score learnt it, `reversible` holds the arcs whose direction neither the data
-    nor the user's constraints settled.
+    nor the user's constraints settled. If EM made its tables, `n_missing` cells were missing.
     """
 
     network: Discrete | Gaussian
@@ -24,6 +24,7 @@ class Stored(Saved, frozen=True, eq=False):
     conflicts: Pairs = ()
     strengths: tuple[tuple[str, str, float], ...] = ()
     reversible: Pairs = ()
+    n_missing: int = 0
 
     def __post_init__(self) -> None:
         if not {*self.conflicts} <= {*(self.undirected or ())} <= {*self.arcs}:

@@ -1,0 +1,124 @@
+"""A graph from rows with missing cells, by structural EM (Friedman, 1997).
+
+Each round fits the present graph's tables by EM, and searches on the rows as those tables complete
+them. The expected counts of every family that a search may try cannot be had exactly, so each row
+is completed several times, by draws from its posterior that share its weight.
+
+Completed rows favour the graph that completed them. They hide an arc that it lacks, so the opening
+rounds use the lenient score AIC. They also confirm an arc that it has by chance, so the closing
+rounds test weak arcs on the cells that are known.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.messages import note
+from bayeswood.base.work import BatchOptions, progress
+from bayeswood.networks import em
+from bayeswood.networks.constraints import Constraints
+from bayeswood.networks.dag import Graph, members
+from bayeswood.networks.family_scores import CountScores
+from bayeswood.networks.greedy import hill_climb
+from bayeswood.networks.junction import Layout, end_to_end
+from bayeswood.networks.orders import order_search
+from bayeswood.networks.posterior_draws import completions
+from bayeswood.networks.rows import CodedRows
+from bayeswood.stats.independence import count_test
+from bayeswood.stats.scores import Score
+
+# The draws for each row in the opening rounds, and in the closing ones. These were chosen on
+# samples of alarm, child and insurance with a fifth of their cells missing.
+_OPENING, _CLOSING = (1, 2, 4, 4), (8, 8)
+_FEW_MISSING = 0.05  # of every column; then one round of each kind is enough
+_MOST_CELLS = 50_000  # of a tree; past this, Gibbs sampling is quicker, and good enough to search
+_TOLERANCE = 0.01
+
+
+def structural_em(
+    rows: CodedRows,
+    constraints: Constraints,
+    start: Graph,
+    search: Callable[[CodedRows, Graph, bool], Graph],
+    score: Score,
+    max_cells: int,
+    seed: int,
+) -> Graph:
+    """`search` is given completed rows, the graph so far, and whether this is its first turn."""
+    total = float(rows.weights.sum())
+    is_mild = max(rows.weights[gaps].sum() for gaps in rows.missing) < _FEW_MISSING * total
+    opening, closing = (_OPENING[:1], _CLOSING[:1]) if is_mild else (_OPENING, _CLOSING)
+    # The p-value at which the score takes an arc of one parameter.
+    level = math.erfc((Score() if score.is_bayesian else score).price(total) ** 0.5)
+    rng, limit = np.random.RandomState(seed), min(max_cells, _MOST_CELLS)
+    with progress("Searching", len(opening) + len(closing)) as advance:
+        fit = _Fit(rows, start, limit)
+        for turn, draws in enumerate(opening):
+            scores = CountScores(completions(fit.gaps, fit.logs, draws, rng), Score(score="aic"))
+            if turn:
+                graph = order_search(scores, constraints, fit.graph, min(turn - 1, 2), seed + turn)
+            else:
+                graph = hill_climb(scores, constraints, start)
+            fit = _Fit(rows, graph, limit)
+            advance(1)
+        if fit.too_wide:
+            note(
+                "Some rows lack too many linked cells for exact inference, so the search filled "
+                "them in by Gibbs sampling."
+            )
+        for turn, draws in enumerate(closing):
+            graph = search(completions(fit.gaps, fit.logs, draws, rng), fit.graph, not turn)
+            fit = _Fit(rows, graph, limit)
+            fit.drop_unfounded(constraints.required, level)
+            advance(1)
+    return fit.graph
+
+
+class _Fit:
+    """A graph, with the tables `logs` that EM gives it."""
+
+    def __init__(self, rows: CodedRows, graph: Graph, max_cells: int) -> None:
+        scopes = [[*members(parents), node] for node, parents in enumerate(graph)]
+        self.graph, self._layout = list(graph), Layout(rows.sizes.tolist(), scopes)
+        self.gaps = em.Gaps(self._layout, rows, max_cells, BatchOptions().budget // 8)
+        self._known = end_to_end([rows.counts(scope) for scope in scopes])
+        # Half a row for each line, so that nothing is ruled out.
+        counts = self._known + self._layout.conditionals(np.zeros(len(self._known))) / 2
+        steps = em.iterates(self._layout, counts, self.gaps, self._layout.conditionals(counts))
+        found = em.converged(steps, _TOLERANCE)
+        self._counts, self.logs = counts + found.expected.counts, np.log(found.better)
+        self.too_wide = found.expected.too_wide
+
+    def _log_likelihood(self, logs: Floats) -> float:
+        return float((self._known * logs).sum()) + self.gaps(logs).log_likelihood
+
+    def drop_unfounded(self, required: Graph, level: float) -> None:
+        """Drop each arc whose likelihood ratio, on the cells that are known, misses the `level`.
+
+        Its child's table is made the same for all states of the parent, so the trees still serve.
+        """
+        from scipy.special import chdtrc
+
+        layout, present = self._layout, self._log_likelihood(self.logs)
+        for child, known in enumerate(layout.tables(self._known)):
+            for axis, parent in enumerate(layout.scopes[child][:-1]):
+                if required[child] >> parent & 1 or _is_evident(known, axis, level):
+                    continue
+                counts = self._counts.copy()
+                own = layout.tables(counts)[child]
+                own[...] = own.mean(axis=axis, keepdims=True)
+                logs = np.log(layout.conditionals(counts))
+                without, rest = self._log_likelihood(logs), self.graph[child] ^ 1 << parent
+                freedom = math.prod(layout.sizes[members(rest)].tolist())
+                freedom *= (known.shape[axis] - 1) * (known.shape[-1] - 1)
+                if chdtrc(freedom, max(2 * (present - without), 0)) > level:
+                    self.graph[child], present = rest, without
+                    self._counts, self.logs = counts, logs
+
+
+def _is_evident(counts: Floats, axis: int, level: float) -> bool:
+    """Whether the rows in which the whole family is known leave no doubt about a parent."""
+    pairs = np.ascontiguousarray(np.moveaxis(counts, axis, -2))
+    return count_test(pairs, "g2").p_value < level**2
