@@ -26,7 +26,6 @@ from bayeswood.networks.junction import Layout, end_to_end
 from bayeswood.networks.orders import order_search
 from bayeswood.networks.posterior_draws import completions
 from bayeswood.networks.rows import CodedRows
-from bayeswood.stats.independence import count_test
 from bayeswood.stats.scores import Score
 
 # The draws for each row in the opening rounds, and in the closing ones. These were chosen on
@@ -50,8 +49,7 @@ def structural_em(
     total = float(rows.weights.sum())
     is_mild = max(rows.weights[gaps].sum() for gaps in rows.missing) < _FEW_MISSING * total
     opening, closing = (_OPENING[:1], _CLOSING[:1]) if is_mild else (_OPENING, _CLOSING)
-    # The p-value at which the score takes an arc of one parameter.
-    level = math.erfc((Score() if score.is_bayesian else score).price(total) ** 0.5)
+    price = (Score() if score.is_bayesian else score).price(total)
     rng, limit = np.random.RandomState(seed), min(max_cells, _MOST_CELLS)
     with progress("Searching", len(opening) + len(closing)) as advance:
         fit = _Fit(rows, start, limit)
@@ -71,7 +69,7 @@ def structural_em(
         for turn, draws in enumerate(closing):
             graph = search(completions(fit.gaps, fit.logs, draws, rng), fit.graph, not turn)
             fit = _Fit(rows, graph, limit)
-            fit.drop_unfounded(constraints.required, level)
+            fit.drop_unfounded(constraints.required, price)
             advance(1)
     return fit.graph
 
@@ -94,31 +92,29 @@ class _Fit:
     def _log_likelihood(self, logs: Floats) -> float:
         return float((self._known * logs).sum()) + self.gaps(logs).log_likelihood
 
-    def drop_unfounded(self, required: Graph, level: float) -> None:
-        """Drop each arc whose likelihood ratio, on the cells that are known, misses the `level`.
+    def drop_unfounded(self, required: Graph, price: float) -> None:
+        """Drop each arc that does not earn the `price` of its parameters on the known cells.
 
         Its child's table is made the same for all states of the parent, so the trees still serve.
         """
-        from scipy.special import chdtrc
-
         layout, present = self._layout, self._log_likelihood(self.logs)
         for child, known in enumerate(layout.tables(self._known)):
             for axis, parent in enumerate(layout.scopes[child][:-1]):
-                if required[child] >> parent & 1 or _is_evident(known, axis, level):
+                rest = self.graph[child] ^ 1 << parent
+                cost = price * math.prod(layout.sizes[members(rest)].tolist())
+                cost *= (known.shape[axis] - 1) * (known.shape[-1] - 1)
+                if required[child] >> parent & 1 or _plain_gain(known, axis) > 2 * cost:
                     continue
                 counts = self._counts.copy()
                 own = layout.tables(counts)[child]
                 own[...] = own.mean(axis=axis, keepdims=True)
                 logs = np.log(layout.conditionals(counts))
-                without, rest = self._log_likelihood(logs), self.graph[child] ^ 1 << parent
-                freedom = math.prod(layout.sizes[members(rest)].tolist())
-                freedom *= (known.shape[axis] - 1) * (known.shape[-1] - 1)
-                if chdtrc(freedom, max(2 * (present - without), 0)) > level:
+                if (without := self._log_likelihood(logs)) > present - cost:
                     self.graph[child], present = rest, without
                     self._counts, self.logs = counts, logs
 
 
-def _is_evident(counts: Floats, axis: int, level: float) -> bool:
-    """Whether the rows in which the whole family is known leave no doubt about a parent."""
-    pairs = np.ascontiguousarray(np.moveaxis(counts, axis, -2))
-    return count_test(pairs, "g2").p_value < level**2
+def _plain_gain(counts: Floats, axis: int) -> float:
+    """What a parent adds to the log-likelihood of the rows in which the whole family is known."""
+    likelihood = Score(score="loglik")
+    return likelihood.of(counts, 0) - likelihood.of(counts.sum(axis=axis), 0)
