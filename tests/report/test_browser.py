@@ -2,12 +2,13 @@
 
 import re
 import shutil
+import subprocess
 from datetime import date, timedelta
 
 import numpy as np
 import pytest
 from export.test_cards import card_of
-from support import EXAMPLES
+from support import EXAMPLES, data_set
 
 import bayeswood as bw
 from bayeswood.methods import NAMES
@@ -22,43 +23,6 @@ HOSTILE = [
     "{{ 7 * 7 }} {n} ${x} `\\ <!-- ñ\u2028é\nline",
     "__proto__",
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    return browser.new_page()
-
-
-@pytest.fixture
-def visit(tab, tmp_path):
-    """Opens HTML. Afterwards, there must have been no error and no request for anything else."""
-    path, faults = tmp_path / "report.html", []
-    listeners = {
-        "console": lambda message: faults.append(message.text),
-        "pageerror": lambda error: faults.append(error),
-        "request": lambda request: request.url == path.as_uri() or faults.append(request.url),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-
-    def visit(html, width=1100):
-        path.write_text(html, encoding="utf-8")
-        tab.set_viewport_size({"width": width, "height": 800})
-        tab.goto(path.as_uri())
-        return tab
-
-    yield visit
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert faults == []
 
 
 def survey(names=("age", "job", "owner", "class"), jobs="abc", classes=("no", "yes"), n_rows=400):
@@ -210,5 +174,106 @@ def test_the_form_works_inside_a_notebooks_frame(visit):
     cell = bw.evaluate(survey(), "class", "c45", folds=2).report()._repr_html_()
     frame = visit("<meta charset=utf-8>" + cell).frame_locator("iframe")
     frame.get_by_role("link", name="The tree").click()
+    playwright.expect(frame.locator("#tree")).to_be_focused()
     frame.get_by_label("age").first.fill("75")
     playwright.expect(frame.locator(".verdict b")).to_have_text("yes")
+
+
+def test_the_form_reads_numbers_as_people_type_them(visit):
+    rows = [{"pay": k / 2, "y": "poor" if k < 60 else "not poor"} for k in range(10, 400)]
+    result = bw.evaluate(rows, "y", "nb", folds=2, density="normal")
+    page = visit(result.report().html)
+    field = page.locator("form input")
+    for typed, meant, notice in [
+        ("12,5", 12.5, None),
+        ("12.5", 12.5, None),
+        (" 1,25e1", 12.5, None),
+        ("12,500", 12.5, "12,500 was read as 12.5"),  # 12500 is far outside the range
+        ("1.234,5", 1234.5, "1234.5 is outside the range of the training rows, 5 to 199.5"),
+        ("1,234.5", 1234.5, "outside"),
+        ("1 234", 1234, "outside"),
+        ("−0,5", -0.5, "outside"),
+        ("1,2,5", None, "not a valid value"),
+    ]:
+        field.fill("")
+        page.keyboard.type(typed)
+        shown = float(page.get_attribute("[data-label=poor]", "data-probability"))
+        assert shown == pytest.approx(result.model.predict_one({"pay": meant})["poor"]), typed
+        notices = page.locator("#answer .notice").all_inner_texts()
+        assert [notice in each for each in notices] == ([True] if notice else []), typed
+
+
+def test_the_form_doubts_an_age_of_240_and_resets(visit):
+    page = visit(bw.evaluate(survey(), "class", "nb", folds=2).report(lang="es").html)
+    before = page.inner_text("#answer")
+    page.locator("form input").fill("240")
+    page.locator("form select").first.select_option("")
+    assert "240 queda fuera del rango" in page.inner_text("#answer .notice")
+    page.get_by_role("button", name="Restablecer").click()
+    playwright.expect(page.locator("#answer")).to_have_text(before, use_inner_text=True)
+
+
+def test_a_section_link_moves_the_focus_and_back_returns(visit):
+    page = visit(bw.fit(survey(), "class", "nb").report().html)
+    start = page.url
+    page.locator("nav a[href='#nomogram']").focus()
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.id") == "nomogram"
+    page.keyboard.press("Tab")
+    assert page.evaluate("document.activeElement.closest('section').id") == "nomogram"
+    page.go_back()
+    assert page.url == start and page.locator("h1").is_visible()
+
+
+def printed(page):
+    """The text of each sheet."""
+    if not (pdftotext := shutil.which("pdftotext")):
+        pytest.skip("Poppler is not installed")
+    done = subprocess.run(
+        [pdftotext, "-layout", "-", "-"], input=page.pdf(format="A4"), capture_output=True
+    )
+    return done.stdout.decode().split("\f")
+
+
+def test_print_has_every_leaf_and_a_scale_on_each_sheet_of_rulers(visit):
+    model = bw.fit(data_set("soybean"), "class", "nb-c45")
+    page = visit(model.report().html)
+    slow_to_print = page.locator("#effects, #nomogram details:not([open])")
+    slow_to_print.evaluate_all("all => all.forEach((each) => each.remove())")
+    assert page.locator(".outline .answer:visible").count() < 61
+    sheets = printed(page)
+    assert "".join(sheets).count("→") == len(model.rules().to_dict()["rules"]) == 61
+    with_rulers = [sheet for sheet in sheets if "of the rulers" in sheet]
+    assert len(with_rulers) == page.locator("[data-figure^=nomogram-page]").count() > 1
+    for sheet in with_rulers:
+        assert len(re.findall(r"Points +−\d+ .* 0 ", sheet)) >= 2 and "Total points" in sheet
+    assert page.locator(".outline .answer:visible").count() < 61
+
+
+def test_a_telephone_shows_every_column_and_opens_a_graph_at_its_root(visit):
+    results = bw.compare(EXAMPLES / "wine.csv", "class", ["nb", "c45"], folds=2, min_margin=0.1)
+    page = visit(results.report(lang="es").html, width=390)
+    cells = page.locator("#comparison td")
+    assert (
+        cells.evaluate_all("all => Math.max(...all.map(e => e.getBoundingClientRect().right))")
+        < 390
+    )
+    assert cells.nth(4).get_attribute("data-heading") == "Atributos usados"
+
+    model = bw.fit(EXAMPLES / "breast-cancer.csv", "class", "tan")
+    page = visit(model.report().html, width=390)
+    root = page.locator("#graph svg rect[rx]").evaluate_all(
+        "all => all.map(e => e.getBoundingClientRect().toJSON()).sort((a, b) => a.y - b.y)[0]"
+    )
+    assert page.eval_on_selector("#graph .scroll", "e => e.scrollWidth") > 390
+    assert root["left"] > 0 and root["right"] < 390
+
+
+def test_a_drawings_link_downloads_its_figure(visit):
+    result = bw.evaluate(survey(), "class", "tan", folds=2)
+    page = visit(result.report(lang="es").html)
+    assert page.locator("svg").count() == page.locator("figure a[download]").count() > 5
+    with page.expect_download() as download:
+        page.click("[data-figure=graph] a")
+    assert download.value.suggested_filename == "graph.svg"
+    assert download.value.path().read_text("utf-8") == result.figure("graph", lang="es").svg

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from msgspec.structs import replace
-from report.test_browser import HOSTILE, browser, tab, visit  # noqa: F401
+from report.test_browser import HOSTILE
 from support import EXAMPLES, run
 
 from bayeswood import BayeswoodError, network
@@ -42,7 +42,7 @@ def assert_page_agrees(page, net, evidence):
         assert shown == pytest.approx(expected, abs=0.000501)
 
 
-def test_clicks_give_the_librarys_answers(visit):  # noqa: F811
+def test_clicks_give_the_librarys_answers(visit):
     rng = np.random.default_rng(1)
     sizes = {f"n{k}": [2, 3, 4][k % 3] for k in range(14)}
     arcs = [arc for arc in itertools.combinations(sizes, 2) if rng.random() < 0.25]
@@ -64,7 +64,7 @@ def test_clicks_give_the_librarys_answers(visit):  # noqa: F811
     assert_page_agrees(page, net, {})
 
 
-def test_a_page_opens_with_evidence_and_refuses_what_is_impossible(visit):  # noqa: F811
+def test_a_page_opens_with_evidence_and_refuses_what_is_impossible(visit):
     net, seen = CLINIC.do({"flu": "no"}), {"cough": {"yes": 0.8, "no": 0.1}, "age": "old"}
     page = visit(net.report(lang="es", evidence=seen).html)
     assert "flu = no" in page.inner_text("#summary")
@@ -73,7 +73,7 @@ def test_a_page_opens_with_evidence_and_refuses_what_is_impossible(visit):  # no
     assert_page_agrees(page, net, seen)
 
 
-def test_typed_values_in_a_gaussian_network(visit):  # noqa: F811
+def test_typed_values_in_a_gaussian_network(visit):
     net = network.learn(EXAMPLES / "iris.csv", ignore="class", gaussian=True)
     page = visit(net.report().html)
     page.get_by_label("petal_width").fill("0")
@@ -81,7 +81,7 @@ def test_typed_values_in_a_gaussian_network(visit):  # noqa: F811
     assert_page_agrees(page, net, {"petal_width": 0, "sepal_length": 6.5})
 
 
-def test_odd_names_stay_text_on_a_telephone_and_in_a_notebook(visit):  # noqa: F811
+def test_odd_names_stay_text_on_a_telephone_and_in_a_notebook(visit):
     states = dict.fromkeys(HOSTILE, HOSTILE[:2])
     tables = {name: [[0.2, 0.8], [0.6, 0.4]] for name in HOSTILE[1:]} | {HOSTILE[0]: [0.5, 0.5]}
     net = network.build(states, list(itertools.pairwise(HOSTILE)), tables)

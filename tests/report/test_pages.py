@@ -3,6 +3,7 @@
 import ast
 import html
 import json
+import math
 import re
 import shlex
 import tomllib
@@ -10,7 +11,7 @@ from pathlib import Path
 from string import Formatter
 
 import pytest
-from support import EXAMPLES, ROOT, run
+from support import EXAMPLES, ROOT, data_set, run
 
 import bayeswood as bw
 from bayeswood.methods import NAMES
@@ -203,3 +204,58 @@ def test_a_notebook_shows_the_views_without_a_script():
     assert "ROC curve" in result._repr_html_()
     cell = result.model._repr_html_()
     assert "Nomogram" in cell and "<svg" in cell and "<script" not in cell
+
+
+def test_the_summary_and_every_section_follow_one_ranking():
+    model = bw.fit(data_set("credit-g"), "class")
+    page, shares = model.report().html, list(model.importance().shares)
+    ranked = [" × ".join(names) for names in shares]
+    assert "relies most on {}, {} and {}.".format(*ranked) in part(page, "summary")
+    assert (
+        re.findall(r"(\w+)\s", part(page, "importance").split("whole.")[1].split("it.")[-1])[:3]
+        == ranked[:3]
+    )
+    alone = [names[0] for names in shares if not names[1:]]
+    assert re.findall(r'data-figure="effect-(\w+)"', page) == alone
+    assert re.findall(r'<th scope="row">(\w+)</th><td><dl', page) == alone
+
+
+def test_every_value_has_its_points_in_the_nomograms_table():
+    model = bw.fit(data_set("vietnam-poverty"), "poor", "nb")
+    page = model.report().html
+    row = re.search(r'<th scope="row">commune</th>.*?</tr>', page, re.S)[0]
+    table = dict(re.findall(r"<dt>(.*?)</dt><dd>(.*?)</dd>", row))
+    assert len(table) == 194 + 1 and "188 more" in part(page, "nomogram")
+
+    def log_odds(row):
+        no, yes = model.predict_one(row).values()
+        return math.log2(yes / no)
+
+    for label, points in table.items():
+        gain = log_odds({} if label == "(missing)" else {"commune": label}) - log_odds({})
+        assert int(points.replace("−", "-")) == round(20 * gain)
+
+
+@pytest.mark.parametrize(
+    ("method", "sections"),
+    [
+        ("nb-c45", ["summary", "what-if", "importance", "effects", "nomogram", "selector"]),
+        ("tan", ["pairs", "graph"]),
+        ("card", ["card"]),
+    ],
+)
+def test_variable_labels_and_weights_are_in_every_section(method, sections):
+    roles = {"id": "folio", "survey_weight": "factor", "missing": "edad=99", "ignore": "fecha"}
+    page = bw.evaluate(EXAMPLES / "hogares.sav", "pobreza", method, folds=2, **roles).report().html
+    assert "<h1>Predicting Condición de pobreza (pobreza)</h1>" in page
+    for name in sections:
+        assert "Miembros del hogar" in part(page, name), name
+    assert "Cases are weighted by factor" in part(page, "quality")
+
+
+def test_what_is_left_out_is_said():
+    soybean = bw.fit(data_set("soybean"), "class", "nb-c45").report().html
+    assert "the other 9 classes" in part(soybean, "selector")
+    assert "Only the 6 commonest classes" in part(soybean, "nomogram")
+    poverty = bw.fit(data_set("vietnam-poverty"), "poor", "tan").report().html
+    assert "commune: 50 of its 194 values" in part(poverty, "pairs")

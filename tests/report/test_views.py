@@ -1,5 +1,6 @@
 """The numbers behind the drawings, against the model's own predictions."""
 
+import re
 from itertools import combinations
 
 import numpy as np
@@ -8,10 +9,12 @@ from support import EXAMPLES
 
 import bayeswood as bw
 from bayeswood.report.drawings.layers import layout
+from bayeswood.report.effects import merged_bins
 from bayeswood.report.language import Language
 from bayeswood.report.model_view import ModelView
 from bayeswood.report.result_view import ResultView
 from bayeswood.report.tree_view import Limits, tree_view
+from bayeswood.schema.columns import Column
 
 LENSES = bw.read(EXAMPLES / "lentes.csv").to_pylist()
 TARGET = "Tipo de lente"
@@ -106,3 +109,22 @@ def test_plots_follow_the_rarer_class(rare):
     xs, ys = np.array(roc.points).T
     assert np.trapezoid(ys, xs) == pytest.approx(result.roc_auc[rare], abs=0.01)  # it is thinned
     assert max(calibration.points) == pytest.approx((2 / 3, 2 / 3), abs=0.05)
+
+
+@pytest.mark.parametrize("method", ["nb", "c45"])
+def test_the_steps_of_an_effect_are_at_their_own_numbers(method):
+    rows = [{"x": k**2, "y": "ab"[k // 20 % 2]} for k in range(180)]
+    model = bw.fit(rows, "y", method)
+    (effect,) = view_of(model).effects
+    steps = zip(effect.numbers.reshape(-1, 2), effect.probabilities[::2], strict=True)
+    for ends, answer in steps:
+        assert answer == pytest.approx(list(model.predict_one({"x": ends.mean()}).values()))
+    ticks = re.findall(r'<text x="([\d.]+)"[^>]*>(\d+)<', model.figure("effect-x").svg)
+    places, numbers = np.array(ticks, float).T
+    assert len(ticks) > 2 and np.corrcoef(places, numbers)[0, 1] == pytest.approx(1)
+
+
+def test_bins_that_differ_in_nothing_are_one():
+    column = Column("x", special=(-9.0,)).binned([1, 2, 3], going_up=[2])
+    merged, starts = merged_bins(column, np.array([5, 5, 7, 7, 7, 7]))
+    assert merged.labels == ("< 2", ">= 2", "special code -9") and starts.tolist() == [0, 2, 4, 5]

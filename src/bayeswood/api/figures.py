@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from bayeswood.base.files import FileKind, PathLike, writing
-from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.messages import BayeswoodError, unknown, warn
 from bayeswood.report import Drawings, file_stem
 
 if TYPE_CHECKING:  # imported when used, to keep start-up short
@@ -26,7 +26,9 @@ class Figure:
 
     def __init__(self, name: str, canvas: "Canvas") -> None:
         self.name, self.svg = name, canvas.svg
-        self._area = canvas.width * canvas.height
+        self._dots = min(
+            _DOTS_PER_INCH, _PIXELS_PER_INCH * (_MOST_DOTS / (canvas.width * canvas.height)) ** 0.5
+        )
 
     def save(self, path: PathLike) -> None:
         """Write `.svg`, `.png` or `.pdf`, as the name ends. Only SVG needs no extra."""
@@ -39,10 +41,9 @@ class Figure:
             return self.svg.encode()
         if kind == "pdf":
             return converter().svg_to_pdf(self.svg)
-        dots = min(_DOTS_PER_INCH, _PIXELS_PER_INCH * (_MOST_DOTS / self._area) ** 0.5)
-        if dots < _PIXELS_PER_INCH:
+        if self._dots < _PIXELS_PER_INCH:
             raise BayeswoodError(f"{self.name} is too large for a PNG. Save it as .svg or .pdf.")
-        return converter().svg_to_png(self.svg, _POINTS_PER_INCH / _PIXELS_PER_INCH, dots)
+        return converter().svg_to_png(self.svg, _POINTS_PER_INCH / _PIXELS_PER_INCH, self._dots)
 
     def _repr_svg_(self) -> str:
         return self.svg
@@ -80,8 +81,12 @@ class Drawn:
         except OSError as error:
             raise BayeswoodError(f"Cannot make the folder {folder}: {error.strerror}.") from None
         for (name, draw), stem in zip(drawings, _stems(n for n, _ in drawings), strict=True):
-            paths.append(folder / f"{stem}.{format}")
-            Figure(name, draw()).save(paths[-1])
+            figure, kind = Figure(name, draw()), format
+            if kind == "png" and figure._dots < _PIXELS_PER_INCH:
+                warn(f"{name} is too large for a PNG, so it is written as SVG.")
+                kind = "svg"
+            paths.append(folder / f"{stem}.{kind}")
+            figure.save(paths[-1])
         return paths
 
 

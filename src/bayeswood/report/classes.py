@@ -8,6 +8,7 @@ from bayeswood.base.arrays import Floats
 from bayeswood.explain.evidence import bounded
 from bayeswood.models.card import ScaleOptions
 from bayeswood.report.language import Language
+from bayeswood.schema.roles import Roles
 
 POINTS_TO_DOUBLE = ScaleOptions().points_to_double
 POINTS_PER_NAT = POINTS_TO_DOUBLE / math.log(2)
@@ -58,3 +59,14 @@ class Classes:
 def points(log_scores: Floats, winner: int, loser: int) -> Floats:
     """How far scores, with the class as their last axis, favour one class over another."""
     return POINTS_PER_NAT * (bounded(log_scores[..., winner]) - bounded(log_scores[..., loser]))
+
+
+def weight_notes(roles: Roles, words: Language) -> list[str]:
+    """What a number of cases is, if it is not a count of rows."""
+    if (column := roles.weight_column) is None:
+        return []
+    if roles.survey_weight is None:
+        return [words.say("Cases are weighted by {column}.", column=column)]
+    return [
+        words.say("Cases are weighted by {column}, scaled to a mean weight of 1.", column=column)
+    ]

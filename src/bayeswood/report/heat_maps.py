@@ -1,11 +1,13 @@
 """The tables over two or three attributes, as grids of points."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.explain.evidence import bounded
+from bayeswood.base.options import Names
+from bayeswood.explain.evidence import bounded, subject_of
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.report.classes import Classes, points
@@ -51,14 +53,18 @@ class HeatMap(NamedTuple):
     partial: list[tuple[str, int, int]]
 
 
-def heat_maps(model: FactorModel, classes: Classes, words: Language) -> tuple[list[HeatMap], int]:
-    """The maps of the strongest tables, and how many tables are left out."""
+def heat_maps(
+    model: FactorModel, shares: Mapping[Names, float], classes: Classes, words: Language
+) -> tuple[list[HeatMap], int]:
+    """The maps of the tables with the largest `shares`, and how many tables are left out."""
     factors: dict[frozenset[str], Factor] = {}
     for term in (term for member in model.members for term in member):
         if isinstance(term, Factor) and len(term.attributes) > 1 and len(classes.ranked) > 1:
             factors.setdefault(frozenset(term.attributes), term)
     contrasts = {term.scope: _contrast(model, term, classes) for term in factors.values()}
-    ranked = sorted(factors.values(), key=lambda term: -contrasts[term.scope][0])
+    ranked = sorted(
+        factors.values(), key=lambda t: (-shares.get(subject_of(t), 0), -contrasts[t.scope][0])
+    )
     ranked = [term for term in ranked if contrasts[term.scope][0] > 0]
     shown = [
         *[term for term in ranked if len(term.attributes) == 2][:_MOST_PAIRS],

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from bayeswood.report import Drawings
+from bayeswood.report.classes import weight_notes
 from bayeswood.report.drawings import rulers, tree
 from bayeswood.report.drawings.bars import bar_chart
 from bayeswood.report.drawings.canvas import PAGE_HEIGHT, PAGE_WIDTH, Canvas, tiled
@@ -104,9 +105,15 @@ def _trees(view: ModelView) -> Drawings:
     """The whole tree; and if that is too large for boxes, its top in boxes too."""
     assert view.tree is not None
     model, classes, words = view.tree, view.classes, view.language
+
+    def noted(canvas: Canvas) -> Canvas:
+        for note in weight_notes(view.fitted.roles, words):
+            canvas.note(note)
+        return canvas
+
     small = tree_view(model, _WHOLE_IN_BOXES, words)
     if small.is_whole:
-        whole = tree.tree_boxes(small, classes, words)
+        whole = noted(tree.tree_boxes(small, classes, words))
         if whole.width <= _WIDEST_TREE and whole.height <= PAGE_HEIGHT:
             yield "tree", lambda: whole
             return
@@ -116,10 +123,10 @@ def _trees(view: ModelView) -> Drawings:
             shown = tree_view(model, Limits(ends, depth=5, branches=min(ends, 6)), words)
             if (canvas := tree.tree_boxes(shown, classes, words)).width <= _WIDEST_TREE:
                 break
-        return canvas
+        return noted(canvas)
 
     def lines(shown: range) -> Canvas:
-        return tree.tree_lines(view.tree_rows, shown, words)
+        return noted(tree.tree_lines(view.tree_rows, shown, words))
 
     yield "tree", lambda: lines(range(len(view.tree_rows)))
     yield "tree-top", top

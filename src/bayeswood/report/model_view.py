@@ -121,7 +121,9 @@ class ModelView:
 
     @cached_property
     def pairs(self) -> tuple[list[HeatMap], int]:
-        return heat_maps(self._factors, self.classes, self.language) if self._factors else ([], 0)
+        if self._factors is None:
+            return [], 0
+        return heat_maps(self._factors, self.shares, self.classes, self.language)
 
     @cached_property
     def graph(self) -> Graph | None:

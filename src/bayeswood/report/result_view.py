@@ -8,7 +8,7 @@ import numpy as np
 from bayeswood.evaluation.comparison import Results
 from bayeswood.evaluation.results import Result
 from bayeswood.report import plots
-from bayeswood.report.classes import NEUTRAL, Classes, colour
+from bayeswood.report.classes import NEUTRAL, Classes, colour, weight_notes
 from bayeswood.report.language import Language
 
 _MOST_CLASSES = 30  # in a confusion matrix
@@ -33,16 +33,7 @@ class ResultView:
 
     def what_is_counted(self, words: Language) -> str:
         """What the cells of the confusion matrix are, if they are not plain counts of rows."""
-        roles, notes = self.plan.held.roles, []
-        if roles.survey_weight is not None:
-            notes.append(
-                words.say(
-                    "Cases are weighted by {column}, scaled to a mean weight of 1.",
-                    column=roles.survey_weight,
-                )
-            )
-        elif roles.weight is not None:
-            notes.append(words.say("Cases are weighted by {column}.", column=roles.weight))
+        notes = weight_notes(self.plan.held.roles, words)
         if self.plan.options.repeats > 1:
             notes.append(
                 words.say("Each cell is the mean of {n} repeats.", n=self.plan.options.repeats)

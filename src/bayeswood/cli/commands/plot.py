@@ -7,7 +7,7 @@ import click
 import bayeswood as bw
 from bayeswood.api.figures import FIGURE_FILE, Drawn, format_of
 from bayeswood.base.files import reading
-from bayeswood.base.messages import note
+from bayeswood.base.messages import BayeswoodError, note
 from bayeswood.cli import flags
 from bayeswood.models.versioned import format_name
 
@@ -42,13 +42,19 @@ def plot(
     flags.save_figures(drawn, figures, figure_format, lang)
     if output is not None:
         if name is None:
-            name = next(iter(drawn.figure_names), "")
+            name = _names(drawn, model)[0]
             note(f"No figure was named, so this is the first, {name!r}.")
         drawn.figure(name, lang=lang).save(output)
         flags.print_result([name] if as_json else f"Wrote {name} to {output}.", as_json)
     elif figures is None or as_json:
-        names = drawn.figure_names
+        names = _names(drawn, model)
         flags.print_result(names if as_json else "\n".join(names), as_json)
+
+
+def _names(drawn: Drawn, path: str) -> list[str]:
+    if not (names := drawn.figure_names):
+        raise BayeswoodError(f"{path} uses no attribute, so it has no figures. Print it with show.")
+    return names
 
 
 def _opened(path: str) -> Drawn:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from bayeswood.report.drawings.axes import HALVES, PERCENTS, Axes, Ticks, round_numbers
 from bayeswood.report.drawings.canvas import Canvas, Pen, tiled
+from bayeswood.report.labels import wrapped
 from bayeswood.report.language import Language
 from bayeswood.report.plots import Line
 
@@ -74,14 +75,16 @@ def calibration(lines: Sequence[Line], about: str, words: Language) -> Canvas:
 
 def roc_panels(by_class: Sequence[tuple[str, Sequence[Line]]], words: Language) -> Canvas:
     """A small plot for each (class, its lines). Every class has the same methods, in one order."""
-    panels = []
-    for label, lines in by_class:
+    panels, width = [], _SMALL_SIDE + 45
+    heads = [wrapped(label, width, bold=True, most=3) for label, _ in by_class]
+    for (label, lines), head in zip(by_class, heads, strict=True):
         axes = Axes(Canvas(label), _SMALL_SIDE, _SMALL_SIDE)
         axes.frame(HALVES, HALVES)
         pens = _draw(axes, lines, True)
         areas = " · ".join(words.number(line.figure) for line in lines)
-        axes.canvas.note(f"{words.say('area')} {areas}", _SMALL_SIDE + 45)
-        axes.canvas.text(label, axes.canvas.left, -17, bold=True, width=_SMALL_SIDE + 45)
+        axes.canvas.note(f"{words.say('area')} {areas}", width)
+        axes.canvas.lines(head, axes.canvas.left, -10 - 15 * len(head), bold=True)
+        axes.canvas.hold([(0, -10 - 15 * max(map(len, heads)))])  # so that the plots line up
         panels.append(axes.canvas)
     canvas = tiled(words.say("ROC curve of each class against the rest"), panels)
     canvas.legend(zip(pens, (line.label for line in lines), strict=True))

@@ -55,18 +55,19 @@ def _bars(
 
 def _likeliest(canvas: Canvas, effect: Effect, classes: Classes, words: Language) -> list[str]:
     """Each class is named beside its bar, since many cannot be told apart by colour."""
-    length, step, top = 44, 14, 0.0
+    length, top = 44, 0.0
     most = 3 if len(effect.probabilities) <= 8 else 2
     for label, answer in zip(effect.labels or (), effect.probabilities, strict=True):
         codes = np.argsort(-answer, kind="stable")[:most]
         end = canvas.lines(wrapped(label, 84, most=4), -8, top, anchor="end")
-        for k, code in enumerate(codes[answer[codes] >= min(_LEAST_SHARE, answer.max())]):
-            y = top + 6 * LEADING + k * step
+        y = top + 6 * LEADING
+        for code in codes[answer[codes] >= min(_LEAST_SHARE, answer.max())]:
             canvas.rect(0, y - 5, length, 10, fill=GRID)
             canvas.rect(0, y - 5, length * answer[code], 10, fill=classes.colours[code])
             share = words.percent(answer[code], 0)
             canvas.text(share, length + 30, y, size=SMALL, anchor="end", fill=SOFT)
-            canvas.text(classes.labels[code], length + 34, y, size=SMALL, width=132)
+            lines, half = wrapped(classes.labels[code], 132, SMALL, most=3), SMALL * LEADING / 2
+            y = canvas.lines(lines, length + 34, y - half, size=SMALL) + half
         top = max(end, canvas.bottom) + 6
     notes = [words.say("The most probable classes, up to {n} for each value.", n=most)]
     if effect.n_more:

@@ -95,8 +95,8 @@ def star_drawing(title: str, centre: str, names: Sequence[str]) -> Canvas:
     reach = half + min(50 + 2 * len(names), 85)
     n_left = len(names) // 2
     for side, column in ((-1, words[:n_left]), (1, words[n_left:])):
-        heights = [len(lines) * _LINE + 9 for lines in column]
-        total = sum(heights) + 6 * (len(column) - 1)
+        heights = [len(lines) * _LINE + 7 for lines in column]
+        total = sum(heights) + 4 * (len(column) - 1)
         top = -total / 2
         for lines, own in zip(column, heights, strict=True):
             y = top + own / 2
@@ -105,7 +105,7 @@ def star_drawing(title: str, centre: str, names: Sequence[str]) -> Canvas:
             canvas.line([start, bend, (side * (reach - 4), y)], SOFT, stroke_linejoin="round")
             canvas.arrowhead(bend, end)
             _box(canvas, lines, side * (reach + width / 2), y, width, own)
-            top += own + 6
+            top += own + 4
     _box(canvas, middle, 0, 0, 2 * half, height, marked=True)
     canvas.focus = 0
     return canvas
