@@ -1,8 +1,6 @@
 """The page in headless Chromium, opened from a file."""
 
 import re
-import shutil
-import subprocess
 from datetime import date, timedelta
 
 import numpy as np
@@ -181,7 +179,7 @@ def test_the_form_works_inside_a_notebooks_frame(visit):
 
 def test_the_form_reads_numbers_as_people_type_them(visit):
     rows = [{"pay": k / 2, "y": "poor" if k < 60 else "not poor"} for k in range(10, 400)]
-    result = bw.evaluate(rows, "y", "nb", folds=2, density="normal")
+    result = bw.evaluate(rows, "y", "nb", folds=2, density="gaussian")
     page = visit(result.report().html)
     field = page.locator("form input")
     for typed, meant, notice in [
@@ -227,12 +225,8 @@ def test_a_section_link_moves_the_focus_and_back_returns(visit):
 
 def printed(page):
     """The text of each sheet."""
-    if not (pdftotext := shutil.which("pdftotext")):
-        pytest.skip("Poppler is not installed")
-    done = subprocess.run(
-        [pdftotext, "-layout", "-", "-"], input=page.pdf(format="A4"), capture_output=True
-    )
-    return done.stdout.decode().split("\f")
+    sheets = pytest.importorskip("pypdfium2").PdfDocument(page.pdf(format="A4"))
+    return [" ".join(sheet.get_textpage().get_text_range().split()) for sheet in sheets]
 
 
 def test_print_has_every_leaf_and_a_scale_on_each_sheet_of_rulers(visit):
@@ -246,7 +240,7 @@ def test_print_has_every_leaf_and_a_scale_on_each_sheet_of_rulers(visit):
     with_rulers = [sheet for sheet in sheets if "of the rulers" in sheet]
     assert len(with_rulers) == page.locator("[data-figure^=nomogram-page]").count() > 1
     for sheet in with_rulers:
-        assert len(re.findall(r"Points +−\d+ .* 0 ", sheet)) >= 2 and "Total points" in sheet
+        assert len(re.findall(r"Points( −\d+)+ 0 ", sheet)) >= 2 and "Total points" in sheet
     assert page.locator(".outline .answer:visible").count() < 61
 
 

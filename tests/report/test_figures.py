@@ -89,7 +89,7 @@ def test_long_and_hostile_names_stay_legible_text(tab, tmp_path, method):
 
 def test_the_whole_tree_has_every_leaf_however_deep(tab, tmp_path):
     rows = [{"x": k, "y": "ab"[k % 2]} for k in range(130)]
-    model = bw.fit(rows, "y", "cart", min_leaf=1)
+    model = bw.fit(rows, "y", "cart", min_leaf=1, cost_complexity=0)
     printed = str(model).splitlines()
     assert max(line.count("|") for line in printed) > 100
     leaves = [f"→ {line.split(': ')[1][0]}" for line in printed if ": " in line]
@@ -178,7 +178,7 @@ def test_mistakes_with_figures_are_named(tmp_path, monkeypatch):
         ("m.json tre -o t.svg", "Did you mean 'tree'?"),
         ("m.json tree -o t.jpg", ".svg, .png or .pdf"),
         ("m.json tree", "-o tree.svg"),
-        ("m.json --figures m.json/all", "Cannot make the folder"),
+        ("m.json --figures m.json/all", "Not a directory"),
         ("m.json --figure-format svg", "Add --figures"),
         ("m.json tree -o t.png", 'pip install ".[figures]"'),
         ("m.json --figures all --figure-format pdf", 'pip install ".[figures]"'),

@@ -249,7 +249,7 @@ def test_variable_labels_and_weights_are_in_every_section(method, sections):
     page = bw.evaluate(EXAMPLES / "hogares.sav", "pobreza", method, folds=2, **roles).report().html
     assert "<h1>Predicting Condición de pobreza (pobreza)</h1>" in page
     for name in sections:
-        assert "Miembros del hogar" in part(page, name), name
+        assert "Número de cuartos" in " ".join(part(page, name).split()), name
     assert "Cases are weighted by factor" in part(page, "quality")
 
 

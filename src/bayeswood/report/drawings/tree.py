@@ -1,5 +1,6 @@
 """A tree: top down in boxes while it fits a page, and otherwise as a line for each branch."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from bayeswood.report.tree_view import Branch, TreeView
 
 _LINE, _SMALL_LINE = 12 * LEADING, SMALL * LEADING
 _GAP, _PADDING, _TEXT = 8, 6, 112
+_MOST_ABOVE, _DEEP = 8, 12
 _INDENT, _MOST_INDENT, _FIGURES = 16, 320, 120
 
 
@@ -164,19 +166,25 @@ def tree_rows(view: TreeView, classes: Classes) -> list[TreeRow]:
 
 
 def tree_lines(rows: Sequence[TreeRow], shown: range, words: Language) -> Canvas:
-    """The `shown` rows, below the tests that lead to the first of them."""
+    """The `shown` rows, below the last tests that lead to the first of them."""
     canvas, y = Canvas(words.say("The tree")), 0.0
     above = [shown[0]]
-    while (parent := rows[above[-1]].parent) is not None:
+    while len(above) <= _MOST_ABOVE and (parent := rows[above[-1]].parent) is not None:
         above.append(parent)
     ends = [PAGE_WIDTH - 76, PAGE_WIDTH - 12]
     for head, end in zip((words.say("cases"), words.say("probability")), ends, strict=True):
         canvas.text(head, end, -11, size=SMALL, anchor="end", fill=SOFT)
     canvas.text(rows[0].branch.asked or "", 0, -11, bold=True, width=PAGE_WIDTH - _FIGURES - 20)
-    joints: dict[int | None, float] = {None: 0}  # where each parent's line down has got to
+    # Many indents are hard to count, so a deep tree has its depths written.
+    is_deep = max(row.branch.depth for row in rows) > _DEEP
+    if is_deep:
+        canvas.text(words.say("depth"), -8, -11, size=SMALL, anchor="end", fill=SOFT)
+    joints: dict[int | None, float] = defaultdict(float)  # where each parent's line down has got to
     for place in [*above[:0:-1], *shown]:
         row, middle = rows[place], y + _LINE / 2
         canvas.line([(row.x - 9, joints[row.parent]), (row.x - 9, middle), (row.x - 3, middle)])
+        if is_deep:
+            canvas.text(str(row.branch.depth), -8, middle, size=SMALL, anchor="end", fill=SOFT)
         fill = INK if place in shown else RULE
         end = canvas.lines(row.test, row.x, y, fill=fill)
         joints[row.parent], joints[place] = middle, end
