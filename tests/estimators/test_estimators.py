@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -13,6 +14,7 @@ from sklearn.utils import estimator_checks
 from support import EXAMPLES
 
 import bayeswood as bw
+from bayeswood.base.work import thread_count
 from bayeswood.estimators import (
     BayeswoodClassifier,
     C45Classifier,
@@ -136,3 +138,42 @@ def test_in_a_search_a_calibration_and_a_pipeline(wine):
     numbers = X.drop(columns="shade").fillna(0)
     pipeline = make_pipeline(TreeSelector(), Discretizer(bins=4), LogisticRegression())
     assert pipeline.fit(numbers, y).score(numbers, y) > 0.8
+
+
+def test_weights_that_add_up_to_one_are_shares(wine):
+    X, y = wine
+    for estimator in (C45Classifier(), NaiveBayesClassifier()):
+        expected = estimator.fit(X[1:], y[1:]).predict_proba(X)
+        for kind in (np.float64, np.float32):
+            shares = np.array([0, *[1 / 177] * 177], kind)
+            assert_array_equal(estimator.fit(X, y, shares).predict_proba(X), expected)
+    numbers = X.drop(columns="shade").fillna(0)
+    boosted = AdaBoostClassifier(C45Classifier(max_depth=2), n_estimators=5).fit(numbers, y)
+    assert boosted.score(numbers, y) > 0.95
+
+
+def test_warnings_name_what_an_estimator_has(wine):
+    X, y = wine
+    with pytest.warns(bw.BayeswoodWarning, match=r"as sample_weight / sample_weight\.sum"):
+        C45Classifier().fit(X, y, np.full(len(X), 0.01))
+    with pytest.warns(bw.BayeswoodWarning, match=r"X\.drop\(columns='leak'\)"):
+        C45Classifier().fit(X.assign(leak=y.map({1: "a", 2: "b", 3: "c"})), y)
+
+
+def test_seeds_and_jobs_are_read_as_scikit_learn_reads_them(wine):
+    for seed in (np.int32(3), np.uint8(3), np.int64(2**31 + 3)):
+        assert C45Classifier(random_state=seed).fit(*wine).model_._fitted.seed == 3
+    C45Classifier(random_state=np.random.default_rng(0), n_jobs=np.int32(1)).fit(*wine)
+    threads = [C45Classifier(n_jobs=n)._threads() for n in (-1, -2, -999)]
+    assert threads == [thread_count(), max(thread_count() - 1, 1), 1]
+
+
+def test_discretizer_keeps_each_columns_type():
+    X = pd.DataFrame({"x": [1.0, 2.0, 3.0, 4.0], "text": [*"abab"], "flag": [True, False] * 2})
+    X = X.assign(code=pd.Categorical([7, 8, 7, 8])).set_axis([9, 7, 5, 3])
+    binned = Discretizer(bins=2).set_output(transform="pandas").fit_transform(X)
+    pd.testing.assert_frame_equal(binned, X.assign(x=[0.0, 0.0, 1.0, 1.0]))
+    X = X.drop(columns="code")
+    binned = Discretizer(bins=2).set_output(transform="polars").fit_transform(pl.from_pandas(X))
+    assert binned.dtypes == [pl.Float64, pl.String, pl.Boolean]
+    assert Discretizer(nominal=["x1"]).fit_transform([[1.5, 7], [2.5, 8]]).dtype == np.float64

@@ -14,6 +14,10 @@ from typing import Any, Literal, TypeVar
 T = TypeVar("T")
 LOGGER = logging.getLogger("bayeswood")
 ON_COMMAND_LINE: ContextVar[bool] = ContextVar("on_command_line", default=False)
+# For a front that lacks some options: what its users type in their place, or None if they have it.
+SUBSTITUTES: ContextVar[Callable[[str, Any], str | None]] = ContextVar(
+    "substitutes", default=lambda option, value: None
+)
 Listener = Callable[[Literal["Warning", "Note"], str], object]
 _LISTENER: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _PACKAGE = str(Path(__file__).parent.parent)
@@ -73,7 +77,7 @@ def quiet() -> AbstractContextManager[None]:
 def as_typed(option: str, value: Any = True, *, of_method: bool = False) -> str:
     """An option as this user would type it: `id="folio"` in Python, `--id folio` in a shell."""
     if not ON_COMMAND_LINE.get():
-        return f"{option}={value!r}"
+        return SUBSTITUTES.get()(option, value) or f"{option}={value!r}"
     if of_method:
         return "--set " + shlex.quote(f"{option}={value}")
     flag = option.replace("_", "-")

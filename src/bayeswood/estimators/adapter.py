@@ -1,22 +1,26 @@
 """From scikit-learn's conventions (X, y, sample_weight, parameters) to the library's."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from bayeswood.base.messages import BayeswoodError, listed
+from bayeswood.base.messages import SUBSTITUTES, BayeswoodError, holding, listed
 from bayeswood.base.options import declared
+from bayeswood.base.work import thread_count
 from bayeswood.cells import arrow
 from bayeswood.formats.frames import read_object
 
 E = TypeVar("E")
+_NEARLY_ONE = 1e-5  # single precision adds up no closer
 
 
 def with_parameters(options_class: Any = None) -> Callable[[type[E]], type[E]]:
@@ -57,15 +61,21 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
         return {name: getattr(self, name) for name in self._option_names}
 
     def _threads(self) -> int | None:
-        return self.n_jobs if self.n_jobs is not None and self.n_jobs > 0 else None
+        if self.n_jobs is None or self.n_jobs > 0:
+            return self.n_jobs
+        if self.n_jobs == 0:
+            raise BayeswoodError("n_jobs cannot be 0. Give 1 or more, or -1 for every processor.")
+        return max(thread_count() + 1 + int(self.n_jobs), 1)
 
     def _run_options(self) -> dict[str, Any]:
-        options = {"nominal": self.nominal, "threads": self._threads()}
-        if isinstance(self.random_state, np.random.RandomState):
-            return options | {"seed": check_random_state(self.random_state).randint(2**31 - 1)}
-        return (
-            options if self.random_state is None else options | {"seed": self.random_state % 2**31}
-        )
+        options, state = {"nominal": self.nominal, "threads": self._threads()}, self.random_state
+        if isinstance(state, np.random.RandomState):
+            state = state.randint(2**31 - 1)
+        elif isinstance(state, np.random.Generator):
+            state = state.integers(2**31 - 1)
+        if isinstance(state, Integral):
+            state = int(state) % 2**31
+        return options if state is None else options | {"seed": state}
 
     def _rows(self, X: Any, reset: bool) -> pa.Table:
         """X as an Arrow table whose columns have the names that they had in `fit`."""
@@ -120,10 +130,30 @@ def weighted(rows: pa.Table, sample_weight: Any) -> tuple[pa.Table, dict[str, An
         raise BayeswoodError(f"sample_weight has shape {weights.shape}, for {len(rows):,} rows.")
     if not weights.any():
         raise BayeswoodError("Every sample weight is zero, so there is nothing to learn from.")
+    weights = weights * np.ones(len(rows))
+    if abs(weights.sum() - 1) < _NEARLY_ONE and weights.min() >= 0:
+        # Shares, as boosting gives, stand for the rows that have one. Equal shares become just 1.
+        weights = weights / weights.max()
+        weights *= np.count_nonzero(weights) / weights.sum()
     name = _unused("sample_weight", rows)
-    return rows.append_column(name, arrow.from_numpy(weights * np.ones(len(rows)))), {
-        "weight": name
-    }
+    return rows.append_column(name, arrow.from_numpy(weights)), {"weight": name}
+
+
+def own_remedies() -> AbstractContextManager[None]:
+    """Inside the block, no message sends the user to an option that estimators lack."""
+    return holding(SUBSTITUTES, _substitute)
+
+
+def _substitute(option: str, value: Any) -> str | None:
+    column, _, code = str(value).partition("=")
+    return {
+        **dict.fromkeys(("id", "ignore"), f"X.drop(columns={value!r})"),
+        "numeric": f"pandas.to_numeric(X[{value!r}])",
+        "missing": f"NaN in place of {code} in X[{column!r}]",
+        "survey_weight": "sample_weight / sample_weight.sum()",
+        "date_order": f"pandas.to_datetime with dayfirst={value == 'dmy'}",
+        "method": f"BayeswoodClassifier({value!r})",
+    }.get(option)
 
 
 def _unused(name: str, rows: pa.Table) -> str:

@@ -11,7 +11,7 @@ from bayeswood.api.fit import fit
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.work import using_threads
-from bayeswood.estimators.adapter import Adapter, with_parameters
+from bayeswood.estimators.adapter import Adapter, own_remedies, with_parameters
 from bayeswood.methods import DEFAULT, NAMES, learner_of
 from bayeswood.models.predictor import most_probable
 
@@ -23,13 +23,17 @@ class _Classifier(ClassifierMixin, Adapter):  # type: ignore[misc]
         return self._method
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from the rows. A `sample_weight` of 3 means three such rows."""
+        """Learn from the rows. A `sample_weight` of 3 means three such rows.
+
+        Weights that add up to 1 are shares, and are rescaled to the number of rows.
+        """
         return self._fit(X, y, sample_weight, None)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, classes: Any) -> Self:
         rows, keywords, self.classes_ = self._labelled(X, y, sample_weight, classes=classes)
         keywords |= self._run_options() | self._options()
-        self.model_ = fit(rows, method=self._method_name(), **keywords)
+        with own_remedies():
+            self.model_ = fit(rows, method=self._method_name(), **keywords)
         return self
 
     def _is_made_of_counts(self) -> bool:
@@ -46,13 +50,14 @@ class _Classifier(ClassifierMixin, Adapter):  # type: ignore[misc]
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise BayeswoodError("classes is not the same as on the first call to partial_fit.")
         rows = self._labelled(X, y, sample_weight, reset=False, classes=self.classes_)[0]
-        self.model_ = self.model_.update(rows, threads=self._threads())
+        with own_remedies():
+            self.model_ = self.model_.update(rows, threads=self._threads())
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`, shape (rows, classes)."""
         check_is_fitted(self, "model_")
-        with using_threads(self._threads()):
+        with using_threads(self._threads()), own_remedies():
             return self.model_.predict_proba(self._rows(X, reset=False))
 
     def predict_log_proba(self, X: Any) -> Floats:

@@ -3,6 +3,8 @@
 from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
+from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
@@ -11,7 +13,8 @@ from bayeswood.api.fit import fit
 from bayeswood.api.job import job_of
 from bayeswood.base.arrays import Mask
 from bayeswood.base.work import using_threads
-from bayeswood.estimators.adapter import Adapter, weighted, with_parameters
+from bayeswood.cells import arrow
+from bayeswood.estimators.adapter import Adapter, own_remedies, weighted, with_parameters
 from bayeswood.schema.coder import coded
 from bayeswood.schema.columns import Schema
 from bayeswood.stats.binning import BinningOptions, binned_schema
@@ -34,7 +37,7 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Adapter):  # type: ign
             rows, keywords, _ = self._labelled(X, y, sample_weight)
         target = keywords.pop("target", None)
         job, (options,) = job_of(keywords | self._run_options() | self._options(), BinningOptions)
-        with using_threads(job.run.threads):
+        with using_threads(job.run.threads), own_remedies():
             schema = binned_schema(job.source(rows, target).rows(), options)
         self._binned = Schema(tuple(column for column in schema.attributes if column.is_numeric))
         self.cuts_ = {column.name: list(column.cuts or ()) for column in self._binned.columns}
@@ -49,12 +52,39 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Adapter):  # type: ign
         for column in self._binned.columns:
             bins = table.codes(column.name)
             columns[column.name] = np.where(bins < column.size, bins, np.nan)
+        chosen = getattr(self, "_sklearn_output_config", {})
+        library = chosen.get("transform", get_config()["transform_output"])
+        if library in ("pandas", "polars"):
+            return _frame(library, X, rows, columns)
         return np.column_stack(
-            [
-                columns[name] if name in columns else np.array(rows[name].to_pylist(), object)
-                for name in rows.column_names
-            ]
+            [columns[name] if name in columns else _array(rows[name]) for name in rows.column_names]
         )
+
+
+def _frame(library: str, X: Any, rows: pa.Table, bins: dict[str, Any]) -> Any:
+    """A frame in which each column that passes through keeps its own type."""
+    if library == "polars":
+        import polars
+
+        frame: Any = polars.from_arrow(rows)
+        return frame.with_columns(polars.Series(name, each) for name, each in bins.items())
+    import pandas
+
+    frame = X.copy() if isinstance(X, pandas.DataFrame) else rows.to_pandas()
+    frame.columns = rows.column_names
+    for name, each in bins.items():
+        frame[name] = each
+    return frame
+
+
+def _array(cells: pa.ChunkedArray) -> Any:
+    """An array has one type, so only text makes it `object`."""
+    values = np.array(cells.to_pylist(), object)
+    if arrow.holds_numbers(getattr(cells.type, "value_type", cells.type)):
+        numbers = values.astype(np.float64)
+        if not (abs(numbers) >= 2**53).any():
+            return numbers
+    return values
 
 
 @with_parameters(C45Options)
@@ -64,7 +94,9 @@ class TreeSelector(SelectorMixin, Adapter):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow and prune the tree."""
         rows, keywords, _ = self._labelled(X, y, sample_weight)
-        self.model_ = fit(rows, method="c45", **keywords, **self._run_options(), **self._options())
+        keywords |= self._run_options() | self._options()
+        with own_remedies():
+            self.model_ = fit(rows, method="c45", **keywords)
         return self
 
     def _get_support_mask(self) -> Mask:

@@ -1,7 +1,9 @@
 """Exports to the programming languages: the model's constants, and a scorer from a template."""
 
+import re
 from typing import Any
 
+from bayeswood.base.messages import warn
 from bayeswood.export import constants, normal, syntax
 from bayeswood.export.attributes import MISSING_TEXTS, for_ascii_folding
 from bayeswood.export.constants import Series
@@ -14,6 +16,15 @@ _SYNTAX = {
     "javascript": syntax.JavaScript(),
     "csharp": syntax.CSharp(),
     "c": syntax.C(),
+}
+_CLASS = "\0"  # stands in for the C# class's name, until it is known what else the file names
+# In C#, a member of the class; or a type or namespace of the library, which the class would hide.
+_MEMBER = re.compile(
+    r"(?m)^    (?:public|static|sealed|enum|const) [^=({\n]*?(\w+)(?:<T>)? ?(?:[=({]|$)"
+)
+_LIBRARY = {
+    *("Convert", "CultureInfo", "DBNull", "DateTime", "DateTimeOffset", "DateTimeStyles"),
+    *("Enumerable", "FormatException", "IFormattable", "Math", "NumberStyles", "Regex", "System"),
 }
 
 
@@ -29,12 +40,12 @@ def write(fitted: Fitted, language: str, options: Any) -> str:
 
     # Python's labels keep their type. Elsewhere they are text, as in `bayeswood predict`.
     labels = outline.classes if language == "python" else list(map(str, outline.classes))
-    return rendered(
+    source = rendered(
         language,
         outline,
         {"spelt": spelt, "array": syntax.C().array},
         name=name,
-        class_name="".join(word[:1].upper() + word[1:] for word in name.split("_")),
+        class_name=_CLASS,
         classes=Series("string", labels),
         attributes=constants.attributes_of(attributes),
         nodes=constants.nodes_of(outline.nodes, explained=language == "javascript"),
@@ -47,3 +58,12 @@ def write(fitted: Fitted, language: str, options: Any) -> str:
         missing_texts=Series("string", MISSING_TEXTS),
         tail_coefficients=Series("double", normal.COEFFICIENTS),
     )
+    return source.replace(_CLASS, _class_name(name, source)) if language == "csharp" else source
+
+
+def _class_name(name: str, source: str) -> str:
+    wanted = "".join(word[:1].upper() + word[1:] for word in name.split("_"))
+    if wanted not in {*_LIBRARY, *_MEMBER.findall(source)}:
+        return wanted
+    warn(f"The class is named {wanted}Model, since its own code has another use for {wanted}.")
+    return f"{wanted}Model"

@@ -192,7 +192,7 @@ class JavaScript(Syntax):
 class CSharp(Syntax):
     infinity = "double.PositiveInfinity"
     # A constructor call is code, and .NET cannot compile one method that has very many.
-    most_per_method = 200
+    most_per_method = 400
 
     def number(self, value: float) -> str:
         return "double.NegativeInfinity" if value == -math.inf else super().number(value)
@@ -204,11 +204,35 @@ class CSharp(Syntax):
         return f"{_pascal_case(name)} = {value}"
 
     def series(self, series: Series) -> str:
-        items, most = series.items, self.most_per_method
-        if len(items) <= most or not isinstance(items[0], Record):
+        parts = self._parts(series)
+        if len(parts) < 2:
             return super().series(series)
-        parts = (Series(series.type, items[i : i + most]) for i in range(0, len(items), most))
-        return self.block(("Join(", ")"), [",\n".join(f"() => {self.series(p)}" for p in parts)])
+        lists = (Syntax.series(self, Series(series.type, part)) for part in parts)
+        return self.block(("Join(", ")"), [",\n".join(f"() => {each}" for each in lists)])
+
+    def _parts(self, series: Series) -> list[list[Any]]:
+        """The items, in runs that each fit in a method."""
+        parts: list[list[Any]] = []
+        room = 0.0
+        for item in series.items if series.type not in ("int", "double") else ():
+            if (cost := self._cost(item)) > room:
+                parts.append([])
+                room = self.most_per_method
+            parts[-1].append(item)
+            room -= cost
+        return parts
+
+    def _cost(self, value: Any) -> float:
+        """Roughly the constructor calls that a value adds to the method that it is written in."""
+        match value:
+            case Record():
+                return 1 + sum(map(self._cost, value.fields.values()))
+            case Series():
+                parts = self._parts(value)
+                return len(parts) if len(parts) > 1 else 1 + sum(map(self._cost, *parts or [()]))
+            case Codes():
+                return 1 + self._cost(Series(value.type, [*value.codes]))
+        return 0.2 if isinstance(value, str) else 0
 
     def codes(self, codes: Codes) -> str:
         keys, values = Series(codes.type, [*codes.codes]), Series("int", [*codes.codes.values()])
