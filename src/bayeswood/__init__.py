@@ -18,6 +18,7 @@ _MODULES = {
     "fit": ("fit", "load", "merge"),
     "job": ("read",),
     "model": ("Model",),
+    "validation": ("Validation", "validate"),
 }
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from bayeswood.api.fit import fit, load, merge
     from bayeswood.api.job import read
     from bayeswood.api.model import Model
+    from bayeswood.api.validation import Validation, validate
 else:
 
     def __getattr__(name: str) -> Any:
@@ -49,6 +51,7 @@ __all__ = [
     "Evaluation",
     "Figure",
     "Model",
+    "Validation",
     "compare",
     "describe",
     "evaluate",
@@ -56,4 +59,5 @@ __all__ = [
     "load",
     "merge",
     "read",
+    "validate",
 ]

@@ -26,6 +26,8 @@ _PACKAGE = str(Path(__file__).parent.parent)
 class BayeswoodError(ValueError):
     """A mistake that the user can mend. The message names the cause and the remedy."""
 
+    _exit_status = 1  # of a command
+
 
 class BayeswoodWarning(UserWarning):
     """Something that the user should know about a result."""

@@ -39,7 +39,9 @@ def terminal() -> Iterator[None]:
             with _stopping(), _standard_streams():
                 yield
         except BayeswoodError as error:
-            raise click.ClickException(printable(str(error))) from None
+            failure = click.ClickException(printable(str(error)))
+            failure.exit_code = error._exit_status
+            raise failure from None
         except MemoryError:
             raise click.ClickException("The job ran out of memory.") from None
         except BrokenPipeError:

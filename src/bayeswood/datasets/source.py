@@ -17,8 +17,9 @@ from bayeswood.cells import arrow
 from bayeswood.cells.values import MissingCodes, as_level
 from bayeswood.datasets.dataset import SAMPLE_SHARE, Dataset
 from bayeswood.formats.reader import CELL_BYTES
+from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.predictor import Predictor
-from bayeswood.models.profile import Profile, profile_of, profiled_rows
+from bayeswood.models.profile import Profile, profile_of, profiled_rows, with_score
 from bayeswood.schema.coder import finite, weights_of
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.detection import (
@@ -155,7 +156,10 @@ class Source:
         """What a model keeps of these rows."""
         is_survey = self.roles.survey_weight is not None
         rows = self.sample(profiled_rows(len(self.schema.columns)))
-        return profile_of(predictor, rows, self.n_rows, is_survey, like)
+        profile = profile_of(predictor.schema, rows, self.n_rows, is_survey, like)
+        if isinstance(predictor, LazyRules):  # see `with_own_score`
+            return profile
+        return with_score(profile, predictor.schema, predictor.scored(rows)[0], rows.weights, like)
 
     def total(self, measure: Callable[[Table], list[A]], width: int = 1) -> list[A]:
         """What `measure` gives for every row: its results for the batches, added item by item.

@@ -22,9 +22,10 @@ def sheet(title: str, records: Iterable[Mapping[str, Any]]) -> Grid:
     return Grid(header, [[cell(record.get(name)) for name in header] for record in records], title)
 
 
-def _overall(result: Result) -> dict[str, Any]:
+def flattened(figures: Mapping[str, Any]) -> dict[str, Any]:
+    """The figures that fit one line, with a cell for each end of an interval."""
     record = {}
-    for name, value in result.to_dict().items():
+    for name, value in figures.items():
         if name.endswith("_interval"):
             ends = (name.replace("interval", end) for end in ("low", "high"))
             record |= dict(zip(ends, value or (None, None), strict=True))
@@ -36,12 +37,12 @@ def _overall(result: Result) -> dict[str, Any]:
 def evaluation_sheets(result: Result) -> list[Grid]:
     """One line of overall figures, then the tables by class."""
     by_class = (grid._replace(title=name) for name, grid in class_grids(result).items())
-    return [sheet("Figures", [_overall(result)]), *by_class]
+    return [sheet("Figures", [flattened(result.to_dict())]), *by_class]
 
 
 def comparison_sheets(results: Results[Any]) -> list[Grid]:
     """A line for each method, with its test against the best."""
-    lines = {label: {"label": label} | _overall(each) for label, each in results.items()}
+    lines = {label: {"label": label} | flattened(each.to_dict()) for label, each in results.items()}
     for label, gap in results._standing.gaps.items():
         lines[label] |= {"against": results.best, "gap": gap.gap, "test": gap.test}
         lines[label] |= {"p_value": gap.p_value, "significant": gap.significant}

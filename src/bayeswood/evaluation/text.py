@@ -1,5 +1,6 @@
 """Results as they are printed."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from bayeswood.base.display import Block, Grid, amount, number, numeral, percent
@@ -46,11 +47,11 @@ def p_text(p_value: float) -> str:
     return numeral("<0.001", p_value) if p_value < 0.001 else number(p_value, 3)
 
 
-def _interval(result: Result) -> str:
+def _interval(result: Performance) -> str:
     return " to ".join(map(percent, result.accuracy_interval))
 
 
-def _decision_figures(result: Result) -> dict[str, str]:
+def _decision_figures(result: Performance) -> dict[str, str]:
     if not result._decides:
         return {}
     return {
@@ -61,7 +62,7 @@ def _decision_figures(result: Result) -> dict[str, str]:
     }
 
 
-def _accuracy_caveat(result: Result) -> str:
+def accuracy_caveat(result: Performance) -> str:
     return (
         f"Accuracy says little here: always answering {result._commonest} is right for "
         f"{percent(result.baseline)}."
@@ -84,13 +85,13 @@ def _lead(result: Result) -> list[str]:
             f"{number(result.baseline_log_loss)} of giving every row the classes' shares."
         )
     if not result.accuracy_is_informative:
-        lines.append(_accuracy_caveat(result))
+        lines.append(accuracy_caveat(result))
     return ["\n".join(lines)] if lines else []
 
 
-def evaluation_blocks(result: Result) -> list[Block]:
-    """The overall figures, the confusion matrix, and each class's figures."""
-    figures = {
+def overall_figures(result: Performance, more: Mapping[str, str] = {}) -> dict[str, str]:
+    """As they are printed, by name. `more` go before those of the decisions."""
+    return {
         "accuracy": percent(result.accuracy),
         "95% interval": _interval(result),
         f"baseline (always {result._commonest})": percent(result.baseline),
@@ -98,9 +99,14 @@ def evaluation_blocks(result: Result) -> list[Block]:
         "log loss": number(result.log_loss),
         "Brier score": number(result.brier),
         "calibration error": number(result.calibration_error),
-        "attributes used": number(result.n_attributes, 1),
+        **more,
         **_decision_figures(result),
     }
+
+
+def evaluation_blocks(result: Result) -> list[Block]:
+    """The overall figures, the confusion matrix, and each class's figures."""
+    figures = overall_figures(result, {"attributes used": number(result.n_attributes, 1)})
     blocks: list[Block] = [
         f"{result.method}: {protocol_text(result._plan)}",
         *_lead(result),
@@ -156,7 +162,7 @@ def comparison_blocks(results: Results[Any]) -> list[Block]:
     ]
     if best._leading != results.metric:
         choices = " or ".join(as_typed("metric", each) for each in ("roc_auc", "log_loss"))
-        blocks[-1] = f"{_accuracy_caveat(best)}\nJudge by {choices}."
+        blocks[-1] = f"{accuracy_caveat(best)}\nJudge by {choices}."
     if best._decides:
         lines = [[label, *_decision_figures(each).values()] for label, each in results.items()]
         blocks.append(Grid(["method", *_decision_figures(best)], lines))

@@ -91,25 +91,49 @@ def weights_in(values: Floats | Ints, column: Column, weights: Floats | None) ->
 
 
 def profile_of(
-    predictor: Predictor, rows: Table, n_rows: int, is_survey: bool, like: Profile | None = None
+    schema: Schema, rows: Table, n_rows: int, is_survey: bool, like: Profile | None = None
 ) -> Profile:
-    """The profile of `n_rows`, from some or all of them; if possible, at the cuts of `like`."""
+    """Of the attributes in `n_rows`, from some or all of them; if possible, at `like`'s cuts."""
     weights, scale = rows.weights, n_rows / len(rows)
     n_cases = float(weights.sum())
     if is_survey or scale > 1:
         n_cases = float(1 / ((weights / n_cases) ** 2).sum())  # Kish's formula
-    unequal = None if weights.min() == weights.max() else weights
-    scale *= weights[0] if unequal is None else 1
-    earlier = like.attributes if like else {}
+    earlier, weighing = like.attributes if like else {}, _weighing(weights, scale)
     attributes = {
-        c.name: distribution_of(rows.arrays[c.name], c, unequal, scale, earlier.get(c.name))
-        for c in predictor.schema.attributes
+        c.name: distribution_of(rows.arrays[c.name], c, *weighing, earlier.get(c.name))
+        for c in schema.attributes
     }
-    if isinstance(predictor, LazyRules):  # it is slow to score them, and it keeps them anyway
-        return Profile(n_cases, attributes)
-    scores, column = scores_of(predictor.scored(rows)[0]), score_column(predictor.schema)
-    score = distribution_of(scores, column, unequal, scale, like.score if like else None)
-    return Profile(n_cases, attributes, score)
+    return Profile(min(n_cases, 1e100), attributes)
+
+
+def with_score(
+    profile: Profile,
+    schema: Schema,
+    probabilities: Floats,
+    weights: Floats,
+    like: Profile | None = None,
+) -> Profile:
+    """The profile, with the distribution of the scores of some of its rows."""
+    weighing = _weighing(weights, _total(profile) / float(weights.sum()))
+    scores, earlier = scores_of(probabilities), like.score if like else None
+    return replace(profile, score=distribution_of(scores, score_column(schema), *weighing, earlier))
+
+
+def with_own_score(profile: Profile, predictor: Predictor) -> Profile:
+    """Lazy rules are too slow to score their rows while fitting, but they keep those rows."""
+    if profile.score is not None or not isinstance(predictor, LazyRules):
+        return profile
+    n_rows = len(predictor.labels)
+    rows = np.random.default_rng(0).permutation(n_rows)[:_LEAST_ROWS]
+    probabilities = np.zeros((len(rows), len(predictor.schema.classes)))
+    predictor.score(np.ascontiguousarray(predictor.codes[:, rows], np.float64), probabilities)
+    score = with_score(profile, predictor.schema, probabilities, predictor.weights[rows]).score
+    return replace(profile, score=score and replace(score, approximate=len(rows) < n_rows))
+
+
+def _weighing(weights: Floats, scale: float) -> tuple[Floats | None, float]:
+    """Equal weights become part of the scale, which saves work."""
+    return (None, scale * weights[0]) if weights.min() == weights.max() else (weights, scale)
 
 
 def distribution_of(

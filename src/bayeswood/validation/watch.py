@@ -20,6 +20,8 @@ _MOST_NAMED = 5
 class DriftError(BayeswoodError):
     """The rows have drifted, and the user asked for that to be an error."""
 
+    _exit_status = 3  # so that a scheduled job can tell drift from a failure
+
 
 class Watch(NamedTuple):
     """Counts the slices of `n_rows`. Its rows are one from each of some equal stretches."""

@@ -1,0 +1,149 @@
+"""`validate`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from bayeswood.api.figures import Drawn
+from bayeswood.api.fit import fitted_of
+from bayeswood.api.job import Job
+from bayeswood.api.model import Model
+from bayeswood.api.reports import Report, Reported
+from bayeswood.api.runs import file_name
+from bayeswood.api.scorecard import CutoffOptions, Decider, Scorecard, split_scale
+from bayeswood.api.tables import Tabled
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.display import Block, Grid, Shown
+from bayeswood.base.files import PathLike
+from bayeswood.base.messages import BayeswoodError, as_typed, unknown, warn
+from bayeswood.base.options import declared, option, parse
+from bayeswood.base.work import RunOptions, using_threads
+from bayeswood.cells.raw import ReadOptions
+from bayeswood.models.card import ScaleOptions
+from bayeswood.models.decisions import class_code
+from bayeswood.models.file import Fitted
+from bayeswood.models.profile import with_own_score
+from bayeswood.report import Drawings
+from bayeswood.schema.roles import Roles
+from bayeswood.schema.table import Table
+from bayeswood.validation.review import Review, Subject, commonest_class, reference_profile
+from bayeswood.validation.text import review_blocks, review_sheets
+
+
+@dataclass(frozen=True)
+class ValidateOptions(CutoffOptions):
+    """How rows are decided and weighted. A weight takes the place of the model's own."""
+
+    weight: str | None = option(None, declared(Roles)["weight"].help)
+    survey_weight: str | None = option(None, declared(Roles)["survey_weight"].help)
+
+    def __post_init__(self) -> None:
+        # Beside a cutoff, costs do not decide: they only price the decisions.
+        CutoffOptions(self.min_confidence, self.min_margin, cutoff=self.cutoff)
+
+    @property
+    def deciding(self) -> "ValidateOptions":
+        return replace(self, weight=None, survey_weight=None)
+
+
+VALIDATION_OPTIONS = (ValidateOptions, ReadOptions, RunOptions)
+
+
+class Validation(Reported, Tabled, Drawn, Review):
+    """A model's results on later rows. Every figure honours the rows' weights.
+
+    It also has the figures of an `Evaluation` that need no folds, such as `accuracy`, `log_loss`,
+    `roc_auc` and `confusion`. With no target they are None, as is any figure with no definition.
+    `groups` has the same figures for each value of the column `by`, and under None for the rows
+    that lack one.
+    """
+
+    _names: tuple[str | None, str | None]  # of the data and of the reference, if there is one
+
+    def _blocks(self) -> list[Block]:
+        return review_blocks(self)
+
+    def _sheets(self) -> list[Grid]:
+        return review_sheets(self)
+
+    def _drawings(self, lang: str) -> Drawings:
+        from bayeswood.report.language import Language
+        from bayeswood.report.validation_figures import validation_drawings
+
+        return validation_drawings(self, Language(lang))
+
+    def _report(self, lang: str) -> Report:
+        from bayeswood.report import page  # it loads the template engine
+
+        return Report(page.validation_page(lang, self, *self._names))
+
+    def _repr_html_(self) -> str:
+        return Shown._repr_html_(self)
+
+
+def validate(
+    model: Model | PathLike,
+    data: Any,
+    *,
+    by: str | None = None,
+    reference: Any = None,
+    **options: Any,
+) -> Validation:
+    """Test a model, or its file, on later rows, and say how they differ from its training rows.
+
+    If `data` lacks the target, only the second is done. `by` names a column, such as a region or
+    a month, for each value of which the figures are repeated. `reference` is a table to compare
+    with in place of the training rows. `options` are those of `Model.decide`, `weight` or
+    `survey_weight`, and the run options; here `costs` may go with a `cutoff`.
+    """
+    scale, rest = split_scale(options)
+    wanted, reading, run = parse(rest, *VALIDATION_OPTIONS)
+    if not isinstance(by, str | None):
+        raise BayeswoodError(f"by must be the name of one column, not a {type(by).__name__}.")
+    fitted = fitted_of(model)
+    subject, schema = _subject(fitted, wanted.deciding, scale), fitted.predictor.schema
+    weighing = Roles(weight=wanted.weight, survey_weight=wanted.survey_weight)
+    job = Job(weighing.over(fitted.roles), reading, run)
+    with using_threads(run.threads):
+        dataset = job.dataset(data, schema.target, schema, () if by is None else (by,))
+        if weighing.weight_column not in (None, *(names := dataset.synopsis.column_names)):
+            raise unknown("weight column", weighing.weight_column, names)
+        if reference is not None:
+            earlier = job.dataset(reference, None, schema)
+            subject = subject._replace(profile=reference_profile(subject.model, earlier, run.seed))
+        elif fitted.profile is not None:
+            subject = subject._replace(profile=with_own_score(fitted.profile, fitted.predictor))
+        else:
+            warn(
+                "This model keeps no profile of its training rows, so drift is not checked. Give "
+                f"those rows, as in {as_typed('reference', 'training.csv')}."
+            )
+        result = Validation(subject, dataset, by, reading.fold_levels)
+    result._names = file_name(data), None if reference is None else file_name(reference) or ""
+    return result
+
+
+def _subject(fitted: Fitted, deciding: CutoffOptions, scale: Mapping[str, Any]) -> Subject:
+    """Any model of two classes has a good one, though only a sum of tables has points."""
+    schema, points, good = fitted.predictor.schema, None, None
+    decide = partial(_decisions, Decider(fitted, deciding, scale))
+    if len(schema.classes) == 2:
+        try:
+            points = Scorecard(fitted, scale)._points.scale
+            good = points.good
+        except BayeswoodError:
+            if scale.keys() - {"good"}:
+                raise
+            named = parse(scale, ScaleOptions)[0].good
+            good = commonest_class(fitted.predictor) if named is None else class_code(schema, named)
+    elif scale:
+        raise BayeswoodError(
+            f"{next(iter(scale))} needs two classes, and {schema.target!r} has "
+            f"{len(schema.classes)}. Leave it out."
+        )
+    return Subject(fitted.method, fitted.predictor, None, deciding, decide, good, points)
+
+
+def _decisions(decider: Decider, table: Table, probabilities: Floats) -> Indices:
+    return decider(table, probabilities)[0]

@@ -1,0 +1,61 @@
+"""`bayeswood validate`."""
+
+from typing import Any
+
+import click
+
+import bayeswood as bw
+from bayeswood.api.validation import VALIDATION_OPTIONS
+from bayeswood.base.messages import counted
+from bayeswood.cli import flags
+from bayeswood.models.card import ScaleOptions
+from bayeswood.validation.watch import DriftError
+
+
+@click.command()
+@click.argument("model")
+@click.argument("data")
+@click.option("--by", metavar="COLUMN", help="Repeat the figures for each value of this column.")
+@click.option(
+    "--reference", metavar="DATA", help="Compare with these rows in place of the training rows."
+)
+@click.option("--fail-on-drift", is_flag=True, help="Exit with status 3 if there is a problem.")
+@flags.table_output
+@flags.report_flags
+@flags.figure_flags
+@flags.as_json
+@flags.flags_for(VALIDATION_OPTIONS[0], ScaleOptions, *VALIDATION_OPTIONS[1:])
+def validate(
+    model: str,
+    data: str,
+    by: str | None,
+    reference: str | None,
+    fail_on_drift: bool,
+    output: str | None,
+    report: str | None,
+    lang: str,
+    figures: str | None,
+    figure_format: str,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Test a saved model on the rows of DATA, and say how they differ from its training rows.
+
+    If DATA lacks the target, only the second is done.
+
+    \b
+    Example:
+      bayeswood validate wine.json examples/wine.csv
+    """
+    result = bw.validate(model, data, by=by, reference=reference, **flags.given(options))
+    if fail_on_drift and result._check.profile is None:
+        raise click.UsageError("--fail-on-drift has nothing to compare with. Add --reference DATA.")
+    flags.print_result(result, as_json)
+    if output is not None:
+        result.save(output)
+    if report is not None:
+        result.report(report, lang=lang)
+    flags.save_figures(result, figures, figure_format, lang)
+    if fail_on_drift and result.problems:
+        found = counted(len(result.problems), "problem")
+        raise DriftError(f"The rows have drifted ({found}). {result.problems[0]}")

@@ -1,0 +1,290 @@
+"""What `validate` finds in some rows: all of them, or those of one group."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.cells.values import Level
+from bayeswood.evaluation import metrics
+from bayeswood.evaluation.performance import (
+    CLASS_FIGURES,
+    DECISION_FIGURES,
+    FIGURES,
+    Performance,
+)
+from bayeswood.models.card import Scale
+from bayeswood.models.decisions import DecisionOptions, cost_matrix
+from bayeswood.models.profile import score_column
+from bayeswood.stats.roc import RocArea, roc_area
+from bayeswood.stats.separation import Separation, separation
+from bayeswood.validation.ranking import Band, Cutoff, Steps
+from bayeswood.validation.stability import Shift
+from bayeswood.validation.totals import Check, Totals
+
+SMALL_GROUP, FEW_OF_A_CLASS = 100, 10  # cases
+_EVALUATIONS = (
+    *(*FIGURES, *CLASS_FIGURES, *DECISION_FIGURES),
+    *("confusion", "calibration", "calibration_bands"),
+)
+_OWN_FIGURES = (
+    *("n_rows", "n_labelled", "gini", "gini_interval", "ks", "ks_interval", "bad_rate"),
+    *("predicted_bad_rate", "accepted", "error_rate", "good_declined", "bad_accepted"),
+    *("score_psi", "psi"),
+)
+
+
+class Setting(NamedTuple):
+    """What all the groups share. `scale` turns a probability into points, if the model has any."""
+
+    method: str
+    check: Check
+    deciding: DecisionOptions
+    scale: Scale | None
+
+
+class Labelled(Performance):
+    """The figures of an evaluation, for the rows that have a class."""
+
+    def __init__(self, setting: Setting, totals: Totals, steps: Steps) -> None:
+        check, sums = setting.check, (totals.tally, totals.decisions[:-1])
+        super().__init__(check.model.schema, check.target, *sums, setting.deciding)
+        self._check, self._totals, self._steps = check, totals, steps
+
+    @cached_property
+    def accuracy_interval(self) -> tuple[float, float]:
+        return metrics.wilson_interval(self.accuracy, _cases(self._check, self._totals.sizes[:, 0]))
+
+    @cached_property
+    def mean_roc_auc_interval(self) -> tuple[float, float] | None:
+        """With more than two classes it errs wide, as if the areas' errors all went one way."""
+        if not (areas := [area for area in self.areas if area is not None]):
+            return None
+        area, variance, size = np.array(areas).T
+        return RocArea(float(area.mean()), np.sqrt(variance).mean() ** 2, size.min()).interval
+
+    @cached_property
+    def calibration_bands(self) -> list[metrics.CalibrationBin]:
+        bands = [(b.rows, b.predicted, b.observed or 0.0) for b in self._steps.bands()]
+        if self._check.good == 1:  # an evaluation follows the second class
+            bands = [(rows, 1 - predicted, 1 - seen) for rows, predicted, seen in bands[::-1]]
+        return list(map(metrics.CalibrationBin._make, bands))
+
+    @cached_property
+    def areas(self) -> list[RocArea | None]:
+        """That of the bad class; with more than two, that of each."""
+        rankings = self._totals.rankings[self._check.good is None :]
+        return [roc_area(ranking.counts, ranking.squares) for ranking in rankings]
+
+    def _curve(self, code: int) -> metrics.ThresholdCurve:
+        good, rankings = self._check.good, self._totals.rankings
+        if code >= len(self._trained.classes):
+            return metrics.ThresholdCurve(np.zeros(1), np.zeros(1))
+        return rankings[code + 1].curve() if good is None else rankings[0].curve(code != good)
+
+
+def _cases(check: Check, sizes: Floats) -> float:
+    """How many independent cases some rows are worth; for survey weights, by Kish's formula."""
+    _, weight, squares = sizes.tolist()
+    return float(weight * (weight / squares) if check.is_survey else weight)
+
+
+class Batch:
+    """A figure that has no definition is None, as are those that need a target if there is none."""
+
+    def __init__(self, setting: Setting, totals: Totals) -> None:
+        self._setting, self._check, self._totals = setting, setting.check, totals
+        self._ranking = totals.rankings[0]
+        self._steps = Steps(self._ranking, setting.scale)
+        self._labelled = Labelled(setting, totals, self._steps) if self.n_labelled else None
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _EVALUATIONS:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return self._labelled and getattr(self._labelled, name)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *_EVALUATIONS})
+
+    @property
+    def classes(self) -> list[Level]:
+        """The model's classes, and then any that only these rows have."""
+        return list(self._check.target.levels or ())
+
+    @property
+    def good(self) -> Level | None:
+        """The class that is accepted; the other is bad. None unless there are two."""
+        return None if self._check.good is None else self.classes[self._check.good]
+
+    @property
+    def n_rows(self) -> int:
+        """The rows whose weight is above zero."""
+        return int(self._totals.sizes[0].sum())
+
+    @property
+    def n_labelled(self) -> int:
+        """Those of them that have a class."""
+        return int(self._totals.sizes[0, 0])
+
+    @property
+    def small(self) -> bool:
+        """Whether there are under 100 cases, or under 10 that are good or that are bad."""
+        n_cases, sizes = self._n_cases, self._totals.sizes
+        if self._labelled is None:
+            return n_cases < SMALL_GROUP
+        n_cases, counts = _cases(self._check, sizes[:, 0]), self._ranking.counts.sum(axis=1)
+        is_lopsided = self._check.good is not None and (
+            counts.min() * n_cases / sizes[1, 0] < FEW_OF_A_CLASS
+        )
+        return bool(n_cases < SMALL_GROUP or is_lopsided)
+
+    @property
+    def gini(self) -> float | None:
+        """Twice the ROC area, less 1: 0 is chance and 1 is a perfect ranking."""
+        return None if self._area is None else 2 * self._area.area - 1
+
+    @property
+    def gini_interval(self) -> tuple[float, float] | None:
+        """DeLong's 95% interval."""
+        if self._area is None:
+            return None
+        low, high = self._area.interval
+        return 2 * low - 1, 2 * high - 1
+
+    @property
+    def ks(self) -> float | None:
+        """The widest gap between the shares of the good and of the bad rows below a score."""
+        return None if self._separation is None else self._separation.gap
+
+    @property
+    def ks_interval(self) -> tuple[float, float] | None:
+        """Its 95% interval, which allows for the widest gap being too wide on average."""
+        return None if self._separation is None else self._separation.interval
+
+    @property
+    def bad_rate(self) -> float | None:
+        """The share of the rows with a class that are bad."""
+        good, bad = self._ranking.counts.sum(axis=1)
+        return None if self._check.good is None else metrics.ratio(bad, good + bad)
+
+    @property
+    def predicted_bad_rate(self) -> float | None:
+        """The mean probability of the bad class in those rows; with no target, in all."""
+        if self._check.good is None:
+            return None
+        return float(np.average(self._ranking.scores, weights=self._ranking.weights))
+
+    @property
+    def accepted(self) -> float | None:
+        """The share of all the rows whose decision is the good class."""
+        good, decisions = self._check.good, self._totals.decisions
+        return None if good is None else float(decisions[:, good].sum() / decisions.sum())
+
+    @property
+    def error_rate(self) -> float | None:
+        """The share of the decided rows whose decision is not the true class."""
+        right = self.decided_accuracy
+        return None if right is None else 1 - right
+
+    @property
+    def good_declined(self) -> float | None:
+        """The share of the good rows that are decided to be bad."""
+        return None if self._check.good is None else self._mistaken(self._check.good)
+
+    @property
+    def bad_accepted(self) -> float | None:
+        """The share of the bad rows that are decided to be good."""
+        return None if self._check.good is None else self._mistaken(1 - self._check.good)
+
+    @cached_property
+    def bands(self) -> list[Band]:
+        """Up to ten bands of about equal weight, by the probability of the bad class.
+
+        Each has `low`, `high`, `lowest_score`, `highest_score`, `rows`, `predicted` and `observed`.
+        With more than two classes, they follow the probability of the answer.
+        """
+        return self._steps.bands()
+
+    @cached_property
+    def cutoffs(self) -> list[Cutoff]:
+        """For two classes, a cut-off at about every 5% of the rows; with `costs`, the cheapest too.
+
+        Each has `score`, `probability`, `accepted`, `predicted_bad_rate`, `bad_rate`,
+        `bad_declined` and `cost`.
+        """
+        good, deciding = self._check.good, self._setting.deciding
+        if good is None:
+            return []
+        order = np.ix_([good, 1 - good], [good, 1 - good])
+        costs = cost_matrix(self._check.model.schema, deciding)[order]
+        return self._steps.cutoffs(None if deciding.costs is None else costs)
+
+    @cached_property
+    def psi(self) -> dict[str, float]:
+        """The population stability index of each attribute that the model uses."""
+        return {shift.known.name: shift.index for shift in self._shifts}
+
+    @property
+    def score_psi(self) -> float | None:
+        """That of the score; with more than two classes, of the most probable class."""
+        return None if self._score_shift is None else self._score_shift.index
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, as `--json` prints them."""
+        return {
+            **{name: getattr(self, name) for name in _OWN_FIGURES},
+            "small": self.small,
+            **(self._labelled._plain_figures() if self._labelled else {"classes": self.classes}),
+            "bands": [band._asdict() for band in self.bands],
+            "cutoffs": [cutoff._asdict() for cutoff in self.cutoffs],
+        }
+
+    @property
+    def _n_cases(self) -> float:
+        return _cases(self._check, self._totals.sizes.sum(axis=1))
+
+    @property
+    def _cheapest(self) -> Cutoff | None:
+        priced = [cutoff for cutoff in self.cutoffs if cutoff.cost is not None]
+        return min(priced, key=lambda cutoff: cutoff.cost or 0.0, default=None)
+
+    @property
+    def _area(self) -> RocArea | None:
+        return self._labelled.areas[0] if self._labelled and self._check.good is not None else None
+
+    @cached_property
+    def _separation(self) -> Separation | None:
+        return self._area and separation(self._ranking.counts, self._ranking.squares)
+
+    @cached_property
+    def _shifts(self) -> list[Shift]:
+        profile, schema = self._check.profile, self._check.schema
+        return [
+            Shift(schema[name], profile.attributes[name], found, profile.n_cases, self._n_cases)
+            for name, found in self._totals.attributes.items()
+            if profile is not None
+        ]
+
+    @cached_property
+    def _score_shift(self) -> Shift | None:
+        profile, found = self._check.profile, self._totals.score
+        if profile is None or profile.score is None or found is None:
+            return None
+        column = score_column(self._check.model.schema)
+        return Shift(column, profile.score, found, profile.n_cases, self._n_cases)
+
+    def _mistaken(self, true: int) -> float | None:
+        decisions = self._totals.decisions[true]
+        return metrics.ratio(decisions[1 - true], decisions.sum())
+
+
+class Group(Batch):
+    """The rows that have one value of the column `by`. `name` is how that value is shown."""
+
+    def __init__(self, setting: Setting, totals: Totals, name: str | None) -> None:
+        super().__init__(setting, totals)
+        self.name = name
+
+    def __repr__(self) -> str:
+        return f"<bayeswood group {self.name!r}: {self.n_rows:,} rows>"

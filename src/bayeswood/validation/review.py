@@ -1,0 +1,143 @@
+"""A whole validation: from a model and its later rows to figures, groups and problems."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.messages import BayeswoodError, counted, listed, note, unknown, warn
+from bayeswood.cells.notes import notes_of
+from bayeswood.cells.values import Level
+from bayeswood.datasets.dataset import Dataset
+from bayeswood.datasets.source import source_of
+from bayeswood.evaluation.held_out import held_schema, held_weighing
+from bayeswood.models.card import Scale
+from bayeswood.models.decisions import DecisionOptions, cost_matrix
+from bayeswood.models.profile import Profile, profile_of, profiled_rows, with_score
+from bayeswood.schema.coder import report_unseen
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.detection import NO_ROWS, bare_column, learnable_column
+from bayeswood.schema.roles import roles_of
+from bayeswood.schema.table import Table
+from bayeswood.validation.groups import Grouping
+from bayeswood.validation.problems import Problem, problems_in
+from bayeswood.validation.results import Batch, Group, Setting
+from bayeswood.validation.totals import Check, Classifier
+
+
+class Subject(NamedTuple):
+    """A classifier, and how it is used. `good` is None unless it has two classes."""
+
+    method: str
+    model: Classifier
+    profile: Profile | None
+    deciding: DecisionOptions
+    decide: Callable[[Table, Floats], Indices]
+    good: int | None
+    scale: Scale | None = None
+
+
+def commonest_class(model: Classifier) -> int:
+    """The class that it expects of a row about which nothing is known."""
+    columns = model.schema.attributes
+    blank = {
+        c.name: np.full(1, np.nan) if c.is_numeric else np.full(1, c.size, np.int32)
+        for c in columns
+    }
+    return int(model.scored(Table(Schema(columns), blank, np.ones(1)))[0].argmax())
+
+
+def reference_profile(model: Classifier, dataset: Dataset, seed: int) -> Profile:
+    """The profile of other rows than those it learnt from. They need no target."""
+    schema, weighing = Schema(model.schema.attributes), held_weighing(dataset, "The reference")
+    report_unseen(dataset.unseen(schema), strict=False)
+    source = source_of(dataset, schema, weighing, seed)
+    rows = source.sample(profiled_rows(len(model.schema.columns)))
+    profile = profile_of(rows.schema, rows, source.n_rows, weighing.survey_weight is not None)
+    return with_score(profile, model.schema, model.scored(rows)[0], rows.weights)
+
+
+class Review(Batch):
+    """The public class prints it, and adds the report."""
+
+    def __init__(self, subject: Subject, dataset: Dataset, by: str | None, fold: bool) -> None:
+        check = _check_of(subject, dataset, by, fold)
+        totals, by_value = check.totals(dataset)
+        setting = Setting(subject.method, check, subject.deciding, subject.scale)
+        super().__init__(setting, totals)
+        self.method, self.by = subject.method, by
+        labels = {} if by is None else dict(notes_of(dataset.synopsis.field(by)).labels)
+        self.groups: dict[Level | None, Group] = {
+            value: Group(setting, own, None if value is None else labels.get(value) or str(value))
+            for value, own in by_value.items()
+        }
+        self._check_classes()
+
+    @cached_property
+    def problems(self) -> list[str]:
+        """What has changed since training, or since the `reference`, in plain words."""
+        return list(map(str, self._problems))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, as `--json` prints them."""
+        return {
+            "method": self.method,
+            "target": self._check.target.name,
+            "good": self.good,
+            "problems": self.problems,
+            **super().to_dict(),
+            "by": self.by,
+            "groups": [{"value": value} | each.to_dict() for value, each in self.groups.items()],
+        }
+
+    @cached_property
+    def _problems(self) -> list[Problem]:
+        return problems_in(self._shifts, self._score_shift, self._check.unseen)
+
+    def _check_classes(self) -> None:
+        target, known = self._check.schema.target, self._check.model.schema.classes
+        if target is None:
+            return
+        if not self.n_labelled:
+            note(f"The target {target!r} is missing in every row, so only stability is checked.")
+        elif not self.confusion[: len(known)].any():
+            raise BayeswoodError(
+                f"The target {target!r} has {listed(self.classes[len(known) :])}, and the model's "
+                f"classes are {listed(known)}. Spell them as in training."
+            )
+        elif n_unlabelled := self.n_rows - self.n_labelled:
+            warn(
+                f"The target {target!r} is missing in {counted(n_unlabelled, 'row')}, which count "
+                "only for stability and the share accepted."
+            )
+
+
+def _check_of(subject: Subject, dataset: Dataset, by: str | None, fold: bool) -> Check:
+    rows, schema = dataset.synopsis, subject.model.schema
+    cost_matrix(schema, subject.deciding)  # refuses wrong costs before the work
+    if by not in (None, *rows.column_names):
+        raise unknown("column", by, rows.column_names)
+    if not dataset.n_rows:
+        raise BayeswoodError(NO_ROWS)
+    weighing = held_weighing(dataset, "The table")
+    if schema.target in rows.column_names:
+        schema, unseen = held_schema(dataset, schema, weighing)
+    else:
+        note(f"The table lacks the target {schema.target!r}, so only stability is checked.")
+        unseen = dataset.unseen(schema := Schema(schema.attributes))
+    report_unseen(unseen, strict=False)
+    name, grouping = weighing.weight_column, None
+    if by is not None:
+        column = bare_column(rows, by, roles_of(rows))
+        column = replace(column, levels=schema[by].levels) if by in schema else column
+        grouping = Grouping(column, fold, len(subject.model.schema.classes))
+    return Check(
+        *(subject.model, schema, subject.decide, subject.good, subject.profile, unseen),
+        None if name is None else learnable_column(rows, name, weighing, None),
+        weighing.survey_weight is not None,
+        grouping,
+        dataset.n_rows,
+    )
