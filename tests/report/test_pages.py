@@ -16,6 +16,7 @@ from support import EXAMPLES, ROOT, data_set, run
 import bayeswood as bw
 from bayeswood.methods import NAMES
 from bayeswood.models import card, card_text, card_words
+from bayeswood.validation import problems
 
 WINE, CANCER = EXAMPLES / "wine.csv", EXAMPLES / "breast-cancer.csv"
 SOURCE = ROOT / "src" / "bayeswood" / "report"
@@ -48,7 +49,7 @@ def test_spanish_has_every_text_and_no_other():
         noun for pair in re.findall(r'count\([^"]*, "(\w+)", "(\w+)"\)', source) for noun in pair
     }
     spanish = tomllib.loads((SOURCE / "templates" / "es.toml").read_text("utf-8"))
-    assert texts | card_phrases() == spanish.keys()
+    assert texts | card_phrases() | {*problems.TEXTS.values()} == spanish.keys()
     for pair in spanish.items():
         english, translated = ({name for _, name, *_ in Formatter().parse(t) if name} for t in pair)
         assert english == translated, pair

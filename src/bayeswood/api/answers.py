@@ -9,7 +9,7 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import BayeswoodError, as_typed, warn
+from bayeswood.base.messages import BayeswoodError, DriftError, as_typed, warn
 from bayeswood.base.work import BatchOptions
 from bayeswood.cells.raw import ReadOptions
 from bayeswood.datasets.dataset import Dataset
@@ -22,7 +22,7 @@ from bayeswood.schema.interpretation import Reading
 from bayeswood.schema.table import Table
 from bayeswood.validation.problems import LEAST_CASES
 from bayeswood.validation.stability import Found, added
-from bayeswood.validation.watch import DriftError, Watch, drift_text
+from bayeswood.validation.watch import Watch, drift_text
 
 R = TypeVar("R")
 Answer = Callable[[pa.Table, Table, Floats], R]  # given rows, their codes and their probabilities

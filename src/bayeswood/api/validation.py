@@ -18,6 +18,7 @@ from bayeswood.base.display import Block, Grid, Shown
 from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, as_typed, unknown, warn
 from bayeswood.base.options import declared, option, parse
+from bayeswood.base.version import VERSION
 from bayeswood.base.work import RunOptions, using_threads
 from bayeswood.cells.raw import ReadOptions
 from bayeswood.models.card import ScaleOptions
@@ -70,13 +71,14 @@ class Validation(Reported, Tabled, Drawn, Review):
     def _drawings(self, lang: str) -> Drawings:
         from bayeswood.report.language import Language
         from bayeswood.report.validation_figures import validation_drawings
+        from bayeswood.report.validation_view import ValidationView
 
-        return validation_drawings(self, Language(lang))
+        return validation_drawings(ValidationView(self, Language(lang)))
 
     def _report(self, lang: str) -> Report:
         from bayeswood.report import page  # it loads the template engine
 
-        return Report(page.validation_page(lang, self, *self._names))
+        return Report(page.validation_page(lang, VERSION, self, *self._names))
 
     def _repr_html_(self) -> str:
         return Shown._repr_html_(self)

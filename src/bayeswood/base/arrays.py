@@ -19,5 +19,5 @@ class Sums:
     def __add__(self, other: Self) -> Self:
         return type(self)(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
 
-    def __truediv__(self, times: int) -> Self:
+    def __truediv__(self, times: float) -> Self:
         return type(self)(*(getattr(self, field.name) / times for field in fields(self)))

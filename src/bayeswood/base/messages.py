@@ -26,7 +26,9 @@ _PACKAGE = str(Path(__file__).parent.parent)
 class BayeswoodError(ValueError):
     """A mistake that the user can mend. The message names the cause and the remedy."""
 
-    _exit_status = 1  # of a command
+
+class DriftError(BayeswoodError):
+    """The rows have drifted, and the user asked for that to be an error."""
 
 
 class BayeswoodWarning(UserWarning):

@@ -14,6 +14,7 @@ from bayeswood.base.display import printable
 from bayeswood.base.messages import (
     ON_COMMAND_LINE,
     BayeswoodError,
+    DriftError,
     holding,
     listening,
 )
@@ -21,6 +22,10 @@ from bayeswood.base.work import PROGRESS_DISPLAY, Advance
 
 _SECONDS_BEFORE_BAR = 0.5
 _STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+class _Drifted(click.ClickException):
+    exit_code = 3  # so that a scheduled job can tell drift from a failure
 
 
 @contextmanager
@@ -39,9 +44,8 @@ def terminal() -> Iterator[None]:
             with _stopping(), _standard_streams():
                 yield
         except BayeswoodError as error:
-            failure = click.ClickException(printable(str(error)))
-            failure.exit_code = error._exit_status
-            raise failure from None
+            failure = _Drifted if isinstance(error, DriftError) else click.ClickException
+            raise failure(printable(str(error))) from None
         except MemoryError:
             raise click.ClickException("The job ran out of memory.") from None
         except BrokenPipeError:

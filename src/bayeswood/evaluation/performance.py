@@ -11,6 +11,7 @@ from bayeswood.cells.values import Level
 from bayeswood.evaluation import metrics
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
 from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.roles import Roles
 
 ByClass = dict[Level, float | None]
 
@@ -31,6 +32,10 @@ class Performance:
     `decisions` is true class by decision, with a last column for the undetermined rows. A subclass
     adds what depends on how the rows were drawn, or on their order.
     """
+
+    method: str
+    _roles: Roles  # how the rows are weighted
+    _repeats = 1  # of which the sums are the mean
 
     def __init__(
         self,

@@ -36,7 +36,7 @@ class Result(Performance):
         self.attributes_by_fold = outcome.attributes_by_fold
         self.n_attributes = sum(map(len, outcome.attributes_by_fold)) / plan.n_folds
         self._plan = replace(plan, n_counted=outcome.totals.n_rows)
-        self._outcome = outcome
+        self._outcome, self._roles, self._repeats = outcome, plan.held.roles, repeats
 
     @cached_property
     def rows(self) -> Indices:

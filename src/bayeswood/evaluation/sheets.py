@@ -24,7 +24,7 @@ def sheet(title: str, records: Iterable[Mapping[str, Any]]) -> Grid:
 
 def flattened(figures: Mapping[str, Any]) -> dict[str, Any]:
     """The figures that fit one line, with a cell for each end of an interval."""
-    record = {}
+    record: dict[str, Any] = {}
     for name, value in figures.items():
         if name.endswith("_interval"):
             ends = (name.replace("interval", end) for end in ("low", "high"))

@@ -146,6 +146,7 @@ def distribution_of(
     """Numbers are cut at their deciles, or as in `like`. Each weight is multiplied by `scale`."""
     if not column.is_numeric:
         return Distribution(_kept(weights_in(values, column, weights) * scale))
+    values = np.asarray(values, np.float64)
     real = np.where(np.isin(values, column.special), np.nan, values) if column.special else values
     order = None if weights is None else real.argsort()
     rising = np.sort(real) if order is None else real[order]

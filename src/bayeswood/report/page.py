@@ -10,7 +10,7 @@ from bayeswood.evaluation.comparison import Results
 from bayeswood.evaluation.plan import Plan
 from bayeswood.evaluation.results import Result
 from bayeswood.models.file import Fitted
-from bayeswood.report import file_stem, labels, network_view
+from bayeswood.report import file_stem, labels, network_view, validation_view
 from bayeswood.report.checks import checks_of
 from bayeswood.report.classes import POINTS_PER_NAT, POINTS_TO_DOUBLE
 from bayeswood.report.language import Language
@@ -19,6 +19,9 @@ from bayeswood.report.model_view import MOST_EFFECTS, ModelView
 from bayeswood.report.recipe import Recipe, typed
 from bayeswood.report.result_figures import comparison_drawings, result_drawings
 from bayeswood.report.result_view import ComparisonView, ResultView
+from bayeswood.report.validation_figures import validation_drawings
+from bayeswood.validation.problems import LEAST_CASES
+from bayeswood.validation.review import Review
 
 
 def page(
@@ -43,6 +46,24 @@ def network_page(lang: str, version: str, view: network_view.NetworkView, doubts
     limits = {"MOST_NODES": network_view.MOST_NODES, "MOST_CELLS": network_view.MOST_CELLS}
     template = _environment(lang)[1].get_template("network.html")
     return template.render(view=view, version=version, doubts=doubts, **limits)
+
+
+def validation_page(
+    lang: str, version: str, review: Review, data: str | None, reference: str | None
+) -> str:
+    """The document about a validation. `data` and `reference` are names, where there are any."""
+    language, environment = _environment(lang)
+    view = validation_view.ValidationView(review, language)
+    return environment.get_template("validation.html").render(
+        view=view,
+        drawings=dict(validation_drawings(view)),
+        version=version,
+        data=data,
+        reference=reference,
+        LEAST_CASES=LEAST_CASES,
+        MOST_CELLS=validation_view.MOST_CELLS,
+        MOST_COLUMNS=validation_view.MOST_COLUMNS,
+    )
 
 
 def _render(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.evaluation.results import Result
+from bayeswood.evaluation.performance import Performance
 
 _RESOLUTION = 150  # points kept for each unit of a curve's length
 
@@ -24,7 +24,7 @@ class Line(NamedTuple):
 class Series(NamedTuple):
     """One class under one evaluation, and how its lines are named and coloured."""
 
-    result: Result
+    result: Performance
     code: int
     label: str
     colour: str
@@ -38,8 +38,8 @@ def curves(series: Sequence[Series]) -> tuple[list[Line], list[Line]]:
         if (area := curve.roc_area) is not None:
             hits, false_alarms = curve
             recall, precision = hits / hits[-1], hits[1:] / (hits + false_alarms)[1:]
-            roc.append(Line(label, colour, _thinned(false_alarms / false_alarms[-1], recall), area))
-            steps = _thinned(recall.repeat(2)[1:-1], precision.repeat(2))
+            roc.append(Line(label, colour, thinned(false_alarms / false_alarms[-1], recall), area))
+            steps = thinned(recall.repeat(2)[1:-1], precision.repeat(2))
             precision_recall.append(Line(label, colour, steps, curve.average_precision))
     return roc, precision_recall
 
@@ -50,7 +50,7 @@ def mean_line(lines: Sequence[Line], label: str, colour: str) -> Line:
     ys = np.mean([np.interp(xs, *np.array(line.points).T) for line in lines], axis=0)
     start = (0.0, float(np.mean([line.points[0][1] for line in lines])))
     area = sum(line.figure or 0 for line in lines) / len(lines)
-    return Line(label, colour, [start, *_thinned(xs, ys)], area)
+    return Line(label, colour, [start, *thinned(xs, ys)], area)
 
 
 def calibration(series: Sequence[Series]) -> list[Line]:
@@ -65,7 +65,7 @@ def calibration(series: Sequence[Series]) -> list[Line]:
     return lines
 
 
-def _thinned(xs: Floats, ys: Floats) -> list[tuple[float, float]]:
+def thinned(xs: Floats, ys: Floats) -> list[tuple[float, float]]:
     """Without the points that are too close to the one before to be seen."""
     cells = np.floor(np.stack([xs, ys]) * _RESOLUTION)
     kept = np.append(True, np.diff(cells).any(axis=0))

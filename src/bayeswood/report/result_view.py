@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayeswood.evaluation.comparison import Results
-from bayeswood.evaluation.results import Result
+from bayeswood.evaluation.performance import Performance
 from bayeswood.report import plots
 from bayeswood.report.classes import NEUTRAL, Classes, colour, weight_notes
 from bayeswood.report.language import Language
@@ -17,9 +17,9 @@ _MOST_CLASSES = 30  # in a confusion matrix
 class ResultView:
     """`classes` are the model's, if they are also the evaluation's, so that colours agree."""
 
-    def __init__(self, result: Result, classes: Classes | None = None) -> None:
-        self.result, self.plan = result, result._plan
-        labels, weights = self.plan.class_names, result.confusion.sum(1)
+    def __init__(self, result: Performance, classes: Classes | None = None) -> None:
+        self.result = result
+        labels, weights = result._class_names, result.confusion.sum(1)
         self.classes = classes if classes and classes.labels == labels else Classes(labels, weights)
         self.commonest = result._commonest
         self.shown: list[int] = sorted(np.argsort(-weights, kind="stable")[:_MOST_CLASSES].tolist())
@@ -33,11 +33,9 @@ class ResultView:
 
     def what_is_counted(self, words: Language) -> str:
         """What the cells of the confusion matrix are, if they are not plain counts of rows."""
-        notes = weight_notes(self.plan.held.roles, words)
-        if self.plan.options.repeats > 1:
-            notes.append(
-                words.say("Each cell is the mean of {n} repeats.", n=self.plan.options.repeats)
-            )
+        notes = weight_notes(self.result._roles, words)
+        if self.result._repeats > 1:
+            notes.append(words.say("Each cell is the mean of {n} repeats.", n=self.result._repeats))
         return " ".join(notes)
 
     @cached_property

@@ -67,7 +67,7 @@ def problems_in(
     # A model is surer of the rows that it learnt from, so some shift is there from the start.
     is_judged = score is not None and score.n_now >= LEAST_CASES and not score.earlier.approximate
     if score and is_judged and _has_moved(score, MODERATE if found else MAJOR, level):
-        found.append(Problem("score", None, {"index": f"{score.index:.2f}"}))
+        found.append(Problem("score", None, {"index": f"{score.psi:.2f}"}))
     return sorted((p for p in found if p.gross or not only_gross), key=lambda p: not p.gross)
 
 
@@ -111,7 +111,7 @@ def _shifted(shift: Shift, level: float) -> Iterator[Problem]:
     if cell < shift.column.size:  # where the rows went says more than where they came from
         cell = int((now - then)[:-1].argmax())
     values = _values(
-        shift, index=f"{shift.index:.2f}", now=_percent(now[cell]), then=_percent(then[cell])
+        shift, index=f"{shift.psi:.2f}", now=_percent(now[cell]), then=_percent(then[cell])
     )
     if cell == shift.column.size:
         yield Problem("filled", shift.known.name, values)

@@ -156,12 +156,16 @@ class Steps:
         ends, sums = np.append(starts[1:], len(sizes)) - 1, np.add.reduceat(self._sums, starts, 1)
         return [
             Band(
-                *(float(self._lows[first]), float(self._highs[last])),
-                *(self._score(last), self._score(first)),
-                *(rows, stated / rows, events / rows if self._has_outcomes else None),
+                float(self._lows[first]),
+                float(self._highs[last]),
+                self._score(last),
+                self._score(first),
+                rows,
+                stated / rows,
+                events / rows if self._has_outcomes else None,
             )
             for first, last, (rows, stated, events) in zip(
-                starts, ends, sums.T.tolist(), strict=True
+                starts.tolist(), ends.tolist(), sums.T.tolist(), strict=True
             )
         ]
 

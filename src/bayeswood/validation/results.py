@@ -50,6 +50,7 @@ class Labelled(Performance):
     def __init__(self, setting: Setting, totals: Totals, steps: Steps) -> None:
         check, sums = setting.check, (totals.tally, totals.decisions[:-1])
         super().__init__(check.model.schema, check.target, *sums, setting.deciding)
+        self.method, self._roles = setting.method, check.weighing
         self._check, self._totals, self._steps = check, totals, steps
 
     @cached_property
@@ -223,12 +224,12 @@ class Batch:
     @cached_property
     def psi(self) -> dict[str, float]:
         """The population stability index of each attribute that the model uses."""
-        return {shift.known.name: shift.index for shift in self._shifts}
+        return {shift.known.name: shift.psi for shift in self._shifts}
 
     @property
     def score_psi(self) -> float | None:
         """That of the score; with more than two classes, of the most probable class."""
-        return None if self._score_shift is None else self._score_shift.index
+        return None if self._score_shift is None else self._score_shift.psi
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `--json` prints them."""

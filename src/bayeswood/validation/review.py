@@ -137,7 +137,7 @@ def _check_of(subject: Subject, dataset: Dataset, by: str | None, fold: bool) ->
     return Check(
         *(subject.model, schema, subject.decide, subject.good, subject.profile, unseen),
         None if name is None else learnable_column(rows, name, weighing, None),
-        weighing.survey_weight is not None,
+        weighing,
         grouping,
         dataset.n_rows,
     )

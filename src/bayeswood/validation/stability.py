@@ -136,7 +136,7 @@ class Shift(NamedTuple):
         return then * self.n_then, now * self.n_now
 
     @property
-    def index(self) -> float:
+    def psi(self) -> float:
         return stability_index(*self.cases)
 
     @property

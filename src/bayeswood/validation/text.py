@@ -39,7 +39,7 @@ def review_sheets(review: Review) -> list[Grid]:
     parts += [(_name(group.name), group) for group in review.groups.values()]
     lines = [{"group": name} | flattened(Batch.to_dict(part)) for name, part in parts]
     stability = [
-        {"column": shift.known.name, "psi": shift.index, "by_chance": shift.by_chance}
+        {"column": shift.known.name, "psi": shift.psi, "by_chance": shift.by_chance}
         for shift in filter(None, [review._score_shift, *review._shifts])
     ]
     tables = {
@@ -168,13 +168,13 @@ def _groups(review: Review) -> list[Block]:
 
 def _stability(review: Review) -> Grid:
     changed = {problem.column for problem in review._problems}
-    ranked = sorted(review._shifts, key=lambda shift: -shift.index)
+    ranked = sorted(review._shifts, key=lambda shift: -shift.psi)
     named = [(shift.known.name, shift.known.name, shift) for shift in ranked]
     score = [("(score)", None, review._score_shift)] if review._score_shift else []
     rows = [
         [
             name + " (approximate)" * shift.earlier.approximate,
-            *(number(shift.index), number(shift.by_chance), "yes" if key in changed else "no"),
+            *(number(shift.psi), number(shift.by_chance), "yes" if key in changed else "no"),
         ]
         for name, key, shift in [*score, *named]
     ]

@@ -16,6 +16,7 @@ from bayeswood.models.predictor import most_probable, warn_of_impossible
 from bayeswood.models.profile import Profile, score_column, scores_of
 from bayeswood.schema.coder import Unseen, weights_of
 from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
 from bayeswood.validation.groups import Grouping
 from bayeswood.validation.ranking import UNKNOWN, Ranking, ranking_of
@@ -66,7 +67,7 @@ class Totals:
         """With every weight divided. What only gives shares is left as it is."""
         return replace(
             self,
-            sizes=self.sizes / [[1], [mean_weight], [mean_weight**2]],
+            sizes=self.sizes / np.array([[1], [mean_weight], [mean_weight**2]]),
             tally=self.tally / mean_weight,
             decisions=self.decisions / mean_weight,
             rankings=[ranking / mean_weight for ranking in self.rankings],
@@ -93,13 +94,17 @@ class Check:
     profile: Profile | None
     unseen: Unseen
     weight: Column | None
-    is_survey: bool
+    weighing: Roles
     grouping: Grouping | None
     n_rows: int
 
     @property
     def target(self) -> Column:
         return (self.model.schema if self.schema.target is None else self.schema).class_column
+
+    @property
+    def is_survey(self) -> bool:
+        return self.weighing.survey_weight is not None
 
     @property
     def is_rounded(self) -> bool:

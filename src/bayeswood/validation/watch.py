@@ -1,11 +1,10 @@
 """The check that prediction makes by itself: for a broken feed, on a few thousand of the rows."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from bayeswood.base.messages import BayeswoodError
 from bayeswood.models.profile import Profile
 from bayeswood.schema.coder import Unseen
 from bayeswood.schema.columns import Schema
@@ -17,13 +16,8 @@ _MOST_ROWS = 4000
 _MOST_NAMED = 5
 
 
-class DriftError(BayeswoodError):
-    """The rows have drifted, and the user asked for that to be an error."""
-
-    _exit_status = 3  # so that a scheduled job can tell drift from a failure
-
-
-class Watch(NamedTuple):
+@dataclass(frozen=True)
+class Watch:
     """Counts the slices of `n_rows`. Its rows are one from each of some equal stretches."""
 
     profile: Profile

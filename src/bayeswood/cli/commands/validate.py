@@ -6,10 +6,9 @@ import click
 
 import bayeswood as bw
 from bayeswood.api.validation import VALIDATION_OPTIONS
-from bayeswood.base.messages import counted
+from bayeswood.base.messages import DriftError, counted
 from bayeswood.cli import flags
 from bayeswood.models.card import ScaleOptions
-from bayeswood.validation.watch import DriftError
 
 
 @click.command()
