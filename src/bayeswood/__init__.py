@@ -19,6 +19,7 @@ _MODULES = {
     "job": ("read",),
     "model": ("Model",),
     "validation": ("Validation", "validate"),
+    "study": ("Study", "study"),
 }
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from bayeswood.api.fit import fit, load, merge
     from bayeswood.api.job import read
     from bayeswood.api.model import Model
+    from bayeswood.api.study import Study, study
     from bayeswood.api.validation import Validation, validate
 else:
 
@@ -51,6 +53,7 @@ __all__ = [
     "Evaluation",
     "Figure",
     "Model",
+    "Study",
     "Validation",
     "compare",
     "describe",
@@ -59,5 +62,6 @@ __all__ = [
     "load",
     "merge",
     "read",
+    "study",
     "validate",
 ]

@@ -16,7 +16,7 @@ from bayeswood.base.messages import counted, note
 from bayeswood.base.options import Option, declared
 from bayeswood.cli.outputs import Output
 from bayeswood.cli.settings import with_settings
-from bayeswood.methods import DEFAULT
+from bayeswood.methods import COMPARED, DEFAULT
 from bayeswood.report import LANGUAGES
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -27,6 +27,15 @@ _LONG_PRINT = 100  # lines
 target = click.option("--target", "-t", required=True, metavar="COLUMN", help="Column to predict.")
 method = click.option(
     "--method", "-m", default=DEFAULT, show_default=True, help="See `bayeswood methods`."
+)
+methods = click.option(
+    "--method",
+    "-m",
+    "methods",
+    multiple=True,
+    default=COMPARED,
+    show_default=True,
+    help="A method to compare. May be repeated.",
 )
 settings = click.option(
     "--set",
@@ -113,12 +122,12 @@ def save_figures(drawn: Drawn, figures: str | None, figure_format: str, lang: st
         note(f"Wrote {counted(len(paths), 'figure')} to {figures}.")
 
 
-def flags_for(*classes: type) -> Callable[[Command], Command]:
+def flags_for(*classes: type, but: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """A flag for each option of the classes. Pass what the command receives through `given`."""
 
     def decorate(command: Command) -> Command:
         for option in reversed([o for each in classes for o in declared(each).values()]):
-            command = _flag(option)(command)
+            command = command if option.name in but else _flag(option)(command)
         return command
 
     return decorate

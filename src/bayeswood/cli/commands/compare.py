@@ -9,21 +9,12 @@ from bayeswood.api.evaluation import EVALUATION_OPTIONS
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
 from bayeswood.cli.flags import report_flags
-from bayeswood.methods import COMPARED
 
 
 @click.command()
 @click.argument("data")
 @flags.target
-@click.option(
-    "--method",
-    "-m",
-    "methods",
-    multiple=True,
-    default=COMPARED,
-    show_default=True,
-    help="A method to compare. May be repeated.",
-)
+@flags.methods
 @flags.settings
 @flags.table_output
 @report_flags
