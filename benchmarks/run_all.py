@@ -24,6 +24,7 @@ def scripts(quick):
         ["card.py", "speed_100k" if quick else "speed"],
         ["networks.py"],
         ["tan.py"],
+        ["study.py"],
         ["serve.py", *(["20000"] if quick else [])],
     ]
 

@@ -1,4 +1,4 @@
-"""The thesis's experiment beside Weka: four tables, two methods, three binnings, ten times ten folds.
+"""The thesis's experiment beside Weka: 4 tables, 2 methods, 3 binnings, 10 times 10 folds.
 
 python benchmarks/study.py [REPEATS]
 

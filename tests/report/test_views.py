@@ -108,7 +108,10 @@ def test_plots_follow_the_rarer_class(rare):
     assert roc.label == calibration.label == rare
     xs, ys = np.array(roc.points).T
     assert np.trapezoid(ys, xs) == pytest.approx(result.roc_auc[rare], abs=0.01)  # it is thinned
-    assert max(calibration.points) == pytest.approx((2 / 3, 2 / 3), abs=0.05)
+    likely = np.array(calibration.points)[:, 0] > 0.5  # the bands of the rows with x = 0
+    weights = np.array(result.calibration_bands)[likely, 0]
+    mean = np.average(np.array(calibration.points)[likely], axis=0, weights=weights)
+    assert (weights.sum(), *mean) == pytest.approx((60, 2 / 3, 2 / 3), abs=0.05)
 
 
 @pytest.mark.parametrize("method", ["nb", "c45"])

@@ -26,7 +26,7 @@ from bayeswood.evaluation.protocol import DEFAULT_FOLDS, ProtocolOptions, kind_o
 from bayeswood.evaluation.results import Result
 from bayeswood.evaluation.sheets import comparison_sheets, evaluation_sheets
 from bayeswood.evaluation.text import comparison_blocks, evaluation_blocks
-from bayeswood.methods import COMPARED, DEFAULT, learner_of
+from bayeswood.methods import COMPARED, DEFAULT, Learner, learner_of
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
 from bayeswood.report import Drawings
 
@@ -209,11 +209,13 @@ class Trial(Reported):
 
 
 def _fits(runs: Mapping[str, Run], plan: Plan) -> dict[str, Fits]:
-    fits = {}
-    for label, run in runs.items():
-        with progress(f"Evaluating {label}", plan.n_folds) as advance:
-            fits[label] = fit_folds(learner_of(run.method), run.options, plan, advance)
-    return fits
+    with progress(f"Evaluating {', '.join(runs)}"[:50], plan.n_folds * len(runs)) as advance:
+        return fit_folds(learners_of(runs), plan, advance)
+
+
+def learners_of(runs: Mapping[str, Run]) -> dict[str, tuple[Learner[Any], Any]]:
+    """Each run's learner and options."""
+    return {label: (learner_of(run.method), run.options) for label, run in runs.items()}
 
 
 def _compared(

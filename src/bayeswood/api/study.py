@@ -2,13 +2,13 @@
 
 import math
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from bayeswood.api.evaluation import Comparison, Entries, Experiment, entries_of
+from bayeswood.api.evaluation import Comparison, Entries, Experiment, entries_of, learners_of
 from bayeswood.api.figures import Drawn
 from bayeswood.api.tables import Tabled
 from bayeswood.base.display import Block, Grid
@@ -25,14 +25,13 @@ from bayeswood.base.messages import (
 from bayeswood.base.options import declared
 from bayeswood.base.work import Advance, Cancelled, progress, using_threads
 from bayeswood.datasets.inputs import is_url
-from bayeswood.evaluation.cross_validation import Fits, fit_folds
+from bayeswood.evaluation.cross_validation import fit_folds
 from bayeswood.evaluation.study import Contender, StudyResults
 from bayeswood.evaluation.study_text import agrees, study_blocks, study_sheets, value_text
 from bayeswood.methods import COMPARED, learner_of
 from bayeswood.report import Drawings
 
 MOST_CONTENDERS = 200
-T = TypeVar("T")
 
 
 class Study(Drawn, Tabled, StudyResults[Comparison]):
@@ -98,31 +97,27 @@ def _on_table(
     experiment: Experiment, table: Any, target: str, advance: Advance
 ) -> tuple[Comparison | None, dict[str, str]]:
     """The comparison of what ran, and the errors of what did not. It is one unit of progress."""
-    prepared = _attempt("Left out.", experiment.on, table, target)
-    if isinstance(prepared, str):
+    try:
+        runs, plan = experiment.on(table, target)
+    except Cancelled:
+        raise
+    except Exception as error:  # whatever it was, hours of other results may be at stake
         advance(1)
-        return None, dict.fromkeys(experiment.methods, prepared)
-    runs, plan = prepared
-
-    def fit(label: str) -> Fits:
-        run, step = runs[label], 1 / len(runs) / plan.n_folds
-        run.sample_size()
-        return fit_folds(learner_of(run.method), run.options, plan, lambda n: advance(n * step))
-
-    tried = {label: _attempt(f"{label} failed.", fit, label) for label in runs}
-    fits = {label: each for label, each in tried.items() if isinstance(each, Fits)}
-    errors = {label: each for label, each in tried.items() if isinstance(each, str)}
+        return None, dict.fromkeys(experiment.methods, _told("Left out.", error))
+    failures: dict[str, Exception] = {}
+    for label, run in runs.items():
+        try:
+            run.sample_size()
+        except BayeswoodError as error:
+            failures[label] = error
+    step = 1 / len(runs) / plan.n_folds
+    fits = fit_folds(learners_of(runs), plan, lambda n_fits: advance(n_fits * step), failures)
+    errors = {k: _told(f"{k} failed.", failures[k]) for k in runs if k in failures}
     return experiment.compared(runs, fits, plan) if fits else None, errors
 
 
-def _attempt(heading: str, work: Callable[..., T], *arguments: Any) -> T | str:
-    """The result, or what went wrong. Hours of other results may be at stake, whatever it was."""
-    try:
-        return work(*arguments)
-    except Cancelled:
-        raise
-    except Exception as error:
-        text = str(error) if isinstance(error, BayeswoodError) else repr(error)
+def _told(heading: str, error: Exception) -> str:
+    text = str(error) if isinstance(error, BayeswoodError) else repr(error)
     warn(f"{heading} {text}")
     return text
 

@@ -4,16 +4,16 @@ Whatever is a sum over the predictions comes from every row. Whatever needs them
 as a ROC curve, comes from the rows in memory.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices, Ints, Sums
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask, Sums
 from bayeswood.base.messages import quiet
-from bayeswood.base.work import Advance, parallel_map
+from bayeswood.base.work import Advance, Cancelled, parallel_map
 from bayeswood.datasets.source import Cases
 from bayeswood.evaluation.metrics import Tally, crossed, log_losses, tally
 from bayeswood.evaluation.plan import Folds, Plan, listing
@@ -82,29 +82,47 @@ def outcomes_of(fits: Sequence[Fits], plan: Plan, deciding: DecisionOptions) -> 
     return list(map(Outcome, probabilities, attributes, totals, range(len(totals))))
 
 
-def fit_folds(learner: Learner[Any], options: Any, plan: Plan, advance: Advance) -> Fits:
-    """Fit a method once for each fold, which is one unit of progress."""
-    probabilities, table = np.zeros((len(plan.tested), len(plan.classes))), plan.training.rows()
+def fit_folds(
+    learners: Mapping[str, tuple[Learner[Any], Any]],
+    plan: Plan,
+    advance: Advance,
+    failures: dict[str, Exception] | None = None,
+) -> dict[str, Fits]:
+    """Fit the labelled methods, with their options, in each fold. Each fit is a unit of progress.
 
-    def fit(fold: int) -> tuple[list[str], Predictor | None]:
-        with quiet():
-            model = learner.learn(plan.trained_without(fold), options)
-            _fill(probabilities, model, plan.held.rows(), plan.tested, plan.folds == fold)
-        advance(1)
-        return list(model.schema.places), model if plan.held.is_sampled else None
+    They share a fold's rows, and so the cuts and trees that those rows remember. With `failures`,
+    a method that fails is put there, and the others go on.
+    """
+    shape, table = (len(plan.tested), len(plan.classes)), plan.training.rows()
+    fits = {k: Fits(np.zeros(shape), [[]] * plan.n_folds, [None] * plan.n_folds) for k in learners}
+
+    def fit(fold: int) -> None:
+        training, chosen = plan.trained_without(fold), plan.folds == fold
+        tested = plan.held.rows().take(plan.tested[chosen])
+        for label, (learner, options) in learners.items():
+            try:
+                if label not in (failures or ()):
+                    model = learner.learn(training, options)
+                    _fill(fits[label].probabilities, chosen, model, tested)
+                    fits[label].attributes_by_fold[fold] = list(model.schema.places)
+                    fits[label].models[fold] = model if plan.held.is_sampled else None
+            except Exception as error:
+                if failures is None or isinstance(error, Cancelled):
+                    raise
+                failures[label] = error
+            advance(1)
 
     # A lone fit, or one that makes passes, stays in this thread and shares out its own work.
     is_shared = plan.n_folds > 1 and not plan.training.is_sampled
     cells = len(table) * len(table.schema.columns) * plan.n_folds * is_shared
-    fitted = parallel_map(fit, range(plan.n_folds), cells)
-    return Fits(probabilities, [names for names, _ in fitted], [model for _, model in fitted])
+    with quiet():
+        parallel_map(fit, range(plan.n_folds), cells)
+    return {label: each for label, each in fits.items() if label not in (failures or ())}
 
 
-def _fill(
-    probabilities: Floats, model: Predictor, table: Table, tested: Indices, chosen: Any
-) -> None:
+def _fill(probabilities: Floats, chosen: Mask, model: Predictor, tested: Table) -> None:
     """A class that only the test table has keeps the probability 0."""
-    answers = model.probabilities(table.take(tested[chosen]))
+    answers = model.probabilities(tested)
     probabilities[chosen, : answers.shape[1]] = answers
 
 
@@ -120,7 +138,7 @@ def _test(
     probabilities = np.zeros((len(models), len(tested), len(table.schema.classes)))
     for own, by_fold in zip(probabilities, models, strict=True):
         for fold, model in enumerate(by_fold):
-            _fill(own, model, table, tested, folds == fold)
+            _fill(own, folds == fold, model, table.take(tested[folds == fold]))
     pools = cases.keys[tested] % (n_pools or 1)
     rows = (table.labels[tested], table.weights[tested], folds, pools, n_pools)
     return add_up(rows, probabilities)

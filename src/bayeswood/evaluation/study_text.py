@@ -74,7 +74,8 @@ def _title(study: StudyResults[Any]) -> str:
         return f"{name}: mean ± standard deviation over {times}{plan.per_repeat} folds"
     if options.repeats == 1:
         return f"{name} after training on {options.percentage:g}%"
-    return f"{name}: mean ± standard deviation over {options.repeats} splits at {options.percentage:g}%"
+    splits = f"{options.repeats} splits at {options.percentage:g}%"
+    return f"{name}: mean ± standard deviation over {splits}"
 
 
 def _cell(study: StudyResults[Any], cell: Cell) -> str:

@@ -5,9 +5,10 @@ Group `g` holds the entries from `starts[g]` up to `starts[g + 1]`, each a class
 
 import cython
 from cython import Py_ssize_t, double
-from cython.cimports.libc.math import INFINITY, log2
+from cython.cimports.libc.math import INFINITY, log2, pow
 
 TIE = cython.declare(double, 1e-10)
+MDL_TIE = cython.declare(double, 1e-12)  # in bits per row
 
 
 @cython.cfunc
@@ -18,18 +19,72 @@ def n_log_n(weight: double) -> double:
     return weight * log2(weight) if weight > 0 else 0
 
 
+def group_rows(
+    values: cython.const[double][::1],
+    row_labels: cython.const[cython.int][::1],
+    row_weights: cython.const[double][::1],
+    joins_runs: cython.bint,
+    entry_of: Py_ssize_t[::1],
+    lows: double[::1],
+    highs: double[::1],
+    starts: Py_ssize_t[::1],
+    labels: Py_ssize_t[::1],
+    weights: double[::1],
+) -> Py_ssize_t:
+    """Make a group of each of the rising `values`, and return how many there are.
+
+    With `joins_runs`, neighbours that have the same one class share a group. `entry_of` starts as
+    -1 for each class. The arrays after it have room for one more than the rows.
+    """
+    row: Py_ssize_t = 0
+    group: Py_ssize_t = 0
+    n_entries: Py_ssize_t = 0
+    k: Py_ssize_t = 0
+    with cython.nogil:
+        while row < values.shape[0]:
+            starts[group] = n_entries
+            lows[group] = values[row]
+            highs[group] = values[row]
+            while row < values.shape[0] and values[row] == lows[group]:
+                k = row_labels[row]
+                if entry_of[k] < starts[group]:
+                    entry_of[k], labels[n_entries], weights[n_entries] = n_entries, k, 0
+                    n_entries += 1
+                weights[entry_of[k]] += row_weights[row]
+                row += 1
+            if (
+                joins_runs
+                and group
+                and starts[group - 1] + 2 == n_entries
+                and labels[n_entries - 2] == k
+            ):
+                n_entries -= 1
+                entry_of[k] = n_entries - 1
+                weights[n_entries - 1] += weights[n_entries]
+                highs[group - 1] = highs[group]
+            else:
+                group += 1
+        starts[group] = n_entries
+    return group
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
 def running_entropy(
     starts: cython.const[Py_ssize_t][::1],
     labels: cython.const[Py_ssize_t][::1],
     weights: cython.const[double][::1],
+    first: Py_ssize_t,
+    end: Py_ssize_t,
     backwards: cython.bint,
-    totals: double[::1],
-    terms: double[::1],
-    bits: double[::1],
-) -> None:
-    """Set `bits[g]` to weight times entropy of the groups up to `g`, or from `g` on.
+    by_class: double[:, ::1],
+    sums: double[:, ::1],
+) -> cython.int:
+    """Set `sums[g]` for the groups from `first` up to `g`, or from `g` on to before `end`.
 
-    `totals` and `terms` start as zeros, one for each class.
+    They are the weight times the entropy, the weight, and the number of classes. `by_class` has two
+    zeros for each class, and is left so.
     """
     step: Py_ssize_t
     group: Py_ssize_t
@@ -38,17 +93,77 @@ def running_entropy(
     term: double
     weight: double = 0
     sum_of_terms: double = 0
+    n_classes: double = 0
+    for step in range(end - first):
+        group = end - 1 - step if backwards else first + step
+        for entry in range(starts[group], starts[group + 1]):
+            k = labels[entry]
+            n_classes += by_class[k, 0] == 0 and weights[entry] > 0
+            weight += weights[entry]
+            by_class[k, 0] += weights[entry]
+            term = n_log_n(by_class[k, 0])
+            sum_of_terms += term - by_class[k, 1]
+            by_class[k, 1] = term
+        sums[group, 0] = n_log_n(weight) - sum_of_terms
+        sums[group, 1] = weight
+        sums[group, 2] = n_classes
+    for entry in range(starts[first], starts[end]):
+        by_class[labels[entry], 0] = 0
+        by_class[labels[entry], 1] = 0
+    return 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def entropy_of(sums: double[:, ::1], group: Py_ssize_t) -> double:
+    return max(sums[group, 0] / sums[group, 1], 0) if sums[group, 1] > 0 else 0
+
+
+def mdl_openings(
+    starts: cython.const[Py_ssize_t][::1],
+    labels: cython.const[Py_ssize_t][::1],
+    weights: cython.const[double][::1],
+    by_class: double[:, ::1],
+    below: double[:, ::1],
+    above: double[:, ::1],
+    opens: cython.uchar[::1],
+    cancel: cython.const[cython.uchar][::1],
+) -> None:
+    """Set `opens[g]`, which starts as 0, for each group that Fayyad and Irani's rule cuts below.
+
+    `by_class` starts as two zeros for each class. `below` and `above` have three cells a group.
+    """
+    n_groups: Py_ssize_t = opens.shape[0]
+    first: Py_ssize_t = 0
+    end: Py_ssize_t = n_groups
+    middle: Py_ssize_t
+    least: double
+    n: double
+    k: double
+    cost: double
     with cython.nogil:
-        for step in range(bits.shape[0]):
-            group = bits.shape[0] - 1 - step if backwards else step
-            for entry in range(starts[group], starts[group + 1]):
-                k = labels[entry]
-                weight += weights[entry]
-                totals[k] += weights[entry]
-                term = n_log_n(totals[k])
-                sum_of_terms += term - terms[k]
-                terms[k] = term
-            bits[group] = n_log_n(weight) - sum_of_terms
+        while first < n_groups and not cancel[0]:
+            if end - first > 1:
+                running_entropy(starts, labels, weights, first, end, False, by_class, below)
+                running_entropy(starts, labels, weights, first, end, True, by_class, above)
+                n, k, least = below[end - 1, 1], below[end - 1, 2], INFINITY
+                for middle in range(first + 1, end):
+                    least = min(least, (below[middle - 1, 0] + above[middle, 0]) / n)
+                middle = first + 1
+                while (below[middle - 1, 0] + above[middle, 0]) / n > least + MDL_TIE:
+                    middle += 1
+                # The 2 is lost beside a power long before the power would overflow.
+                cost = log2(max(n - 1, 1)) + (log2(pow(3, k) - 2) if k < 100 else k * log2(3))
+                cost += below[middle - 1, 2] * entropy_of(below, middle - 1)
+                cost += above[middle, 2] * entropy_of(above, middle)
+                cost -= k * entropy_of(below, end - 1)
+                if entropy_of(below, end - 1) - least > max(cost / n, MDL_TIE):
+                    opens[middle], end = 1, middle
+                    continue
+            first, end = end, end + 1  # on to the next interval, which an earlier cut has ended
+            while end < n_groups and not opens[end]:
+                end += 1
 
 
 @cython.cfunc

@@ -1,5 +1,6 @@
 """A table of logarithms over some columns."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -47,7 +48,7 @@ class Factor(Saved, frozen=True, eq=False, tag_field="kind", tag="factor"):
             np.cumsum([0, *map(len, tables)], dtype=np.intp)[:-1],
             np.cumsum([0, *(len(factor.attributes) for factor in terms)], dtype=np.intp),
             np.array([schema.places[name] for _, _, name in axes], np.intp),
-            np.array([np.prod(f.log_table.shape[axis + 1 : -1]) for f, axis, _ in axes], np.intp),
+            np.array([math.prod(f.log_table.shape[axis + 1 : -1]) for f, axis, _ in axes], np.intp),
         ).add_to
 
     def describe(self, schema: Schema) -> str:

@@ -33,17 +33,19 @@ class Smoothing(Saved, frozen=True):
             return self._prior_fractions(counts.known)
         tops = counts.weights[..., :-1].copy()
         for axis in range(tops.ndim - 1):
-            np.moveaxis(tops, axis, 0)[-1] = tops.sum(axis)
-        totals, cells = tops.copy(), np.ones_like(tops)
+            tops[(slice(None),) * axis + (-1,)] = tops.sum(axis)
+        totals, cells = tops.copy(), np.ones(tops.shape)
         for axis, name in enumerate(counts.scope):
             if name not in given:
-                known = slice(None) if axis == tops.ndim - 1 else slice(-1)
-                part = np.moveaxis(totals, axis, 0)[known]
-                part[:] = part.sum(axis=0)
-                np.moveaxis(cells, axis, 0)[known] *= len(part)
+                known = (slice(None),) * axis + (slice(None if axis == tops.ndim - 1 else -1),)
+                part = totals[known]
+                part[:] = part.sum(axis, keepdims=True)
+                cells[known] *= part.shape[axis]
         if self.k is not None:
             cells = np.where(self._has_outcome(counts, given), self.k, 1.0)
         tops, totals = tops + self.alpha, totals + self.alpha * cells
+        if self.alpha:
+            return tops, totals
         # With no rows and no smoothing there is nothing to prefer one outcome to another.
         return np.where(totals > 0, tops, 1.0), np.where(totals > 0, totals, cells)
 

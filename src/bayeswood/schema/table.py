@@ -1,7 +1,7 @@
 """Rows in the form that learners and models work on."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -9,6 +9,8 @@ import numpy.typing as npt
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.kernels.binning import assign_bins, fill_cells
 from bayeswood.schema.columns import Column, Schema
+
+T = TypeVar("T")
 
 
 class Table:
@@ -25,6 +27,7 @@ class Table:
         self.arrays = {column.name: arrays[column.name] for column in schema.columns}
         self.weights = weights
         self._bins: dict[str, Ints] = {}
+        self._learnt: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -51,6 +54,16 @@ class Table:
     def labels(self) -> Ints:
         """The code of each row's class."""
         return self.codes(self.schema.class_column.name)
+
+    def remembered(self, key: Hashable, learn: Callable[[], T]) -> T:
+        """What `learn` makes of these rows, worked out once for all the methods that ask.
+
+        `key` must hold every option that bears on it.
+        """
+        if key not in self._learnt:
+            self._learnt[key] = learn()
+        learnt: T = self._learnt[key]
+        return learnt
 
     def under(self, schema: Schema) -> "Table":
         """The same rows under a schema derived from this one: fewer columns, or other cuts."""

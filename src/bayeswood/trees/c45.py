@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices, Ints
-from bayeswood.base.options import Positive, option
+from bayeswood.base.options import Positive, declared, option
 from bayeswood.base.work import cancel_flag, check_cancelled, parallel_map
 from bayeswood.kernels.gain_ratio import GainRatio
 from bayeswood.kernels.tree_cost_pruning import cut_back
@@ -42,6 +42,11 @@ class C45Options(TreeOptions):
 
 def c45_tree(table: Table, options: C45Options) -> Tree:
     """Grow, collapse and prune. A binned column is treated as nominal."""
+    key = (c45_tree, *(getattr(options, name) for name in declared(C45Options)))
+    return table.remembered(key, lambda: _grown_and_pruned(table, options))
+
+
+def _grown_and_pruned(table: Table, options: C45Options) -> Tree:
     ranked, min_leaf = Ranked(table), options.least_branch(table)
     many_valued = ~ranked.is_numeric & (ranked.sizes > _MANY_VALUED * table.weights.sum() - 1e-6)
     averaged = (~many_valued | many_valued.all()).astype(np.uint8)

@@ -76,7 +76,10 @@ def binned_schema(
         if column.special:
             arrays = table.arrays | {name: table.real_numbers(name)}
             real = Table(table.schema, arrays, table.weights)
-        return column.binned(_RULES[options.binning](real, name, options))
+        key = (column, options.binning, options.bins, options.significance)
+        return real.remembered(
+            key, lambda: column.binned(_RULES[options.binning](real, name, options))
+        )
 
     found = parallel_map(cut, numeric, len(table) * len(numeric))
     return schema.replacing(given | {column.name: column for column in found})
