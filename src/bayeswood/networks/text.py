@@ -92,7 +92,7 @@ def beside(done: Grid, seen: Grid | None, setting: str) -> Grid:
         others[(*row[:labels],)].append(row[labels:])
     absent = [number(None)] * len(names)
     rows = [[*row, *(others[(*row[:labels],)].popleft() if seen else absent)] for row in done.rows]
-    return Grid([*done.header[:labels], *header], rows, done.title, done.labels)
+    return Grid([*done.header[:labels], *header], rows, done.title, labels)
 
 
 def information_grid(target: str, bits: Mapping[str, float]) -> Grid:
