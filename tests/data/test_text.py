@@ -7,23 +7,12 @@ import pytest
 from support import run
 
 import bayeswood as bw
-from bayeswood.formats import delimited, text
+from bayeswood.formats import text
 
 CLEAN = "año,pago,y\nNiño,1234.5,sí\nCañete,,no\nNiño,-2.25,no\n"
 ROWS = {"año": ["Niño", "Cañete", "Niño"], "pago": [1234.5, None, -2.25], "y": ["sí", "no", "no"]}
 LATIN = CLEAN.replace(",", ";").replace(".", ",")
 AGES = "age,y\n" + "".join(f"{20 + 3 * n},{'ab'[n % 2]}\n" for n in range(12))
-
-
-@pytest.fixture(params=[0, 10**9], ids=["arrow", "python"])
-def saved(request, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "SMALL_BYTES", request.param)
-
-    def save(content, name="t.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return save
 
 
 @pytest.mark.parametrize(

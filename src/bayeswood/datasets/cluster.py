@@ -14,11 +14,11 @@ import pyarrow as pa
 
 from bayeswood.base.messages import ON_COMMAND_LINE, BayeswoodError, as_typed, warn
 from bayeswood.base.work import check_cancelled, thread_count, using_threads
-from bayeswood.cells.raw import Raw
+from bayeswood.cells.raw import Raw, ReadOptions
 from bayeswood.datasets.partitions import Again, Partitions
 from bayeswood.datasets.stores import LocalStore, Numbered, R, Receipt, Receive
 from bayeswood.formats.frames import read_object
-from bayeswood.formats.reader import Batch, Reader, Unsplittable
+from bayeswood.formats.reader import Batch, Reader, Request, Unsplittable
 
 try:
     import dask
@@ -162,6 +162,7 @@ class _Frame(Reader):
 
     def __init__(self, frame: Any) -> None:
         self.path, self.size = None, frame.npartitions  # type: ignore[assignment]
+        self.request = Request(ReadOptions())
 
     def raw(self, table: pa.Table) -> Raw:
         return Raw(table, {})

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from bayeswood.datasets.dataset import Dataset, InMemory
 from bayeswood.datasets.partitions import Partitions, check_names
 from bayeswood.datasets.stores import LocalStore
 from bayeswood.datasets.synopsis import Synopsis
+from bayeswood.formats.folders import is_marker, keys_of, parts_in
 from bayeswood.formats.frames import is_dask_frame, read_object
 from bayeswood.formats.reader import STANDARD_INPUT, Reader, Request, reader_for
 from bayeswood.schema.interpretation import Reading, understood, with_coded_text
@@ -41,7 +42,7 @@ def open_dataset(
         from bayeswood.datasets.cluster import frame_partitions, is_shuffled
 
         partitions, is_in_order = frame_partitions(data, options.scheduler), not is_shuffled(data)
-    elif isinstance(found := _found(data, reading, options.budget, options.scheduler), Raw):
+    elif isinstance(found := _found(data, reading, options.budget, options.scheduler, target), Raw):
         rows = understood(found, reading, source_name(data))
         return InMemory(rows if reading.schema else with_coded_text(rows), options.budget)
     else:
@@ -72,27 +73,38 @@ def is_url(data: Any) -> bool:
 
 
 def matches(pattern: str) -> list[Path]:
-    """The files that a glob names, in order of name; or the one path that is not a glob."""
+    """The files of a glob or of a folder of parts, in order of name; or else the one path."""
     pattern = os.path.expanduser(pattern)  # noqa: PTH111
     if not re.search(r"[*?[]", pattern) or os.path.exists(pattern):  # noqa: PTH110
+        with suppress(OSError):  # the reader will say what is wrong
+            if Path(pattern).is_dir() and (parts := parts_in(Path(pattern))):
+                return parts
         return [Path(pattern)]
     import glob
 
     found = map(Path, sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207
-    if paths := [path for path in found if path.is_file()]:
-        return paths
+    paths = list[Path]()
+    for path in found:
+        if path.is_dir() and "=" in path.name:
+            paths += parts_in(path)
+        elif path.is_file() and not is_marker(path):
+            paths.append(path)
+    if paths:
+        return list(dict.fromkeys(paths))
     raise BayeswoodError(f"No file matches {pattern}. Check the folder and the pattern.")
 
 
 def _found(
-    data: Any, reading: Reading, budget: float, scheduler: str | None
+    data: Any, reading: Reading, budget: float, scheduler: str | None, target: str | None = None
 ) -> Raw | tuple[Partitions, float | None]:
     """The rows; or their partitions, and the budget that they would need to be held."""
     is_path = isinstance(data, str | os.PathLike) and not is_url(data)
     paths = matches(os.fspath(data)) if is_path else []
     with _unchanged(paths) as watched:
-        request = _request(reading)._replace(alone=len(paths) < 2)
-        readers = [reader_for(path, request) for path in paths]
+        request = _request(reading)._replace(alone=len(paths) < 2, target=target)
+        keys = keys_of(paths, request, are_parts=is_path and paths != [Path(data).expanduser()])
+        own = (request._replace(keys=each) for each in keys)
+        readers = list(map(reader_for, paths, own))
         if is_url(data):
             from bayeswood.formats.sql import Database
 

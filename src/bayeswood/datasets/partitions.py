@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -14,6 +14,7 @@ from bayeswood.base.work import progress
 from bayeswood.cells.limits import check_columns
 from bayeswood.cells.raw import Raw
 from bayeswood.datasets.stores import LocalStore, Numbered, R, Receipt, Receive, Store
+from bayeswood.formats.folders import with_keys
 from bayeswood.formats.frames import as_type, common_type
 from bayeswood.formats.reader import Part, Reader, Trouble, reader_for, reading_table
 
@@ -87,7 +88,8 @@ class Partitions:
             for file, reader in enumerate(self._readers[first:], first):
                 try:
                     with reading_table(reader.path):
-                        yield from (partial(_numbered, file, part) for part in parts_of(reader))
+                        for part in parts_of(reader):
+                            yield partial(_numbered, file, part, reader.request.keys)
                 except Trouble as trouble:  # raised in its turn, after the earlier files are in
                     yield partial(_numbered, file, trouble)
                     return
@@ -149,11 +151,12 @@ def check_names(names: list[str]) -> None:
         raise BayeswoodError(f"More than one column is named {listed(repeated)}. Rename them.")
 
 
-def _numbered(file: int, part: Part | Trouble) -> Numbered:
+def _numbered(file: int, part: Part | Trouble, keys: Mapping[str, pa.Array] = {}) -> Numbered:
     try:
         if isinstance(part, Trouble):
             raise part
-        return file, part()
+        batch = part()
+        return file, batch._replace(table=with_keys(batch.table, keys))
     except Trouble as trouble:
         raise Again(file, trouble) from None
 

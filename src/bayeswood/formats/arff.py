@@ -20,13 +20,14 @@ from bayeswood.formats.reader import Request
 from bayeswood.formats.text import Text, lines_of
 
 SUFFIXES = (".arff",)
+OPENING = rb"(?i)(?:\s|%[^\r\n]*+)*+@relation\s"
 _WEIGHT = "instance_weight"
 _SMALL_BYTES = 50_000
 
 
 def read(path: Path, request: Request) -> Raw:
     """The file's rows. Nominal attributes keep the declared order of their levels."""
-    text = Text(path, request.options.encoding)
+    text = Text(path, request.options.encoding, request.piped)
     attributes, data_line = attributes_of(text.lines(), text.name)
     parts, n_rows = [np.empty((len(attributes) + 1, 0))], 0
     for first_line, block in _data_blocks(text, data_line):

@@ -15,14 +15,16 @@ _MAYBE_TOTAL = re.compile(r"(?i)(?:sub)?total\b.*|.* total|(?:promedio|average|m
 
 
 class Header(NamedTuple):
-    """The line after which the rows start, and a different name for each column."""
+    """The line of the names, the line after which the rows start, and a name for each column."""
 
     line: int
+    end: int
     names: list[str]
     unnamed: frozenset[str]
     written: list[str]  # the names as the file has them
     scored: bool  # whether the rows are for a model that is already fitted
     total_levels: frozenset[str]  # that model's levels which read like the label of a total
+    row_names: bool = False  # the first column holds the names that R gives to rows
 
 
 def is_blank(cells: Sequence[str]) -> bool:
@@ -55,7 +57,7 @@ def data_rows(rows: Iterable[Row], header: Header) -> Iterator[Row]:
     set_off = started = False
     for row in rows:
         line, cells = row
-        if line <= header.line:
+        if line <= header.end:
             continue
         if is_blank(cells):
             set_off = started

@@ -1,10 +1,11 @@
-"""Text whose values are separated by commas, semicolons, tabs or bars.
+"""Text whose values are separated by commas, semicolons, tabs, bars or spaces.
 
 Python's reader defines the result and finds the line of any fault. Arrow's, in `text_blocks`, is
 many times faster, and takes over when the file is large and regular.
 """
 
 import codecs
+import re
 import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +23,7 @@ from bayeswood.cells.numbers import PLAIN
 from bayeswood.cells.raw import Raw, data_row
 from bayeswood.cells.values import MISSING_AMONG_NUMBERS
 from bayeswood.formats.grid import body_of, coded, filler_in, filler_signs
-from bayeswood.formats.layout import DELIMITERS, Layout, layout_of, rows_of
+from bayeswood.formats.layout import NAMES, Layout, layout_of, rows_of
 from bayeswood.formats.reader import (
     CELL_BYTES,
     Batch,
@@ -30,7 +31,9 @@ from bayeswood.formats.reader import (
     Reader,
     Request,
     Trouble,
+    formats,
     reading_table,
+    suffix_of,
 )
 from bayeswood.formats.text import Text, detected_encoding
 from bayeswood.formats.text_blocks import (
@@ -57,9 +60,9 @@ class _NotAscii(Trouble):
 class Delimited(Reader):
     """A file, and how it is to be parsed. That changes as its blocks turn out to need."""
 
-    def __init__(self, path: Path, request: Request) -> None:
+    def __init__(self, path: Path, request: Request, text: Text) -> None:
         super().__init__(path, request)
-        self._text = Text(path, request.options.encoding)
+        self._text = text
         layout = layout_of(self._text, request)
         self._decimal = request.options.decimal or _decimal_shown(layout, request)
         self._types = _types(layout, request, self._decimal)
@@ -114,7 +117,7 @@ class Delimited(Reader):
         facts = {
             "format": "delimited text",
             "encoding": self._text.encoding or "utf-8",
-            "delimiter": DELIMITERS.get(self._layout.delimiter, self._layout.delimiter),
+            "delimiter": NAMES.get(self._layout.delimiter, self._layout.delimiter),
             "header_row": self._layout.header.line,
         }
         return Raw(table, facts, True, self._decimal, self._place)
@@ -127,7 +130,9 @@ class Delimited(Reader):
 
     def _parser(self) -> Callable[[bytes, int], Batch]:
         nulls = sorted(MISSING_AMONG_NUMBERS - set(self.request.options.not_missing))
-        parse = partial(parsed, self._layout, dict(self._types), nulls, self._decimal or ".")
+        # While the mark is unknown, 1.234 must not pass. Arrow's integers would let 0x1F through.
+        mark = self._decimal or ("." if self._layout.delimiter == "," else "\x01")
+        parse = partial(parsed, self._layout, dict(self._types), nulls, mark)
         return partial(_block, parse, self._layout)
 
     def _rows(self, most_cells: int | None) -> Iterator[Part]:
@@ -145,7 +150,19 @@ class Delimited(Reader):
                 return
 
 
-READER = Delimited
+def _reader(path: Path, request: Request) -> Reader:
+    """Text whose name does not say what it is may open as another format does."""
+    text = Text(path, request.options.encoding, request.piped)
+    request = request._replace(piped=text.piped)
+    if suffix_of(path) not in SUFFIXES[:-1]:
+        start = next(text.blocks(), b"")
+        for format in formats():
+            if hasattr(format, "OPENING") and re.match(format.OPENING, start):
+                return Reader(path, request, format)
+    return Delimited(path, request, text)
+
+
+READER = _reader
 
 
 def _batch(table: pa.Table, layout: Layout, size: int) -> Batch:
@@ -210,8 +227,6 @@ def _types(layout: Layout, request: Request, decimal: str | None) -> Types:
             continue
         if like_lists(texts):
             continue
-        if decimal or layout.delimiter == ",":
+        if decimal or layout.delimiter == "," or "." not in "".join(texts):
             types[name] = pa.float64()
-        elif "." not in "".join(texts):  # while the mark is unknown, 1.234 must not pass
-            types[name] = pa.int64()
     return types

@@ -24,7 +24,7 @@ _QUICK_CELLS = 20  # most columns are not even copied, so threads pay only on a 
 def read_object(data: Any, nominal: Container[str] = ()) -> pa.Table:
     """`data` as an Arrow table. `nominal` names the columns whose levels are already known."""
     if isinstance(data, pa.Table):
-        return data
+        return data.drop_columns(list(filter(is_index, data.column_names)))
     # A caller who holds a frame has already imported its library.
     if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
         return _from_pandas(data, nominal)
@@ -49,6 +49,11 @@ def read_object(data: Any, nominal: Container[str] = ()) -> pa.Table:
         f"Cannot read a table from a {type(data).__name__}. Give a file's path, a pandas or polars "
         "frame, an Arrow table or a list of dicts."
     )
+
+
+def is_index(name: str) -> bool:
+    """Whether pandas or Dask stores the labels of its rows under this name. They are not data."""
+    return name.startswith("__index_level_") or name == "__null_dask_index__"
 
 
 def _from_pandas(frame: Any, nominal: Container[str]) -> pa.Table:

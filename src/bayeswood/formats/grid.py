@@ -10,12 +10,13 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, note
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, note, warn
 from bayeswood.cells import arrow
 from bayeswood.cells.limits import check_columns
 from bayeswood.cells.numbers import is_number, number_readings
 from bayeswood.cells.values import MISSING_AMONG_NUMBERS, folded
 from bayeswood.formats.body import Header, Row, data_rows, is_blank, may_label_a_total
+from bayeswood.formats.header_rows import end_of_header, end_of_notes, lacks_first_name
 from bayeswood.formats.reader import Request
 
 FillerSigns: TypeAlias = dict[str, range | None]
@@ -38,11 +39,24 @@ def header_of(head: list[Row], request: Request, source: str) -> Header:
                 f"{as_typed('header_row', line)}."
             )
     elif line == 0:
-        cells = [""] * len(head[0][1])
+        width = Counter(len(cells) for _, cells in reversed(head)).most_common(1)[0][0]
+        header = _named(0, list(request.names) or [""] * width, request)
+        return header._replace(end=end_of_notes(head, width))
     elif not (cells := dict(head).get(line, [])):
         raise BayeswoodError(f"Line {line} of {source} has no column names. Choose another line.")
     check_columns(len(cells), source)
-    return _named(line, cells, request)
+    below = [row for row in head if row[0] > line]
+    if lacks_first_name(cells, below):
+        header = _named(line, ["", *cells], request)
+        if not all(cells[0].strip().isdecimal() for _, cells in below):
+            warn(
+                f"The header of {source} has one name too few, so the first value of each row is "
+                "taken as that row's name. If another name is lacking, add it to the header."
+            )
+        return header._replace(row_names=header.names[0] not in request.verbatim)
+    known = (request.expected or {}).values()
+    levels = {folded(level) for own in known for level in own if isinstance(level, str)}
+    return _named(line, cells, request)._replace(end=end_of_header(line, below, levels, source))
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -144,7 +158,7 @@ def _named(line: int, cells: list[str], request: Request) -> Header:
     names = [name if name in known else absent.pop(folded(name), name) for name in names]
     levels = (level for own in known.values() for level in own if isinstance(level, str))
     totals = frozenset(map(folded, filter(may_label_a_total, levels)))
-    return Header(line, names, frozenset(unnamed if line else ()), cells, bool(known), totals)
+    return Header(line, line, names, frozenset(unnamed if line else ()), cells, bool(known), totals)
 
 
 def body_of(rows: Iterable[Row], header: Header, source: str) -> Iterator[Row]:
@@ -176,7 +190,14 @@ def _checked(rows: Iterable[Row], header: Header, source: str) -> Iterator[Row]:
     named = max((at for at, n in enumerate(header.names, 1) if n not in header.unnamed), default=0)
     for line, cells in rows:
         if len(cells) != width:
-            if len(cells) < named or not is_blank(cells[width:]):
+            is_wrong = len(cells) < named or not is_blank(cells[width:])
+            if is_wrong and not header.line:
+                raise BayeswoodError(
+                    f"Line {line} of {source} has {counted(len(cells), 'value')}, but the other "
+                    f"rows have {width}. Add what is missing, or quote any value that holds a "
+                    "separator."
+                )
+            if is_wrong:
                 raise BayeswoodError(
                     f"Line {line} of {source} has {counted(len(cells), 'value')}, but the header "
                     f"in line {header.line} has {width}. Add what is missing, or quote any value "
@@ -207,7 +228,10 @@ def filler_in(batches: Sequence[FillerSigns], header: Header) -> list[str]:
     filler = [n for n in header.unnamed if all(signs.get(n, 0) is None for signs in batches)]
     spans = [span for signs in batches if (span := signs.get(header.names[0]))]
     in_step = len(spans) == len(batches) and all(a.stop == b.start for a, b in pairwise(spans))
-    if spans and in_step and spans[0].start < 2 <= sum(map(len, spans)):
+    if header.row_names:
+        note("Left out the first column, which has no name and holds the names of the rows.")
+        filler.append(header.names[0])
+    elif spans and in_step and spans[0].start < 2 <= sum(map(len, spans)):
         note("Left out the first column, which has no name and numbers the rows.")
         filler.append(header.names[0])
     return filler

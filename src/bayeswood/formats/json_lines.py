@@ -11,11 +11,12 @@ from bayeswood.formats.reader import Request
 from bayeswood.formats.text import Text
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
+OPENING = rb'\s*(?:\[\s*)?\{\s*["}]'
 
 
 def read(path: Path, request: Request) -> Raw:
-    """The file's rows. An absent key is a missing value."""
-    text = Text(path, request.options.encoding)
+    """The file's rows. An absent key is a missing value, and text means what it does in CSV."""
+    text = Text(path, request.options.encoding, request.piped)
     if next(filter(str.strip, text.lines()), "").lstrip().startswith("["):
         rows = _objects("".join(text.lines()), text.name)
     else:
@@ -23,7 +24,8 @@ def read(path: Path, request: Request) -> Raw:
         rows = [row for n, line in lines for row in _objects(line, f"Line {n} of {text.name}")]
     if not rows:
         raise BayeswoodError(f"{text.name} is empty.")
-    return Raw(from_records(rows), {"format": "JSON", "encoding": text.encoding or "utf-8"})
+    facts = {"format": "JSON", "encoding": text.encoding or "utf-8"}
+    return Raw(from_records(rows), facts, written=True, decimal=".")
 
 
 def _objects(text: str, where: str) -> list[dict[str, Any]]:

@@ -14,7 +14,8 @@ from bayeswood.cells.notes import Notes, field_of
 from bayeswood.cells.raw import Raw
 from bayeswood.cells.values import Level, MissingCodes, as_level, in_order
 from bayeswood.formats.frames import array_of
-from bayeswood.formats.reader import Request, suffix_of
+from bayeswood.formats.reader import Request, suffix_of, unpacked
+from bayeswood.formats.stored_dates import Count, count_of, dates_of, times_of
 
 SUFFIXES = {
     ".sav": ("SPSS", "read_sav"),
@@ -31,13 +32,14 @@ def read(path: Path, request: Request) -> Raw:
     import pyreadstat
 
     format, function = SUFFIXES[suffix_of(path)]
-    options: dict[str, Any] = {"output_format": "dict"}
+    options: dict[str, Any] = {"output_format": "dict", "disable_datetime_conversion": True}
     if format == "SPSS":  # Stata's .a to .z and their like in SAS arrive as nulls
         options["user_missing"] = True
     if request.options.encoding and format != "SPSS portable":
         options["encoding"] = request.options.encoding
+    content = unpacked(path)
     try:
-        data, about = getattr(pyreadstat, function)(str(path), **options)
+        data, about = getattr(pyreadstat, function)(content, **options)
         labels = about.variable_value_labels or (_catalog(path, about) if "SAS" in format else {})
     except (
         pyreadstat.ReadstatError,
@@ -54,16 +56,37 @@ def read(path: Path, request: Request) -> Raw:
     for name in list(data):
         notes = _notes(name, about, labels.get(name, {}))
         is_nominal = about.variable_measure.get(name) in ("nominal", "ordinal")
-        cells = _column(data.pop(name), notes, is_nominal, name in request.verbatim)
+        values = data.pop(name)
+        if about.readstat_variable_types.get(name) == "float":  # Stata's usual type
+            values = _as_printed(values)
+        cells = _column(values, notes, is_nominal, name in request.verbatim)
+        count = count_of(format.split()[0], about.original_variable_types.get(name))
+        if count and (arrow.holds_numbers(cells.type) or cells.type == pa.null()):
+            cells = _timed(cells, count, name, request)
         fields.append(field_of(name, cells, notes))
         columns.append(cells)
     return Raw(pa.Table.from_arrays(columns, schema=pa.schema(fields)), {"format": format})
+
+
+def _as_printed(values: Any) -> Any:
+    """Single-precision numbers, which the library has widened, as their decimals."""
+    return arrow.to_numpy(arrow.from_numpy(np.array(values, np.float32)), np.float64, np.nan)
+
+
+def _timed(cells: pa.Array, count: Count, name: str, request: Request) -> pa.Array:
+    """A model that learnt plain numbers from the column gets those again."""
+    numbers = arrow.to_numpy(cells.cast(pa.float64(), safe=False), np.float64, np.nan)
+    is_plain = name in (request.expected or ()) and name not in request.as_text
+    if count.origin is None:
+        return times_of(numbers, count, may_be_clock=not is_plain)
+    return cells if is_plain else dates_of(numbers, count, with_time=name in request.verbatim)
 
 
 def _catalog(path: Path, about: Any) -> dict[str, Any]:
     """SAS keeps value labels in a file of their own."""
     import pyreadstat
 
+    path = path.with_name(path.name.removesuffix(".gz"))
     for catalog in (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")):
         if catalog.is_file():
             sets = pyreadstat.read_sas7bcat(str(catalog), output_format="dict")[1].value_labels

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from bayeswood.base.messages import BayeswoodError, as_typed, warn
 from bayeswood.cells.limits import MOST_LINE_BYTES, check_columns
+from bayeswood.cells.numbers import is_number
+from bayeswood.cells.values import MISSING_AMONG_NUMBERS, folded
 from bayeswood.formats.body import Header, Row, is_blank
 from bayeswood.formats.grid import HEAD_ROWS, header_of
 from bayeswood.formats.reader import Request
@@ -16,6 +18,7 @@ from bayeswood.formats.text import Text
 
 # In order of preference: a comma that splits every line as evenly as another may be a decimal one.
 DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma"}
+NAMES = DELIMITERS | {" ": "space"}
 _END = "\0"  # no text holds it
 _HEAD_CHARACTERS = 2_000_000
 
@@ -35,14 +38,14 @@ def layout_of(text: Text, request: Request) -> Layout:
     delimiter = _given(request.options.delimiter)
     if lines and (declared := re.fullmatch(r"sep=(.)\s*", lines[0])):  # a hint that Excel reads
         delimiter, lines[0] = delimiter or declared[1], "\n"
-    delimiter = delimiter or _likely_delimiter(lines)
+    delimiter = delimiter or _unless_spaces(_likely_delimiter(lines), lines, request, text.name)
     joined = "".join(lines)
     spaced = 2 * joined.count(f"{delimiter} ") > joined.count(delimiter)
     spaced |= delimiter == " " or bool(re.search(rf'{re.escape(delimiter)} +"[^"\n]+"', joined))
     head = _head(lines, delimiter, spaced)
     check_columns(max((len(cells) for _, cells in head), default=0), text.name)
     header = header_of(head, request, text.name)
-    return Layout(delimiter, spaced, header, [cells for line, cells in head if line > header.line])
+    return Layout(delimiter, spaced, header, [cells for line, cells in head if line > header.end])
 
 
 def _first_lines(text: Text, most: int) -> list[str]:
@@ -57,7 +60,7 @@ def _first_lines(text: Text, most: int) -> list[str]:
 
 
 def _given(delimiter: str | None) -> str | None:
-    by_name = {name: mark for mark, name in DELIMITERS.items()} | {"\\t": "\t", "space": " "}
+    by_name = {name: mark for mark, name in NAMES.items()} | {"\\t": "\t"}
     delimiter = by_name.get(delimiter or "", delimiter)
     if delimiter is not None and not (re.fullmatch(r"[\t -~]", delimiter) and delimiter != '"'):
         raise BayeswoodError(
@@ -66,7 +69,7 @@ def _given(delimiter: str | None) -> str | None:
     return delimiter
 
 
-def _likely_delimiter(lines: list[str]) -> str:
+def _likely_delimiter(lines: list[str]) -> str | None:
     def evenness(delimiter: str) -> int:
         widths = Counter(len(cells) for _, cells in _head(lines, delimiter, spaced=True))
         common = max((rows for width, rows in widths.items() if width > 1), default=0)
@@ -74,7 +77,36 @@ def _likely_delimiter(lines: list[str]) -> str:
 
     joined = "".join(lines)
     scores = {delimiter: evenness(delimiter) for delimiter in DELIMITERS if delimiter in joined}
-    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else None
+
+
+def _unless_spaces(delimiter: str | None, lines: list[str], request: Request, source: str) -> str:
+    """Spaces are in most text, so they separate the values only where they plainly do."""
+    rows = [cells for _, cells in _head(lines[:50], " ", spaced=True)]
+    width, even = (Counter(map(len, reversed(rows))).most_common(1) or [(0, 0)])[0]
+    has_row_names = width > 1 and len(rows[0]) == width - 1 and (width > 2 or lines[0][0] == '"')
+    uneven = len(rows) - even - has_row_names
+    known = set(map(folded, request.expected or ()))
+    if width < 2 or len(rows) < 2 or uneven > len(rows) // 5 or folded(lines[0]) in known:
+        return delimiter or ","
+    numeric = _numeric_columns(rows)
+    if delimiter:
+        gain = numeric - _numeric_columns(
+            [cells for _, cells in _head(lines[:50], delimiter, True)]
+        )
+        return " " if not uneven and gain > (delimiter in lines[0]) else delimiter
+    if numeric or width > 2 or lines[0][0] == '"' or known.issuperset(map(folded, rows[0])):
+        return " "
+    warn(
+        f"{source} was read as one column, though each line has two words. If spaces separate "
+        f"its values, use {as_typed('delimiter', 'space')}."
+    )
+    return ","
+
+
+def _numeric_columns(rows: list[list[str]]) -> int:
+    columns = (set(cells) - MISSING_AMONG_NUMBERS for cells in zip(*rows[1:][-5:], strict=False))
+    return sum(bool(texts) and all(map(is_number, texts)) for texts in columns)
 
 
 def _head(lines: list[str], delimiter: str, spaced: bool) -> list[Row]:
@@ -83,13 +115,15 @@ def _head(lines: list[str], delimiter: str, spaced: bool) -> list[Row]:
 
 def _split(lines: Iterable[str], delimiter: str, spaced: bool) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MOST_LINE_BYTES))
+    if delimiter == " ":  # columns are lined up with any run of spaces and tabs
+        lines = (re.sub(r"(?<! ) +(?=[\r\n])", "", line.replace("\t", " ")) for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced)
     return ((reader.line_num, cells) for cells in reader)
 
 
 def rows_of(text: Text, layout: Layout) -> Iterator[Row]:
     """Every row below the header, blank or not."""
-    skipped, last = layout.header.line, 0
+    skipped, last = layout.header.end, 0
     lines, again = tee(chain(islice(text.lines(), skipped, None), [_END]))
     warned = False
     try:

@@ -9,7 +9,16 @@ import pyarrow as pa
 
 from bayeswood.cells.limits import check_cells, check_columns, check_unpacked
 from bayeswood.cells.raw import Raw
-from bayeswood.formats.reader import CELL_BYTES, Batch, Part, Reader, Request, reading_table
+from bayeswood.formats.frames import is_index
+from bayeswood.formats.reader import (
+    CELL_BYTES,
+    Batch,
+    Part,
+    Reader,
+    Request,
+    reading_table,
+    unpacked,
+)
 
 SUFFIXES = (".parquet", ".pq")
 
@@ -21,8 +30,7 @@ class Parquet(Reader):
         super().__init__(path, request)
         with _opened(path) as file:
             self._about = about = file.metadata
-            # pandas stores the labels of its rows under this name, and they are not data.
-            self._names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
+            self._names = [name for name in file.schema_arrow.names if not is_index(name)]
         self.size = max(about.num_rows, 1)
         check_columns(about.num_columns, path)
         groups = map(about.row_group, range(about.num_row_groups))
@@ -58,7 +66,8 @@ READER = Parquet
 def _opened(path: Path, **how: Any) -> Any:
     from pyarrow.parquet import ParquetFile
 
-    return ParquetFile(path, **how)
+    # As nanoseconds, which is the default, the dates that Spark and Hive write end in 2262.
+    return ParquetFile(unpacked(path), coerce_int96_timestamp_unit="us", **how)
 
 
 def _row_groups(path: Path, groups: list[int], names: list[str]) -> Batch:

@@ -2,10 +2,13 @@
 
 A format is a module of this package with its `SUFFIXES`, and either `read(path, request)`, which
 returns `Raw` rows, or a `READER` class if its files can be read a batch at a time. It imports its
-library only when it reads.
+library only when it reads. A text format may add `OPENING`, a pattern by which it is known where
+there is no suffix to go by.
 """
 
+import io
 import pkgutil
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -18,6 +21,7 @@ import pyarrow as pa
 
 from bayeswood.base.files import reading
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.cells.limits import check_unpacked
 from bayeswood.cells.raw import Raw, ReadOptions
 from bayeswood.cells.values import Level
 
@@ -35,6 +39,10 @@ class Request(NamedTuple):
     weight: str | None = None
     alone: bool = True  # it is the only file, so if it is small, all the work is
     expected: Mapping[str, Sequence[Level]] | None = None  # those that are known, with any levels
+    target: str | None = None
+    names: Sequence[str] = ()  # of the columns, if another file gives them
+    keys: Mapping[str, pa.Array] = {}  # columns of one value each, which its folders name
+    piped: bytes | None = None  # its content, if that could be read only once and has been
 
 
 class Batch(NamedTuple):
@@ -61,8 +69,8 @@ class Reader:
 
     size: int = 1  # in any unit, for progress
 
-    def __init__(self, path: Path, request: Request) -> None:
-        self.path, self.request = path, request
+    def __init__(self, path: Path, request: Request, format: ModuleType | None = None) -> None:
+        self.path, self.request, self._format = path, request, format
 
     def memory_needed(self) -> float | None:
         """Roughly the bytes that its rows take: 0 if it is read whole anyway, None if unknown."""
@@ -70,7 +78,7 @@ class Reader:
 
     def parts(self, most_cells: int | None) -> Iterator[Part]:
         """At least one, in order. Each may be called on any thread."""
-        raw = format_of(self.path).read(self.path, self.request)
+        raw = (self._format or format_of(self.path)).read(self.path, self.request)
         self._raw = raw._replace(table=None)
         yield lambda: Batch(raw.table, 1)
 
@@ -103,12 +111,35 @@ def format_of(path: Path) -> ModuleType:
 
 @cache
 def known_format(suffix: str) -> ModuleType | None:
-    """The module that has this suffix. The likeliest are imported first."""
-    names = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
-    for name in sorted(names, key=lambda name: (name != suffix[1:], name != "delimited")):
-        if suffix in getattr(module := import_module(f"{__package__}.{name}"), "SUFFIXES", ()):
-            return module
-    return None
+    """The module that has this suffix."""
+    return next(
+        (each for each in formats(suffix[1:]) if suffix in getattr(each, "SUFFIXES", ())), None
+    )
+
+
+def formats(likeliest: str = "") -> Iterator[ModuleType]:
+    """The modules of this package, each imported in its turn."""
+    names = [module.name for module in pkgutil.iter_modules(import_module(__package__).__path__)]
+    for name in sorted(names, key=lambda name: (name != likeliest, name != "delimited")):
+        yield import_module(f"{__package__}.{name}")
+
+
+def unpacked(path: Path) -> str | io.BytesIO:
+    """A binary file for a library to read: its path or, if it is gzipped, its content."""
+    with path.open("rb") as file:
+        if file.read(2) != b"\x1f\x8b":
+            return str(path)
+    import gzip
+
+    content, size = io.BytesIO(), path.stat().st_size
+    try:
+        with gzip.open(path) as stream:
+            while content.write(stream.read(1 << 22)):
+                check_unpacked(content.tell(), size, path)
+    except (EOFError, zlib.error):
+        raise BayeswoodError(f"{path} is cut short or damaged. Get another copy of it.") from None
+    content.seek(0)
+    return content
 
 
 def reader_for(path: Path, request: Request) -> Reader:

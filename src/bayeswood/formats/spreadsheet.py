@@ -4,17 +4,19 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from bayeswood.base.messages import BayeswoodError, as_typed, listed, note, unknown
+from bayeswood.base.messages import BayeswoodError, as_typed, listed, note, quiet, unknown
 from bayeswood.cells.limits import check_sheet, check_unpacked
 from bayeswood.cells.raw import Raw
-from bayeswood.cells.values import as_level
-from bayeswood.formats.body import Row, is_blank
+from bayeswood.cells.values import as_level, folded
+from bayeswood.formats.body import Header, Row, is_blank
 from bayeswood.formats.grid import HEAD_ROWS, body_of, coded, filler_in, filler_signs, header_of
-from bayeswood.formats.reader import Request
+from bayeswood.formats.merged_cells import Merged, filled, merged_in
+from bayeswood.formats.reader import Request, unpacked
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -23,30 +25,86 @@ def read(path: Path, request: Request) -> Raw:
     """One sheet's rows, as text: a typed number and a stored one then mean the same."""
     from python_calamine import CalamineError, CalamineWorkbook
 
+    content = unpacked(path)
     try:
-        _check_size(path)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            name, sheet = _chosen(book, request.options.sheet, path)
+        with path.open("rb") if isinstance(content, str) else content as file:
+            _check_size(file, path)
+            file.seek(0)
+            with CalamineWorkbook.from_filelike(file) as book:
+                sheet, others = _chosen(book, request.options.sheet, path)
+                if others:
+                    _check_choice(book, sheet, others, request, path)
+            merged = merged_in(sheet, file)
     except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+        if _has_password(path):
+            raise BayeswoodError(
+                f"{path} is protected by a password. Open it, and save a copy that has none."
+            ) from None
         raise BayeswoodError(
-            f"Cannot read {path} as a workbook ({error}). Save it again, with no password; "
-            "if it is really text, end its name in .csv."
+            f"Cannot read {path} as a workbook ({error}). Save it again; if it is really text, "
+            "end its name in .csv."
         ) from None
-    source = f"sheet {name!r} of {path}"
-    filled = (row for row in _rows(sheet) if not is_blank(row[1]))
-    head = list(islice(filled, HEAD_ROWS + (request.options.header_row or 0)))
-    header = header_of(head, request, source)
-    table, lines = coded(body_of(_rows(sheet), header, source), header)
-    facts = {"format": "spreadsheet", "sheet": name, "header_row": header.line}
+    source = f"sheet {sheet.name!r} of {path}"
+    header = _header(sheet, merged, request, source)
+    table, lines = coded(body_of(filled(_rows(sheet), merged, header), header, source), header)
+    facts = {"format": "spreadsheet", "sheet": sheet.name, "header_row": header.line}
     table = table.drop_columns(filler_in([filler_signs(table, header)], header))
     return Raw(table, facts, True, place=lambda row: f"row {lines[row]}")
 
 
-def _check_size(path: Path) -> None:
+def _has_password(path: Path) -> bool:
+    """The library tells only if it goes by the file's ending, and not by its content."""
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+
+    try:
+        CalamineWorkbook.from_path(path).close()
+    except CalamineError as error:
+        return isinstance(error, PasswordError)
+    return False
+
+
+def _head(rows: Iterator[Row], request: Request) -> list[Row]:
+    most = HEAD_ROWS + (request.options.header_row or 0)
+    return list(islice((row for row in rows if not is_blank(row[1])), most))
+
+
+def _header(sheet: Any, merged: list[Merged], request: Request, source: str) -> Header:
+    """If some names are merged over two rows, the others are in the lower of them."""
+    head = _head(filled(_rows(sheet), merged, None), request)
+    if merged and request.options.header_row is None:
+        with quiet():
+            line = header_of(head, request, source).line
+        line = max([line, *(each.lines[-1] for each in merged if line in each.lines)])
+        request = request._replace(options=replace(request.options, header_row=line))
+    return header_of(head, request, source)
+
+
+def _check_choice(book: Any, sheet: Any, others: list[str], request: Request, path: Path) -> None:
+    """Refuse the first of several sheets if it lacks the columns that are wanted."""
+    wanted = list(request.expected or filter(None, [request.target]))
+
+    def has_them(sheet: Any) -> bool:
+        try:
+            with quiet():
+                names = header_of(_head(_rows(sheet), request), request, "").names
+        except BayeswoodError:
+            return False
+        return not set(map(folded, names)).isdisjoint(map(folded, wanted))
+
+    if wanted and not has_them(sheet):
+        for name in (name for name in others if has_them(book.get_sheet_by_name(name))):
+            raise BayeswoodError(
+                f"The first sheet of {path}, {sheet.name!r}, has no column {wanted[0]!r}, but the "
+                f"sheet {name!r} has. Choose it with {as_typed('sheet', name)}."
+            )
+    note(f"{path} also has {listed(others)}. Choose a sheet with {as_typed('sheet', others[0])}.")
+
+
+def _check_size(file: Any, path: Path) -> None:
     """The library fills in the whole rectangle that a sheet's cells span, so measure it first."""
-    if not zipfile.is_zipfile(path):
+    if not zipfile.is_zipfile(file):
         return
-    with zipfile.ZipFile(path) as archive:
+    with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         check_unpacked(sum(member.file_size for member in members), path.stat().st_size, path)
         for member in members:
@@ -65,7 +123,8 @@ def _column_number(letters: bytes) -> int:
     return sum(26**place * (letter - 64) for place, letter in enumerate(reversed(letters)))
 
 
-def _chosen(book: Any, wanted: str | int | None, path: Path) -> tuple[str, Any]:
+def _chosen(book: Any, wanted: str | int | None, path: Path) -> tuple[Any, list[str]]:
+    """The sheet and, if the user did not choose it, the names of the others."""
     from python_calamine import SheetVisibleEnum
 
     names = book.sheet_names
@@ -74,15 +133,12 @@ def _chosen(book: Any, wanted: str | int | None, path: Path) -> tuple[str, Any]:
         name = str(wanted) if str(wanted) in names else by_number.get(str(wanted))
         if name is None:
             raise unknown("sheet", wanted, names)
-        return name, book.get_sheet_by_name(name)
+        return book.get_sheet_by_name(name), []
     for about in book.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible:
             sheet = book.get_sheet_by_name(about.name)
             if sheet.height:
-                if others := [name for name in names if name != about.name]:
-                    hint = as_typed("sheet", others[0])
-                    note(f"{path} also has {listed(others)}. Choose a sheet with {hint}.")
-                return about.name, sheet
+                return sheet, [name for name in names if name != about.name]
     raise BayeswoodError(f"{path} is empty.")
 
 

@@ -20,18 +20,17 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 class Text:
     """A text file, gzipped or not, that can be gone through any number of times."""
 
-    def __init__(self, path: Path, encoding: str | None) -> None:
+    def __init__(self, path: Path, encoding: str | None, piped: bytes | None = None) -> None:
         self.name = "standard input" if path == STANDARD_INPUT else str(path)
         self.encoding = encoding  # None for as long as nothing but ASCII has been seen
         self.position = 0  # bytes of the file that have been gone through
         self._path = path
-        self._piped: bytes | None = None
-        if path == STANDARD_INPUT:
-            self._piped = sys.stdin.buffer.read()
-        elif not path.is_file():
-            self._piped = path.read_bytes()
-        self.is_piped = self._piped is not None
-        self.size = path.stat().st_size if self._piped is None else len(self._piped)
+        if piped is None and path == STANDARD_INPUT:
+            piped = sys.stdin.buffer.read()
+        elif piped is None and not path.is_file():
+            piped = path.read_bytes()
+        self.piped, self.is_piped = piped, piped is not None
+        self.size = path.stat().st_size if piped is None else len(piped)
 
     def blocks(self) -> Iterator[bytes]:
         """The text in blocks, each of which ends where a line does."""
@@ -94,7 +93,7 @@ class Text:
         )
 
     def _pieces(self) -> Iterator[bytes]:
-        with self._path.open("rb") if self._piped is None else io.BytesIO(self._piped) as file:
+        with self._path.open("rb") if self.piped is None else io.BytesIO(self.piped) as file:
             stream: Any = file
             is_gzip = stream.read(2) == b"\x1f\x8b"
             stream.seek(0)

@@ -164,7 +164,7 @@ def _may_hold_blank(column: pa.ChunkedArray) -> bool:
 
 def below_header(block: bytes, layout: Layout) -> bytes:
     """The first block of the text, from where its rows start."""
-    above = re.match(rb"(?:[^\r\n]*+(?>\r\n?|\n)){%d}" % layout.header.line, block)
+    above = re.match(rb"(?:[^\r\n]*+(?>\r\n?|\n)){%d}" % layout.header.end, block)
     if not above or b"\n" not in block:
         raise Irregular
     return block[above.end() :]

@@ -267,8 +267,8 @@ class TextColumn:
                 found[at] = str((known.levels or ())[code or 0])
         if found:
             note(
-                f"In column {self.name!r}, {listed(spelling[at] for at in found)} was matched to "
-                f"{listed(found.values())}, from which it differs only by a final dot."
+                f"In column {self.name!r}, matched {listed(spelling[at] for at in found)} to "
+                f"{listed(found.values())}. Only a final dot sets them apart."
             )
         return found
 
