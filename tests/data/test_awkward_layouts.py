@@ -95,6 +95,13 @@ def test_a_first_row_with_words_may_be_data(saved, row):
     assert bw.read(saved(f"x,n,y\n{row}\n{BODY}")).num_rows == 4
 
 
+@pytest.mark.parametrize(
+    "top", ["x,n,y\n-,-,\n", "x,n,y\n---,---,---\n", "Notes,,\nthat run,,on\n,and,on\nx,n,y\n"]
+)
+def test_dashes_below_the_header_and_notes_above_it(saved, top):
+    assert bw.read(saved(top + BODY)).to_pydict() == ROWS
+
+
 def test_spaces_with_no_header():
     assert bw.read(AWKWARD / "10-spaces.data", header_row=0).shape == (30, 5)
     with pytest.raises(bw.BayeswoodError, match="header_row=0"):

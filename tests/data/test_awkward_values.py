@@ -208,6 +208,7 @@ def test_times_from_any_source(tmp_path):
     for data in (path, frame, typed, tmp_path / "a.xlsx", tmp_path / "a.parquet"):
         assert str(bw.fit(data, "queue", "c45")) == tree
         assert str(bw.fit(data, "queue", "c45", memory=1)) == tree
+    assert columns_of(path)["arrival"]["range"] == [min(frame["arrival"]), max(frame["arrival"])]
     assert "11:45" in bw.fit(path, "arrival", "nb").classes
     assert columns_of(path, nominal="arrival")["arrival"]["n_levels"] == 32
     assert columns_of({"lap": ["59:30", "1:02:10"]})["lap"]["type"] == "nominal"

@@ -114,7 +114,10 @@ def test_glob_and_standard_input(saved, tmp_path):
     [
         *((zero, 0) for zero in (" $-   ", "$ -", " -   € ", "S/ -")),
         *((error, None) for error in ("#¡DIV/0!", "#VALUE!", "#¿NOMBRE?", "#REF!")),
-        *((amount, 12.5) for amount in ("12,5 EUR", "USD 12,5", "12,5CLP", " $    12,50 ")),
+        *(
+            (amount, 12.5)
+            for amount in ("12,5 EUR", "USD 12,5", "12,5CLP", "\uff11\uff12,\uff15", " $    12,50 ")
+        ),
     ],
 )
 def test_cells_as_excel_shows_them(saved, cell, number):

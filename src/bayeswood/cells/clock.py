@@ -36,5 +36,5 @@ def clock_text(days: float) -> str:
     if not isfinite(days * DAY_SECONDS):
         return f"{days:g}"
     minutes, seconds = divmod(abs(round(days * DAY_SECONDS)), 60)
-    text = f"{'-' * (days < 0)}{minutes // 60:02}:{minutes % 60:02}"
+    text = f"{'-' if days < 0 else ''}{minutes // 60:02}:{minutes % 60:02}"
     return f"{text}:{seconds:02}" if seconds else text

@@ -73,6 +73,11 @@ def _likely_header(head: list[Row], request: Request) -> Row:
     length = Counter(len(cells) for _, cells in reversed(head)).most_common(1)[0][0]
     filled = [_filled(cells) for _, cells in head]
     usual = sorted(filled)[len(filled) * 3 // 4]
+    full = filled.index(max(filled))
+    if 1 < full < len(top) and _heads_numbers(head, full) and not _is_like_data(head, full):
+        above = (cell for _, cells in top[:full] for cell in cells)
+        if not any(map(is_number, above)) and len(top[full][1]) == length:  # they are all notes
+            return top[full]
     best = None
     for place, (line, cells) in enumerate(top):
         if best is None:

@@ -17,6 +17,7 @@ _UNIT_OR_QUESTION = re.compile(
     r"|(?:year|yr|month|week|day|hour|minute|second|año|día|hora|unit)s?|meses|usd|eur|pesos|soles"
     r"|count|number|numeric|int|integer|float|double|continuous|[dmy/.-]{6,10}"
 )
+_DASHES = re.compile(r"[-–—=+\s]*")  # no unit, or a rule
 _SURVEY_MONKEY = frozenset({"Response", "Open-Ended Response"})
 
 
@@ -43,12 +44,15 @@ def end_of_header(line: int, below: list[Row], levels: Collection[str], source: 
             note(f"Skipped {counted(count, 'more header row')} of a survey export.")
             return end
     for place, (end, cells) in enumerate(below[:_MOST_ROWS]):
-        if not _describes(cells, [row for _, row in below[place + 1 :]], levels):
+        if len(cells) > 1 and len(below) > 1 and all(map(_DASHES.fullmatch, cells)):
+            note(f"Skipped line {end}, which has only dashes below the header.")
+        elif _describes(cells, [row for _, row in below[place + 1 :]], levels):
+            warn(
+                f"Left out line {end} of {source}, which looks like units or a second row of the "
+                f"header: {listed(filter(str.strip, cells), 4)}. If it is data, move it down."
+            )
+        else:
             break
-        warn(
-            f"Left out line {end} of {source}, which looks like units or a second row of the "
-            f"header: {listed(filter(str.strip, cells), 4)}. If it is data, move it further down."
-        )
         line = end
     return line
 
