@@ -3,7 +3,9 @@
 import contextlib
 import csv
 import json
+import runpy
 import shutil
+from itertools import product
 from xml.etree import ElementTree
 
 import numpy as np
@@ -90,6 +92,24 @@ def test_the_thesis_methods_on_its_survey_give_wekas_accuracies():
     accuracies = [expected[label]["accuracy"] for label in ("nb_full", "nb_c45_tree_first")]
     assert figures(found, "mean") == [pytest.approx(accuracies)]
     assert found.test is None
+
+
+def test_the_example_asks_the_thesis_question(monkeypatch, capsys):
+    real = bw.study
+    monkeypatch.setattr(bw, "study", lambda *a, **k: real(*a, **k | {"repeats": 1, "folds": 2}))
+    runpy.run_path(EXAMPLES / "study.py")
+    lines = [line.split()[:2] for line in capsys.readouterr().out.splitlines()]
+    assert ["breast-cancer", "mdl"] in lines and ["nb-c45", "binning=equal-width"] in lines
+
+
+def test_methods_that_share_a_fold_get_what_they_would_alone():
+    vary = {"bins": [2, 5], "min_leaf": [2, 20], "binning": ["mdl", "equal-width"]}
+    shared = bw.study(WINE, "class", ["nb-c45"], vary=vary, folds=2)["wine"]
+    for values, result in zip(product(*vary.values()), shared.values(), strict=True):
+        alone = bw.evaluate(
+            WINE, "class", "nb-c45", folds=2, **dict(zip(vary, values, strict=True))
+        )
+        assert np.array_equal(result.probabilities, alone.probabilities)
 
 
 def test_a_lower_log_loss_wins():

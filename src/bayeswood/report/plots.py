@@ -61,7 +61,8 @@ def calibration(series: Sequence[Series]) -> list[Line]:
         if len(result.classes) == 2 and code == 0:
             both = [1 - each for each in both]
         sizes = (2 + 5 * np.sqrt(weights / weights.max())).tolist()
-        lines.append(Line(label, colour, _pairs(*both), result.calibration_error, sizes))
+        error = float(np.average(abs(both[0] - both[1]), weights=weights))
+        lines.append(Line(label, colour, _pairs(*both), error, sizes))
     return lines
 
 
