@@ -7,11 +7,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 
 from bayeswood.api.figures import Drawn
 from bayeswood.api.job import Job, job_of
+from bayeswood.api.network_predictions import NodePredictor
 from bayeswood.api.reports import Report
+from bayeswood.base.arrays import Floats
 from bayeswood.base.display import Block, Shown
 from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, listed
@@ -201,6 +204,29 @@ class Network(Drawn, Shown):
         self._warn_of_doubts(self.nodes, evidence)
         return self._answers.most_probable(evidence, limit)
 
+    def predict_proba(
+        self, data: Any, target: str, *, strict: bool = False, **options: Any
+    ) -> Floats:
+        """`query` of `target` for each row, given its other cells; shape (rows, `states`).
+
+        An empty cell or an absent column is unobserved. It takes roles and reading options.
+        """
+        return self._predictor(target).probabilities(data, strict, options)
+
+    def predict(
+        self, data: Any, target: str, *, strict: bool = False, **options: Any
+    ) -> npt.NDArray[Any]:
+        """The likeliest state of `target` in each row; for a Gaussian node, its expected value."""
+        return self._predictor(target).predictions(data, strict, options)
+
+    def predict_table(
+        self, data: Any, target: str, *, strict: bool = False, **options: Any
+    ) -> pa.Table:
+        """What `network predict` writes: any `id` columns, `prediction` and each `p_<state>`."""
+        batches: list[pa.Table] = []
+        self._predictor(target).write(data, strict, options, batches.append)
+        return pa.concat_tables(batches)
+
     def sample(self, n_rows: int, seed: int = 1) -> pa.Table:
         """Rows drawn at random, as an Arrow table whose columns declare their states."""
         (chosen,) = parse({"n_rows": n_rows, "seed": seed}, _SampleOptions)
@@ -258,6 +284,11 @@ class Network(Drawn, Shown):
             found = self._answers.found(evidence)
             vague = [name for name, each in found.items() if isinstance(each, np.ndarray)]
             self._intervention.warn_of_doubts([*targets, *vague], found.keys() - vague)
+
+    def _predictor(self, target: str) -> NodePredictor:
+        self._warn_of_doubts(self._names([target]), None)
+        fixed = {} if self._intervention is None else self._intervention.values
+        return NodePredictor(self._network, target, fixed)
 
     def _place(self, node: str) -> int:
         return place_of(node, self._network.places)

@@ -1,7 +1,8 @@
 """The ways to get a `Network`: `learn`, `fit`, `build` and `read`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from msgspec.structs import replace
@@ -22,6 +23,7 @@ from bayeswood.networks.files.native import Stored
 from bayeswood.networks.gaussian import Gaussian
 from bayeswood.networks.learner import FitOptions, Fitter, LearnOptions, learnt
 from bayeswood.networks.node_rows import NodeRows, new_rows
+from bayeswood.schema.columns import Schema
 from bayeswood.stats.counts import MOST_CELLS
 
 
@@ -40,6 +42,15 @@ def learn(
     `target` names the class for a naive Bayes `start` or a supervised `binning`. The tables of an
     `expert` network become a Dirichlet prior, and its nodes and states are the ones used.
     """
+    with learning(data, target, expert, strict, options) as (fitter, chosen, _):
+        return Network(learnt(fitter, chosen, target))
+
+
+@contextmanager
+def learning(
+    data: Any, target: str | None, expert: Any, strict: bool, options: dict[str, Any]
+) -> Iterator[tuple[Fitter, LearnOptions, int | None]]:
+    """The rows and options of `learn`, and the threads to which the block is limited."""
     start = options.get("start", "empty")
     if not (isinstance(start, str) and start in ("empty", "naive-bayes")):
         start = _opened(start)
@@ -52,7 +63,8 @@ def learn(
     prior = _expert(expert, options, chosen)
     with using_threads(job.run.threads):
         rows = _rows(job, data, None if chosen.gaussian else target, prior, chosen, strict)
-        return Network(learnt(rows, chosen, target, prior))
+        schema = prior.schema if prior else Schema(rows.schema.columns)
+        yield Fitter(rows, schema, chosen, prior), chosen, job.run.threads
 
 
 def fit(

@@ -74,7 +74,7 @@ def _predictions(
     decisions, scores = deciding(table, probabilities)
     columns = [(name, rows[name]) for name in fitted.roles.id if name in rows.column_names]
     may_abstain = bool(wanted.min_confidence or wanted.min_margin)
-    columns.append(("prediction", _labels(classes, decisions, may_abstain)))
+    columns.append(("prediction", label_column(classes, decisions, may_abstain)))
     for label, column in zip(classes, probabilities.T, strict=True):
         columns.append((f"p_{label}", arrow.from_numpy(column)))
     if scores.ndim == 1:
@@ -98,7 +98,8 @@ def label_array(classes: Sequence[Level]) -> npt.NDArray[Any]:
     return np.array(classes, object if str in kinds or len(kinds) > 1 else None)
 
 
-def _labels(classes: Sequence[Level], decisions: Indices, may_abstain: bool) -> pa.Array:
+def label_column(classes: Sequence[Level], decisions: Indices, may_abstain: bool) -> pa.Array:
+    """The label of each decision, as an Arrow column."""
     if (labels := label_array(classes)).dtype.kind in "if" and not may_abstain:
         return arrow.from_numpy(labels[decisions])
     texts = arrow.from_texts([*map(str, classes), "undetermined"])

@@ -167,7 +167,7 @@ class Extensions:
                 n_chosen = 0
                 for row in range(n_rows):
                     chosen[n_chosen] = cython.cast(cython.int, row)
-                    n_chosen += cells[row] != fullest
+                    n_chosen += (cells[row] != fullest) & (self.weights[first + row] > 0)
                 for place in range(n_chosen):
                     line = cython.address(counts[cells[chosen[place]], 0])
                     row = first + chosen[place]

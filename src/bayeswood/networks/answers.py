@@ -32,13 +32,18 @@ from bayeswood.stats.scores import Score
 
 
 @dataclass(frozen=True)
-class QueryOptions(Seed):
-    """How a question is answered."""
+class SamplingOptions:
+    """When an answer is exact, and when it is estimated."""
 
     samples: AtLeastOne | None = option(
         None, "Estimate by likelihood weighting from this many samples, instead of exactly."
     )
     max_cells: AtLeastOne = option(MOST_CELLS, declared(CellLimit)["max_cells"].help)
+
+
+@dataclass(frozen=True)
+class QueryOptions(SamplingOptions, Seed):
+    """How a question is answered."""
 
 
 def _found(evidence: Any, finders: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.work import check_cancelled
 from bayeswood.kernels.families import Extensions
 from bayeswood.networks.dag import Graph, members
-from bayeswood.networks.rows import CodedRows
+from bayeswood.networks.rows import CodedRows, Unusual
 from bayeswood.stats.scores import Score
 
 _MOST_CELLS_IN_ONE_PASS = 4_000_000
@@ -43,16 +43,16 @@ class FamilyScores(ABC):
 
 
 class CountScores(FamilyScores):
-    """The scores of complete, coded rows."""
+    """The scores of complete, coded rows. Resamples, which differ in weights, share `unusual`."""
 
-    def __init__(self, rows: CodedRows, score: Score) -> None:
+    def __init__(self, rows: CodedRows, score: Score, unusual: Unusual | None = None) -> None:
         super().__init__(score, float(rows.weights.sum()), rows.codes.size)
-        self._rows = rows
+        self._rows, self._unusual = rows, unusual
         self._n_slots = int(rows.sizes.sum())
 
     @cached_property
     def _extensions(self) -> Extensions:
-        return self._rows.extensions()
+        return (self._unusual or self._rows.unusual()).extensions(self._rows.weights)
 
     def _compute(self, child: int, parents: list[int]) -> float:
         return self.score.of(self._rows.counts([*parents, child]), self.total_weight)

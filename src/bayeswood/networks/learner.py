@@ -54,12 +54,9 @@ class LearnOptions(FitOptions, SearchOptions):
     """The options of `learn`."""
 
 
-def learnt(
-    rows: NodeRows, options: LearnOptions, target: str | None, expert: Discrete | None
-) -> Stored:
+def learnt(fitter: "Fitter", options: LearnOptions, target: str | None) -> Stored:
     """The structure from the rows in memory, and the tables from all of them."""
-    fitter = Fitter(rows, nodes_of(rows, expert), options, expert)
-    search = Search(fitter.schema, options, target)
+    rows, search = fitter.rows, Search(fitter.schema, options, target)
     if options.gaussian:
         found = search.of_covariance(fitter.covariance, rows.source.seed)
     else:
@@ -67,11 +64,6 @@ def learnt(
             rows.source.warn_of_sample()
         found = search.of_rows(rows.coded, rows.source.seed, options.em)
     return _with_directions(fitter.fit(found.families), found)
-
-
-def nodes_of(rows: NodeRows, expert: Discrete | None) -> Schema:
-    """The nodes of the network that is learnt from the rows."""
-    return expert.schema if expert else Schema(rows.schema.columns)
 
 
 class Fitter:

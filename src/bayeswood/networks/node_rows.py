@@ -35,10 +35,14 @@ class NodeRows:
     source: Source
     schema: Schema
 
+    def held(self) -> Table:
+        """The rows in memory, from which a structure is searched."""
+        return _as_nodes(self.schema, self.source.rows())
+
     @cached_property
     def coded(self) -> CodedRows:
-        """The rows in memory, from which a structure is searched."""
-        return distinct_rows(_as_nodes(self.schema, self.source.rows()))
+        """Each different one of the `held` rows."""
+        return distinct_rows(self.held())
 
     @cached_property
     def n_missing(self) -> Indices:
@@ -129,10 +133,15 @@ def settled_part(schema: Schema) -> Schema:
     return Schema(tuple(column for column in schema.columns if column.cuts is None))
 
 
+def as_written(dataset: Dataset, schema: Schema) -> Schema:
+    """A network's nodes as these rows have them: bins perhaps by label, and their missing codes."""
+    rows, roles = dataset.synopsis, roles_of(dataset.synopsis)
+    return Schema(tuple(_as_in(rows, roles, column) for column in schema.columns))
+
+
 def rows_under(dataset: Dataset, schema: Schema, strict: bool, seed: int) -> NodeRows:
     """The rows of a network's own nodes, matched by name, and its states, matched by value."""
-    rows, roles = dataset.synopsis, roles_of(dataset.synopsis)
-    schema = Schema(tuple(_as_in(rows, roles, column) for column in schema.columns))
+    schema, roles = as_written(dataset, schema), roles_of(dataset.synopsis)
     report_unseen(dataset.unseen(schema), strict)
     return NodeRows(source_of(dataset, schema, roles, seed), schema)
 

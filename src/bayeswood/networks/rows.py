@@ -36,10 +36,9 @@ class CodedRows(NamedTuple):
         tabulate(self.codes, self.sizes, self.weights, columns, counts.reshape(-1))
         return counts
 
-    def extensions(self) -> Extensions:
-        """The kernel that scores additions to a family. No value may be missing."""
-        marginals = [self.counts([column]) for column in range(len(self.sizes))]
-        usual = np.array([each.argmax() for each in marginals], np.intp)
+    def unusual(self) -> "Unusual":
+        """The rows as lists of their unusual values. No value may be missing."""
+        usual = np.array([self.counts([c]).argmax() for c in range(len(self.sizes))], np.intp)
         lengths = np.zeros(len(self.weights), np.int32)
         for codes, code in zip(self.codes, usual.tolist(), strict=True):
             lengths += codes != code
@@ -50,8 +49,21 @@ class CodedRows(NamedTuple):
         offsets = np.cumsum([0, *self.sizes], dtype=np.intp)
         entries = np.empty(starts[-1] + 1, np.int32)
         list_unusual(rows.codes, usual, offsets, entries)
-        totals = np.concatenate([*marginals, [self.weights.sum()]])
-        return Extensions(*rows, usual, offsets, starts, entries, totals)
+        return Unusual(rows, order, (usual, offsets, starts, entries))
+
+
+class Unusual(NamedTuple):
+    """The `rows` in a new `order`, with the `lists` of `Extensions`. Any weights can share them."""
+
+    rows: CodedRows
+    order: Indices
+    lists: tuple[Indices, Indices, Indices, Ints]
+
+    def extensions(self, weights: Floats) -> Extensions:
+        """The kernel that scores additions to a family. `weights` are in the rows' first order."""
+        rows = self.rows._replace(weights=weights[self.order])
+        marginals = [rows.counts([column]) for column in range(len(rows.sizes))]
+        return Extensions(*rows, *self.lists, np.concatenate([*marginals, [weights.sum()]]))
 
 
 def distinct_rows(table: Table) -> CodedRows:

@@ -2,12 +2,14 @@
 
 import click
 
+from bayeswood.cli.commands.network.bootstrap import bootstrap
 from bayeswood.cli.commands.network.contents import sample, show
 from bayeswood.cli.commands.network.learning import fit, learn
+from bayeswood.cli.commands.network.predict import predict
 from bayeswood.cli.commands.network.questions import query
 
 
-@click.group(commands=[learn, fit, query, sample, show])
+@click.group(commands=[learn, fit, bootstrap, query, predict, sample, show])
 def network() -> None:
     """Learn a Bayesian network, and ask it questions.
 

@@ -10,7 +10,10 @@ from bayeswood.cli import flags
 from bayeswood.cli.commands.network.saving import deliver, output_flag
 from bayeswood.networks.learner import FitOptions, LearnOptions
 
-_expert = click.option(
+target_flag = click.option(
+    "--target", "-t", metavar="COLUMN", help="The class, if start or binning needs one."
+)
+expert_flag = click.option(
     "--expert", metavar="NETWORK", help="A network whose tables are the Dirichlet prior."
 )
 
@@ -19,8 +22,8 @@ _expert = click.option(
 @click.argument("data")
 @output_flag
 @flags.report_flags
-@click.option("--target", "-t", metavar="COLUMN", help="The class, if start or binning needs one.")
-@_expert
+@target_flag
+@expert_flag
 @flags.flags_for(LearnOptions)
 @flags.settings
 @flags.strict
@@ -51,7 +54,7 @@ def learn(
 @click.argument("data")
 @output_flag
 @flags.report_flags
-@_expert
+@expert_flag
 @flags.flags_for(FitOptions)
 @flags.settings
 @flags.strict

@@ -1,0 +1,51 @@
+"""`bayeswood network predict`."""
+
+from typing import Any
+
+import click
+
+from bayeswood.api import network_fit as networks
+from bayeswood.api.job import SHARED_OPTIONS
+from bayeswood.cli import flags
+from bayeswood.formats.writers import TABLE_FILE, table_writer
+from bayeswood.networks.answers import SamplingOptions
+
+
+@click.command()
+@click.argument("file", metavar="NETWORK")
+@click.argument("data")
+@click.argument("node", required=False)
+@click.option("--target", "-t", metavar="NODE", help="The node to predict, in place of NODE.")
+@flags.output(TABLE_FILE)
+@flags.flags_for(SamplingOptions)
+@flags.strict
+@flags.as_json
+@flags.flags_for(*SHARED_OPTIONS)
+def predict(
+    file: str,
+    data: str,
+    node: str | None,
+    target: str | None,
+    output: str | None,
+    strict: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Give each row of DATA the likeliest state of NODE and each state's probability, as CSV.
+
+    \b
+    Example:
+      bayeswood network predict examples/clinic.bif examples/clinic.csv flu -o scored.csv
+    """
+    if (name := node or target) is None or (node and target):
+        raise click.UsageError("Name one node to predict, after DATA or as --target NODE.")
+    if as_json and output is not None:
+        raise click.UsageError("--json prints to standard output, so leave out --output.")
+    given = flags.given(options)
+    net = networks.read(file, **flags.given({"max_cells": options["max_cells"]}))
+    if as_json:
+        rows = net.predict_table(data, name, strict=strict, **given).to_pylist()
+        flags.print_result(rows, as_json)
+        return
+    with table_writer(output) as write:
+        net._predictor(name).write(data, strict, given, write)
