@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
@@ -21,6 +22,7 @@ T = TypeVar("T")
 Arcs: TypeAlias = tuple[str | tuple[str, str], ...]
 
 MOST_PARENTS = 30
+_MOST_REMEMBERED = 500_000  # candidates
 LARGEST_TABLE = 2**30  # the kernels number a table's cells with 32-bit integers
 
 
@@ -157,6 +159,8 @@ class Constraints:
             self.allowed[np.ix_(earlier, tier)] = False
             earlier += tier
         self.check(self.required, "required")
+        # Searches on resampled or completed rows ask about the same families again and again.
+        self.candidates = lru_cache(_MOST_REMEMBERED // len(names))(self._candidates)
 
     @property
     def precedence(self) -> Graph:
@@ -210,7 +214,7 @@ class Constraints:
             given = [names[parent] for parent in members(parents)]
             check_table(names[child], given, sizes, self._options.max_cells)
 
-    def candidates(self, child: int, parents: int) -> Indices:
+    def _candidates(self, child: int, parents: int) -> Indices:
         """The nodes that may join `parents`, cycles aside."""
         present = members(parents)
         cells = int(self._sizes[[*present, child]].prod())

@@ -12,7 +12,7 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Mask
 from bayeswood.base.work import parallel_map
 from bayeswood.networks.constraints import Constraints
-from bayeswood.networks.dag import Arc, Graph, members, parents_first, refuse_cycle
+from bayeswood.networks.dag import Arc, Graph, arcs_of, members, parents_first, refuse_cycle
 from bayeswood.networks.family_scores import FamilyScores
 
 
@@ -48,6 +48,8 @@ class _Climber:
         n_nodes = len(start)
         self._gains = np.empty((n_nodes, n_nodes))
         self._present = np.zeros((n_nodes, n_nodes), bool)
+        for arc in arcs_of(start):
+            self._present[arc] = True
         parallel_map(self._rescore, range(n_nodes), scores.cells)
         self._leads_to = self._paths()
 
@@ -59,8 +61,6 @@ class _Climber:
         for parent in members(parents & ~self.constraints.required[child]):
             column[parent] = scores.of(child, parents ^ 1 << parent)
         self._gains[:, child] = column - scores.of(child, parents)
-        self._present[:, child] = False
-        self._present[members(parents), child] = True
 
     def _paths(self) -> Mask:
         """By descendant, then ancestor."""
@@ -80,14 +80,16 @@ class _Climber:
         additions = np.where(self._present | self._leads_to, -np.inf, gains)
         parent, child = divmod(_first_best(additions.ravel(), self.scores.tolerance), len(gains))
         best = (float(additions[parent, child]), [(parent, child)])
-        parents, children = np.divmod(np.flatnonzero(self._present), len(gains))
+        parents, children = np.divmod(self._present.ravel().nonzero()[0], len(gains))
         if add_only or not len(parents):
             return best
         deletions = gains[parents, children]
         reversals = deletions + gains[children, parents]
-        for place in np.flatnonzero(reversals > best[0]).tolist():
-            if self._leads_to[members(self.graph[children[place]]), parents[place]].any():
-                reversals[place] = -np.inf
+        if max(deletions.max(), reversals.max()) <= best[0] + self.scores.tolerance:
+            return best
+        good = (reversals > best[0]).nonzero()[0]
+        detours = self._leads_to[:, parents[good]] & self._present[:, children[good]]
+        reversals[good[detours.any(axis=0)]] = -np.inf
         for moves in (deletions, reversals):
             place = _first_best(moves, self.scores.tolerance)
             if moves[place] > best[0] + self.scores.tolerance:
@@ -99,6 +101,7 @@ class _Climber:
         """Add each arc that is absent, and delete each that is present."""
         for parent, child in arcs:
             self.graph[child] ^= 1 << parent
+            self._present[parent, child] ^= True
             self._rescore(child)
         parent, child = arcs[0]
         if self._present[parent, child]:
