@@ -1,6 +1,6 @@
 """A network's answers about one node, for all the rows of a table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -25,6 +25,7 @@ from bayeswood.networks.node_rows import as_written, settled_part
 from bayeswood.networks.prediction import NodeClassifier, normal_posteriors
 from bayeswood.schema.coder import report_unseen
 from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.roles import roles_of
 from bayeswood.schema.table import Table
 
 R = TypeVar("R")
@@ -61,12 +62,14 @@ class NodePredictor:
         work = partial(_table, self.network.schema[self.target], job.roles.id)
         self._each(data, strict, job, query, work, write)
 
-    def classifier(self, dataset: Dataset, strict: bool, options: QueryOptions) -> NodeClassifier:
-        """The network as a classifier for these rows."""
+    def classifier(
+        self, dataset: Dataset, strict: bool, options: QueryOptions, aside: Collection[str]
+    ) -> NodeClassifier:
+        """The network as a classifier for these rows, whose columns `aside` have other uses."""
         network = self._need_states("Only a node with states can be validated.")
         own = network.schema[self.target]
         target = own if own.levels is not None else Column(own.name, own.labels)
-        schema = Schema((*self._evidence(dataset, strict).columns, target), self.target)
+        schema = Schema((*self._evidence(dataset, strict, aside).columns, target), self.target)
         return NodeClassifier(network, schema, self.fixed, options)
 
     def _need_states(self, remedy: str) -> Discrete:
@@ -74,13 +77,15 @@ class NodePredictor:
             raise BayeswoodError(f"{self.target!r} is a Gaussian node, with no states. {remedy}")
         return self.network
 
-    def _evidence(self, dataset: Dataset, strict: bool) -> Schema:
+    def _evidence(self, dataset: Dataset, strict: bool, aside: Collection[str]) -> Schema:
         """The other nodes that the rows have. One that they lack is unobserved."""
         columns, others = dataset.synopsis.column_names, self.others
-        present = others.select(columns)
-        if absent := [name for name in others.names if name not in present]:
+        ignored = roles_of(dataset.synopsis).ignore
+        present = others.select({*columns} - {*ignored})
+        if absent := [name for name in others.names if name not in columns]:
             lacks = f"The data lacks {listed(absent)}"
-            strange = [name for name in columns if name not in self.network.schema]
+            expected = {*aside, *self.network.names}
+            strange = [name for name in columns if name not in expected]
             if strict or not present.columns:
                 remedy = "Add them" + f", or leave out {as_typed('strict')}" * bool(present.columns)
                 raise BayeswoodError(f"{lacks}, and has {listed(columns)}. {remedy}.")
@@ -124,10 +129,10 @@ class NodePredictor:
             job.roles.check(dataset.synopsis.column_names)
             score: Callable[[Table], tuple[Floats, int]]
             if isinstance(self.network, Gaussian):
-                schema = self._evidence(dataset, strict)
+                schema = self._evidence(dataset, strict, job.roles.set_aside)
                 score = partial(_normal, self.network, self.target)
             else:
-                model = self.classifier(dataset, strict, query)
+                model = self.classifier(dataset, strict, query, job.roles.set_aside)
                 schema, score = Schema(model.schema.attributes), model.scored
             report_unseen(dataset.unseen(schema), strict)
             if not job.roles.id:

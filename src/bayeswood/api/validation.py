@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bayeswood.api.figures import Drawn
 from bayeswood.api.fit import fitted_of
@@ -16,7 +16,7 @@ from bayeswood.api.tables import Tabled
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.display import Block, Grid, Shown
 from bayeswood.base.files import PathLike
-from bayeswood.base.messages import BayeswoodError, as_typed, unknown, warn
+from bayeswood.base.messages import BayeswoodError, as_typed, note, unknown, warn
 from bayeswood.base.options import declared, option, parse
 from bayeswood.base.version import VERSION
 from bayeswood.base.work import RunOptions, using_threads
@@ -30,6 +30,9 @@ from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
 from bayeswood.validation.review import Review, Subject, commonest_class, reference_profile
 from bayeswood.validation.text import review_blocks, review_sheets
+
+if TYPE_CHECKING:
+    from bayeswood.api.network import Network
 
 
 @dataclass(frozen=True)
@@ -85,9 +88,10 @@ class Validation(Reported, Tabled, Drawn, Review):
 
 
 def validate(
-    model: Model | PathLike,
+    model: "Model | Network | PathLike",
     data: Any,
     *,
+    target: str | None = None,
     by: str | None = None,
     reference: Any = None,
     **options: Any,
@@ -98,22 +102,39 @@ def validate(
     a month, for each value of which the figures are repeated. `reference` is a table to compare
     with in place of the training rows. `options` are those of `Model.decide`, `weight` or
     `survey_weight`, and the run options; here `costs` may go with a `cutoff`.
+
+    A network, or its file, is tested on the node `target`. It keeps no profile of its rows.
     """
     scale, rest = split_scale(options)
     wanted, reading, run = parse(rest, *VALIDATION_OPTIONS)
     if not isinstance(by, str | None):
         raise BayeswoodError(f"by must be the name of one column, not a {type(by).__name__}.")
-    fitted = fitted_of(model)
-    subject, schema = _subject(fitted, wanted.deciding, scale), fitted.predictor.schema
+    from bayeswood.api.network_validation import network_in, node_subject  # slow to import
+
     weighing = Roles(weight=wanted.weight, survey_weight=wanted.survey_weight)
-    job = Job(weighing.over(fitted.roles), reading, run)
+    job, also = Job(weighing, reading, run), () if by is None else (by,)
     with using_threads(run.threads):
-        dataset = job.dataset(data, schema.target, schema, () if by is None else (by,))
+        if (net := network_in(model)) is not None:
+            subject, dataset = node_subject(net, target, data, job, also, wanted.deciding, scale)
+            fitted, schema = None, subject.model.schema
+        else:
+            fitted = fitted_of(model)
+            subject, schema = _subject(fitted, wanted.deciding, scale), fitted.predictor.schema
+            if target not in (None, schema.target):
+                raise BayeswoodError(
+                    f"This model predicts {schema.target!r}, not {target!r}. Leave out the target."
+                )
+            job = replace(job, roles=weighing.over(fitted.roles))
+            dataset = job.dataset(data, schema.target, schema, also)
         if weighing.weight_column not in (None, *(names := dataset.synopsis.column_names)):
             raise unknown("weight column", weighing.weight_column, names)
         if reference is not None:
             earlier = job.dataset(reference, None, schema)
             subject = subject._replace(profile=reference_profile(subject.model, earlier, run.seed))
+        elif fitted is None:
+            note(
+                f"A network's drift is checked only against a table, as in {as_typed('reference', 'training.csv')}."
+            )
         elif fitted.profile is not None:
             subject = subject._replace(profile=with_own_score(fitted.profile, fitted.predictor))
         else:

@@ -5,12 +5,13 @@ them. The expected counts of every family that a search may try cannot be had ex
 is completed several times, by draws from its posterior that share its weight.
 
 Completed rows favour the graph that completed them. They hide an arc that it lacks, so the opening
-rounds use the lenient score AIC. They also confirm an arc that it has by chance, so the closing
-rounds test weak arcs on the cells that are known.
+rounds ask a low price for parameters. They also confirm an arc that it has by chance, so the
+closing rounds weigh weak arcs on the cells that are known.
 """
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -28,9 +29,10 @@ from bayeswood.networks.posterior_draws import completions
 from bayeswood.networks.rows import CodedRows
 from bayeswood.stats.scores import Score
 
-# The draws for each row in the opening rounds, and in the closing ones. These were chosen on
-# samples of alarm, child and insurance with a fifth of their cells missing.
+# The draws for each row in the opening rounds and in the closing ones, and a parameter's opening
+# price. They were chosen on samples of alarm, child and insurance with a fifth of the cells missing.
 _OPENING, _CLOSING = (1, 2, 4, 4), (8, 8)
+_OPENING_PRICE = 2.0
 _FEW_MISSING = 0.05  # of every column; then one round of each kind is enough
 _MOST_CELLS = 50_000  # of a tree; past this, Gibbs sampling is quicker, and good enough to search
 _TOLERANCE = 0.01
@@ -50,13 +52,14 @@ def structural_em(
     is_mild = max(rows.weights[gaps].sum() for gaps in rows.missing) < _FEW_MISSING * total
     opening, closing = (_OPENING[:1], _CLOSING[:1]) if is_mild else (_OPENING, _CLOSING)
     price = (Score() if score.is_bayesian else score).price(total)
+    lenient = _AtPrice(each=min(max(price, 1.0), _OPENING_PRICE))
     rng, limit = np.random.RandomState(seed), min(max_cells, _MOST_CELLS)
     with progress("Searching", len(opening) + len(closing)) as advance:
         fit = _Fit(rows, start, limit)
         for turn, draws in enumerate(opening):
-            scores = CountScores(completions(fit.gaps, fit.logs, draws, rng), Score(score="aic"))
+            scores = CountScores(completions(fit.gaps, fit.logs, draws, rng), lenient)
             if turn:
-                graph = order_search(scores, constraints, fit.graph, min(turn - 1, 2), seed + turn)
+                graph = order_search(scores, constraints, fit.graph, 2 * (turn > 1), seed + turn)
             else:
                 graph = hill_climb(scores, constraints, start)
             fit = _Fit(rows, graph, limit)
@@ -72,6 +75,16 @@ def structural_em(
             fit.drop_unfounded(constraints.required, price)
             advance(1)
     return fit.graph
+
+
+@dataclass(frozen=True)
+class _AtPrice(Score):
+    """The log-likelihood, less so much for `each` parameter."""
+
+    each: float = 1.0
+
+    def price(self, total_weight: float) -> float:
+        return self.each
 
 
 class _Fit:

@@ -14,6 +14,7 @@ from bayeswood.models.card import ScaleOptions
 @click.command()
 @click.argument("model")
 @click.argument("data")
+@click.option("--target", "-t", metavar="NODE", help="The node to test, if MODEL is a network.")
 @click.option("--by", metavar="COLUMN", help="Repeat the figures for each value of this column.")
 @click.option(
     "--reference", metavar="DATA", help="Compare with these rows in place of the training rows."
@@ -27,6 +28,7 @@ from bayeswood.models.card import ScaleOptions
 def validate(
     model: str,
     data: str,
+    target: str | None,
     by: str | None,
     reference: str | None,
     fail_on_drift: bool,
@@ -46,7 +48,9 @@ def validate(
     Example:
       bayeswood validate wine.json examples/wine.csv
     """
-    result = bw.validate(model, data, by=by, reference=reference, **flags.given(options))
+    result = bw.validate(
+        model, data, target=target, by=by, reference=reference, **flags.given(options)
+    )
     if fail_on_drift and result._check.profile is None:
         raise click.UsageError("--fail-on-drift has nothing to compare with. Add --reference DATA.")
     flags.print_result(result, as_json)

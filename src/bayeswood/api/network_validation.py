@@ -1,0 +1,109 @@
+"""What `validate` needs to treat one node of a network as a classifier."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from bayeswood.api.job import Job
+from bayeswood.api.network import Network
+from bayeswood.api.network_fit import read
+from bayeswood.api.scorecard import CutoffOptions
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.files import reading
+from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.base.options import Names, parse
+from bayeswood.datasets.dataset import Dataset, Work
+from bayeswood.datasets.stores import R, Receive
+from bayeswood.formats.text import utf8_of
+from bayeswood.models.card import ScaleOptions
+from bayeswood.models.decisions import class_code, decide
+from bayeswood.models.versioned import format_name
+from bayeswood.networks.answers import QueryOptions
+from bayeswood.networks.files import NETWORK_FILE
+from bayeswood.networks.node_rows import as_written, settled_part
+from bayeswood.schema.coder import Unseen
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.table import Table
+from bayeswood.validation.review import Subject, commonest_class
+
+
+def network_in(given: Any) -> Network | None:
+    """The network, if `given` is one or the file of one."""
+    if not isinstance(given, str | os.PathLike) or not Path(given).is_file():
+        return given if isinstance(given, Network) else None
+    ending = Path(Path(given).name.lower().removesuffix(".gz")).suffix
+    if ending not in NETWORK_FILE.endings:
+        return None
+    with reading(given) as file:
+        kind = format_name(bytes(utf8_of(file, None)))
+    return read(given) if kind == "bayeswood-network" or not (kind or ending == ".json") else None
+
+
+def node_subject(
+    net: Network,
+    target: str | None,
+    data: Any,
+    job: Job,
+    also: Names,
+    deciding: CutoffOptions,
+    scale: Mapping[str, Any],
+) -> tuple[Subject, Dataset]:
+    """The node as a classifier, and the rows of `data` as it sees them."""
+    if target is None:
+        raise BayeswoodError(
+            f"A network can predict any node. Name one, as in {as_typed('target', net.nodes[-1])}."
+        )
+    if pointless := [*scale.keys() - {"good"}, *["cutoff"] * (deciding.cutoff is not None)]:
+        raise BayeswoodError(
+            f"A network has no points, so {min(pointless)} has no meaning. Leave it out, or "
+            "decide by costs."
+        )
+    predictor = net._predictor(target)
+    nodes = net._network.schema.select([*predictor.others.names, target])
+    dataset = job.dataset(data, None, settled_part(nodes), (*nodes.names, *also))
+    model = predictor.classifier(dataset, False, QueryOptions(), (*also, *job.roles.set_aside))
+    schema, good = model.schema, parse(scale, ScaleOptions)[0].good
+    if len(schema.classes) == 2:
+        good = commonest_class(model) if good is None else class_code(schema, good)
+    elif scale:
+        raise BayeswoodError(
+            f"good needs two classes, and {target!r} has {len(schema.classes)}. Leave it out."
+        )
+    if (column := as_written(dataset, nodes.select([target]))[target]).is_numeric:
+        dataset = _BinnedTarget(dataset, column)
+    decisions = partial(_decisions, schema, deciding)
+    return Subject("network", model, None, deciding, decisions, good), dataset
+
+
+def _decisions(schema: Schema, how: CutoffOptions, table: Table, probabilities: Floats) -> Indices:
+    return decide(probabilities, schema, how)
+
+
+class _BinnedTarget(Dataset):
+    """Rows whose classes are the bins of the numbers in `column`."""
+
+    def __init__(self, rows: Dataset, column: Column) -> None:
+        self.synopsis, self.n_rows, self.budget = rows.synopsis, rows.n_rows, rows.budget
+        self._rows, self._column = rows, column
+
+    def unseen(self, schema: Schema) -> Unseen:
+        return self._rows.unseen(self._with_numbers(schema))
+
+    def each(
+        self, label: str, schema: Schema, work: Work[R], receive: Receive[R], width: int = 1
+    ) -> None:
+        self._rows.each(
+            label, self._with_numbers(schema), partial(_as_classes, schema, work), receive, width
+        )
+
+    def _with_numbers(self, schema: Schema) -> Schema:
+        return Schema(schema.columns).replacing({self._column.name: self._column})
+
+
+def _as_classes(schema: Schema, work: Work[R], rows: pa.Table, table: Table, start: int) -> R:
+    bins = {} if schema.target is None else {schema.target: table.codes(schema.target)}
+    return work(rows, Table(schema, table.arrays | bins, table.weights), start)
