@@ -11,6 +11,7 @@ import pytest
 from databases import postgres_url  # noqa: F401
 from export.runners import DATABASES, PROGRAMS, run_jobs, score_names
 from methods.test_laws import TAKING_SPECIAL, households, with_codes
+from methods.test_rule_tables import deep_households
 from msgspec.structs import replace
 from numpy.testing import assert_allclose
 
@@ -133,6 +134,7 @@ def every_method():
     models["unsmoothed"] = bw.fit(train[:12], "welfare", "nb", alpha=0)
     for method in ("nb", "c45"):
         models[f"{method}, one class"] = bw.fit(train.assign(welfare=7), "welfare", method)
+    models["rules"] = bw.fit(deep_households(), "welfare", bins=6)
     jobs = {name: (model, probing_rows(model)) for name, model in models.items()}
     step = next(t.step for t in models["weka"]._predictor.members[0] if t.attributes == ("size",))
     jobs["weka"][1].extend({"size": halves * step / 2} for halves in range(-70, 70))

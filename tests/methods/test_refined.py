@@ -51,7 +51,7 @@ def predictor_of(frame, **options):
 
 
 def interactions(predictor):
-    return {f.attributes for f in predictor.members[0] if len(f.attributes) > 1}
+    return {f.attributes for f in predictor.scoped[0] if len(f.attributes) > 1}
 
 
 def test_it_is_the_default_and_is_compared():
@@ -171,7 +171,7 @@ def test_tables_are_centred_and_interactions_hold_no_main_effect():
     rows = drawn(interacting).assign(x2=lambda t: t["x2"] + t["x1"] / 3)
     model = predictor_of(rows.assign(y=rows["y"] * (1 + (rows["x5"] > 0))))
     assert interactions(model)
-    for factor in model.members[0][1:]:
+    for factor in model.scoped[0][1:]:
         weights = model.counts_by_scope[factor.scope].weights.sum(axis=-1, keepdims=True)
         assert weights.sum() == len(rows)
         assert_allclose(factor.log_table.sum(axis=-1), 0, atol=1e-5)

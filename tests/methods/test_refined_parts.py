@@ -30,7 +30,8 @@ def sample_of(n_classes, n_rows=301):
     numeric = (Column(name).binned([-1, 0, 0.5, 1, 2]) for name in "ab")
     schema = Schema((*numeric, Column("c", (0, 1, 2)), Column("y", tuple(range(n_classes)))), "y")
     table = Table(schema, arrays, rng.uniform(0.5, 2, n_rows))
-    return Sample(table, count(table, ("y",)).known)
+    own = table.weights if (table.weights % 1).any() else np.ones(len(table))
+    return Sample(table, count(table, ("y",)).known, own, 1.0)
 
 
 def naive(sample, place, table):
@@ -100,7 +101,7 @@ def test_making_the_tables_readable_changes_no_prediction(n_classes):
     for piece in pieces:
         piece.weights = rng.random(len(sample.logits))
     tables = collapse(sample, pieces, sample.log_prior)
-    readable = readable_model(Source.of(sample.table, 1), sample, tables)
+    readable = readable_model(Source.of(sample.table, 1), sample, tables, ())
     expected = as_model(sample, tables).probabilities(sample.table)
     assert_allclose(readable.probabilities(sample.table), expected, atol=1e-5)
 
@@ -131,5 +132,5 @@ def test_only_the_larger_classes_are_thinned():
     labels = np.repeat(np.arange(4, dtype=np.int32), [500, 10, 0, 90])
     schema = Schema((Column("y", (0, 1, 2, 3)),), "y")
     table = Table(schema, {"y": labels}, np.ones(600))
-    assert np.bincount(balanced_rows(table, 300, 1).labels).tolist() == [200, 10, 0, 90]
-    assert np.bincount(balanced_rows(table, 100, 1).labels).tolist() == [45, 10, 0, 45]
+    assert np.bincount(table.labels[balanced_rows(table, 300, 1)]).tolist() == [200, 10, 0, 90]
+    assert np.bincount(table.labels[balanced_rows(table, 100, 1)]).tolist() == [45, 10, 0, 45]

@@ -34,9 +34,9 @@ class Lesson(NamedTuple):
     targets: Floats
 
 
-def pooled_rows(source: Source, schema: Schema, totals: Floats) -> Table:
+def pooled_rows(rows: Table, schema: Schema, totals: Floats, seed: int) -> Table:
     """Each different row of attributes once, in an order set by its values alone."""
-    rows = balanced_rows(source.rows(), MOST_POOLED, source.seed)
+    rows = rows.take(balanced_rows(rows, MOST_POOLED, seed))
     sampled = np.bincount(rows.labels, rows.weights, len(totals))
     weights = rows.weights * (totals / np.where(sampled > 0, sampled, 1))[rows.labels]
     return distinct_rows(Table(Schema(schema.attributes), rows.arrays, weights))

@@ -12,7 +12,7 @@ from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.display import as_text
 from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.base.work import Advance, parallel_map, progress
-from bayeswood.bayes.refined.rounds import RefinedOptions, refined_naive_bayes
+from bayeswood.bayes.refined.rounds import RefinedOptions, learnable_rows, refined_naive_bayes
 from bayeswood.cards.candidates import BinnedAttribute, Feature, Levels, Numbers, Ramp
 from bayeswood.cards.constraints import CardConstraints
 from bayeswood.cards.distillation import Lesson, lesson_of, pooled_rows
@@ -41,6 +41,7 @@ USUAL_SHARE = 0.002
 USUAL_ROWS = 5
 PAGE = (30, 10, 57)  # with so many lines and classes, so many printed lines below the summary
 _ROWS_AT_ONCE = 10_000
+_MOST_TAUGHT = 250  # attributes
 
 
 def learn_card(source: Source, options: CardOptions) -> FactorModel:
@@ -62,14 +63,17 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
         float(options.points_to_double),
     )
     with progress("Making the card", 2) as advance:
-        teacher = refined_naive_bayes(source, RefinedOptions(special=options.special))
+        trusted = [*options.keep, *(options.cuts or ()), *(options.special or ())]
+        rows = learnable_rows(source, trusted)
+        taught = RefinedOptions(max_attributes=_MOST_TAUGHT, special=options.special)
+        teacher = refined_naive_bayes(source, taught, rows)
         advance(1)
         named = [column.name for column in schema.attributes if column.special]
         schema = schema.select([*teacher.schema.places, *options.keep, *named])
         pupil = _Pupil(source, schema, scale, totals)
         if not schema.attributes or len(pupil.present) < 2:
             return pupil.constant()
-        pool = pooled_rows(source, schema, totals)
+        pool = pooled_rows(rows.table, schema, totals / rows.unit, source.seed)
         columns = schema.replacing({c.name: c for c in given.columns}).attributes
         attributes = parallel_map(
             lambda each: _attribute(*each, pool, orders),
@@ -79,7 +83,7 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
         lesson = lesson_of(teacher, pupil.present, pool, attributes, source)
         signs = _signs(lesson, attributes, orders, 1 if good else -1)
         kept = sorted({schema.places[name] for name in options.keep})
-        usual = min(max(USUAL_SHARE, USUAL_ROWS / totals.sum()), 0.1)
+        usual = min(max(USUAL_SHARE, USUAL_ROWS * rows.unit / totals.sum()), 0.1)
         least = usual if options.min_share is None else options.min_share
         while True:
             constraints = CardConstraints(attributes, pool, least, signs, kept)

@@ -5,8 +5,8 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
 from bayeswood.kernels.prediction import normalise
+from bayeswood.models.factor import MISSING
 from bayeswood.models.factor_model import AnyTerm, FactorModel
-from bayeswood.models.factor_text import MISSING
 from bayeswood.models.term import TermSum
 from bayeswood.models.tree import Tree
 from bayeswood.schema.columns import Column

@@ -64,11 +64,22 @@ def importance(fitted: Fitted) -> Importance:
 
 
 def _spreads(model: FactorModel) -> Iterator[tuple[Names, float]]:
-    for subject, scores, weights in _line_parts(model.lines) if model.lines else _parts(model):
+    def spread(scores: Floats, weights: Floats) -> float:
         weights = weights / (weights.sum() or 1)
         scores = bounded(scores)
         scores = scores - (scores @ model.prior)[:, None]
-        yield subject, float(weights @ np.abs(scores - weights @ scores) @ model.prior)
+        return float(weights @ np.abs(scores - weights @ scores) @ model.prior)
+
+    for subject, scores, weights in _line_parts(model.lines) if model.lines else _parts(model):
+        yield subject, spread(scores, weights)
+    # Rules are many, small and nearly independent, so an attribute's add up as deviations do.
+    squares: dict[str, float] = defaultdict(float)
+    for table in model.rule_tables:
+        size = spread(table.log_table.reshape(table.shares.size, -1), table.shares.ravel())
+        for name in table.attributes:
+            squares[name] += size**2 / len(table.attributes)
+    total = sum(squares.values()) ** 0.5 or 1
+    yield from (((name,), square / total) for name, square in squares.items())
 
 
 def _parts(model: FactorModel) -> Iterator[Part]:

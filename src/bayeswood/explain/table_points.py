@@ -12,10 +12,10 @@ from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.base.options import Names
 from bayeswood.explain.points import DECIMALS, Points
 from bayeswood.models.card import Scale
-from bayeswood.models.factor import Factor
+from bayeswood.models.factor import MISSING, Factor
 from bayeswood.models.factor_model import FactorModel
-from bayeswood.models.factor_text import MISSING
 from bayeswood.models.file import AnyPredictor
+from bayeswood.models.rule_table import RuleTable
 from bayeswood.models.term import TermSum
 from bayeswood.schema.columns import Column
 
@@ -34,7 +34,7 @@ class TablePoints(Points):
             points = self._points(factor.log_table)
             tables[factor.attributes] = tables.get(factor.attributes, 0) + points
         self._base = float(tables.pop((), 0)) + self._at_even_odds
-        self._tables = tables
+        self._tables, self._rules = tables, {t.attributes: t for t in model.rule_tables}
 
     def _points(self, log_scores: Floats) -> Floats:
         return self._per_nat * (log_scores[..., self._good] - log_scores[..., 1 - self._good])
@@ -50,9 +50,15 @@ class TablePoints(Points):
 
     @property
     def tables(self) -> dict[Names, Floats]:
-        return self._tables
+        rules = {}
+        for names, table in self._rules.items():
+            places = [[*sorted(set(groups[:-1])), groups[-1]] for groups in table.groups]
+            rules[names] = self._points(table.log_table)[np.ix_(*places)]
+        return self._tables | rules
 
     def labels(self, names: Names) -> list[list[str]]:
+        if table := self._rules.get(names):
+            return [list(filter(None, own)) for own in table.labels(self._schema, missing="")]
         return [list(self._schema[name].labels) for name in names]
 
     def real_cells(self, name: str) -> Floats:
@@ -66,7 +72,14 @@ class TablePoints(Points):
             f"At {scale.points:g} points the odds of {self._schema.target} = {good} "
             f"are {scale.odds:g} to 1; every {scale.points_to_double:g} points more double them."
         )
-        return [heading, *(self._grid(names, points) for names, points in self.tables.items())]
+        grids = (self._grid(names, points) for names, points in self._tables.items())
+        return [heading, *grids, *map(self._rule_grid, self._rules.values())]
+
+    def _rule_grid(self, table: RuleTable) -> Grid:
+        points = self._points(table.log_table).round().astype(np.int64).ravel()
+        cells = zip(table.cell_labels(self._schema), points, strict=True)
+        lines = [[*labels, f"{each:+d}" if each else "0"] for labels, each in cells]
+        return Grid([*table.attributes, "points"], lines, "", len(table.attributes))
 
     def _grid(self, names: Names, points: Floats) -> Grid:
         rounded = points.round().astype(np.int64)
@@ -107,7 +120,7 @@ def sum_of_tables(predictor: AnyPredictor) -> FactorModel:
         if isinstance(predictor, FactorModel) and len(predictor.members) == 1
         else None
     )
-    factors = [term for term in terms or () if isinstance(term, Factor)]
+    factors = [term for term in terms or () if isinstance(term, Factor | RuleTable)]
     if terms is None or len(factors) < len(terms):
         raise BayeswoodError(
             "A scorecard needs a model that is one sum of tables over bins, such as card, "

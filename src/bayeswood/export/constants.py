@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from bayeswood.base.arrays import Floats
@@ -147,6 +148,8 @@ def _term(term: Lookup | Curves | CardLine) -> Record:
         term.title,
         attributes=Series("int", term.attributes),
         strides=Series("int", term.strides),
+        groups=_series("int", [group for groups in term.groups for group in groups]),
+        starts=_series("int", [*accumulate(map(len, term.groups), initial=0)][:-1]),
         scores=ScoreRows(term.scores, term.cell_labels),
     )
 

@@ -12,11 +12,11 @@ from bayeswood.export.attributes import Attribute, attribute_of
 from bayeswood.models.card import Clause, Line, Slope
 from bayeswood.models.card_text import CardText
 from bayeswood.models.density import Density
-from bayeswood.models.factor import Factor
+from bayeswood.models.factor import MISSING, Factor
 from bayeswood.models.factor_model import AnyTerm, FactorModel
-from bayeswood.models.factor_text import MISSING
 from bayeswood.models.file import Fitted
 from bayeswood.models.predictor import most_probable
+from bayeswood.models.rule_table import RuleTable
 from bayeswood.models.tree import Tree
 from bayeswood.models.tree_text import branch_tests
 from bayeswood.schema.columns import Schema
@@ -25,7 +25,8 @@ from bayeswood.schema.columns import Schema
 class Lookup(NamedTuple):
     """A term that is looked up: `scores` has a row per cell and a log score per class.
 
-    A row's cell is the sum of its `attributes`' codes, each times its stride.
+    A row's cell is the sum of its `attributes`' codes, each times its stride. In a table of rules,
+    `groups` has for each attribute what stands in for each of its codes.
     """
 
     title: str
@@ -33,6 +34,7 @@ class Lookup(NamedTuple):
     strides: list[int]
     scores: Floats
     cell_labels: list[str]
+    groups: tuple[tuple[int, ...], ...] = ()
 
 
 class Curve(NamedTuple):
@@ -141,6 +143,7 @@ def _terms(schema: Schema, member: tuple[AnyTerm, ...]) -> Member:
     nothing = Factor((schema.class_column.name,), np.zeros(len(schema.classes)))
     return [
         *(_lookup(schema, factor) for factor in factors or [nothing]),
+        *(_rules(schema, term) for term in member if isinstance(term, RuleTable)),
         *(_curves(schema, term) for term in member if isinstance(term, Density)),
     ]
 
@@ -171,6 +174,17 @@ def _lookup(schema: Schema, factor: Factor) -> Lookup:
         [int(np.prod(shape[axis + 1 : -1])) for axis in range(len(names))],
         factor.log_table.reshape(-1, shape[-1]),
         [" | ".join(cell) for cell in product(*labels)],
+    )
+
+
+def _rules(schema: Schema, table: RuleTable) -> Lookup:
+    return Lookup(
+        table.describe(schema),
+        [schema.places[name] for name in table.attributes],
+        table.strides,
+        table.log_table.reshape(table.shares.size, -1),
+        [" | ".join(cell) for cell in table.cell_labels(schema)],
+        table.groups,
     )
 
 

@@ -110,7 +110,8 @@ def _sums(outline: Outline, readers: list[Reader]) -> dict[str, Any]:
     cells: list[Row] = []
     places = []
     for _, term in lookups:
-        steps = zip(term.strides, (aliases[place] for place in term.attributes), strict=True)
+        codes = [aliases[place] for place in term.attributes]
+        steps = zip(term.strides, [*map(_grouped, codes, term.groups)] or codes, strict=True)
         places.append(
             " + ".join([str(len(cells)), *(f"{n} * {a}" if n > 1 else a for n, a in steps)])
         )
@@ -136,6 +137,13 @@ def _sums(outline: Outline, readers: list[Reader]) -> dict[str, Any]:
         "impossible": number(IMPOSSIBLE),
         "root_half": number(math.sqrt(0.5)),
     }
+
+
+def _grouped(code: str, groups: Sequence[int]) -> str:
+    """The group of a code, in a table of rules."""
+    ends = [place for place in range(1, len(groups)) if groups[place] != groups[place - 1]]
+    whens = "".join(f"WHEN {code} < {end} THEN {groups[end - 1]} " for end in ends)
+    return f"CASE {whens}ELSE {groups[-1]} END" if ends else "0"
 
 
 def _curve_rows(densities: Iterable[tuple[int, Curves]]) -> Iterator[Row]:

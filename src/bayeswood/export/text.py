@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from bayeswood.export import normal
-from bayeswood.export.outline import Curves, Outline
+from bayeswood.export.outline import Curves, Lookup, Outline
 from bayeswood.models.predictor import TIE
 
 _LONGEST_COMMENT = 240
@@ -35,13 +35,14 @@ def rendered(
     )
     environment.filters |= filters
     template = files(__package__).joinpath("templates", f"{language}.jinja").read_text("utf-8")
-    terms = (term for member in outline.members for term in member)
+    terms = [term for member in outline.members for term in member]
     return environment.from_string(template).render(
         title=comment_text(outline.title),
         is_tree=bool(outline.nodes),
         card=outline.card,
         instructions=list(map(comment_text, outline.card.instructions if outline.card else [])),
         distributions={term.distribution for term in terms if isinstance(term, Curves)},
+        has_rules=any(isinstance(term, Lookup) and term.groups for term in terms),
         normal=normal,
         tie=TIE,
         **parts,

@@ -11,7 +11,8 @@ class Lookups:
     """Tables that are looked up by coded columns and summed.
 
     Table `t` starts at row `offsets[t]` of `tables`, and is indexed by the `columns` and
-    `strides` from `axes[t]` up to `axes[t + 1]`.
+    `strides` from `axes[t]` up to `axes[t + 1]`. With `parts`, a code adds the item of
+    `parts` that is so far past the stride, and not so many strides.
     """
 
     tables: cython.const[double][:, ::1]
@@ -19,8 +20,11 @@ class Lookups:
     axes: cython.const[cython.Py_ssize_t][::1]
     columns: cython.const[cython.Py_ssize_t][::1]
     strides: cython.const[cython.Py_ssize_t][::1]
+    parts: cython.const[cython.int][::1]
+    has_parts: cython.bint
 
-    def __init__(self, tables, offsets, axes, columns, strides) -> None:
+    def __init__(self, tables, offsets, axes, columns, strides, parts=None) -> None:
+        self.parts, self.has_parts = parts, parts is not None
         self.tables = tables
         self.offsets = offsets
         self.axes = axes
@@ -51,8 +55,13 @@ class Lookups:
                     for axis in range(self.axes[table], self.axes[table + 1]):
                         stride = cython.cast(cython.int, self.strides[axis])
                         codes = cython.address(cells[self.columns[axis], start])
-                        for row in range(n_rows):
-                            places[row] += cython.cast(cython.int, stride * codes[row])
+                        if self.has_parts:
+                            own: cython.p_const_int = cython.address(self.parts[stride])
+                            for row in range(n_rows):
+                                places[row] += own[cython.cast(cython.int, codes[row])]
+                        else:
+                            for row in range(n_rows):
+                                places[row] += cython.cast(cython.int, stride * codes[row])
                     entries = cython.address(self.tables[self.offsets[table], 0])
                     # With a constant number of classes, the compiler unrolls the inner loop.
                     if scores.shape[1] == 2:

@@ -13,6 +13,8 @@ from bayeswood.models.term import Adder
 from bayeswood.schema.columns import Saved, Schema
 from bayeswood.stats.counts import shape_of
 
+MISSING = "(missing)"
+
 
 class Factor(Saved, frozen=True, eq=False, tag_field="kind", tag="factor"):
     """`log_table` has one axis per column of `scope`.

@@ -15,8 +15,15 @@ from bayeswood.models.card import Line, Scale
 from bayeswood.models.card_text import CardText, card_blocks
 from bayeswood.models.density import Density, Distribution, check_unbinned, fit_density
 from bayeswood.models.factor import Factor, checked_shape
-from bayeswood.models.factor_text import average_text, density_blocks, factor_blocks, parent_blocks
+from bayeswood.models.factor_text import (
+    average_text,
+    density_blocks,
+    factor_blocks,
+    parent_blocks,
+    rule_blocks,
+)
 from bayeswood.models.predictor import Predictor
+from bayeswood.models.rule_table import RuleTable
 from bayeswood.models.smoothing import Smoothing
 from bayeswood.models.term import TermSum
 from bayeswood.models.tree import Tree
@@ -27,7 +34,7 @@ from bayeswood.stats.counts import Counts, count_all
 from bayeswood.stats.moments import Grouping, Moments, measure_all
 
 Scoped = Factor | Density  # a function of the columns in its scope
-AnyTerm = Scoped | Line
+AnyTerm = Scoped | RuleTable | Line
 Tally = Counts | Moments
 
 
@@ -74,6 +81,8 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         for term in (term for member in self.members for term in member):
             if isinstance(term, Line) != (self.scale is not None):
                 raise ValueError("a card has a scale, and only lines")
+            if isinstance(term, RuleTable) and (len(self.members) > 1 or self.smoothing):
+                raise ValueError("rules belong to one sum, which is not made of counts")
             term.check(self.schema)
         if self.scale is not None:
             self._check_card(self.scale.good)
@@ -110,8 +119,13 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
 
     @cached_property
     def scoped(self) -> list[list[Scoped]]:
-        """The members of any model but a card."""
-        return [[term for term in each if not isinstance(term, Line)] for each in self.members]
+        """Each member's factors and densities."""
+        return [[term for term in each if isinstance(term, Scoped)] for each in self.members]
+
+    @cached_property
+    def rule_tables(self) -> list[RuleTable]:
+        """Only a model of one member has any."""
+        return [term for term in self.members[0] if isinstance(term, RuleTable)]
 
     @cached_property
     def counts_by_scope(self) -> dict[Names, Counts]:
@@ -196,7 +210,7 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
             )
         for term in terms:
             blocks += self.term_blocks(term)
-        return blocks
+        return blocks + (rule_blocks(self.schema, self.rule_tables) if self.rule_tables else [])
 
     def term_blocks(self, term: Scoped) -> list[Block]:
         """One term as it is printed."""

@@ -7,7 +7,8 @@ import numpy as np
 from bayeswood.base.display import Block, Grid, amount, number
 from bayeswood.base.messages import counted
 from bayeswood.models.density import FLAT, Density
-from bayeswood.models.factor import Factor
+from bayeswood.models.factor import MISSING, Factor
+from bayeswood.models.rule_table import RuleTable
 from bayeswood.models.smoothing import Smoothing
 from bayeswood.schema.columns import Schema
 from bayeswood.stats.counts import Counts
@@ -15,7 +16,7 @@ from bayeswood.stats.moments import Moments, pooled
 
 MOST_LINES = 200
 _MOST_INTERACTION_LINES = 30
-MISSING = "(missing)"
+_MOST_RULES = 10
 
 
 def parent_blocks(terms: Sequence[Factor | Density]) -> list[Block]:
@@ -89,6 +90,32 @@ def factor_blocks(
     if n_zero:
         blocks.append("Every other combination scores 0.")
     return blocks
+
+
+def rule_blocks(schema: Schema, tables: Sequence[RuleTable]) -> list[Block]:
+    """The rules that do most for the training rows, out of all the tables."""
+    rules = [
+        (share * float(np.ptp(scores)), table, cell, scores)
+        for table in tables
+        for cell, share, scores in zip(
+            table.cell_labels(schema),
+            table.shares.ravel().tolist(),
+            table.log_table.reshape(table.shares.size, -1),
+            strict=True,
+        )
+    ]
+    rules.sort(key=lambda rule: -round(rule[0], 9))
+    rows = [
+        [name, label, *(number(score) if line == 0 else "" for score in scores)]
+        for _, table, cell, scores in rules[:_MOST_RULES]
+        for line, (name, label) in enumerate(zip(table.attributes, cell, strict=True))
+    ]
+    rows = [["if" if row[-1] else "and", *row] for row in rows]
+    title = f"The strongest rules of {counted(len(tables), 'table')}; a row meets one in each"
+    return [
+        Grid(["", "attribute", "value", *schema.class_column.labels], rows, title, 3),
+        f"... and {max(len(rules) - _MOST_RULES, 0):,} more rules, in the model file.",
+    ]
 
 
 def density_blocks(schema: Schema, density: Density, moments: Moments | None) -> list[Block]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeswood.models.card import Line
 from bayeswood.models.density import Density
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
@@ -70,8 +69,7 @@ def nomogram(
 ) -> Nomogram:
     """The odds of `winner` against `loser`, with the attributes in the order of `ranked`."""
     base, tables = 0.0, {}
-    for term in model.members[0]:
-        assert not isinstance(term, Line)
+    for term in model.scoped[0]:
         if len(term.attributes) == 1:
             tables[term.attributes[0]] = _marks(model, term, winner, loser, words)
         elif not term.attributes and not isinstance(term, Density):

@@ -11,6 +11,8 @@ from bayeswood.schema.table import Table
 _BY_CHANCE = 0.02  # a row is rare if chance would give it fewer copies than this
 _LEAST_COPIES, _LEAST_SHARE, _LEAST_SHARE_OF_RARE = 5, 0.02, 0.08
 _LEAST_EXCESS = 4  # times as many copies as independent columns would give
+_LEAST_RARE = 20  # a few rows with large weights are a table of counts
+_MOST_JUDGED = 20_000
 _BLOCKS = 4  # of neighbouring columns, so that the indicators of one variable mostly stay together
 
 
@@ -56,7 +58,7 @@ def copies_in(table: Table, apart: Indices | None = None) -> Copies | None:
     return Copies(int((uses - 1).sum()), len(table))
 
 
-def _are_rare(distinct: Table, uses: Indices) -> np.ndarray:
+def _are_rare(distinct: Table, uses: Indices | Floats) -> np.ndarray:
     """Which of the different rows are unlikely value by value, and also have no near miss.
 
     Columns that depend on one another make a row far likelier than its values say. But then other
@@ -83,7 +85,51 @@ def _are_rare(distinct: Table, uses: Indices) -> np.ndarray:
     return are_rare
 
 
-def _alike(table: Table, names: Sequence[str], uses: Indices | None = None) -> Floats:
+def _alike(table: Table, names: Sequence[str], uses: Indices | Floats | None = None) -> Floats:
     """For each row, the `uses` of all the rows that agree with it in the columns."""
     places = np.unique(row_hashes(table, names), return_inverse=True)[1]
     return np.bincount(places, uses).astype(np.float64)[places]
+
+
+class Independent(NamedTuple):
+    """Rows in which copies count as one. Their weights are the given ones divided by `unit`.
+
+    `own` is the part of a row's weight that is one observation, and is left out as one.
+    """
+
+    table: Table
+    own: Floats
+    unit: float
+
+    @property
+    def n_rows(self) -> float:
+        return float((self.table.weights / self.own).sum())
+
+
+def independent_rows(table: Table) -> Independent:
+    """The table with each row once, if chance does not explain its repeats.
+
+    A whole weight stands for that many rows. Other weights, such as a survey's, belong to one each.
+    """
+    weights, names = table.weights, table.schema.names
+    uses = np.ones(len(table)) if (weights % 1).any() else weights
+    as_given = Independent(table, weights / uses, 1.0)
+    share = min(_MOST_JUDGED / max(len(table), 1), 1)
+    seen = np.flatnonzero(np.random.RandomState(0).random_sample(len(table)) < share)
+    repeats = uses[seen].sum() - len(np.unique(row_hashes(table.take(seen), names)))
+    if repeats < max(_LEAST_COPIES, _LEAST_SHARE * share * uses[seen].sum()):
+        return as_given
+    _, first, places = np.unique(row_hashes(table, names), True, True)
+    uses, weights = (np.bincount(places, each).astype(np.float64) for each in (uses, weights))
+    distinct = Table(table.schema, table.take(first).arrays, weights)
+    judged = slice(_MOST_JUDGED)  # the order of the hashes is as good as random
+    are_rare = _are_rare(distinct.take(judged), uses[judged])
+    rare = uses[judged][are_rare]
+    if len(rare) < _LEAST_RARE or (rare - 1).sum() < _LEAST_SHARE_OF_RARE * rare.sum():
+        return as_given
+    # A common row has been copied too, as often as the rare ones, and also repeats by chance.
+    observations = np.maximum(uses / rare.mean(), 1)
+    observations[: len(are_rare)][are_rare] = 1
+    unit = float(weights.sum() / observations.sum())
+    merged = Table(table.schema, distinct.arrays, weights / unit)
+    return Independent(merged, merged.weights / observations, unit)

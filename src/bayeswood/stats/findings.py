@@ -20,13 +20,13 @@ from bayeswood.kernels.counts import add_counts
 from bayeswood.schema.columns import Column
 from bayeswood.schema.table import Table, bins_of
 from bayeswood.stats.binning.unsupervised import weight_by_value
+from bayeswood.stats.identifiers import is_identifier
 from bayeswood.stats.information import entropy, mutual_information
 
 _MOST_ROWS, _MOST_CELLS = 10_000, 1_000_000
 _ENOUGH_ROWS = 20
 _FIRST_LOOK = 500
 _LEAK_SHARE = 0.98
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|folio|dni|key|code|codigo|código)([\W_]|$))|[a-z]I[Dd]$")
 _MISSING_CODE = re.compile(r"9+[78]?|99+[56]|88+|77+|-(1|7+|8+|9+[78]?|99+[56])")
 _MANY_CLASSES = 30
 _LEARNING_FROM_MISSING = ("refined-nb", "card", "chaid")
@@ -44,7 +44,7 @@ _TEXTS = {
     "numbers_with_unit": "it holds numbers with a unit, such as {example!r}, so each is a "
     "category. Remove the unit if they are quantities, or use {nominal} if not.",
     "identifier": "it looks like an identifier, with {distinct:,} different values in {rows:,} "
-    "rows. If it is one, use {id}.",
+    "rows. If it is one, use {id}. refined-nb and card leave it out, as they do free text.",
     "leak": "it gives the target away, holding {share:.0%} of the information about it. If it is "
     "not known before the target is, use {ignore}.",
     "missing_code": "{value} looks like a code for a missing value ({share:.1%} of the rows). "
@@ -120,13 +120,17 @@ def findings_in(whole: Table, declared: Container[str]) -> list[Finding]:
             found.append(_with_no_choice(whole, column, trivial))
             continue
         if column.is_numeric:
-            own = list(_in_numbers(table, column, len(whole)))
+            own = list(_in_numbers(table, column))
         else:
             own = list(_in_levels(whole, column, name in declared))
             own += [] if own or name in declared else _similar(column)
-        found += own
-        if not any(finding.kind == "identifier" for finding in own):
-            found += _leak(table, column)
+        has_unit = any(finding.kind == "numbers_with_unit" for finding in own)
+        if not has_unit and is_identifier(whole, column, len(whole), len(whole)):
+            known = _known(whole, column)
+            details = {"distinct": len(np.unique(known)), "rows": len(known)}
+            found += [*own * (not column.is_numeric), Finding("identifier", name, details, True)]
+        else:
+            found += [*own, *_leak(table, column)]
         first = first_with.setdefault(_pattern(table, column), name)
         if first != name and _pattern(whole, column) == _pattern(whole, whole.schema[first]):
             found.append(Finding("duplicate", name, {"of": first}, False))
@@ -196,19 +200,16 @@ def _in_levels(table: Table, column: Column, declared: bool) -> Iterator[Finding
     like_numbers = not declared and any(
         isinstance(level, str) and _is_quantity(level) for level in levels[:: len(levels) // 50 + 1]
     )
-    if not like_numbers and 2 * column.size < len(table):
+    if not like_numbers:
         return
     uses = np.bincount(table.codes(name), minlength=column.size + 1)[:-1]
     distinct, rows = int(np.count_nonzero(uses)), int(uses.sum())
-    if like_numbers:
-        is_word = np.array([not _is_quantity(str(level)) for level in levels])
-        words = [levels[code] for code in np.flatnonzero(is_word)]
-        if words and 2 * uses[is_word].sum() < rows and len(words) < distinct - len(words):
-            yield Finding("stray_words", name, {"words": words[:20]}, True)
-        elif not words and distinct > FEW_VALUES and not _are_padded(levels):
-            yield Finding("numbers_as_text", name, {"distinct": distinct}, True)
-    if rows >= _ENOUGH_ROWS and distinct > rows * (0.5 if rows >= 200 else 0.8):
-        yield Finding("identifier", name, {"distinct": distinct, "rows": rows}, True)
+    is_word = np.array([not _is_quantity(str(level)) for level in levels])
+    words = [levels[code] for code in np.flatnonzero(is_word)]
+    if words and 2 * uses[is_word].sum() < rows and len(words) < distinct - len(words):
+        yield Finding("stray_words", name, {"words": words[:20]}, True)
+    elif not words and distinct > FEW_VALUES and not _are_padded(levels):
+        yield Finding("numbers_as_text", name, {"distinct": distinct}, True)
 
 
 def _with_one_unit(levels: tuple[Any, ...]) -> str | None:
@@ -228,18 +229,11 @@ def _is_quantity(text: str) -> bool:
     return is_number(text) or not np.isnan([*date_readings(text), *clock_readings(text)]).all()
 
 
-def _in_numbers(table: Table, column: Column, n_rows: int) -> Iterator[Finding]:
+def _in_numbers(table: Table, column: Column) -> Iterator[Finding]:
     known = _known(table, column)
     if column.date or column.clock or not len(known):
         return
     values, uses = weight_by_value(known, np.ones(len(known)))
-    if len(values) == len(known) >= _ENOUGH_ROWS and (values == values.round()).all():
-        is_serial = values[-1] < values[0] + 1.2 * n_rows
-        if is_serial or _ID_NAME.search(column.name):
-            yield Finding(
-                "identifier", column.name, {"distinct": len(known), "rows": len(known)}, True
-            )
-            return
     places = _missing_codes(values, uses)
     codes = [int(values[place]) for place in places]
     for place, code in zip(places, codes, strict=True):

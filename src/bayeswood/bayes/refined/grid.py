@@ -20,16 +20,15 @@ MOST_SMOOTHED = 256  # if a user asks for more bins, they are treated as levels
 Scope: TypeAlias = tuple[int, ...]  # rising places among the attributes
 
 
-def balanced_rows(table: Table, most: int, seed: int) -> Table:
+def balanced_rows(table: Table, most: int, seed: int) -> Indices | slice:
     """At most `most` rows. Only the larger classes are thinned, so that a rare one stays whole."""
     if len(table) <= most:
-        return table
+        return slice(None)
     sizes = np.sort(np.bincount(table.labels))
     limit = ((most - sizes.cumsum() + sizes) // np.arange(len(sizes), 0, -1)).max()
     shuffled = np.random.RandomState(seed).permutation(len(table))
     labels = table.labels[shuffled]
-    chosen = [shuffled[labels == code][:limit] for code in range(len(sizes))]
-    return table.take(np.sort(np.concatenate(chosen)))
+    return np.sort(np.concatenate([shuffled[labels == code][:limit] for code in range(len(sizes))]))
 
 
 def with_bins(table: Table, schema: Schema, bins: int) -> Schema:
@@ -38,7 +37,10 @@ def with_bins(table: Table, schema: Schema, bins: int) -> Schema:
     def cut(column: Column) -> Column:
         values, weights = weight_by_value(table.real_numbers(column.name), table.weights)
         gaps = _gaps(weights, bins)
-        return column.binned(midpoints(values[gaps], values[gaps + 1]))
+        below, above = values[gaps], values[gaps + 1]
+        cuts = np.asarray(midpoints(below, above))
+        short = np.array([float(f"{cut:.14g}") for cut in cuts])  # 0.285, not 0.28500000000000003
+        return column.binned(np.where((below <= short) & (short < above), short, cuts))
 
     uncut = [column for column in schema.attributes if not column.is_coded]
     return schema.replacing({c.name: c for c in parallel_map(cut, uncut, len(table) * len(uncut))})
@@ -123,11 +125,13 @@ def kernel_smoothed(sums: Floats, axes: Sequence[Axis], width: float) -> Floats:
 class Sample:
     """Binned rows, out of a source whose classes weigh `totals`.
 
+    `own` and `unit` are as in `Independent`, and `totals` is in that unit.
     Only the `present` classes take part, and `labels` numbers those from 0.
     Two classes share one logit, which belongs to the second; more have one each.
     """
 
-    def __init__(self, table: Table, totals: Floats) -> None:
+    def __init__(self, table: Table, totals: Floats, own: Floats, unit: float) -> None:
+        self.own, self.unit = own, unit
         present = np.flatnonzero(totals)
         self.table, self.totals, self.present, self.weights = table, totals, present, table.weights
         self.labels = np.searchsorted(present, table.labels).astype(np.int32)
@@ -137,9 +141,6 @@ class Sample:
         self.log_prior = self.as_logits(np.log(sampled))
         # Thinning some classes shifts the scores by a constant, and changes nothing else.
         self.shift = self.log_prior - self.as_logits(np.log(totals[present]))
-        # A whole weight stands for that many rows, of which one is left out at a time. Other
-        # weights, such as a survey's, belong to one row each: a part left in would leak its class.
-        self.own = self.weights if (self.weights % 1).any() else np.ones(len(table))
         columns = table.schema.attributes
         self.axes = parallel_map(lambda c: Axis(table, c), columns, len(table) * len(columns))
 

@@ -1,12 +1,14 @@
 """The tables that a model is a weighted sum of."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import numpy.typing as npt
 
 from bayeswood.base.arrays import Floats
+from bayeswood.base.work import parallel_map
 from bayeswood.bayes.refined.grid import Sample, Scope, cells_of, kernel_smoothed
 from bayeswood.bayes.refined.residuals import Residuals
 from bayeswood.kernels.cell_sums import add_sums, correction_feature, evidence, naive_feature
@@ -16,6 +18,7 @@ NAIVE_WIDTH = 0.15
 # The bandwidths of the corrections, as a share of an attribute's range, by the size of their scope.
 WIDTHS = {1: (0.03, 0.15), 2: (0.03, 0.15), 3: (0.08,)}
 TREND_SCALE = 0.7  # the smaller, the harder the ridge pulls on a trend
+_PARTS = 4
 
 
 @dataclass(eq=False)
@@ -24,13 +27,14 @@ class Piece:
 
     `feature`, of shape (logits, rows), is what each row of the sample would look up in the table
     if that row had not helped to make it. The weights are fitted on it, and only those of a
-    `signed` piece may be negative.
+    `signed` piece may be negative. A pool has no scope, and is the sum of its `members`' tables.
     """
 
     scope: Scope
     table: Floats
     feature: npt.NDArray[np.float32]
     signed: bool = False
+    members: dict[Scope, Floats] = field(default_factory=dict)
     weights: Floats = field(init=False)
 
     def __post_init__(self) -> None:
@@ -51,6 +55,24 @@ def naive_piece(sample: Sample, place: int, counts: Floats) -> Piece:
     feature = _blank_feature(sample)
     naive_feature(axis.codes, sample.labels, sample.own, counts, totals, DAMPING, feature)
     return Piece((place,), sample.as_logits(logs), feature)
+
+
+def pooled(sample: Sample, make: Callable[[Scope], list[Piece]], scopes: Sequence[Scope]) -> Piece:
+    """The pieces of all these scopes as one, so that they pass one test and share a weight."""
+
+    def summed(start: int) -> Piece:
+        pool = Piece((), np.zeros(1), np.zeros_like(_blank_feature(sample)))
+        for scope in scopes[start::_PARTS]:
+            (piece,) = make(scope)
+            pool.feature += piece.feature
+            pool.members[scope] = piece.table
+        return pool
+
+    first, *others = parallel_map(summed, range(_PARTS), len(scopes) * len(sample.table))
+    for other in others:
+        first.feature += other.feature
+        first.members |= other.members
+    return first
 
 
 def corrections(

@@ -16,15 +16,19 @@ from bayeswood.base.options import AtLeastOne, AtLeastZero, declared, option
 from bayeswood.base.work import parallel_map, progress
 from bayeswood.bayes.refined.grid import Sample, Scope, balanced_rows, with_bins
 from bayeswood.bayes.refined.interactions import promising_scopes, shortlist
-from bayeswood.bayes.refined.pieces import Piece, corrections, naive_piece, trend
+from bayeswood.bayes.refined.pieces import Piece, corrections, naive_piece, pooled, trend
 from bayeswood.bayes.refined.residuals import Residuals, error_sums, log_loss
+from bayeswood.bayes.refined.rules import HANDOVER, Rules, boosted_rules
 from bayeswood.bayes.refined.tables import as_model, collapse, readable_model
 from bayeswood.bayes.refined.twins import near_copies
 from bayeswood.bayes.refined.weights import fit_weights
 from bayeswood.datasets.source import Source
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions, Special, binned_schema, with_special
+from bayeswood.stats.copies import Independent, independent_rows
+from bayeswood.stats.identifiers import is_identifier
 
 ROUNDS = 3
 MOST_ROWS = 50_000  # in the sample that weights are fitted on
@@ -33,6 +37,9 @@ MOST_FEATURE_CELLS = 100_000_000
 LEAST_BUDGET = 100_000_000  # bytes that the features may take, however small the option memory
 MOST_ADMITTED = 150  # attributes; once there are this many, a round admits only a few more
 MOST_ADMITTED_IN_ALL_CLASSES = 3000
+DEEP_GAIN, DEEP_GAIN_PER_ROW = 11.0, 0.002  # in log loss, by the rounds after the first
+LEAST_POOLED = 20  # attributes that did not enter alone
+POOL_THRESHOLD = 5.0  # for a sum of leave-one-out features, luck is about 1.4
 
 
 @dataclass(frozen=True)
@@ -50,13 +57,35 @@ class RefinedOptions:
     special: Special | None = option(None, declared(BinningOptions)["special"].help)
 
 
-def refined_naive_bayes(source: Source, options: RefinedOptions) -> FactorModel:
+def learnable_rows(source: Source, trusted: Iterable[str] = ()) -> Independent:
+    """The rows with their copies merged, and no identifier that the user did not name."""
+    trusted = {*trusted, *source.roles.nominal, *source.roles.numeric}
+    table, rows = source.rows(), independent_rows(source.rows())
+    # Among very few columns, one that counts the rows is likelier to be what is studied.
+    n_rows, n_numbered = rows.n_rows, source.n_input * (len(table.schema.attributes) > 3)
+    kept = [
+        column.name
+        for column in table.schema.attributes
+        if column.name in trusted or not is_identifier(rows.table, column, n_rows, n_numbered)
+    ]
+    if len(kept) == len(table.schema.attributes):
+        return rows
+    return independent_rows(table.under(table.schema.select(kept)))
+
+
+def refined_naive_bayes(
+    source: Source, options: RefinedOptions, rows: Independent | None = None
+) -> FactorModel:
     """Tables from every row, with weights and interactions chosen on a sample of them."""
-    totals = source.counts(source.schema, [(source.schema.class_column.name,)])[0].known
+    rows = rows or learnable_rows(source, [*(options.cuts or ()), *(options.special or ())])
+    totals = source.class_weights() / rows.unit
     n_rows, rounds = _affordable(source, int(np.count_nonzero(totals)))
-    with progress("Refining", rounds + 2) as advance:
-        sample = Sample(_binned_rows(source, options, n_rows), totals)
-        growth = _Growth(source, sample, options)
+    with progress("Refining", rounds + 3) as advance:
+        chosen = balanced_rows(rows.table, n_rows, source.seed)
+        table = _binned(rows.table.take(chosen), source.schema, options)
+        sample = Sample(table, totals, rows.own[chosen], rows.unit)
+        is_whole = not source.is_sampled and len(table) == len(rows.table)
+        growth = _Growth(source, sample, options, is_whole)
         advance(1)
         if len(sample.present) > 1:
             for stage in (growth.start, *[growth.correct] * rounds):
@@ -68,7 +97,9 @@ def refined_naive_bayes(source: Source, options: RefinedOptions) -> FactorModel:
                     "gives every row the same answer. With few rows, try "
                     f"{as_typed('method', 'nb')}, which uses every attribute."
                 )
-        return readable_model(source, sample, collapse(sample, growth.pieces, growth.biases))
+        rules = growth.rules()
+        advance(1)
+        return readable_model(source, sample, collapse(sample, growth.pieces, growth.biases), rules)
 
 
 def _most_admitted(n_classes: int) -> int:
@@ -94,9 +125,8 @@ def _affordable(source: Source, n_classes: int) -> tuple[int, int]:
     return max(min(least, budget // (n_classes * (4 * n_admitted + 150))), n_classes), 0
 
 
-def _binned_rows(source: Source, options: RefinedOptions, most: int) -> Table:
-    table = balanced_rows(source.rows(), most, source.seed)
-    table = table.under(with_special(source.schema, options.special))
+def _binned(table: Table, whole: Schema, options: RefinedOptions) -> Table:
+    table = table.under(with_special(whole, options.special).select(table.schema.places))
     own = table.schema.select(options.cuts or ())
     given = binned_schema(table, BinningOptions(cuts=options.cuts), own)
     schema = table.schema.replacing({column.name: column for column in given.columns})
@@ -106,30 +136,54 @@ def _binned_rows(source: Source, options: RefinedOptions, most: int) -> Table:
 class _Growth:
     """A model as it grows: its pieces, its biases and the sample's leave-one-out scores."""
 
-    def __init__(self, source: Source, sample: Sample, options: RefinedOptions) -> None:
-        self.source, self.sample, self.options = source, sample, options
+    def __init__(
+        self, source: Source, sample: Sample, options: RefinedOptions, is_whole: bool
+    ) -> None:
+        self.source, self.sample, self.options, self.is_whole = source, sample, options, is_whole
         self.places = sample.distinct()
         self.most_admitted = _most_admitted(len(sample.present))
         self.pieces: list[Piece] = []
         self.biases = sample.log_prior.copy()
         self.scores = np.repeat(self.biases[:, None], len(sample.table), axis=1)
         self.loss_of_prior = log_loss(sample, self.scores)
+        self.losses: list[float] = []  # after each round of corrections
         self.promise = dict.fromkeys(self.places, 0.0)  # each attribute's latest evidence
         # The largest of this many scores of pure noise is seldom higher.
         self.threshold = math.sqrt(2 * math.log(max(len(self.places), 2)))
 
     def start(self) -> None:
         """Weigh the naive Bayes tables."""
-        sample, schema = self.sample, self.sample.table.schema
-        residuals = Residuals(sample, self.scores)
+        residuals = Residuals(self.sample, self.scores)
         singles = self._singles(residuals, set())
-        scopes = [(*sample.names(scope), schema.class_column.name) for scope in singles]
-        counts = dict(zip(singles, self.source.counts(schema, scopes), strict=True))
+        self._add(self._naive_pieces(singles), singles, residuals, set(), self.threshold)
+        if self.options.max_attributes is None:
+            self._pool(residuals)
 
-        def pieces_of(scope: Scope) -> list[Piece]:
-            return [naive_piece(sample, scope[0], counts[scope].weights[:, sample.present])]
+    def _pool(self, at_prior: Residuals) -> None:
+        """Let the attributes that say too little alone enter together, under one weight."""
+        sample, used = self.sample, {piece.scope for piece in self.pieces}
+        weak = [(place,) for place in self.places if (place,) not in used]
+        if len(weak) < LEAST_POOLED:
+            return
+        pool = pooled(sample, self._naive_pieces(weak), weak)
+        if pool.evidence(Residuals(sample, self.scores)) < POOL_THRESHOLD:
+            return
+        # Those that only just passed are then the lucky ones among many alike, and join them.
+        lucky = [p for p in self.pieces if self.promise[p.scope[0]] < self.threshold + 2]
+        for piece in lucky:
+            pool.feature += piece.feature
+            pool.members[piece.scope] = piece.table
+        numeric = [scope for scope in pool.members if sample.axes[scope[0]].is_numeric]
+        lines = pooled(sample, lambda s: corrections(sample, at_prior, s, None)[-1:], numeric)
+        self._weigh([*(p for p in self.pieces if p not in lucky), pool, *[lines] * bool(numeric)])
 
-        self._add(pieces_of, singles, residuals, set(), self.threshold)
+    def _naive_pieces(self, scopes: Sequence[Scope]) -> Callable[[Scope], list[Piece]]:
+        sample, schema = self.sample, self.sample.table.schema
+        names = [(*sample.names(scope), schema.class_column.name) for scope in scopes]
+        counts = dict(zip(scopes, self.source.counts(schema, names), strict=True))
+        return lambda scope: [
+            naive_piece(sample, scope[0], counts[scope].weights[:, sample.present] / sample.unit)
+        ]
 
     def correct(self) -> None:
         """Add tables of what the model still gets wrong. The earlier ones stay as they are."""
@@ -158,6 +212,22 @@ class _Growth:
             return pieces
 
         self._add(pieces_of, scopes, residuals, used, self.threshold + (not proven))
+        self.losses.append(log_loss(sample, self.scores))
+
+    def rules(self) -> list[Rules]:
+        """Tables of rules, if the later rounds show that effects run deep. The pieces make way."""
+        gain = self.losses[0] - self.losses[-1] if self.losses else 0
+        least = max(DEEP_GAIN, DEEP_GAIN_PER_ROW * self.sample.weights.sum())
+        if self.options.max_interactions is not None or round(gain, 6) < least:
+            return []
+        strength = self._strengths(lambda scope: scope)
+        ranked = sorted({p for piece in self.pieces for p in piece.scope}, key=strength.__getitem__)
+        rules = boosted_rules(self.sample, self.scores, ranked[::-1], self.source.seed)
+        share = HANDOVER * len(rules)
+        self.biases += share * (self.sample.log_prior - self.biases)
+        for piece in self.pieces:
+            piece.weights *= 1 - share
+        return rules
 
     def _singles(self, residuals: Residuals, used: set[int]) -> list[Scope]:
         """The attributes that get tables of their own in this round."""
@@ -168,13 +238,13 @@ class _Growth:
     def _errors_elsewhere(self, scopes: Sequence[Scope]) -> dict[Scope, Floats]:
         """The errors on the rows outside the sample, summed over the cells of each scope."""
         sample = self.sample
-        if len(sample.table) == self.source.n_rows:
+        if self.is_whole:
             return {}
         model = as_model(sample, collapse(sample, self.pieces, self.biases))
         names = [sample.names(scope) for scope in scopes]
         measure = partial(error_sums, model, sample.logits, sample.table.schema, names)
         sums = zip(scopes, self.source.total(measure), measure(sample.table), strict=True)
-        return {scope: everywhere - here for scope, everywhere, here in sums}
+        return {scope: everywhere / sample.unit - here for scope, everywhere, here in sums}
 
     def _add(
         self,

@@ -1,0 +1,114 @@
+"""Rules of several conditions: a last round, which boosts small tables on the model's errors."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices, Mask
+from bayeswood.base.work import check_cancelled
+from bayeswood.bayes.refined.grid import Sample
+from bayeswood.bayes.refined.residuals import Residuals
+from bayeswood.datasets.source import draws
+from bayeswood.kernels.cell_sums import add_sums
+from bayeswood.kernels.rule_search import best_conditions
+
+CONDITIONS = 6
+DAMPING = 1.0
+MOST_TABLES = 100
+ROWS_PER_TABLE = 30
+STEP = 0.2  # the share of a Newton step that a table takes
+HANDOVER = 0.005  # the share of the earlier rounds' scores that each table takes over
+LEAST_GAIN = 5e-5  # in leave-one-out log loss per row
+PATIENCE = 12  # tables in a row that gain less
+MOST_ATTRIBUTES = 60
+MOST_CODES = 256
+SEARCHED_ROWS = 4000
+OFFERED_SHARE = 0.6  # of the attributes, for each condition
+_MOST_CHANCE = 0.7
+
+
+class Condition(NamedTuple):
+    """An attribute's place, and for each of its cells whether it meets the condition."""
+
+    place: int
+    met: Mask
+
+
+class Rules(NamedTuple):
+    """`steps` has an axis for each condition, not met and then met, and one for the logits."""
+
+    conditions: tuple[Condition, ...]
+    steps: Floats
+
+
+def boosted_rules(sample: Sample, scores: Floats, ranked: Sequence[int], seed: int) -> list[Rules]:
+    """Tables over the first attributes of `ranked`, for a model with these `scores`."""
+    places = sorted([p for p in ranked if sample.axes[p].size <= MOST_CODES][:MOST_ATTRIBUTES])
+    if len(places) < 3:
+        return []
+    search, total = _Search(sample, places, seed), sample.weights.sum()
+    handed_over, scores = HANDOVER * (scores - sample.log_prior[:, None]), scores.copy()
+    residuals, found, failures = Residuals(sample, scores), list[Rules](), 0
+    while len(found) < min(MOST_TABLES, round(total / ROWS_PER_TABLE)) and failures < PATIENCE:
+        check_cancelled()
+        conditions, cells = search.conditions(residuals), np.zeros(len(sample.weights), np.int32)
+        for place, met in conditions:
+            cells *= 2
+            cells += met.take(sample.axes[place].codes)
+        sums = np.zeros((2**CONDITIONS, 3 * len(scores)))
+        add_sums(cells, residuals.screened, sums)
+        errors, variances, own = np.hsplit(sums, 3)
+        steps = STEP * errors / (variances + DAMPING)
+        # The part of a cell's agreement that is each row's with itself does not count.
+        gains = STEP * (errors**2 - own) / (variances + DAMPING) - variances * steps**2 / 2
+        if round(gains.sum() / total, 10) < LEAST_GAIN:
+            failures += 1
+            continue
+        found.append(Rules(conditions, steps.reshape(*[2] * CONDITIONS, -1)))
+        scores += steps.T.take(cells, axis=1) - handed_over
+        residuals, failures = Residuals(sample, scores), 0
+    return found
+
+
+class _Search:
+    """Finds conditions on a new sample of the rows and of the attributes each time."""
+
+    def __init__(self, sample: Sample, places: Sequence[int], seed: int) -> None:
+        self._places, self._axes = places, [sample.axes[place] for place in places]
+        self._weights, self._seed, self._turn = sample.weights, seed, 0
+        self._codes = np.array([axis.codes for axis in self._axes], np.uint8)
+        self._sizes = np.array([axis.size for axis in self._axes], np.intp)
+        self._n_bins = np.array([axis.n_bins * axis.is_numeric for axis in self._axes], np.intp)
+        self._random = np.random.RandomState(seed)
+        self._keys = np.zeros(len(sample.weights), np.int64)  # equal rows share every draw
+        for codes in self._codes:
+            self._keys *= 1_000_003
+            self._keys += codes
+
+    def conditions(self, residuals: Residuals) -> tuple[Condition, ...]:
+        rows, chances = self._rows(residuals)
+        shuffled = self._random.random_sample((CONDITIONS, len(self._axes))).argsort(axis=1)
+        offered = np.sort(shuffled[:, : max(round(OFFERED_SHARE * len(self._axes)), 2)])
+        errors = residuals.weighted[rows] * (_MOST_CHANCE / chances[rows])[:, None]
+        codes = self._codes.take(rows, axis=1)
+        best = best_conditions(codes, self._sizes, self._n_bins, offered, errors, DAMPING)
+        return tuple(self._condition(*each) for each in best.tolist())
+
+    def _rows(self, residuals: Residuals) -> tuple[Indices, Floats]:
+        """Some rows, and the chance that each had. One that is in doubt or wrong is likelier."""
+        self._turn += 1
+        errors, variances = np.hsplit(residuals.weighted, 2)
+        weights = self._weights
+        sizes = np.abs(errors).sum(axis=1) + np.sqrt(variances.sum(axis=1) * weights) / 2 + 1e-12
+        wanted = min(SEARCHED_ROWS, weights.sum() / 2)
+        chances = np.minimum(sizes / weights * (wanted / sizes.sum()), _MOST_CHANCE)
+        luck = draws(self._seed, self._turn, self._keys) / chances
+        return np.flatnonzero(luck <= max(luck.min(), 1)), chances
+
+    def _condition(self, number: int, code: int) -> Condition:
+        axis, every = self._axes[number], np.arange(self._sizes[number])
+        met = (every <= code) if code < self._n_bins[number] else (every == code)
+        if not axis.weights[-1]:  # a value that training never saw goes with most of the rows
+            met[-1] = axis.weights[met].sum() > axis.weights.sum() * (0.5 + 1e-9)
+        return Condition(self._places[number], met)
