@@ -8,7 +8,9 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask, Sums
 from bayeswood.base.options import option
-from bayeswood.models.predictor import most_probable
+from bayeswood.kernels.counts import add_counts
+from bayeswood.kernels.tally import add_predictions
+from bayeswood.models.predictor import TIE, most_probable
 from bayeswood.stats.roc import Z_95
 
 CALIBRATION_BINS = 10
@@ -114,18 +116,19 @@ def log_losses(labels: Ints, probabilities: Floats) -> Floats:
 
 
 def tally(labels: Ints, probabilities: Floats, weights: Floats) -> Tally:
-    """The sums over some predictions."""
-    rows, n_classes = np.arange(len(labels)), probabilities.shape[1]
-    predicted, of_truth = most_probable(probabilities), probabilities[rows, labels]
-    stated, came_true = _forecasts(labels, probabilities, predicted)
-    places = np.searchsorted(np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1], stated)
-    squares = np.einsum("ij,ij->i", probabilities, probabilities) - 2 * of_truth + 1
-    return Tally(
-        crossed(labels, predicted, weights, (n_classes, n_classes)),
-        float((weights * log_losses(labels, probabilities)).sum()) + 0.0,
-        float((weights * np.maximum(squares, 0)).sum()),
-        _bin_sums(places, stated, came_true, weights),
+    """The sums over some predictions. A row whose label is past the last class is left out."""
+    confusion, bins = np.zeros((probabilities.shape[1],) * 2), np.zeros((3, CALIBRATION_BINS))
+    log_loss, squared_error = add_predictions(
+        np.ascontiguousarray(labels, np.int32),
+        np.ascontiguousarray(probabilities, np.float64),
+        np.ascontiguousarray(weights, np.float64),
+        TIE,
+        _LEAST_PROBABILITY,
+        np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1],
+        confusion,
+        bins,
     )
+    return Tally(confusion, log_loss, squared_error, bins)
 
 
 def calibration_bands(labels: Ints, probabilities: Floats, weights: Floats) -> list[CalibrationBin]:
@@ -153,10 +156,14 @@ def _calibration(sums: Floats) -> list[CalibrationBin]:
     return [CalibrationBin(w, p / w, o / w) for w, p, o in sums.T.tolist() if w]
 
 
-def crossed(labels: Ints, answers: Indices, weights: Floats, shape: tuple[int, int]) -> Floats:
+def crossed(
+    labels: Ints | Indices, answers: Ints | Indices, weights: Floats, shape: tuple[int, int]
+) -> Floats:
     """The weight of each true class and answer."""
-    cells = np.bincount(labels * shape[1] + answers, weights, shape[0] * shape[1])
-    return cells.astype(np.float64).reshape(shape)
+    cells = np.zeros(shape)
+    rows, columns = (np.ascontiguousarray(codes, np.int32) for codes in (labels, answers))
+    add_counts(rows, columns, np.ascontiguousarray(weights, np.float64), cells)
+    return cells
 
 
 def wilson_interval(share: float, size: float) -> tuple[float, float]:

@@ -98,6 +98,8 @@ def profile_of(
     n_cases = float(weights.sum())
     if is_survey or scale > 1:
         n_cases = float(1 / ((weights / n_cases) ** 2).sum())  # Kish's formula
+    if is_survey:  # their mean is 1 in all the rows
+        scale = n_rows / float(weights.sum())
     earlier, weighing = like.attributes if like else {}, _weighing(weights, scale)
     attributes = {
         c.name: distribution_of(rows.arrays[c.name], c, *weighing, earlier.get(c.name))

@@ -8,6 +8,9 @@ from bayeswood.base.arrays import Floats
 from bayeswood.stats.roc import Z_95
 
 _STEPS, _DRAWS = 200, 200
+# Noise has sharpened the sample's peak, so the bootstrap shows only about half of the bias. These
+# multiples were chosen on simulated normal scores, plain and in steps, of 200 to 3,000 rows.
+_BIAS_AT_ENDS = np.array([2, 1.25])
 
 
 class Separation(NamedTuple):
@@ -36,9 +39,8 @@ def separation(counts: Floats, squares: Floats | None = None) -> Separation | No
     below = (spreads[:, peak] * sizes**2 + 1) / (sizes + 2) ** 2
     above = ((spreads[:, -1] - spreads[:, peak]) * sizes**2 + 1) / (sizes + 2) ** 2
     half = Z_95 * float(np.sqrt(((1 - pulled) ** 2 * below + pulled**2 * above).sum()))
-    # Noise has sharpened the sample's peak, so the bootstrap may show only half of the bias.
     bias, inside = _bias(shares, spreads, peak), min(gap, 1 - 1 / (sizes.min() + 2))
-    ends = np.arctanh(np.clip([inside - 2 * bias, inside - bias], 0, 1 - 1e-12))
+    ends = np.arctanh(np.clip(inside - bias * _BIAS_AT_ENDS, 0, 1 - 1e-12))
     low, high = np.tanh(ends + np.array([-half, half]) / (1 - inside**2)).tolist()
     return Separation(gap, (min(max(low, 0.0), gap), max(high, gap)))
 

@@ -3,23 +3,23 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices
-from bayeswood.evaluation.metrics import ThresholdCurve, ratio
+from bayeswood.base.arrays import Floats, Ints
+from bayeswood.evaluation.metrics import ThresholdCurve, crossed, ratio
 from bayeswood.models.card import Scale
 
 OTHER, EVENT, UNKNOWN = range(3)  # a row's outcome
 N_BANDS, N_CUTOFFS = 10, 20
-_STEPS_PER_LOGIT = 1024
+_DROPPED_BITS = 13  # of the odds, as a float32: what is left is right to a thousandth
 _TINY = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Sums at each of the rising `keys`, which are the scores, or else their rounded log odds.
+    """Sums at each of the rising `keys`, which are the scores, or else their rounded odds.
 
     `sums` has the weight of each outcome, then the weighted scores, and then, for survey weights,
     the squared weights of each outcome.
@@ -30,10 +30,11 @@ class Ranking:
     is_rounded: bool
 
     def __add__(self, other: "Ranking") -> "Ranking":
-        keys = np.union1d(self.keys, other.keys)
-        sums = np.zeros((len(self.sums), len(keys)))
-        for part in (self, other):
-            sums[:, np.searchsorted(keys, part.keys)] += part.sums
+        both = np.append(self.keys, other.keys)
+        order = both.argsort(kind="stable")  # which merges two sorted runs in one pass
+        starts = np.flatnonzero(np.append(True, np.diff(both[order])))
+        keys, sums = both[order[starts]], np.hstack([self.sums, other.sums]).take(order, axis=1)
+        sums = np.add.reduceat(sums, starts, axis=1)
         return Ranking(keys, sums, self.is_rounded)
 
     def __truediv__(self, mean_weight: float) -> "Ranking":
@@ -73,22 +74,25 @@ class Ranking:
 
 
 def ranking_of(
-    scores: Floats, outcomes: Indices, weights: Floats, is_rounded: bool, is_survey: bool
+    scores: Floats, outcomes: Ints, weights: Floats, is_rounded: bool, is_survey: bool
 ) -> Ranking:
     """Rounding bounds the size of the result, and needs no sorting."""
-    keys = scores
+    keys: Any = scores
     if is_rounded:
-        keys = np.rint(_log_odds(scores) * _STEPS_PER_LOGIT)
+        # The leading bits of a positive float rise with its logarithm.
+        with np.errstate(divide="ignore"):
+            odds = np.divide(scores, 1 - scores, out=np.empty(len(scores), np.float32))
+        keys = np.abs(odds, out=odds).view(np.int32)
+        keys >>= _DROPPED_BITS
     if is_rounded and (size := int(keys.max() - (first := keys.min())) + 1) < 4 * len(keys):
-        keys, places = first + np.arange(size), (keys - first).astype(np.intp)
+        keys, places = first + np.arange(size), keys - first
     else:
         keys, places = np.unique(keys, return_inverse=True)
-    cells = places + len(keys) * outcomes
 
     def by_outcome(values: Floats) -> Floats:
-        return np.bincount(cells, values, 3 * len(keys)).astype(np.float64).reshape(3, -1)
+        return crossed(outcomes, places, values, (3, len(keys)))
 
-    parts = [by_outcome(weights), np.bincount(places, weights * scores, len(keys))]
+    parts = [by_outcome(weights), by_outcome(weights * scores).sum(axis=0)]
     sums = np.vstack([*parts, by_outcome(weights**2)] if is_survey else parts)
     used = sums[:3].any(axis=0)
     return Ranking(keys[used], sums[:, used], is_rounded)

@@ -16,11 +16,12 @@ from bayeswood.evaluation.performance import (
 )
 from bayeswood.models.card import Scale
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
-from bayeswood.models.profile import score_column
+from bayeswood.models.profile import Distribution, Profile, score_column
+from bayeswood.schema.columns import Column
 from bayeswood.stats.roc import RocArea, roc_area
 from bayeswood.stats.separation import Separation, separation
 from bayeswood.validation.ranking import Band, Cutoff, Steps
-from bayeswood.validation.stability import Shift
+from bayeswood.validation.stability import Found, Shift
 from bayeswood.validation.totals import Check, Totals
 
 SMALL_GROUP, FEW_OF_A_CLASS = 100, 10  # cases
@@ -262,7 +263,7 @@ class Batch:
     def _shifts(self) -> list[Shift]:
         profile, schema = self._check.profile, self._check.schema
         return [
-            Shift(schema[name], profile.attributes[name], found, profile.n_cases, self._n_cases)
+            self._shift(schema[name], profile.attributes[name], found, profile)
             for name, found in self._totals.attributes.items()
             if profile is not None
         ]
@@ -273,7 +274,11 @@ class Batch:
         if profile is None or profile.score is None or found is None:
             return None
         column = score_column(self._check.model.schema)
-        return Shift(column, profile.score, found, profile.n_cases, self._n_cases)
+        return self._shift(column, profile.score, found, profile)
+
+    def _shift(self, column: Column, earlier: Distribution, found: Found, whole: Profile) -> Shift:
+        n_cases = self._n_cases if self._check.weight else float(found.weights.sum())  # if sampled
+        return Shift(column, earlier, found, whole.n_cases, n_cases)
 
     def _mistaken(self, true: int) -> float | None:
         decisions = self._totals.decisions[true]

@@ -1,6 +1,6 @@
 """Later rows counted in the cells of a profile, and the population stability index."""
 
-from collections.abc import Collection
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,14 +8,17 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
-from bayeswood.base.work import parallel_map
 from bayeswood.cells import arrow
 from bayeswood.models.profile import Distribution, Profile, weights_in
+from bayeswood.schema.coder import Unseen
 from bayeswood.schema.columns import Column
 from bayeswood.schema.finders import LevelFinder
 from bayeswood.schema.table import Table
 
+Rows = Indices | slice
+
 _EMPTY_CELL = 0.5  # cases; Haldane's correction, which keeps the logarithm finite
+_MOST_LISTED = 1000  # unseen levels that are known at a glance; the rest are looked up
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +48,11 @@ def found_in(
 ) -> Found:
     """Count the values of one of the model's columns."""
     if earlier.span is None:
-        new = 0.0 if is_new is None else float(weights @ is_new)
+        new = 0.0 if is_new is None else float(weights[is_new].sum())
         return Found(weights_in(values, earlier.column(column), weights), new=new)
     # One search serves both: the span's ends are two more cuts, whose bins are then added back.
     cuts, (low, high) = earlier.cuts or (), earlier.span
-    finer = np.union1d(cuts, [np.nextafter(low, -np.inf), high])
+    finer = np.array(sorted({*cuts, math.nextafter(low, -math.inf), high}))
     counts = weights_in(values, column.binned(finer), weights)
     tops, bins = np.append(finer, np.inf), counts[: len(finer) + 1]
     return Found(
@@ -59,32 +62,48 @@ def found_in(
     )
 
 
-def new_in(rows: pa.Table, table: Table, names: Collection[str]) -> dict[str, Mask]:
-    """For each named column, the rows whose level is unseen. Their code is also that of missing."""
+def new_in(rows: pa.Table, table: Table, unseen: Unseen) -> dict[str, Mask]:
+    """For each column with `unseen` levels, the rows that have one."""
 
     def mask(column: Column) -> Mask:
-        values, places = arrow.distinct(rows[column.name], column.name)
-        find = LevelFinder(column).find
-        unknown = np.array([*(find(value) is None for value in values), False])
-        return unknown[places] & (table.codes(column.name) == column.size)
+        is_new = table.codes(column.name) == column.size  # as is the code of a missing value
+        cells = rows[column.name].take(arrow.from_numpy(suspects := np.flatnonzero(is_new)))
+        if pa.types.is_dictionary(cells.type):  # it would list the levels that these rows lack
+            cells = cells.cast(cells.type.value_type)
+        values, places = arrow.distinct(cells, column.name)
+        listed, find = set(unseen[column.name][0][:_MOST_LISTED]), LevelFinder(column).find
+        unknown = (value in listed or find(value) is None for value in values)
+        is_new[suspects] = np.array([*unknown, False])[places]
+        return is_new
 
-    return {name: mask(table.schema[name]) for name in names}
+    return {name: mask(table.schema[name]) for name in unseen}
+
+
+def spread_sample(size: int, n_rows: int, start: int, length: int) -> Rows:
+    """One row from each of `size` equal stretches of all: those of the `length` from `start` on."""
+    if n_rows <= size:
+        return slice(None)
+    step = n_rows / size
+    stretches = np.arange(int(start / step), min(int((start + length) / step) + 1, size))
+    # Multiples of the golden ratio fall in with no period that the rows may have.
+    places = ((stretches + stretches * 0.6180339887498949 % 1) * step).astype(np.intp) - start
+    return places[(places >= 0) & (places < length)]
 
 
 def attributes_found(
-    profile: Profile, table: Table, new: dict[str, Mask], rows: Indices | slice = slice(None)
+    profile: Profile, table: Table, new: dict[str, Mask], rows: Rows, for_numbers: Rows
 ) -> dict[str, Found]:
-    """Count each profiled attribute in some of the rows."""
+    """Count each profiled attribute in some `rows`; numbers, which take longer, maybe in fewer."""
     columns = [column for column in table.schema.attributes if column.name in profile.attributes]
-    weights = np.ascontiguousarray(table.weights[rows])
+    weights = [np.ascontiguousarray(table.weights[each]) for each in (rows, for_numbers)]
 
     def count(column: Column) -> Found:
-        name, values = column.name, np.ascontiguousarray(table.arrays[column.name][rows])
-        is_new = new[name][rows] if name in new else None
-        return found_in(values, column, profile.attributes[name], weights, is_new)
+        name, own = column.name, for_numbers if column.is_numeric else rows
+        values, earlier = np.ascontiguousarray(table.arrays[name][own]), profile.attributes[name]
+        is_new = new[name][own] if name in new else None
+        return found_in(values, column, earlier, weights[column.is_numeric], is_new)
 
-    found = parallel_map(count, columns, len(weights) * len(columns) // 10)
-    return {column.name: each for column, each in zip(columns, found, strict=True)}
+    return {column.name: count(column) for column in columns}
 
 
 def added(found: dict[str, Found], more: dict[str, Found]) -> dict[str, Found]:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.work import parallel_map, progress
 from bayeswood.cells.values import Level, in_order
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.evaluation.metrics import Tally, crossed, tally
+from bayeswood.models.decisions import UNDETERMINED
 from bayeswood.models.predictor import most_probable, warn_of_impossible
 from bayeswood.models.profile import Profile, score_column, scores_of
 from bayeswood.schema.coder import Unseen, weights_of
@@ -20,11 +22,21 @@ from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
 from bayeswood.validation.groups import Grouping
 from bayeswood.validation.ranking import UNKNOWN, Ranking, ranking_of
-from bayeswood.validation.stability import Found, added, attributes_found, found_in, new_in
+from bayeswood.validation.stability import (
+    Found,
+    Rows,
+    added,
+    attributes_found,
+    found_in,
+    new_in,
+    spread_sample,
+)
 
-MOST_EXACT_ROWS = 250_000  # beyond, scores are ranked by their rounded log odds
+MOST_EXACT_ROWS = 250_000  # beyond, scores are ranked by their rounded odds
 _MOST_EXACT_SCORES = 5_000_000
-_BLOCK_CELLS = 32_000  # small enough to stay in the processor's cache
+_BINNED_ROWS = 100_000  # of more than the most that are exact; five times as many as a profile has
+_BLOCK_ROWS = 60_000  # few enough to stay in the processor's cache
+_BLOCKS_FOR_GROUPS = 4  # are joined, since each group costs something in each block
 
 
 class Classifier(Protocol):
@@ -74,10 +86,21 @@ class Totals:
         )
 
 
-class _Slice(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Slice:
+    """`groups` has the spelling and the totals of each, by its key."""
+
     whole: Totals | None
     groups: dict[Level | None, tuple[Level | None, Totals]]
     n_impossible: int
+
+    def __add__(self, other: "_Slice") -> "_Slice":
+        groups = self.groups | other.groups
+        for key in self.groups.keys() & other.groups.keys():
+            (level, own), (spelling, more) = self.groups[key], other.groups[key]
+            groups[key] = min(level, spelling, key=str), own + more
+        both = self.whole + other.whole if self.whole and other.whole else self.whole or other.whole
+        return _Slice(both, groups, self.n_impossible + other.n_impossible)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,18 +140,11 @@ class Check:
 
         def add(more: _Slice) -> None:
             nonlocal done
-            groups = done.groups
-            for key, (level, own) in more.groups.items():
-                if key in groups:
-                    level, own = min(groups[key][0], level, key=str), groups[key][1] + own
-                groups[key] = level, own
+            done += more
             if self.grouping:
-                self.grouping.check(len(groups))
-            both = done.whole + more.whole if done.whole and more.whole else None
-            done = _Slice(both or done.whole or more.whole, groups, done[2] + more[2])
+                self.grouping.check(len(done.groups))
 
-        width = 3 * self.target.size + 6 + len(getattr(self.model, "lines", ()))
-        dataset.each("Validating", self.schema, self._on_slice, add, width)
+        dataset.each("Validating", self.schema, self._on_slice, add, 2 * self.target.size)
         warn_of_impossible(done.n_impossible)
         if done.whole is None:
             raise BayeswoodError("No row has a weight above zero.")
@@ -140,23 +156,40 @@ class Check:
         return done.whole.rescaled(mean), groups
 
     def _on_slice(self, rows: pa.Table, table: Table, start: int) -> _Slice:
-        new = new_in(rows, table, self.unseen)
         if self.weight is not None:
             table = Table(table.schema, table.arrays, weights_of(rows, self.weight, start))
+        step = _BLOCK_ROWS * (_BLOCKS_FOR_GROUPS if self.grouping else 1)
+
+        def on_block(first: int) -> _Slice:
+            block = table.take(slice(first, first + step))
+            done = self._on_block(rows.slice(first, step), block, start + first)
+            advance(len(block))
+            return done
+
+        with progress("Validating", len(table)) as advance:
+            starts = range(0, len(table), step)
+            blocks = parallel_map(on_block, starts, len(table) * (len(starts) > 1))
+        return sum(blocks, _Slice(None, {}, 0))
+
+    def _on_block(self, rows: pa.Table, table: Table, start: int) -> _Slice:
+        new = new_in(rows, table, self.unseen)
         probabilities, n_impossible = self.model.scored(table)
         decisions = self.decide(table, probabilities)
         counts = None if self.weight is None or table.weights.all() else table.weights > 0
 
-        def of(chosen: Any) -> Totals | None:
+        def of(chosen: Any, sample: Rows | None = None) -> Totals | None:
             if counts is not None:
                 chosen = np.arange(len(table))[chosen][counts[chosen]]
             if not len(table.weights[chosen]):
                 return None
-            return self._totals(table, new, probabilities[chosen], decisions[chosen], chosen)
+            return self._totals(table, new, probabilities, decisions[chosen], chosen, sample)
 
-        parts = self.grouping.split(rows) if self.grouping and len(table) else ()
+        parts = self.grouping.split(rows) if self.grouping else ()
         groups = {key: (level, own) for key, level, chosen in parts if (own := of(chosen))}
-        return _Slice(of(slice(None)), groups, n_impossible)
+        sample = None
+        if self.n_rows > MOST_EXACT_ROWS and self.weight is None:
+            sample = spread_sample(_BINNED_ROWS, self.n_rows, start, len(table))
+        return _Slice(of(slice(None), sample), groups, n_impossible)
 
     def _totals(
         self,
@@ -164,25 +197,36 @@ class Check:
         new: dict[str, Mask],
         probabilities: Floats,
         decisions: Indices,
-        chosen: Indices | slice,
+        chosen: Rows,
+        sample: Rows | None,
     ) -> Totals:
+        """Of the `chosen` rows. If there is a `sample`, only its numbers are put in bins."""
         weights, n_known = np.ascontiguousarray(table.weights[chosen]), probabilities.shape[1]
         n_classes = self.target.size
         labels = np.full(len(weights), n_classes, np.int32)
         if self.schema.target is not None:
             labels = table.labels[chosen]
-        known = weights * (labels < n_classes)
-        sizes = [[np.count_nonzero(w), w.sum(), w @ w] for w in (known, weights - known)]
-        attributes, score = {}, None
+        is_known, sizes = labels < n_classes, np.zeros((3, 2))
+        if self.weight is None:
+            sizes[:] = (n_labelled := np.count_nonzero(is_known)), len(labels) - n_labelled
+        else:
+            parts = weights[is_known], weights[~is_known]
+            sizes.T[:] = [[len(part), part.sum(), (part * part).sum()] for part in parts]
+        attributes, score, binned = {}, None, chosen if sample is None else sample
         if self.profile is not None:
-            attributes = attributes_found(self.profile, table, new, chosen)
+            attributes = attributes_found(self.profile, table, new, chosen, binned)
             if earlier := self.profile.score:
-                column = score_column(self.model.schema)
-                score = found_in(scores_of(probabilities), column, earlier, weights)
-        decisions = np.where(decisions < 0, n_known, decisions)
+                scores, column = scores_of(probabilities[binned]), score_column(self.model.schema)
+                score = found_in(scores, column, earlier, table.weights[binned].copy())
+        probabilities = probabilities[chosen]
+        decisions = decisions.astype(np.int32)
+        decisions[decisions == UNDETERMINED] = n_known
+        padded = probabilities  # a class that is new has the probability 0
+        if n_classes > n_known:
+            padded = np.pad(probabilities, [(0, 0), (0, n_classes - n_known)])
         return Totals(
-            np.array(sizes, np.float64).T,
-            _tally(labels, probabilities, known, n_classes),
+            sizes,
+            tally(labels, padded, weights),
             crossed(labels, decisions, weights, (n_classes + 1, n_known + 1)),
             self._rankings(labels, probabilities, weights),
             attributes,
@@ -191,10 +235,11 @@ class Check:
 
     def _rankings(self, labels: Ints, probabilities: Floats, weights: Floats) -> list[Ranking]:
         # A class that a two-class model never saw is neither good nor bad.
-        is_known = labels < (self.target.size if self.good is None else 2)
+        is_unknown = labels >= (self.target.size if self.good is None else 2)
 
         def ranking(scores: Floats, event: int | Indices) -> Ranking:
-            outcomes = np.where(is_known, labels == event, UNKNOWN)
+            outcomes = (labels == event).astype(np.int32)
+            outcomes[is_unknown] = UNKNOWN
             return ranking_of(scores, outcomes, weights, self.is_rounded, self.is_survey)
 
         if self.good is not None:
@@ -205,13 +250,3 @@ class Check:
             ranking(probabilities[np.arange(len(labels)), answers], answers),
             *(ranking(scores, code) for code, scores in enumerate(by_class)),
         ]
-
-
-def _tally(labels: Ints, probabilities: Floats, weights: Floats, n_classes: int) -> Tally:
-    """A row with no class has no weight here. A class that is new has the probability 0."""
-    if n_new := n_classes - probabilities.shape[1]:
-        probabilities = np.pad(probabilities, [(0, 0), (0, n_new)])
-    labels, step = np.minimum(labels, n_classes - 1), max(_BLOCK_CELLS // n_classes, 4 * n_classes)
-    blocks = (slice(at, at + step) for at in range(0, len(labels) if weights.any() else 1, step))
-    parts = (tally(labels[rows], probabilities[rows], weights[rows]) for rows in blocks)
-    return sum(parts, next(parts))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 
 from bayeswood.models.profile import Profile
@@ -10,7 +9,7 @@ from bayeswood.schema.coder import Unseen
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.validation.problems import Problem, problems_in
-from bayeswood.validation.stability import Found, Shift, attributes_found, new_in
+from bayeswood.validation.stability import Found, Shift, attributes_found, new_in, spread_sample
 
 _MOST_ROWS = 4000
 _MOST_NAMED = 5
@@ -18,21 +17,16 @@ _MOST_NAMED = 5
 
 @dataclass(frozen=True)
 class Watch:
-    """Counts the slices of `n_rows`. Its rows are one from each of some equal stretches."""
+    """Counts the slices of `n_rows`."""
 
     profile: Profile
     n_rows: int
     unseen: Unseen
 
     def __call__(self, rows: pa.Table, table: Table, start: int) -> dict[str, Found]:
-        chosen: slice | np.ndarray = slice(None)
-        if self.n_rows > _MOST_ROWS:
-            # Steps of the golden ratio fall in with no period that the rows may have.
-            steps = np.arange(_MOST_ROWS)
-            places = (steps + steps * 0.6180339887498949 % 1) * (self.n_rows / _MOST_ROWS)
-            chosen = places.astype(np.intp) - start
-            chosen = chosen[(chosen >= 0) & (chosen < len(table))]
-        return attributes_found(self.profile, table, new_in(rows, table, self.unseen), chosen)
+        chosen = spread_sample(_MOST_ROWS, self.n_rows, start, len(table))
+        new = new_in(rows, table, self.unseen)
+        return attributes_found(self.profile, table, new, chosen, chosen)
 
     def problems(self, schema: Schema, found: dict[str, Found]) -> list[Problem]:
         """The gross problems, given the counts of all the slices."""
