@@ -14,6 +14,7 @@ nav:
       - data.md
       - survey-guide.md
       - evaluation.md
+      - validation.md
       - explaining.md
       - reports.md
       - embedding.md

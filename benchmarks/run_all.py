@@ -23,6 +23,7 @@ def scripts(quick):
         ["refined_speed.py", "100k", *([] if quick else ["1m"])],
         ["card.py", "speed_100k" if quick else "speed"],
         ["networks.py"],
+        ["validation.py", "time"],
         ["tan.py"],
         ["study.py"],
         ["serve.py", *(["20000"] if quick else [])],
