@@ -219,7 +219,7 @@ def test_a_dask_frame(card, later):
 
 def test_the_intervals_cover_the_truth():
     """Normal scores one deviation apart. benchmarks/validation.py tries real models."""
-    rng, held, trials = np.random.default_rng(0), np.zeros(2), 600
+    rng, held, trials = np.random.default_rng(0), np.zeros(2), 2000
     area, ks = norm.cdf(0.5**0.5), 2 * norm.cdf(0.5) - 1
     for _ in range(trials):
         bad = rng.random(500) < 0.25

@@ -7,7 +7,7 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.stats.roc import Z_95
 
-_STEPS, _DRAWS = 200, 200
+_STEPS, _DRAWS = 200, 50
 # Noise has sharpened the sample's peak, so the bootstrap shows only about half of the bias. These
 # multiples were chosen on simulated normal scores, plain and in steps, of 200 to 3,000 rows.
 _BIAS_AT_ENDS = np.array([2, 1.25])
