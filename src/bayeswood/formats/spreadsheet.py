@@ -52,6 +52,21 @@ def read(path: Path, request: Request) -> Raw:
     return Raw(table, facts, True, place=lambda row: f"row {lines[row]}")
 
 
+def sheet_names(path: Path) -> list[str]:
+    """The names that `sheet` takes; none if the workbook cannot be read."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        content = unpacked(path)
+        with path.open("rb") if isinstance(content, str) else content as file:
+            _check_size(file, path)
+            file.seek(0)
+            with CalamineWorkbook.from_filelike(file) as book:
+                return list(book.sheet_names)
+    except (ValueError, OSError, CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError):
+        return []
+
+
 def _has_password(path: Path) -> bool:
     """The library tells only if it goes by the file's ending, and not by its content."""
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Iterable
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any
 
 from bayeswood.base.messages import unknown
@@ -12,18 +13,24 @@ from bayeswood.report import LANGUAGES
 class Language:
     """Words and numbers. Every language has the decimal point that the model's own labels have."""
 
-    def __init__(self, code: str) -> None:
+    def __init__(self, code: str, *more: Traversable) -> None:
+        """`more` are other folders of templates, each with a catalogue of its own."""
         if code not in LANGUAGES:
             raise unknown("language", code, LANGUAGES)
         self.code = code
         self.thousands = "," if code == "en" else "\u202f"
-        catalogue = files("bayeswood.report") / "templates" / f"{code}.toml"
-        self._texts = {} if code == "en" else tomllib.loads(catalogue.read_text(encoding="utf-8"))
+        self._texts: dict[str, str] = {}
+        for folder in () if code == "en" else (*more, files("bayeswood.report") / "templates"):
+            self._texts |= tomllib.loads((folder / f"{code}.toml").read_text(encoding="utf-8"))
 
     def say(self, text: str, /, **values: Any) -> str:
         """The text in this language, with any `values` in their places."""
         translated: str = self._texts.get(text, text)
         return translated.format(**values) if values else translated
+
+    def message(self, text: str) -> str:
+        """One of the library's messages in this language."""
+        return self.say(text)
 
     def count(self, number: float, one: str, many: str) -> str:
         """`1 row`, `2,500 rows`."""

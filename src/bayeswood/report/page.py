@@ -99,7 +99,11 @@ def _svg_address(svg: str) -> str:
 
 @cache
 def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
-    language = Language(lang)
+    return (language := Language(lang)), environment_for(language)
+
+
+def environment_for(language: Language) -> jinja2.Environment:
+    """The templates, with their filters and words in a language."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("bayeswood.report"),
         autoescape=True,
@@ -122,7 +126,7 @@ def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
     environment.globals.update(
         _=language.say,
         count=language.count,
-        lang=lang,
+        lang=language.code,
         words=language,
         zip=zip,
         result_figures=lambda view: dict(result_drawings(view, language)),
@@ -131,4 +135,4 @@ def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
         POINTS_PER_NAT=POINTS_PER_NAT,
         POINTS_TO_DOUBLE=POINTS_TO_DOUBLE,
     )
-    return language, environment
+    return environment

@@ -59,7 +59,7 @@ class Recipe:
         for name, value in settings.items():
             words += ["--set", f"{name}={typed(value)}"]
         for name, value in self.options.items():
-            words += _flags(name, value)
+            words += flag_words(name, value)
         return shlex.join(words)
 
     def _shares(self, settings: Mapping[str, Any]) -> bool:
@@ -72,7 +72,8 @@ class Recipe:
         )
 
 
-def _flags(name: str, value: Any) -> Iterator[str]:
+def flag_words(name: str, value: Any) -> Iterator[str]:
+    """An option as the words of its flag."""
     flag = name.replace("_", "-")
     if isinstance(value, bool):
         yield f"--{flag}" if value else f"--no-{flag}"

@@ -1,0 +1,158 @@
+"""What the forms do. Each starts or stops a job, and sends the browser to a page."""
+
+import json
+import shutil
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from starlette.background import BackgroundTask
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+
+from bayeswood.app import pages
+from bayeswood.app.columns import TableView, remedied
+from bayeswood.app.downloads import Downloads
+from bayeswood.app.forms import chosen, fields_of, values_in
+from bayeswood.app.jobs import OF_TABLE, Job, Task, message_of
+from bayeswood.app.tasks import OF_DATA, options_of
+from bayeswood.app.visits import Visit, language_of
+from bayeswood.app.workspace import EXAMPLES, MOST_UPLOAD_BYTES, TOO_LARGE, Workspace
+from bayeswood.base.messages import listening
+from bayeswood.methods import NAMES
+from bayeswood.web.server import body_of
+
+NOT_KEPT = "The file could not be stored: {cause}. Free some room on the disk, and try again."
+
+
+async def upload(request: Request) -> Response:
+    """The body is the file, and goes straight to disk."""
+    workspace: Workspace = request.app.state.workspace
+    path, say = workspace.place_for(request.query_params.get("name", "")), language_of(request).say
+    try:
+        with path.open("wb") as file:
+            async for piece in body_of(request, MOST_UPLOAD_BYTES, say(TOO_LARGE)):
+                await run_in_threadpool(file.write, piece)
+    except HTTPException as error:
+        status, problem = error.status_code, error.detail
+    except OSError as error:
+        status, problem = 507, say(NOT_KEPT, cause=error.strerror)
+    else:
+        return JSONResponse({"file": workspace.add(path), "name": path.name})
+    shutil.rmtree(path.parent)
+    return JSONResponse({"error": problem}, status)
+
+
+def first_task(path: Path, target: str | None = None) -> Task:
+    """Open a saved model, which says that it is one in its first bytes, or else read a table."""
+    with path.open("rb") as file:
+        is_model = b'"bayeswood-' in file.read(40)
+    return Task("open" if is_model else "read", path, target=target)
+
+
+def open_file(visit: Visit) -> Response:
+    path = _file(visit)
+    target = next((example.target for example in EXAMPLES if example.path == path), None)
+    return visit.go(visit.workspace.start(first_task(path, target), visit.lang))
+
+
+def _file(visit: Visit) -> Path:
+    by_number = {str(number): path for number, path in enumerate(visit.workspace.files)}
+    if (path := by_number.get(visit.form.get("file", ""))) is None:
+        raise HTTPException(404)
+    return path
+
+
+def correct_table(visit: Visit) -> Response:
+    """The form of a table's page. Its corrections hold, whichever button sent it."""
+    if (job := visit.job).kind != "read":
+        raise HTTPException(404)
+    table, then = TableView(job), visit.form.get("then", "")
+    options = table.corrected(visit.form)
+    target = next(iter(chosen(visit.form, "target", table.names)), None)
+    if options != job.task.options or job.state != "done":
+        job = visit.workspace.start(replace(job.task, options=options, target=target), earlier=job)
+    if then == "card" and target is not None:
+        task = Task("fit", job.task.file, {}, job, target, ("card",))
+        return visit.go(visit.workspace.start(task, visit.lang))
+    if then == "fit":
+        return visit.go(job, "fit", target=target)
+    return visit.go(job, first=then if then.isdecimal() and then != "0" else None)
+
+
+def start_task(visit: Visit) -> Response:
+    """The form of a model, a comparison, a network, a scoring or a validation."""
+    kind, form = visit.request.path_params["kind"], visit.form
+    if (source := pages.source_for(visit.job, kind)).state != "done":
+        return visit.go(source)
+    methods = tuple(name for name in form.getlist("method") if name in NAMES)
+    methods = (methods or ("card",))[:1] if kind == "fit" else methods
+    options = values_in(form, options_of(kind, methods))
+    if kind in OF_TABLE:
+        table = TableView(source)
+        target = table.target(
+            next(iter(chosen(form, "target", table.names)), visit.job.task.target)
+        )
+        if kind == "fit" and methods == ("card",):
+            options = table.constraints(form, options)
+        task = Task(kind, source.task.file, options, source, target, methods)
+    else:
+        task = Task(kind, _file(visit), options, source, source.task.target)
+    return visit.go(visit.workspace.start(task, visit.lang))
+
+
+def remedy(visit: Visit) -> Response:
+    """The job again, with the option that one of its messages proposed."""
+    job, workspace = visit.job, visit.workspace
+    task, own = job.task, options_of(job.kind, job.task.methods)
+    try:
+        name, value = json.loads(visit.form.get("remedy", ""))
+        option = (OF_DATA | own if job.kind in OF_TABLE else own)[name]
+    except (ValueError, TypeError, KeyError):
+        raise HTTPException(404) from None
+    is_list = fields_of({name: option}, {})[name].kind == "lines"
+
+    def changed(of: Job) -> Task:
+        return replace(of.task, options=remedied(of.task.options, name, value, is_list))
+
+    if name in own or task.parent is None:
+        task = changed(job)
+    else:
+        task = replace(task, parent=workspace.start(changed(task.parent), earlier=task.parent))
+    if job.kind == "read":  # the column that was picked on the page stays picked
+        picked = chosen(visit.form, "target", TableView(job).names)
+        task = replace(task, target=next(iter(picked), task.target))
+    return visit.go(workspace.start(task, visit.lang, job if job.kind == "read" else None))
+
+
+def cancel(visit: Visit) -> Response:
+    visit.job.cancel()
+    return visit.go(visit.job)
+
+
+def forget(visit: Visit) -> Response:
+    job = visit.job
+    visit.workspace.forget(job)
+    return visit.go("/runs", near=job.table and job.table.number)
+
+
+def download(visit: Visit) -> Response:
+    job, key = visit.job, visit.form.get("item", "")
+    is_ready = job.state == "done" and job.kind != "read"
+    if not (item := is_ready and Downloads(job, visit.lang, visit.form).items.get(key)):
+        raise HTTPException(404)
+    folder = visit.workspace.new_folder()
+    path, tidy = folder / f"download{Path(item.name).suffix}", partial(shutil.rmtree, folder, True)
+
+    def named(message: str) -> str:
+        return message.replace(str(path), item.name)
+
+    try:
+        with listening(lambda kind, message: job.hear(kind, named(message))):
+            item.write(path)
+    except Exception as error:
+        tidy()
+        return pages.downloads_page(visit, (key, named(message_of(error))))
+    return FileResponse(path, filename=item.name, background=BackgroundTask(tidy))

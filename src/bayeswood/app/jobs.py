@@ -1,0 +1,143 @@
+"""Work on a thread of its own, with its own messages, progress and cancellation."""
+
+import threading
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from bayeswood.base.messages import BayeswoodError, holding, listening
+from bayeswood.base.work import PROGRESS_DISPLAY, Advance, Cancelled, cancellable, check_cancelled
+
+Kind = Literal["read", "open", "fit", "compare", "network", "score", "validate"]
+State = Literal["running", "done", "failed", "cancelled"]
+
+OF_TABLE: tuple[Kind, ...] = ("fit", "compare", "network")
+OF_MODEL: tuple[Kind, ...] = ("score", "validate")
+OUT_OF_MEMORY = "The job ran out of memory."
+FAULT = "bayeswood failed here, through no mistake of yours. Its terminal has the details."
+_SECONDS_BETWEEN_LOOKS = 0.05
+
+
+@dataclass(frozen=True)
+class Task:
+    """What is asked. `options` are the library's keywords, and may still be text, as flags are.
+
+    `parent` is the job that read the table, or the one that gave the model.
+    """
+
+    kind: Kind
+    file: Path
+    options: Mapping[str, Any] = field(default_factory=dict)
+    parent: "Job | None" = None
+    target: str | None = None
+    methods: tuple[str, ...] = ()
+
+
+class Job:
+    """`earlier` is the job that this one corrects. `early` can be shown before `result` is."""
+
+    def __init__(self, number: int, task: Task, earlier: "Job | None", folder: Path) -> None:
+        self.number, self.task, self.kind = number, task, task.kind
+        self.earlier, self.folder = earlier, folder
+        self.run_number = 0
+        self.state: State = "running"
+        self.result: Any = None
+        self.early: Any = None
+        self.error = ""
+        self.told: dict[str, str] = {}  # whether each message is a warning or a note
+        self.reports: dict[str, Any] = {}  # by language
+        self.ended = threading.Event()
+        self._flag = bytearray(1)
+        self._progress: tuple[str, float, list[float]] = ("", 0, [])
+
+    @property
+    def table(self) -> "Job | None":
+        """The job that read the table from which all this came."""
+        parent = self.task.parent
+        return self if self.kind == "read" else parent and parent.table
+
+    @property
+    def stage(self) -> str:
+        """It changes when the job's page does."""
+        return "early" if self.state == "running" and self.early is not None else self.state
+
+    @property
+    def progress(self) -> tuple[str, float | None]:
+        """What is being done, and the share of it that is, if that is known."""
+        label, total, done = self._progress
+        return label, min(sum(done) / total, 1) if total else None
+
+    def start(self, work: Callable[["Job"], Any], turns: threading.Semaphore) -> threading.Thread:
+        """Do the work, once the parent has ended and one of the `turns` is free."""
+        thread = threading.Thread(target=copy_context().run, args=(self._run, work, turns))
+        thread.daemon = True
+        thread.start()
+        return thread
+
+    def cancel(self) -> None:
+        """The page says so at once; the thread ends at the library's next check."""
+        self._flag[0] = 1
+        self._end("cancelled")
+
+    def hear(self, kind: str, message: str) -> None:
+        """A listener."""
+        self.told[message] = kind
+
+    def _run(self, work: Callable[["Job"], Any], turns: threading.Semaphore) -> None:
+        try:
+            with (
+                cancellable(self._flag),
+                listening(self.hear),
+                holding(PROGRESS_DISPLAY, self._display),
+                self._turn(turns),
+            ):
+                self.result = work(self)
+        except Cancelled:
+            self._end("cancelled")
+        except Exception as error:
+            self._end("failed", message_of(error))
+        else:
+            self._end("done")
+
+    @contextmanager
+    def _turn(self, turns: threading.Semaphore) -> Iterator[None]:
+        if parent := self.task.parent:
+            while not parent.ended.wait(_SECONDS_BETWEEN_LOOKS):
+                self._progress = parent._progress
+                check_cancelled()
+            if parent.state != "done":
+                raise Cancelled
+        self._progress = ("Waiting for other runs", 0, [])
+        while not turns.acquire(timeout=_SECONDS_BETWEEN_LOOKS):
+            check_cancelled()
+        self._progress = ("", 0, [])
+        try:
+            yield
+        finally:
+            turns.release()
+
+    @contextmanager
+    def _display(self, label: str, total: float) -> Iterator[Advance]:
+        done: list[float] = []
+        self._progress = (label, total, done)
+        yield done.append
+        self._progress = ("", 0, [])
+
+    def _end(self, state: State, error: str = "") -> None:
+        if self.state == "running":
+            self.error, self.state = error, state
+            self.ended.set()
+
+
+def message_of(error: Exception) -> str:
+    """What to tell the person. A fault of the program's own also goes to the terminal."""
+    if isinstance(error, BayeswoodError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return OUT_OF_MEMORY
+    traceback.print_exception(error)
+    return FAULT

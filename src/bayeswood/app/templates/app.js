@@ -1,0 +1,121 @@
+// Uploads, progress, and the memory of what was typed. The server makes every page.
+const every = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+// What was typed stays with this entry of the tab's history, so reload and Back bring it back.
+const typable = every("input:not([type=file], [type=hidden]), select, textarea, .drop [name=file]");
+const isTick = (input) => input.type === "checkbox" || input.type === "radio";
+const valueOf = (input) => (isTick(input) ? input.checked : input.value);
+const keyOf = (input) => `${typable.indexOf(input)} ${input.name}`;
+const served = new Map(typable.map((input) => [input, valueOf(input)]));
+const isChanged = (input) => valueOf(input) !== served.get(input);
+const fileName = document.querySelector("[data-name]");
+
+function remember() {
+  const typed = Object.fromEntries(typable.filter(isChanged).map((i) => [keyOf(i), valueOf(i)]));
+  history.replaceState({ ...history.state, typed, file: fileName?.textContent }, "");
+}
+
+function recall({ typed = {}, file }) {
+  for (const input of typable.filter((each) => keyOf(each) in typed)) {
+    if (input.closest("[data-at-once]")) continue;
+    input[isTick(input) ? "checked" : "value"] = typed[keyOf(input)];
+    if (input.name === "file") fileName.textContent = file;
+    input.closest("details")?.toggleAttribute("open", true);
+    for (const type of ["input", "change"]) input.dispatchEvent(new Event(type, { bubbles: true }));
+  }
+}
+
+function reflect() {
+  for (const list of every("[data-picks]")) {
+    for (const part of every("[data-picked]", list.form)) {
+      part.hidden = part.disabled = part.dataset.picked !== list.value;
+    }
+  }
+  for (const bar of every("[data-tracked] .pending")) {
+    bar.hidden = !typable.some((input) => input.name !== "target" && isChanged(input));
+  }
+}
+
+function takeFiles(zone) {
+  const [number, picker] = every("input", zone);
+  const [sending, problem] = every("p", zone);
+  let request, isWanted = "atOnce" in zone.dataset;
+  const fail = (text) => Object.assign(problem, { textContent: text, hidden: !text });
+
+  function send(file) {
+    request?.abort();
+    if (!file) return;
+    if (file.size > SETTINGS.mostBytes) return fail(SETTINGS.tooLarge);
+    fail("");
+    sending.hidden = false;
+    request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
+    request.open("POST", `${SETTINGS.upload}&name=${encodeURIComponent(file.name)}`);
+    request.upload.onprogress = ({ loaded, total }) => (sending.firstChild.value = loaded / (total || 1));
+    request.onloadend = () => (sending.hidden = true);
+    request.onerror = () => fail(SETTINGS.unsent);
+    request.onload = () => {
+      if (request.status !== 200) return fail(request.response?.error ?? SETTINGS.stopped);
+      number.value = request.response.file;
+      sending.hidden = true;
+      if (!("atOnce" in zone.dataset)) fileName.textContent = request.response.name;
+      remember();
+      if (isWanted) number.form.requestSubmit();
+    };
+    request.send(file);
+  }
+
+  picker.onchange = () => {
+    send(picker.files[0]);
+    picker.value = "";
+  };
+  sending.lastChild.onclick = () => request.abort();
+  number.form.addEventListener("submit", (event) => {
+    if (sending.hidden && number.value) return;
+    event.preventDefault();
+    if (sending.hidden) fail(SETTINGS.noFile);
+    else isWanted = true;
+  });
+  addEventListener("dragover", () => zone.classList.add("over"));
+  addEventListener("dragleave", () => zone.classList.remove("over"));
+  addEventListener("drop", (event) => {
+    zone.classList.remove("over");
+    send(event.dataTransfer.files[0]);
+  });
+}
+
+async function follow(meter) {
+  const [words, bar] = every("span, progress", meter);
+  try {
+    for (;;) {
+      const response = await fetch(meter.dataset.state);
+      const { stage, label, share } = response.ok ? await response.json() : {};
+      if (stage !== meter.dataset.stage) return location.reload();
+      const text = label || SETTINGS.working;
+      if (words.textContent !== text) words.textContent = text;
+      if (share) bar.value = share;
+      else bar.removeAttribute("value");
+    }
+  } catch {
+    // Leaving the page also ends a request.
+    setTimeout(() => (words.textContent = SETTINGS.stopped), 1000);
+  }
+}
+
+// A browser would leave the page for a file that is dropped beside the zone.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+}
+// A second click would start a second run.
+addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  if (event.target.ariaBusy) event.preventDefault();
+  event.target.ariaBusy = "true";
+});
+addEventListener("pageshow", () => every("[aria-busy]").forEach((form) => (form.ariaBusy = null)));
+if (innerWidth <= 1000) every("[data-wide-only]").forEach((part) => (part.open = false));
+every(".drop").forEach(takeFiles);
+every("[data-state]").forEach(follow);
+recall(history.state ?? {});
+reflect();
+addEventListener("input", () => (remember(), reflect()));
+addEventListener("hashchange", remember);
