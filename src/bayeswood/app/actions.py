@@ -16,7 +16,7 @@ from bayeswood.app import pages
 from bayeswood.app.columns import TableView, remedied
 from bayeswood.app.downloads import Downloads
 from bayeswood.app.forms import chosen, fields_of, values_in
-from bayeswood.app.jobs import OF_TABLE, Job, Task, message_of
+from bayeswood.app.jobs import OF_TABLE, Task, message_of
 from bayeswood.app.tasks import OF_DATA, options_of
 from bayeswood.app.visits import Visit, language_of
 from bayeswood.app.workspace import EXAMPLES, MOST_UPLOAD_BYTES, TOO_LARGE, Workspace
@@ -97,6 +97,8 @@ def start_task(visit: Visit) -> Response:
         )
         if kind == "fit" and methods == ("card",):
             options = table.constraints(form, options)
+        for name in chosen(form, "class", table.names) if kind == "network" else ():
+            options["target"] = name
         task = Task(kind, source.task.file, options, source, target, methods)
     else:
         task = Task(kind, _file(visit), options, source, source.task.target)
@@ -112,18 +114,22 @@ def remedy(visit: Visit) -> Response:
         option = (OF_DATA | own if job.kind in OF_TABLE else own)[name]
     except (ValueError, TypeError, KeyError):
         raise HTTPException(404) from None
+    if not isinstance(value, str | int | float):
+        raise HTTPException(404)
     is_list = fields_of({name: option}, {})[name].kind == "lines"
 
-    def changed(of: Job) -> Task:
-        return replace(of.task, options=remedied(of.task.options, name, value, is_list))
+    if job.kind == "read":  # what else was set on its page holds too
+        table = TableView(job)
+        picked = next(iter(chosen(visit.form, "target", table.names)), task.target)
+        task = replace(task, options=table.corrected(visit.form), target=picked)
+
+    def changed(asked: Task) -> Task:
+        return replace(asked, options=remedied(asked.options, name, value, is_list))
 
     if name in own or task.parent is None:
-        task = changed(job)
+        task = changed(task)
     else:
-        task = replace(task, parent=workspace.start(changed(task.parent), earlier=task.parent))
-    if job.kind == "read":  # the column that was picked on the page stays picked
-        picked = chosen(visit.form, "target", TableView(job).names)
-        task = replace(task, target=next(iter(picked), task.target))
+        task = replace(task, parent=workspace.start(changed(task.parent.task), earlier=task.parent))
     return visit.go(workspace.start(task, visit.lang, job if job.kind == "read" else None))
 
 

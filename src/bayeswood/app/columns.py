@@ -151,7 +151,9 @@ def remedied(options: Mapping[str, Any], name: str, value: Any, is_list: bool) -
     return {**options, name: value if isinstance(value, str) else json.dumps(value)}
 
 
-def cells_of(rows: pa.Table, shapes: Mapping[str, Shape] = {}) -> dict[str, list[str | None]]:
+def cells_of(
+    rows: pa.Table, shapes: Mapping[str, Shape] = {}, form: str = ".12g"
+) -> dict[str, list[str | None]]:
     """Each column's cells as text, with labels in place of their codes; None is missing."""
 
     def shown(name: str, value: Any) -> str | None:
@@ -160,7 +162,7 @@ def cells_of(rows: pa.Table, shapes: Mapping[str, Shape] = {}) -> dict[str, list
         column = shapes[name].column if name in shapes else None
         if column and column.level_labels and level in (column.levels or ()):
             return column.labels[(column.levels or ()).index(level)]
-        return f"{level:.7g}" if isinstance(level, float) else str(level)
+        return format(level, form) if isinstance(level, float) else str(level)
 
     pairs = zip(rows.column_names, rows.columns, strict=True)
     return {name: [shown(name, value) for value in cells.to_pylist()] for name, cells in pairs}

@@ -1,6 +1,5 @@
 """The files that a finished job can give. Each is written by the library, as a command's is."""
 
-import shlex
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,16 +9,13 @@ import pyarrow as pa
 
 from bayeswood import export
 from bayeswood.api.figures import FORMATS
-from bayeswood.api.predictions import PredictOptions
 from bayeswood.app.forms import Form, values_in
 from bayeswood.app.jobs import Job
+from bayeswood.app.recipes import recipe_of, stem_of
 from bayeswood.app.tasks import Options, model_job, model_of, offered, report_of
 from bayeswood.base.files import writing
-from bayeswood.base.options import as_dict, parse
-from bayeswood.cells.raw import ReadOptions
 from bayeswood.formats.writers import table_writer
 from bayeswood.report import file_stem
-from bayeswood.report.recipe import changed, flag_words
 
 TABLES = ("xlsx", "csv", "md", "tex")
 PREDICTIONS = ("xlsx", "csv", "parquet")
@@ -38,15 +34,14 @@ class Downloads:
 
     def __init__(self, job: Job, lang: str, form: Form) -> None:
         self._job, self._lang, self._form = job, lang, form
-        self._stem = job.task.file.name.partition(".")[0] or "bayeswood"
         self.items: dict[str, Download] = {}
         self.figures: list[str] = []
-        self.shell: str | None = None
-        self.python: str | None = None
         if job.kind == "score":
-            self._add_predictions()
+            for kind in PREDICTIONS:
+                self._add(f"predictions.{kind}", "predictions", self._write_predictions)
         else:
             self._add_results()
+        self.shell, self.python = recipe_of(job, lang)
         for key, text in (("repeat.sh", self.shell), ("repeat.py", self.python)):
             if text:
                 self._add(key, "repeat", partial(_write, text + "\n"))
@@ -56,17 +51,16 @@ class Downloads:
         return [key for key in self.items if key.startswith(kind)]
 
     def _add(self, key: str, noun: str, write: Callable[[Path], object], ending: str = "") -> None:
-        self.items[key] = Download(f"{self._stem}-{noun}{ending or Path(key).suffix}", write)
+        self.items[key] = Download(
+            f"{stem_of(self._job)}-{noun}{ending or Path(key).suffix}", write
+        )
 
     def _add_results(self) -> None:
         job, result = self._job, self._job.result
-        report = report_of(job, self._lang)
-        self._add("report.html", "report", report.save)
-        if recipe := report._recipe:
-            self.shell, self.python = recipe.shell, f"import bayeswood as bw\n{recipe.python}"
+        self._add("report.html", "report", report_of(job, self._lang).save)
         parts = [result.model, result.evaluation] if job.kind == "fit" else [result]
         for part in parts:
-            for name in getattr(part, "figure_names", ()):
+            for name in [n for n in getattr(part, "figure_names", ()) if n not in self.figures]:
                 for kind in FORMATS:
                     write = partial(self._write_figure, part, name)
                     self._add(f"figure-{len(self.figures)}.{kind}", file_stem(name), write)
@@ -89,22 +83,6 @@ class Downloads:
     def _export(self, language: str, path: Path) -> None:
         options = values_in(self._form, export_options(language))
         _write(model_of(self._job).export(language, **options), path)
-
-    def _add_predictions(self) -> None:
-        task = self._job.task
-        for kind in PREDICTIONS:
-            self._add(f"predictions.{kind}", "predictions", self._write_predictions)
-        options: dict[str, Any] = {}
-        for each in parse(task.options, PredictOptions, ReadOptions):
-            options |= changed(type(each), as_dict(each))
-        assert task.parent is not None
-        own = task.parent.task.file.name
-        model = own if task.parent.kind == "open" else f"{own.partition('.')[0]}-model.json"
-        flags = [word for name, value in options.items() for word in flag_words(name, value)]
-        output = ["--output", self.items["predictions.xlsx"].name]
-        self.shell = shlex.join(["bayeswood", "predict", model, task.file.name, *flags, *output])
-        arguments = ", ".join([repr(task.file.name), *(f"{k}={v!r}" for k, v in options.items())])
-        self.python = f"import bayeswood as bw\nbw.load({model!r}).predict_table({arguments})"
 
     def _write_predictions(self, path: Path) -> None:
         with self._job.result.path.open("rb") as file, table_writer(path) as write:

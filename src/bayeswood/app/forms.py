@@ -27,7 +27,12 @@ LABELS = {
     "missing": "Missing codes",
     "weight": "Frequency weight",
     "cutoff": "Cut-off",
-    "with_score": "Score",
+    "start": "Starting graph",
+    "required": "Required arcs",
+    "forbidden": "Forbidden arcs",
+    "special": "Special codes",
+    "sql_keep": "Columns to copy",
+    "sql_table": "SQL table",
     "good": "Good class",
     "by": "By group",
 }
@@ -51,6 +56,7 @@ _FORMATS_WITH = {
     "sheet": ("spreadsheet",),
     "table": ("sql",),
     "delimiter": ("delimited",),
+    "encoding": ("delimited", "arff", "json_lines", "labelled"),
     **dict.fromkeys(("decimal", "header_row", "fold_levels", "not_missing"), _WRITTEN),
 }
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from bayeswood.app.forms import WORDS, label_of
 from bayeswood.app.jobs import OF_TABLE, Job
-from bayeswood.app.tasks import OF_DATA, options_of
+from bayeswood.app.tasks import OF_DATA, all_options, options_of
 from bayeswood.report.language import Language
 from bayeswood.report.recipe import typed
 
@@ -35,14 +35,16 @@ class Notice(NamedTuple):
 
 def notice(kind: str, message: str, job: Job | None, language: Language) -> Notice:
     """A message about `job`. The folders in which uploads lie mean nothing to the reader."""
-    takes: Mapping[str, Any] = {}
+    takes: dict[str, Any] = {}
     given: Mapping[str, Any] = {}
     if job is not None:
         task = job.task
         message = message.replace(f"{task.file.parent}{os.sep}", "")
-        takes, given = options_of(task.kind, task.methods), task.options
-        if task.kind in OF_TABLE and task.parent:
-            takes, given = OF_DATA | takes, {**task.parent.task.options, **given}
+        takes, given = options_of(task.kind, task.methods), all_options(task)
+        takes = OF_DATA | takes if task.kind in OF_TABLE else takes
+        # An option's help, with which its refusal ends, is on the page already.
+        for option in takes.values():
+            message = message.removesuffix(f" {option.name}: {option.help}")
     text, parts, start = language.message(message), list[str | Mention](), 0
     for found in _OPTION.finditer(text):
         if (name := found[1]) in takes and (value := _literal(found[2])) is not None:

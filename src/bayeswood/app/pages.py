@@ -48,8 +48,7 @@ def job_page(visit: Visit) -> Response:
     if stage != "done":
         return start(visit, job) if job.kind == "open" else _form_page(visit, job, job.kind)
     if job.kind == "score":
-        cells, files = cells_of(job.result.first_rows), Downloads(job, visit.lang, visit.form)
-        return visit.page("scored", job, cells=cells, files=files, error=None)
+        return downloads_page(visit)
     # The report's own page goes inside ours, with its styles and scripts.
     head, _, rest = report_of(job, visit.lang).html.partition("<body>")
     report = {"style": head[head.index("<style>") : head.rindex("</head>")]}
@@ -160,7 +159,7 @@ def downloads_page(visit: Visit, error: tuple[str, str] | None = None) -> Respon
         return visit.go(job)
     files, status = Downloads(job, visit.lang, visit.form), 422 if error else 200
     if job.kind == "score":
-        cells = cells_of(job.result.first_rows)
+        cells = cells_of(job.result.first_rows, form=".4f")
         return visit.page("scored", job, status, cells=cells, files=files, error=error)
     exports = {name: fields_of(export_options(name), visit.form) for name in export.BACK_ENDS}
     return visit.page("downloads", job, status, files=files, exports=exports, error=error)

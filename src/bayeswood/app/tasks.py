@@ -24,14 +24,30 @@ from bayeswood.schema.roles import Roles
 
 Options = dict[str, Option]
 
+CLASSES: dict[Kind, tuple[Any, ...]] = {
+    "read": (Roles, ReadOptions),
+    "compare": (*EVALUATION_OPTIONS, Seed),
+    "network": (LearnOptions, Seed),
+    "score": (PredictOptions, ReadOptions),
+}
 # These can name a file or a database that the person did not hand over.
 _NOT_OFFERED = ("query", "test")
+# Nor can an arc be a file here.
+_HELP = {
+    "start": "The graph that the search starts from.",
+    "required": "Arcs that the network must have, such as smokes -> cough.",
+    "forbidden": "Arcs that it must not have; * is any node, as in * -> age.",
+}
 
 
 def offered(*classes: Any) -> Options:
     """The options of the classes that a form may hold."""
     every = (option for each in classes for option in declared(each).values())
-    return {option.name: option for option in every if option.name not in _NOT_OFFERED}
+    return {
+        option.name: option._replace(help=_HELP.get(option.name, option.help))
+        for option in every
+        if option.name not in _NOT_OFFERED
+    }
 
 
 STARTS = choices(declared(LearnOptions)["start"].type)
@@ -43,13 +59,13 @@ def options_of(kind: Kind, methods: Iterable[str] = ()) -> Options:
     """A task's own options. One on a table also has those with which the table was read."""
     if kind == "fit":
         return offered(*(learner_of(method).options for method in methods), Seed)
-    classes: dict[Kind, tuple[Any, ...]] = {
-        "read": (Roles, ReadOptions),
-        "compare": (*EVALUATION_OPTIONS, Seed),
-        "network": (LearnOptions, Seed),
-        "score": (PredictOptions, ReadOptions),
-    }
-    return offered(*classes.get(kind, ()))
+    return offered(*CLASSES.get(kind, ()))
+
+
+def all_options(task: Task) -> dict[str, Any]:
+    """The keywords of the library's call."""
+    of_table = task.parent.task.options if task.kind in OF_TABLE and task.parent else {}
+    return {**of_table, **task.options}
 
 
 class Scored(NamedTuple):
@@ -62,10 +78,7 @@ class Scored(NamedTuple):
 
 def work(job: Job, lang: str) -> Any:
     """The result of a job. Its report is made too, while the page still shows progress."""
-    task = job.task
-    options = dict(task.options)
-    if task.kind in OF_TABLE and task.parent:
-        options = {**task.parent.task.options, **options}
+    task, options = job.task, all_options(job.task)
     _check_arcs(options)
     job.result = _WORK[task.kind](job, task, options)
     if hasattr(job.result, "report"):

@@ -93,6 +93,8 @@ class Workspace:
         return job
 
     def forget(self, job: Job) -> None:
-        """Free a run's rows and results, unless another run needs them."""
-        job.cancel()
-        self.jobs.pop(job.number, None)
+        """Free a run's rows and results, and those of the runs that used its model."""
+        for each in list(self.jobs.values()):
+            if job in (each, each.task.parent):
+                each.cancel()
+                self.jobs.pop(each.number, None)

@@ -38,7 +38,7 @@ class CardOptions(ScaleOptions):
     min_share: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = option(
         None, "Least share of the rows that a line rests on; by default 0.2%, and five rows."
     )
-    keep: Names = option((), "BinnedAttribute that must have a line.")
+    keep: Names = option((), "Attribute that must have a line.")
     cuts: dict[str, list[float | str]] | None = option(None, declared(BinningOptions)["cuts"].help)
     special: Special | None = option(None, declared(BinningOptions)["special"].help)
 

@@ -20,7 +20,7 @@ class Language:
         self.code = code
         self.thousands = "," if code == "en" else "\u202f"
         self._texts: dict[str, str] = {}
-        for folder in () if code == "en" else (*more, files("bayeswood.report") / "templates"):
+        for folder in () if code == "en" else (files("bayeswood.report") / "templates", *more):
             self._texts |= tomllib.loads((folder / f"{code}.toml").read_text(encoding="utf-8"))
 
     def say(self, text: str, /, **values: Any) -> str:

@@ -9,6 +9,9 @@ const rows = [...picture.querySelectorAll("[data-row]")].map((cover) => {
 const fields = [...document.querySelectorAll("#graph input")];
 const short = (number) => String(Number(number.toPrecision(4)));
 let evidence = NETWORK.evidence;
+// Evidence outlasts a reload, unless the page has become another network's.
+const subject = JSON.stringify([NETWORK.names, NETWORK.states, NETWORK.done, NETWORK.evidence]);
+const remembered = history.state?.subject === subject && history.state.evidence;
 
 function described(node, value) {
   if (!cliques) return `${NETWORK.names[node]} = ${value}`;
@@ -31,6 +34,7 @@ function show(next) {
   const found = cliques ? posteriors(cliques, next) : conditioned(next);
   if (!found) return false;
   evidence = next;
+  if (self === top) history.replaceState({ ...history.state, subject, evidence }, "");
   for (const { node, state, cover, figure } of rows) {
     const value = found.answers[node][state];
     const isKnown = evidence[node] !== null || NETWORK.done.includes(node);
@@ -88,3 +92,4 @@ document.querySelector("#graph a[download]").onclick = ({ currentTarget }) => {
 picture.setAttribute("role", "group");
 known.hidden = false;
 fill(evidence);
+if (remembered) fill(remembered);
