@@ -7,7 +7,7 @@ KERNELS := $(wildcard src/bayeswood/kernels/*.py src/bayeswood/kernels/*.pxd)
 require = $(1)/bin/python scripts/requirements.py $(2) > $(1)/requirements.txt \
 	&& $(1)/bin/python -m pip install --quiet --requirement $(1)/requirements.txt
 
-.PHONY: setup demo test lint docs bench sanitize check-install check-oldest check-python
+.PHONY: setup demo app test lint docs bench sanitize check-install check-oldest check-python
 
 setup: .venv/compiled .venv/dev
 
@@ -33,6 +33,13 @@ setup: .venv/compiled .venv/dev
 demo: .venv/compiled
 	$(BIN)/bayeswood compare examples/wine.csv --target class
 	$(BIN)/bayeswood fit examples/breast-cancer.csv --target class --method card --set lines=10
+
+.venv/app: .venv/installed
+	$(call require,.venv,web figures)
+	touch $@
+
+app: .venv/compiled .venv/app
+	$(BIN)/bayeswood app
 
 test: setup
 	$(BIN)/pytest -q -n auto

@@ -9,6 +9,7 @@ exclude_docs: |
 nav:
   - Tutorial: index.md
   - install.md
+  - app.md
   - weka.md
   - Guides:
       - data.md

@@ -26,6 +26,7 @@ def scripts(quick):
         ["validation.py", "time"],
         ["tan.py"],
         ["study.py"],
+        ["drop_to_card.py"],
         ["serve.py", *(["20000"] if quick else [])],
     ]
 
