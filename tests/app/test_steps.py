@@ -7,7 +7,8 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from report.test_browser import HOSTILE, browser, playwright  # noqa: F401
+from report.conftest import browser  # noqa: F401
+from report.test_browser import HOSTILE, playwright
 from support import EXAMPLES, run
 
 import bayeswood as bw

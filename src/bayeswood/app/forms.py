@@ -35,6 +35,7 @@ LABELS = {
     "sql_table": "SQL table",
     "good": "Good class",
     "by": "By group",
+    "em": "EM",
 }
 # The words for values that would say little as they are typed.
 WORDS = {

@@ -92,8 +92,7 @@ async function follow(meter) {
       if (stage !== meter.dataset.stage) return location.reload();
       const text = label || SETTINGS.working;
       if (words.textContent !== text) words.textContent = text;
-      if (share) bar.value = share;
-      else bar.removeAttribute("value");
+      bar.value = share ?? 0;
     }
   } catch {
     // Leaving the page also ends a request.
@@ -112,7 +111,7 @@ addEventListener("submit", (event) => {
   event.target.ariaBusy = "true";
 });
 addEventListener("pageshow", () => every("[aria-busy]").forEach((form) => (form.ariaBusy = null)));
-if (innerWidth <= 1000) every("[data-wide-only]").forEach((part) => (part.open = false));
+if (innerWidth <= 1050) every("[data-wide-only]").forEach((part) => (part.open = false));
 every(".drop").forEach(takeFiles);
 every("[data-state]").forEach(follow);
 recall(history.state ?? {});
