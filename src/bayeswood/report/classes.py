@@ -15,7 +15,7 @@ POINTS_PER_NAT = POINTS_TO_DOUBLE / math.log(2)
 
 # Dark and light take turns, so that neighbours differ in grey too.
 _COLOURS = (
-    *("#1f5596", "#ee9433", "#23876d", "#cf94d3", "#6d4526"),
+    *("#1f5596", "#e5841f", "#23876d", "#cf94d3", "#6d4526"),
     *("#6cc0e2", "#b5304a", "#cdb433", "#45407f", "#93b64a"),
 )
 _GREY, NEUTRAL = "#9aa3ad", "#53687e"

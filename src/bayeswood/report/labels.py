@@ -13,7 +13,7 @@ from bayeswood.schema.columns import Column
 # The widths of Arial, which Helvetica and Liberation Sans share, in thousandths of the size.
 _LETTERS = {
     222: "ijl'‘’",
-    278: " !,./:;I[\\]ft|·\u202f",
+    278: " !,./:;I[\\]ft|·\u00a0\u202f",
     333: "()-`r{}¡“”",
     400: '"*°',
     500: "Jcksvxyz^",

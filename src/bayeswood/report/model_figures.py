@@ -131,7 +131,7 @@ def _trees(view: ModelView) -> Drawings:
     yield "tree", lambda: lines(range(len(view.tree_rows)))
     yield "tree-top", top
     if view.has_pages:
-        yield from _pages("tree", [row.height for row in view.tree_rows], 200, lines)
+        yield from _pages("tree", [row.height for row in view.tree_rows], 230, lines)
 
 
 def _nomograms(view: ModelView, chart: Nomogram) -> Drawings:

@@ -148,16 +148,19 @@ def points_table(chart: Nomogram, classes: Classes, words: Language) -> Canvas:
         canvas.line([(0, top), (PAGE_WIDTH - 12, top)], GRID)
         top = canvas.lines(wrapped(name, PAGE_WIDTH - 12, bold=True), 0, top + 4, bold=True)
         widest = min(max(width_of(mark.label, SMALL) for mark in marks), 170)
-        across = int(PAGE_WIDTH // (widest + 46))
+        across = int(PAGE_WIDTH // (widest + 52))
         for start in range(0, len(marks), across):
             for column, mark in enumerate(marks[start : start + across]):
                 x = column * PAGE_WIDTH / across
                 points, y = words.number(mark.points, 0), top + _LINE / 2
-                canvas.text(points, x + 28, y, size=SMALL, anchor="end", bold=True)
-                canvas.lines(wrapped(mark.label, widest, SMALL), x + 33, top, size=SMALL)
+                lines, end = wrapped(mark.label, widest, SMALL), x + widest + 30
+                canvas.lines(lines, x, top, size=SMALL)
+                canvas.text(points, end, y, size=SMALL, anchor="end", bold=True)
+                gap = x + width_of(lines[0], SMALL) + 2, end - width_of(points, SMALL, True) - 2
+                canvas.line([(at, y + 3) for at in sorted(gap)], RULE, stroke_dasharray="1 2")
             top = canvas.bottom + 1
         top += 4
-    totals = (f"{words.number(t, 0)} → {words.percent(p, 0)}" for p, t, _ in chart.totals)
+    totals = (f"{words.number(t, 0)}\u00a0→\u00a0{words.percent(p, 0)}" for p, t, _ in chart.totals)
     chance = words.say("Probability of “{label}”", label=classes.labels[chart.winner])
     canvas.note(f"{words.say('Total points')} → {chance}: {'; '.join(totals)}.")
     _finish(canvas, chart, words)

@@ -22,8 +22,8 @@ from bayeswood.report.tree_view import Branch, TreeView
 
 _LINE, _SMALL_LINE = 12 * LEADING, SMALL * LEADING
 _GAP, _PADDING, _TEXT = 8, 6, 112
-_MOST_ABOVE, _DEEP = 8, 12
-_INDENT, _MOST_INDENT, _FIGURES = 16, 320, 120
+_DEEP = 12
+_INDENT, _MOST_INDENT, _FIGURES = 16, 320, 128
 
 
 class _Box(NamedTuple):
@@ -54,6 +54,8 @@ def tree_boxes(view: TreeView, classes: Classes, words: Language) -> Canvas:
                 canvas.line([(at, top), (at, words_at - 1)])
                 canvas.lines(box.when, at, words_at, size=SMALL, anchor="middle")
                 canvas.line([(at, start - 5), (at, start)])
+            elif branch is not root:
+                canvas.line([(at, top), (at, start)])
             _draw_box(canvas, branch, box, at - box.width / 2, start, height, classes)
             for child in branch.children:
                 x[id(child)] += at
@@ -169,9 +171,9 @@ def tree_lines(rows: Sequence[TreeRow], shown: range, words: Language) -> Canvas
     """The `shown` rows, below the last tests that lead to the first of them."""
     canvas, y = Canvas(words.say("The tree")), 0.0
     above = [shown[0]]
-    while len(above) <= _MOST_ABOVE and (parent := rows[above[-1]].parent) is not None:
+    while len(above) <= _DEEP and (parent := rows[above[-1]].parent) is not None:
         above.append(parent)
-    ends = [PAGE_WIDTH - 76, PAGE_WIDTH - 12]
+    ends = [PAGE_WIDTH - 84, PAGE_WIDTH - 12]
     for head, end in zip((words.say("cases"), words.say("probability")), ends, strict=True):
         canvas.text(head, end, -11, size=SMALL, anchor="end", fill=SOFT)
     canvas.text(rows[0].branch.asked or "", 0, -11, bold=True, width=PAGE_WIDTH - _FIGURES - 20)
@@ -195,7 +197,7 @@ def tree_lines(rows: Sequence[TreeRow], shown: range, words: Language) -> Canvas
             canvas.line([(x + width_of(row.answer[-1], bold=True) + 4, y), (ends[0] - 44, y)], GRID)
             weight = row.branch.class_weights.sum()
             canvas.text(words.amount(weight), ends[0], y, size=SMALL, anchor="end")
-            share = words.percent(row.branch.confidence, 0) if weight else ""
+            share = words.percent(row.branch.confidence, 0) if round(weight, 1) else ""
             canvas.text(share, ends[1], y, size=SMALL, anchor="end")
         y = end + 2
     return canvas
