@@ -248,7 +248,7 @@ def test_every_value_has_its_points_in_the_nomograms_table():
 def test_variable_labels_and_weights_are_in_every_section(method, sections):
     roles = {"id": "folio", "survey_weight": "factor", "missing": "edad=99", "ignore": "fecha"}
     page = bw.evaluate(EXAMPLES / "hogares.sav", "pobreza", method, folds=2, **roles).report().html
-    assert "<h1>Predicting Condición de pobreza (pobreza)</h1>" in page
+    assert "<h1>Predicting pobreza (Condición de pobreza)</h1>" in page
     for name in sections:
         assert "Número de cuartos" in " ".join(part(page, name).split()), name
     assert "Cases are weighted by factor" in part(page, "quality")

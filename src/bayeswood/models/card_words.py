@@ -36,10 +36,10 @@ def label_text(label: str) -> str:
     return json.dumps(label, ensure_ascii=False) if _UNCLEAR.search(label) else label
 
 
-def name_text(column: Column, titled: bool = True) -> str:
+def name_text(column: Column, titled: bool = True, longest: int = _LONGEST_TITLE) -> str:
     """A column's name, and the start of its label if it has one."""
     name, title = (" ".join(text.split()) for text in (column.name, column.title))
     if not titled or title.casefold() in ("", name.casefold()):
         return name
-    cut = title if len(title) <= _LONGEST_TITLE else f"{title[: _LONGEST_TITLE - 3].rstrip()}..."
+    cut = title if len(title) <= longest else f"{title[: longest - 3].rstrip()}..."
     return f"{name} ({cut})"

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from bayeswood.models.card import Scale
 from bayeswood.models.card_text import CardText, Row, chance_text, share_text
 from bayeswood.models.factor_model import FactorModel
-from bayeswood.report.labels import clipped, titled, width_of
+from bayeswood.report.labels import clipped, width_of
 from bayeswood.report.language import Language
 
 # In pixels. style.css has the same margins and sizes.
@@ -52,14 +52,7 @@ class CardView:
         ]
         self.instructions, self.notes = " ".join(text.instructions()), " ".join(text.notes())
         self.words = list(map(text.line, model.lines))
-        names = {column.name: titled(column) for column in model.schema.attributes}
-        rows = [row._replace(subject=names.get(row.subject, row.subject)) for row in text.rows()]
-        # An attribute that only rules name has no heading in which to give its label.
-        headed = {row.subject for row in rows}
-        if rest := [title for name, title in names.items() if title not in (name, *headed)]:
-            self.notes += " " + language.say(
-                "In the rules: {names}.", names=language.listing(rest, len(rest))
-            )
+        rows = text.rows()
         self.rows = [
             self._row(*pair, rows[0]) for pair in zip(rows, [rows[0], *rows], strict=False)
         ]

@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from bayeswood.models.card_words import name_text
 from bayeswood.report.language import Language
 from bayeswood.schema.columns import Column
 
@@ -29,7 +30,7 @@ _LETTERS = {
 }
 _WIDTHS = {letter: width / 1000 for width, letters in _LETTERS.items() for letter in letters}
 _BOLD = 1.08
-_WIDEST_TITLE = 400
+_LONGEST_TITLE = 70
 _NARROWEST = min(_WIDTHS.values())
 
 
@@ -83,13 +84,8 @@ def wrapped(
 
 
 def titled(column: Column) -> str:
-    """What a page calls a column: its label, as SPSS and Stata have them, and its name."""
-    title = clipped(column.title, _WIDEST_TITLE)
-    return (
-        column.name
-        if title.casefold() in ("", column.name.casefold())
-        else f"{title} ({column.name})"
-    )
+    """What a page calls a column: its name, and its label if it has one, as in SPSS."""
+    return name_text(column, longest=_LONGEST_TITLE) if column.title else column.name
 
 
 def with_signs(test: str) -> str:
