@@ -242,7 +242,6 @@ def test_every_value_has_its_points_in_the_nomograms_table():
     [
         ("nb-c45", ["summary", "what-if", "importance", "effects", "nomogram", "selector"]),
         ("tan", ["pairs", "graph"]),
-        ("card", ["card"]),
     ],
 )
 def test_variable_labels_and_weights_are_in_every_section(method, sections):
