@@ -3,14 +3,10 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING
 
 from bayeswood.base.files import FileKind, PathLike, writing
 from bayeswood.base.messages import BayeswoodError, unknown, warn
-from bayeswood.report import Drawings, file_stem
-
-if TYPE_CHECKING:  # imported when used, to keep start-up short
-    from bayeswood.report.drawings.canvas import Canvas
+from bayeswood.report import Drawing, Drawings, file_stem
 
 FORMATS = ("svg", "png", "pdf")
 FIGURE_FILE = FileKind("a figure", tuple(f".{kind}" for kind in FORMATS), needs_ending=True)
@@ -24,7 +20,7 @@ class Figure:
     `name` is what it was asked for by, and `svg` is its text, which needs no other file.
     """
 
-    def __init__(self, name: str, canvas: "Canvas") -> None:
+    def __init__(self, name: str, canvas: Drawing) -> None:
         self.name, self.svg = name, canvas.svg
         self._dots = min(
             _DOTS_PER_INCH, _PIXELS_PER_INCH * (_MOST_DOTS / (canvas.width * canvas.height)) ** 0.5

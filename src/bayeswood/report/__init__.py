@@ -6,15 +6,24 @@ markup and the rest of the wording.
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, TypeAlias
-
-if TYPE_CHECKING:
-    from bayeswood.report.drawings.canvas import Canvas
+from typing import Protocol, TypeAlias
 
 LANGUAGES = ("en", "es")
 
+
+class Drawing(Protocol):
+    """What a figure needs of a `drawings.canvas.Canvas`. Sizes are in pixels."""
+
+    @property
+    def svg(self) -> str: ...
+    @property
+    def width(self) -> int: ...
+    @property
+    def height(self) -> int: ...
+
+
 # The name of each figure of something, and how to draw it. None is drawn until it is asked for.
-Drawings: TypeAlias = Iterator[tuple[str, Callable[[], "Canvas"]]]
+Drawings: TypeAlias = Iterator[tuple[str, Callable[[], Drawing]]]
 
 
 def file_stem(name: str) -> str:

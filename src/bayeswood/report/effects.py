@@ -80,8 +80,9 @@ def merged_bins(column: Column, values: Floats) -> tuple[Column, Indices]:
 
     `values` has a row for each code, and may have one more for the missing value.
     """
-    changes = np.diff(values[: column.n_bins], axis=0).reshape(-1, values[0].size).any(axis=1)
-    starts = np.flatnonzero(np.insert(np.ones(len(values) - len(changes), bool), 1, changes))
+    bins = values[: column.n_bins].reshape(-1, values[0].size)
+    changes = np.flatnonzero(np.diff(bins, axis=0).any(axis=1))
+    starts = np.concatenate([[0], changes + 1, np.arange(max(len(bins), 1), len(values))])
     if column.cuts:
         kept = np.array(column.cuts)[changes].tolist()
         column = column.binned(kept, [cut for cut in column.cuts_going_up if cut in kept])

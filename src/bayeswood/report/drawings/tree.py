@@ -173,9 +173,9 @@ def tree_lines(rows: Sequence[TreeRow], shown: range, words: Language) -> Canvas
     above = [shown[0]]
     while len(above) <= _DEEP and (parent := rows[above[-1]].parent) is not None:
         above.append(parent)
-    ends = [PAGE_WIDTH - 84, PAGE_WIDTH - 12]
-    for head, end in zip((words.say("cases"), words.say("probability")), ends, strict=True):
-        canvas.text(head, end, -11, size=SMALL, anchor="end", fill=SOFT)
+    columns = PAGE_WIDTH - 84, PAGE_WIDTH - 12
+    for head, right in zip((words.say("cases"), words.say("probability")), columns, strict=True):
+        canvas.text(head, right, -11, size=SMALL, anchor="end", fill=SOFT)
     canvas.text(rows[0].branch.asked or "", 0, -11, bold=True, width=PAGE_WIDTH - _FIGURES - 20)
     # Many indents are hard to count, so a deep tree has its depths written.
     is_deep = max(row.branch.depth for row in rows) > _DEEP
@@ -194,10 +194,12 @@ def tree_lines(rows: Sequence[TreeRow], shown: range, words: Language) -> Canvas
             x = row.x + width_of(f"{row.test[-1]} ") * row.shares_a_line
             end = canvas.lines(row.answer, x, end - _LINE * row.shares_a_line, bold=True)
             y = end - _LINE / 2
-            canvas.line([(x + width_of(row.answer[-1], bold=True) + 4, y), (ends[0] - 44, y)], GRID)
+            canvas.line(
+                [(x + width_of(row.answer[-1], bold=True) + 4, y), (columns[0] - 44, y)], GRID
+            )
             weight = row.branch.class_weights.sum()
-            canvas.text(words.amount(weight), ends[0], y, size=SMALL, anchor="end")
+            canvas.text(words.amount(weight), columns[0], y, size=SMALL, anchor="end")
             share = words.percent(row.branch.confidence, 0) if round(weight, 1) else ""
-            canvas.text(share, ends[1], y, size=SMALL, anchor="end")
+            canvas.text(share, columns[1], y, size=SMALL, anchor="end")
         y = end + 2
     return canvas
