@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
@@ -70,3 +72,20 @@ def assert_same_tree(text, expected):
             assert ours and theirs and ours[1] == theirs[1], (line, wanted)
             for part in (2, 3):
                 assert abs(float(ours[part] or -1) - float(theirs[part] or -1)) < 0.0101
+
+
+def stored(frame, folder, form):
+    """The path or glob of the frame, saved in that form."""
+    if form == "glob":
+        for number, start in enumerate(range(0, len(frame), 1100)):
+            frame[start : start + 1100].to_csv(folder / f"part{number}.csv", index=False)
+        return str(folder / "part*.csv")
+    path = folder / f"rows.{form}"
+    if form == "sqlite":
+        with closing(sqlite3.connect(path)) as connection:
+            frame.to_sql("rows", connection, index=False)
+    elif form == "parquet":
+        frame.to_parquet(path, row_group_size=700)
+    else:
+        frame.to_csv(path)  # with pandas's unnamed first column
+    return path

@@ -6,13 +6,22 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import bayeswood as bw
 from bayeswood.base.files import writing
-from bayeswood.base.work import cancel_flag, parallel_map, using_threads
+from bayeswood.base.messages import listening, warn
+from bayeswood.base.work import (
+    Cancelled,
+    cancel_flag,
+    cancellable,
+    check_cancelled,
+    parallel_map,
+    using_threads,
+)
 
 
 def test_results_keep_their_order_and_use_the_threads_given():
@@ -55,3 +64,23 @@ def test_uncompiled_kernels_fail_loudly(tmp_path):
     command = [sys.executable, "-c", "import bayeswood"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode and "kernels are not compiled" in done.stderr
+
+
+def test_warnings_and_cancellation_belong_to_one_job():
+    both_started, heard, flag = threading.Barrier(2, timeout=30), {"a": [], "b": []}, bytearray(1)
+
+    def job(name, own_flag):
+        def step(number):
+            warn(f"{name} {number}")
+            check_cancelled()
+
+        with listening(lambda _, text: heard[name].append(str(text))), cancellable(own_flag):
+            both_started.wait()
+            flag[0] = 1
+            parallel_map(step, range(3))
+
+    with ThreadPoolExecutor(2) as pool:
+        stopped, other = pool.submit(job, "a", flag), pool.submit(job, "b", bytearray(1))
+    assert isinstance(stopped.exception(), Cancelled) and other.exception() is None
+    assert sorted(heard["b"]) == ["b 0", "b 1", "b 2"]
+    assert all(text.startswith("a") for text in heard["a"])

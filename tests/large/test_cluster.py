@@ -13,6 +13,7 @@ from support import run
 
 import bayeswood as bw
 from bayeswood.bayes.parameters import count_model
+from bayeswood.datasets import cluster
 from bayeswood.formats import delimited
 from bayeswood.models import file
 
@@ -107,3 +108,32 @@ def test_a_killed_worker_changes_nothing(survey, tmp_path, client, monkeypatch):
     assert fitted(frame) == expected
     first, second = calls.read_text().split()  # it is read once, and once more to replace it
     assert first != second
+
+
+def test_text_is_parsed_once(survey, tmp_path, client, monkeypatch):
+    survey.to_csv(path := tmp_path / "rows.csv", index=False)
+
+    def remove_the_file(*arguments):
+        path.unlink()
+        return count_model(*arguments)
+
+    expected = fitted(path)
+    monkeypatch.setattr("bayeswood.bayes.augmented.count_model", remove_the_file)
+    assert fitted(path, scheduler=client.scheduler.address) == expected
+
+
+def test_a_scheduler_with_no_workers(survey, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "SECONDS_TO_WAIT", 1)
+    survey.to_csv(path := tmp_path / "rows.csv", index=False)
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with (
+        distributed.LocalCluster(n_workers=0, **settings) as empty,
+        pytest.raises(bw.BayeswoodError, match="has no workers. Start one: dask worker tcp"),
+    ):
+        fitted(path, scheduler=empty.scheduler_address)
+
+
+def test_workers_with_another_version(survey, client, monkeypatch):
+    monkeypatch.setattr(bw, "__version__", "99.0")
+    with pytest.raises(bw.BayeswoodError, match=r"another version of bayeswood.*has 99\.0"):
+        fitted(dd.from_pandas(survey, npartitions=2))

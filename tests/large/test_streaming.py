@@ -14,12 +14,13 @@ from databases import postgres_url  # noqa: F401
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from support import run
+from support import run, stored
 
 import bayeswood as bw
 from bayeswood.api.job import job_of
 from bayeswood.base.work import BatchOptions
 from bayeswood.datasets import synopsis
+from bayeswood.datasets.source import draws
 from bayeswood.methods import learner_of
 from bayeswood.models import file
 
@@ -29,22 +30,6 @@ CUTS = {"x": [-0.5, 0.5, 1], "n": [1, 3], "w": [1]}
 
 def saved(model):
     return json.loads(file.dumps(model._fitted))["model"]["predictor"]
-
-
-def stored(frame, folder, form):
-    if form == "glob":
-        for number, start in enumerate(range(0, len(frame), 1100)):
-            frame[start : start + 1100].to_csv(folder / f"part{number}.csv", index=False)
-        return str(folder / "part*.csv")
-    path = folder / f"rows.{form}"
-    if form == "sqlite":
-        with closing(sqlite3.connect(path)) as connection:
-            frame.to_sql("rows", connection, index=False)
-    elif form == "parquet":
-        frame.to_parquet(path, row_group_size=700)
-    else:
-        frame.to_csv(path)  # with pandas's unnamed first column
-    return path
 
 
 def outcome(work):
@@ -83,12 +68,14 @@ def test_count_methods_equal_the_model_in_memory_with_their_structure(survey, tm
     assert whole._fitted.mean_survey_weight == pytest.approx(streamed._fitted.mean_survey_weight)
 
 
-@pytest.mark.parametrize("method", ["refined-nb", "c45", "sbc", "fssj"])
-def test_the_sample_comes_from_the_whole_of_a_sorted_file(survey, tmp_path, method):
-    path = stored(survey, tmp_path, "csv")
-    one, two = (bw.fit(path, "y", method, memory="10kB", threads=n) for n in (1, 2))
-    assert saved(one) == saved(two)
-    assert (one.predict(path) == survey["y"]).mean() > 0.7  # the first 1,000 rows are all a
+@pytest.mark.parametrize("method", ["c45", "cart", "chaid"])
+def test_a_tree_is_that_of_the_rows_with_the_lowest_draws(survey, tmp_path, method):
+    """The file is sorted by class, so its first 1,000 rows would give one leaf."""
+    rows = survey[:-1].dropna(subset="y")
+    sample = rows.iloc[np.sort(np.argsort(draws(1, 0, np.arange(len(rows))))[:1000])]
+    streamed = bw.fit(stored(rows, tmp_path, "parquet"), "y", method, memory="10kB")
+    assert saved(streamed) == saved(bw.fit(sample, "y", method))
+    assert abs((sample["y"] == "a").mean() - (rows["y"] == "a").mean()) < 0.04  # three deviations
 
 
 @settings(

@@ -50,14 +50,18 @@ def test_probabilities_are_a_distribution_and_beat_the_prior(method):
     assert probabilities.shape == (40, 3) and probabilities.dtype == np.float64
     assert (probabilities >= 0).all()
     assert_allclose(probabilities.sum(axis=1), 1)
-    accuracy = (fitted(method).predict(TRAIN) == TRAIN["welfare"]).mean()
-    assert accuracy > TRAIN["welfare"].value_counts(normalize=True).max()
+    # On rows that it has not seen, each method must win a fifth of what the prior gets wrong.
+    later = households(600, seed=2)
+    of_prior = (later["welfare"] != TRAIN["welfare"].mode()[0]).mean()
+    assert (fitted(method).predict(later) != later["welfare"]).mean() < of_prior * 0.8
 
 
 @every_method
 def test_saving_and_pickling_change_nothing(method, tmp_path):
     model = fitted(method)
     model.save(tmp_path / "model.json")
+    bw.load(tmp_path / "model.json").save(tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_bytes() == (tmp_path / "model.json").read_bytes()
     for copy in (bw.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))):
         assert_array_equal(copy.predict_proba(NEW), model.predict_proba(NEW))
         assert (str(copy), copy.to_dict()) == (str(model), model.to_dict())
