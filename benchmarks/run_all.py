@@ -24,6 +24,7 @@ def scripts(quick):
         ["card.py", "speed_100k" if quick else "speed"],
         ["networks.py"],
         ["validation.py", "time"],
+        *([] if quick else [["network_studies.py"]]),
         ["tan.py"],
         ["study.py"],
         ["drop_to_card.py"],

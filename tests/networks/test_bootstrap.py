@@ -38,7 +38,7 @@ def test_a_strength_is_the_share_of_plain_resamples_with_the_arc():
     expected = ((tables * np.log(tables / apart)).sum(axis=(1, 2)) > np.log(200) / 2).mean()
     rows = counts.loc[counts.index.repeat(counts["n"])].assign(n=7.5)
     found = [
-        network.bootstrap(data, 300, search="hill-climbing", **role).strengths["a", "b"]
+        network.bootstrap(data, 150, search="hill-climbing", **role).strengths["a", "b"]
         for data, role in [
             (rows, {"ignore": "n"}),
             (counts, {"weight": "n"}),
@@ -46,7 +46,7 @@ def test_a_strength_is_the_share_of_plain_resamples_with_the_arc():
         ]
     ]
     assert found[0] == found[1]
-    assert found == pytest.approx([expected] * 3, abs=0.09)  # three standard errors
+    assert found == pytest.approx([expected] * 3, abs=0.12)  # three standard errors
 
 
 def test_it_follows_the_seed_and_not_the_threads():

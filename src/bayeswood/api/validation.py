@@ -132,9 +132,8 @@ def validate(
             earlier = job.dataset(reference, None, schema)
             subject = subject._replace(profile=reference_profile(subject.model, earlier, run.seed))
         elif fitted is None:
-            note(
-                f"A network's drift is checked only against a table, as in {as_typed('reference', 'training.csv')}."
-            )
+            example = as_typed("reference", "training.csv")
+            note(f"A network's drift is checked only against a table, as in {example}.")
         elif fitted.profile is not None:
             subject = subject._replace(profile=with_own_score(fitted.profile, fitted.predictor))
         else:

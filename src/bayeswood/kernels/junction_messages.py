@@ -77,7 +77,7 @@ class Messages:
         self,
         found: cython.const[cython.int][:, ::1],
         firsts: cython.const[Py_ssize_t][::1],
-        chances: cython.const[cython.float][:, ::1],
+        chances: cython.const[double][:, ::1],
         codes: cython.int[:, ::1],
     ) -> None:
         """Draw each (row, gap), which are sorted by gap, from its posterior into `codes`.

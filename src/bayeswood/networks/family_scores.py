@@ -77,7 +77,7 @@ class CountScores(FamilyScores):
         counts = np.zeros((cells, self._n_slots + 1))
         self._extensions.count(np.array(scope, np.intp), counts)
         self._last[child] = scope, counts[:, -1].copy().reshape(shape)
-        new_cells = sizes[candidates] * float(cells)
+        new_cells = sizes[candidates].astype(np.float64) * cells
         scores = new_cells * (self.score.price(self.total_weight) * (1 / shape[-1] - 1))
         pseudos = self.score.pseudo_count(new_cells)
         self._extensions.score(counts, shape[-1], candidates, pseudos, scores)

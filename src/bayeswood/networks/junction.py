@@ -78,7 +78,8 @@ class JunctionTrees:
         self._layout, self._target = layout, target
         self._shapes, self._gaps, found = find_gaps(np.ascontiguousarray(codes), layout, target)
         limit = min(max_cells, LARGEST_TABLE // 2)
-        *self._trees, cells = Compiler(layout).trees(*self._shapes, target, limit, cancel_flag())
+        shapes, starts = self._shapes
+        *self._trees, cells = Compiler(layout).trees(shapes, starts, target, limit, cancel_flag())
         check_cancelled()
         cells = cells[self._gaps[0][self._gaps[1][:-1]]]
         fits = cells >= 0
@@ -122,7 +123,7 @@ class JunctionTrees:
     def draw(self, logs: Floats, firsts: Indices, chances: Floats, codes: Ints) -> None:
         """Fill the gaps in `codes`, where a row's copies are `firsts[row]` to `firsts[row + 1]`.
 
-        `chances` are float32, one for each code. A missing cell with no known descendant is in no
+        There is one of `chances` for each code. A missing cell with no known descendant is in no
         gap, and stays missing.
         """
         by_gap = self._found[np.argsort(self._places, kind="stable")]

@@ -200,7 +200,7 @@ def _is_missing(table: Table, column: Column) -> Mask:
 
 
 def _n_missing(table: Table) -> list[int]:
-    return [np.count_nonzero(_is_missing(table, column)) for column in table.schema.columns]
+    return [int(_is_missing(table, column).sum()) for column in table.schema.columns]
 
 
 def _is_complete(table: Table) -> Mask:

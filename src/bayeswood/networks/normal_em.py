@@ -30,10 +30,14 @@ def conditioned(
         for rows in np.split(alike, range(step, len(alike), step)):
             check_cancelled()
             columns = np.nonzero(missing[rows])[1].reshape(-1, count)
-            spread = np.linalg.inv(precision[columns[:, :, None], columns[:, None, :]])
+            spread = _inverse(precision[columns[:, :, None], columns[:, None, :]])
             known = np.where(missing[rows], 0, deviations[rows])
             pull = np.einsum("rmc,rc->rm", precision[columns], known)
             yield rows, columns, -np.einsum("rmn,rn->rm", spread, pull), spread
+
+
+def _inverse(matrices: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(matrices), np.float64)
 
 
 def equivalent_rows(table: Table) -> Table:
@@ -69,7 +73,7 @@ def _moments(values: Floats, shares: Floats) -> tuple[Floats, Floats]:
     mean, covariance = np.zeros(values.shape[1]), np.eye(values.shape[1])
     for _ in range(_MOST_STEPS):
         deviations, better = values - mean, _RIDGE * np.eye(len(mean))
-        for rows, columns, means, spread in conditioned(values - mean, np.linalg.inv(covariance)):
+        for rows, columns, means, spread in conditioned(values - mean, _inverse(covariance)):
             deviations[rows[:, None], columns] = means
             cells = (columns[:, :, None], columns[:, None, :])
             np.add.at(better, cells, spread * shares[rows, None, None])

@@ -11,7 +11,7 @@ from bayeswood.networks.junction import Layout
 from bayeswood.networks.rows import CodedRows
 from bayeswood.networks.samples import states_at
 
-_MOST_ADDED_ROWS, _MOST_ADDED_CELLS = 200_000, 20_000_000
+_MOST_ADDED_ROWS, _MOST_ADDED_CELLS = 200_000, 10_000_000
 _SWEEPS = 10
 
 
@@ -58,7 +58,7 @@ def _stratified(
 
     This is a Latin hypercube, whose counts vary less than those of independent draws.
     """
-    chances = np.zeros((len(holes), len(origins)), np.float32)
+    chances = np.zeros((len(holes), len(origins)))
     for node, hole in enumerate(holes):
         rows, noise = origins[hole], rng.random_sample((2, len(hole)))
         shuffled = hole[np.argsort(rows + noise[0] / 2, kind="stable")]

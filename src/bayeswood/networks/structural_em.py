@@ -30,7 +30,7 @@ from bayeswood.networks.rows import CodedRows
 from bayeswood.stats.scores import Score
 
 # The draws for each row in the opening rounds and in the closing ones, and a parameter's opening
-# price. They were chosen on samples of alarm, child and insurance with a fifth of the cells missing.
+# price. They were chosen on samples of alarm, child and insurance with 20% of cells missing.
 _OPENING, _CLOSING = (1, 2, 4, 4), (8, 8)
 _OPENING_PRICE = 2.0
 _FEW_MISSING = 0.05  # of every column; then one round of each kind is enough

@@ -11,6 +11,7 @@ from bayeswood.base.display import as_text
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.learning import expert_flag, target_flag
 from bayeswood.cli.commands.network.saving import write_report
+from bayeswood.cli.outputs import Output
 from bayeswood.networks.bootstrap import BootstrapOptions
 from bayeswood.networks.files import NETWORK_FILE
 from bayeswood.networks.learner import LearnOptions
@@ -22,7 +23,7 @@ from bayeswood.networks.learner import LearnOptions
 @flags.output(NETWORK_FILE, "Save the averaged network. Only .json keeps its strengths.")
 @click.option(
     "--arcs",
-    type=flags.Output(TABLES_FILE),
+    type=Output(TABLES_FILE),
     metavar="TABLE",
     help="Write every arc's strength and direction, as .csv, .xlsx, .md or .tex.",
 )
