@@ -98,13 +98,14 @@ def test_a_killed_worker_changes_nothing(survey, tmp_path, client, monkeypatch):
                 log.write(f"{os.getpid()}\n")
         return pd.DataFrame(survey[start : start + 500])
 
-    def kill_its_reader(*arguments):
-        os.kill(int(calls.read_text()), signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+    def kill_the_workers(*arguments):
+        for worker in client.run(os.getpid).values():  # any may have a copy of the partition
+            os.kill(worker, signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
         return count_model(*arguments)
 
     survey.to_parquet(path := tmp_path / "rows.parquet")
     frame, expected = dd.from_map(partition, range(0, 3000, 500), meta=survey[:0]), fitted(path)
-    monkeypatch.setattr("bayeswood.bayes.augmented.count_model", kill_its_reader)
+    monkeypatch.setattr("bayeswood.bayes.augmented.count_model", kill_the_workers)
     assert fitted(frame) == expected
     first, second = calls.read_text().split()  # it is read once, and once more to replace it
     assert first != second

@@ -66,7 +66,7 @@ def test_every_method(survey, tmp_path, method, step):
 @SIZES
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_command(survey, tmp_path, command, step):
-    rows = survey[::step].dropna().astype({"n": int})
+    rows = survey[::step].dropna().astype({"n": int}).reset_index(drop=True)
     files = {name: tmp_path / f"{name}.json" for name in ("MODEL", "NETWORK", "OUT")}
     bw.fit(rows, "y", "nb").save(files["MODEL"])
     network.learn(rows).save(files["NETWORK"])
