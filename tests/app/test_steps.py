@@ -42,13 +42,13 @@ def new_tab(browser, site):  # noqa: F811
     assert faults == []
 
 
-def press(tab, words, role="button"):
+def press(tab, words, tag="button"):
     with tab.expect_navigation():
-        tab.get_by_role(role, name=words, exact=True).first.click()
+        tab.locator(f"{tag}:text-is('{words}')").first.press("Enter")
 
 
 def go(tab, words):
-    press(tab, words, "link")
+    press(tab, words, "a")
 
 
 def drop(tab, name, content):
@@ -57,7 +57,7 @@ def drop(tab, name, content):
 
 def download(tab, words):
     with tab.expect_download() as started:
-        tab.get_by_role("link", name=words, exact=True).first.click()
+        tab.locator(f"a:text-is('{words}')").first.press("Enter")
     return started.value.suggested_filename, Path(started.value.path()).read_bytes()
 
 
@@ -170,6 +170,31 @@ def test_an_spss_file_gives_a_network_with_evidence(new_tab, monkeypatch, tmp_pa
     assert download(tab, ".json")[1] == (tmp_path / "net.json").read_bytes()
     expected = network.read(tmp_path / "net.json").query("pobreza", {"area": "Rural"})
     assert float(shown) == pytest.approx(list(expected.values())[-1])
+
+
+def test_a_saved_model_is_validated_on_a_later_file(new_tab, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    Path("later.names").write_text("a, b.\nx: continuous.\nzone: north, south.\n")
+    zones = ("north", "south", "south")
+    Path("later.data").write_text(
+        "".join(f"{k},{zones[k % 3]},{'ab'[k > 25]}\n" for k in range(60))
+    )
+    rows = [{"x": k, "class": "ab"[k > 30]} for k in range(60)]
+    rows.append(rows[0])  # or x would look like an identifier
+    bw.fit(rows, "class", "nb").save("saved.json")
+    tab = new_tab()
+    drop(tab, "saved.json", Path("saved.json").read_bytes())
+    go(tab, "Validate")
+    tab.set_input_files("[type=file]", ["later.data", "later.names"])
+    tab.fill("[name=by]", "zona")
+    press(tab, "Validate")
+    expect(tab.locator(".error:visible")).to_contain_text("Did you mean 'zone'")
+    tab.fill("[name=by]", "zone")
+    press(tab, "Validate")
+    expect(tab.locator(".bayeswood")).to_contain_text("south")
+    go(tab, "Downloads")
+    run(*shlex.split(tab.locator("pre").first.inner_text())[1:], "--report", "later.html")
+    assert download(tab, ".html")[1] == Path("later.html").read_bytes()
 
 
 def test_long_work_is_cancelled_while_another_tab_goes_on(new_tab, site):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -30,7 +31,8 @@ NOT_KEPT = "The file could not be stored: {cause}. Free some room on the disk, a
 async def upload(request: Request) -> Response:
     """The body is the file, and goes straight to disk."""
     workspace: Workspace = request.app.state.workspace
-    path, say = workspace.place_for(request.query_params.get("name", "")), language_of(request).say
+    query, say = request.query_params, language_of(request).say
+    path = workspace.place_for(query.get("name", ""), workspace.file(query.get("beside", "")))
     try:
         with path.open("wb") as file:
             async for piece in body_of(request, MOST_UPLOAD_BYTES, say(TOO_LARGE)):
@@ -41,7 +43,8 @@ async def upload(request: Request) -> Response:
         status, problem = 507, say(NOT_KEPT, cause=error.strerror)
     else:
         return JSONResponse({"file": workspace.add(path), "name": path.name})
-    shutil.rmtree(path.parent)
+    with suppress(OSError):
+        path.unlink()
     return JSONResponse({"error": problem}, status)
 
 
@@ -59,8 +62,7 @@ def open_file(visit: Visit) -> Response:
 
 
 def _file(visit: Visit) -> Path:
-    by_number = {str(number): path for number, path in enumerate(visit.workspace.files)}
-    if (path := by_number.get(visit.form.get("file", ""))) is None:
+    if (path := visit.workspace.file(visit.form.get("file", ""))) is None:
         raise HTTPException(404)
     return path
 

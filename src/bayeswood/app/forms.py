@@ -57,7 +57,7 @@ _FORMATS_WITH = {
     "sheet": ("spreadsheet",),
     "table": ("sql",),
     "delimiter": ("delimited",),
-    "encoding": ("delimited", "arff", "json_lines", "labelled"),
+    "encoding": ("delimited", "arff", "c45", "json_lines", "labelled"),
     **dict.fromkeys(("decimal", "header_row", "fold_levels", "not_missing"), _WRITTEN),
 }
 

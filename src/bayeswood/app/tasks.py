@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,9 +14,10 @@ from bayeswood.api.evaluation import EVALUATION_OPTIONS, Trial
 from bayeswood.api.predictions import PredictOptions, write_predictions
 from bayeswood.api.preview import Preview, first_of, preview
 from bayeswood.api.reports import Report
+from bayeswood.api.validation import ValidateOptions
 from bayeswood.app.jobs import OF_TABLE, Job, Kind, Task
 from bayeswood.base.messages import BayeswoodError, quiet, unknown
-from bayeswood.base.options import Option, choices, declared
+from bayeswood.base.options import Option, choices, declared, option
 from bayeswood.base.work import Seed
 from bayeswood.cells.raw import ReadOptions
 from bayeswood.methods import learner_of
@@ -24,11 +26,18 @@ from bayeswood.schema.roles import Roles
 
 Options = dict[str, Option]
 
+
+@dataclass(frozen=True)
+class _Grouping:
+    by: str | None = option(None, "Repeat the figures for each value of this column.")
+
+
 CLASSES: dict[Kind, tuple[Any, ...]] = {
     "read": (Roles, ReadOptions),
     "compare": (*EVALUATION_OPTIONS, Seed),
     "network": (LearnOptions, Seed),
     "score": (PredictOptions, ReadOptions),
+    "validate": (_Grouping, ValidateOptions, ReadOptions),
 }
 # These can name a file or a database that the person did not hand over.
 _NOT_OFFERED = ("query", "test")
@@ -42,11 +51,11 @@ _HELP = {
 
 def offered(*classes: Any) -> Options:
     """The options of the classes that a form may hold."""
-    every = (option for each in classes for option in declared(each).values())
     return {
-        option.name: option._replace(help=_HELP.get(option.name, option.help))
-        for option in every
-        if option.name not in _NOT_OFFERED
+        name: own._replace(help=_HELP.get(name, own.help))
+        for each in classes
+        for name, own in declared(each).items()
+        if name not in _NOT_OFFERED
     }
 
 
@@ -156,4 +165,5 @@ _WORK: dict[Kind, Callable[[Job, Task, Mapping[str, Any]], Any]] = {
     "compare": _compare,
     "network": lambda job, task, options: network_fit.learn(task.file, **options),
     "score": _score,
+    "validate": lambda job, task, options: bw.validate(model_of(job), task.file, **options),
 }

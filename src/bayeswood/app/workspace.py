@@ -71,11 +71,21 @@ class Workspace:
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._folder.name))
 
-    def place_for(self, name: str) -> Path:
-        """Where to put an upload. It keeps its name, which says its format and is in reports."""
+    def place_for(self, name: str, beside: Path | None = None) -> Path:
+        """Where to put an upload. It keeps its name, which says its format and is in reports.
+
+        It may go `beside` another upload, as C4.5's rows go with their names.
+        """
         name = re.sub(r'[\x00-\x1f:"]', "_", re.split(r"[/\\]", name)[-1])
         name = name.encode()[-_MOST_NAME_BYTES:].decode(errors="ignore")
-        return self.new_folder() / (name if name.strip(". ") else "data")
+        name = name if name.strip(". ") else "data"
+        is_ours = beside and beside.is_relative_to(self._folder.name)
+        if beside and is_ours and not beside.with_name(name).exists():
+            return beside.with_name(name)
+        return self.new_folder() / name
+
+    def file(self, number: str) -> Path | None:
+        return {str(place): path for place, path in enumerate(self.files)}.get(number)
 
     def add(self, path: Path) -> int:
         """Let requests name this file, by the number that is returned."""

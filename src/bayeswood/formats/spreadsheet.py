@@ -63,7 +63,14 @@ def sheet_names(path: Path) -> list[str]:
             file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
                 return list(book.sheet_names)
-    except (ValueError, OSError, CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError):
+    except (
+        ValueError,
+        OSError,
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        NotImplementedError,
+    ):
         return []
 
 

@@ -42,19 +42,26 @@ function takeFiles(zone) {
   let request, isWanted = "atOnce" in zone.dataset;
   const fail = (text) => Object.assign(problem, { textContent: text, hidden: !text });
 
-  function send(file) {
+  // A C4.5 table is two files, which must lie together: its names, then its rows.
+  function take(files) {
+    const isNames = (file) => /\.names$/i.test(file.name);
+    send([...files.filter(isNames).slice(0, 1), ...files.filter((file) => !isNames(file)).slice(0, 1)]);
+  }
+
+  function send([file, next], beside = "") {
     request?.abort();
     if (!file) return;
     if (file.size > SETTINGS.mostBytes) return fail(SETTINGS.tooLarge);
     fail("");
     sending.hidden = false;
     request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
-    request.open("POST", `${SETTINGS.upload}&name=${encodeURIComponent(file.name)}`);
+    request.open("POST", `${SETTINGS.upload}&beside=${beside}&name=${encodeURIComponent(file.name)}`);
     request.upload.onprogress = ({ loaded, total }) => (sending.firstChild.value = loaded / (total || 1));
-    request.onloadend = () => (sending.hidden = true);
+    request.onloadend = ({ target }) => target === request && (sending.hidden = true);
     request.onerror = () => fail(SETTINGS.unsent);
     request.onload = () => {
       if (request.status !== 200) return fail(request.response?.error ?? SETTINGS.stopped);
+      if (next) return send([next], request.response.file);
       number.value = request.response.file;
       sending.hidden = true;
       if (!("atOnce" in zone.dataset)) fileName.textContent = request.response.name;
@@ -65,7 +72,7 @@ function takeFiles(zone) {
   }
 
   picker.onchange = () => {
-    send(picker.files[0]);
+    take([...picker.files]);
     picker.value = "";
   };
   sending.lastChild.onclick = () => request.abort();
@@ -79,7 +86,7 @@ function takeFiles(zone) {
   addEventListener("dragleave", () => zone.classList.remove("over"));
   addEventListener("drop", (event) => {
     zone.classList.remove("over");
-    send(event.dataTransfer.files[0]);
+    take([...event.dataTransfer.files]);
   });
 }
 
