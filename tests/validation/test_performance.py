@@ -156,6 +156,8 @@ def test_groups_as_people_type_them(card, later, tmp_path):
     }
     with pytest.raises(bw.BayeswoodError, match="more than 1,000 groups"):
         bw.validate(card, later, by="ratio")
+    with pytest.raises(bw.BayeswoodError, match="a model or its file, and then the data"):
+        bw.validate(later, card)
     with pytest.raises(bw.BayeswoodError, match="Did you mean 'region'"):
         bw.validate(card, later, by="regoin")
 

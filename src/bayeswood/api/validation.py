@@ -1,5 +1,6 @@
 """`validate`."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -109,7 +110,13 @@ def validate(
     wanted, reading, run = parse(rest, *VALIDATION_OPTIONS)
     if not isinstance(by, str | None):
         raise BayeswoodError(f"by must be the name of one column, not a {type(by).__name__}.")
-    from bayeswood.api.network_validation import network_in, node_subject  # slow to import
+    from bayeswood.api.network import Network  # slow to import
+    from bayeswood.api.network_validation import network_in, node_subject
+
+    if not isinstance(model, Model | Network | str | os.PathLike):
+        raise BayeswoodError(
+            f"validate takes a model or its file, and then the data, not a {type(model).__name__}."
+        )
 
     weighing = Roles(weight=wanted.weight, survey_weight=wanted.survey_weight)
     job, also = Job(weighing, reading, run), () if by is None else (by,)

@@ -107,13 +107,14 @@ def _shifted(shift: Shift, level: float) -> Iterator[Problem]:
     if not _has_moved(shift, MAJOR if shift.earlier.approximate else MODERATE, level):
         return
     then, now = shift.shares
-    cell = int(np.abs(now - then).argmax())
-    if cell < shift.column.size:  # where the rows went says more than where they came from
-        cell = int((now - then)[:-1].argmax())
+    # Where the rows went says more than where they came from, unless they were missing.
+    moved = now - then
+    is_filled = abs(moved[-1]) >= np.abs(moved).max() - 1e-9
+    cell = shift.column.size if is_filled else int(moved[:-1].argmax())
     values = _values(
         shift, index=f"{shift.psi:.2f}", now=_percent(now[cell]), then=_percent(then[cell])
     )
-    if cell == shift.column.size:
+    if is_filled:
         yield Problem("filled", shift.known.name, values)
     else:
         values["cell"] = listed([shift.column.labels[cell]])
