@@ -180,7 +180,7 @@ class Model(Reported, Drawn, Shown):
         """
         return Model(merged([self._fitted, fit_like(self._fitted, data, options)]))
 
-    def export(self, language: str, **options: Any) -> str:
+    def export(self, language: str, **options: Any) -> Any:
         """Source code with no dependencies, in `python`, `javascript`, `csharp`, `c` or `sql`."""
         from bayeswood.export import export
 

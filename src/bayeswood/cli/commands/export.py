@@ -25,7 +25,10 @@ def export(model: str, language: str, output: str | None, **options: Any) -> Non
     Example:
       bayeswood export wine.json --to sql --sql-table wines -o wine.sql
     """
-    source = exports.export(file.load(model), language, **flags.given(options)).encode()
+    made = exports.export(file.load(model), language, **flags.given(options))
+    if isinstance(made, bytes) and output is None and sys.stdout.isatty():
+        raise click.UsageError(f"{language} is not text. Name its file, as in -o model.{language}.")
+    source = made if isinstance(made, bytes) else made.encode()
     if output is None:
         sys.stdout.buffer.write(source)
     else:
