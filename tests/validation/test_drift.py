@@ -119,6 +119,23 @@ def test_stable_batches_raise_no_alarm(loans):
     assert len(raised) < 0.05 * 60, raised
 
 
+def test_an_overfitted_model_is_not_drift():
+    def rows(n_rows, seed):
+        return pd.DataFrame(np.random.default_rng(seed).choice(list("abcdefgh"), (n_rows, 7)))
+
+    def named(frame):
+        return frame.rename(columns=str).assign(y=frame[6] < "d").drop(columns="6")
+
+    found = bw.validate(bw.fit(named(rows(300, 0)), "y", "kdb"), named(rows(2000, 1)))
+    assert found.score_psi > 0.5 and found.problems == []
+    assert "no attribute has" in str(found) and "no attribute has" in found.report().html
+
+
+def test_a_shift_in_the_score_is_named_beside_its_cause(model, later):
+    problems = bw.validate(model, later.assign(ratio=later["ratio"] * 1.4)).problems
+    assert [text.split(" has ")[0] for text in problems][-2:] == ["'ratio'", "The score"]
+
+
 def test_an_older_model_takes_a_reference(saved, earlier, later, model):
     with pytest.warns(bw.BayeswoodWarning, match="keeps no profile.*reference="):
         found = bw.validate(saved / "old.json", later)

@@ -64,9 +64,15 @@ def problems_in(
             _has_collapsed(shift) or not (plain or only_gross)
         ):
             found += _shifted(shift, level)
-    # A model is surer of the rows that it learnt from, so some shift is there from the start.
     is_judged = score is not None and score.n_now >= LEAST_CASES and not score.earlier.approximate
-    if score and is_judged and _has_moved(score, MODERATE if found else MAJOR, level):
+    # A model is surer of the rows that it learnt from, so an overfitted one shifts on any others.
+    # The score therefore counts only if some attribute has changed, however little.
+    if (
+        score
+        and is_judged
+        and _has_moved(score, MODERATE if found else MAJOR, level)
+        and (found or any(_has_moved(each, 0, level) for each in attributes))
+    ):
         found.append(Problem("score", None, {"index": f"{score.psi:.2f}"}))
     return sorted((p for p in found if p.gross or not only_gross), key=lambda p: not p.gross)
 

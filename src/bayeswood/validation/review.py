@@ -23,7 +23,7 @@ from bayeswood.schema.detection import NO_ROWS, bare_column, learnable_column
 from bayeswood.schema.roles import roles_of
 from bayeswood.schema.table import Table
 from bayeswood.validation.groups import Grouping
-from bayeswood.validation.problems import Problem, problems_in
+from bayeswood.validation.problems import LEAST_CASES, MAJOR, Problem, problems_in
 from bayeswood.validation.results import Batch, Group, Setting
 from bayeswood.validation.totals import Check, Classifier
 
@@ -96,6 +96,13 @@ class Review(Batch):
     @cached_property
     def _problems(self) -> list[Problem]:
         return problems_in(self._shifts, self._score_shift, self._check.unseen)
+
+    @property
+    def _score_moved_alone(self) -> bool:
+        """Whether a large index of the score needs explaining, since no problem is raised."""
+        shift = self._score_shift
+        is_large = shift is not None and shift.psi - 3 * shift.by_chance >= MAJOR
+        return is_large and not self._problems and self._n_cases >= LEAST_CASES
 
     def _check_classes(self) -> None:
         target, known = self._check.schema.target, self._check.model.schema.classes

@@ -13,6 +13,11 @@ from bayeswood.validation.results import FEW_OF_A_CLASS, SMALL_GROUP, Batch
 from bayeswood.validation.review import Review
 
 _WIDTH = 100
+_MOVED_ALONE = (
+    "The score has moved though no attribute has. The model may fit its training rows too closely, "
+    "or the columns may combine in new ways. To tell which, compare with rows that it did not "
+    "learn from."
+)
 Columns = dict[str, tuple[str, Callable[[Any], str]]]  # by heading: the field, and its form
 
 
@@ -30,6 +35,8 @@ def review_blocks(review: Review) -> list[Block]:
         blocks += _groups(review)
     if review._check.profile is not None:
         blocks.append(_stability(review))
+    if review._score_moved_alone:
+        blocks.append(textwrap.fill(_MOVED_ALONE, _WIDTH))
     return blocks
 
 
