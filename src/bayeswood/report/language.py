@@ -2,12 +2,14 @@
 
 import tomllib
 from collections.abc import Iterable
+from functools import cached_property
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any
 
 from bayeswood.base.messages import unknown
 from bayeswood.report import LANGUAGES
+from bayeswood.report.messages import Messages
 
 
 class Language:
@@ -29,8 +31,15 @@ class Language:
         return translated.format(**values) if values else translated
 
     def message(self, text: str) -> str:
-        """One of the library's messages in this language."""
-        return self.say(text)
+        """One of the library's messages in this language; unchanged if it has no translation."""
+        if self.code == "en" or text in self._texts:
+            return self.say(text)
+        return self._messages.translated(text)
+
+    @cached_property
+    def _messages(self) -> Messages:
+        catalogue = files("bayeswood.report") / "templates" / f"{self.code}-messages.toml"
+        return Messages(tomllib.loads(catalogue.read_text(encoding="utf-8")), self.thousands)
 
     def count(self, number: float, one: str, many: str) -> str:
         """`1 row`, `2,500 rows`."""
