@@ -82,6 +82,7 @@ def test_the_units_of_one_column_do_not_matter(density, factor):
 
 @every_density
 @pytest.mark.parametrize("value", [0, 0.1, 1e15, np.nan])
+@pytest.mark.filterwarnings("ignore:These rows are unlike the training rows")
 def test_a_column_that_never_varied_favours_no_class(density, value):
     model = fit(ROWS.assign(same=value), density, numeric="same")
     expected = fit(ROWS, density).predict_proba(NEW)
@@ -107,6 +108,7 @@ def test_wild_values_and_a_class_with_no_values_get_an_answer(density):
 
 
 @every_density
+@pytest.mark.filterwarnings("ignore:These rows are unlike the training rows")
 def test_a_missing_value_is_skipped(density):
     found = fit(ROWS, density).predict_proba(NEW.assign(dose=np.nan))
     assert_allclose(found, fit(ROWS, density, ignore="dose").predict_proba(NEW))
