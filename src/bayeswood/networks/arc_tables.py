@@ -8,8 +8,8 @@ from bayeswood.base.messages import BayeswoodError, counted, listed
 from bayeswood.base.options import Names
 from bayeswood.cells.raw import ReadOptions
 from bayeswood.datasets.inputs import read_whole, source_name
-from bayeswood.schema.interpretation import Reading
 from bayeswood.schema.roles import Roles
+from bayeswood.schema.text_column import Reading
 
 ANY = "*"
 _HEADERS = (
