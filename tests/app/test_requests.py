@@ -136,10 +136,21 @@ def test_a_remedy_of_a_run_reads_the_table_again(site, loans):
     table = site.open("loans.csv", (loans / "créditos.csv").read_bytes())
     first = site.post(f"{table}/fit", target=4, method="nb")
     remedies = re.findall(r'name="remedy" value="(.*?)">', text_of(site.get(first)))
-    assert list(map(json.loads, remedies)) == [["id", "folio"], ["missing", "edad=999"]]
+    assert list(map(json.loads, remedies)) == [
+        ["id", "folio"],
+        ["missing", "edad=999"],
+        ["special", '{"edad": [999]}'],
+    ]
     second = site.post(f"{first}/remedy", remedy=remedies[0])
     commands = [site.get(f"{job}/download", item="repeat.sh").body for job in (first, second)]
     assert commands[1] == commands[0].strip() + b" --id folio\n"
+
+
+def test_a_remedy_can_be_another_method(site):
+    table = site.open("few.csv", b"a,b\n1,x\n2,y\n")
+    first = site.post(table, then="card", target=1)
+    (remedy,) = re.findall(r'name="remedy" value="(.*?)">', text_of(site.get(first)))
+    assert "--method nb" in text_of(site.get(site.post(f"{first}/remedy", remedy=remedy)))
 
 
 def test_every_column_of_a_wide_table_can_be_reached_and_corrected(site):

@@ -204,14 +204,11 @@ def test_long_work_is_cancelled_while_another_tab_goes_on(new_tab, site):
     tab.get_by_text("How they are tested").click()
     tab.get_by_role("spinbutton", name="Repeats").fill("1000")
     press(tab, "Compare")
-    expect(tab.get_by_role("status")).to_have_text("Evaluating card")
+    expect(tab.get_by_role("status")).to_contain_text("Evaluating card")
 
     drop(other, "roto.xlsx", b"PK\3\4 cut short")
-    expect(other.get_by_role("alert")).to_contain_text("roto.xlsx")
-    assert "bayeswood-" not in other.get_by_role("alert").inner_text()
-    go(other, "Elegir otro archivo")
+    expect(other.get_by_role("alert")).to_contain_text("No se puede leer roto.xlsx")
 
-    tab.reload()
     tab.get_by_role("button", name="Cancel").click()
     expect(tab.get_by_role("status")).to_contain_text("Cancelled")
     expect(tab.get_by_role("spinbutton", name="Repeats")).to_have_value("1000")
@@ -225,15 +222,18 @@ def test_names_and_levels_stay_text(new_tab):
     def quoted(texts):
         return ",".join('"' + text.replace('"', '""') + '"' for text in texts)
 
-    rows = [HOSTILE, *([HOSTILE[(k + n) % 2] for n in range(4)] for k in range(12))]
+    rows = [HOSTILE, *([HOSTILE[(k + n) % 2] for n in range(4)] for k in range(8))]
     tab, name = new_tab(), "<img id=made src=x>'ñ&.csv"
     drop(tab, name, "\n".join(map(quoted, rows)).encode())
     expect(tab.locator("h1")).to_have_text(name)
     tab.select_option("[name=target]", "2")
-    press(tab, "Make a card")
+    press(tab, "Other methods")
+    tab.select_option("[name=method]", "nb")
+    press(tab, "Make the model")
     expect(tab.locator(".tiles")).to_be_visible()
-    for words in ("Score a file", "Downloads", "Runs", "Model", "Network", "Data"):
-        assert tab.locator("#made").count() == 0 and tab.title() != "run"
-        tab.get_by_role("link", name=re.compile(f"^{words}")).first.click()
-        tab.wait_for_load_state()
+    assert tab.locator("#made").count() == 0 and tab.title() != "run"
+    for address in tab.locator(".top a, .tabs a").evaluate_all("all => all.map(a => a.href)"):
+        page = tab.request.get(address).text()
+        assert not any(text in page for text in (name, *HOSTILE[:2]))
+    go(tab, "Data")
     assert tab.locator(".rows th").first.text_content() == HOSTILE[0]

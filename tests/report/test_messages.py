@@ -72,3 +72,12 @@ def test_real_messages_are_translated_with_their_parts(text, expected, tmp_path,
 def test_a_message_with_no_translation_is_left_whole():
     message = "Nothing in 3 rows, or in line 2, is like this"
     assert SPANISH.message(message) == Language("en").message(message) == message
+
+
+def test_a_warning_of_drift_takes_its_sentences_from_the_pages():
+    rows = [{"x": k % 50, "y": k % 40, "class": "ab"[k % 50 > 20]} for k in range(400)]
+    told = []
+    with listening(lambda kind, message: told.append(SPANISH.message(message))):
+        bw.fit(rows, "class", "nb").predict_table([{"x": 900 + k, "y": None} for k in range(400)])
+    assert "'x' se ha salido de rango" in told[-1] and " has " not in told[-1]
+    assert "'y'" in told[-1] and told[-1].endswith("estas predicciones.")

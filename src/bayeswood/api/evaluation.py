@@ -201,7 +201,9 @@ class Trial(Reported):
             with quiet():  # the user asked for no folds, and the page tells of rare classes
                 plan = plan_within(kind_of(protocol), protocol, run.source)
             runs = {run.method: run}
-            return _compared(runs, _fits(runs, plan), plan, DecisionOptions())[run.method]
+            result = _compared(runs, _fits(runs, plan), plan, DecisionOptions())[run.method]
+        result.model = self.model  # or its figures would fit it again
+        return result
 
     def _report(self, lang: str) -> Report:
         runs = {self._run.method: self._run}

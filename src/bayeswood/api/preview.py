@@ -74,5 +74,6 @@ def _first_rows(dataset: Dataset) -> pa.Table:
 
 def first_of(rows: pa.Table) -> pa.Table:
     """A copy of the first rows, which does not keep the others in memory."""
-    columns = [pa.concat_arrays(cells.chunks) for cells in rows.slice(0, FIRST_ROWS).columns]
+    first = rows.slice(0, FIRST_ROWS)
+    columns = [pa.concat_arrays(cells.chunks) if len(first) else cells for cells in first.columns]
     return pa.Table.from_arrays(columns, schema=rows.schema)

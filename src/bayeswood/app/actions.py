@@ -113,6 +113,10 @@ def remedy(visit: Visit) -> Response:
     task, own = job.task, options_of(job.kind, job.task.methods)
     try:
         name, value = json.loads(visit.form.get("remedy", ""))
+        if name == "method" and job.kind == "fit" and value in NAMES:
+            return visit.go(
+                workspace.start(replace(task, methods=(value,), options={}), visit.lang)
+            )
         option = (OF_DATA | own if job.kind in OF_TABLE else own)[name]
     except (ValueError, TypeError, KeyError):
         raise HTTPException(404) from None

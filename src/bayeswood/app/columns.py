@@ -148,6 +148,8 @@ def remedied(options: Mapping[str, Any], name: str, value: Any, is_list: bool) -
         options = {key: kept for key, kept in options.items() if key not in declared(Roles)}
     if is_list:
         return {**options, name: [*options.get(name, ()), value]}
+    if earlier := _as_dict(options.get(name)):  # such as another column's special codes
+        value = earlier | _as_dict(value)
     return {**options, name: value if isinstance(value, str) else json.dumps(value)}
 
 

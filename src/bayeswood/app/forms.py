@@ -35,6 +35,7 @@ LABELS = {
     "sql_table": "SQL table",
     "good": "Good class",
     "by": "By group",
+    "method": "Method",
     "em": "EM",
 }
 # The words for values that would say little as they are typed.
@@ -127,11 +128,11 @@ def applies_to(path: Path, name: str) -> bool:
 def blamed(error: str, names: Iterable[str], given: Iterable[str] = ()) -> str | None:
     """The field beside which a message belongs: the first that it names, if possible a `given` one.
 
-    Many options are also plain words, so one that was not given must be named as an option is.
+    Many options are also plain words, or are only proposed, so any other must be its subject.
     """
     places, given = {}, set(given)
     for name in names:
-        ending = r"\b" if name in given else r"(=|:| cannot be)"
+        ending = r"\b" if name in given else r"(:| cannot be)"
         if found := re.search(rf"(?<![\w']){name}{ending}", error):
             places[name] = (name not in given, found.start())
     return min(places, key=places.__getitem__, default=None)

@@ -55,7 +55,10 @@ def notice(kind: str, message: str, job: Job | None, language: Language) -> Noti
             now = given.get(name)
             is_in_force = value in now if isinstance(now, list) else typed(value) == now
             sent = typed(value) if isinstance(value, dict) else value
-            remedy = json.dumps([name, sent]) if name in takes and not is_in_force else None
+            # A database's table is proposed only as NAME.
+            can_apply = name in takes and name != "table"
+            can_apply |= name == "method" and job is not None and job.kind == "fit"
+            remedy = json.dumps([name, sent]) if can_apply and not is_in_force else None
             parts += [text[start : found.start()], Mention(_words(name, value, language), remedy)]
             start = found.end()
     return Notice(kind, [*parts, text[start:]])
@@ -70,6 +73,8 @@ def _literal(text: str) -> Any:
 
 def _words(name: str, value: Any, language: Language) -> str:
     shown = typed(value)
+    if isinstance(value, dict):
+        shown = "; ".join(f"{key}={typed(own).strip('[]')}" for key, own in value.items())
     if shown in WORDS and (
         isinstance(value, bool) or name in ("decimal", "delimiter", "date_order")
     ):

@@ -10,7 +10,9 @@ from itertools import count
 # A text as `repr` writes it. It is the user's, so it is neither split nor translated.
 QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")(?!\w)"""
 _VALUE = rf"((?>{QUOTED}|.)*?)"
+_SENTENCE = re.compile(rf"(?=\S)(?>{QUOTED}|.)+?\.(?= |$)")
 _PLACE = re.compile(r"\{(\d?)(!?)\}")
+_NAMED = re.compile(r"\{(\w+)\}")
 _LISTS = ("{}; {}", "{}, or {}", "{}, {}", "{} and {} more", "{} and others", "{} and {}")
 _LONGEST, _DEEPEST = 3000, 30
 
@@ -30,10 +32,15 @@ class Messages:
         """A whole message or, at some `depth`, a value in one, which may be a phrase or a list."""
         if depth and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
             return text.replace(",", self._thousands)
-        if len(text) <= _LONGEST and depth < _DEEPEST:
-            for template in self._any if depth else self._whole:
-                if (values := _values_in(text, template)) is not None:
-                    return self._filled(self._catalogue[template], values, depth + 1)
+        if len(text) > _LONGEST or depth > _DEEPEST:
+            return text
+        if depth and len(sentences := _SENTENCE.findall(text)) > 1 and " ".join(sentences) == text:
+            each = [self.translated(sentence) for sentence in sentences]
+            if {*each}.isdisjoint(sentences):
+                return " ".join(each)
+        for template in self._any if depth else self._whole:
+            if (values := _values_in(text, template)) is not None:
+                return self._filled(self._catalogue[template], values, depth + 1)
         return text
 
     def _filled(self, translation: str, values: tuple[str, ...], depth: int) -> str:
@@ -52,3 +59,9 @@ def _values_in(text: str, template: str) -> tuple[str, ...] | None:
         return None
     found = re.fullmatch(_VALUE.join(map(re.escape, pieces)), text, re.DOTALL)
     return found.groups() if found else None
+
+
+def by_place(english: str, translation: str) -> tuple[str, str]:
+    """A text of the pages and its translation, with places for values instead of names."""
+    places = {name: place for place, name in enumerate(_NAMED.findall(english))}
+    return _NAMED.sub("{}", english), _NAMED.sub(lambda m: f"{{{places[m[1]]}!}}", translation)

@@ -31,6 +31,10 @@ function reflect() {
       part.hidden = part.disabled = part.dataset.picked !== list.value;
     }
   }
+  for (const row of every("[data-column]")) {
+    row.hidden = row.dataset.column === row.closest("form").elements.target.value;
+    for (const input of every("input, select", row)) input.disabled = row.hidden;
+  }
   for (const bar of every("[data-tracked] .pending")) {
     bar.hidden = !typable.some((input) => input.name !== "target" && isChanged(input));
   }
