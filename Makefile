@@ -7,7 +7,7 @@ KERNELS := $(wildcard src/bayeswood/kernels/*.py src/bayeswood/kernels/*.pxd)
 require = $(1)/bin/python scripts/requirements.py $(2) > $(1)/requirements.txt \
 	&& $(1)/bin/python -m pip install --quiet --requirement $(1)/requirements.txt
 
-.PHONY: setup demo app test lint docs bench sanitize check-install check-oldest check-python
+.PHONY: setup demo app test lint docs bench sanitize check-install check-oldest check-python check-spark
 
 setup: .venv/compiled .venv/dev
 
@@ -69,6 +69,15 @@ sanitize: .venv/dev
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		$(BIN)/pytest -q -n auto --capture=sys -W error::pytest.PytestUnraisableExceptionWarning \
 		--ignore tests/app --ignore tests/export --ignore tests/report --ignore tests/packaging -k "not postgres and not cluster"
+
+# Exported SQL on a local Spark, which needs Java 17 and is too large for the usual environment.
+build/spark/installed:
+	$(PYTHON) -m venv --clear build/spark
+	build/spark/bin/python -m pip install --quiet "pyspark>=4"
+	touch $@
+
+check-spark: setup build/spark/installed
+	BAYESWOOD_SPARK="$(CURDIR)/build/spark/bin/python" $(BIN)/pytest -q tests/export -k spark
 
 check-install:
 	PYTHON="$(PYTHON)" scripts/check_install.sh
