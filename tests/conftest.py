@@ -2,6 +2,7 @@ import os
 import signal
 
 import pytest
+from databases import mariadb_url, postgres_url  # noqa: F401
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)

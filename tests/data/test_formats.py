@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 import sqlalchemy
-from databases import postgres_url  # noqa: F401
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -61,7 +60,7 @@ def test_any_table_reads_back_the_same(name, tmp_path_factory, rows):
     assert bw.read(path).to_pylist() == [FIRST, *rows]
 
 
-def test_every_route_scores_alike(tmp_path, postgres_url):  # noqa: F811
+def test_every_route_scores_alike(tmp_path, postgres_url):
     rows = [
         {"x": n % 7 / 4, "k": n % 3, "b": n % 2 == 0, "d": date(2024, 1, n), "y": "pq"[n % 5 < 2]}
         for n in range(1, 19)
@@ -80,7 +79,7 @@ def test_every_route_scores_alike(tmp_path, postgres_url):  # noqa: F811
         assert_array_equal(model.predict_proba(postgres_url, **options), expected)
 
 
-def test_a_password_is_never_shown(postgres_url):  # noqa: F811
+def test_a_password_is_never_shown(postgres_url):
     url = sqlalchemy.make_url(postgres_url)
     wrong = url.set(password=url.password + "x").render_as_string(hide_password=False)
     for data, query in ((wrong, "select 1"), (postgres_url, f"select x{url.password}")):

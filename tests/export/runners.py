@@ -16,6 +16,7 @@ import duckdb
 import psycopg
 import pyarrow as pa
 import pytest
+from export.warehouses import run_in_warehouse
 
 PROGRAMS = ("python", "javascript", "csharp", "c")
 DATABASES = ("sqlite", "postgresql", "duckdb")
@@ -259,8 +260,10 @@ def _query(connection, model, rows):
 
 
 def run_jobs(target, jobs, request):
-    """The answers of one of `PROGRAMS` or `DATABASES`, for each job."""
+    """The answers of one target, for each job."""
     if target in PROGRAMS:
         return globals()[target](jobs, request.getfixturevalue("tmp_path"))
+    if target not in DATABASES:
+        return run_in_warehouse(target, jobs, request)
     with connect(target, request) as connection:
         return [_query(connection, *job) for job in jobs]

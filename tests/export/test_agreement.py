@@ -8,8 +8,8 @@ from itertools import product
 
 import numpy as np
 import pytest
-from databases import postgres_url  # noqa: F401
 from export.runners import DATABASES, PROGRAMS, run_jobs, score_names
+from export.warehouses import WAREHOUSES
 from methods.test_laws import TAKING_SPECIAL, households, with_codes
 from methods.test_rule_tables import deep_households
 from msgspec.structs import replace
@@ -25,9 +25,15 @@ from bayeswood.models.tree import Tree
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.roles import Roles
 
-every_target = pytest.mark.parametrize("target", [*PROGRAMS, *DATABASES])
+every_target = pytest.mark.parametrize("target", [*PROGRAMS, *DATABASES, *WAREHOUSES])
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 
+# The jobs that a dialect refuses, with words of its reason.
+REFUSED = {
+    **{"kernel": "kernel density", "weka": "weka density", "mixed densities": "kernel density"},
+    **dict.fromkeys(("awkward", "awkward, two classes", "awkward tree"), "cannot have the name"),
+    "deep": "deep, as its limit",
+}
 AWKWARD = (
     *("it's", 'say "no"', "año ñ Ü", "two\nlines", "car\rriage", "-- dash", "/* a */", "// b"),
     *("</script>", "<!--<script>", "back\\", "??/", "select", "__proto__", "constructor", "# c"),
@@ -47,6 +53,11 @@ def scores_of(model, row):
 
 
 def assert_agreement(target, jobs, request):
+    if target in WAREHOUSES:
+        for name in jobs.keys() & REFUSED.keys():
+            with pytest.raises(bw.BayeswoodError, match=REFUSED[name]):
+                jobs[name][0].export("sql", dialect=target)
+        jobs = {name: job for name, job in jobs.items() if name not in REFUSED}
     answers = run_jobs(target, list(jobs.values()), request)
     for (name, (model, rows)), found in zip(jobs.items(), answers, strict=True):
         assert len(found) == len(rows), name
@@ -280,7 +291,7 @@ def raw_values():
 @every_target
 def test_raw_values(target, request):
     jobs = dict(raw_values())
-    if target in DATABASES:
+    if target in (*DATABASES, *WAREHOUSES):
         del jobs["decimal comma"]  # the guide says so; such text is refused, as is tested below
     assert_agreement(target, jobs, request)
 
@@ -305,7 +316,7 @@ def test_awkward_text_stays_text(target, request):
     size, n_leaves = len(texts), len(texts) * (len(texts) - 1) + 1
     tree = tree_of(schema, [*range(size), *[-1] * n_leaves], [size] * size + [0] * n_leaves)
     sums = random_sums(schema, [(name,) for name in texts])
-    assert_agreement(target, {"sums": (sums, rows), "tree": (tree, rows)}, request)
+    assert_agreement(target, {"awkward": (sums, rows), "awkward tree": (tree, rows)}, request)
     for text in (sums.export("javascript"), tree.export("javascript")):
         assert not any(mark in text.lower() for mark in ("</script", "<script", "<!--"))
 
@@ -355,4 +366,5 @@ def large(shape):
 @every_target
 def test_large_models(target, request):
     shapes = ("wide" if target in DATABASES else "wider", "levels", "triple", "deep", "bushy")
+    shapes = shapes[1:] if target in WAREHOUSES else shapes  # their tables are not so wide
     assert_agreement(target, {shape: large(shape) for shape in shapes}, request)

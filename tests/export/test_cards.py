@@ -8,7 +8,6 @@ from itertools import product
 
 import numpy as np
 import pytest
-from databases import postgres_url  # noqa: F401
 from export.runners import DATABASES, run_jobs
 from export.test_agreement import (
     AWKWARD,

@@ -8,7 +8,6 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from databases import postgres_url  # noqa: F401
 from export.runners import DATABASES, connect, javascript_result, load, python_module
 from export.test_agreement import model_of, odd_shapes, random_sums, raw_values, schema_of
 from numpy.testing import assert_allclose

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import sqlalchemy
-from databases import postgres_url  # noqa: F401
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -184,7 +183,7 @@ def test_a_database_column_that_changes_type(tmp_path, late):
     )
 
 
-def test_a_server_streams_its_rows(survey, tmp_path, postgres_url):  # noqa: F811
+def test_a_server_streams_its_rows(survey, tmp_path, postgres_url):
     engine = sqlalchemy.create_engine(postgres_url, poolclass=sqlalchemy.NullPool)
     survey.to_sql("streamed", engine, index_label="key")
     expected = saved(bw.fit(stored(survey, tmp_path, "parquet"), "y", "nb", memory=1))

@@ -21,6 +21,7 @@ from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, counted, listed, warn
 from bayeswood.base.options import parse
 from bayeswood.cells.values import Level
+from bayeswood.formats.frames import is_row
 from bayeswood.models import file
 from bayeswood.models.card import Line
 from bayeswood.models.card_text import WIDTH
@@ -176,8 +177,12 @@ class Model(Reported, Drawn, Shown):
     def update(self, data: Any, **options: Any) -> "Model":
         """A new model with the rows of `data` added to this one's counts.
 
-        The cuts and structure stay, and new levels and classes are added.
+        The cuts and structure stay, and new levels and classes are added. `data` may also be one
+        row, as a dict, in which an absent attribute is a missing value.
         """
+        if is_row(data):
+            self._check_keys(data, strict=False)
+            data = [dict.fromkeys(self.attributes) | dict(data)]
         return Model(merged([self._fitted, fit_like(self._fitted, data, options)]))
 
     def export(self, language: str, **options: Any) -> Any:

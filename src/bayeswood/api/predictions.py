@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from bayeswood.api.answers import SCORING_OPTIONS, refuse_drift, rows_for, score, warn_of_order
 from bayeswood.api.scorecard import CutoffOptions, Decider, split_scale
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.messages import unknown
+from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import Names, declared, option, parse
 from bayeswood.cells import arrow
 from bayeswood.cells.values import Level
@@ -89,7 +89,10 @@ def _predictions(
         points = deciding.card._points if deciding.card and wanted.cutoff is not None else None
         found = reasons(fitted.predictor, table, probabilities, chosen, wanted.reasons, points)
         columns += [(f"reason_{n}", arrow.from_texts(texts)) for n, texts in enumerate(found, 1)]
-    return pa.Table.from_arrays([c for _, c in columns], names=[name for name, _ in columns])
+    names = [name for name, _ in columns]
+    for name in (name for name in fitted.roles.id if names.count(name) > 1):
+        raise BayeswoodError(f"The id {name!r} has the name of a column of results. Rename it.")
+    return pa.Table.from_arrays([cells for _, cells in columns], names=names)
 
 
 def label_array(classes: Sequence[Level]) -> npt.NDArray[Any]:

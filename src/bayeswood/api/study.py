@@ -12,6 +12,7 @@ from bayeswood.api.evaluation import Comparison, Entries, Experiment, entries_of
 from bayeswood.api.figures import Drawn
 from bayeswood.api.tables import Tabled
 from bayeswood.base.display import Block, Grid
+from bayeswood.base.files import is_url
 from bayeswood.base.messages import (
     BayeswoodError,
     as_typed,
@@ -24,7 +25,6 @@ from bayeswood.base.messages import (
 )
 from bayeswood.base.options import declared
 from bayeswood.base.work import Advance, Cancelled, progress, using_threads
-from bayeswood.datasets.inputs import is_url
 from bayeswood.evaluation.cross_validation import fit_folds
 from bayeswood.evaluation.study import Contender, StudyResults
 from bayeswood.evaluation.study_text import agrees, study_blocks, study_sheets, value_text

@@ -1,11 +1,12 @@
 """Files are written whole or not at all, and a failure to reach one is a clear error."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 from bayeswood.base.messages import BayeswoodError, unknown
 
@@ -20,6 +21,22 @@ _PROMISES = frozenset(
     .accdb .json .jsonl .ndjson .xml .yaml .yml .toml .pmml .onnx .bif .bifxml .xmlbif .xdsl .dot
     .gv .sql .py .js .mjs .cjs .ts .cs .c .h .cc .cpp .hpp .java .r .go .rs .sas .php""".split()  # noqa: SIM905
 )
+
+_ADDRESS = re.compile(
+    r"""(?ix) \s* [\w+.-]{2,} : (?: / | .*@ )  # a URL
+    | \s* jdbc:
+    | (?: .*[\s;] )? (?: password | pwd ) \s* =  # libpq's and ODBC's pairs
+    | \s* (?: host | dbname | driver | dsn | server | data\ source ) \s* = .* [\s;] \w+ \s* =
+    | \w+ / [^/*]+ @ (?: // )? [\w.-]+ [:/]  # Oracle's user/password@host
+    """
+)
+
+
+def is_url(data: Any) -> bool:
+    """Whether `data` is a database's address, in any form. It must then never be shown."""
+    if not isinstance(data, str):
+        return hasattr(data, "render_as_string")  # SQLAlchemy's own URL class
+    return bool(_ADDRESS.match(data)) and not os.path.exists(data)  # noqa: PTH110
 
 
 class FileKind(NamedTuple):
@@ -58,6 +75,8 @@ def ending_of(path: PathLike) -> str:
 @contextmanager
 def reading(path: PathLike) -> Iterator[Path]:
     """Turn the operating system's errors inside the block into messages about `path`."""
+    if is_url(path):
+        raise BayeswoodError("A file is needed here, not a URL or a database's address.")
     path = Path(path).expanduser()
     try:
         if not path.exists():

@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import re
 import shlex
 import sys
 import warnings
@@ -21,6 +22,10 @@ SUBSTITUTES: ContextVar[Callable[[str, Any], str | None]] = ContextVar(
 Listener = Callable[[Literal["Warning", "Note"], str], object]
 _LISTENER: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _PACKAGE = str(Path(__file__).parent.parent)
+_PASSWORD = re.compile(
+    r"""(?i)(\b(?:password|pwd)\s*=\s*|://[^\s/:@]*:(?=\S*@))"""
+    r"""(?:(?<=:)\S*(?=@)|\{.*?\}|'.*?'|".*?"|[^\s;&]+)"""
+)
 
 
 class BayeswoodError(ValueError):
@@ -88,6 +93,11 @@ def as_typed(option: str, value: Any = True, *, of_method: bool = False) -> str:
     if isinstance(value, bool):
         return f"--{flag}" if value else f"--no-{flag}"
     return f"--{flag} {shlex.quote(str(value))}"
+
+
+def without_passwords(text: str) -> str:
+    """Another library's message, which may quote a database's address."""
+    return _PASSWORD.sub(r"\1***", text)
 
 
 def listed(values: Iterable[Any], most: int = 8) -> str:

@@ -142,6 +142,11 @@ def distinct(column: pa.ChunkedArray, name: str = "") -> tuple[list[Any], Ints]:
     if pa.types.is_null(column.type):
         return [], np.zeros(len(column), np.int32)
     if isinstance(column.type, pa.BaseExtensionType):
+        if column.type == pa.uuid():
+            from uuid import UUID
+
+            values, places = distinct(column.cast(pa.binary(16)), name)
+            return [str(UUID(bytes=value)) for value in values], places
         stored = [chunk.storage for chunk in column.chunks]
         column = pa.chunked_array(stored, column.type.storage_type)
     try:

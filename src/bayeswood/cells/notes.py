@@ -22,6 +22,7 @@ class Notes(msgspec.Struct, frozen=True, omit_defaults=True):
     decimal_comma: bool = False
     date: Literal["dmy", "mdy"] | None = None
     clock: bool = False
+    duration: bool = False
     ordered: bool = False  # its codes rise, as those of an ordinal variable in SPSS do
     written: bool = False  # its dictionary lists the texts found, not declared levels
     numeric: bool = False  # numbers that are kept as text, so that 007 can still serve as a code

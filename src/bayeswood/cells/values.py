@@ -24,6 +24,7 @@ MISSING_TEXTS = (
 # Among categories, these may well be levels.
 MISSING_AMONG_NUMBERS = frozenset({*MISSING_TEXTS, "-", "--", "–", "—", "..", "None", "none"})
 TRUTHS = {"true": 1, "false": 0, "verdadero": 1, "falso": 0}
+_BYTES = re.compile(r"""b(['"])(?:[ -\[\]-~]|\\x[0-9a-f]{2}|\\[\\'nrt])*\1""")
 _UNSEEN_MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
 _GAPS = re.compile(r"\s+|(?<=[a-z])[_-](?=[a-z])")
 
@@ -61,6 +62,13 @@ def as_python(value: Any) -> Any:
     if isinstance(value, Decimal):
         return int(value) if value.is_finite() and value == int(value) else float(value)
     return value.item() if getattr(value, "ndim", None) == 0 else value
+
+
+def bytes_in(level: str) -> bytes | None:
+    """The bytes that a level stands for, if it is how `as_level` spells some."""
+    if not _BYTES.fullmatch(level):
+        return None
+    return level[2:-1].encode().decode("unicode_escape").encode("latin-1")
 
 
 def as_printed(number: float) -> float:

@@ -9,9 +9,10 @@ from typing import Any
 
 import click
 
-from bayeswood.base.files import FileKind, check_writable
+from bayeswood.base.files import FileKind, check_writable, is_url
 from bayeswood.base.messages import BayeswoodError
-from bayeswood.datasets.inputs import is_url, matches
+from bayeswood.datasets.inputs import matches
+from bayeswood.formats.databases.writer import names_database
 
 _TABLES = ("data", "test", "reference", "edits")
 _MODELS = ("model", "models", "file", "structure", "like", "expert")
@@ -59,6 +60,8 @@ def _check(command: click.Command, given: Mapping[str, Any]) -> None:
         if _is_same(path, other):
             raise click.UsageError(f"{flag} and {other_flag} both name {path}. Give each its own.")
     for flag, path, kind in outputs:
+        if flag == "--output" and "output_table" in given and names_database(path):
+            continue  # its writer tries it, also before the work
         if is_url(path):
             raise click.UsageError(f"{flag} takes a path here, not a URL.")
         spared = _TABLES if kind and kind.is_model else _TABLES + _MODELS

@@ -7,6 +7,7 @@ from typing import Any, get_args, get_origin
 
 import click
 
+from bayeswood.base.files import is_url
 from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import declared
 from bayeswood.methods import NAMES, learner_of
@@ -83,7 +84,7 @@ def warn_of_repeats(command: click.Command, context: click.Context, words: list[
             takes_one = isinstance(flag, click.Option) and not (flag.multiple or flag.is_flag)
             if takes_one and used.count(flag) > 1:
                 value = values[str(flag.name)]
-                last = "the last" if flag.name in ("output", "data", "test") else repr(value)
+                last = "the last" if is_url(value) else repr(value)
                 warn(
                     f"{max(flag.opts, key=len)} was given more than once: {last} is used, and "
                     "what came before was dropped."

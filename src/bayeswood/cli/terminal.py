@@ -17,6 +17,7 @@ from bayeswood.base.messages import (
     DriftError,
     holding,
     listening,
+    without_passwords,
 )
 from bayeswood.base.work import PROGRESS_DISPLAY, Advance
 
@@ -46,6 +47,9 @@ def terminal() -> Iterator[None]:
         except BayeswoodError as error:
             failure = _Drifted if isinstance(error, DriftError) else click.ClickException
             raise failure(printable(str(error))) from None
+        except click.UsageError as error:  # it quotes the words that it did not expect
+            error.message = without_passwords(error.message)
+            raise
         except MemoryError:
             raise click.ClickException("The job ran out of memory.") from None
         except BrokenPipeError:

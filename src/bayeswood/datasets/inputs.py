@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from bayeswood.base.files import is_url
 from bayeswood.base.messages import BayeswoodError, as_typed, note
 from bayeswood.base.options import Names
 from bayeswood.base.work import BatchOptions
@@ -18,6 +19,7 @@ from bayeswood.datasets.dataset import Dataset, InMemory
 from bayeswood.datasets.partitions import Partitions, check_names
 from bayeswood.datasets.stores import LocalStore
 from bayeswood.datasets.synopsis import Synopsis
+from bayeswood.formats.databases import is_database
 from bayeswood.formats.folders import is_marker, keys_of, parts_in
 from bayeswood.formats.frames import is_dask_frame, read_object
 from bayeswood.formats.reader import STANDARD_INPUT, Reader, Request, reader_for
@@ -58,18 +60,11 @@ def open_dataset(
 
 def source_name(data: Any) -> str:
     """What to call `data` in a message or report. It never holds a password."""
-    if is_url(data):
+    if is_database(data):
         return "the database"
     if isinstance(data, str | os.PathLike):
         return "standard input" if Path(data) == STANDARD_INPUT else Path(data).name
     return "the table"
-
-
-def is_url(data: Any) -> bool:
-    """Whether `data` is a database's address."""
-    if not isinstance(data, str):
-        return hasattr(data, "render_as_string")  # SQLAlchemy's own URL class
-    return bool(re.match(r"\s*[\w+.-]{2,}:(/|.*@)", data)) and not os.path.exists(data)  # noqa: PTH110
 
 
 def matches(pattern: str) -> list[Path]:
@@ -105,7 +100,7 @@ def _found(
         keys = keys_of(paths, request, are_parts=is_path and paths != [Path(data).expanduser()])
         own = (request._replace(keys=each) for each in keys)
         readers = list(map(reader_for, paths, own))
-        if is_url(data):
+        if is_database(data):
             from bayeswood.formats.sql import Database
 
             readers = [Database(data, request)]
@@ -113,7 +108,8 @@ def _found(
             return shared, None
         if not readers:
             known = reading.schema.attributes if reading.schema else ()
-            table = read_object(data, {column.name for column in known if not column.is_numeric})
+            nominal = {column.name for column in known if not column.is_numeric}
+            table = read_object(data, nominal, request.verbatim)
             check_names(table.column_names)
             return Raw(table, {})
         sizes = [reader.memory_needed() for reader in readers]

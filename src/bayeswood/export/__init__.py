@@ -27,7 +27,7 @@ class BackEnd(NamedTuple):
 
 
 BACK_ENDS = {
-    "sql": BackEnd("sql", ("sql_table", "sql_keep"), (".sql", ".txt")),
+    "sql": BackEnd("sql", ("sql_table", "sql_keep", "dialect"), (".sql", ".txt")),
     "python": BackEnd("programs", (), (".py", ".txt")),
     "javascript": BackEnd("programs", (), (".mjs", ".js", ".cjs", ".ts", ".txt")),
     "csharp": BackEnd("programs", ("name",), (".cs", ".txt")),
@@ -43,6 +43,11 @@ class ExportOptions:
     sql_table: str = option("data", "Table or view that the SQL reads, as NAME or SCHEMA.NAME.")
     sql_keep: Names = option(
         (), "Column that the SQL copies beside its predictions. By default, the model's id columns."
+    )
+    dialect: str | None = option(
+        None,
+        "Engine that runs the SQL: mysql, sqlserver, bigquery, snowflake, spark, sqlite, "
+        "postgresql or duckdb. By default, any of the last three.",
     )
     name: str = option("bayeswood_model", "Name of the C# class, and prefix of the names in C.")
 

@@ -1,203 +1,54 @@
-"""A model as one query that SQLite, PostgreSQL and DuckDB all run.
+"""A model as one query: with joins for SQLite, PostgreSQL and DuckDB, and otherwise row by row."""
 
-The model's numbers are rows of VALUES that the data is joined to, and a tree is walked by a
-recursive query. So the depth of expressions and the number of joins do not grow with the model.
-A card is short, and is written out as the sum that its page shows.
-"""
-
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any
 
-from bayeswood.base.messages import warn
-from bayeswood.export import normal
+from bayeswood.export import sql_joins, sql_rows
 from bayeswood.export import sql_text as sql
-from bayeswood.export.attributes import MISSING_TEXTS
-from bayeswood.export.outline import CardLine, Curves, Lookup, Node, Outline, outline_of
-from bayeswood.export.sql_card import card_sum, card_values
-from bayeswood.export.sql_columns import INFINITIES, Reader, is_decimal
-from bayeswood.export.sql_text import DOUBLE, Row, case, choice, number, values
-from bayeswood.export.text import rendered
+from bayeswood.export.outline import Outline, outline_of
+from bayeswood.export.sql_columns import Reader
+from bayeswood.export.sql_dialects import DIALECTS, PORTABLE, Dialect, Warehouse, dialect_of
+from bayeswood.formats.databases.names import cut, fitting_names
 from bayeswood.models.file import Fitted
-
-IMPOSSIBLE = -1e300  # the engines share no way to write an infinity
-NEGLIGIBLE = 1e-100  # a product of three numbers above this cannot underflow
-MOST_COLUMNS = {"PostgreSQL": 1664, "SQLite": 2000}
-_OWN_COLUMNS = 4  # the most that a step has beside those of the attributes or classes
 
 
 def write(fitted: Fitted, language: str, options: Any) -> str:
     """The SELECT over `sql_table`, which also copies the columns `sql_keep`."""
-    outline, table, keep = outline_of(fitted), options.sql_table, options.sql_keep
-    readers = [Reader(*each) for each in enumerate(outline.attributes)]
-    read = [column for reader in readers for column in reader.read()]
-    _warn_of_width(max(len(read), len(readers), len(outline.classes)) + len(keep) + _OWN_COLUMNS)
-    missing = ["NULL" if outline.nodes else str(a.column.size) for a in outline.attributes]
-    coded = [(reader, reader.coded(code)) for reader, code in zip(readers, missing, strict=True)]
-    checked = [text for reader in readers if (text := reader.text_to_check())]
-    classes = range(len(outline.classes))
-    layout = sql.packed if outline.card else sql.listed
-    source = rendered(
-        "sql",
-        outline,
-        {"listed": layout, "indent": sql.hanging, "number": number, "flat": sql.flat},
-        table=sql.table_name(table),
-        given=[
-            "ROW_NUMBER() OVER () AS row_id",
-            *(f"t.{sql.name(name)} AS kept_{place}" for place, name in enumerate(keep)),
-            *(reader.given() for reader in readers),
-        ],
-        places=sql.wrapped(", ".join(f"({place})" for place in range(len(checked)))),
-        text_at_place=choice("place", checked) if checked else "",
-        is_decimal=is_decimal("spelling"),
-        allowed=sql.packed(map(sql.string, [*MISSING_TEXTS, *INFINITIES]), 0),
-        read=["row_id", *read],
-        coded=[
-            "row_id",
-            *(r.alias if text == r.alias else f"{text} AS {r.alias}" for r, text in coded),
-        ],
-        per_class=lambda text: layout((text.format(k) for k in classes), 0),
-        score_columns=sql.wrapped(", ".join(f"s{k}" for k in classes)),
-        class_score=choice("class", [f"s{k}" for k in classes]),
-        results=_results(outline, keep),
-        **(_card if outline.card else _tree if outline.nodes else _sums)(outline, readers),
+    outline, dialect = outline_of(fitted), dialect_of(options.dialect)
+    readers = [Reader(place, each, dialect) for place, each in enumerate(outline.attributes)]
+    query = sql.Query(
+        table=".".join(map(dialect.name, sql.table_parts(options.sql_table))),
+        kept=[f"t.{dialect.name(name)} AS kept_{n}" for n, name in enumerate(options.sql_keep)],
+        results=_results(outline, options.sql_keep, dialect),
     )
-    return sql.finished(source)
+    if isinstance(dialect, Warehouse):
+        return sql.finished(sql_rows.written(outline, readers, query, dialect))
+    return sql.finished(sql_joins.written(outline, readers, query, dialect))
 
 
-def _warn_of_width(n_columns: int) -> None:
-    too_narrow = [f"{name} ({most:,})" for name, most in MOST_COLUMNS.items() if n_columns > most]
-    if too_narrow:
-        warn(
-            f"The query needs up to {n_columns:,} columns, which is past the limit of "
-            f"{' and of '.join(too_narrow)}. Run it on DuckDB, or fit on fewer attributes."
-        )
-
-
-def _results(outline: Outline, keep: Sequence[str]) -> list[str]:
-    are_numbers = all(type(label) in (int, float) for label in outline.classes)
-    labels = [str(c) if are_numbers else sql.string(str(c)) for c in outline.classes]
-    winner = case("", (f"WHEN w{k} >= winning THEN {label}" for k, label in enumerate(labels)))
-    scores = {}
+def _results(outline: Outline, keep: Sequence[str], dialect: Dialect) -> list[str]:
+    """The last step's columns, from each class's weight `w`, their `total`, and any `points`."""
+    classes = list(enumerate(outline.classes))
+    are_numbers = all(type(label) in (int, float) for _, label in classes)
+    labels = (str(label) if are_numbers else dialect.string(str(label)) for _, label in classes)
+    winner = sql.case("", (f"WHEN w{k} >= winning THEN {each}" for k, each in enumerate(labels)))
+    columns = [
+        *((name, f"kept_{place}") for place, name in enumerate(keep)),
+        ("prediction", sql.flat(winner) if outline.card else winner),
+        *((f"p_{label}", f"w{k} / total") for k, label in classes),
+    ]
     if outline.card:
-        winner, each = sql.flat(winner), enumerate(outline.classes)
-        is_one = outline.card.good is not None
-        scores = {"points": "score"} if is_one else {f"points{k}": f"score_{c}" for k, c in each}
-    return [
-        *(f"kept_{place} AS {sql.name(name)}" for place, name in enumerate(keep)),
-        f"{winner} AS prediction",
-        *(f"w{k} / total AS {sql.name(f'p_{label}')}" for k, label in enumerate(outline.classes)),
-        *(f"CAST({points} AS BIGINT) AS {sql.name(name)}" for points, name in scores.items()),
-    ]
+        scores = [("", "")] if outline.card.good is not None else [(k, f"_{c}") for k, c in classes]
+        columns += [(f"score{end}", f"CAST(points{k} AS {dialect.whole})") for k, end in scores]
+    names = _fitting([name for name, _ in columns], dialect)
+    return [f"{value} AS {dialect.name(n)}" for n, (_, value) in zip(names, columns, strict=True)]
 
 
-def _card(outline: Outline, readers: list[Reader]) -> dict[str, Any]:
-    assert outline.card is not None
-    lines = [term for term in outline.members[0] if isinstance(term, CardLine)]
-    return {
-        "values": sql.packed(["row_id", *sorted(card_values(lines, readers), key=len)], 0),
-        "sum": card_sum(lines, readers, outline.card.good),
-        "classes": values(([k], str(label)) for k, label in enumerate(outline.classes)),
-    }
-
-
-def _sums(outline: Outline, readers: list[Reader]) -> dict[str, Any]:
-    aliases = [reader.alias for reader in readers]
-    terms = [(member, term) for member, terms in enumerate(outline.members) for term in terms]
-    lookups = [(member, term) for member, term in terms if isinstance(term, Lookup)]
-    densities = [(member, term) for member, term in terms if isinstance(term, Curves)]
-    cells: list[Row] = []
-    places = []
-    for _, term in lookups:
-        codes = [aliases[place] for place in term.attributes]
-        steps = zip(term.strides, [*map(_grouped, codes, term.groups)] or codes, strict=True)
-        places.append(
-            " + ".join([str(len(cells)), *(f"{n} * {a}" if n > 1 else a for n, a in steps)])
-        )
-        for scores, label in zip(
-            term.scores.clip(IMPOSSIBLE).tolist(), term.cell_labels, strict=True
-        ):
-            cells.append(([len(cells), *scores], f"{term.title}: {label}" if label else term.title))
-    labelled = enumerate(zip(outline.prior, outline.classes, strict=True))
-    measures = [aliases[term.attribute] for _, term in densities]
-    return {
-        "classes": values((([k, p], str(label)) for k, (p, label) in labelled), [1]),
-        "cells": values(cells, range(1, len(outline.classes) + 1)),
-        "terms": values(([n, member], term.title) for n, (member, term) in enumerate(lookups)),
-        "cell_of_term": choice("term", places),
-        "curves": values(_curve_rows(densities), [3, 5, 6, 7]),
-        "measure_of_term": choice("term", measures),
-        "has_mixtures": any(len(c.means) > 1 for _, term in densities for c in term.curves),
-        "tail_polynomial": sql.wrapped(
-            "(" * len(normal.COEFFICIENTS)
-            + ") * t + ".join(map(number, normal.COEFFICIENTS)).replace("+ -", "- ")
-            + ")"
-        ),
-        "impossible": number(IMPOSSIBLE),
-        "root_half": number(math.sqrt(0.5)),
-    }
-
-
-def _grouped(code: str, groups: Sequence[int]) -> str:
-    """The group of a code, in a table of rules."""
-    ends = [place for place in range(1, len(groups)) if groups[place] != groups[place - 1]]
-    whens = "".join(f"WHEN {code} < {end} THEN {groups[end - 1]} " for end in ends)
-    return f"CASE {whens}ELSE {groups[-1]} END" if ends else "0"
-
-
-def _curve_rows(densities: Iterable[tuple[int, Curves]]) -> Iterator[Row]:
-    for n, (member, term) in enumerate(densities):
-        for k, curve in enumerate(term.curves):
-            for part in zip(curve.means, curve.deviations, curve.log_heights, strict=True):
-                row = [n, member, term.distribution, term.step, k, *part]
-                yield row, f"{term.title}: {curve.label}"
-
-
-def _tree(outline: Outline, readers: list[Reader]) -> dict[str, Any]:
-    nodes, aliases = outline.nodes, [reader.alias for reader in readers]
-    branches = [row for n, node in enumerate(nodes) for row in _branch_rows(n, node, nodes)]
-    leaves = [
-        ([n, *map(_unless_negligible, node.probabilities)], node.verdict or "")
-        for n, node in enumerate(nodes)
-        if node.probabilities
-    ]
-    root, carried = nodes[0].attribute, [sql.wrapped(", ".join(aliases))] if aliases else []
-    tested = choice("tested", aliases) if aliases else "NULL"
-    return {
-        "classes": values(([k], str(label)) for k, label in enumerate(outline.classes)),
-        "branches": values(branches or [([-1, -1, None, None, 0, 0, -1], "none")], [2, 3, 4, 5]),
-        "leaves": values(leaves, range(1, len(outline.classes) + 1)),
-        "at_root": [
-            f"CAST({'NULL' if root is None else aliases[root]} AS {DOUBLE}) AS x",
-            *carried,
-        ],
-        "at_child": [f"CAST({tested} AS {DOUBLE})", *carried],
-        "negligible": number(NEGLIGIBLE),
-    }
-
-
-def _branch_rows(parent: int, node: Node, nodes: list[Node]) -> Iterator[Row]:
-    children = node.children or []
-    routes = node.routes or [*range(len(children)), -1]
-    spans: dict[int, list[tuple[float | None, float | None]]] = {}
-    if node.threshold is not None:
-        spans = {0: [(None, node.threshold)], 1: [(node.threshold, None)]}
-    else:
-        for branch, run in groupby(range(len(routes) - 1), routes.__getitem__):
-            codes = list(run)
-            spans.setdefault(branch, []).append((codes[0] - 1, codes[-1]))
-    for branch, place in enumerate(children):
-        child = nodes[place]
-        share = _unless_negligible(child.share)
-        if_missing = share if routes[-1] < 0 else routes[-1] == branch
-        ways = [(*span, 1.0) for span in spans.get(branch, [])]
-        ways += [(*span, share) for span in spans.get(-1, [])]
-        tested = -1 if child.attribute is None else child.attribute
-        # A branch that only missing values take still needs a line, with an empty span.
-        for n, way in enumerate(ways or [(0, 0, 0)]):
-            yield [parent, place, *way, 0 if n else if_missing, tested], child.when
-
-
-def _unless_negligible(value: float) -> float:
-    return value if value > NEGLIGIBLE else 0.0
+def _fitting(names: list[str], dialect: Dialect) -> list[str]:
+    if dialect is PORTABLE:
+        # PostgreSQL cuts a long name by itself, which is harmless until two come out the same.
+        dialect = DIALECTS["postgresql"]
+        if len({cut(name, dialect.most_name_bytes) for name in names}) == len(names):
+            return names
+    limits = dialect.most_name_bytes, dialect.ignores_case, dialect.unfit
+    return fitting_names(names, dialect.title, *limits)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from bayeswood.export import sql_text as sql
 from bayeswood.export.outline import CardLine
 from bayeswood.export.sql_columns import Reader
-from bayeswood.export.sql_text import DOUBLE, case, number
+from bayeswood.export.sql_dialects import Dialect
+from bayeswood.export.sql_text import case
 from bayeswood.models.card import Clause, Slope
 from bayeswood.schema.columns import Column
 
@@ -32,18 +33,27 @@ def card_values(lines: Sequence[CardLine], readers: Sequence[Reader]) -> list[st
     return columns
 
 
-def card_sum(lines: Sequence[CardLine], readers: Sequence[Reader], good: int | None) -> str:
-    """The total for the class `good`; without one, for the class in the column `class`."""
+def card_sum(
+    lines: Sequence[CardLine],
+    readers: Sequence[Reader],
+    good: int | None,
+    dialect: Dialect,
+    by_code: bool = False,
+) -> str:
+    """The total for the class `good`; without one, for the class in the column `class`.
+
+    A level is as `card_values` spells it, unless it is given `by_code`.
+    """
     start, *others = lines
-    terms = [f"CAST({_points(start, good)} AS {DOUBLE})"]  # no later step divides integers
+    terms = [f"CAST({_points(start, good)} AS {dialect.double})"]  # no later step divides integers
     for line in others:
         attribute, place, part = line.parts[0]
         if isinstance(part, Slope):
-            steps = _steps(readers[place].alias, attribute.column, part)
+            steps = _steps(readers[place].alias, attribute.column, part, dialect)
             terms.append(f"+ {_points(line, good)} * {steps}")
         else:
             tests = " AND ".join(
-                _condition(readers[place].alias, attribute.column, clause)
+                _condition(readers[place].alias, attribute.column, clause, dialect, by_code)
                 for attribute, place, clause in line.parts
                 if isinstance(clause, Clause)
             )
@@ -56,7 +66,7 @@ def _literals(column: Column) -> list[str]:
     """The levels as numbers if a double holds them all, or else as texts that differ."""
     levels = column.levels or ()
     if all(type(level) in (int, float) and abs(float(level)) < 2**53 for level in levels):
-        return [number(float(level)) for level in levels]
+        return [sql.number(float(level)) for level in levels]
     spelt = str if len({*map(str, levels)}) == len(levels) else repr
     return [sql.string(spelt(level)) for level in levels]
 
@@ -71,10 +81,11 @@ def _among(x: str, literals: Sequence[str]) -> str:
     return f"{x} = {literals[0]}" if len(literals) == 1 else f"{x} IN ({', '.join(literals)})"
 
 
-def _condition(x: str, column: Column, clause: Clause) -> str:
+def _condition(x: str, column: Column, clause: Clause, dialect: Dialect, by_code: bool) -> str:
+    number = dialect.number
     tests = [f"{x} {_SIGNS[side]} {number(end)}" for side, end in clause.ends.items()]
     if clause.codes:
-        literals = _literals(column)
+        literals = list(map(str, range(column.size))) if by_code else _literals(column)
         tests = [_among(x, [literals[code] for code in clause.codes])]
     elif clause.special is not None:
         tests = [f"{x} = {number(clause.special)}"]
@@ -87,12 +98,12 @@ def _condition(x: str, column: Column, clause: Clause) -> str:
     return f"({known} OR {x} IS NULL)" if known else f"{x} IS NULL"
 
 
-def _steps(x: str, column: Column, slope: Slope) -> str:
+def _steps(x: str, column: Column, slope: Slope, dialect: Dialect) -> str:
     """The ends are tested first, so the arithmetic meets no number that could overflow."""
     low, step, divisor = slope.whole
-    first = slope.edge(1)
+    first, number = slope.edge(1), dialect.number
     if divisor > 1:  # the whole tenths, say, in x; the product alone can round to either side
-        nearest = f"ROUND({x} * {number(divisor)})"
+        nearest = f"FLOOR({x} * {number(divisor)} + 0.5)"
         units = f"{nearest} - CASE WHEN {x} < {nearest} / {number(divisor)} THEN 1 ELSE 0 END"
     else:  # taking away a negative number can round up to a step
         units = x if low >= 0 else f"FLOOR({x})"

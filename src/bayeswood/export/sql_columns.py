@@ -1,57 +1,49 @@
 """The SQL that turns a raw value into a code or a number, whatever its column's type.
 
-No test of a value's type is common to the engines, so a value is judged by its text. A number is
-still cast from the value itself, as SQLite's text of it has only 15 digits.
+No test of a value's type is common to the engines, so a value is judged by its text.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Mapping
-from itertools import accumulate
 
-from bayeswood.export import sql_text as sql
-from bayeswood.export.attributes import Attribute, for_ascii_folding
-from bayeswood.export.sql_text import DOUBLE, case, number, string
+from bayeswood.cells.values import bytes_in, skeleton
+from bayeswood.export.attributes import MISSING_TEXTS, Attribute, for_ascii_folding
+from bayeswood.export.sql_dialects import PORTABLE, Dialect
+from bayeswood.export.sql_text import case
+from bayeswood.export.sql_times import Form, date_form, duration_form, time_form
 
-_DIGITS = "0123456789"
-_DAYS_BEFORE_MONTH = list(accumulate((0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30)))
-_DAYS_BEFORE_1970 = 719528
-INFINITIES = [sign + word for sign in ("", "-") for word in ("inf", "Inf", "infinity", "Infinity")]
-
-
-def is_decimal(text: str) -> str:
-    """A test that trimmed `text` is a plain number, without regular expressions."""
-    return (
-        f"(LTRIM(RTRIM(LTRIM({text}, '+-'), '{_DIGITS}'), '.{_DIGITS}') "
-        "IN ('', 'e', 'E', 'e+', 'E+', 'e-', 'E-')\n"
-        f"  AND {_starts_with_digit(text)} AND {text} NOT LIKE '%.%.%'\n"
-        f"  AND RTRIM({text}, 'eE+-') = {text})"
-    )
-
-
-def _starts_with_digit(text: str) -> str:
-    return f"SUBSTR(LTRIM({text}, ' +-.'), 1, 1) BETWEEN '0' AND '9'"
-
-
-def _within(x: str, low: float, high: float) -> str:
-    return (
-        f"{x} = {number(low)}" if low == high else f"{x} BETWEEN {number(low)} AND {number(high)}"
-    )
+_INFINITIES = [sign + word for sign in ("", "-") for word in ("inf", "Inf", "infinity", "Infinity")]
+NOT_DECIMALS = [*MISSING_TEXTS, "-nan", *_INFINITIES]  # the other texts that numbers may have
+_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_FRACTION_OF_SECOND = re.compile(r"[0-9 -]*(?::[0-9]{2}){2}\.[0-9]{6}")
 
 
 class Reader:
     """One attribute's columns in each step of the query: as given, read, and coded."""
 
-    def __init__(self, place: int, attribute: Attribute) -> None:
+    def __init__(self, place: int, attribute: Attribute, dialect: Dialect) -> None:
         self._attribute, self._column = for_ascii_folding(attribute), attribute.column
-        plain = unicodedata.normalize("NFKD", self._column.name).encode("ascii", "ignore").decode()
+        self.dialect, column = dialect, attribute.column
+        plain = unicodedata.normalize("NFKD", column.name).encode("ascii", "ignore").decode()
         self.alias = "_".join([f"a{place}", *re.findall("[a-z0-9]+", plain.lower())])[:40]
-        self._text = f"CAST({self.alias} AS TEXT)"
+        are_days = bool(column.levels) and all(map(_DAY.fullmatch, map(str, column.levels or ())))
+        is_moment = column.date or column.clock or are_days
+        self._text = (dialect.moment_text if is_moment else dialect.text.format)(self.alias)
         self._trimmed = f"TRIM({self._text})"
-        self._level_text = f"LOWER({self._trimmed})" if self._column.fold else self._text
+        text = f"LOWER({self._trimmed})" if column.fold else self._text
+        self._level_text = self._exact(dialect.part(text, 1, 10) if are_days else text)
+
+    def _exact(self, text: str) -> str:
+        levels = [level for level in self._column.levels or () if isinstance(level, str)]
+        if self.dialect is PORTABLE and len({*map(skeleton, levels)}) < len(levels):
+            # Only in a subquery does SQLite pass over the collation that the other two need.
+            return f'(SELECT {text} COLLATE "C")'
+        return self.dialect.exact.format(text)
 
     def given(self) -> str:
-        return f"t.{sql.name(self._column.name)} AS {self.alias}"
+        return f"t.{self.dialect.name(self._column.name)} AS {self.alias}"
 
     def read(self) -> list[str]:
         """A level's text, its number, or both; for any other column the number."""
@@ -70,13 +62,10 @@ class Reader:
         Any other level is NULL if `others_matter`, and may else be left as it is.
         """
         if self._attribute.kind != "levels":
-            return self._unless_missing(self._number())
-        texts = {
-            string(t): levels[code] for t, code in self._attribute.texts.items() if code in levels
-        }
+            return self.unless_missing(self._number())
         is_plain = not (self._column.fold or self._attribute.numbers or others_matter)
-        if is_plain and all(text == level for text, level in texts.items()):
-            return self._text
+        if is_plain and all(key == levels.get(code, key) for key, code in self._text_keys()):
+            return self._level_text
         return self._level(self._level_text, self._level_number(), levels, None)
 
     def text_to_check(self) -> str | None:
@@ -91,10 +80,10 @@ class Reader:
         if self._attribute.kind == "levels":
             codes = {code: str(code) for code in range(self._column.size)}
             return self._level(self.alias, f"{self.alias}_number", codes, missing)
-        x = self.alias
+        x, number = self.alias, self.dialect.number
         if self._attribute.kind == "number":
-            return self._unless_missing(x)
-        tests = (_within(x, *ends) for ends in self._attribute.missing_ranges)
+            return self.unless_missing(x)
+        tests = (self._within(x, *ends) for ends in self._attribute.missing_ranges)
         lines = [f"WHEN {test} THEN {missing}" for test in (f"{x} IS NULL", *tests)]
         lines += [f"WHEN {x} = {number(n)} THEN {c}" for n, c in self._attribute.numbers.items()]
         for code, cut in enumerate(self._column.cuts or ()):
@@ -102,94 +91,96 @@ class Reader:
             lines.append(f"WHEN {x} {below} {number(cut)} THEN {code}")
         return case("", [*lines, f"ELSE {self._column.n_bins - 1}"])
 
-    def _unless_missing(self, x: str) -> str:
+    def unless_missing(self, x: str) -> str:
+        """The number, or NULL if it is a missing code."""
         ranges = self._attribute.missing_ranges
         for code in (low for low, high in ranges if low == high):
-            x = f"NULLIF({x}, {number(code)})"
-        lines = [f"WHEN {_within(x, low, high)} THEN NULL" for low, high in ranges if low != high]
+            x = f"NULLIF({x}, {self.dialect.number(code)})"
+        lines = [f"WHEN {self._within(x, *ends)} THEN NULL" for ends in ranges if len({*ends}) > 1]
         return case("", [*lines, f"ELSE {x}"]) if lines else x
+
+    def _within(self, x: str, low: float, high: float) -> str:
+        start, end = map(self.dialect.number, (low, high))
+        return f"{x} = {start}" if low == high else f"{x} BETWEEN {start} AND {end}"
 
     def _level(self, text: str, x: str, results: Mapping[int, str], otherwise: str | None) -> str:
         """The result for the level that is found by its `text`, or else by its number `x`."""
-        numbers, texts = self._attribute.numbers, self._attribute.texts
+        numbers = self._attribute.numbers
         numbers = {float(f"{key:.15g}"): code for key, code in numbers.items()} | numbers
-        spelt = self._folded if self._column.fold else string
-        by_number = [(number(key), code) for key, code in numbers.items() if code in results]
+        by_number = [
+            (self.dialect.number(n), code) for n, code in numbers.items() if code in results
+        ]
         # A text must be caught even if it has no result, or it could be found by its number.
-        by_text = [(spelt(key), code) for key, code in texts.items() if code in results or numbers]
+        by_text = [(key, code) for key, code in self._text_keys() if code in results or numbers]
         for operand, keys in ((x, by_number), (text, by_text)):
             lines = dict.fromkeys(f"WHEN {k} THEN {results.get(code, 'NULL')}" for k, code in keys)
             if lines:
                 otherwise = case(operand, [*lines, *[f"ELSE {otherwise}"] * bool(otherwise)])
         return otherwise or "NULL"
 
+    def _text_keys(self) -> list[tuple[str, int]]:
+        """Each text that stands for a level, as a literal, with the level's code."""
+        spelt, texts = (
+            self._folded if self._column.fold else self.dialect.string,
+            self._attribute.texts,
+        )
+        keys = [(spelt(text), code) for text, code in texts.items()]
+        keys += [(key, code) for text, code in texts.items() for key in self._as_engines_have(text)]
+        return [(self.dialect.exact_key.format(key), code) for key, code in keys]
+
+    def _as_engines_have(self, text: str) -> list[str]:
+        """Their texts of a value that Python prints in another way."""
+        if _FRACTION_OF_SECOND.fullmatch(text):
+            return [f"'{text.rstrip('0')}'"]
+        if _DAY.fullmatch(text):
+            return [f"'{text} 00:00:00'"]
+        if (stored := bytes_in(text)) is None:
+            return []
+        in_duckdb = re.sub(
+            rb"""[^ -~]|['"\\]""", lambda odd: b"\\x%02X" % odd[0][0], stored
+        ).decode()
+        return [f"CAST(X'{stored.hex()}' AS TEXT)", f"'\\x{stored.hex()}'", f"'{in_duckdb}'"]
+
     def _level_number(self) -> str:
+        number = self.dialect.code_in(self.alias, self._trimmed)
         lines = [
-            f"WHEN {is_decimal(self._trimmed)}\n  THEN CAST({self._trimmed} AS {DOUBLE})",
+            f"WHEN {self.dialect.is_decimal(self._trimmed)}\n  THEN {number}",
             f"WHEN LOWER({self._trimmed}) IN ('true', 'verdadero') THEN 1",
             f"WHEN LOWER({self._trimmed}) IN ('false', 'falso') THEN 0",
         ]
         return case("", lines)
 
-    @staticmethod
-    def _folded(text: str) -> str:
+    def _folded(self, text: str) -> str:
         """Engines differ in which letters they lower, so each lowers these for itself."""
-        text = text.strip(" ")
+        text, string = text.strip(" "), self.dialect.string
         return string(text.lower()) if text.isascii() else f"LOWER({string(text)})"
 
     def _number(self) -> str:
-        # A DATE or a TIME has no cast to numbers.
-        value = self._trimmed if self._column.date or self._column.clock else self.alias
+        column, dialect = self._column, self.dialect
+        if column.date or column.clock or column.duration:  # whose types have no cast to numbers
+            number = dialect.parsed(self._trimmed)
+        else:
+            number = dialect.number_in(self.alias, self._trimmed)
         return case(
             "",
             [
                 *(f"WHEN {test} THEN {result}" for test, result in self._other_forms()),
-                f"WHEN {_starts_with_digit(self._text)}\n  THEN CAST({value} AS {DOUBLE})",
-                f"WHEN {self._text} LIKE '%-_nf%' THEN {number(float('-inf'))}",
-                f"WHEN {self._text} LIKE '%nf%' THEN {number(float('inf'))}",  # inf, Infinity
+                f"WHEN {dialect.may_be_decimal(self._text)}\n  THEN {number}",
+                f"WHEN {self._text} LIKE '%-_nf%' THEN {dialect.number(-math.inf)}",
+                f"WHEN {self._text} LIKE '%nf%' THEN {dialect.number(math.inf)}",  # inf, Infinity
             ],
         )
 
-    def _other_forms(self) -> list[tuple[str, str]]:
+    def _other_forms(self) -> list[Form]:
         """Tests for the texts that only this column takes, each with what it then stands for."""
-        forms = []
+        forms, column, text = [], self._column, self._trimmed
         if texts := self._attribute.missing_texts:
-            listed = ", ".join(map(self._folded, texts))
-            forms.append((f"LOWER({self._trimmed}) IN ({listed})", "NULL"))
-        if self._column.date:
-            forms.append(_date(self._trimmed))
-        if self._column.clock:
-            forms += [_time(self._trimmed, digits) for digits in (1, 2, 3)]
+            forms.append((f"LOWER({text}) IN ({', '.join(map(self._folded, texts))})", "NULL"))
+        if column.date:
+            orders = dict.fromkeys(("ymd", column.date))
+            forms += [date_form(self.dialect, text, order) for order in orders]
+        if column.clock:
+            forms += [time_form(self.dialect, text, digits) for digits in (1, 2, 3)]
+        if column.duration:
+            forms.append(duration_form(text))
         return forms
-
-
-def _time(text: str, digits: int) -> tuple[str, str]:
-    """A test for a time whose hour has so many digits, and the part of a day that it is."""
-    hours, minutes = f"SUBSTR({text}, 1, {digits})", f"SUBSTR({text}, {digits + 2}, 2)"
-    seconds, start = f"SUBSTR({text}, {digits + 5}, 2)", "_" * digits
-    test = (
-        f"({text} LIKE '{start}:__' OR {text} LIKE '{start}:__:__%')\n"
-        f"  AND LTRIM({hours} || {minutes} || {seconds}, '{_DIGITS}') = ''\n"
-        f"  AND LTRIM(SUBSTR({text}, {digits + 7}), '.Z+-:{_DIGITS}') = ''"
-    )
-    return test, (
-        f"(3600 * CAST({hours} AS {DOUBLE}) + 60 * CAST({minutes} AS INTEGER)\n"
-        f"  + CAST('0' || {seconds} AS INTEGER)) / 86400"
-    )
-
-
-def _date(text: str) -> tuple[str, str]:
-    """A test for an ISO date, and its days since 1970. The engines share no date arithmetic."""
-    month, day = f"SUBSTR({text}, 6, 2)", f"SUBSTR({text}, 9, 2)"
-    test = (
-        f"{text} LIKE '____-__-__%'\n  AND {month} BETWEEN '01' AND '12'"
-        f"\n  AND {day} BETWEEN '01' AND '31'"
-    )
-    year = f"CAST(SUBSTR({text}, 1, 4) AS {DOUBLE})"
-    leap_year = f"({year} - CASE WHEN {month} < '03' THEN 1 ELSE 0 END)"
-    months = " ".join(f"WHEN '{n:02}' THEN {days}" for n, days in enumerate(_DAYS_BEFORE_MONTH, 1))
-    return test, (
-        f"365 * {year} + CAST({day} AS INTEGER) - {_DAYS_BEFORE_1970}\n"
-        f"  + FLOOR({leap_year} / 4)\n  - FLOOR({leap_year} / 100)\n  + FLOOR({leap_year} / 400)\n"
-        f"  + CASE {month} {months} END"
-    )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from textwrap import fill
+from typing import NamedTuple
 
 from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.export.text import comment_text
@@ -19,6 +20,14 @@ _OWN_BREAK = "\0"  # stands in for a line break inside quotes, which must not be
 _NAME_PART = r'"(?:[^"]|"")+"|[^".]+'
 
 Row = tuple[Sequence[float | str | None], str]  # its values, and a comment
+
+
+class Query(NamedTuple):
+    """What a query reads and gives, whatever its shape: each part is SQL."""
+
+    table: str
+    kept: list[str]
+    results: list[str]
 
 
 def name(text: str) -> str:
@@ -36,11 +45,16 @@ def string(text: str) -> str:
 def _quoted(text: str, mark: str) -> str:
     if "\0" in text:
         raise BayeswoodError(f"SQL cannot hold the NUL character in {text!r}. Remove it and refit.")
-    return mark + text.replace(mark, mark * 2).replace("\n", _OWN_BREAK) + mark
+    return unbroken(mark + text.replace(mark, mark * 2) + mark)
 
 
-def table_name(typed: str) -> str:
-    """`table` or `schema.table`, quoted. A part that has a dot must come in double quotes."""
+def unbroken(quoted: str) -> str:
+    """A quoted name or text, on one line until the query is `finished`."""
+    return quoted.replace("\n", _OWN_BREAK)
+
+
+def table_parts(typed: str) -> list[str]:
+    """The names in `table` or `schema.table`. A part that has a dot must come in double quotes."""
     if not re.fullmatch(rf"(?:{_NAME_PART})(?:\.(?:{_NAME_PART}))*", typed):
         raise BayeswoodError(
             f"{as_typed('sql_table', typed)} is not a table's name. Give NAME or SCHEMA.NAME, "
@@ -52,7 +66,7 @@ def table_name(typed: str) -> str:
             f"The steps of the query have names that start with bw_, and could hide {typed}. "
             f"Name the table with its schema, as in main.{typed} or public.{typed}."
         )
-    return ".".join(name(p[1:-1].replace('""', '"') if p[0] == '"' else p) for p in parts)
+    return [part[1:-1].replace('""', '"') if part[0] == '"' else part for part in parts]
 
 
 def number(value: float) -> str:

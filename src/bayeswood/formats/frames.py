@@ -14,6 +14,7 @@ from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.work import parallel_map
 from bayeswood.cells import arrow
 from bayeswood.cells.dates import days_of
+from bayeswood.cells.ids import exact_array
 from bayeswood.cells.limits import check_cells, check_columns
 from bayeswood.cells.values import as_level, as_python
 from bayeswood.kernels.hash_tables import number_objects
@@ -21,13 +22,13 @@ from bayeswood.kernels.hash_tables import number_objects
 _QUICK_CELLS = 20  # most columns are not even copied, so threads pay only on a large frame
 
 
-def read_object(data: Any, nominal: Container[str] = ()) -> pa.Table:
+def read_object(data: Any, nominal: Container[str] = (), ids: Container[str] = ()) -> pa.Table:
     """`data` as an Arrow table. `nominal` names the columns whose levels are already known."""
     if isinstance(data, pa.Table):
         return data.drop_columns(list(filter(is_index, data.column_names)))
     # A caller who holds a frame has already imported its library.
     if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
-        return _from_pandas(data, nominal)
+        return _from_pandas(data, nominal, ids)
     if (polars := sys.modules.get("polars")) and isinstance(data, polars.LazyFrame):
         data = data.collect()
     if polars and isinstance(data, polars.DataFrame):
@@ -42,12 +43,13 @@ def read_object(data: Any, nominal: Container[str] = ()) -> pa.Table:
         with suppress(pa.ArrowException, TypeError):  # a single column has a stream, too
             return pa.RecordBatchReader.from_stream(data).read_all()
     elif isinstance(data, Mapping) and all(map(_is_column, data.values())):
-        return from_columns(list(data.items()))
+        return from_columns(list(data.items()), ids)
     elif isinstance(data, Sequence) and all(isinstance(row, Mapping) for row in data):
-        return from_records(data)
+        return from_records(data, ids)
     raise BayeswoodError(
         f"Cannot read a table from a {type(data).__name__}. Give a file's path, a pandas or polars "
-        "frame, an Arrow table or a list of dicts."
+        "frame, an Arrow table, a list of dicts, or a database's URL, SQLAlchemy engine, sqlite3 "
+        "connection or DuckDB relation."
     )
 
 
@@ -56,9 +58,11 @@ def is_index(name: str) -> bool:
     return name.startswith("__index_level_") or name == "__null_dask_index__"
 
 
-def _from_pandas(frame: Any, nominal: Container[str]) -> pa.Table:
+def _from_pandas(frame: Any, nominal: Container[str], ids: Container[str]) -> pa.Table:
     def convert(item: tuple[Any, Any]) -> pa.Array:
         name, series = item
+        if name in ids and series.dtype == object:
+            return exact_array(series.tolist())
         coded = _coded(series) if name in nominal and series.dtype == object else None
         return array_of(series) if coded is None else coded
 
@@ -86,25 +90,35 @@ def is_dask_frame(data: Any) -> bool:
     return isinstance(data, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
 
 
+def is_row(data: Any) -> bool:
+    """Whether `data` is a dict of single values, and not of columns."""
+    return isinstance(data, Mapping) and not any(map(_is_column, data.values()))
+
+
 def _is_column(values: Any) -> bool:
     return isinstance(values, list | tuple) or getattr(values, "ndim", 0) == 1
 
 
-def from_records(rows: Sequence[Mapping[Any, Any]]) -> pa.Table:
+def from_records(rows: Sequence[Mapping[Any, Any]], ids: Container[str] = ()) -> pa.Table:
     """Rows of column and value as a table. An absent key is a missing value."""
     keys = dict.fromkeys(key for row in rows for key in row)
     check_columns(len(keys), "The table")
     check_cells(len(rows), len(keys), "The table")
     if rows and not keys:  # rows in which everything is missing are still rows
         return pa.table({"": pa.nulls(len(rows))})
-    return from_columns([(key, [row.get(key) for row in rows]) for key in keys])
+    return from_columns([(key, [row.get(key) for row in rows]) for key in keys], ids)
 
 
-def from_columns(columns: Sequence[tuple[Any, Any]]) -> pa.Table:
+def from_columns(columns: Sequence[tuple[Any, Any]], ids: Container[str] = ()) -> pa.Table:
     """Named lists, arrays or series as a table."""
     if len({len(values) for _, values in columns}) > 1:
         raise BayeswoodError("The columns differ in length. Each needs one value for each row.")
-    arrays = [array_of(values) for _, values in columns]
+    arrays = [
+        exact_array(values)
+        if name in ids and isinstance(values, list | tuple)
+        else array_of(values)
+        for name, values in columns
+    ]
     return pa.Table.from_arrays(arrays, names=[str(name) for name, _ in columns])
 
 
@@ -120,6 +134,10 @@ def as_type(cells: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray:
     """The cells as their `common_type` or, if they have none, as text."""
     if cells.type == kind:
         return cells
+    if cells.type == pa.null():
+        return pa.chunked_array([pa.nulls(len(cells), kind)])
+    if kind == pa.float64() and pa.types.is_decimal(cells.type):
+        cells = cells.cast(pa.string())  # Arrow's direct cast is not correctly rounded
     if kind == pa.float64() and pa.types.is_floating(cells.type):
         numbers = arrow.to_numpy(cells, np.float64, np.nan)
         return pa.chunked_array([arrow.from_numpy(numbers, np.isnan(numbers))])
@@ -168,6 +186,10 @@ def _plain_array(values: Sequence[Any]) -> pa.Array | None:
             return whole if types == {int} else whole.cast(pa.bool_())
         if types <= {int, float, Decimal}:
             numbers = np.array(values, np.float64)
+            # Long whole numbers may be codes, which a float would not tell apart.
+            is_long = types == {Decimal} and (abs(numbers) >= 2**53).any()
+            if is_long and getattr((exact := exact_array(values)).type, "scale", None) == 0:
+                return exact
             return arrow.from_numpy(numbers, np.isnan(numbers))
     if types <= {date, datetime}:
         days = np.array([days_of(value) if value else 0 for value in values], np.int32)

@@ -25,7 +25,7 @@ def read(path: Path, request: Request) -> Raw:
     if not rows:
         raise BayeswoodError(f"{text.name} is empty.")
     facts = {"format": "JSON", "encoding": text.encoding or "utf-8"}
-    return Raw(from_records(rows), facts, written=True, decimal=".")
+    return Raw(from_records(rows, request.verbatim), facts, written=True, decimal=".")
 
 
 def _objects(text: str, where: str) -> list[dict[str, Any]]:

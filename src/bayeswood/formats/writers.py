@@ -17,6 +17,7 @@ import pyarrow as pa
 from bayeswood.base.files import FileKind, PathLike, ending_of, writing
 from bayeswood.base.messages import BayeswoodError, listed, warn
 from bayeswood.cells import arrow
+from bayeswood.cells.ids import spelt_out
 
 # A sign alone, a signed number or a telephone number can do nothing in a spreadsheet.
 _FORMULA = r"^\s*(?:[=@].|[+-].*[A-Za-z][\w.]*\s*\(|[+-].*[|!]|[+-]\d+[+*/^])"
@@ -38,13 +39,11 @@ def csv_writer(file: BinaryIO, delimiter: str = ",") -> Iterator[Write]:
 
     def text_of(table: pa.Table, header: bool) -> pa.Buffer:
         names = [f"'{name}" if re.match(_FORMULA, name) else name for name in table.column_names]
-        columns = [_defused(*each, defused) for each in zip(table.columns, names, strict=True)]
+        cells = map(spelt_out, table.columns)
+        columns = [_defused(*each, defused) for each in zip(cells, names, strict=True)]
         text = pa.BufferOutputStream()
         how = csv.WriteOptions(include_header=header, delimiter=delimiter)
-        try:
-            csv.write_csv(pa.table(columns, names=names), text, how)
-        except pa.ArrowInvalid as error:
-            raise BayeswoodError(f"Cannot write CSV ({error}). Write a .parquet file.") from None
+        csv.write_csv(pa.table(columns, names=names), text, how)
         return text.getvalue()
 
     def write(table: pa.Table) -> None:
@@ -84,7 +83,7 @@ def _prepend(start: bytes, file: BinaryIO) -> None:
 
 
 def _defused(cells: pa.ChunkedArray, name: str, defused: dict[str, None]) -> pa.ChunkedArray:
-    if not arrow.holds_text(getattr(cells.type, "value_type", cells.type)):
+    if not arrow.holds_text(cells.type):
         return cells
     from pyarrow import compute
 
@@ -136,9 +135,14 @@ def _excel_writer(file: BinaryIO) -> Iterator[Write]:
     write_sheets({"Sheet1": _rows_of(pa.concat_tables(batches))}, file)
 
 
+def plain_table(table: pa.Table) -> pa.Table:
+    """The table with only numbers, truth values and text, as JSON and Excel have."""
+    return pa.table(list(map(spelt_out, table.columns)), names=table.column_names)
+
+
 def _rows_of(table: pa.Table) -> Iterator[Sequence[object]]:
     yield table.column_names
-    for batch in table.to_batches(10_000):
+    for batch in plain_table(table).to_batches(10_000):
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 

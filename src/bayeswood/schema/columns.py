@@ -48,6 +48,7 @@ class Column(Saved, frozen=True):
     ordered: bool = False  # its levels were declared to rise
     special: tuple[float, ...] = ()  # numbers that are codes, apart from real values and missing
     clock: bool = False  # its numbers are times of day, as parts of a day: noon is 0.5
+    duration: bool = False  # its numbers are days, and came as durations, such as SQL's intervals
 
     def __post_init__(self) -> None:
         if self.level_labels and len(self.level_labels) != len(self.levels or ()):

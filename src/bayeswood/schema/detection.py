@@ -99,7 +99,8 @@ def column_of(rows: pa.Table, name: str, roles: Roles, target: str | None) -> Co
     if name in (*roles.numeric, roles.weight_column) or (
         quantity and name not in (*roles.nominal, target)
     ):
-        return replace(column, date=date, clock=clock, decimal_comma=notes.decimal_comma)
+        column = replace(column, date=date, clock=clock, duration=notes.duration)
+        return replace(column, decimal_comma=notes.decimal_comma)
     missing = MissingCodes(column.missing, column.missing_ranges)
     found = map(as_level, arrow.distinct(cells, name)[0])
     levels = list(

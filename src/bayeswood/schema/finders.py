@@ -24,6 +24,7 @@ from bayeswood.cells.values import (
     as_level,
     as_printed,
     as_python,
+    bytes_in,
     folded,
     in_order,
 )
@@ -74,12 +75,18 @@ class LevelFinder:
 
 
 def _respelt(level: Level) -> list[Level]:
-    """How a float32 or a pandas interval is read now, given a level that an older file has."""
+    """Another form in which a level may come.
+
+    That is char(n) without its padding; or, given the level that an older file has for a float32,
+    a pandas interval or a UUID, how that is read now.
+    """
     if isinstance(level, float):
         return [as_printed(level)]
     if isinstance(level, str) and (ends := _STORED_INTERVAL.fullmatch(level)):
         return [f"({ends[1]}, {ends[2]}]", f"[{ends[1]}, {ends[2]})"]
-    return []
+    if isinstance(level, str) and len(stored := bytes_in(level) or b"") == 16:
+        return [re.sub("(.{8})(.{4})(.{4})(.{4})", r"\1-\2-\3-\4-", stored.hex(), count=1)]
+    return [level.rstrip(" ")] if isinstance(level, str) and level.endswith(" ") else []
 
 
 class NumberFinder:

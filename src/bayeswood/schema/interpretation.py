@@ -3,13 +3,13 @@
 from typing import Any
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
 from bayeswood.base.messages import as_typed, note, unknown, warn
 from bayeswood.base.work import parallel_map
 from bayeswood.cells import arrow
+from bayeswood.cells.durations import holds_durations, in_days
 from bayeswood.cells.kinds import shared_way, survey_as
 from bayeswood.cells.notes import Notes, field_of, notes_of
 from bayeswood.cells.raw import Raw
@@ -81,9 +81,10 @@ def _interpreted(raw: Raw, reading: Reading) -> tuple[pa.Table, dict[str, Any]]:
     else:
         doubts.warn_of_numbers_for_dates(raw.table, reading.schema)
     for place, field in enumerate(fields):
-        if pa.types.is_duration(field.type) and field.name not in reading.roles.id:
-            columns[place] = _in_days(columns[place])
-            fields[place] = field.with_type(pa.float64())
+        if holds_durations(field.type) and field.name not in reading.roles.id:
+            columns[place] = in_days(columns[place])
+            notes = replace(notes_of(field), duration=True)
+            fields[place] = field_of(field.name, columns[place], notes)
         elif reading.roles.missing and (notes := notes_of(field)).labels:
             notes = with_labelled_codes(notes, reading.roles.missing_in(field.name))
             fields[place] = field_of(field.name, columns[place], notes)
@@ -121,12 +122,6 @@ def _interpreted(raw: Raw, reading: Reading) -> tuple[pa.Table, dict[str, Any]]:
         )
     schema = pa.schema(fields, raw.table.schema.metadata)
     return pa.Table.from_arrays(columns, schema=schema), facts
-
-
-def _in_days(durations: pa.ChunkedArray) -> pa.ChunkedArray:
-    in_a_day = np.timedelta64(1, "D") / np.timedelta64(1, durations.type.unit)
-    days = arrow.to_numpy(durations.cast(pa.int64()), np.float64, np.nan) / in_a_day
-    return pa.chunked_array([arrow.from_numpy(days, np.isnan(days))])
 
 
 def _needs_meaning(field: pa.Field, cells: pa.ChunkedArray, raw: Raw, reading: Reading) -> bool:

@@ -11,6 +11,7 @@ from bayeswood.api.answers import SCORING_OPTIONS, rows_for
 from bayeswood.base.messages import BayeswoodError, counted
 from bayeswood.base.options import parse
 from bayeswood.cli import flags
+from bayeswood.datasets.inputs import source_name
 from bayeswood.explain.rows import Explanation
 from bayeswood.models import file
 from bayeswood.schema.table import Table
@@ -37,9 +38,8 @@ def explain(
         return
     why = bw.load(model).explain(data, strict=strict, **flags.given(options))
     if row is not None and not 1 <= row <= len(why):
-        raise BayeswoodError(
-            f"There is no row {row}: {data} has {counted(len(why), 'row')}, counted from 1."
-        )
+        size = f"{source_name(data)} has {counted(len(why), 'row')}"
+        raise BayeswoodError(f"There is no row {row}: {size}, counted from 1.")
     flags.print_result(why if row is None else why[row - 1], as_json)
 
 

@@ -1,8 +1,11 @@
 """`bayeswood merge`."""
 
+from collections.abc import Sequence
+
 import click
 
 import bayeswood as bw
+from bayeswood.base.files import PathLike, is_url
 from bayeswood.cli import flags
 from bayeswood.datasets.inputs import matches
 from bayeswood.models.file import MODEL_FILE
@@ -21,5 +24,10 @@ def merge(models: tuple[str, ...], output: str, as_json: bool) -> None:
     Example:
       bayeswood merge lima.json cusco.json -o pooled.json
     """
-    paths = [path for pattern in models for path in matches(pattern)]  # not every shell does this
+    paths = [path for pattern in models for path in _files(pattern)]
     flags.save_model(bw.merge(*paths), output, as_json)
+
+
+def _files(pattern: str) -> Sequence[PathLike]:
+    """Not every shell expands a pattern."""
+    return [pattern] if is_url(pattern) else matches(pattern)

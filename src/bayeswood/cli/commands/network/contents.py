@@ -12,6 +12,7 @@ from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import Seed
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.saving import output_flag, write_report
+from bayeswood.datasets.inputs import source_name
 from bayeswood.formats.writers import TABLE_FILE, write_table
 from bayeswood.networks import text as network_text
 from bayeswood.stats.scores import Score
@@ -85,7 +86,7 @@ def show(
     if data is not None:
         score = for_data.get("score", Score.score)
         result["score"] = {score: net.score(data, **for_data)}
-        blocks.append(f"{score} on {data}: {result['score'][score]:,.2f}")
+        blocks.append(f"{score} on {source_name(data)}: {result['score'][score]:,.2f}")
     if output is not None:
         net.save(output)
         blocks.append(f"Saved to {output}.")

@@ -1,0 +1,170 @@
+"""Any database that SQLAlchemy reaches."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+import pyarrow as pa
+
+from bayeswood.base.files import is_url, reading
+from bayeswood.base.messages import BayeswoodError, without_passwords
+from bayeswood.cells.ids import spelt_out
+from bayeswood.formats.databases.connection import Connection, Name, fetched, first_line, rows_of
+from bayeswood.formats.databases.postgres import as_exports_see_it
+from bayeswood.formats.databases.sqlite import only_reading
+from bayeswood.formats.reader import Request
+
+_SELECTS = re.compile(r"(?i)(?:\s|\(|--.*\n|/\*(?s:.*?)\*/)*+(?:select|with|table|values)\b")
+_URL_FORM = (
+    "The database's URL must look like postgresql://user:password@host/name or sqlite:///file.db, "
+    "and not like a JDBC, ODBC or libpq string. In a password, write @ as %40."
+)
+
+
+class Alchemy(Connection):
+    """A URL, or the caller's engine or connection."""
+
+    def __init__(self, given: Any, to_write: bool) -> None:
+        super().__init__(given, to_write)
+        if isinstance(given, str):
+            _check_form(given)
+        try:
+            import sqlalchemy
+        except ImportError:
+            raise BayeswoodError(
+                'To reach this database, run in the source folder: pip install ".[sql]"'
+            ) from None
+        self._library: Any = sqlalchemy
+        self._url = _checked(given) if is_url(given) else given.engine.url
+        self.backend, self.errors = self._url.get_backend_name(), (sqlalchemy.exc.SQLAlchemyError,)
+        self.undoes_tables = self.backend not in ("mysql", "mariadb")
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            self._connection = connection = self._given
+            if not isinstance(connection, self._library.Connection):
+                self._connection = connection = stack.enter_context(self._connect())
+            if not connection.in_transaction():
+                stack.callback(connection.rollback)
+            if self.backend == "sqlite" and self._to_write:
+                self.execute("BEGIN")  # its driver begins none before CREATE
+            elif self.backend == "sqlite":
+                stack.enter_context(only_reading(connection.connection.dbapi_connection))
+            dialect = connection.dialect
+            self.most_name_bytes = dialect.max_identifier_length if self.undoes_tables else 64
+            yield
+            if self._to_write:
+                connection.commit()
+
+    def _connect(self) -> Any:
+        try:
+            if not is_url(self._given):
+                return self._given.connect()
+            pool = self._library.NullPool
+            return self._library.create_engine(self._url, poolclass=pool).connect()
+        except (ImportError, TypeError, ValueError) as error:
+            raise BayeswoodError(f"Cannot reach the database: {self.reason(error)}") from None
+
+    def reason(self, error: Exception) -> str:
+        text, url = str(getattr(error, "orig", None) or error), self._url
+        secrets = [url.password, *(v for k, v in url.query.items() if re.search("(?i)pass|pwd", k))]
+        for secret in map(str, filter(None, secrets)):
+            for spelling in (secret, quote(secret, safe=""), quote_plus(secret)):
+                text = text.replace(spelling, "***")
+        remedy = "Install its driver" if isinstance(error, ImportError) else "Check the URL and SQL"
+        return f"{without_passwords(first_line(text))}. {remedy}."
+
+    def tables(self) -> list[str]:
+        inspector = self._library.inspect(self._connection)
+        return [*inspector.get_table_names(), *inspector.get_view_names()]
+
+    def schemas(self) -> list[str]:
+        return self._library.inspect(self._connection).get_schema_names()
+
+    def has(self, name: Name) -> bool:
+        return self._library.inspect(self._connection).has_table(*name[::-1])
+
+    def quoted(self, *name: str) -> str:
+        preparer = self._connection.dialect.identifier_preparer
+        text = ".".join(map(preparer.quote, name))
+        # It doubles each % for a driver that is given parameters, and these statements have none.
+        return text.replace("%%", "%") if "%%" in preparer.quote("%") else text
+
+    def selected(self, query: str, request: Request) -> Iterator[pa.Table]:
+        # A cursor on the server can only be declared for a query that selects.
+        selects = bool(_SELECTS.match(query))
+        if selects and self.backend == "postgresql":
+            query = as_exports_see_it(query, request, self._run, self.quoted)
+        streams = selects and self._connection.dialect.supports_server_side_cursors
+        with closing(self._run(query, streams)) as result:
+            yield from fetched(result, list(result.keys()), request)
+
+    def _run(self, statement: str, streams: bool = False) -> Any:
+        how = {"no_parameters": True, "stream_results": streams}
+        return self._connection.exec_driver_sql(statement, execution_options=how)
+
+    def execute(self, statement: str) -> None:
+        self._run(statement)
+
+    def create(self, name: Name, rows: pa.Table) -> None:
+        self._table(name, rows.schema).create(self._connection)
+
+    def insert(self, name: Name, rows: pa.Table) -> None:
+        table = self._table(name, rows.schema)
+        columns = [c if self._type(c.type) else spelt_out(c) for c in rows.columns]
+        keys = table.columns.keys()
+        if records := [dict(zip(keys, r, strict=True)) for r in rows_of(pa.table(columns, keys))]:
+            self._connection.execute(table.insert(), records)
+
+    def _table(self, name: Name, schema: pa.Schema) -> Any:
+        sql = self._library
+        columns = (
+            sql.Column(field.name, self._type(field.type) or sql.UnicodeText(), key=f"c{place}")
+            for place, field in enumerate(schema)
+        )
+        within = name[0] if name[1:] else None
+        return sql.Table(name[-1], sql.MetaData(), *columns, schema=within, mysql_charset="utf8mb4")
+
+    def _type(self, kind: pa.DataType) -> Any:
+        """The type that holds such values exactly; or None, for text."""
+        sql, types = self._library, pa.types
+        if (types.is_integer(kind) and kind != pa.uint64()) or types.is_floating(kind):
+            return sql.BigInteger() if types.is_integer(kind) else sql.Double()
+        if self.backend != "sqlite" and (types.is_decimal(kind) or kind == pa.uint64()):
+            return sql.Numeric(getattr(kind, "precision", 20), getattr(kind, "scale", 0))
+        if self.backend == "postgresql" and types.is_timestamp(kind) and kind.unit != "ns":
+            return sql.DateTime(timezone=kind.tz is not None)
+        if self.backend == "postgresql" and kind == pa.uuid():
+            return sql.Uuid()
+        plain = {pa.bool_(): sql.Boolean(), pa.date32(): sql.Date(), pa.binary(): sql.LargeBinary()}
+        return next((own for arrow_type, own in plain.items() if kind == arrow_type), None)
+
+
+CONNECTION = Alchemy
+
+
+def _check_form(given: str) -> None:
+    if re.match(r"\s*(https?|ftp|s3|gs|file):", given):
+        raise BayeswoodError("Files are not fetched from a URL. Download it, and give its path.")
+    if not re.match(r"\s*[\w+]+://", given):
+        raise BayeswoodError(_URL_FORM)
+
+
+def _checked(given: Any) -> Any:
+    import sqlalchemy
+
+    try:
+        url = sqlalchemy.make_url(given.strip() if isinstance(given, str) else given)
+    except (sqlalchemy.exc.ArgumentError, ValueError):
+        url = None
+    # With a bare @ in the password, the rest of it would be taken for the host, and be shown.
+    if url is None or "@" in (url.host or "") or (url.password and "@" in (url.database or "")):
+        raise BayeswoodError(_URL_FORM)
+    is_file = url.get_backend_name() == "sqlite" and "uri" not in url.query
+    if is_file and url.database and url.database != ":memory:":
+        with reading(url.database):  # SQLite would create a file that is not there
+            pass
+    return url
