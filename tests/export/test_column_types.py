@@ -10,6 +10,7 @@ import sqlalchemy
 from numpy.testing import assert_allclose
 
 import bayeswood as bw
+from bayeswood.schema.coder import numbers_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 
@@ -78,9 +79,7 @@ TYPES = {
         "daterange": [f"[{day},)" for day in DAYS],
         "int4multirange": ["{}", "{[1,5)}", "{[1,2),[4,5)}", "{[2,)}"],
         **each(["point", "pair"], [f"({n},1)" for n in range(4)]),
-        **each(
-            ["box", "lseg", "line", "path", "polygon"], [f"({n},1),(5,6)" for n in range(4)]
-        ),
+        **each(["box", "lseg", "line", "path", "polygon"], [f"({n},1),(5,6)" for n in range(4)]),
         "circle": [f"<(0,0),{n}>" for n in range(4)],
         **each(["tsvector", "tsquery"], [*"abcd"]),
         "pg_lsn": [f"0/{n}" for n in range(4)],
@@ -124,7 +123,8 @@ SETUP = {
         "CREATE TYPE mood AS ENUM ('sad', 'ok', 'glad', 'OK')",
         "CREATE TYPE pair AS (a integer, b integer)",
         "CREATE DOMAIN positive AS integer CHECK (VALUE > 0)",
-        "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level1', deterministic = false)",
+        "CREATE COLLATION blind"
+        " (provider = icu, locale = 'und-u-ks-level1', deterministic = false)",
         "SET TIME ZONE 'America/Lima'",
     ],
 }
@@ -171,18 +171,15 @@ def test_every_column_type(database):
         query = model.export("sql", sql_table="typed", dialect=dialect)
         found = [row[2:] for row in sorted(execute(query).fetchall())]
         expected = model.predict_proba(connection, strict=True, **source)
-        assert_allclose(np.array(found, float), expected, rtol=0, atol=1e-9)
+        assert_allclose(np.array(found, float), expected, rtol=1e-9)
 
-    numeric = bw.fit(connection, "y", "nb", id="line", **source).cuts
-    rows = bw.read(connection, **source)
-    cuts = {}
-    for name in numeric:
-        cells = rows[name] if "date" not in str(rows[name].type) else rows[name].cast("int32")
-        if "time" not in str(cells.type):
-            values = sorted(
-                {float(x) for x in cells.drop_null().to_pylist() if np.isfinite(float(x))}
-            )
-            cuts[name] = sorted({*values, *np.nextafter(values, -np.inf).tolist()})
+    rows, cuts = bw.read(connection, **source), {}
+    for column in bw.fit(connection, "y", "nb", id="line", **source)._schema.attributes:
+        if column.is_numeric:
+            values = numbers_of(rows[column.name], column)
+            values = values[np.isfinite(values)]
+            cuts[column.name] = np.unique([values, np.nextafter(values, -np.inf)]).tolist()
+            assert len(cuts[column.name]) > 1, names[column.name]
     model = bw.fit(connection, "y", "nb", id="line", cuts=cuts, **source)
     assert model.attributes == list(names)
     as_levels = [name for name, kind in names.items() if kind not in ("interval", "float8")]

@@ -6,7 +6,7 @@ A card is short, and is written out as the sum that its page shows.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
