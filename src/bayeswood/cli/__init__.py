@@ -31,7 +31,7 @@ class _Commands(click.Group):
             warn_of_repeats(command, click.Context(command, ctx), words)
         return name, command, words
 
-    def main(self, *arguments: Any, **keywords: Any) -> Any:  # type: ignore[override]
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
         # On Windows click would expand `*` and `$` even in quotes, as in "* -> age".
         return super().main(*arguments, **{"windows_expand_args": False, **keywords})
 

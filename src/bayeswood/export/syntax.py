@@ -229,7 +229,8 @@ class CSharp(Syntax):
                 return 1 + sum(map(self._cost, value.fields.values()))
             case Series():
                 parts = self._parts(value)
-                return len(parts) if len(parts) > 1 else 1 + sum(map(self._cost, *parts or [()]))
+                inside = (self._cost(item) for part in parts for item in part)
+                return len(parts) if len(parts) > 1 else 1 + sum(inside)
             case Codes():
                 return 1 + self._cost(Series(value.type, [*value.codes]))
         return 0.2 if isinstance(value, str) else 0
