@@ -63,6 +63,8 @@ def test_a_table_on_the_second_sheet(tmp_path):
     path = workbook(tmp_path / "a.xlsx", Cover=cover, Data=rows)
     with pytest.raises(bw.BayeswoodError, match="'Cover', has no column 'y'.*sheet='Data'"):
         bw.fit(path, "y", "nb")
+    with pytest.warns(bw.BayeswoodWarning, match="may be a cover.*sheet='Data'"):
+        bw.describe(path)
     model = bw.fit(path, "y", "nb", sheet="Data")
     with pytest.raises(bw.BayeswoodError, match="sheet='Data'"):
         model.predict(workbook(path, Cover=cover[:1], Data=rows))

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from bayeswood.base.messages import BayeswoodError, as_typed, listed, note, quiet, unknown
+from bayeswood.base.messages import BayeswoodError, as_typed, listed, note, quiet, unknown, warn
 from bayeswood.cells.limits import check_sheet, check_unpacked
 from bayeswood.cells.raw import Raw
 from bayeswood.cells.values import as_level, folded
@@ -119,6 +119,11 @@ def _check_choice(book: Any, sheet: Any, others: list[str], request: Request, pa
                 f"The first sheet of {path}, {sheet.name!r}, has no column {wanted[0]!r}, but the "
                 f"sheet {name!r} has. Choose it with {as_typed('sheet', name)}."
             )
+    if not wanted and sheet.width == 1:
+        warn(
+            f"The first sheet of {path}, {sheet.name!r}, has only one column, and may be a cover. "
+            f"To read another sheet, use {as_typed('sheet', others[0])}."
+        )
     note(f"{path} also has {listed(others)}. Choose a sheet with {as_typed('sheet', others[0])}.")
 
 
