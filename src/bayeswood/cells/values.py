@@ -36,7 +36,7 @@ def as_level(value: Any) -> Level | None:
     """
     if type(value) is str:
         return value
-    value = as_python(value)
+    value = value if type(value) is float else as_python(value)
     if isinstance(value, float):
         if math.isfinite(value):
             return int(value) if value.is_integer() and abs(value) < 2**53 else value
@@ -47,6 +47,7 @@ def as_level(value: Any) -> Level | None:
 
 
 def as_python(value: Any) -> Any:
+    """A value of NumPy, pandas or a database as a plain one."""
     if type(value).__name__ in ("NAType", "NaTType"):  # pandas's missing values
         return None
     if type(value).__name__ in ("float32", "float16"):  # 0.3, and not 0.30000001192092896
