@@ -153,6 +153,7 @@ def test_names_in_prose_or_by_number(saved):
     saved("1. Title: Kites\n\n2. Sources:\n   (a) Made up, for a test.\n", "t.names")
     assert bw.read(saved("x,n,y\n" + BODY, "t.data")).to_pydict() == ROWS
     saved("a, b.\nx: continuous.\nn: continuous.\n", "t.names")
+    assert bw.read(saved("x,n,y\n" + BODY, "t.data")).to_pydict() == ROWS
     assert bw.fit(saved(BODY, "t.data"), "column_3", "nb", header_row=0).classes == ["a", "b"]
 
 

@@ -82,7 +82,7 @@ def _mix_units(times: Sequence[str]) -> bool:
 def survey_as(texts: Sequence[str], kind: Kind) -> Survey:
     """The texts read as a kind that is already known."""
     readings = np.array(list(map(_READINGS[kind], texts)), np.float64).reshape(-1, 2)
-    for at in np.flatnonzero(np.isnan(readings).all(axis=1)) if kind == "number" else ():
+    for at in np.flatnonzero(np.isnan(readings).all(axis=1)).tolist() if kind == "number" else ():
         if _INFINITE.fullmatch(texts[at]):
             readings[at] = -np.inf if texts[at][0] == "-" else np.inf
     return Survey(kind, readings, kind == "number" and bool(_LIKE_A_CODE.search("\n".join(texts))))

@@ -12,8 +12,9 @@ _ACCOUNTING_ZERO = re.compile(rf"{_SIGN} *- *|- *{_SIGN}")
 _DRESSED = re.compile(
     rf"([+-]?) ?(?:{_SIGN} ?)?([+-]?)([0-9.,][0-9.,' ]*?)([eE][+-]?[0-9]+)?(?: ?(%|{_SIGN}))?"
 )
-_ALIKE = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
-_ALIKE |= str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
+_ALIKE = str.maketrans(
+    "\u2212\u00a0\u202f\u2009’０１２３４５６７８９．，－＋％", "-   '0123456789.,-+%"
+)
 _LONGEST = 400
 
 

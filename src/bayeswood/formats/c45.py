@@ -85,7 +85,10 @@ def _reader(path: Path, request: Request) -> Reader:
     if declared and not (is_numbered or options.header_row or options.delimiter not in (None, ",")):
         text = _Cases(path, options.encoding)
         first = next(filter(str.strip, text.lines()), "")
-        if re.sub('"[^"]*"', "", first).count(",") + 1 == len(declared.names):
+        cells = [cell.strip() for cell in re.sub('"[^"]*"', "", first).split(",")]
+        if cells[0] == declared.names[0] and options.header_row is None:
+            return delimited.READER(path, request)  # it has a header of its own
+        if len(cells) == len(declared.names):
             return _DeclaredRows(path, request, text, declared)
         warn(
             f"{names} declares {len(declared.names)} columns, which {path} does not have, so it "

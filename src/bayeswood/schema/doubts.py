@@ -29,7 +29,7 @@ def warn_of_currencies(name: str, numbers: Iterable[str]) -> None:
 
 def warn_of_century(name: str, texts: Sequence[str], days: Floats) -> None:
     """Dates with a two-digit year that were put in the future, as dates of birth can be."""
-    for at in np.flatnonzero(days > days_of(date.today())):
+    for at in np.flatnonzero(days > days_of(date.today())).tolist():
         if (day := date_text(days[at]))[:4] not in texts[at]:
             warn(
                 f"Column {name!r} has two-digit years, and some were put in the future: "

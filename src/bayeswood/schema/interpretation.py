@@ -16,7 +16,8 @@ from bayeswood.cells.raw import Raw
 from bayeswood.schema import doubts
 from bayeswood.schema.missing_codes import check_codes, with_labelled_codes
 from bayeswood.schema.roles import Roles, roles_of, with_roles
-from bayeswood.schema.text_column import NAMED_CELLS, Reading, TextColumn
+from bayeswood.schema.text_column import NAMED_CELLS, TextColumn
+from bayeswood.schema.text_column import Reading as Reading
 
 _FACTS_KEY = b"bayeswood.reading"
 _USUAL = {"encoding": "utf-8", "delimiter": "comma", "header_row": 1}
