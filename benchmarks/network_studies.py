@@ -19,7 +19,7 @@ from bayeswood import network
 
 MISSING = 0.2
 REPEATS = 200
-SEEDS = range(101, 109)  # none of those on which the search's constants were chosen
+SEEDS = range(201, 209)  # none of those on which the search's constants were chosen
 BNLEARN = """
 suppressMessages(library(bnlearn))
 rows <- read.csv("{path}", colClasses = "factor")

@@ -6,7 +6,8 @@ is completed several times, by draws from its posterior that share its weight.
 
 Completed rows favour the graph that completed them. They hide an arc that it lacks, so the opening
 rounds ask a low price for parameters. They also confirm an arc that it has by chance, so the
-closing rounds weigh weak arcs on the cells that are known.
+closing rounds weigh weak arcs on the cells that are known. And they hold on to a wrong direction,
+so the result is compared, part by part, with a graph from rows that were filled in afresh.
 """
 
 import math
@@ -19,8 +20,10 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import note
 from bayeswood.base.work import BatchOptions, progress
 from bayeswood.networks import em
+from bayeswood.networks.completion import completed
 from bayeswood.networks.constraints import Constraints
-from bayeswood.networks.dag import Graph, members
+from bayeswood.networks.dag import Graph, children_of, cycle_in, members, set_of, with_ancestors
+from bayeswood.networks.equivalence import pattern_of
 from bayeswood.networks.family_scores import CountScores
 from bayeswood.networks.greedy import hill_climb
 from bayeswood.networks.junction import Layout, end_to_end
@@ -47,7 +50,7 @@ def structural_em(
     max_cells: int,
     seed: int,
 ) -> Graph:
-    """`search` is given completed rows, the graph so far, and whether this is its first turn."""
+    """`search` is given completed rows, the graph so far, and whether to search in full."""
     total = float(rows.weights.sum())
     is_mild = max(rows.weights[gaps].sum() for gaps in rows.missing) < _FEW_MISSING * total
     opening, closing = (_OPENING[:1], _CLOSING[:1]) if is_mild else (_OPENING, _CLOSING)
@@ -74,7 +77,28 @@ def structural_em(
             fit = _Fit(rows, graph, limit)
             fit.drop_unfounded(constraints.required, price)
             advance(1)
+        if not is_mild:
+            rival = search(completed(rows, constraints, seed), start, True)
+            fit = _best_of_both(fit, rival, price, limit)
     return fit.graph
+
+
+def _best_of_both(fit: "_Fit", rival: Graph, price: float, max_cells: int) -> "_Fit":
+    """Take the rival's parents in each part of the graph where they score higher."""
+    changes = [ours ^ theirs for ours, theirs in zip(fit.graph, rival, strict=True)]
+    left = set_of(node for node, change in enumerate(changes) if change)
+    links = [(up | down) & left for up, down in zip(changes, children_of(changes), strict=True)]
+    while left:
+        part = with_ancestors(links, left & -left)
+        left &= ~part
+        graph = [rival[node] if part >> node & 1 else own for node, own in enumerate(fit.graph)]
+        if cycle_in(graph) or pattern_of(graph) == pattern_of(fit.graph):
+            continue
+        trial = _Fit(fit.gaps.rows, graph, max_cells)
+        # A gap that is too wide is not in the likelihood, which then cannot be compared.
+        if not (fit.too_wide or trial.too_wide) and trial.score(price) > fit.score(price):
+            fit = trial
+    return fit
 
 
 @dataclass(frozen=True)
@@ -104,6 +128,11 @@ class _Fit:
 
     def _log_likelihood(self, logs: Floats) -> float:
         return float((self._known * logs).sum()) + self.gaps(logs).log_likelihood
+
+    def score(self, price: float) -> float:
+        """The log-likelihood of the known cells, less the price of the parameters."""
+        free = sum(math.prod(shape[:-1]) * (shape[-1] - 1) for shape in self._layout.shapes)
+        return self._log_likelihood(self.logs) - price * free
 
     def drop_unfounded(self, required: Graph, price: float) -> None:
         """Drop each arc that does not earn the `price` of its parameters on the known cells.

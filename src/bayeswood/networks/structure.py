@@ -103,9 +103,9 @@ class Search:
         if not (em and rows.missing.any()):
             return self.of_scores(CountScores(completed(rows, constraints, seed), options), seed)
 
-        def again(filled: CodedRows, graph: Graph, is_first: bool) -> Graph:
+        def again(filled: CodedRows, graph: Graph, in_full: bool) -> Graph:
             start = self._start if options.search == "b" else graph  # b cannot drop an arc
-            restarts = options.restarts if is_first else 0
+            restarts = options.restarts if in_full else 0
             return self._best(CountScores(filled, options), start, restarts, seed)
 
         graph = structural_em(
