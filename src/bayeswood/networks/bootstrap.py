@@ -80,12 +80,13 @@ class Votes(NamedTuple):
 def votes_of(fitter: Fitter, search: Search, options: LearnOptions, repeats: int) -> Votes:
     """Each repeat has a seed of its own, so threads do not change the result."""
     source = fitter.rows.source
-    learn = _learner(fitter, search, options)
+    learn = _learner(fitter, options)
 
     def repeat(number: int) -> tuple[list[Arc], list[Arc]]:
         rng = np.random.RandomState([source.seed, number])
         with quiet():
-            found = learn(rng, rng.randint(2**30))
+            # An accident of the columns' order would otherwise recur, and pass for strength.
+            found = learn(search.shuffled(rng), rng, rng.randint(2**30))
         advance(1)
         if found.pattern is not None:
             return arcs_of(found.pattern.parents), found.pattern.edges
@@ -100,14 +101,14 @@ def votes_of(fitter: Fitter, search: Search, options: LearnOptions, repeats: int
 
 
 def _learner(
-    fitter: Fitter, search: Search, options: LearnOptions
-) -> Callable[[np.random.RandomState, int], Structure]:
+    fitter: Fitter, options: LearnOptions
+) -> Callable[[Search, np.random.RandomState, int], Structure]:
     is_survey = fitter.rows.source.roles.survey_weight is not None
     if options.gaussian:
         table, _ = fitter.numbers, fitter.covariance  # which refuses what no repeat could use
         resampled = _resampler(table.weights, np.arange(len(table)), is_survey)
 
-        def of_numbers(rng: np.random.RandomState, seed: int) -> Structure:
+        def of_numbers(search: Search, rng: np.random.RandomState, seed: int) -> Structure:
             weights = resampled(rng)
             drawn = Table(table.schema, table.arrays, weights).take(weights > 0)
             try:
@@ -122,7 +123,7 @@ def _learner(
     is_plain = options.search != "pc" and not rows.missing.any()
     unusual = rows.unusual() if is_plain else None
 
-    def of_codes(rng: np.random.RandomState, seed: int) -> Structure:
+    def of_codes(search: Search, rng: np.random.RandomState, seed: int) -> Structure:
         drawn = rows._replace(weights=resampled(rng))
         if unusual is not None:
             return search.of_scores(CountScores(drawn, options, unusual), seed)

@@ -159,6 +159,7 @@ class Constraints:
             self.allowed[np.ix_(earlier, tier)] = False
             earlier += tier
         self.check(self.required, "required")
+        self.ranked: Indices | None = None  # parents as they win ties, if not in table order
         # Searches on resampled or completed rows ask about the same families again and again.
         self.candidates = lru_cache(_MOST_REMEMBERED // len(names))(self._candidates)
 

@@ -78,7 +78,10 @@ class _Climber:
             for a, b in barred:
                 gains[a, b] = gains[b, a] = -np.inf
         additions = np.where(self._present | self._leads_to, -np.inf, gains)
-        parent, child = divmod(_first_best(additions.ravel(), self.scores.tolerance), len(gains))
+        ranked = self.constraints.ranked
+        by_rank = additions if ranked is None else additions[ranked]
+        parent, child = divmod(_first_best(by_rank.ravel(), self.scores.tolerance), len(gains))
+        parent = parent if ranked is None else int(ranked[parent])
         best = (float(additions[parent, child]), [(parent, child)])
         parents, children = np.divmod(self._present.ravel().nonzero()[0], len(gains))
         if add_only or not len(parents):

@@ -88,6 +88,7 @@ class JunctionTrees:
             over = rising[rising.cumsum() > 20 * limit + _CELLS_PER_ROW * codes.shape[1]]
             fits &= cells < over.min(initial=2 * LARGEST_TABLE)
         self._chosen, self._room = np.flatnonzero(fits), int(cells[fits].max(initial=0))
+        self.n_cells = int(cells[fits].sum())  # the work of one pass
         self._found = found[fits[found[:, 1]]]
         self._places = (fits.cumsum() - 1)[self._found[:, 1]]  # among the chosen
         self.too_wide: Mask = np.zeros(codes.shape[1], bool)

@@ -39,6 +39,7 @@ _OPENING_PRICE = 2.0
 _FEW_MISSING = 0.05  # of every column; then one round of each kind is enough
 _MOST_CELLS = 50_000  # of a tree; past this, Gibbs sampling is quicker, and good enough to search
 _TOLERANCE = 0.01
+_FEWEST_TESTS, _MOST_TESTED_CELLS = 10, 50_000_000
 
 
 def structural_em(
@@ -140,20 +141,34 @@ class _Fit:
         Its child's table is made the same for all states of the parent, so the trees still serve.
         """
         layout, present = self._layout, self._log_likelihood(self.logs)
-        for child, known in enumerate(layout.tables(self._known)):
-            for axis, parent in enumerate(layout.scopes[child][:-1]):
-                rest = self.graph[child] ^ 1 << parent
-                cost = price * math.prod(layout.sizes[members(rest)].tolist())
-                cost *= (known.shape[axis] - 1) * (known.shape[-1] - 1)
-                if required[child] >> parent & 1 or _plain_gain(known, axis) > 2 * cost:
-                    continue
-                counts = self._counts.copy()
-                own = layout.tables(counts)[child]
-                own[...] = own.mean(axis=axis, keepdims=True)
-                logs = np.log(layout.conditionals(counts))
-                if (without := self._log_likelihood(logs)) > present - cost:
-                    self.graph[child], present = rest, without
-                    self._counts, self.logs = counts, logs
+        for child, axis in self._doubtful(required, price):
+            parent = layout.scopes[child][axis]
+            counts = self._counts.copy()
+            own = layout.tables(counts)[child]
+            own[...] = own.mean(axis=axis, keepdims=True)
+            logs = np.log(layout.conditionals(counts))
+            without = self._log_likelihood(logs)
+            if without > present - price * self._n_parameters(parent, child):
+                self.graph[child] ^= 1 << parent
+                self._counts, self.logs, present = counts, logs, without
+
+    def _doubtful(self, required: Graph, price: float) -> list[tuple[int, int]]:
+        """(child, axis) of the weak arcs; only the weakest, if a pass for each is dear."""
+        weak = []
+        for child, known in enumerate(self._layout.tables(self._known)):
+            for axis, parent in enumerate(self._layout.scopes[child][:-1]):
+                gain, cost = _plain_gain(known, axis), price * self._n_parameters(parent, child)
+                if gain <= 2 * cost and cost and not required[child] >> parent & 1:
+                    weak.append((gain / cost, child, axis))
+        work = self.gaps.trees(0).n_cells * len(self.gaps.blocks) + 1
+        most = max(_FEWEST_TESTS, _MOST_TESTED_CELLS // work)
+        return sorted((child, axis) for _, child, axis in sorted(weak)[:most])
+
+    def _n_parameters(self, parent: int, child: int) -> int:
+        """How many the arc adds."""
+        sizes = self._layout.sizes
+        lines: int = math.prod(sizes[members(self.graph[child] ^ 1 << parent)].tolist())
+        return lines * int(sizes[parent] - 1) * int(sizes[child] - 1)
 
 
 def _plain_gain(counts: Floats, axis: int) -> float:

@@ -1,9 +1,12 @@
 """From a table and the user's options to a graph."""
 
 import math
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, warn
 from bayeswood.base.options import AtLeastOne, AtLeastZero, Names, option
@@ -93,6 +96,13 @@ class Search:
         exempt = schema.names.index(target) if classifier else None
         self.constraints = Constraints(schema.names, sizes, options, exempt)
         self._options, self._start = options, _start(self.constraints, options, target)
+
+    def shuffled(self, rng: np.random.RandomState) -> "Search":
+        """The same search, but that a tie between new arcs goes by a random order of the nodes."""
+        search = copy(self)
+        search.constraints = copy(self.constraints)
+        search.constraints.ranked = rng.permutation(self.constraints.n_nodes)
+        return search
 
     def of_rows(self, rows: CodedRows, seed: int, em: bool = False) -> Structure:
         """The structure of coded rows."""
