@@ -66,7 +66,11 @@ class Features:
         return np.asarray(result)
 
     def gram(self, scales: cython.const[double][::1], first: Py_ssize_t, last: Py_ssize_t):
-        """The products of every two features over those rows, each row multiplied by its scale."""
+        """The products of every two features over those rows, each row multiplied by its scale.
+
+        A row whose scale is 0 costs nothing.
+        """
+        rows = cython.declare(Py_ssize_t[128])
         size: Py_ssize_t = self.starts.shape[0]
         n_panels: Py_ssize_t = (size + 3) // 4
         panels: double[:, :, ::1] = np.zeros((n_panels, BLOCK, 4))
@@ -76,11 +80,15 @@ class Features:
         row: Py_ssize_t
         with cython.nogil:
             while first < last:
-                n_rows: Py_ssize_t = min(BLOCK, last - first)
+                n_rows: Py_ssize_t = 0
+                while first < last and n_rows < BLOCK:
+                    rows[n_rows] = first
+                    n_rows += scales[first] != 0
+                    first += 1
                 for a in range(size):
-                    feature: Numbers = cython.cast(Numbers, self.starts[a]) + first
+                    feature: Numbers = cython.cast(Numbers, self.starts[a])
                     for row in range(n_rows):
-                        panels[a // 4, row, a % 4] = feature[row] * scales[first + row]
+                        panels[a // 4, row, a % 4] = feature[rows[row]] * scales[rows[row]]
                 for a in range(n_panels):
                     for b in range(a + 1):
                         _add_tile(
@@ -90,7 +98,6 @@ class Features:
                             cython.address(result[4 * a, 4 * b]),
                             4 * n_panels,
                         )
-                first += n_rows
             for a in range(size):
                 for b in range(a):
                     result[b, a] = result[a, b]

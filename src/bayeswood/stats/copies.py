@@ -107,7 +107,7 @@ class Independent(NamedTuple):
 
 
 def independent_rows(table: Table) -> Independent:
-    """The table with each row once, if chance does not explain its repeats.
+    """The table with each row once, if many repeat. Those that chance explains still count.
 
     A whole weight stands for that many rows. Other weights, such as a survey's, belong to one each.
     """
@@ -126,7 +126,7 @@ def independent_rows(table: Table) -> Independent:
     are_rare = _are_rare(distinct.take(judged), uses[judged])
     rare = uses[judged][are_rare]
     if len(rare) < _LEAST_RARE or (rare - 1).sum() < _LEAST_SHARE_OF_RARE * rare.sum():
-        return as_given
+        return Independent(distinct, weights / uses, 1.0)
     # A common row has been copied too, as often as the rare ones, and also repeats by chance.
     observations = np.maximum(uses / rare.mean(), 1)
     observations[: len(are_rare)][are_rare] = 1

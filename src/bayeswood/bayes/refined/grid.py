@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Indices, Ints
 from bayeswood.base.options import Names
 from bayeswood.base.work import parallel_map
+from bayeswood.datasets.source import draws
 from bayeswood.kernels.binning import equal_frequency_gaps
 from bayeswood.kernels.cell_sums import kernel_smooth
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning.unsupervised import midpoints, weight_by_value
+from bayeswood.stats.copies import row_hashes
 
 MOST_SMOOTHED = 256  # if a user asks for more bins, they are treated as levels
 
@@ -144,12 +147,18 @@ class Sample:
         columns = table.schema.attributes
         self.axes = parallel_map(lambda c: Axis(table, c), columns, len(table) * len(columns))
 
+    @cached_property
+    def draws(self) -> Floats:
+        """A number from 0 up to 1 for each row, which does not depend on the order of the rows."""
+        return draws(0, 0, row_hashes(self.table, self.names(tuple(self.distinct))))
+
     def as_logits(self, scores: Floats) -> Floats:
         """Scores of the present classes, on the last axis, as logits."""
         if len(self.present) == 2:
             return np.diff(scores)
         return scores - scores.mean(axis=-1, keepdims=True)
 
+    @cached_property
     def distinct(self) -> list[int]:
         """The places of the attributes that vary and do not repeat an earlier one."""
         first: dict[tuple[bool, bytes], int] = {}

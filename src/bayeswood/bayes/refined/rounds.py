@@ -18,11 +18,12 @@ from bayeswood.bayes.refined.grid import Sample, Scope, balanced_rows, with_bins
 from bayeswood.bayes.refined.interactions import promising_scopes, shortlist
 from bayeswood.bayes.refined.pieces import Piece, corrections, naive_piece, pooled, trend
 from bayeswood.bayes.refined.residuals import Residuals, error_sums, log_loss
-from bayeswood.bayes.refined.rules import HANDOVER, Rules, boosted_rules
+from bayeswood.bayes.refined.rules import Rules, boosted_rules
 from bayeswood.bayes.refined.tables import as_model, collapse, readable_model
 from bayeswood.bayes.refined.twins import near_copies
 from bayeswood.bayes.refined.weights import fit_weights
 from bayeswood.datasets.source import Source
+from bayeswood.kernels.newton import Features
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
@@ -32,6 +33,7 @@ from bayeswood.stats.identifiers import is_identifier
 
 ROUNDS = 3
 MOST_ROWS = 50_000  # in the sample that weights are fitted on
+FEWER_ROWS = 30_000
 LEAST_ROWS_PER_CLASS = 5
 MOST_FEATURE_CELLS = 100_000_000
 LEAST_BUDGET = 100_000_000  # bytes that the features may take, however small the option memory
@@ -115,7 +117,9 @@ def _affordable(source: Source, n_classes: int) -> tuple[int, int]:
     )
     per_row = (100 + 5 * n_admitted) * (n_classes if n_classes > 2 else 1) + 3 * n_attributes
     if (needed := 4 * per_row * min(least, source.n_rows)) <= budget:
-        return min(MOST_ROWS, max(min(MOST_FEATURE_CELLS, budget // 10) // per_row, least)), ROUNDS
+        # Each class costs as much again. That is worth saving unless reading takes longer still.
+        most = MOST_ROWS if n_classes <= 2 else min(MOST_ROWS, max(FEWER_ROWS, source.n_rows // 8))
+        return min(most, max(min(MOST_FEATURE_CELLS, budget // 10) // per_row, least)), ROUNDS
     warn(
         f"With {n_classes:,} classes the corrections do not fit in memory, so the model is "
         "weighted naive Bayes. For them, "
@@ -140,7 +144,7 @@ class _Growth:
         self, source: Source, sample: Sample, options: RefinedOptions, is_whole: bool
     ) -> None:
         self.source, self.sample, self.options, self.is_whole = source, sample, options, is_whole
-        self.places = sample.distinct()
+        self.places = sample.distinct
         self.most_admitted = _most_admitted(len(sample.present))
         self.pieces: list[Piece] = []
         self.biases = sample.log_prior.copy()
@@ -222,8 +226,7 @@ class _Growth:
             return []
         strength = self._strengths(lambda scope: scope)
         ranked = sorted({p for piece in self.pieces for p in piece.scope}, key=strength.__getitem__)
-        rules = boosted_rules(self.sample, self.scores, ranked[::-1], self.source.seed)
-        share = HANDOVER * len(rules)
+        rules, share = boosted_rules(self.sample, self.scores, ranked[::-1], self.source.seed)
         self.biases += share * (self.sample.log_prior - self.biases)
         for piece in self.pieces:
             piece.weights *= 1 - share
@@ -310,11 +313,15 @@ class _Growth:
         shares = self.sample.weights / self.sample.weights.sum()
 
         def variance(pieces: list[Piece]) -> float:
-            scores = sum(piece.weights[:, None] * piece.feature for piece in pieces)
+            weights = np.array([piece.weights for piece in pieces]).T.copy()
+            matrices = (Features(p.feature[k] for p in pieces) for k in range(len(weights)))
+            both = zip(matrices, weights, strict=True)
+            scores = np.array([each.combination(own, 0, len(shares)) for each, own in both])
             means = np.einsum("kn,n->k", scores, shares)
             return round(np.einsum("kn,kn,n->", scores, scores, shares) - (means**2).sum(), 10)
 
-        return {part: variance(pieces) for part, pieces in groups.items()}
+        work = len(self.pieces) * self.scores.size / 20
+        return dict(zip(groups, parallel_map(variance, groups.values(), work), strict=True))
 
 
 def _strangers(pieces: Iterable[Piece], used: set[int]) -> list[int]:

@@ -18,8 +18,9 @@ DAMPING = 1.0
 MOST_TABLES = 100
 ROWS_PER_TABLE = 30
 STEP = 0.2  # the share of a Newton step that a table takes
-HANDOVER = 0.005  # the share of the earlier rounds' scores that each table takes over
-LEAST_GAIN = 5e-5  # in leave-one-out log loss per row
+HANDOVER = 0.005  # the share of the earlier rounds' scores that a table may take over
+MOST_HANDOVER_COST = 0.5  # as a share of what the table gains
+LEAST_GAIN, LEAST_FIRST_GAIN = 5e-5, 2e-4  # in leave-one-out log loss per row
 PATIENCE = 12  # tables in a row that gain less
 MOST_ATTRIBUTES = 60
 MOST_CODES = 256
@@ -42,15 +43,18 @@ class Rules(NamedTuple):
     steps: Floats
 
 
-def boosted_rules(sample: Sample, scores: Floats, ranked: Sequence[int], seed: int) -> list[Rules]:
-    """Tables over the first attributes of `ranked`, for a model with these `scores`."""
+def boosted_rules(
+    sample: Sample, scores: Floats, ranked: Sequence[int], seed: int
+) -> tuple[list[Rules], float]:
+    """Tables over the first attributes of `ranked`, and the share of `scores` that they replace."""
     places = sorted([p for p in ranked if sample.axes[p].size <= MOST_CODES][:MOST_ATTRIBUTES])
     if len(places) < 3:
-        return []
+        return [], 0
     search, total = _Search(sample, places, seed), sample.weights.sum()
     handed_over, scores = HANDOVER * (scores - sample.log_prior[:, None]), scores.copy()
-    residuals, found, failures = Residuals(sample, scores), list[Rules](), 0
-    while len(found) < min(MOST_TABLES, round(total / ROWS_PER_TABLE)) and failures < PATIENCE:
+    residuals, found, failures, share = Residuals(sample, scores), list[Rules](), 0, 0.0
+    most = min(MOST_TABLES, round(total / ROWS_PER_TABLE))
+    while len(found) < most and failures < min(PATIENCE, 3 + len(found) // 2):
         check_cancelled()
         conditions, cells = search.conditions(residuals), np.zeros(len(sample.weights), np.int32)
         for place, met in conditions:
@@ -62,13 +66,18 @@ def boosted_rules(sample: Sample, scores: Floats, ranked: Sequence[int], seed: i
         steps = STEP * errors / (variances + DAMPING)
         # The part of a cell's agreement that is each row's with itself does not count.
         gains = STEP * (errors**2 - own) / (variances + DAMPING) - variances * steps**2 / 2
-        if round(gains.sum() / total, 10) < LEAST_GAIN:
+        if round(gains.sum() / total, 10) < (LEAST_GAIN if found else LEAST_FIRST_GAIN):
             failures += 1
             continue
         found.append(Rules(conditions, steps.reshape(*[2] * CONDITIONS, -1)))
-        scores += steps.T.take(cells, axis=1) - handed_over
+        scores += steps.T.take(cells, axis=1)
+        # Two models err less together than either alone, if the rules can do the tables' work.
+        cost = np.einsum("nk,kn->", residuals.weighted[:, : len(scores)], handed_over)
+        if round(cost / gains.sum(), 8) < MOST_HANDOVER_COST:
+            scores -= handed_over
+            share += HANDOVER
         residuals, failures = Residuals(sample, scores), 0
-    return found
+    return found, share
 
 
 class _Search:

@@ -16,6 +16,7 @@ RIDGE = 1.0
 LEAST_GAIN = 5e-5  # in log loss per row
 MOST_SWEEPS = 50
 _WORK_PER_PART = 1_500_000
+_LEAST_CURVATURE_ROWS, _CURVATURE_ROWS_PER_WEIGHT = 5000, 40
 
 
 def fit_weights(sample: Sample, pieces: Sequence[Piece], biases: Floats) -> Floats:
@@ -62,6 +63,7 @@ class _Logit:
         self, sample: Sample, code: int, features: Features, weights: Floats, floors: Floats
     ) -> None:
         self.features, self.weights, self.row_weights = features, weights, sample.weights
+        self.sample = sample
         self.signs = np.where(sample.table.labels == code, -1.0, 1.0)
         self.floors, self.ridge = floors, np.append(0.0, np.full(len(weights) - 1, RIDGE))
         self.scores = self._combination(weights)
@@ -84,7 +86,7 @@ class _Logit:
         )
         slope = self._products(errors) + ridge * self.weights
         if self.curvature is None:
-            scales = np.sqrt(self.row_weights * odds) / (1 + odds)
+            scales = self._sampled(self.row_weights * odds / (1 + odds) ** 2)
             self.curvature = gram(self.features, len(ridge), scales) + np.diag(ridge + 1e-6)
         lowest = self.floors - self.weights
         step, expected = bounded_step(self.curvature, slope, lowest, enough / 1000)
@@ -101,6 +103,15 @@ class _Logit:
             step, change = step / 2, change / 2
         return 0.0
 
+    def _sampled(self, variances: Floats) -> Floats:
+        """Scales for the curvature, which only steers, and so needs only some of many rows."""
+        wanted = max(_LEAST_CURVATURE_ROWS, _CURVATURE_ROWS_PER_WEIGHT * len(self.weights))
+        if len(variances) <= wanted:
+            return np.sqrt(variances)
+        least = variances.sum() / wanted
+        is_taken = variances > least * self.sample.draws
+        return np.sqrt(np.maximum(variances, least) * is_taken)
+
     def _products(self, values: Floats) -> Floats:
         size = len(self.weights)
         products = partial(self.features.products, values)
@@ -114,7 +125,7 @@ class _Logit:
 
 def gram(features: Features, size: int, scales: Floats) -> Floats:
     """The products of every two of the `size` features, with each row multiplied by its scale."""
-    work = size**2 * len(scales) / 8
+    work = size**2 * np.count_nonzero(scales) / 8
     return np.sum(_in_parts(partial(features.gram, scales), len(scales), work), axis=0)
 
 
