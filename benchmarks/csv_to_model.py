@@ -34,6 +34,18 @@ bins = KBinsDiscretizer(10, encode="ordinal", subsample=None).fit_transform(numb
 model = CategoricalNB().fit(np.column_stack([bins.astype(int), *codes]), labels)
 print(int(model.class_count_.sum()), model.n_features_in_)
 """
+ARROW = """
+import sys
+from pyarrow import csv
+print(csv.read_csv(sys.argv[1]).num_rows)
+"""
+MOST_TIMES_ARROW = 1.3
+
+
+def arrow_alone(path, rows):
+    seconds, _, printed = whole_process([sys.executable, "-c", ARROW, path], runs=5)
+    assert int(printed) == rows, printed
+    return seconds
 
 
 def with_scikit_learn(library, path, work):
@@ -70,6 +82,11 @@ def main(rows=1_000_000):
         "Weka": (with_weka(path, rows), 18),
     }
     report(f"{rows:,} CSV rows to nb", seconds, peers, megabytes)
+    reading = arrow_alone(path, rows)
+    print(
+        f"    Arrow's reading alone: {reading:.3g} s, so we take {seconds / reading:.2f}x as long "
+        f"(target {MOST_TIMES_ARROW}x{', MISSED' if seconds > MOST_TIMES_ARROW * reading else ''})"
+    )
     print(f"    memory: target under 500 MB{', MISSED' if megabytes >= 500 else ''}")
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import subprocess
 import tempfile
 from pathlib import Path
@@ -17,6 +18,7 @@ class Case(NamedTuple):
     example: str
     options: dict
     weighted: bool = False
+    scale: int = 1  # of the weights
 
 
 CASES = {
@@ -29,11 +31,15 @@ CASES = {
     "large-leaves": Case("breast-cancer", {"min_leaf": 27, "prune": False}),
     "weighted": Case("wine", {}, weighted=True),
     "weighted-unpruned": Case("iris", {"prune": False, "min_leaf": 3}, weighted=True),
+    "heavy-rows": Case("iris", {}, weighted=True, scale=7),
 }
 
 
-def arff_text(case, weight_column=False):
-    """The example's last columns, with some cells blanked and some classes changed."""
+def arff_text(case, weight_column=False, in_pieces=False):
+    """The example's last columns, with some cells blanked and some classes changed.
+
+    `in_pieces` writes each row as equal copies that weigh at most 1.
+    """
     with (ROOT / "examples" / f"{case.example}.csv").open(encoding="utf-8") as file:
         _, *rows = (row[-14:] for row in csv.reader(file))
     classes = sorted({row[-1] for row in rows})
@@ -46,9 +52,10 @@ def arff_text(case, weight_column=False):
     for number, (*values, label) in enumerate(rows):
         cells = ["?" if (4 * number + at) % 41 == 0 else v for at, v in enumerate(values)]
         cells.append(classes[0] if number % 11 == 0 else label)
-        weight = f"{0.3 + number % 7 * 0.4:.1f}" if case.weighted else "1"
-        cells.append(weight if weight_column else f"{{{weight}}}")
-        lines.append(",".join(cells))
+        weight = round((0.3 + number % 7 * 0.4) * case.scale, 1) if case.weighted else 1
+        copies = math.ceil(weight) if in_pieces else 1
+        cells.append(f"{weight / copies}" if weight_column else f"{{{weight / copies}}}")
+        lines += [",".join(cells)] * copies
     return "\n".join(lines) + "\n"
 
 
@@ -72,4 +79,7 @@ if __name__ == "__main__":
         for name, case in CASES.items():
             path.write_text(arff_text(case))
             trees[name] = j48(path, case.options)
+            if case.scale > 1:
+                path.write_text(arff_text(case, in_pieces=True))
+                trees[f"{name}-in-pieces"] = j48(path, case.options)
     RECORDED.write_text(json.dumps(trees, indent=1) + "\n")

@@ -80,7 +80,7 @@ def iris():
 
 if __name__ == "__main__":
     iris()
-    fit(100_000, 0.0, {"J48": 50, "C5.0": 6, "scikit-learn": 6})
+    fit(100_000, 0.0, {"J48": 60, "C5.0": 6, "scikit-learn": 10})
     fit(100_000, 0.05, {"J48": 25})
     if "--large" in sys.argv:
-        fit(1_000_000, 0.0, {"C5.0": 5, "scikit-learn": 7})
+        fit(1_000_000, 0.0, {"C5.0": 5, "scikit-learn": 10})

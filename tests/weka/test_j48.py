@@ -70,9 +70,22 @@ def test_size_of_the_tree_on_100000_rows(missing, prune, nodes):
     assert len(model._predictor.column) == nodes
 
 
-@pytest.mark.parametrize("name", CASES)
+def tree_of(case, folder, in_pieces=False):
+    (folder / "rows.arff").write_text(arff_text(case, weight_column=True, in_pieces=in_pieces))
+    return str(bw.fit(folder / "rows.arff", "class", "c45", weight="w", **case.options))
+
+
+def recorded(name):
+    return "\n".join(json.loads(RECORDED.read_text())[name])
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.scale == 1])
 def test_other_options_and_weights(name, tmp_path):
-    case = CASES[name]
-    (tmp_path / "rows.arff").write_text(arff_text(case, weight_column=True))
-    model = bw.fit(tmp_path / "rows.arff", "class", "c45", weight="w", **case.options)
-    assert_same_tree(str(model), "\n".join(json.loads(RECORDED.read_text())[name]))
+    assert_same_tree(tree_of(CASES[name], tmp_path), recorded(name))
+
+
+@pytest.mark.parametrize("in_pieces", [False, True])
+def test_heavy_rows_give_the_tree_that_j48_grows_from_their_pieces(in_pieces, tmp_path):
+    expected = recorded("heavy-rows-in-pieces")
+    assert expected != recorded("heavy-rows")  # J48 counts rows, and so disagrees with itself
+    assert_same_tree(tree_of(CASES["heavy-rows"], tmp_path, in_pieces), expected)
