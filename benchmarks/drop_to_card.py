@@ -18,7 +18,7 @@ from timing import BAYESWOOD, survey, whole_process
 
 RUNS = 3
 MOST_SECONDS_MORE = 1
-# Playwright's own waits look less and less often; this looks at every frame.
+# Playwright's own waits look less and less often; this looks 20 times a second.
 SHOWN = "selector => document.querySelector(selector)"
 
 
@@ -32,11 +32,11 @@ def in_browser(browser, path):
             tab.goto(process.stdout.readline())
             start, seconds = time.perf_counter(), []
             tab.set_input_files("[type=file]", path)
-            tab.wait_for_function(SHOWN, arg="[name=target]")
+            tab.wait_for_function(SHOWN, arg="[name=target]", polling=50)
             tab.select_option("[name=target]", label="welfare")
             tab.get_by_role("button", name="Make a card").click()
             for selector in ("#card", ".tiles"):
-                tab.wait_for_function(SHOWN, arg=selector)
+                tab.wait_for_function(SHOWN, arg=selector, polling=50)
                 seconds.append(time.perf_counter() - start)
             return seconds
         finally:
