@@ -2,7 +2,7 @@
 
 python benchmarks/drop_to_card.py [ROWS]
 
-Each run has a newly started app. It needs Chromium.
+Each run has a newly started app, whose first screen has been up for two seconds. It needs Chromium.
 """
 
 import shutil
@@ -18,6 +18,7 @@ from timing import BAYESWOOD, survey, whole_process
 
 RUNS = 3
 MOST_SECONDS_MORE = 1
+SECONDS_TO_FIND_THE_FILE = 2
 # Playwright's own waits look less and less often; this looks 20 times a second.
 SHOWN = "selector => document.querySelector(selector)"
 
@@ -30,6 +31,7 @@ def in_browser(browser, path):
         try:
             tab.set_default_timeout(0)
             tab.goto(process.stdout.readline())
+            time.sleep(SECONDS_TO_FIND_THE_FILE)
             start, seconds = time.perf_counter(), []
             tab.set_input_files("[type=file]", path)
             tab.wait_for_function(SHOWN, arg="[name=target]", polling=50)

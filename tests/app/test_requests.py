@@ -75,6 +75,17 @@ def test_only_what_was_uploaded_is_read(site, iris, tmp_path):
     assert site.upload(f"../../{other.name}", b"a,b").json["name"] == other.name
 
 
+def test_a_database_cannot_lead_to_another_file(site, tmp_path):
+    duckdb = pytest.importorskip("duckdb")
+    (other := tmp_path / "other.csv").write_text("word,n\nprivate,1\nprivate,2\n")
+    with duckdb.connect(path := tmp_path / "own.duckdb") as database:
+        database.execute(f"CREATE TABLE own AS FROM '{other}'; CREATE VIEW far AS FROM '{other}'")
+    job = site.open(path.name, path.read_bytes())
+    assert "private" in text_of(site.get(site.post(job, table="own")))
+    page = text_of(site.get(site.post(job, table="far")))
+    assert "private" not in page and "Cannot read from the database" in page
+
+
 def test_an_upload_past_the_limit_is_refused_and_leaves_nothing(site, monkeypatch):
     monkeypatch.setattr(actions, "MOST_UPLOAD_BYTES", 1000)
     for body in (IRIS, (IRIS[:900], IRIS[900:])):

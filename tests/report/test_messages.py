@@ -15,7 +15,10 @@ SOURCE = ROOT / "src" / "bayeswood"
 CATALOGUE = tomllib.loads((SOURCE / "report/templates/es-messages.toml").read_text("utf-8"))
 READING = ("formats/**/*.py", "cells/*.py", "schema/*.py", "stats/findings.py")
 # Texts there that are no messages: SQL, and the names of the months.
-NOT_SHOWN = re.compile(r"PRAGMA .*|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zç ]+")
+NOT_SHOWN = re.compile(
+    r"(?s)(PRAGMA|SELECT|CREATE|INSERT|DROP|RENAME) .*|.* (AS|TO) .*|timestamp with time zone"
+    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zç ]+"
+)
 SPANISH = Language("es")
 
 

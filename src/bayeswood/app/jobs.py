@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from bayeswood.base.files import CONFINED
 from bayeswood.base.messages import BayeswoodError, holding, listening
 from bayeswood.base.work import PROGRESS_DISPLAY, Advance, Cancelled, cancellable, check_cancelled
 
@@ -50,7 +51,7 @@ class Job:
         self.error = ""
         self.told: dict[str, str] = {}  # whether each message is a warning or a note
         self.reports: dict[str, Any] = {}  # by language
-        self.ended = threading.Event()
+        self.ended, self._showable = threading.Event(), threading.Event()
         self._flag = bytearray(1)
         self._progress: tuple[str, float, list[float]] = ("", 0, [])
 
@@ -78,6 +79,14 @@ class Job:
         thread.start()
         return thread
 
+    def show_early(self, early: Any) -> None:
+        self.early = early
+        self._showable.set()
+
+    def wait(self, seconds: float, stage: str = "running") -> None:
+        """Until the job is past `stage`, or for so long."""
+        (self._showable if stage == "running" else self.ended).wait(seconds)
+
     def cancel(self) -> None:
         """The page says so at once; the thread ends at the library's next check."""
         self._flag[0] = 1
@@ -92,6 +101,7 @@ class Job:
             with (
                 cancellable(self._flag),
                 listening(self.hear),
+                holding(CONFINED, True),
                 holding(PROGRESS_DISPLAY, self._display),
                 self._turn(turns),
             ):
@@ -131,6 +141,7 @@ class Job:
         if self.state == "running":
             self.error, self.state = error, state
             self.ended.set()
+            self._showable.set()
 
 
 def message_of(error: Exception) -> str:

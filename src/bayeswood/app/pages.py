@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from starlette.background import BackgroundTask
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
@@ -11,7 +12,7 @@ from bayeswood.app.downloads import Downloads, export_options
 from bayeswood.app.forms import blamed, fields_of
 from bayeswood.app.jobs import OF_MODEL, OF_TABLE, Job, Kind
 from bayeswood.app.tasks import READING, model_job, model_of, options_of, report_of
-from bayeswood.app.visits import Visit
+from bayeswood.app.visits import Visit, prepare
 from bayeswood.app.workspace import EXAMPLES
 from bayeswood.report.model_view import ModelView
 
@@ -31,7 +32,9 @@ def start(visit: Visit, failed: Job | None = None) -> Response:
     jobs = list(visit.workspace.jobs.values())
     tables = {job.task.file: job for job in jobs if job.kind == "read" and job.state == "done"}
     more = {"examples": EXAMPLES, "tables": [*tables.values()][::-1], "failed": failed}
-    return visit.page("start", None, **more)
+    page = visit.page("start", None, **more)
+    page.background = BackgroundTask(prepare, visit.lang)
+    return page
 
 
 def job_page(visit: Visit) -> Response:
@@ -60,7 +63,7 @@ def job_page(visit: Visit) -> Response:
 def state(visit: Visit) -> Response:
     """Held for a moment, so that the page hears of the end as soon as it comes."""
     job = visit.job
-    job.ended.wait(_SECONDS_TO_HOLD)
+    job.wait(_SECONDS_TO_HOLD, visit.form.get("stage", ""))
     label, share = job.progress
     return JSONResponse(
         {"stage": job.stage, "label": visit.language.message(label), "share": share}

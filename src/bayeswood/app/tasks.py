@@ -129,7 +129,8 @@ def _read(job: Job, task: Task, options: Mapping[str, Any]) -> Preview:
 
 def _fit(job: Job, task: Task, options: Mapping[str, Any]) -> Trial:
     trial = Trial(task.file, task.target or "", task.methods[0], options)
-    job.early = trial.model if trial.model.method == "card" else None
+    if trial.model.method == "card":
+        job.show_early(trial.model)
     _ = trial.evaluation
     return trial
 

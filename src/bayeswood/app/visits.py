@@ -14,10 +14,11 @@ from bayeswood.app.forms import WORDS, Form, label_of
 from bayeswood.app.jobs import Job
 from bayeswood.app.notices import notice
 from bayeswood.app.workspace import MOST_UPLOAD_BYTES, TOO_LARGE, Workspace
+from bayeswood.methods import learner_of
 from bayeswood.report import LANGUAGES, page
 from bayeswood.report.language import Language
 
-SECONDS_BEFORE_PROGRESS = 0.4
+SECONDS_BEFORE_PROGRESS = 0.7
 
 
 def language_of(request: Request) -> Language:
@@ -57,7 +58,7 @@ class Visit:
     def go(self, place: Job | str, part: str = "", **query: Any) -> Response:
         """Send the browser on. Quick work is waited for, so that no progress bar flashes by."""
         if isinstance(place, Job):
-            place.ended.wait(SECONDS_BEFORE_PROGRESS)
+            place.wait(SECONDS_BEFORE_PROGRESS)
         return RedirectResponse(self.url(place, part, **query), 303)
 
     def page(self, template: str, job: Job | None, status: int = 200, /, **values: Any) -> Response:
@@ -80,6 +81,15 @@ class Visit:
             )
         )
         return HTMLResponse(html.encode(errors="replace"), status)
+
+
+@cache
+def prepare(lang: str) -> None:
+    """Do what the first card would wait for, while the person is still looking for their file."""
+    learner_of("card")
+    for name in ("app/table.html", "app/progress.html", "card.html", "app/result.html"):
+        _environment(lang)[1].get_template(name)
+    page.compile_templates(lang)
 
 
 @cache

@@ -32,8 +32,8 @@ class Example(NamedTuple):
 
 
 EXAMPLES = (
+    Example("loans.csv", "status", ""),
     Example("hogares.sav", "pobreza", ""),
-    Example("breast-cancer.csv", "class", "Wolberg, Mangasarian, Street, Street; UCI, CC BY 4.0"),
     Example("wine.csv", "class", "Aeberhard, Forina; UCI, CC BY 4.0"),
     Example("clinic.csv", "flu", ""),
 )

@@ -5,12 +5,15 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 from bayeswood.base.messages import BayeswoodError, unknown
 
 PathLike: TypeAlias = str | os.PathLike[str]
+# Whether a file that is read is kept from leading to other files, or to the network.
+CONFINED: ContextVar[bool] = ContextVar("confined", default=False)
 
 # Endings that promise a format. Any other, such as .model or none, promises nothing.
 _PROMISES = frozenset(

@@ -97,6 +97,13 @@ def _svg_address(svg: str) -> str:
     return "data:image/svg+xml," + quote(svg, safe=" =/,:;()'")
 
 
+def compile_templates(lang: str) -> None:
+    """Spare a later page that work."""
+    environment = _environment(lang)[1]
+    for name in environment.list_templates(["html"]):
+        environment.get_template(name)
+
+
 @cache
 def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
     return (language := Language(lang)), environment_for(language)

@@ -7,6 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from bayeswood.base.files import CONFINED
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.formats.databases.connection import BATCH_CELLS, Connection, Name
 from bayeswood.formats.reader import Request
@@ -40,7 +41,8 @@ class Duck(Connection):
         if not isinstance(self._given, Path):
             yield
             return
-        opened = self._library.connect(self._given, read_only=not self._to_write)
+        config = {"enable_external_access": False} if CONFINED.get() else {}  # as a view has
+        opened = self._library.connect(self._given, read_only=not self._to_write, config=config)
         with closing(opened) as self._connection:
             self._connection.begin()
             yield
