@@ -16,7 +16,7 @@ from support import EXAMPLES, data_set, reference, run
 import bayeswood as bw
 from bayeswood.base.messages import holding
 from bayeswood.base.work import PROGRESS_DISPLAY
-from bayeswood.stats.ranks import mean_ranks, rank_test
+from bayeswood.stats.rank_tests import mean_ranks, rank_test
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 IRIS, WINE, LENSES = (EXAMPLES / f"{name}.csv" for name in ("iris", "wine", "lentes"))

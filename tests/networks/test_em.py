@@ -9,7 +9,7 @@ from support import EXAMPLES, run
 import bayeswood as bw
 from bayeswood import BayeswoodError, BayeswoodWarning, network
 from bayeswood.networks import em
-from bayeswood.networks.junction import Layout, end_to_end
+from bayeswood.networks.junction import FlatTables, end_to_end
 from bayeswood.networks.posterior_draws import completions
 from bayeswood.networks.rows import CodedRows
 
@@ -30,7 +30,7 @@ def coded(net, frame, weights):
     codes = [pd.Categorical(frame[node], net.states[node]).codes for node in net.nodes]
     codes = np.array(codes) % (np.array(sizes)[:, None] + 1)
     scopes = [[*map(net.nodes.index, [*net.parents(node), node])] for node in net.nodes]
-    return Layout(sizes, scopes), CodedRows(codes.astype(np.int32), np.array(sizes), weights)
+    return FlatTables(sizes, scopes), CodedRows(codes.astype(np.int32), np.array(sizes), weights)
 
 
 def enumerated(net, joint, rows):

@@ -20,9 +20,9 @@ from bayeswood.schema.coder import report_unseen
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.interpretation import Reading
 from bayeswood.schema.table import Table
+from bayeswood.validation.feed_check import FeedCheck, drift_text
 from bayeswood.validation.problems import LEAST_CASES
 from bayeswood.validation.stability import Found, added
-from bayeswood.validation.watch import Watch, drift_text
 
 R = TypeVar("R")
 Answer = Callable[[pa.Table, Table, Floats], R]  # given rows, their codes and their probabilities
@@ -46,10 +46,10 @@ def refuse_drift(fitted: Fitted, dataset: Dataset, schema: Schema) -> None:
             f"This model keeps no profile of its training rows, so {as_typed('fail_on_drift')} "
             "has nothing to compare with. Fit it again, or validate the rows against a reference."
         )
-    if watch := _watch(fitted, dataset, schema):
+    if check := _feed_check(fitted, dataset, schema):
         found: dict[str, Found] = {}
-        dataset.each("Checking", schema, watch, lambda more: found.update(added(found, more)))
-        if problems := watch.problems(schema, found):
+        dataset.each("Checking", schema, check, lambda more: found.update(added(found, more)))
+        if problems := check.problems(schema, found):
             raise DriftError(
                 f"{drift_text(problems)} Nothing was predicted. Mend the data, or leave out "
                 f"{as_typed('fail_on_drift')}."
@@ -64,7 +64,7 @@ def score(
     receive: Callable[[R], object],
 ) -> None:
     """Hand `receive` the `answer` for each slice of what `rows_for` gave, in order."""
-    predictor, watch, impossible = fitted.predictor, _watch(fitted, dataset, schema), []
+    predictor, check, impossible = fitted.predictor, _feed_check(fitted, dataset, schema), []
     found: dict[str, Found] = {}
 
     def pass_on(done: tuple[R, int, dict[str, Found]]) -> None:
@@ -73,11 +73,11 @@ def score(
         impossible.append(done[1])
 
     width = 2 * len(predictor.schema.classes) + len(getattr(predictor, "lines", ()))
-    work = partial(_on_slice, predictor, answer, watch)
+    work = partial(_on_slice, predictor, answer, check)
     dataset.each("Predicting", schema, work, pass_on, width)
     warn_of_impossible(sum(impossible))
     # New levels have had a warning of their own.
-    if watch and (problems := [p for p in watch.problems(schema, found) if p.kind != "new"]):
+    if check and (problems := [p for p in check.problems(schema, found) if p.kind != "new"]):
         warn(f"{drift_text(problems)} Check the data before trusting these predictions.")
 
 
@@ -117,20 +117,20 @@ def warn_of_order(dataset: Dataset) -> None:
         )
 
 
-def _watch(fitted: Fitted, dataset: Dataset, schema: Schema) -> Watch | None:
+def _feed_check(fitted: Fitted, dataset: Dataset, schema: Schema) -> FeedCheck | None:
     if fitted.profile is None or dataset.n_rows < LEAST_CASES:
         return None
-    return Watch(fitted.profile, dataset.n_rows, dataset.unseen(schema))
+    return FeedCheck(fitted.profile, dataset.n_rows, dataset.unseen(schema))
 
 
 def _on_slice(
     predictor: Predictor,
     answer: Answer[R],
-    watch: Watch | None,
+    check: FeedCheck | None,
     rows: pa.Table,
     table: Table,
     start: int,
 ) -> tuple[R, int, dict[str, Found]]:
     probabilities, impossible = predictor.scored(table)
-    found = watch(rows, table, start) if watch else {}
+    found = check(rows, table, start) if check else {}
     return answer(rows, table, probabilities), impossible, found

@@ -16,7 +16,7 @@ from bayeswood.networks.bootstrap import BootstrapOptions, Votes, averaged, vote
 from bayeswood.networks.constraints import Constraints, place_of
 from bayeswood.networks.dag import Arc, arcs_of
 from bayeswood.networks.learner import Fitter
-from bayeswood.networks.structure import Search, families_of
+from bayeswood.networks.structure import GraphSearch, families_of
 
 _LEAST_SHOWN = 0.1
 
@@ -148,7 +148,7 @@ def bootstrap(
     """
     (wanted,) = parse({"repeats": repeats, "threshold": threshold}, BootstrapOptions)
     with learning(data, target, expert, strict, options) as (fitter, chosen, threads):
-        search = Search(fitter.schema, chosen, target)
+        search = GraphSearch(fitter.schema, chosen, target)
         if fitter.rows.source.is_sampled and not chosen.gaussian:
             fitter.rows.source.warn_of_sample()
         votes = votes_of(fitter, search, chosen, wanted.repeats)

@@ -17,7 +17,7 @@ from bayeswood.base.work import using_threads
 from bayeswood.networks import files
 from bayeswood.networks.arc_tables import arcs_in, is_table
 from bayeswood.networks.constraints import families_from
-from bayeswood.networks.declared import by_hand
+from bayeswood.networks.declaration import by_hand
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.native import Stored
 from bayeswood.networks.gaussian import Gaussian

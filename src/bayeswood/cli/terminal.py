@@ -48,8 +48,9 @@ def terminal() -> Iterator[None]:
             failure = _Drifted if isinstance(error, DriftError) else click.ClickException
             raise failure(printable(str(error))) from None
         except click.UsageError as error:  # it quotes the words that it did not expect
-            error.message = without_passwords(error.message)
-            raise
+            if (masked := without_passwords(error.format_message())) == error.format_message():
+                raise
+            raise click.UsageError(masked, error.ctx) from None
         except MemoryError:
             raise click.ClickException("The job ran out of memory.") from None
         except BrokenPipeError:

@@ -10,7 +10,7 @@ from bayeswood.base.arrays import Floats
 from bayeswood.evaluation.comparison import Results
 from bayeswood.evaluation.differences import by_fold
 from bayeswood.evaluation.metrics import merit
-from bayeswood.stats.ranks import RankTest, mean_ranks, rank_test
+from bayeswood.stats.rank_tests import RankTest, mean_ranks, rank_test
 
 Verdict = Literal["win", "tie", "loss"]
 C = TypeVar("C", bound=Results[Any])
@@ -33,7 +33,7 @@ class Cell(NamedTuple):
     error: str | None = None
 
 
-class Record(NamedTuple):
+class WinRecord(NamedTuple):
     """The tables on which a contender is better than `against`, level with it, and worse."""
 
     against: str
@@ -83,15 +83,15 @@ class StudyResults(Mapping[str, C], Generic[C]):
         }
 
     @cached_property
-    def records(self) -> dict[str, Record]:
+    def records(self) -> dict[str, WinRecord]:
         """By label: `against`, `wins`, `ties`, `losses`, and Wilcoxon's `p_value`."""
 
-        def record(label: str, rival: str) -> Record:
+        def record(label: str, rival: str) -> WinRecord:
             verdicts = [row[label].verdict for row in self.cells.values()]
             merits = self._merits([label, rival])
             p_value = rank_test(merits).p_value if len(merits) > 1 else None
             wins, ties, losses = (verdicts.count(each) for each in ("win", "tie", "loss"))
-            return Record(rival, wins, ties, losses, p_value)
+            return WinRecord(rival, wins, ties, losses, p_value)
 
         return {label: record(label, rival) for label, rival in self._rivals.items()}
 

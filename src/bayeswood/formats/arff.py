@@ -15,7 +15,7 @@ from bayeswood.cells import arrow
 from bayeswood.cells.limits import check_cells
 from bayeswood.cells.numbers import PLAIN
 from bayeswood.cells.raw import Raw
-from bayeswood.formats.arff_header import Attribute, attributes_of, tokens_of, unquoted
+from bayeswood.formats.arff_header import ArffAttribute, attributes_of, tokens_of, unquoted
 from bayeswood.formats.reader import Request
 from bayeswood.formats.text import Text, lines_of
 
@@ -77,7 +77,7 @@ def _data_blocks(text: Text, data_line: int) -> Iterator[tuple[int, bytes]]:
         done += block.count(b"\n") or block.count(b"\r")
 
 
-def _rows(block: bytes, attributes: list[Attribute], first_line: int, source: str) -> Floats:
+def _rows(block: bytes, attributes: list[ArffAttribute], first_line: int, source: str) -> Floats:
     """The block's values, shape (attributes + 1, rows). The last are the weights."""
     known: list[dict[str, float]] = [{"?": np.nan} for _ in attributes]
     lines = [(n, line) for n, line in enumerate(lines_of(block), first_line) if line.strip()]
@@ -103,7 +103,7 @@ def _rows(block: bytes, attributes: list[Attribute], first_line: int, source: st
     return np.array(rows).reshape(-1, len(omitted)).T
 
 
-def _omitted(attribute: Attribute) -> float:
+def _omitted(attribute: ArffAttribute) -> float:
     if attribute.kind in ("string", "relational"):
         return attribute.value_of("")
     return np.nan if attribute.kind == "nominal" and not attribute.levels else 0
@@ -128,7 +128,7 @@ def _cells(tokens: list[str], width: int, where: str) -> Iterator[tuple[int, str
     return zip(places, tokens[2:-1:2], strict=True)
 
 
-def _value(token: str, attribute: Attribute, where: str) -> float:
+def _value(token: str, attribute: ArffAttribute, where: str) -> float:
     try:
         return attribute.value_of(unquoted(token))
     except (ValueError, re.error):
@@ -138,7 +138,7 @@ def _value(token: str, attribute: Attribute, where: str) -> float:
         ) from None
 
 
-def _plain_rows(block: bytes, attributes: list[Attribute]) -> Floats | None:
+def _plain_rows(block: bytes, attributes: list[ArffAttribute]) -> Floats | None:
     """`_rows` by Arrow's much faster reader; None unless the block is also plain, sound CSV."""
     from pyarrow import csv
 
@@ -168,7 +168,7 @@ def _plain_rows(block: bytes, attributes: list[Attribute]) -> Floats | None:
     return None
 
 
-def _column(values: Floats, attribute: Attribute) -> pa.Array:
+def _column(values: Floats, attribute: ArffAttribute) -> pa.Array:
     absent = np.isnan(values)
     if attribute.kind == "numeric":
         return arrow.from_numpy(values, absent)

@@ -22,7 +22,7 @@ _DATE_PARTS = {
 }
 
 
-class Attribute(NamedTuple):
+class ArffAttribute(NamedTuple):
     """`kind` is numeric, nominal, string, date or relational."""
 
     name: str
@@ -78,9 +78,9 @@ def _unescaped(match: re.Match[str]) -> str:
     return letter.encode(errors="replace").decode()
 
 
-def attributes_of(lines: Iterator[str], source: str) -> tuple[list[Attribute], int]:
+def attributes_of(lines: Iterator[str], source: str) -> tuple[list[ArffAttribute], int]:
     """The declared attributes, and the number of the @data line."""
-    attributes: list[Attribute] = []
+    attributes: list[ArffAttribute] = []
     depth = 0  # of relational attributes, whose own attributes are not columns
     for number, line in enumerate(lines, 1):
         where = f"Line {number} of {source}"
@@ -104,7 +104,7 @@ def attributes_of(lines: Iterator[str], source: str) -> tuple[list[Attribute], i
     raise BayeswoodError(f"{source} has no @data line, so it is not a whole ARFF file.")
 
 
-def _attribute(tokens: list[str], where: str) -> Attribute:
+def _attribute(tokens: list[str], where: str) -> ArffAttribute:
     if len(tokens) > 5 and tokens[-3] == "{" and tokens[-1] == "}":
         warn(f"{where} gives the attribute a weight. No method uses attribute weights.")
         tokens = tokens[:-3]
@@ -113,14 +113,16 @@ def _attribute(tokens: list[str], where: str) -> Attribute:
         levels = {unquoted(token): code for code, token in enumerate(tokens[3:-1])}
         if len(levels) < len(tokens[3:-1]):
             raise BayeswoodError(f"{where} declares a level twice. Remove one.")
-        return Attribute(name, "nominal", levels)
+        return ArffAttribute(name, "nominal", levels)
     if kind in ("numeric", "real", "integer"):
-        return Attribute(name, "numeric", {})
+        return ArffAttribute(name, "numeric", {})
     if kind == "date" and len(tokens) > 3:
         pattern = " ".join(map(unquoted, tokens[3:]))
-        return Attribute(name, kind, {}, re.sub(r"'[^']*'|([a-zA-Z])\1*|%", _date_part, pattern))
+        return ArffAttribute(
+            name, kind, {}, re.sub(r"'[^']*'|([a-zA-Z])\1*|%", _date_part, pattern)
+        )
     if kind in ("string", "date", "relational"):
-        return Attribute(name, kind, {})
+        return ArffAttribute(name, kind, {})
     raise BayeswoodError(
         f"{where} needs a name and a type: numeric, string, date, or levels in braces. "
         "Quote a name that has spaces."

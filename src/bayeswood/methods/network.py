@@ -9,15 +9,15 @@ from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.networks.rows import distinct_rows
-from bayeswood.networks.structure import Search, SearchOptions
+from bayeswood.networks.structure import GraphOptions, GraphSearch
 from bayeswood.stats.binning import Binning, binned_schema
 from bayeswood.stats.scores import ScoreName
 
 
 @dataclass(frozen=True)
-class Options(SearchOptions, CountOptions):
+class Options(GraphOptions, CountOptions):
     # In cross-validation these predict better than the defaults that suit finding the true graph.
-    score: ScoreName = option("aic", declared(SearchOptions)["score"].help)
+    score: ScoreName = option("aic", declared(GraphOptions)["score"].help)
     binning: Binning = option("mdl", declared(CountOptions)["binning"].help)
 
 
@@ -28,7 +28,7 @@ def learn(source: Source, options: Options) -> FactorModel:
     if options.prior != "smoothed":  # a class with parents has no table of its own to set
         options = replace(options, forbidden=(*options.forbidden, ("*", target)))
     coded = distinct_rows(rows.under(schema))
-    found = Search(schema, options, target, classifier=True).of_rows(coded, source.seed)
+    found = GraphSearch(schema, options, target, classifier=True).of_rows(coded, source.seed)
     blanket = [
         Family((*(name for name in family if name != target), target), family[:-1])
         for family in sorted(found.families, key=lambda family: family[-1] != target)

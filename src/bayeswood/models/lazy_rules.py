@@ -30,7 +30,7 @@ Condition: TypeAlias = tuple[int, int]  # an attribute's place, and a code
 Conditions: TypeAlias = frozenset[Condition]
 
 
-class Rule(NamedTuple):
+class LazyRule(NamedTuple):
     """How one row was classified.
 
     `conditions` has the label of each value that the rule asks for, by attribute, and `weight` is
@@ -84,9 +84,9 @@ class LazyRules(Predictor, frozen=True, eq=False, tag="lazy-rules"):
     def _finder(self) -> "_RuleFinder":
         return _RuleFinder(self)
 
-    def rules(self, cells: Floats) -> list[Rule]:
+    def rules(self, cells: Floats) -> list[LazyRule]:
         """The rule that `score` answers with, for each row of `Table.cells`."""
-        found: dict[int, Rule] = {}
+        found: dict[int, LazyRule] = {}
         self._finder.find(
             cells, lambda rule, rows: found.update(dict.fromkeys(rows.tolist(), rule))
         )
@@ -95,7 +95,7 @@ class LazyRules(Predictor, frozen=True, eq=False, tag="lazy-rules"):
     def score(self, cells: Floats, out: Floats) -> int:
         impossible: list[int] = []
 
-        def answer(rule: Rule, rows: Indices) -> None:
+        def answer(rule: LazyRule, rows: Indices) -> None:
             probabilities = np.zeros((len(rows), out.shape[1]))
             impossible.append(rule.model.score(cells.take(rows, axis=1), probabilities))
             out[rows] = probabilities
@@ -156,7 +156,7 @@ class _RuleFinder:
         rate = np.divide(given, seen, np.zeros(n_classes), where=seen > 1e-200)
         return np.array([np.where(seen > 1e-200, rate * alpha, given), rate])
 
-    def find(self, cells: Floats, answer: Callable[[Rule, Indices], None]) -> None:
+    def find(self, cells: Floats, answer: Callable[[LazyRule, Indices], None]) -> None:
         """Call `answer`, from any thread, with each rule and the rows of `cells` that end at it."""
         codes = cells.astype(np.int32)
         Task = tuple[Conditions, Indices]
@@ -220,7 +220,7 @@ class _RuleFinder:
         passes = wins > losses and sign_test(wins, losses) < self._significance
         return float(wins - losses) if passes else 0.0
 
-    def _rule(self, conditions: Conditions) -> Rule:
+    def _rule(self, conditions: Conditions) -> LazyRule:
         rows, columns = self._meeting(conditions), self._schema.attributes
         target, n_classes = (self._schema.class_column.name,), len(self._schema.classes)
         by_class = np.bincount(rows.labels, rows.weights, n_classes + 1).astype(np.float64)
@@ -239,4 +239,4 @@ class _RuleFinder:
         smoothing = None if conditions else self._smoothing
         model = FactorModel(self._schema, (tuple(factors),), prior, tuple(counts), smoothing)
         labels = {columns[p].name: columns[p].labels[code] for p, code in sorted(conditions)}
-        return Rule(labels, float(rows.weights.sum()), model)
+        return LazyRule(labels, float(rows.weights.sum()), model)

@@ -21,7 +21,7 @@ from bayeswood.networks.equivalence import Pattern
 from bayeswood.networks.family_scores import CountScores
 from bayeswood.networks.learner import Fitter, LearnOptions
 from bayeswood.networks.rows import grouped_rows
-from bayeswood.networks.structure import Search, Structure
+from bayeswood.networks.structure import GraphSearch, Structure
 from bayeswood.schema.table import Table
 
 
@@ -77,7 +77,7 @@ class Votes(NamedTuple):
         return (below + min((each for each in strengths if each > 0.5), default=1.0)) / 2
 
 
-def votes_of(fitter: Fitter, search: Search, options: LearnOptions, repeats: int) -> Votes:
+def votes_of(fitter: Fitter, search: GraphSearch, options: LearnOptions, repeats: int) -> Votes:
     """Each repeat has a seed of its own, so threads do not change the result."""
     source = fitter.rows.source
     learn = _learner(fitter, options)
@@ -102,13 +102,13 @@ def votes_of(fitter: Fitter, search: Search, options: LearnOptions, repeats: int
 
 def _learner(
     fitter: Fitter, options: LearnOptions
-) -> Callable[[Search, np.random.RandomState, int], Structure]:
+) -> Callable[[GraphSearch, np.random.RandomState, int], Structure]:
     is_survey = fitter.rows.source.roles.survey_weight is not None
     if options.gaussian:
         table, _ = fitter.numbers, fitter.covariance  # which refuses what no repeat could use
         resampled = _resampler(table.weights, np.arange(len(table)), is_survey)
 
-        def of_numbers(search: Search, rng: np.random.RandomState, seed: int) -> Structure:
+        def of_numbers(search: GraphSearch, rng: np.random.RandomState, seed: int) -> Structure:
             weights = resampled(rng)
             drawn = Table(table.schema, table.arrays, weights).take(weights > 0)
             try:
@@ -123,7 +123,7 @@ def _learner(
     is_plain = options.search != "pc" and not rows.missing.any()
     unusual = rows.unusual() if is_plain else None
 
-    def of_codes(search: Search, rng: np.random.RandomState, seed: int) -> Structure:
+    def of_codes(search: GraphSearch, rng: np.random.RandomState, seed: int) -> Structure:
         drawn = rows._replace(weights=resampled(rng))
         if unusual is not None:
             return search.of_scores(CountScores(drawn, options, unusual), seed)

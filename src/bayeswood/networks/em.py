@@ -1,7 +1,8 @@
 """Tables from rows with missing cells, by expectation-maximisation (EM).
 
 It maximises the penalised likelihood: the log-likelihood of the cells that are known, plus each
-table cell's logarithm times the prior's count for it. All tables are end to end, as in `Layout`.
+table cell's logarithm times the prior's count for it. All tables are end to end, as in
+`FlatTables`.
 """
 
 import math
@@ -13,7 +14,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.work import Advance, parallel_map
-from bayeswood.networks.junction import ROWS_PER_BLOCK, JunctionTrees, Layout
+from bayeswood.networks.junction import ROWS_PER_BLOCK, FlatTables, JunctionTrees
 from bayeswood.networks.rows import CodedRows
 
 _MOST_STEPS = 500
@@ -30,7 +31,7 @@ class Expected(NamedTuple):
 class Gaps:
     """The E step for rows in memory. Their trees are kept while they take under `budget` bytes."""
 
-    def __init__(self, layout: Layout, rows: CodedRows, max_cells: int, budget: int) -> None:
+    def __init__(self, layout: FlatTables, rows: CodedRows, max_cells: int, budget: int) -> None:
         self.layout, self._max_cells = layout, max_cells
         gappy = np.flatnonzero(rows.missing.any(axis=0))
         self.rows, self._kept = rows, dict[int, JunctionTrees]()
@@ -76,7 +77,7 @@ def logs_of(tables: Floats) -> Floats:
 
 
 def iterates(
-    layout: Layout, counts: Floats, gaps: Callable[[Floats], Expected], start: Floats
+    layout: FlatTables, counts: Floats, gaps: Callable[[Floats], Expected], start: Floats
 ) -> Iterator[Iterate]:
     """Ever better tables. `counts` are the prior's, and the rows' where a whole family is known.
 

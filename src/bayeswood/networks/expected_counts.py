@@ -10,7 +10,7 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import as_typed, listed, warn
 from bayeswood.base.work import progress
 from bayeswood.networks import em
-from bayeswood.networks.junction import Layout, end_to_end
+from bayeswood.networks.junction import FlatTables, end_to_end
 from bayeswood.networks.node_rows import NodeRows, Scopes
 from bayeswood.networks.rows import distinct_rows
 from bayeswood.schema.table import Table
@@ -30,7 +30,7 @@ def expected_counts(
 
     It starts from the rows in which a family is known or, if there are none, from its `guesses`.
     """
-    layout = Layout([column.size for column in rows.schema.columns], scopes)
+    layout = FlatTables([column.size for column in rows.schema.columns], scopes)
     tables = rows.counts(scopes)
     known = end_to_end(tables)
     prior = end_to_end(
@@ -74,9 +74,9 @@ def _warn_of_hidden(rows: NodeRows) -> None:
         )
 
 
-def _over_all_rows(rows: NodeRows, layout: Layout, max_cells: int, logs: Floats) -> em.Expected:
+def _over_all_rows(rows: NodeRows, layout: FlatTables, max_cells: int, logs: Floats) -> em.Expected:
     return em.Expected(*rows.total(partial(_of_batch, layout, max_cells, logs)))
 
 
-def _of_batch(layout: Layout, max_cells: int, logs: Floats, table: Table) -> list[Any]:
+def _of_batch(layout: FlatTables, max_cells: int, logs: Floats, table: Table) -> list[Any]:
     return list(em.Gaps(layout, distinct_rows(table), max_cells, 0)(logs))

@@ -22,7 +22,7 @@ ROWS_PER_BLOCK = 16_384  # enough for many rows to share a gap, and few enough t
 _CELLS_PER_ROW = 5_000
 
 
-class Layout:
+class FlatTables:
     """A network's tables, end to end in one array. A scope is a node's parents and then itself.
 
     A table's `members` are the nodes of its scope, and a node's `holders` the tables that have it.
@@ -58,7 +58,7 @@ class Layout:
 
 
 def end_to_end(tables: Sequence[Floats]) -> Floats:
-    """The tables as a `Layout` has them."""
+    """The tables as a `FlatTables` has them."""
     return np.concatenate([table.ravel() for table in tables])
 
 
@@ -74,7 +74,7 @@ class JunctionTrees:
     each row. `too_wide` marks the rows that have such a gap.
     """
 
-    def __init__(self, layout: Layout, codes: Ints, max_cells: int, target: int = -1) -> None:
+    def __init__(self, layout: FlatTables, codes: Ints, max_cells: int, target: int = -1) -> None:
         self._layout, self._target = layout, target
         self._shapes, self._gaps, found = find_gaps(np.ascontiguousarray(codes), layout, target)
         limit = min(max_cells, LARGEST_TABLE // 2)

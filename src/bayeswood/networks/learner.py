@@ -22,7 +22,7 @@ from bayeswood.networks.files.native import Stored
 from bayeswood.networks.gaussian import Covariance
 from bayeswood.networks.node_rows import NodeRows, Scopes
 from bayeswood.networks.normal_em import equivalent_rows
-from bayeswood.networks.structure import Search, SearchOptions, Structure
+from bayeswood.networks.structure import GraphOptions, GraphSearch, Structure
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions
@@ -50,13 +50,13 @@ class FitOptions(BinningOptions, CellLimit, PriorWeight):
 
 
 @dataclass(frozen=True)
-class LearnOptions(FitOptions, SearchOptions):
+class LearnOptions(FitOptions, GraphOptions):
     """The options of `learn`."""
 
 
 def learnt(fitter: "Fitter", options: LearnOptions, target: str | None) -> Stored:
     """The structure from the rows in memory, and the tables from all of them."""
-    rows, search = fitter.rows, Search(fitter.schema, options, target)
+    rows, search = fitter.rows, GraphSearch(fitter.schema, options, target)
     if options.gaussian:
         found = search.of_covariance(fitter.covariance, rows.source.seed)
     else:

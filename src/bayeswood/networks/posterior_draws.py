@@ -7,7 +7,7 @@ from bayeswood.base.work import parallel_map
 from bayeswood.networks.completion import redraw
 from bayeswood.networks.dag import set_of
 from bayeswood.networks.em import Gaps
-from bayeswood.networks.junction import Layout
+from bayeswood.networks.junction import FlatTables
 from bayeswood.networks.rows import CodedRows
 from bayeswood.networks.samples import states_at
 
@@ -66,7 +66,7 @@ def _stratified(
     return chances
 
 
-def _draw_rest(rows: CodedRows, layout: Layout, cells: Floats, chances: Floats) -> None:
+def _draw_rest(rows: CodedRows, layout: FlatTables, cells: Floats, chances: Floats) -> None:
     """Draw each cell that is still missing, given its parents."""
     tables = layout.tables(cells)
     for node in layout.order.tolist():

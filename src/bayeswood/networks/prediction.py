@@ -13,7 +13,7 @@ from bayeswood.networks import elimination
 from bayeswood.networks.answers import QueryOptions
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.gaussian import Gaussian
-from bayeswood.networks.junction import ROWS_PER_BLOCK, JunctionTrees, Layout, end_to_end
+from bayeswood.networks.junction import ROWS_PER_BLOCK, FlatTables, JunctionTrees, end_to_end
 from bayeswood.networks.normal_em import conditioned
 from bayeswood.networks.samples import likelihood_weighting
 from bayeswood.schema.columns import Schema
@@ -33,10 +33,10 @@ class NodeClassifier:
     options: QueryOptions
 
     @cached_property
-    def _layout(self) -> Layout:
+    def _layout(self) -> FlatTables:
         places = self.network.places
         scopes = [[places[name] for name in family] for family in self.network.families]
-        return Layout(list(self.network.sizes.values()), scopes)
+        return FlatTables(list(self.network.sizes.values()), scopes)
 
     def scored(self, table: Table) -> tuple[Floats, int]:
         """Shape (rows, states); and how many rows are impossible, and so were given the prior."""

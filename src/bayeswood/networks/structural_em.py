@@ -26,7 +26,7 @@ from bayeswood.networks.dag import Graph, children_of, cycle_in, members, set_of
 from bayeswood.networks.equivalence import pattern_of
 from bayeswood.networks.family_scores import CountScores
 from bayeswood.networks.greedy import hill_climb
-from bayeswood.networks.junction import Layout, end_to_end
+from bayeswood.networks.junction import FlatTables, end_to_end
 from bayeswood.networks.orders import order_search
 from bayeswood.networks.posterior_draws import completions
 from bayeswood.networks.rows import CodedRows
@@ -117,7 +117,7 @@ class _Fit:
 
     def __init__(self, rows: CodedRows, graph: Graph, max_cells: int) -> None:
         scopes = [[*members(parents), node] for node, parents in enumerate(graph)]
-        self.graph, self._layout = list(graph), Layout(rows.sizes.tolist(), scopes)
+        self.graph, self._layout = list(graph), FlatTables(rows.sizes.tolist(), scopes)
         self.gaps = em.Gaps(self._layout, rows, max_cells, BatchOptions().budget // 8)
         self._known = end_to_end([rows.counts(scope) for scope in scopes])
         # Half a row for each line, so that nothing is ruled out.

@@ -35,7 +35,7 @@ from bayeswood.stats.scores import Score
 
 
 @dataclass(frozen=True)
-class SearchOptions(SignificanceOptions, ConstraintOptions, Score):
+class GraphOptions(SignificanceOptions, ConstraintOptions, Score):
     """How a graph is found."""
 
     search: Literal["orders", "hill-climbing", "tabu", "b", "k2", "pc"] = option(
@@ -82,14 +82,14 @@ def families_of(graph: Graph, names: Names) -> list[Names]:
     return [tuple(names[n] for n in (*members(up), node)) for node, up in enumerate(graph)]
 
 
-class Search:
+class GraphSearch:
     """The user's search over the nodes of `schema`, ready for any rows.
 
     A classifier's tables also have places for missing values.
     """
 
     def __init__(
-        self, schema: Schema, options: SearchOptions, target: str | None, classifier: bool = False
+        self, schema: Schema, options: GraphOptions, target: str | None, classifier: bool = False
     ) -> None:
         # A column with no levels is a constant.
         sizes = [max(c.size, 1) + classifier if c.is_coded else 1 for c in schema.columns]
@@ -97,7 +97,7 @@ class Search:
         self.constraints = Constraints(schema.names, sizes, options, exempt)
         self._options, self._start = options, _start(self.constraints, options, target)
 
-    def shuffled(self, rng: np.random.RandomState) -> "Search":
+    def shuffled(self, rng: np.random.RandomState) -> "GraphSearch":
         """The same search, but that a tie between new arcs goes by a random order of the nodes."""
         search = copy(self)
         search.constraints = copy(self.constraints)
@@ -151,7 +151,7 @@ class Search:
         return Structure(graph, families_of(graph, self.constraints.names), reversible=reversible)
 
 
-def _start(constraints: Constraints, options: SearchOptions, target: str | None) -> Graph:
+def _start(constraints: Constraints, options: GraphOptions, target: str | None) -> Graph:
     graph = list(constraints.required)
     if options.start == "naive-bayes":
         if target is None:
@@ -171,7 +171,7 @@ def _start(constraints: Constraints, options: SearchOptions, target: str | None)
 
 
 def _count_p_value(
-    rows: CodedRows, options: SearchOptions, a: int, b: int, given: Given
+    rows: CodedRows, options: GraphOptions, a: int, b: int, given: Given
 ) -> float | None:
     scope = [*given, a, b]
     if math.prod(rows.sizes[scope].tolist()) > min(options.max_cells, LARGEST_TABLE):
@@ -179,7 +179,7 @@ def _count_p_value(
     return count_test(rows.counts(scope), options.independence_test).p_value
 
 
-def _by_tests(p_value: PValue, constraints: Constraints, options: SearchOptions) -> Structure:
+def _by_tests(p_value: PValue, constraints: Constraints, options: GraphOptions) -> Structure:
     pattern, conflicts = pc_stable(p_value, constraints, options.significance, options.max_given)
     names = constraints.names
     if conflicts:

@@ -23,7 +23,7 @@ _MOST_NAMED_BINS, _MOST_BIN_LABELS = 12, 7
 _FULL_COLOUR = 10.0  # points, at the least, so that a weak table looks weak
 
 
-class Axis(NamedTuple):
+class HeatMapAxis(NamedTuple):
     """The `codes` that are shown, of `n_values`; their `labels`; and `ticks`: (place, text).
 
     If it `is_scale`, it has too many bins to name each, and the ticks are at some of their cuts.
@@ -43,8 +43,8 @@ class HeatMap(NamedTuple):
     `partial` has (attribute, values shown, all its values) wherever some are left out.
     """
 
-    down: Axis
-    across: Axis
+    down: HeatMapAxis
+    across: HeatMapAxis
     points: Floats
     strongest: float
     winner: int
@@ -94,7 +94,7 @@ def _maps(
     table, names = points(factor.log_table, winner, loser), factor.attributes
     counts = Counts(names, cell_weights(model, factor))
 
-    def axis(place: int, most: int) -> Axis:
+    def axis(place: int, most: int) -> HeatMapAxis:
         column, starts = merged_bins(model.schema[names[place]], table.swapaxes(0, place).round())
         weights = np.add.reduceat(counts.marginal((names[place],)).weights, starts)
         weights[-1] *= factor.given is None  # a probability says nothing of a missing value
@@ -117,7 +117,7 @@ def _maps(
     return [whole._replace(points=shown[..., k], third=(axes[2].name, v)) for k, v in slices]
 
 
-def _axis(column: Column, weights: Floats, most: int, words: Language) -> Axis:
+def _axis(column: Column, weights: Floats, most: int, words: Language) -> HeatMapAxis:
     """Past `most`, it keeps the commonest levels, or bins at equal steps."""
     labels = [*value_labels(column, words), words.say("(missing)")]
     others = np.flatnonzero(weights[column.n_bins :]) + column.n_bins
@@ -131,4 +131,4 @@ def _axis(column: Column, weights: Floats, most: int, words: Language) -> Axis:
     if is_scale:
         cuts = every_nth(len(bins) - 1 - len(others), _MOST_BIN_LABELS)
         ticks[: len(bins)] = [(k + 1, cut_label(column, column.edges[bins[k]])) for k in cuts]
-    return Axis(titled(column), codes, n_values, [labels[k] for k in codes], ticks, is_scale)
+    return HeatMapAxis(titled(column), codes, n_values, [labels[k] for k in codes], ticks, is_scale)

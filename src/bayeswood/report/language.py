@@ -9,7 +9,7 @@ from typing import Any
 
 from bayeswood.base.messages import unknown
 from bayeswood.report import LANGUAGES
-from bayeswood.report.messages import Messages, by_place
+from bayeswood.report.messages import Catalogue, by_place
 
 
 class Language:
@@ -37,12 +37,12 @@ class Language:
         return self._messages.translated(text)
 
     @cached_property
-    def _messages(self) -> Messages:
+    def _messages(self) -> Catalogue:
         catalogue = files("bayeswood.report") / "templates" / f"{self.code}-messages.toml"
         # Some sentences of the pages, such as those about drift, are warnings too.
         shared = dict(by_place(*pair) for pair in self._texts.items() if pair[0].endswith("."))
         own = tomllib.loads(catalogue.read_text(encoding="utf-8"))
-        return Messages(shared | own, self.thousands)
+        return Catalogue(shared | own, self.thousands)
 
     def count(self, number: float, one: str, many: str) -> str:
         """`1 row`, `2,500 rows`."""

@@ -17,7 +17,7 @@ _LISTS = ("{}; {}", "{}, or {}", "{}, {}", "{} and {} more", "{} and others", "{
 _LONGEST, _DEEPEST = 3000, 30
 
 
-class Messages:
+class Catalogue:
     """`catalogue` maps templates, which have `{}` for each value, to their translations."""
 
     def __init__(self, catalogue: Mapping[str, str], thousands: str) -> None:

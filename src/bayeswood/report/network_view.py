@@ -16,7 +16,7 @@ from bayeswood.networks.text import table_grid
 from bayeswood.report import Drawings
 from bayeswood.report.drawings.canvas import Canvas
 from bayeswood.report.drawings.graph import graph_drawing
-from bayeswood.report.drawings.monitors import BAR, KNOWN, Row, monitor
+from bayeswood.report.drawings.monitors import BAR, KNOWN, MonitorRow, monitor
 from bayeswood.report.labels import value_labels
 from bayeswood.report.language import Language
 
@@ -104,22 +104,24 @@ class NetworkView:
         pairs = zip(network.names, parts, strict=True)
         return {name: monitor(name, rows, name in known, footer) for name, (rows, footer) in pairs}
 
-    def _bars(self, place: int, shares: Floats) -> tuple[list[Row], str]:
+    def _bars(self, place: int, shares: Floats) -> tuple[list[MonitorRow], str]:
         """The likeliest states, in their own order, and how many are left out."""
         language = self._language
         labels = value_labels(self.network.schema.columns[place], language)
         shown = np.sort(np.argsort(-shares, kind="stable")[:_MOST_STATES]).tolist()
         rows = [
-            Row(labels[code], language.percent(shares[code]), f"{place} {code}", shares[code])
+            MonitorRow(
+                labels[code], language.percent(shares[code]), f"{place} {code}", shares[code]
+            )
             for code in shown
         ]
         n_more = len(labels) - len(rows)
         return rows, language.say("{n} more", n=language.amount(n_more)) if n_more else ""
 
-    def _moments(self, place: int, mean: float, sd: float) -> list[Row]:
+    def _moments(self, place: int, mean: float, sd: float) -> list[MonitorRow]:
         return [
-            Row(self._language.say("mean"), _quantity(mean), f"{place} 0"),
-            Row(self._language.say("s.d."), _quantity(sd), f"{place} 1"),
+            MonitorRow(self._language.say("mean"), _quantity(mean), f"{place} 0"),
+            MonitorRow(self._language.say("s.d."), _quantity(sd), f"{place} 1"),
         ]
 
     def table(self, place: int) -> Grid:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bayeswood.report import Drawings, plots
+from bayeswood.report import Drawings, curve_view
 from bayeswood.report.classes import NEUTRAL, Classes
 from bayeswood.report.drawings import curves
 from bayeswood.report.drawings.bars import interval_chart
@@ -21,7 +21,7 @@ def result_drawings(view: ResultView, words: Language) -> Drawings:
     classes = view.classes
     for name, draw, lines in zip(_NAMES, _PLOTS, view.curves, strict=True):
         if len(lines) > _MOST_LINES:
-            mean = plots.mean_line(lines, words.say("mean of the classes"), NEUTRAL)
+            mean = curve_view.mean_line(lines, words.say("mean of the classes"), NEUTRAL)
             yield name, partial(draw, [mean], "", words, lines)
         elif lines:
             yield name, partial(draw, lines, "", words)
@@ -77,9 +77,9 @@ def _by_class(
     if len(labels) <= 2 or not codes:
         return
 
-    def lines(code: int) -> Sequence[plots.Line]:
-        series = [plots.Series(view.result, code, k, colours[k]) for k, view in views.items()]
-        return plots.curves(series)[0]
+    def lines(code: int) -> Sequence[curve_view.PlotLine]:
+        series = [curve_view.Trace(view.result, code, k, colours[k]) for k, view in views.items()]
+        return curve_view.curves(series)[0]
 
     def panels() -> Canvas:
         shown = [code for code in codes if code in first.shown] or codes[:1]

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeswood.evaluation.comparison import Results
 from bayeswood.evaluation.performance import Performance
-from bayeswood.report import plots
+from bayeswood.report import curve_view
 from bayeswood.report.classes import NEUTRAL, Classes, colour, weight_notes
 from bayeswood.report.language import Language
 
@@ -39,21 +39,21 @@ class ResultView:
         return " ".join(notes)
 
     @cached_property
-    def _series(self) -> list[plots.Series]:
+    def _series(self) -> list[curve_view.Trace]:
         classes = self.classes
         return [
-            plots.Series(self.result, code, classes.labels[code], classes.colours[code])
+            curve_view.Trace(self.result, code, classes.labels[code], classes.colours[code])
             for code in (classes.ranked if classes.followed is None else [classes.followed])
         ]
 
     @cached_property
-    def curves(self) -> tuple[list[plots.Line], list[plots.Line]]:
-        return plots.curves(self._series)
+    def curves(self) -> tuple[list[curve_view.PlotLine], list[curve_view.PlotLine]]:
+        return curve_view.curves(self._series)
 
     @property
-    def calibration(self) -> list[plots.Line]:
+    def calibration(self) -> list[curve_view.PlotLine]:
         series = self._series[0]
-        return plots.calibration(
+        return curve_view.calibration(
             [series._replace(label="", colour=NEUTRAL) if self.classes.followed is None else series]
         )
 
@@ -71,15 +71,15 @@ class ComparisonView:
         self.span = min(ends), max(ends)
 
         followed = self.best.classes.followed
-        series = [plots.Series(results[k], followed or 0, k, self.colours[k]) for k in ranked]
-        self.calibration = plots.calibration(series)
+        series = [curve_view.Trace(results[k], followed or 0, k, self.colours[k]) for k in ranked]
+        self.calibration = curve_view.calibration(series)
         self.curves = (
-            plots.curves(series) if followed is not None else (self._means(0), self._means(1))
+            curve_view.curves(series) if followed is not None else (self._means(0), self._means(1))
         )
 
-    def _means(self, kind: int) -> list[plots.Line]:
+    def _means(self, kind: int) -> list[curve_view.PlotLine]:
         return [
-            plots.mean_line(view.curves[kind], label, self.colours[label])
+            curve_view.mean_line(view.curves[kind], label, self.colours[label])
             for label, view in self.views.items()
             if view.curves[kind]
         ]

@@ -8,10 +8,10 @@ import numpy as np
 
 from bayeswood.report import Drawings
 from bayeswood.report.classes import colour
+from bayeswood.report.curve_view import thinned
 from bayeswood.report.drawings.axes import PERCENTS, Axes, round_numbers
 from bayeswood.report.drawings.bars import bar_chart, interval_chart
 from bayeswood.report.drawings.canvas import Canvas, Pen, Point
-from bayeswood.report.plots import thinned
 from bayeswood.report.result_figures import result_drawings
 from bayeswood.report.validation_view import MOST_COLUMNS, ValidationView
 

@@ -13,7 +13,7 @@ MOST_CELLS = 15  # of a column's levels, those that moved most are listed
 MOST_COLUMNS = 30  # in a drawing, or with their cells listed
 
 
-class Cell(NamedTuple):
+class ShareChange(NamedTuple):
     """A level or bin, and its share of the rows before and now."""
 
     label: str
@@ -61,11 +61,13 @@ class ValidationView:
         key = None if shift is self.review._score_shift else shift.known.name
         return any(problem.column == key for problem in self.review._problems)
 
-    def cells(self, shift: Shift) -> list[Cell]:
+    def cells(self, shift: Shift) -> list[ShareChange]:
         """Those that have rows, in their own order."""
         say = self.words.say
         last = say("(missing or new)") if shift.found.new else say("(missing)")
         shares = (each.tolist() for each in shift.shares)
-        cells = [c for c in map(Cell, [*shift.column.labels, last], *shares) if c.then or c.now]
+        cells = [
+            c for c in map(ShareChange, [*shift.column.labels, last], *shares) if c.then or c.now
+        ]
         moved = sorted(range(len(cells)), key=lambda at: -abs(cells[at].now - cells[at].then))
         return [cells[at] for at in sorted(moved[:MOST_CELLS])]

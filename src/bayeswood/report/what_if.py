@@ -17,7 +17,7 @@ from bayeswood.schema.table import Table
 _MOST_NUMBERS = 1_000_000  # in the model; each takes some twenty bytes of the page
 
 
-class Field(NamedTuple):
+class FormInput(NamedTuple):
     """`start` is a level's code, or a number as text; None leaves the value missing.
 
     `span` has the lowest and highest number of the training rows, if the model recalls them.
@@ -32,7 +32,7 @@ class Form(NamedTuple):
     """`settings` is what the page's script needs to know, as JSON can hold it."""
 
     source: str
-    fields: list[Field]
+    fields: list[FormInput]
     settings: dict[str, Any]
 
 
@@ -45,7 +45,7 @@ def form_of(fitted: Fitted, ranked: Sequence[str], rows: Table | None) -> Form |
     members = model.members if isinstance(model, FactorModel) else ()
     span_of = fitted.profile.span if fitted.profile else lambda name: None
     fields = [
-        Field(c, None if rows is None else _typical(rows, c), span_of(c.name)) for c in columns
+        FormInput(c, None if rows is None else _typical(rows, c), span_of(c.name)) for c in columns
     ]
     settings = {
         "fields": list(map(_described, fields)),
@@ -54,7 +54,7 @@ def form_of(fitted: Fitted, ranked: Sequence[str], rows: Table | None) -> Form |
     return Form(export(fitted, "javascript"), fields, settings)
 
 
-def _described(field: Field) -> dict[str, Any]:
+def _described(field: FormInput) -> dict[str, Any]:
     """A date's span is in the form that its field gives, which sorts as dates do."""
     column, _, span = field
     return {

@@ -23,7 +23,7 @@ MOST_GROUPS = 1000
 _MOST_CELLS = 10_000_000  # in all the groups' confusion matrices
 
 
-class Grouping(NamedTuple):
+class Grouper(NamedTuple):
     """Values are one group if they differ only as the levels that reading merges do."""
 
     column: Column

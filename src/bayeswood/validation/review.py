@@ -22,9 +22,9 @@ from bayeswood.schema.columns import Schema
 from bayeswood.schema.detection import NO_ROWS, bare_column, learnable_column
 from bayeswood.schema.roles import roles_of
 from bayeswood.schema.table import Table
-from bayeswood.validation.groups import Grouping
+from bayeswood.validation.cohorts import Cohort, Group, Setting
+from bayeswood.validation.groups import Grouper
 from bayeswood.validation.problems import LEAST_CASES, MAJOR, Problem, problems_in
-from bayeswood.validation.results import Batch, Group, Setting
 from bayeswood.validation.totals import Check, Classifier
 
 
@@ -60,7 +60,7 @@ def reference_profile(model: Classifier, dataset: Dataset, seed: int) -> Profile
     return with_score(profile, model.schema, model.scored(rows)[0], rows.weights)
 
 
-class Review(Batch):
+class Review(Cohort):
     """The public class prints it, and adds the report."""
 
     def __init__(self, subject: Subject, dataset: Dataset, by: str | None, fold: bool) -> None:
@@ -140,7 +140,7 @@ def _check_of(subject: Subject, dataset: Dataset, by: str | None, fold: bool) ->
     if by is not None:
         column = bare_column(rows, by, roles_of(rows))
         column = replace(column, levels=schema[by].levels) if by in schema else column
-        grouping = Grouping(column, fold, len(subject.model.schema.classes))
+        grouping = Grouper(column, fold, len(subject.model.schema.classes))
     return Check(
         *(subject.model, schema, subject.decide, subject.good, subject.profile, unseen),
         None if name is None else learnable_column(rows, name, weighing, None),

@@ -8,8 +8,8 @@ from bayeswood.base.display import Block, Grid, amount, number, numeral, percent
 from bayeswood.base.messages import as_typed, counted
 from bayeswood.evaluation.sheets import flattened, sheet
 from bayeswood.evaluation.text import accuracy_caveat, class_grids, overall_figures
+from bayeswood.validation.cohorts import FEW_OF_A_CLASS, SMALL_GROUP, Cohort
 from bayeswood.validation.problems import LEAST_CASES
-from bayeswood.validation.results import FEW_OF_A_CLASS, SMALL_GROUP, Batch
 from bayeswood.validation.review import Review
 
 _WIDTH = 100
@@ -42,9 +42,9 @@ def review_blocks(review: Review) -> list[Block]:
 
 def review_sheets(review: Review) -> list[Grid]:
     """One line of figures for all the rows and one for each group; then the other tables."""
-    parts: list[tuple[str, Batch]] = [("(all)", review)]
+    parts: list[tuple[str, Cohort]] = [("(all)", review)]
     parts += [(_name(group.name), group) for group in review.groups.values()]
-    lines = [{"group": name} | flattened(Batch.to_dict(part)) for name, part in parts]
+    lines = [{"group": name} | flattened(Cohort.to_dict(part)) for name, part in parts]
     stability = [
         {"column": shift.known.name, "psi": shift.psi, "by_chance": shift.by_chance}
         for shift in filter(None, [review._score_shift, *review._shifts])

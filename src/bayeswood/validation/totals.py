@@ -20,7 +20,7 @@ from bayeswood.schema.coder import Unseen, weights_of
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
-from bayeswood.validation.groups import Grouping
+from bayeswood.validation.groups import Grouper
 from bayeswood.validation.ranking import UNKNOWN, Ranking, ranking_of
 from bayeswood.validation.stability import (
     Found,
@@ -49,7 +49,7 @@ class Classifier(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Totals:
+class CohortSums:
     """`sizes` has the number of rows, their weight and their squared weights; its first column
     is for those with a class, and its second for the rest.
 
@@ -65,8 +65,8 @@ class Totals:
     attributes: dict[str, Found]
     score: Found | None
 
-    def __add__(self, other: "Totals") -> "Totals":
-        return Totals(
+    def __add__(self, other: "CohortSums") -> "CohortSums":
+        return CohortSums(
             self.sizes + other.sizes,
             self.tally + other.tally,
             self.decisions + other.decisions,
@@ -75,7 +75,7 @@ class Totals:
             self.score and other.score and self.score + other.score,
         )
 
-    def rescaled(self, mean_weight: float) -> "Totals":
+    def rescaled(self, mean_weight: float) -> "CohortSums":
         """With every weight divided. What only gives shares is left as it is."""
         return replace(
             self,
@@ -90,8 +90,8 @@ class Totals:
 class _Slice:
     """`groups` has the spelling and the totals of each, by its key."""
 
-    whole: Totals | None
-    groups: dict[Level | None, tuple[Level | None, Totals]]
+    whole: CohortSums | None
+    groups: dict[Level | None, tuple[Level | None, CohortSums]]
     n_impossible: int
 
     def __add__(self, other: "_Slice") -> "_Slice":
@@ -118,7 +118,7 @@ class Check:
     unseen: Unseen
     weight: Column | None
     weighing: Roles
-    grouping: Grouping | None
+    grouping: Grouper | None
     n_rows: int
 
     @property
@@ -134,7 +134,7 @@ class Check:
         n_scores = self.n_rows * len(self.model.schema.classes)
         return self.n_rows > MOST_EXACT_ROWS or n_scores > _MOST_EXACT_SCORES
 
-    def totals(self, dataset: Dataset) -> tuple[Totals, dict[Level | None, Totals]]:
+    def totals(self, dataset: Dataset) -> tuple[CohortSums, dict[Level | None, CohortSums]]:
         """Those of all the rows, and of each group in order. Survey weights get a mean of 1."""
         done = _Slice(None, {}, 0)
 
@@ -177,7 +177,7 @@ class Check:
         decisions = self.decide(table, probabilities)
         counts = None if self.weight is None or table.weights.all() else table.weights > 0
 
-        def of(chosen: Any, sample: Rows | None = None) -> Totals | None:
+        def of(chosen: Any, sample: Rows | None = None) -> CohortSums | None:
             if counts is not None:
                 chosen = np.arange(len(table))[chosen][counts[chosen]]
             if not len(table.weights[chosen]):
@@ -199,7 +199,7 @@ class Check:
         decisions: Indices,
         chosen: Rows,
         sample: Rows | None,
-    ) -> Totals:
+    ) -> CohortSums:
         """Of the `chosen` rows. If there is a `sample`, only its numbers are put in bins."""
         weights, n_known = np.ascontiguousarray(table.weights[chosen]), probabilities.shape[1]
         n_classes = self.target.size
@@ -224,7 +224,7 @@ class Check:
         padded = probabilities  # a class that is new has the probability 0
         if n_classes > n_known:
             padded = np.pad(probabilities, [(0, 0), (0, n_classes - n_known)])
-        return Totals(
+        return CohortSums(
             sizes,
             tally(labels, padded, weights),
             crossed(labels, decisions, weights, (n_classes + 1, n_known + 1)),

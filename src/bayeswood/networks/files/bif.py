@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from bayeswood.base.messages import BayeswoodError
-from bayeswood.networks.declared import Draft, at_line
+from bayeswood.networks.declaration import Declaration, at_line
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.names import (
     in_letters,
@@ -83,7 +83,7 @@ class _Parser(Tokens):
 
 
 def loads(text: str, max_cells: int) -> Stored:
-    parser, draft = _Parser(text, _TOKEN), Draft(max_cells)
+    parser, declaration = _Parser(text, _TOKEN), Declaration(max_cells)
     blocks = []
     for token in parser:
         with at_line(token.line):
@@ -91,14 +91,14 @@ def loads(text: str, max_cells: int) -> Stored:
                 parser.words("{")
                 list(parser.statements())
             elif token.text == "variable":
-                draft.add_node(*parser.variable())
+                declaration.add_node(*parser.variable())
             elif token.text == "probability":
                 blocks.append((token.line, *parser.probability()))
             else:
                 raise parser.error("'network', 'variable' or 'probability'", token)
     for line, (node, *parents), entries in blocks:
         with at_line(line):
-            lines = draft.blank_table(node, parents)
+            lines = declaration.blank_table(node, parents)
             for entry in sorted(entries, key=lambda entry: entry.opening.text == "default"):
                 with at_line(entry.opening.line):
                     if entry.opening.text == "table":
@@ -107,8 +107,8 @@ def loads(text: str, max_cells: int) -> Stored:
                         lines.set_rest(entry.numbers)
                     else:
                         lines.set_line(entry.states, entry.numbers)
-            draft.add_table(lines)
-    return restore(draft.network(), parser.remarks)
+            declaration.add_table(lines)
+    return restore(declaration.network(), parser.remarks)
 
 
 def dumps(network: Discrete, reversible: Pairs) -> str:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from bayeswood.base.messages import BayeswoodError
-from bayeswood.networks.declared import Draft, at_line
+from bayeswood.networks.declaration import Declaration, at_line
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.names import (
     identifier,
@@ -61,7 +61,7 @@ def _states(attributes: _Attributes) -> list[str]:
 
 
 def loads(text: str, max_cells: int) -> Stored:
-    tokens, draft = Tokens(text, _TOKEN), Draft(max_cells)
+    tokens, declaration = Tokens(text, _TOKEN), Declaration(max_cells)
     potentials, is_in_class = [], False
     for token in tokens:
         with at_line(token.line):
@@ -73,7 +73,7 @@ def loads(text: str, max_cells: int) -> Stored:
                 _attributes(tokens)
             elif kind.text == "node":
                 name = " ".join(tokens.words("{"))
-                draft.add_node(name, _states(_attributes(tokens)))
+                declaration.add_node(name, _states(_attributes(tokens)))
             elif kind.text == "potential":
                 tokens.expect("(")
                 family = tokens.words(")", skipped="|")
@@ -84,7 +84,7 @@ def loads(text: str, max_cells: int) -> Stored:
                     f"Only discrete chance nodes are read, and this one is marked {kind.text!r}. "
                     "Change it or remove it."
                 )
-            elif kind.text == "class" and not draft.columns and not is_in_class:
+            elif kind.text == "class" and not declaration.columns and not is_in_class:
                 tokens.words("{")
                 is_in_class = True
             elif is_in_class and kind.text == "}":
@@ -103,11 +103,11 @@ def loads(text: str, max_cells: int) -> Stored:
                     f"The potential of {family[0]!r} has no data, and formulas are not read. In "
                     "Hugin, turn it into a table of numbers."
                 )
-            lines = draft.blank_table(family[0], family[1:])
+            lines = declaration.blank_table(family[0], family[1:])
         with at_line(attributes["data"][0]):
             lines.set_all(attributes["data"][1])
-            draft.add_table(lines)
-    return restore(draft.network(), tokens.remarks)
+            declaration.add_table(lines)
+    return restore(declaration.network(), tokens.remarks)
 
 
 def dumps(network: Discrete, reversible: Pairs) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayeswood.base.messages import BayeswoodError, listed, unknown, warn
 from bayeswood.networks.constraints import place_of
-from bayeswood.networks.declared import Draft, Lines, at_line
+from bayeswood.networks.declaration import Declaration, Lines, at_line
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.names import (
     distinct,
@@ -44,21 +44,21 @@ def loads(text: str, max_cells: int) -> Stored:
                     f"Node {node.attribute('id')!r} is declared twice. Remove one."
                 )
     names, way = _names(smile, nodes), -1 if _is_pyagrums(smile) else 1
-    draft, remarks = Draft(max_cells), []
+    declaration, remarks = Declaration(max_cells), []
     for key, name in names.items():
         with at_line(nodes[key].line):
-            draft.add_node(name, [state.attribute("id") for state in nodes[key].all("state")])
+            declaration.add_node(name, [state.attribute("id") for state in nodes[key].all("state")])
         remarks += nodes[key].texts("property")
     for key, node in nodes.items():
         with at_line(node.line):
             parents = [place_of(each, names) for each in " ".join(node.texts("parents")).split()]
-            lines = draft.blank_table(names[key], parents[::way])
+            lines = declaration.blank_table(names[key], parents[::way])
             table = node.one("probabilities" if node.tag == "cpt" else "resultingstates")
         with at_line(table.line):
             words = table.text.split()
             lines.set_all(words if node.tag == "cpt" else _certain(lines, words))
-            draft.add_table(lines)
-    return restore(draft.network(), remarks)
+            declaration.add_table(lines)
+    return restore(declaration.network(), remarks)
 
 
 def _is_pyagrums(smile: Element) -> bool:

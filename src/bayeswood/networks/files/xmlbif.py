@@ -3,7 +3,7 @@
 from html import escape
 
 from bayeswood.base.messages import BayeswoodError
-from bayeswood.networks.declared import Draft, at_line
+from bayeswood.networks.declaration import Declaration, at_line
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.names import probability_lines, restore, spell
 from bayeswood.networks.files.native import Pairs, Stored
@@ -12,21 +12,21 @@ from bayeswood.networks.files.xml_tree import parse, tidy
 
 def loads(text: str, max_cells: int) -> Stored:
     network = parse(text, "XMLBIF 0.3").one("BIF").one("NETWORK")
-    draft, remarks = Draft(max_cells), []
+    declaration, remarks = Declaration(max_cells), []
     for variable in network.all("VARIABLE"):
         with at_line(variable.line):
             if (kind := variable.attributes.get("TYPE", "")).lower() in ("decision", "utility"):
                 raise BayeswoodError(f"A {kind} node has no place in a Bayesian network.")
-            draft.add_node(variable.one("NAME").text, variable.texts("OUTCOME"))
+            declaration.add_node(variable.one("NAME").text, variable.texts("OUTCOME"))
             remarks += variable.texts("PROPERTY")
     for definition in network.all("DEFINITION"):
         with at_line(definition.line):
-            lines = draft.blank_table(definition.one("FOR").text, definition.texts("GIVEN"))
+            lines = declaration.blank_table(definition.one("FOR").text, definition.texts("GIVEN"))
             table = definition.one("TABLE")
         with at_line(table.line):
             lines.set_all(table.text.split())
-            draft.add_table(lines)
-    return restore(draft.network(), remarks)
+            declaration.add_table(lines)
+    return restore(declaration.network(), remarks)
 
 
 def dumps(network: Discrete, reversible: Pairs) -> str:

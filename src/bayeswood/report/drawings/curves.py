@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from bayeswood.report.curve_view import PlotLine
 from bayeswood.report.drawings.axes import HALVES, PERCENTS, Axes, Ticks, round_numbers
 from bayeswood.report.drawings.canvas import Canvas, Pen, tiled
 from bayeswood.report.labels import wrapped
 from bayeswood.report.language import Language
-from bayeswood.report.plots import Line
 
 _SIDE, _SMALL_SIDE = 240, 104
 _FAINT = "#b4bcc5"
@@ -16,11 +16,11 @@ def square(
     title: str,
     x_label: str,
     y_label: str,
-    lines: Sequence[Line],
+    lines: Sequence[PlotLine],
     legend: Sequence[str],
     *,
     diagonal: bool = True,
-    behind: Sequence[Line] = (),
+    behind: Sequence[PlotLine] = (),
     ticks: Ticks = PERCENTS,
 ) -> Canvas:
     """`legend` has the words for each line. Lines `behind` are faint, and have none."""
@@ -34,7 +34,7 @@ def square(
     return canvas
 
 
-def _draw(axes: Axes, lines: Sequence[Line], diagonal: bool) -> list[Pen]:
+def _draw(axes: Axes, lines: Sequence[PlotLine], diagonal: bool) -> list[Pen]:
     if diagonal:
         axes.guide((0, 0), (1, 1))
     pens = [Pen(line.colour, number) for number, line in enumerate(lines)]
@@ -43,7 +43,9 @@ def _draw(axes: Axes, lines: Sequence[Line], diagonal: bool) -> list[Pen]:
     return pens
 
 
-def roc(lines: Sequence[Line], about: str, words: Language, behind: Sequence[Line] = ()) -> Canvas:
+def roc(
+    lines: Sequence[PlotLine], about: str, words: Language, behind: Sequence[PlotLine] = ()
+) -> Canvas:
     """`about` says which class the lines follow, if the legend does not."""
     title = ": ".join(filter(None, [words.say("ROC curve"), about]))
     labels = words.say("False alarms among the other cases"), words.say("Cases found")
@@ -52,7 +54,7 @@ def roc(lines: Sequence[Line], about: str, words: Language, behind: Sequence[Lin
 
 
 def precision_recall(
-    lines: Sequence[Line], about: str, words: Language, behind: Sequence[Line] = ()
+    lines: Sequence[PlotLine], about: str, words: Language, behind: Sequence[PlotLine] = ()
 ) -> Canvas:
     title = ": ".join(filter(None, [words.say("Precision and recall"), about]))
     labels = words.say("Cases found"), words.say("Answers that are right")
@@ -61,7 +63,7 @@ def precision_recall(
     return _explained(canvas, behind, words)
 
 
-def calibration(lines: Sequence[Line], about: str, words: Language) -> Canvas:
+def calibration(lines: Sequence[PlotLine], about: str, words: Language) -> Canvas:
     """Without a class that it is `about`, it is of each row's answer."""
     title = ": ".join(filter(None, [words.say("Calibration"), about]))
     given = words.say("Probability given") if about else words.say("Probability of the answer")
@@ -73,7 +75,7 @@ def calibration(lines: Sequence[Line], about: str, words: Language) -> Canvas:
     return square(title, given, words.say("How often it was true"), lines, legend, ticks=ticks)
 
 
-def roc_panels(by_class: Sequence[tuple[str, Sequence[Line]]], words: Language) -> Canvas:
+def roc_panels(by_class: Sequence[tuple[str, Sequence[PlotLine]]], words: Language) -> Canvas:
     """A small plot for each (class, its lines). Every class has the same methods, in one order."""
     panels, width = [], _SMALL_SIDE + 45
     heads = [wrapped(label, width, bold=True, most=3) for label, _ in by_class]
@@ -93,12 +95,12 @@ def roc_panels(by_class: Sequence[tuple[str, Sequence[Line]]], words: Language) 
     return canvas
 
 
-def _legend(lines: Sequence[Line], figure: str, words: Language) -> list[str]:
+def _legend(lines: Sequence[PlotLine], figure: str, words: Language) -> list[str]:
     named = ((line.label, f"{figure} {words.number(line.figure)}") for line in lines)
     return [": ".join(filter(None, parts)) for parts in named]
 
 
-def _explained(canvas: Canvas, behind: Sequence[Line], words: Language) -> Canvas:
+def _explained(canvas: Canvas, behind: Sequence[PlotLine], words: Language) -> Canvas:
     if behind:
         canvas.note(words.say("Each faint line is one of {n} classes.", n=len(behind)))
     return canvas

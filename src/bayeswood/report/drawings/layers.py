@@ -21,7 +21,7 @@ _GAP, _PASSAGE = 12, 9
 _SWEEPS = 8
 
 
-class Layout(NamedTuple):
+class Placement(NamedTuple):
     """The `layer` and centre `x` of each node. `routes` has an arc's x in each layer it skips."""
 
     layer: dict[str, int]
@@ -31,7 +31,7 @@ class Layout(NamedTuple):
 
 def layout(
     parents: Mapping[str, Sequence[str]], widths: Mapping[str, float], pages: float = 1
-) -> Layout:
+) -> Placement:
     """Place nodes of these widths, so many `pages` across unless there are very many."""
     room = pages * max(PAGE_WIDTH, 9 * math.sqrt(sum(widths.values()) + _GAP * len(widths)))
     layer = _layers(parents, widths, room)
@@ -52,7 +52,7 @@ def layout(
     sizes = {s: widths[s] + _GAP if isinstance(s, str) else _PASSAGE for row in rows for s in row}
     x = _places(_ordered(rows, above, below), above, below, sizes, room)
     routes = {arc: [x[slot] for slot in slots] for arc, slots in passages.items()}
-    return Layout(layer, {node: x[node] for node in parents}, routes)
+    return Placement(layer, {node: x[node] for node in parents}, routes)
 
 
 def _layers(

@@ -11,7 +11,7 @@ _PADDING, _ROW, _TRACK, _FIGURE = 7, 16, 46, 45
 _WIDEST_LABEL, _WIDEST_NAME = 90, 150
 
 
-class Row(NamedTuple):
+class MonitorRow(NamedTuple):
     """A state with its `share`, or a statistic with none. `key` lets a page's script find it."""
 
     label: str
@@ -20,7 +20,7 @@ class Row(NamedTuple):
     share: float | None = None
 
 
-def monitor(name: str, rows: Sequence[Row], is_known: bool, footer: str = "") -> Canvas:
+def monitor(name: str, rows: Sequence[MonitorRow], is_known: bool, footer: str = "") -> Canvas:
     """Each row ends with its bar, its figure and a clear cover, which a script relies on."""
     canvas, title = Canvas(name), wrapped(name, _WIDEST_NAME, bold=True, most=3)
     labels = min(max(width_of(row.label, SMALL) for row in rows), _WIDEST_LABEL)

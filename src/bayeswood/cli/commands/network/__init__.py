@@ -4,9 +4,9 @@ import click
 
 from bayeswood.cli.commands.network.bootstrap import bootstrap
 from bayeswood.cli.commands.network.contents import sample, show
-from bayeswood.cli.commands.network.learning import fit, learn
+from bayeswood.cli.commands.network.learn import fit, learn
 from bayeswood.cli.commands.network.predict import predict
-from bayeswood.cli.commands.network.questions import query
+from bayeswood.cli.commands.network.query import query
 
 
 @click.group(commands=[learn, fit, bootstrap, query, predict, sample, show])

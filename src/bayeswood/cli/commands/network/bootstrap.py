@@ -9,7 +9,7 @@ from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.api.tables import TABLES_FILE
 from bayeswood.base.display import as_text
 from bayeswood.cli import flags
-from bayeswood.cli.commands.network.learning import expert_flag, target_flag
+from bayeswood.cli.commands.network.learn import expert_flag, target_flag
 from bayeswood.cli.commands.network.saving import write_report
 from bayeswood.cli.outputs import Output
 from bayeswood.networks.bootstrap import BootstrapOptions

@@ -18,11 +18,11 @@ from bayeswood.models.card import Scale
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
 from bayeswood.models.profile import Distribution, Profile, score_column
 from bayeswood.schema.columns import Column
+from bayeswood.stats.kolmogorov_smirnov import Separation, separation
 from bayeswood.stats.roc import RocArea, roc_area
-from bayeswood.stats.separation import Separation, separation
 from bayeswood.validation.ranking import Band, Cutoff, Steps
 from bayeswood.validation.stability import Found, Shift
-from bayeswood.validation.totals import Check, Totals
+from bayeswood.validation.totals import Check, CohortSums
 
 SMALL_GROUP, FEW_OF_A_CLASS = 100, 10  # cases
 _EVALUATIONS = (
@@ -48,7 +48,7 @@ class Setting(NamedTuple):
 class Labelled(Performance):
     """The figures of an evaluation, for the rows that have a class."""
 
-    def __init__(self, setting: Setting, totals: Totals, steps: Steps) -> None:
+    def __init__(self, setting: Setting, totals: CohortSums, steps: Steps) -> None:
         check, sums = setting.check, (totals.tally, totals.decisions[:-1])
         super().__init__(check.model.schema, check.target, *sums, setting.deciding)
         self.method, self._roles = setting.method, check.weighing
@@ -92,10 +92,10 @@ def _cases(check: Check, sizes: Floats) -> float:
     return float(weight * (weight / squares) if check.is_survey else weight)
 
 
-class Batch:
+class Cohort:
     """A figure that has no definition is None, as are those that need a target if there is none."""
 
-    def __init__(self, setting: Setting, totals: Totals) -> None:
+    def __init__(self, setting: Setting, totals: CohortSums) -> None:
         self._setting, self._check, self._totals = setting, setting.check, totals
         self._ranking = totals.rankings[0]
         self._steps = Steps(self._ranking, setting.scale)
@@ -285,10 +285,10 @@ class Batch:
         return metrics.ratio(decisions[1 - true], decisions.sum())
 
 
-class Group(Batch):
+class Group(Cohort):
     """The rows that have one value of the column `by`. `name` is how that value is shown."""
 
-    def __init__(self, setting: Setting, totals: Totals, name: str | None) -> None:
+    def __init__(self, setting: Setting, totals: CohortSums, name: str | None) -> None:
         super().__init__(setting, totals)
         self.name = name
 

@@ -16,7 +16,7 @@ _MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
-class Watch:
+class FeedCheck:
     """Counts the slices of `n_rows`."""
 
     profile: Profile

@@ -11,7 +11,7 @@ from bayeswood.evaluation.performance import Performance
 _RESOLUTION = 150  # points kept for each unit of a curve's length
 
 
-class Line(NamedTuple):
+class PlotLine(NamedTuple):
     """`sizes`, if given, puts a dot of that radius on each point."""
 
     label: str
@@ -21,7 +21,7 @@ class Line(NamedTuple):
     sizes: Sequence[float] = ()
 
 
-class Series(NamedTuple):
+class Trace(NamedTuple):
     """One class under one evaluation, and how its lines are named and coloured."""
 
     result: Performance
@@ -30,7 +30,7 @@ class Series(NamedTuple):
     colour: str
 
 
-def curves(series: Sequence[Series]) -> tuple[list[Line], list[Line]]:
+def curves(series: Sequence[Trace]) -> tuple[list[PlotLine], list[PlotLine]]:
     """The ROC and precision-recall curves of those series for which they are defined."""
     roc, precision_recall = [], []
     for result, code, label, colour in series:
@@ -38,22 +38,24 @@ def curves(series: Sequence[Series]) -> tuple[list[Line], list[Line]]:
         if (area := curve.roc_area) is not None:
             hits, false_alarms = curve
             recall, precision = hits / hits[-1], hits[1:] / (hits + false_alarms)[1:]
-            roc.append(Line(label, colour, thinned(false_alarms / false_alarms[-1], recall), area))
+            roc.append(
+                PlotLine(label, colour, thinned(false_alarms / false_alarms[-1], recall), area)
+            )
             steps = thinned(recall.repeat(2)[1:-1], precision.repeat(2))
-            precision_recall.append(Line(label, colour, steps, curve.average_precision))
+            precision_recall.append(PlotLine(label, colour, steps, curve.average_precision))
     return roc, precision_recall
 
 
-def mean_line(lines: Sequence[Line], label: str, colour: str) -> Line:
+def mean_line(lines: Sequence[PlotLine], label: str, colour: str) -> PlotLine:
     """The mean height of curves at each place across, whose area is the mean of their areas."""
     xs = np.linspace(0, 1, 4 * _RESOLUTION + 1)
     ys = np.mean([np.interp(xs, *np.array(line.points).T) for line in lines], axis=0)
     start = (0.0, float(np.mean([line.points[0][1] for line in lines])))
     area = sum(line.figure or 0 for line in lines) / len(lines)
-    return Line(label, colour, [start, *thinned(xs, ys)], area)
+    return PlotLine(label, colour, [start, *thinned(xs, ys)], area)
 
 
-def calibration(series: Sequence[Series]) -> list[Line]:
+def calibration(series: Sequence[Trace]) -> list[PlotLine]:
     """With two classes, of the series' own; otherwise, of each row's predicted class."""
     lines = []
     for result, code, label, colour in series:
@@ -62,7 +64,7 @@ def calibration(series: Sequence[Series]) -> list[Line]:
             both = [1 - each for each in both]
         sizes = (2 + 5 * np.sqrt(weights / weights.max())).tolist()
         error = float(np.average(abs(both[0] - both[1]), weights=weights))
-        lines.append(Line(label, colour, _pairs(*both), error, sizes))
+        lines.append(PlotLine(label, colour, _pairs(*both), error, sizes))
     return lines
 
 

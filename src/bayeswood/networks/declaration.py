@@ -31,7 +31,7 @@ def at_line(line: int) -> Iterator[None]:
         raise BayeswoodError(f"line {line}: {error}") from None
 
 
-class Draft:
+class Declaration:
     """Takes the nodes, then each one's table."""
 
     def __init__(self, max_cells: int) -> None:
@@ -175,15 +175,15 @@ def by_hand(states: Any, arcs: Any, tables: Any, max_cells: int) -> Discrete:
     """The network that `network.build` describes."""
     if not isinstance(states, Mapping) or not isinstance(tables, Mapping):
         raise BayeswoodError("Give the states and the tables as dicts, with a key for each node.")
-    draft = Draft(max_cells)
+    declaration = Declaration(max_cells)
     for name, own in states.items():
         if isinstance(own, str | set | frozenset) or not hasattr(own, "__len__"):
             raise BayeswoodError(f"Give the states of {name!r} as a list, not as {own!r}.")
-        draft.add_node(name, list(own))
+        declaration.add_node(name, list(own))
     families = families_from(arcs, tuple(states))
     parents = {family[-1]: family[:-1] for family in families}
     for name, table in tables.items():
-        lines = draft.blank_table(name, parents.get(name, ()))
+        lines = declaration.blank_table(name, parents.get(name, ()))
         if not isinstance(table, Mapping):
             lines.set_all(table)
         elif not parents[name] and () not in table:
@@ -191,5 +191,5 @@ def by_hand(states: Any, arcs: Any, tables: Any, max_cells: int) -> Discrete:
         else:
             for key, line in table.items():
                 lines.set_line(key if isinstance(key, tuple) else (key,), line)
-        draft.add_table(lines)
-    return draft.network()
+        declaration.add_table(lines)
+    return declaration.network()
