@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 
+from bayeswood.base.extras import importing_extra
 from bayeswood.base.files import FileKind, PathLike, writing
 from bayeswood.base.messages import BayeswoodError, unknown, warn
 from bayeswood.report import Drawing, Drawings, file_stem
@@ -116,11 +117,6 @@ def check_format(kind: str) -> None:
 
 def converter() -> ModuleType:
     """vl-convert, which carries its own renderer and font."""
-    try:
+    with importing_extra("figures"):
         import vl_convert
-    except ImportError:
-        raise BayeswoodError(
-            'To write PNG or PDF, run in the source folder: pip install ".[figures]". '
-            "SVG needs nothing more."
-        ) from None
     return vl_convert

@@ -12,6 +12,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from bayeswood.base.extras import importing_extra
 from bayeswood.base.messages import ON_COMMAND_LINE, BayeswoodError, as_typed, warn
 from bayeswood.base.work import check_cancelled, thread_count, using_threads
 from bayeswood.cells.raw import Raw, ReadOptions
@@ -20,12 +21,10 @@ from bayeswood.datasets.stores import LocalStore, Numbered, R, Receipt, Receive
 from bayeswood.formats.frames import read_object
 from bayeswood.formats.reader import Batch, Reader, Request, Unsplittable
 
-try:
+with importing_extra("dask"):
     import dask
     import distributed
     from dask.delayed import delayed
-except ImportError:
-    raise BayeswoodError('To use Dask, run in the source folder: pip install ".[dask]"') from None
 
 SECONDS_TO_WAIT = 10  # for the scheduler, and then for its first worker
 _TASKS_PER_THREAD = 8

@@ -1,11 +1,10 @@
 """HTTP: running a server, and the service that answers for one model."""
 
-from importlib.util import find_spec
-
-from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.extras import importing_extra
 
 
 def check_installed() -> None:
     """Call it before importing a module that needs the extra `web`."""
-    if not (find_spec("starlette") and find_spec("uvicorn")):
-        raise BayeswoodError('To start a server, run in the source folder: pip install ".[web]"')
+    with importing_extra("web"):
+        import starlette  # noqa: F401
+        import uvicorn  # noqa: F401

@@ -8,6 +8,7 @@ from urllib.parse import quote, quote_plus
 
 import pyarrow as pa
 
+from bayeswood.base.extras import importing_extra
 from bayeswood.base.files import is_url, reading
 from bayeswood.base.messages import BayeswoodError, without_passwords
 from bayeswood.cells.ids import spelt_out
@@ -30,12 +31,8 @@ class Alchemy(Connection):
         super().__init__(given, to_write)
         if isinstance(given, str):
             _check_form(given)
-        try:
+        with importing_extra("sql"):
             import sqlalchemy
-        except ImportError:
-            raise BayeswoodError(
-                'To reach this database, run in the source folder: pip install ".[sql]"'
-            ) from None
         self._library: Any = sqlalchemy
         self._url = _checked(given) if is_url(given) else given.engine.url
         self.backend, self.errors = self._url.get_backend_name(), (sqlalchemy.exc.SQLAlchemyError,)
