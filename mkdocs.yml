@@ -13,9 +13,11 @@ nav:
   - weka.md
   - Guides:
       - data.md
+      - credit-guide.md
       - survey-guide.md
       - evaluation.md
       - validation.md
+      - editing.md
       - explaining.md
       - reports.md
       - embedding.md

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from bayeswood import methods
+from bayeswood.api.edits import fit_edited
 from bayeswood.api.job import job_of
 from bayeswood.api.merge import fit_like, merged
 from bayeswood.api.model import Model
@@ -20,6 +21,7 @@ def fit(
     method: str | None = None,
     *,
     like: Model | PathLike | None = None,
+    edits: PathLike | None = None,
     **options: Any,
 ) -> Model:
     """Learn to predict the column `target` from the other columns of `data`.
@@ -30,7 +32,15 @@ def fit(
 
     `like` is a model made of counts, or its file. The new model then has its target, method, cuts
     and structure, and the counts of `data` alone, so that the two can be merged.
+
+    `edits` is a card's workbook, from `export("xlsx")`, after an expert has changed it. The new
+    card has its lines and its locked points, and the other points are fitted to `data`.
+    `Model.edits` says what that cost.
     """
+    if edits is not None:
+        if like is not None:
+            raise BayeswoodError("edits and like each settle the model. Give only one of them.")
+        return Model(fit_edited(edits, data, target, method, options))
     if like is not None:
         earlier = fitted_of(like)
         settled = earlier.predictor.schema.target, earlier.method

@@ -9,6 +9,7 @@ from bayeswood.api.job import job_of
 from bayeswood.base.messages import BayeswoodError, as_typed, listed, note
 from bayeswood.base.work import using_threads
 from bayeswood.cells.values import in_order
+from bayeswood.methods import learner_of
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.merge import differences, pooled, remade
@@ -38,6 +39,7 @@ def merged(parts: Sequence[Fitted]) -> Fitted:
     return replace(
         parts[0],
         predictor=predictor,
+        changed_by_hand=any(part.changed_by_hand for part in parts),
         n_rows=n_rows,
         mean_survey_weight=surveyed,
         profile=pooled_profile(profiles, predictor.schema),
@@ -78,6 +80,12 @@ def _note_new_levels(earlier: Schema, schema: Schema) -> None:
 def _counted(fitted: Fitted) -> FactorModel:
     if isinstance(fitted.predictor, FactorModel) and fitted.predictor.is_made_of_counts:
         return fitted.predictor
+    if fitted.changed_by_hand and learner_of(fitted.method).needs == "counts":
+        raise BayeswoodError(
+            f"This {fitted.method} model was edited by hand, and its tables do not follow from its "
+            "counts, so adding rows would undo the edits. Add them to the model as it was fitted, "
+            "and edit the result."
+        )
     raise BayeswoodError(
         f"A {fitted.method} model is not made of counts, so rows cannot be added to it. Fit it "
         "again on all the rows, or use a method that is, such as nb, nb-c45 or tan."

@@ -10,6 +10,7 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from bayeswood.api.answers import SCORING_OPTIONS, answers, rows_for
+from bayeswood.api.edits import Edits
 from bayeswood.api.figures import Drawn
 from bayeswood.api.merge import fit_like, merged
 from bayeswood.api.predictions import label_array, write_predictions
@@ -90,6 +91,16 @@ class Model(Reported, Drawn, Shown):
 
             return card_cuts(self._schema, self._lines)
         return {c.name: list(c.cuts) for c in self._schema.attributes if c.cuts is not None}
+
+    @property
+    def edited(self) -> bool:
+        """Whether it was refitted from an edited workbook, or its file was changed by hand."""
+        return self._fitted.edited is not None
+
+    @property
+    def edits(self) -> Edits | None:
+        """For a card that was refitted from a workbook: what changed, and what that cost."""
+        return None if self._fitted.edits is None else Edits(self._fitted)
 
     def predict_proba(self, data: Any, *, strict: bool = False, **options: Any) -> Floats:
         """The probability of each class, shape (rows, classes)."""
@@ -186,7 +197,10 @@ class Model(Reported, Drawn, Shown):
         return Model(merged([self._fitted, fit_like(self._fitted, data, options)]))
 
     def export(self, language: str, **options: Any) -> Any:
-        """Source code with no dependencies, in `python`, `javascript`, `csharp`, `c` or `sql`."""
+        """Source code with no dependencies, in `python`, `javascript`, `csharp`, `c` or `sql`.
+
+        For a card, `xlsx` gives the bytes of a workbook to edit: see `edits` in `fit`.
+        """
         from bayeswood.export import export
 
         return export(self._fitted, language, **options)
@@ -198,11 +212,16 @@ class Model(Reported, Drawn, Shown):
     def to_dict(self) -> dict[str, Any]:
         """What the model is, as `--json` prints it. Its tables are in the model file."""
         names = ("method", "options", "target", "classes", "attributes", "dropped", "cuts")
-        return {name: getattr(self, name) for name in names} | {
-            name: size
-            for name in ("n_rows", "sample_size")
-            if (size := getattr(self._fitted, name))
-        }
+        edits = self._fitted.edit_keys | ({"edits": self.edits.to_dict()} if self.edits else {})
+        return (
+            {name: getattr(self, name) for name in names}
+            | edits
+            | {
+                name: size
+                for name in ("n_rows", "sample_size")
+                if (size := getattr(self._fitted, name))
+            }
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _from_text, (file.dumps(self._fitted),)
@@ -228,8 +247,11 @@ class Model(Reported, Drawn, Shown):
         used = f"{len(self.attributes)} of {counted(len(self._fitted.offered), 'attribute')}"
         rows = counted(self._fitted.n_rows, "row")
         lines = [f"{self.method} model of {self.target}, from {rows}, using {used}"]
+        notices = [self.edits._headline()] if self.edits else self._fitted.edit_notices
         if self._lines:
-            return [_card_summary(lines[0], self._fitted.sample_size, self.dropped)]
+            summary = _card_summary(lines[0], self._fitted.sample_size, self.dropped)
+            return ["\n".join([summary, *notices])]
+        lines += notices
         if size := self._fitted.sample_size:
             lines.append(f"Sampled, for what needs rows in memory: {counted(size, 'row')}")
         if self.dropped:
@@ -245,7 +267,7 @@ class Model(Reported, Drawn, Shown):
     def _blocks(self) -> list[Block]:
         # A tree prints as J48's text and nothing else, so that the two can be compared.
         if isinstance(self._predictor, Tree):
-            return [tree_text(self._predictor)]
+            return [*self._fitted.edit_notices, tree_text(self._predictor)]
         return [*self._summary(), *self._predictor.blocks()]
 
     def _report(self, lang: str) -> Report:
@@ -260,6 +282,7 @@ class Model(Reported, Drawn, Shown):
 
     def __repr__(self) -> str:
         used = counted(len(self.attributes), "attribute")
+        used += ", edited" * self.edited
         return f"<bayeswood.Model: {self.method} for {self.target!r}, {used}>"
 
 

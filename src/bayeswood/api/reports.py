@@ -95,6 +95,8 @@ def model_report(fitted: Fitted, lang: str) -> Report:
     options = changed(Roles, as_dict(fitted.roles)) | changed(RunOptions, {"seed": fitted.seed})
     entries = {fitted.method: Entry(fitted.method, settings)}
     target = fitted.predictor.schema.class_column.name
+    if fitted.edits:
+        entries, options = {}, {"edits": "EDITED.xlsx"} | options
     return _page(lang, Recipe("fit", None, target, entries, options), fitted, None)
 
 

@@ -16,6 +16,7 @@ from bayeswood.base.options import Names, as_dict, declared, option, parse
 from bayeswood.cells.values import Level
 from bayeswood.models.card import Scale, ScaleOptions, Score
 from bayeswood.models.decisions import DecisionOptions, class_code, decide
+from bayeswood.models.edits import overlaps
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.schema.columns import Schema
@@ -92,13 +93,17 @@ class Scorecard(Shown):
             for names, points in self.tables.items()
         ]
         base = np.asarray(self.base).tolist()
-        return {"good": self.good, "base": base, "tables": tables} | self._points.details()
+        return (
+            {"good": self.good, "base": base, "tables": tables}
+            | self._points.details()
+            | self._fitted.edit_keys
+        )
 
     def _scores(self, table: Table) -> npt.NDArray[Any]:
         return self._points.of(table.under(Schema(self._schema.attributes)).cells())
 
     def _blocks(self) -> list[Block]:
-        return self._points.blocks()
+        return [*self._fitted.edit_notices, *self._points.blocks()]
 
 
 def split_scale(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -142,6 +147,7 @@ def _points_of(fitted: Fitted, given: Mapping[str, Any]) -> "Points":
         scale = Scale(int(model.prior.argmax()), usual.points, usual.odds, usual.points_to_double)
         return TablePoints(model, _changed(scale, asked, model.schema))
     is_classic = (fitted.options.get("max_conditions"), fitted.options.get("slopes")) == (1, False)
+    is_classic &= not any(overlaps(model.lines))  # as an expert's lines may
     return CardPoints(model, _changed(model.scale, asked, model.schema), is_classic)
 
 

@@ -171,7 +171,9 @@ def _subject(fitted: Fitted, deciding: CutoffOptions, scale: Mapping[str, Any]) 
             f"{next(iter(scale))} needs two classes, and {schema.target!r} has "
             f"{len(schema.classes)}. Leave it out."
         )
-    return Subject(fitted.method, fitted.predictor, None, deciding, decide, good, points)
+    return Subject(
+        fitted.method, fitted.predictor, None, deciding, decide, good, points, fitted.edited
+    )
 
 
 def _decisions(decider: Decider, table: Table, probabilities: Floats) -> Indices:

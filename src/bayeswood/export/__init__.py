@@ -32,8 +32,9 @@ BACK_ENDS = {
     "javascript": BackEnd("programs", (), (".mjs", ".js", ".cjs", ".ts", ".txt")),
     "csharp": BackEnd("programs", ("name",), (".cs", ".txt")),
     "c": BackEnd("programs", ("name",), (".c", ".h", ".cc", ".cpp", ".hpp", ".txt")),
+    "xlsx": BackEnd("workbook"),
 }
-LANGUAGES = tuple(BACK_ENDS)
+LANGUAGES = tuple(name for name, end in BACK_ENDS.items() if end.module in ("sql", "programs"))
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,14 @@ class ExportOptions:
 def file_kind(language: str) -> FileKind:
     """What the file of an export may be called."""
     if language not in BACK_ENDS:
-        raise unknown("language", language, LANGUAGES)
+        raise unknown("language", language, BACK_ENDS)
     return FileKind(f"an export to {language}", BACK_ENDS[language].endings or (f".{language}",))
 
 
 def export(fitted: Fitted, language: str, **options: Any) -> Any:
-    """The model in one of `LANGUAGES`: text or, for a binary format, bytes."""
+    """The model in one of `BACK_ENDS`: text or, for a binary format, bytes."""
     if language not in BACK_ENDS:
-        raise unknown("language", language, LANGUAGES)
+        raise unknown("language", language, BACK_ENDS)
     (chosen,) = parse({"sql_keep": fitted.roles.id} | options, ExportOptions)
     for name in options.keys() - BACK_ENDS[language].takes:
         if getattr(chosen, name) != getattr(ExportOptions, name):

@@ -119,6 +119,8 @@ def outline_of(fitted: Fitted) -> Outline:
     """The outline of a model. One that cannot be exported is refused."""
     model, schema = fitted.predictor, fitted.predictor.schema
     title = f"{fitted.method} model of {schema.target}, from {counted(fitted.n_rows, 'row')}"
+    if fitted.edited:  # first, since a long title is cut short
+        title = f"{fitted.edited.capitalize()}: {title}"
     attributes = [attribute_of(column) for column in schema.attributes]
     heading = (title, schema.classes, attributes)
     if isinstance(model, Tree):

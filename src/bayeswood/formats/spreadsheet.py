@@ -28,7 +28,7 @@ def read(path: Path, request: Request) -> Raw:
     content = unpacked(path)
     try:
         with path.open("rb") if isinstance(content, str) else content as file:
-            _check_size(file, path)
+            check_size(file, path)
             file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
                 sheet, others = _chosen(book, request.options.sheet, path)
@@ -59,7 +59,7 @@ def sheet_names(path: Path) -> list[str]:
     try:
         content = unpacked(path)
         with path.open("rb") if isinstance(content, str) else content as file:
-            _check_size(file, path)
+            check_size(file, path)
             file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
                 return list(book.sheet_names)
@@ -127,7 +127,7 @@ def _check_choice(book: Any, sheet: Any, others: list[str], request: Request, pa
     note(f"{path} also has {listed(others)}. Choose a sheet with {as_typed('sheet', others[0])}.")
 
 
-def _check_size(file: Any, path: Path) -> None:
+def check_size(file: Any, path: Path) -> None:
     """The library fills in the whole rectangle that a sheet's cells span, so measure it first."""
     if not zipfile.is_zipfile(file):
         return

@@ -46,7 +46,9 @@ def factor_blocks(
     """One line per combination of the attributes' values, and one or two columns per class."""
     classes = schema.class_column.labels
     # A score has its own entry for a missing value; a probability just leaves the column out.
-    extra = (MISSING,) if factor.given is None else ()
+    is_plain = smoothing is None and len(factor.scope) == 2 and factor.given == factor.scope[1:]
+    was_given_one = is_plain and not np.allclose(factor.log_table[-1], 0)  # by hand
+    extra = (MISSING,) if factor.given is None or was_given_one else ()
     labels = [schema[name].labels + extra for name in factor.attributes]
     shape = tuple(map(len, labels))
     places = np.arange(int(np.prod(shape)))

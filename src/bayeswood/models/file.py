@@ -6,10 +6,12 @@ import msgspec
 from msgspec.structs import replace
 
 from bayeswood.base.files import FileKind, PathLike, reading, writing
-from bayeswood.base.messages import counted, warn
-from bayeswood.base.options import Names, Positive
+from bayeswood.base.messages import counted, note, warn
+from bayeswood.base.options import AtLeastZero, Names, Positive
 from bayeswood.cells.values import as_printed
+from bayeswood.models.edits import EditRecord
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.hand_edits import as_it_predicts
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.profile import Profile
 from bayeswood.models.tree import Tree
@@ -24,23 +26,45 @@ class Fitted(Saved, frozen=True, eq=False):
     """A predictor, and how it was made. `offered` names every attribute that it could have used.
 
     `sample_size` is the number of rows from which cuts and structure were learnt, if the input was
-    streamed. `mean_survey_weight` is what survey weights were divided by.
+    streamed. `mean_survey_weight` is what survey weights were divided by. A card that was refitted
+    from a workbook has `edits`.
     """
 
     method: str
     options: dict[str, Any]
     seed: int
     roles: Roles
-    n_rows: int
+    n_rows: AtLeastZero
     offered: Names
     predictor: AnyPredictor
     sample_size: int | None = None
     mean_survey_weight: Positive | None = None
     profile: Profile | None = None
+    edits: EditRecord | None = None
+    changed_by_hand: bool = False
 
     def __post_init__(self) -> None:
         if self.profile is not None:
             self.profile.check(self.predictor.schema)
+        if self.edits is not None and getattr(self.predictor, "scale", None) is None:
+            raise ValueError("only a card has edits")
+
+    @property
+    def edited(self) -> str | None:
+        """How it came to differ from what its method learnt, as in "edited by hand"."""
+        if self.changed_by_hand:
+            return "edited by hand"
+        return None if self.edits is None else "edited in a workbook"
+
+    @property
+    def edit_notices(self) -> list[str]:
+        """The sentence that goes with any printed view of an edited model; otherwise none."""
+        return [f"This model was {self.edited} after it was fitted."] if self.edited else []
+
+    @property
+    def edit_keys(self) -> dict[str, bool]:
+        """The same, for a view as JSON."""
+        return {"edited": True} if self.edited else {}
 
     @property
     def plain_options(self) -> dict[str, Any]:
@@ -56,7 +80,20 @@ def _from_first_version(fitted: Fitted) -> Fitted:
     return fitted
 
 
-_FORMAT = Format("bayeswood-model", 2, Fitted, _from_first_version)
+def _unverified(fitted: Fitted, is_changed: bool) -> Fitted:
+    """The first version has no checksum, so there only a table that left its counts shows."""
+    model = fitted.predictor
+    if isinstance(model, FactorModel):
+        k = fitted.options.get("smoothing_k")
+        model = as_it_predicts(model, k if isinstance(k, int | float) and k > 0 else 1)
+    if model is fitted.predictor and not is_changed:
+        return fitted
+    # The training rows would now get other scores, so a shift from the old ones is not drift.
+    profile = fitted.profile and replace(fitted.profile, score=None)
+    return replace(fitted, predictor=model, profile=profile, edits=None, changed_by_hand=True)
+
+
+_FORMAT = Format("bayeswood-model", 2, Fitted, _from_first_version, _unverified)
 MODEL_FILE = FileKind("a model", (".json", ".txt"), is_model=True)
 dumps, loads = _FORMAT.dumps, _FORMAT.loads
 
@@ -75,4 +112,7 @@ def save(fitted: Fitted, path: PathLike) -> None:
 def load(path: PathLike) -> Fitted:
     """Read a model file."""
     with reading(path) as file:
-        return loads(file.read_bytes(), str(file))
+        fitted = loads(file.read_bytes(), str(file))
+    if fitted.changed_by_hand:
+        note(f"{path} was {fitted.edited} after it was fitted.")
+    return fitted

@@ -1,8 +1,12 @@
 """Strict, versioned JSON: the envelope and the arrays of the model file and the network file."""
 
+import hashlib
+import json
 from codecs import BOM_UTF8
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, Generic, Literal, TypeVar
 
 import msgspec
@@ -26,8 +30,9 @@ class _Heading(msgspec.Struct):
     version: AtLeastOne
 
 
-class _File(_Heading, Generic[T], forbid_unknown_fields=True):
+class _File(_Heading, Generic[T], forbid_unknown_fields=True, omit_defaults=True):
     model: T
+    checksum: str | None = None
 
 
 class _Array(msgspec.Struct, forbid_unknown_fields=True):
@@ -37,17 +42,24 @@ class _Array(msgspec.Struct, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class Format(Generic[T]):
-    """A kind of file, which holds one value of the type `content`."""
+    """A kind of file, which holds one value of the type `content`.
+
+    If it has `unverified`, its files carry a checksum. That function gets the value of a file that
+    no checksum vouches for, and whether the file should have had one that does.
+    """
 
     name: FormatName
     version: int
     content: type[T]
     from_first_version: Callable[[T], T] | None = None
+    unverified: Callable[[T, bool], T] | None = None
 
     def dumps(self, value: T) -> bytes:
         """The text of the file."""
-        file = _File(self.name, self.version, value)
-        return msgspec.json.encode(file, enc_hook=_from_array) + b"\n"
+        content = msgspec.json.encode(value, enc_hook=_from_array)
+        checksum = _checksum(msgspec.json.decode(content)) if self.unverified else None
+        file = _File(self.name, self.version, msgspec.Raw(content), checksum)
+        return msgspec.json.encode(file) + b"\n"
 
     def loads(self, text: bytes, source: str = "The file") -> T:
         """The value in `text`, which is checked in full: the kernels trust it from here on."""
@@ -62,7 +74,14 @@ class Format(Generic[T]):
             heading = msgspec.json.decode(text, type=_Heading)
             if heading.format == self.name and heading.version <= self.version:
                 whole = _File[self.content]  # type: ignore[name-defined]
-                value = msgspec.json.decode(text, type=whole, dec_hook=_to_array).model
+                file = msgspec.json.decode(text, type=whole, dec_hook=_to_array)
+                value = file.model
+                if self.unverified and file.checksum is None:
+                    value = self.unverified(value, heading.version > 1)
+                elif self.unverified and file.checksum != _checksum(
+                    msgspec.json.decode(text)["model"]
+                ):
+                    value = self.unverified(value, True)
                 mend = self.from_first_version if heading.version == 1 else None
                 return mend(value) if mend else value
         except (msgspec.MsgspecError, ValueError, RecursionError) as error:
@@ -84,6 +103,26 @@ def format_name(text: bytes) -> str | None:
         return msgspec.json.decode(text.removeprefix(BOM_UTF8), type=_Heading).format
     except (msgspec.MsgspecError, ValueError, RecursionError):
         return None
+
+
+def _checksum(document: Any) -> str:
+    """It is blind to spacing, the order of keys and the spelling of numbers, as 1 or 1.0."""
+
+    def plain(node: Any) -> Any:
+        if isinstance(node, dict):
+            values = node.get("values") if node.keys() == {"shape", "values"} else None
+            if isinstance(values, list):
+                with suppress(TypeError, ValueError, OverflowError):  # an option may look like one
+                    numbers = np.nan_to_num(np.array(values, np.float64), nan=-np.inf) + 0.0
+                    return [plain(node["shape"]), hashlib.sha256(numbers.astype("<f8")).hexdigest()]
+            return {key: plain(node[key]) for key in sorted(node)}
+        if isinstance(node, list):
+            return list(map(plain, node))
+        if isinstance(node, float):  # a program may write 1e+21 with all its digits
+            return int(Decimal(repr(node))) if node.is_integer() else [node.hex()]
+        return node
+
+    return hashlib.sha256(json.dumps(plain(document)).encode()).hexdigest()
 
 
 def _from_array(array: Any) -> _Array:

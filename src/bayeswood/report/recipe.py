@@ -21,7 +21,10 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
-    """`data` is a file name, if one is known. `in_memory` names the options given as objects."""
+    """`data` is a file name, if one is known. `in_memory` names the options given as objects.
+
+    A card that was refitted from a workbook has no `entries`: the workbook holds its settings.
+    """
 
     command: str
     data: str | None
@@ -32,10 +35,10 @@ class Recipe:
 
     @property
     def python(self) -> str:
-        first = next(iter(self.entries.values()))
         keywords: dict[str, Any] = {"target": self.target}
         if self.command != "compare":
-            keywords |= {"method": first.method, **first.settings}
+            for only in self.entries.values():
+                keywords |= {"method": only.method, **only.settings}
         elif any(entry != (label, {}) for label, entry in self.entries.items()):
             keywords["methods"] = {label: tuple(entry) for label, entry in self.entries.items()}
         else:

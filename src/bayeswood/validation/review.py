@@ -38,6 +38,7 @@ class Subject(NamedTuple):
     decide: Callable[[Table, Floats], Indices]
     good: int | None
     scale: Scale | None = None
+    edited: str | None = None
 
 
 def commonest_class(model: Classifier) -> int:
@@ -68,7 +69,7 @@ class Review(Cohort):
         totals, by_value = check.totals(dataset)
         setting = Setting(subject.method, check, subject.deciding, subject.scale)
         super().__init__(setting, totals)
-        self.method, self.by = subject.method, by
+        self.method, self.by, self._edited = subject.method, by, subject.edited
         labels = {} if by is None else dict(notes_of(dataset.synopsis.field(by)).labels)
         self.groups: dict[Level | None, Group] = {
             value: Group(setting, own, None if value is None else labels.get(value) or str(value))
@@ -85,6 +86,7 @@ class Review(Cohort):
         """The figures, as `--json` prints them."""
         return {
             "method": self.method,
+            **({"edited": True} if self._edited else {}),
             "target": self._check.target.name,
             "good": self.good,
             "problems": self.problems,

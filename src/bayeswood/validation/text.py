@@ -70,6 +70,8 @@ def _heading(review: Review) -> str:
         text += f", {review.n_labelled:,} with a class" if review.n_labelled else " with no class"
     if check.weight is not None:
         text += f", weighted by {check.weight.name}"
+    if review._edited:
+        text += f"\nThis model was {review._edited} after it was fitted."
     if check.good is not None:
         good, bad = (check.target.labels[code] for code in (check.good, 1 - check.good))
         text += f"\nGood: {good}. Bad: {bad}."

@@ -46,6 +46,7 @@ def service(source: ModelFile, token: str | None = None) -> Starlette:
     async def health(request: Request) -> Response:
         served = source.served
         about = {name: getattr(served.model, name) for name in ("method", "target", "classes")}
+        about |= served.model._fitted.edit_keys
         return _json({"status": "ok", **about, "sha256": served.sha256, "problem": source.problem})
 
     def openapi(request: Request) -> Response:

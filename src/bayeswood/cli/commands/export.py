@@ -14,12 +14,12 @@ from bayeswood.models import file
 @click.command()
 @click.argument("model")
 @click.option(
-    "--to", "language", required=True, metavar="LANGUAGE", help=", ".join(exports.LANGUAGES) + "."
+    "--to", "language", required=True, metavar="LANGUAGE", help=", ".join(exports.BACK_ENDS) + "."
 )
 @flags.output(lambda given: exports.file_kind(given["language"]))
 @flags.flags_for(exports.ExportOptions)
 def export(model: str, language: str, output: str | None, **options: Any) -> None:
-    """Write a saved MODEL as source code that runs without bayeswood.
+    """Write a saved MODEL in a form that runs without bayeswood.
 
     \b
     Example:

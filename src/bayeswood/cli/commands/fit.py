@@ -18,6 +18,7 @@ from bayeswood.models.file import MODEL_FILE
 @click.option("--method", "-m", help=f"See `bayeswood methods`.  [default: {DEFAULT}]")
 @flags.settings
 @click.option("--like", metavar="MODEL.json", help="Take this model's cuts and structure.")
+@click.option("--edits", metavar="EDITED.xlsx", help="Refit the card in this workbook.")
 @flags.output(MODEL_FILE, "Save the model instead of printing it.", "MODEL.json")
 @flags.as_json
 @report_flags
@@ -28,6 +29,7 @@ def fit(
     method: str | None,
     settings: tuple[str, ...],
     like: str | None,
+    edits: str | None,
     output: str | None,
     as_json: bool,
     report: str | None,
@@ -41,8 +43,8 @@ def fit(
       bayeswood fit examples/wine.csv --target class -o wine.json
     """
     chosen = flags.given(options, settings)
-    if report is None or like is not None or target is None:
-        model = bw.fit(data, target, method, like=like, **chosen)
+    if report is None or like is not None or edits is not None or target is None:
+        model = bw.fit(data, target, method, like=like, edits=edits, **chosen)
         page = None if report is None else model.report(lang=lang)
     else:
         from bayeswood.api.evaluation import Trial
@@ -55,5 +57,7 @@ def fit(
         flags.save_model(model, output, as_json)
     elif as_json or report is None:
         flags.print_view(model, model, as_json)
+    if model.edits and not as_json:
+        flags.print_result(f"\n{model.edits}", as_json)
     if report is not None and not as_json:
         click.echo(f"Wrote the report to {report}.")

@@ -40,10 +40,10 @@ def show(
     if importance + rules + (report is not None) + (scorecard or bool(scale)) > 1:
         raise click.UsageError("Choose one view of the model at a time.")
     loaded = bw.load(model)
-    if importance:
-        flags.print_result(loaded.importance(), as_json)
-    elif rules:
-        flags.print_result(loaded.rules(), as_json)
+    if importance or rules:
+        view, fitted = loaded.importance() if importance else loaded.rules(), loaded._fitted
+        text = "\n\n".join([*fitted.edit_notices, str(view)])
+        flags.print_result(view.to_dict() | fitted.edit_keys if as_json else text, as_json)
     elif report is not None:
         loaded.report(report, lang=lang)
         flags.print_result(loaded if as_json else f"Wrote the report to {report}.", as_json)
