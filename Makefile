@@ -68,7 +68,7 @@ sanitize: .venv/dev
 	PYTHONPATH="$(CURDIR)/build/sanitized/lib" ARROW_DEFAULT_MEMORY_POOL=system ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$(gcc -print-file-name=libasan.so) $$(gcc -print-file-name=libstdc++.so)" \
 		$(BIN)/pytest -q -n auto --capture=sys -W error::pytest.PytestUnraisableExceptionWarning \
-		--ignore tests/app --ignore tests/export --ignore tests/report --ignore tests/packaging -k "not postgres and not cluster"
+		--ignore tests/app --ignore tests/export --ignore tests/report --ignore tests/packaging -k "not postgres and not mariadb and not databases and not cluster"
 
 # Exported SQL on a local Spark, which needs Java 17 and is too large for the usual environment.
 build/spark/installed:
