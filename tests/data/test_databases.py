@@ -228,6 +228,20 @@ def test_ids_of_other_kinds_in_text():
         MODEL.predict_table(FRAME.assign(prediction=1), id="prediction")
 
 
+def test_ids_of_files_that_store_numbers():
+    kinds = {"key": "numeric", "at": 'date "yyyy-MM-dd HH:mm"', "x": "numeric", "u": "{p,q}"}
+    header = "".join(f"@attribute {name} {kind}\n" for name, kind in kinds.items())
+    rows = "12345678901234567891,'2024-01-31 08:01',1,p\n{1 ?, 2 1}\n"
+    Path("a.arff").write_text(f"@relation r\n{header}@data\n{rows}")
+    found = MODEL.predict_table("a.arff", id=["key", "at"]).to_pydict()
+    assert (found["key"], found["at"]) == (
+        ["12345678901234567891", "0"],
+        ["2024-01-31 08:01", None],
+    )
+    FRAME[:2].assign(key=[1.234, 201901010001]).to_excel("a.xlsx", index=False)
+    assert MODEL.predict_table("a.xlsx")["key"].to_pylist() == ["1.234", "201901010001"]
+
+
 def test_update_takes_one_row():
     row = {"x": 0.5, "u": "new", "y": "b"}
     assert str(MODEL.update(row)) == str(MODEL.update([row])) != str(MODEL)

@@ -66,7 +66,7 @@ def test_names_that_an_engine_cannot_hold_are_changed_aloud(dialect, labels, nam
 
 def test_what_a_dialect_cannot_hold_is_refused_by_name():
     rows = [{"wait": timedelta(n), "y": n % 2} for n in range(9)]
-    levels = tuple(f"level {n}" for n in range(12_000))
+    levels = tuple(f"{n}" + "x" * 10_000 for n in range(101))
     for model, dialect, message in [
         (bw.fit(rows, "y", "nb"), "spark", "Spark cannot hold the durations of 'wait'"),
         (random_sums(schema_of(Column("a.b", ("x",))), [()]), "bigquery", "the name 'a.b'"),

@@ -29,6 +29,7 @@ def read(path: Path, request: Request) -> Raw:
     """The file's rows. Nominal attributes keep the declared order of their levels."""
     text = Text(path, request.options.encoding, request.piped)
     attributes, data_line = attributes_of(text.lines(), text.name)
+    attributes = [_as_id(each) if each.name in request.verbatim else each for each in attributes]
     parts, n_rows = [np.empty((len(attributes) + 1, 0))], 0
     for first_line, block in _data_blocks(text, data_line):
         n_rows += block.count(b"\n") or block.count(b"\r")
@@ -51,6 +52,13 @@ def read(path: Path, request: Request) -> Raw:
         table = table.append_column(weight, arrow.from_numpy(values(-1)))
     facts = {"format": "ARFF", "encoding": text.encoding or "utf-8"}
     return Raw(table, facts, weight=weight, unusable=bags)
+
+
+def _as_id(attribute: Attribute) -> Attribute:
+    """A number would lose digits, and a date its time."""
+    if attribute.kind not in ("numeric", "date"):
+        return attribute
+    return Attribute(attribute.name, "string", {}, omitted="0")
 
 
 def _weight_name(table: pa.Table, request: Request, source: str) -> str:
@@ -105,7 +113,7 @@ def _rows(block: bytes, attributes: list[ArffAttribute], first_line: int, source
 
 def _omitted(attribute: ArffAttribute) -> float:
     if attribute.kind in ("string", "relational"):
-        return attribute.value_of("")
+        return attribute.value_of(attribute.omitted)
     return np.nan if attribute.kind == "nominal" and not attribute.levels else 0
 
 

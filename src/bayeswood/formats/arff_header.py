@@ -29,6 +29,7 @@ class ArffAttribute(NamedTuple):
     kind: str
     levels: dict[str, int]
     date_format: str = ""
+    omitted: str = ""  # the text of a string that a sparse row leaves out
 
     def value_of(self, text: str) -> float:
         """A cell's number, code or day. Raises ValueError if the attribute does not allow it."""

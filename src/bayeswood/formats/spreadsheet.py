@@ -3,7 +3,7 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -46,7 +46,8 @@ def read(path: Path, request: Request) -> Raw:
         ) from None
     source = f"sheet {sheet.name!r} of {path}"
     header = _header(sheet, merged, request, source)
-    table, lines = coded(body_of(filled(_rows(sheet), merged, header), header, source), header)
+    ids = [place for place, name in enumerate(header.names) if name in request.verbatim]
+    table, lines = coded(body_of(filled(_rows(sheet, ids), merged, header), header, source), header)
     facts = {"format": "spreadsheet", "sheet": sheet.name, "header_row": header.line}
     table = table.drop_columns(filler_in([filler_signs(table, header)], header))
     return Raw(table, facts, True, place=lambda row: f"row {lines[row]}")
@@ -169,10 +170,13 @@ def _chosen(book: Any, wanted: str | int | None, path: Path) -> tuple[Any, list[
     raise BayeswoodError(f"{path} is empty.")
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any, ids: Sequence[int] = ()) -> Iterator[Row]:
     if sheet.height:
         for number, cells in enumerate(sheet.iter_rows(), 1):
-            yield number, [cell if type(cell) is str else _text(cell) for cell in cells]
+            texts = [cell if type(cell) is str else _text(cell) for cell in cells]
+            for place in (place for place in ids if place < len(cells)):
+                texts[place] = str(as_level(cells[place]))
+            yield number, texts
 
 
 def _text(cell: Any) -> str:

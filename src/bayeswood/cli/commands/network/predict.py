@@ -7,7 +7,7 @@ import click
 from bayeswood.api import network_fit as networks
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
-from bayeswood.formats.writers import TABLE_FILE, table_writer
+from bayeswood.formats.writers import TABLE_FILE, plain_table, table_writer
 from bayeswood.networks.answers import SamplingOptions
 
 
@@ -44,7 +44,7 @@ def predict(
     given = flags.given(options)
     net = networks.read(file, **flags.given({"max_cells": options["max_cells"]}))
     if as_json:
-        rows = net.predict_table(data, name, strict=strict, **given).to_pylist()
+        rows = plain_table(net.predict_table(data, name, strict=strict, **given)).to_pylist()
         flags.print_result(rows, as_json)
         return
     with table_writer(output) as write:
