@@ -24,6 +24,7 @@ ProgressDisplay = Callable[[str, float], AbstractContextManager[Advance]]
 
 # Below this many cells, starting threads costs more than it saves and there is nothing to cancel.
 SMALL_WORK = 50_000
+QUICK_CELLS = 20  # count as one, if they are only copied or glanced at
 _MOST_BATCHES_AT_ONCE = 8  # so that memory does not grow with the number of processors
 
 PROGRESS_DISPLAY: ContextVar[ProgressDisplay | None] = ContextVar("progress", default=None)

@@ -4,7 +4,8 @@ pyarrow's own conversions (`to_numpy`, `pa.array`, Python scalars in `compute`) 
 whenever it is installed, which takes longer than most jobs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -139,26 +140,35 @@ def holds_text(kind: pa.DataType) -> bool:
 
 def distinct(column: pa.ChunkedArray, name: str = "") -> tuple[list[Any], Ints]:
     """The column's distinct or declared values, and each row's place among them (null: last)."""
+    values, places = _distinct(column, name)
+    return values, places()
+
+
+def distinct_values(column: pa.ChunkedArray, name: str = "") -> list[Any]:
+    """The values that `distinct` gives. If they are declared, no row is looked at."""
+    return _distinct(column, name)[0]
+
+
+def _distinct(column: pa.ChunkedArray, name: str) -> tuple[list[Any], Callable[[], Ints]]:
     if pa.types.is_null(column.type):
-        return [], np.zeros(len(column), np.int32)
+        return [], partial(np.zeros, len(column), np.int32)
     if isinstance(column.type, pa.BaseExtensionType):
         if column.type == pa.uuid():
             from uuid import UUID
 
-            values, places = distinct(column.cast(pa.binary(16)), name)
+            values, places = _distinct(column.cast(pa.binary(16)), name)
             return [str(UUID(bytes=value)) for value in values], places
         stored = [chunk.storage for chunk in column.chunks]
         column = pa.chunked_array(stored, column.type.storage_type)
     try:
-        if column.type in _OFFSET_TYPES and (few := _few_texts(column)):
-            return few[0].to_pylist(), few[1]
-        if pa.types.is_dictionary(column.type):
-            column = column.unify_dictionaries()
-        else:
-            column = column.dictionary_encode()
-        if not column.num_chunks:
-            return [], np.zeros(0, np.int32)
-        stored = column.chunks[-1].dictionary
+        if holds_text(column.type) and (few := _few_texts(column)):
+            return few[0].to_pylist(), lambda: few[1]
+        chunks = (
+            column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
+        ).chunks
+        if not chunks:
+            return [], partial(np.zeros, 0, np.int32)
+        stored, new_codes = _unified([chunk.dictionary for chunk in chunks])
         is_narrow = stored.type in _NARROW_TYPES and len(stored)
         values = (_as_printed(stored) if is_narrow else stored).to_pylist()
     except (pa.ArrowException, ValueError, OverflowError):
@@ -166,15 +176,43 @@ def distinct(column: pa.ChunkedArray, name: str = "") -> tuple[list[Any], Ints]:
             f"Column {name!r} holds {column.type} values, which are neither numbers nor "
             f"categories. Convert it, or leave it out with {as_typed('ignore', name)}."
         ) from None
-    indices = pa.chunked_array([chunk.indices for chunk in column.chunks])
-    return values, to_numpy(indices, np.int32, len(values))
+    return values, partial(_places, chunks, new_codes, len(values))
+
+
+def _unified(lists: list[pa.Array]) -> tuple[pa.Array, list[Ints]]:
+    """The values of all the lists, and the places of each list's; none, if they are all alike."""
+    if all(_is_same(each, lists[0]) for each in lists[1:]):
+        return lists[0], []
+    listed = (from_codes(np.arange(len(each), dtype=np.int32), each) for each in lists)
+    unified = pa.chunked_array(listed).unify_dictionaries().chunks
+    return unified[0].dictionary, [to_numpy(each.indices, np.int32, 0) for each in unified]
+
+
+def _is_same(one: pa.Array, other: pa.Array) -> bool:
+    """Chunks that share their values hold them at one address, which is quicker to compare."""
+    first, second = (
+        (each.offset, len(each), [buffer and buffer.address for buffer in each.buffers()])
+        for each in (one, other)
+    )
+    return first == second or one.equals(other)
+
+
+def _places(chunks: list[pa.DictionaryArray], new_codes: list[Ints], null: int) -> Ints:
+    if not new_codes:
+        return to_numpy(pa.chunked_array([chunk.indices for chunk in chunks]), np.int32, null)
+    places, start = np.empty(sum(map(len, chunks)), np.int32), 0
+    for chunk, codes in zip(chunks, new_codes, strict=True):
+        part = places[start : (start := start + len(chunk))]
+        recode(to_numpy(chunk.indices, np.int32, -1), np.append(codes, np.int32(null)), part)
+    return places
 
 
 def coded_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """A column of text, with each different value stored once."""
     if few := _few_texts(column):
         return pa.chunked_array([from_codes(few[1], few[0])])
-    return column.dictionary_encode()
+    is_view = column.type == pa.string_view()  # which few of Arrow's functions take
+    return (column.cast(pa.large_string()) if is_view else column).dictionary_encode()
 
 
 def _few_texts(column: pa.ChunkedArray) -> tuple[pa.Array, Ints] | None:
@@ -186,12 +224,20 @@ def _few_texts(column: pa.ChunkedArray) -> tuple[pa.Array, Ints] | None:
         start += len(chunk)
         if chunk.null_count:
             part[_nulls(chunk)] = -1
-        data = np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
-        if not numbers.number(data, _view(chunk, _OFFSET_TYPES[column.type], extra=1), part):
+        if column.type == pa.string_view():
+            addresses = np.array(
+                [each.address if each else 0 for each in chunk.buffers()[2:]], np.uintp
+            )
+            are_few = numbers.number_views(_view(chunk, (np.int32, 4)), addresses, part)
+        else:
+            data = np.frombuffer(chunk.buffers()[2] or b"", np.uint8)
+            are_few = numbers.number(data, _view(chunk, _OFFSET_TYPES[column.type], extra=1), part)
+        if not are_few:
             return None
     offsets, stored = numbers.texts()
-    buffers = [None, pa.py_buffer(offsets.astype(_OFFSET_TYPES[column.type])), pa.py_buffer(stored)]
-    texts = pa.Array.from_buffers(column.type, len(offsets) - 1, buffers)
+    kind = column.type if column.type in _OFFSET_TYPES else pa.large_string()
+    buffers = [None, pa.py_buffer(offsets.astype(_OFFSET_TYPES[kind])), pa.py_buffer(stored)]
+    texts = pa.Array.from_buffers(kind, len(offsets) - 1, buffers)
     if column.null_count:
         recode(places, np.arange(len(texts) + 1, dtype=np.int32), places)
     return texts, places

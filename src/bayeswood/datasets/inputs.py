@@ -107,7 +107,7 @@ def _found(
         if scheduler is not None and (shared := _on_cluster(readers, scheduler)):
             return shared, None
         if not readers:
-            known = reading.schema.attributes if reading.schema else ()
+            known = reading.schema.columns if reading.schema else ()
             nominal = {column.name for column in known if not column.is_numeric}
             table = read_object(data, nominal, request.verbatim)
             check_names(table.column_names)

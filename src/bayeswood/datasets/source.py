@@ -12,7 +12,7 @@ import pyarrow as pa
 from bayeswood.base.arrays import Floats, Indices, Mask
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, unknown, warn
 from bayeswood.base.options import Names
-from bayeswood.base.work import BatchOptions
+from bayeswood.base.work import QUICK_CELLS, BatchOptions, parallel_map
 from bayeswood.cells import arrow
 from bayeswood.cells.values import MissingCodes, as_level
 from bayeswood.datasets.dataset import SAMPLE_SHARE, Dataset
@@ -32,7 +32,7 @@ from bayeswood.schema.detection import (
 from bayeswood.schema.roles import Roles, roles_of
 from bayeswood.schema.table import Table, stacked
 from bayeswood.stats.copies import row_hashes
-from bayeswood.stats.counts import Counts, count_all
+from bayeswood.stats.counts import Counts, count, count_all
 
 
 class Addable(Protocol):
@@ -89,7 +89,7 @@ class _Selection(NamedTuple):
         numbers, weights = np.arange(start, start + len(table)), table.weights
         if self.weight is not None:
             weights = weights_of(rows, self.weight, start) / self.mean_weight
-        if table.schema.target is not None:
+        if _n_unlabelled(table):
             weights = weights * (table.labels < table.schema.class_column.size)
         keys = numbers if self.group is None else _group_keys(rows, self.group, numbers)
         keys = _copy_keys(table) if self.groups_copies else keys
@@ -317,12 +317,18 @@ def _draw(
     known = finite(table) if selection.is_learnt_from else table
     infinite = [name for name, array in known.arrays.items() if array is not table.arrays[name]]
     cases = selection._replace(is_learnt_from=False)(rows, known, start)
-    target = table.schema.target
-    unlabelled = 0 if target is None else int((table.labels == table.schema[target].size).sum())
     taken = (
         cases if share >= 1 else cases.take(np.flatnonzero(draws(seed, 0, cases.numbers) < share))
     )
-    return _Drawn(taken, len(cases.table), unlabelled, _class_weights(cases.table), infinite)
+    return _Drawn(
+        taken, len(cases.table), _n_unlabelled(table), _class_weights(cases.table), infinite
+    )
+
+
+def _n_unlabelled(table: Table) -> int:
+    if table.schema.target is None:
+        return 0
+    return int(np.count_nonzero(table.labels == table.schema.class_column.size))
 
 
 def _drawn_below(seed: int, share: float, cases: Cases) -> list[list[Table]]:
@@ -347,14 +353,19 @@ def _lowest(parts: list[Cases], seed: int, most: int) -> Cases:
     tables, schema = [part.table for part in parts], parts[0].table.schema
     keys = joined([part.keys for part in parts])
     # A column at a time, so that the sample is never held twice.
-    arrays = {name: joined([table.arrays.pop(name) for table in tables]) for name in schema.names}
+    columns = parallel_map(
+        lambda name: joined([table.arrays.pop(name) for table in tables]),
+        schema.names,
+        len(numbers) * len(schema.names) // QUICK_CELLS,
+    )
+    arrays = dict(zip(schema.names, columns, strict=True))
     return Cases(Table(schema, arrays, joined([t.weights for t in tables])), numbers[best], keys)
 
 
 def _class_weights(table: Table) -> Floats:
     if table.schema.target is None:
         return table.weights.sum(keepdims=True)
-    return np.bincount(table.labels, table.weights, len(table.schema.classes)).astype(np.float64)
+    return count(table, (table.schema.target,)).known
 
 
 def _measured(

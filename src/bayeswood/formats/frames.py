@@ -11,15 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.messages import BayeswoodError
-from bayeswood.base.work import parallel_map
+from bayeswood.base.work import QUICK_CELLS, parallel_map
 from bayeswood.cells import arrow
 from bayeswood.cells.dates import days_of
 from bayeswood.cells.ids import exact_array
 from bayeswood.cells.limits import check_cells, check_columns
 from bayeswood.cells.values import as_level, as_python
 from bayeswood.kernels.hash_tables import number_objects
-
-_QUICK_CELLS = 20  # most columns are not even copied, so threads pay only on a large frame
 
 
 def read_object(data: Any, nominal: Container[str] = (), ids: Container[str] = ()) -> pa.Table:
@@ -32,9 +30,7 @@ def read_object(data: Any, nominal: Container[str] = (), ids: Container[str] = (
     if (polars := sys.modules.get("polars")) and isinstance(data, polars.LazyFrame):
         data = data.collect()
     if polars and isinstance(data, polars.DataFrame):
-        # The order of a Categorical's levels is an accident; only an Enum declares one.
-        data = data.with_columns(polars.col(polars.Categorical).cast(polars.String))
-        return data.to_arrow()
+        return _from_polars(polars, data, nominal, ids)
     if is_dask_frame(data):
         raise BayeswoodError(
             "This needs all the rows in memory. Give frame.compute(), or a sample of it."
@@ -58,6 +54,23 @@ def is_index(name: str) -> bool:
     return name.startswith("__index_level_") or name == "__null_dask_index__"
 
 
+def _from_polars(polars: Any, frame: Any, nominal: Container[str], ids: Container[str]) -> pa.Table:
+    # The order of a Categorical's levels is an accident; only an Enum declares one.
+    frame = frame.with_columns(polars.col(polars.Categorical).cast(polars.String))
+    texts = (name for name, kind in frame.schema.items() if kind == polars.String)
+    known = [name for name in texts if name in nominal and name not in ids]
+    if not known:
+        return frame.to_arrow()
+    # Text whose levels are known is coded where it lies, as in `_coded`.
+    views = polars.DataFrame([frame.get_column(name) for name in known])
+    views = views.to_arrow(compat_level=polars.CompatLevel.newest())
+    coded = parallel_map(arrow.coded_text, views.columns, len(frame) * len(known))
+    others = set(frame.columns).difference(known)
+    rest = polars.DataFrame([each for each in frame if each.name in others]).to_arrow()
+    columns = dict(zip([*known, *rest.column_names], [*coded, *rest.columns], strict=True))
+    return pa.Table.from_arrays([columns[name] for name in frame.columns], frame.columns)
+
+
 def _from_pandas(frame: Any, nominal: Container[str], ids: Container[str]) -> pa.Table:
     def convert(item: tuple[Any, Any]) -> pa.Array:
         name, series = item
@@ -66,7 +79,7 @@ def _from_pandas(frame: Any, nominal: Container[str], ids: Container[str]) -> pa
         coded = _coded(series) if name in nominal and series.dtype == object else None
         return array_of(series) if coded is None else coded
 
-    arrays = parallel_map(convert, list(frame.items()), frame.size // _QUICK_CELLS)
+    arrays = parallel_map(convert, list(frame.items()), frame.size // QUICK_CELLS)
     return pa.Table.from_arrays(arrays, names=list(map(str, frame.columns)))
 
 

@@ -6,7 +6,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.cells.limits import MOST_LINE_BYTES, check_unpacked
@@ -42,7 +42,7 @@ class Text:
                 raise self._not_text()
             end = (piece.rfind(b"\n") + 1) or (piece.rfind(b"\r") + 1)
             if end:
-                yield b"".join([rest, memoryview(piece)[:end]])
+                yield b"".join([rest, memoryview(piece)[:end]]) if rest else piece[:end]
                 rest = b""
             rest += piece[end:]
             if len(rest) > MOST_LINE_BYTES:
@@ -102,7 +102,7 @@ class Text:
 
                 stream = gzip.GzipFile(fileobj=stream)
             try:
-                while piece := stream.read(BLOCK_BYTES):
+                while piece := stream.read(BLOCK_BYTES if is_gzip else _to_line_end(file)):
                     check_unpacked(stream.tell(), self.size, self.name)
                     self.position = file.tell()
                     yield piece
@@ -110,6 +110,15 @@ class Text:
                 raise BayeswoodError(
                     f"{self.name} is cut short or damaged. Get another copy of it."
                 ) from None
+
+
+def _to_line_end(file: IO[bytes]) -> int:
+    """The size of a next piece that is likely to be whole lines, and so needs no copying."""
+    start = file.tell()
+    file.seek(start + BLOCK_BYTES)
+    more = len(file.readline(BLOCK_BYTES // 64))
+    file.seek(start)
+    return BLOCK_BYTES + more
 
 
 def detected_encoding(sample: bytes) -> str | None:

@@ -16,6 +16,8 @@ from bayeswood.formats.text import Text
 
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _FOOT_BYTES = 65_536
+# Arrow goes over a piece once for each column, which is quicker while it is in the cache.
+_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 1 << 18, 1 << 13
 _MOST_BLOCKS_IN_A_VALUE = 8
 
 Types = dict[str, pa.DataType]
@@ -33,17 +35,17 @@ def parsed(layout: Layout, types: Types, nulls: list[str], decimal: str, block: 
     """One of `row_blocks`, as columns of the given types."""
     from pyarrow import csv
 
+    is_quoted = b'"' in block
     plain = {name: pa.string() if kind == CODED_TEXT else kind for name, kind in types.items()}
     convert = csv.ConvertOptions(
         column_types=plain, null_values=nulls, decimal_point=decimal, check_utf8=False
     )
 
     def parse(block: bytes) -> pa.Table:
-        how = csv.ReadOptions(
-            column_names=layout.header.names, use_threads=False, block_size=len(block) + 1
-        )
-        split = csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=b'"' in block)
-        found = csv.read_csv(pa.BufferReader(block or b"\n"), how, split, convert)
+        size = len(block) + 1 if is_quoted else _piece_bytes(block, len(types))
+        how = csv.ReadOptions(column_names=layout.header.names, use_threads=False, block_size=size)
+        split = csv.ParseOptions(delimiter=layout.delimiter, newlines_in_values=is_quoted)
+        found = csv.read_csv(pa.BufferReader(block or b"\n"), how, split, convert).combine_chunks()
         columns = [
             arrow.coded_text(cells) if types[name] == CODED_TEXT else cells
             for name, cells in zip(found.column_names, found.columns, strict=True)
@@ -59,11 +61,18 @@ def parsed(layout: Layout, types: Types, nulls: list[str], decimal: str, block: 
     if (
         _may_end_in_totals(block, layout)
         or _may_repeat_header(table, block, layout)
-        or _may_join_rows(table, block, layout)
+        or (is_quoted and _may_join_rows(table, block, layout))
         or (layout.header.scored and _may_have_gaps(table, block, layout))
     ):
         raise Irregular
     return table
+
+
+def _piece_bytes(block: bytes, n_columns: int) -> int:
+    """How much Arrow is to parse at a time. It needs the end of a line in every piece."""
+    size = max(_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN * n_columns)
+    fits = all(block.find(b"\n", at, at + size) >= 0 for at in range(0, len(block), size))
+    return size if fits else len(block) + 1
 
 
 def _may_end_in_totals(block: bytes, layout: Layout) -> bool:
@@ -98,13 +107,13 @@ def _may_repeat_header(table: pa.Table, block: bytes, layout: Layout) -> bool:
 
 def _may_join_rows(table: pa.Table, block: bytes, layout: Layout) -> bool:
     """Whether a value with line breaks has as many delimiters as a row."""
-    if b'"' not in block or _line_count(block) <= table.num_rows:
+    if _line_count(block) <= table.num_rows:
         return False
     texts = (column for column in table.columns if column.type in (CODED_TEXT, pa.string()))
     return any(
         "\n" in text and text.count(layout.delimiter) >= table.num_columns - 1
         for column in texts
-        for text in arrow.distinct(column)[0]
+        for text in arrow.distinct_values(column)
     )
 
 

@@ -105,6 +105,27 @@ def fill_cells(columns: list, start: Py_ssize_t, cells: double[:, ::1]) -> None:
                 find_bins(source.numbers, cells.shape[1], source.edges, source.n_edges, into)
 
 
+def count_runs(rising: double[::1], lengths: double[::1]) -> int:
+    """Move each distinct value to the front, note how often it came, and return how many differ."""
+    row: Py_ssize_t
+    last: Py_ssize_t = 0
+    length: Py_ssize_t = 0
+    is_new: Py_ssize_t
+    value: double
+    before: double
+    if not rising.shape[0]:
+        return 0
+    with cython.nogil:
+        before = rising[0]
+        for row in range(rising.shape[0]):  # with no branch, since runs end at random
+            value = rising[row]
+            is_new = value != before
+            last += is_new
+            length = (length & (is_new - 1)) + 1
+            rising[last], lengths[last], before = value, length, value
+    return last + 1
+
+
 def equal_frequency_gaps(
     weights: cython.const[double][::1], bins: cython.int, gaps: Py_ssize_t[::1]
 ) -> int:

@@ -161,10 +161,14 @@ class TextNumbers:
     """Numbers texts in the order in which they come. It points into them, so they must be kept."""
 
     slots: cython.short[65536]
-    seen: Text[16384]
+    seen: cython.pointer[Text]
+    room: object  # for `seen`; an array in the class would be filled with zeros first
     found: cython.short
 
     def __init__(self) -> None:
+        self.room = np.empty(_MOST_VALUES * cython.sizeof(Text), np.uint8)
+        room: cython.uchar[::1] = self.room
+        self.seen = cython.cast(cython.pointer[Text], cython.address(room[0]))
         memset(self.slots, -1, cython.sizeof(self.slots))
 
     def texts(self) -> tuple:
@@ -188,28 +192,63 @@ class TextNumbers:
     ) -> bool:
         """Fill the `places` that are not negative. Returns False if there are too many texts."""
         row: Py_ssize_t
-        slot: cython.ushort
-        probes: cython.int
         start: Py_ssize_t
+        place: cython.int = 0
         text: Text
-        slots: cython.p_short = self.slots
         first: cython.p_const_uchar = cython.address(data[0]) if data.shape[0] else cython.NULL
         with cython.nogil:
             for row in range(places.shape[0]):
-                if places[row] < 0:
-                    continue
-                start = offsets[row]
-                text = text_at(first + start, offsets[row + 1] - start, data.shape[0] - start)
-                slot = slot_of(mixed(text.head) + text.tail + text.length)
-                probes = 0
-                while slots[slot] >= 0 and not same(self.seen + slots[slot], cython.address(text)):
-                    slot += 1
-                    probes += 1
-                if slots[slot] < 0:
-                    if self.found == _MOST_VALUES or probes > _MOST_PROBES:
-                        with cython.gil:
-                            return False
-                    slots[slot], self.seen[self.found] = self.found, text
-                    self.found += 1
-                places[row] = slots[slot]
-        return True
+                if places[row] >= 0:
+                    start = offsets[row]
+                    text = text_at(first + start, offsets[row + 1] - start, data.shape[0] - start)
+                    places[row] = place = self.place_of(text)
+                    if place < 0:
+                        break
+        return place >= 0
+
+    def number_views(
+        self,
+        views: cython.const[cython.int][:, ::1],
+        addresses: cython.const[cython.size_t][::1],
+        places: cython.int[::1],
+    ) -> bool:
+        """`number`, for Arrow's string views into the buffers at `addresses`.
+
+        A view is a length, then a text of up to 12 bytes, or else its start, buffer and offset.
+        """
+        row: Py_ssize_t
+        room: Py_ssize_t
+        start: cython.p_const_uchar
+        place: cython.int = 0
+        with cython.nogil:
+            for row in range(places.shape[0]):
+                if places[row] >= 0:
+                    start = cython.cast(cython.p_const_uchar, cython.address(views[row, 1]))
+                    room = 16 * (places.shape[0] - row) - 4
+                    if views[row, 0] > 12:
+                        start = cython.cast(cython.p_const_uchar, addresses[views[row, 2]])
+                        start, room = start + views[row, 3], views[row, 0]
+                    places[row] = place = self.place_of(text_at(start, views[row, 0], room))
+                    if place < 0:
+                        break
+        return place >= 0
+
+    @cython.cfunc
+    @cython.inline
+    @cython.final
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def place_of(self, text: Text) -> cython.int:
+        """-1 if there are too many texts."""
+        slot: cython.ushort = slot_of(mixed(text.head) + text.tail + text.length)
+        probes: cython.int = 0
+        while self.slots[slot] >= 0:
+            if same(self.seen + self.slots[slot], cython.address(text)):
+                return self.slots[slot]
+            slot += 1
+            probes += 1
+        if self.found == _MOST_VALUES or probes > _MOST_PROBES:
+            return -1
+        self.slots[slot], self.seen[self.found] = self.found, text
+        self.found += 1
+        return self.slots[slot]

@@ -37,39 +37,63 @@ class Lookups:
         start: cython.Py_ssize_t
         n_rows: cython.Py_ssize_t
         table: cython.Py_ssize_t
-        row: cython.Py_ssize_t
-        axis: cython.Py_ssize_t
-        stride: cython.int
-        codes: cython.p_const_double
-        entries: cython.p_const_double
+        n_tables: cython.Py_ssize_t
         sums: cython.p_double
-        places = cython.declare(cython.int[256])
+        entries = cython.declare(cython.p_const_double[4])
+        places = cython.declare(cython.int[1024])
+        one: cython.Py_ssize_t
         with cython.nogil:
             for block in range((scores.shape[0] + 255) // 256):
                 start = block * 256
                 n_rows = min(256, scores.shape[0] - start)
                 sums = cython.address(scores[start, 0])
-                for table in range(self.offsets.shape[0]):
-                    for row in range(n_rows):
-                        places[row] = 0
-                    for axis in range(self.axes[table], self.axes[table + 1]):
-                        stride = cython.cast(cython.int, self.strides[axis])
-                        codes = cython.address(cells[self.columns[axis], start])
-                        if self.has_parts:
-                            own: cython.p_const_int = cython.address(self.parts[stride])
-                            for row in range(n_rows):
-                                places[row] += own[cython.cast(cython.int, codes[row])]
-                        else:
-                            for row in range(n_rows):
-                                places[row] += cython.cast(cython.int, stride * codes[row])
-                    entries = cython.address(self.tables[self.offsets[table], 0])
-                    # With a constant number of classes, the compiler unrolls the inner loop.
-                    if scores.shape[1] == 2:
-                        add_entries(entries, places, sums, n_rows, 2)
+                table = 0
+                while table < self.offsets.shape[0]:
+                    n_tables = 4 if table + 4 <= self.offsets.shape[0] else 1
+                    for one in range(n_tables):
+                        self.find_places(table + one, cells, start, n_rows, places + 256 * one)
+                        entries[one] = cython.address(self.tables[self.offsets[table + one], 0])
+                    table += n_tables
+                    # With constant sizes, the compiler unrolls the inner loops.
+                    if n_tables == 1:
+                        add_entries(entries, 1, places, sums, n_rows, scores.shape[1])
+                    elif scores.shape[1] == 2:
+                        add_entries(entries, 4, places, sums, n_rows, 2)
                     elif scores.shape[1] == 3:
-                        add_entries(entries, places, sums, n_rows, 3)
+                        add_entries(entries, 4, places, sums, n_rows, 3)
                     else:
-                        add_entries(entries, places, sums, n_rows, scores.shape[1])
+                        add_entries(entries, 4, places, sums, n_rows, scores.shape[1])
+
+    @cython.cfunc
+    @cython.inline
+    @cython.final
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def find_places(
+        self,
+        table: cython.Py_ssize_t,
+        cells: cython.const[double][:, ::1],
+        start: cython.Py_ssize_t,
+        n_rows: cython.Py_ssize_t,
+        places: cython.p_int,
+    ) -> cython.void:
+        """Each row's entry in one table."""
+        row: cython.Py_ssize_t
+        axis: cython.Py_ssize_t
+        stride: cython.int
+        codes: cython.p_const_double
+        for row in range(n_rows):
+            places[row] = 0
+        for axis in range(self.axes[table], self.axes[table + 1]):
+            stride = cython.cast(cython.int, self.strides[axis])
+            codes = cython.address(cells[self.columns[axis], start])
+            if self.has_parts:
+                own: cython.p_const_int = cython.address(self.parts[stride])
+                for row in range(n_rows):
+                    places[row] += own[cython.cast(cython.int, codes[row])]
+            else:
+                for row in range(n_rows):
+                    places[row] += cython.cast(cython.int, stride * codes[row])
 
 
 @cython.cfunc
@@ -77,19 +101,27 @@ class Lookups:
 @cython.nogil
 @cython.exceptval(check=False)
 def add_entries(
-    table: cython.p_const_double,
+    tables: cython.pointer[cython.p_const_double],
+    n_tables: cython.Py_ssize_t,
     places: cython.p_const_int,
     scores: cython.p_double,
     n_rows: cython.Py_ssize_t,
     n_classes: cython.Py_ssize_t,
 ) -> cython.void:
+    """A score is fetched and stored once for all the tables, which are still added in order."""
     row: cython.Py_ssize_t
     k: cython.Py_ssize_t
-    entry: cython.p_const_double
+    one: cython.Py_ssize_t
+    score: double
+    entries = cython.declare(cython.p_const_double[4])
     for row in range(n_rows):
-        entry = table + places[row] * n_classes
+        for one in range(n_tables):
+            entries[one] = tables[one] + places[256 * one + row] * n_classes
         for k in range(n_classes):
-            scores[row * n_classes + k] += entry[k]
+            score = scores[row * n_classes + k]
+            for one in range(n_tables):
+                score += entries[one][k]
+            scores[row * n_classes + k] = score
 
 
 def normalise(scores: double[:, ::1], fallback: cython.const[double][::1]) -> int:
@@ -99,22 +131,29 @@ def normalise(scores: double[:, ::1], fallback: cython.const[double][::1]) -> in
     """
     row: cython.Py_ssize_t
     k: cython.Py_ssize_t
+    best: cython.Py_ssize_t
+    other: cython.Py_ssize_t
     impossible: cython.Py_ssize_t = 0
     top: double
     total: double
     with cython.nogil:
         for row in range(scores.shape[0]):
-            top = -INFINITY
+            top, best = -INFINITY, 0
             for k in range(scores.shape[1]):
+                best += (k - best) * (scores[row, k] > top)
                 top = max(top, scores[row, k])
             if top == -INFINITY:
                 impossible += 1
                 for k in range(scores.shape[1]):
                     scores[row, k] = fallback[k]
                 continue
+            # exp has a branch for 0, which the processor could not foresee.
+            for other in range(scores.shape[1] - 1):
+                k = other + (other >= best)
+                scores[row, k] = exp(scores[row, k] - top)
+            scores[row, best] = scores[row, best] - top + 1
             total = 0
             for k in range(scores.shape[1]):
-                scores[row, k] = exp(scores[row, k] - top)
                 total += scores[row, k]
             for k in range(scores.shape[1]):
                 scores[row, k] /= total

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from bayeswood.base.arrays import Floats, Ints
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, unknown, warn
-from bayeswood.base.work import parallel_map
+from bayeswood.base.work import QUICK_CELLS, parallel_map
 from bayeswood.cells import arrow
 from bayeswood.cells.limits import MOST_WEIGHT
 from bayeswood.cells.notes import notes_of
@@ -77,8 +78,11 @@ def weights_of(rows: pa.Table, column: Column, start: int) -> Floats:
 
 def finite(table: Table) -> Table:
     """The rows with each infinite number missing, since no cut or density can be learnt from it."""
-    numbers = ((c.name, table.numbers(c.name)) for c in table.schema.columns if not c.is_coded)
-    mended = {n: np.where(np.isinf(x), np.nan, x) for n, x in numbers if np.isinf(x).any()}
+    numbers = {c.name: table.numbers(c.name) for c in table.schema.columns if not c.is_coded}
+    cells = len(table) * len(numbers) // QUICK_CELLS
+    are_infinite = parallel_map(lambda x: np.isinf(x).any(), numbers.values(), cells)
+    infinite = compress(numbers.items(), are_infinite)
+    mended = {name: np.where(np.isinf(x), np.nan, x) for name, x in infinite}
     return Table(table.schema, table.arrays | mended, table.weights) if mended else table
 
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from bayeswood.base.messages import BayeswoodError, as_typed, unknown
-from bayeswood.base.work import parallel_map
+from bayeswood.base.work import QUICK_CELLS, parallel_map
 from bayeswood.cells import arrow
 from bayeswood.cells.limits import MOST_CLASSES, MOST_LEVELS
 from bayeswood.cells.notes import notes_of
@@ -38,10 +38,11 @@ def schema_of(
         set_aside = roles.set_aside
         names = [name for name in rows.column_names if name not in set_aside]
         convert = partial(learnable_column, rows, roles=roles, target=target)
-        columns = parallel_map(convert, names, rows.num_rows * len(names) // 20)
+        n_uncoded = sum(not pa.types.is_dictionary(kind) for kind in rows.schema.types)
+        columns = parallel_map(convert, names, rows.num_rows * n_uncoded // QUICK_CELLS)
     else:
         columns = [
-            widened(column, arrow.distinct(rows[column.name], column.name)[0])
+            widened(column, arrow.distinct_values(rows[column.name], column.name))
             if not column.is_numeric and column.name in present
             else replace(column, cuts=None, cuts_going_up=())
             for column in like.columns
@@ -102,7 +103,7 @@ def column_of(rows: pa.Table, name: str, roles: Roles, target: str | None) -> Co
         column = replace(column, date=date, clock=clock, duration=notes.duration)
         return replace(column, decimal_comma=notes.decimal_comma)
     missing = MissingCodes(column.missing, column.missing_ranges)
-    found = map(as_level, arrow.distinct(cells, name)[0])
+    found = map(as_level, arrow.distinct_values(cells, name))
     levels = list(
         dict.fromkeys(level for level in found if level is not None and level not in missing)
     )

@@ -61,7 +61,9 @@ def _has(table: pa.Table, name: str, code: Level) -> bool:
         return not isinstance(number, str) and number in arrow.to_numpy(cells, np.float64, np.nan)
     if pa.types.is_nested(cells.type):
         return False
-    levels = (level for level in map(as_level, arrow.distinct(cells, name)[0]) if level is not None)
+    levels = (
+        level for level in map(as_level, arrow.distinct_values(cells, name)) if level is not None
+    )
     return any(
         level in declared or number in number_readings(str(level).strip()) for level in levels
     )

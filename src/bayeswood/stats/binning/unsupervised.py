@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.kernels.binning import equal_frequency_gaps
+from bayeswood.kernels.binning import count_runs, equal_frequency_gaps
 from bayeswood.kernels.hash_tables import sum_by_number
 
 
@@ -32,12 +32,12 @@ def weight_by_value(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
         order = np.argsort(few[0])
         return few[0][order], few[1][order]
     if (weights == 1).all():  # sorting values is several times faster than sorting rows
-        distinct, totals = np.unique(values, return_counts=True)
-    else:
-        distinct, places = np.unique(values, return_inverse=True)
-        totals = np.bincount(places, weights)
-    n_known = np.searchsorted(distinct, np.nan)
-    return distinct[:n_known], totals[:n_known].astype(np.float64)
+        rising, totals = np.sort(values), np.empty(len(values))
+        n_known = count_runs(rising[: rising.searchsorted(np.nan)], totals)
+        return rising[:n_known], totals[:n_known]
+    distinct, places = np.unique(values, return_inverse=True)
+    n_known = int(np.searchsorted(distinct, np.nan))
+    return distinct[:n_known], np.bincount(places, weights)[:n_known].astype(np.float64)
 
 
 def midpoints(low: Floats, high: Floats) -> Floats:
