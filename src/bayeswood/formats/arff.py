@@ -54,7 +54,7 @@ def read(path: Path, request: Request) -> Raw:
     return Raw(table, facts, weight=weight, unusable=bags)
 
 
-def _as_id(attribute: Attribute) -> Attribute:
+def _as_id(attribute: ArffAttribute) -> ArffAttribute:
     """A number would lose digits, and a date its time."""
     if attribute.kind not in ("numeric", "date"):
         return attribute
