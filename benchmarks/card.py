@@ -1,8 +1,8 @@
 """Accuracy, size and speed of the card. The peers' figures on the same folds are in peers.json.
 
-python card.py [suite|peers|shuffled|others|speed|speed_100k]...
+python card.py [suite|peers|shuffled|speed|speed_100k]...
 
-With no part named, it runs the first five.
+With no part named, it runs the first four.
 """
 
 import sys
@@ -10,11 +10,9 @@ import sys
 import numpy as np
 import suite
 from refined_accuracy import (
-    OTHERS,
     PEERS,
     check,
     load,
-    load_other,
     loss_and_accuracy,
     run_parts,
     shuffled_results,
@@ -28,8 +26,6 @@ VARIANTS = {
     "30 lines": {"lines": 30},
     "20 lines": {"lines": 20},
     "10 lines": {"lines": 10},
-    "no slopes": {"slopes": False},
-    "no rules": {"max_conditions": 1},
     "classic": CLASSIC,
 }
 MOST_LOSS = {"30 lines": 0.393, "20 lines": 0.398}
@@ -126,55 +122,6 @@ def on_shuffled(shuffles=4):
     )
 
 
-def early_stopped_lightgbm(table, labels):
-    """LightGBM with the settings of "lightgbm_tuned" in peers.json. Its classes are sorted."""
-    from lightgbm import LGBMClassifier, early_stopping
-
-    model = LGBMClassifier(
-        n_estimators=1000,
-        learning_rate=0.05,
-        num_leaves=15,
-        colsample_bytree=0.5,
-        subsample=0.8,
-        subsample_freq=1,
-        reg_lambda=1,
-        random_state=0,
-        n_jobs=1,
-        verbose=-1,
-    )
-    held = suite.folds(labels) == 0
-    # Given labels as text in eval_y, LightGBM 4.7 stops far too soon.
-    _, labels = np.unique(labels, return_inverse=True)
-    model.fit(
-        table[~held],
-        labels[~held],
-        eval_X=table[held],
-        eval_y=labels[held],
-        callbacks=[early_stopping(30, verbose=False)],
-    )
-    return model.set_params(n_estimators=model.best_iteration_).fit(table, labels)
-
-
-def on_others():
-    """Sets that had no part in choosing the constants; a fifth of each is held out."""
-    row = "{:10} {:9.4f} {:10.4f} {:9.4f} {:12.1f}".format
-    print(f"{'log loss':10} {'card':>9} refined-nb  LightGBM card's lines")
-    figures = []
-    for name in OTHERS:
-        table, labels, test = load_other(name)
-        rows = table.assign(label=labels)[~test]
-        card, teacher = (bw.fit(rows, "label", method) for method in ("card", "refined-nb"))
-        peer = early_stopped_lightgbm(table[~test], labels[~test])
-        models = ((card, card.classes), (teacher, teacher.classes), (peer, np.unique(labels)))
-        losses = [
-            loss_and_accuracy(model.predict_proba(table[test]), classes, labels[test])[0]
-            for model, classes in models
-        ]
-        figures.append([*losses, n_lines(card)])
-        print(row(name, *figures[-1]), flush=True)
-    print(row("mean", *np.mean(figures, axis=0)))
-
-
 def on_speed(cases=("100k", "1m")):
     """A card's whole fit, teacher included, against the teacher's alone, each in a new process."""
     for case in cases:
@@ -194,5 +141,5 @@ def on_speed_100k():
 
 
 if __name__ == "__main__":
-    parts = (on_suite, on_peers, on_shuffled, on_others, on_speed, on_speed_100k)
-    run_parts(parts, sys.argv[1:] or ["suite", "peers", "shuffled", "others", "speed"], __doc__)
+    parts = (on_suite, on_peers, on_shuffled, on_speed, on_speed_100k)
+    run_parts(parts, sys.argv[1:] or ["suite", "peers", "shuffled", "speed"], __doc__)

@@ -1,6 +1,6 @@
 """Accuracy and robustness of refined-nb. The peers' figures on the same folds are in peers.json.
 
-python refined_accuracy.py [suite|reference|shuffled|copies|scorecard|others|diffuse]...
+python refined_accuracy.py [suite|reference|shuffled|copies|scorecard|others|letter|diffuse]...
 """
 
 import json
@@ -20,7 +20,11 @@ SHARED = HERE.resolve().parent.parent / "shared"
 PEERS = json.loads((HERE / "peers.json").read_text(encoding="utf-8"))
 SHOWN = ("nb_ef10", "khiops_snb", "ebm", "lightgbm", "lightgbm_tuned")
 COPIED = ("credit_data", "mlc_churn", "pima", "hpc_data")
-OTHERS = ("marketing", "twonorm", "monk-2", "optdigits", "texture", "vowel", "letter")
+# No constant was tuned on these.
+OTHERS = (
+    *("crx", "housevotes", "led7digit", "marketing", "monk-2", "movement_libras"),
+    *("optdigits", "penbased", "texture", "titanic", "twonorm", "vowel", "wisconsin"),
+)
 load = cache(suite.load)
 
 
@@ -82,9 +86,9 @@ def on_suite():
         show(name, figures[-1])
     means = np.mean(figures, axis=0)
     show("mean", means)
-    (loss, accuracy), boosted = means[0], means[-1]
-    check("Log loss at most 0.383, and below LightGBM's", loss <= min(0.383, boosted[0]))
-    check("Accuracy at least 0.835, and above LightGBM's", accuracy >= max(0.835, boosted[1]))
+    (loss, accuracy), theirs = means[0], means[-1]
+    check("Log loss at most 0.374, and below LightGBM's", loss <= min(0.374, theirs[0]))
+    check("Accuracy at least 0.835, and above LightGBM's", accuracy >= max(0.835, theirs[1]))
     wins = sum(row[0][0] < row[1 + SHOWN.index("khiops_snb")][0] for row in figures)
     check(f"Log loss below selective naive Bayes on {wins} of 12 sets", wins == 12)
 
@@ -153,18 +157,64 @@ def on_scorecard():
         print(f"{options}: log loss {loss:.4f}, accuracy {accuracy:.4f}", flush=True)
 
 
+def early_stopped_lightgbm(table, labels):
+    """LightGBM with the settings of "lightgbm_tuned" in peers.json. Its classes are sorted."""
+    from lightgbm import LGBMClassifier, early_stopping
+
+    model = LGBMClassifier(
+        n_estimators=1000,
+        learning_rate=0.05,
+        num_leaves=15,
+        colsample_bytree=0.5,
+        subsample=0.8,
+        subsample_freq=1,
+        reg_lambda=1,
+        random_state=0,
+        n_jobs=1,
+        verbose=-1,
+    )
+    held = suite.folds(labels) == 0
+    # Given labels as text in eval_y, LightGBM 4.7 stops far too soon.
+    _, labels = np.unique(labels, return_inverse=True)
+    model.fit(
+        table[~held],
+        labels[~held],
+        eval_X=table[held],
+        eval_y=labels[held],
+        callbacks=[early_stopping(30, verbose=False)],
+    )
+    return model.set_params(n_estimators=model.best_iteration_).fit(table, labels)
+
+
+def boosted(table, labels, test):
+    """Early-stopped LightGBM's log loss and accuracy on the `test` rows."""
+    table = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
+    peer = early_stopped_lightgbm(table[~test], labels[~test])
+    return loss_and_accuracy(peer.predict_proba(table[test]), np.unique(labels), labels[test])
+
+
+def held_out(method, table, labels, test):
+    """Our log loss and accuracy on the `test` rows."""
+    ours = bw.fit(table.assign(label=labels)[~test], "label", method)
+    return loss_and_accuracy(ours.predict_proba(table[test]), ours.classes, labels[test])
+
+
 def on_others():
     """Sets that had no part in choosing the constants; a fifth of each is held out."""
-    from lightgbm import LGBMClassifier
+    methods, rows = ("refined-nb", "card", "nb"), []
+    print(f"{'log loss, accuracy':18}", *(f"{name:>14}" for name in (*methods, "LightGBM")))
+    for name in (*OTHERS, "mean"):
+        if name != "mean":
+            own = load_other(name)
+            rows.append([*(held_out(method, *own) for method in methods), boosted(*own)])
+        figures = np.mean(rows, axis=0) if name == "mean" else rows[-1]
+        print(f"{name:18}", *(f"{loss:7.4f} {right:.4f}" for loss, right in figures), flush=True)
 
-    for name in OTHERS:
-        table, labels, test = load_other(name)
-        ours = bw.fit(table.assign(label=labels)[~test], "label", "refined-nb")
-        peer = LGBMClassifier(n_jobs=1, verbose=-1).fit(table[~test], labels[~test])
-        figures = []
-        for model, classes in ((ours, ours.classes), (peer, peer.classes_)):
-            figures += loss_and_accuracy(model.predict_proba(table[test]), classes, labels[test])
-        print("{:10} {:.3f} {:.3f}, LightGBM {:.3f} {:.3f}".format(name, *figures), flush=True)
+
+def on_letter():
+    """Twenty-six classes, with deep interactions."""
+    loss, accuracy = held_out("refined-nb", *load_other("letter"))
+    check(f"letter: log loss {loss:.4f}, at most 0.14; accuracy {accuracy:.4f}", loss <= 0.14)
 
 
 def on_diffuse():
@@ -179,5 +229,5 @@ def on_diffuse():
 
 
 if __name__ == "__main__":
-    parts = (on_suite, on_reference, on_shuffled, on_copies, on_scorecard, on_others, on_diffuse)
-    run_parts(parts, sys.argv[1:], __doc__)
+    parts = (on_suite, on_reference, on_shuffled, on_copies, on_scorecard, on_others)
+    run_parts((*parts, on_letter, on_diffuse), sys.argv[1:], __doc__)

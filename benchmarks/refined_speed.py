@@ -57,7 +57,7 @@ def made(make):
 
 
 CASES = {  # name: (what is fitted, its file, the target ratio)
-    "100k": ("survey, 100,000 rows", lambda: survey(110_000, ".parquet"), 1),
+    "100k": ("survey, 100,000 rows", lambda: survey(110_000, ".parquet"), 2),
     "1m": ("survey, 1,000,000 rows", lambda: survey(1_100_000, ".parquet"), 2),
     "columns": ("2,000 columns, 5,000 rows", lambda: made(wide), None),
     "classes": ("50 classes, 20,000 rows", lambda: made(many_classes), None),

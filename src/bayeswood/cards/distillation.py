@@ -17,6 +17,7 @@ from bayeswood.schema.table import Table
 
 MOST_POOLED = 50_000  # rows that cuts and shares are found from
 MOST_ROWS = 12_000  # in a lesson; the teacher's answers have no noise to average out
+SAMPLED_SCORES, LEAST_SAMPLED = 24_000, 3000  # rows times classes, and rows, out of more than that
 _BYTES_PER_SCORE = 1200  # the search holds four arrays for the best card of each size
 _LEAST_BUDGET = 200_000_000
 MOST_MADE_UP = 6_000
@@ -58,6 +59,7 @@ def lesson_of(
     random = np.random.RandomState(source.seed)
     most = min(MOST_ROWS, max(source.budget, _LEAST_BUDGET) // (_BYTES_PER_SCORE * len(present)))
     if len(pool) > most:
+        most = min(most, max(SAMPLED_SCORES // len(present), LEAST_SAMPLED))
         targets = answers(pool)
         chosen, chances = _importance_sample(pool.weights, targets, most, random)
         rows = Table(pool.schema, pool.take(chosen).arrays, pool.weights[chosen] / chances)

@@ -90,6 +90,7 @@ class Candidates:
         ]
         self._features = [feature for singles in self._singles for feature in singles.features]
         self._places = np.array([feature.places[0] for feature in self._features])
+        self._charge = cache(lambda place, bins: attributes[place].charge(bins))
         self.terms = cache(self._terms_of)
         self._terms = self._all_terms(self._features)
         entries = [np.nonzero(singles.heights) for singles in self._singles]
@@ -118,7 +119,7 @@ class Candidates:
         for place, bins in feature.conditions:
             attribute = self._attributes[place]
             is_list_in_rule = len(feature.places) > 1 and not attribute.is_ordered
-            charge *= attribute.charge(bins) ** (1 + is_list_in_rule)
+            charge *= self._charge(place, bins) ** (1 + is_list_in_rule)
         return Terms(ridge_of(feature, self._n_logits), charge, self._constraints.sign(feature))
 
     def offers(
@@ -268,7 +269,7 @@ class Candidates:
         return [
             bins
             for bins in both
-            if bins and bins < attribute.plain and attribute.charge(bins) < np.inf
+            if bins and bins < attribute.plain and self._charge(place, bins) < np.inf
         ]
 
     def _families(

@@ -14,6 +14,10 @@ from bayeswood.cards.regression import LogisticFit
 
 LEAST_GAIN = 0.15  # in log loss, over all the rows
 LEAST_GAIN_PER_ROW = 1e-4
+LEAST_SWAP_PER_ROW, _MANY_ROWS = (
+    3e-4,
+    20_000,
+)  # past so many, small swaps cost time and gain nothing
 OVERSHOOT = 0.15  # the share of lines past the limit, from which the search comes back
 
 
@@ -38,6 +42,8 @@ class CardSearch:
     ) -> None:
         self._candidates, self._constraints = candidates, constraints
         self._least, self._failed = least_gain(start), set[Feature]()
+        n_more = float(start.lesson.rows.weights.sum()) - _MANY_ROWS
+        self._least_swap = max(self._least / 5, LEAST_SWAP_PER_ROW * n_more)
         fit = self._changed(start, (), constraints.special)
         for place in constraints.kept:
             if all(feature.places != (place,) for feature in fit.features):
@@ -48,7 +54,7 @@ class CardSearch:
         self.best = {_size(fit): fit}
 
     def run(self, lines: int, advance: Advance) -> None:
-        """CardSearch up to `lines`, and call `advance` with each share of the work that is done."""
+        """Search up to `lines`, and call `advance` with each share of the work that is done."""
         (fit,) = self.best.values()
         most, done = lines + 1 + int(OVERSHOOT * lines), 0
         for step in range(4 * most):
@@ -88,7 +94,7 @@ class CardSearch:
         return is_best
 
     def _beats(self, loss: float, size: int) -> bool:
-        return size not in self.best or loss < self.best[size].loss - self._least / 5
+        return size not in self.best or loss < self.best[size].loss - self._least_swap
 
     def _with(self, fit: LogisticFit, feature: Feature) -> LogisticFit:
         """A ramp that starts where another does cuts it in two, so that slopes never overlap."""
