@@ -58,7 +58,7 @@ def _as_id(attribute: ArffAttribute) -> ArffAttribute:
     """A number would lose digits, and a date its time."""
     if attribute.kind not in ("numeric", "date"):
         return attribute
-    return Attribute(attribute.name, "string", {}, omitted="0")
+    return ArffAttribute(attribute.name, "string", {}, omitted="0")
 
 
 def _weight_name(table: pa.Table, request: Request, source: str) -> str:
