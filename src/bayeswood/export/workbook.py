@@ -20,8 +20,9 @@ from bayeswood.schema.columns import Column
 _CREATED = datetime(2000, 1, 1)  # so that one card always gives the same bytes
 _FIRST_SERIAL = 61  # programs disagree on the days before March 1900
 _HEADING = {"bold": True, "bg_color": "#E8EDF2", "bottom": 1, "text_wrap": True, "valign": "top"}
-_INPUT = {"bg_color": "#FFF8DC", "border": 1, "border_color": "#D0D0D0", "align": "right"}
-_FAINT = {"font_color": "#666666"}
+_CENTRED = {"align": "center"}
+_INPUT = {"bg_color": "#FFF8DC", "border": 1, "border_color": "#D0D0D0", **_CENTRED}
+_FAINT = {"font_color": "#666666", **_CENTRED}
 _HELP = (
     "On the sheet Lines, change points or cuts, and delete or add rows.",
     "Type yes under 'locked' to keep a line's points. All other points are fitted again.",
@@ -79,7 +80,8 @@ class _Writer:
         good, classes = self._text.scale.good, self._text.classes
         rated = [] if good is None else [f"rate of {classes[1 - good]}"]
         headings = [*self.headings, "share of rows", *rated]
-        self._row(page, 0, headings, **_HEADING)
+        self._row(page, 0, headings, **_HEADING, **_CENTRED)
+        self._row(page, 0, headings[1:3], 1, **_HEADING)
         locked, row = self._fitted.edits.locked if self._fitted.edits else (), 0
         for number, line in enumerate(card.lines):
             for place, cells in enumerate(self._conditions(line)):
@@ -94,14 +96,14 @@ class _Writer:
                 for at, heading in enumerate(self.headings):
                     if heading in (*sheet.ENDS, sheet.FILL, sheet.SPECIAL) and heading in cells:
                         value, style = _shown(column, cells[heading])
-                        self._row(page, row, [value], at, **style)
+                        self._row(page, row, [value], at, **style, **_CENTRED)
                     else:
                         self._row(page, row, [cells.get(heading)], at)
         widest = max(map(len, [sheet.START, *self._names.values()]))
-        page.set_column(0, 0, 5)
+        page.set_column(0, 0, 6, self._format(**_CENTRED))
         page.set_column(1, 1, min(widest + 3, 40))
         page.set_column(2, 2, 28, self._format(num_format="@"))  # or 1-2 would become a date
-        page.set_column(3, len(headings) - 1, 11)
+        page.set_column(3, len(headings) - 1, 11, self._format(**_CENTRED))
         page.set_row(0, 32)
         page.freeze_panes(1, 2)
         for at in map(self.headings.index, ("missing", "locked")):
@@ -109,7 +111,12 @@ class _Writer:
             page.data_validation(1, at, LAST_ROW, at, choice)
 
     def score(self, grids: Grids) -> None:
-        page = self.plain(sheet.SCORE, grids.score, [26, 18, 18, 26, 3, 24, 16])
+        page = self.plain(sheet.SCORE, grids.score, [26, 18, 18, 26, 3, 24, 16, 16])
+        self._row(page, 0, grids.score[0][1:3], 1, **_HEADING, **_CENTRED)
+        for row, cells in enumerate(grids.score):
+            if row and len(cells) > 6:
+                digits = "0.0000" if cells[5].startswith("p_") else "General"
+                self._row(page, row, cells[6:7], 6, bold=True, num_format=digits, **_CENTRED)
         for row, column in enumerate(self._card.schema.attributes, 1):
             style = _shown(column, 0)[1] if column.is_numeric else {"num_format": "@"}
             page.write_blank(row, 1, None, self._format(**_INPUT, **style))
@@ -118,7 +125,6 @@ class _Writer:
                 row,
                 grids.score[row][2:3],
                 2,
-                align="right",
                 **_FAINT,
                 **style if column.is_numeric else {},
             )

@@ -113,6 +113,6 @@ def load(path: PathLike) -> Fitted:
     """Read a model file."""
     with reading(path) as file:
         fitted = loads(file.read_bytes(), str(file))
-    if fitted.changed_by_hand:
+    if fitted.edited:
         note(f"{path} was {fitted.edited} after it was fitted.")
     return fitted

@@ -114,7 +114,10 @@ def _checksum(document: Any) -> str:
             if isinstance(values, list):
                 with suppress(TypeError, ValueError, OverflowError):  # an option may look like one
                     numbers = np.nan_to_num(np.array(values, np.float64), nan=-np.inf) + 0.0
-                    return [plain(node["shape"]), hashlib.sha256(numbers.astype("<f8")).hexdigest()]
+                    return [
+                        plain(node["shape"]),
+                        hashlib.sha256(numbers.astype("<f8").data).hexdigest(),
+                    ]
             return {key: plain(node[key]) for key in sorted(node)}
         if isinstance(node, list):
             return list(map(plain, node))
