@@ -121,8 +121,11 @@ def test_downloads_equal_what_the_command_line_gives(site, tree, beside_iris):
     assert download("model.json") == Path("p.json").read_bytes()
     for language in export.BACK_ENDS:
         name = "exported" + export.file_kind(language).endings[0]
-        run("export", "m.json", "--to", language, "-o", name)
-        assert download(f"export.{language}") == Path(name).read_bytes()
+        if (done := run("export", "m.json", "--to", language, "-o", name)).exit_code:
+            cause = done.stderr.removeprefix("Error: ").partition(".")[0]
+            assert cause in html.unescape(download(f"export.{language}").decode())
+        else:
+            assert download(f"export.{language}") == Path(name).read_bytes()
     assert b'FROM "flowers"' in download("export.sql", sql_table="flowers")
     key = re.search(r"<b>tree</b>.*?item=([\w.-]+)", text_of(site.get(f"{tree}/downloads")))[1]
     run("plot", "m.json", "tree", "-o", "tree.svg")

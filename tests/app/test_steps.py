@@ -57,7 +57,7 @@ def drop(tab, name, content):
 
 def download(tab, words):
     with tab.expect_download() as started:
-        tab.locator(f"a:text-is('{words}')").first.press("Enter")
+        tab.locator(f":is(a, button):text-is('{words}')").first.press("Enter")
     return started.value.suggested_filename, Path(started.value.path()).read_bytes()
 
 
@@ -100,6 +100,9 @@ def test_a_spanish_csv_becomes_a_card_that_scores_a_file(new_tab, loans, monkeyp
 
     go(tab, "Descargas")
     assert download(tab, ".json") == ("créditos-model.json", Path("card.json").read_bytes())
+    tab.select_option("[name=item]", "export.xlsx")
+    run("export", "card.json", "--to", "xlsx", "-o", "card.xlsx")
+    assert cells(download(tab, "Exportar")[1]) == cells(Path("card.xlsx").read_bytes())
     go(tab, "Predecir un archivo")
     tab.set_input_files("[type=file]", "créditos.csv")
     press(tab, "Predecir")

@@ -41,7 +41,8 @@ class Duck(Connection):
         if not isinstance(self._given, Path):
             yield
             return
-        config = {"enable_external_access": False} if CONFINED.get() else {}  # as a view has
+        # A view can name any file.
+        config: dict[str, Any] = {"enable_external_access": False} if CONFINED.get() else {}
         opened = self._library.connect(self._given, read_only=not self._to_write, config=config)
         with closing(opened) as self._connection:
             self._connection.begin()
