@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from bayeswood.datasets import inputs
-from bayeswood.formats import delimited, sql, text
+from bayeswood.formats import delimited, text
+from bayeswood.formats.databases import connection
 
 
 @pytest.fixture(autouse=True)
@@ -12,7 +13,7 @@ def small_batches(monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 8000)
     monkeypatch.setattr(delimited, "SMALL_BYTES", 1000)
     monkeypatch.setattr(inputs, "BATCH_CELLS", 2000)
-    monkeypatch.setattr(sql, "_BATCH_CELLS", 2000)
+    monkeypatch.setattr(connection, "BATCH_CELLS", 2000)
 
 
 @pytest.fixture
