@@ -1,6 +1,5 @@
 """How the user is told things: errors, warnings and notes."""
 
-import difflib
 import logging
 import re
 import shlex
@@ -118,6 +117,8 @@ def counted(number: float, noun: str) -> str:
 
 def unknown(kind: str, name: Any, choices: Iterable[Any]) -> BayeswoodError:
     """The error for a name that is not among `choices`. It suggests the nearest."""
+    import difflib
+
     by_text = {str(choice).casefold(): choice for choice in choices}
     nearest = difflib.get_close_matches(str(name).casefold(), by_text, n=1)
     if nearest:

@@ -1,6 +1,5 @@
 """A learner's view of a dataset: totals over all its rows, and a sample, which may be them all."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +16,7 @@ from bayeswood.cells import arrow
 from bayeswood.cells.values import MissingCodes, as_level
 from bayeswood.datasets.dataset import SAMPLE_SHARE, Dataset
 from bayeswood.formats.reader import CELL_BYTES
+from bayeswood.kernels.splitmix import fill_draws
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.profile import Profile, profile_of, profiled_rows, with_score
@@ -40,19 +40,13 @@ class Addable(Protocol):
 
 
 A = TypeVar("A", bound=Addable)
-_DRAWS_AT_ONCE = 16_000  # they stay in the processor's cache
 
 
 def draws(seed: int, stream: int, keys: Indices) -> Floats:
-    """A number from 0 up to 1 for each key, which depends on no other key.
-
-    It is the output of SplitMix64 (Steele, Lea and Flood, 2014) at that place.
-    """
-    mixed = (keys.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed += np.uint64((2 * seed + stream) * 0xD1342543DE82EF95 % 2**64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
-    return ((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+    """A number from 0 up to 1 for each key, which depends on no other key."""
+    found, start = np.empty(len(keys)), (2 * seed + stream) * 0xD1342543DE82EF95 % 2**64
+    fill_draws(np.ascontiguousarray(keys, np.intp), start, found)
+    return found
 
 
 class Cases(NamedTuple):
@@ -334,9 +328,7 @@ def _n_unlabelled(table: Table) -> int:
 def _drawn_below(seed: int, share: float, cases: Cases) -> list[list[Table]]:
     if share >= 1:
         return [[cases.table]]
-    starts = range(0, len(cases.numbers), _DRAWS_AT_ONCE)
-    taken = [draws(seed, 0, cases.numbers[at : at + _DRAWS_AT_ONCE]) < share for at in starts]
-    return [[cases.table.take(np.flatnonzero(np.concatenate(taken)))]]
+    return [[cases.table.take(np.flatnonzero(draws(seed, 0, cases.numbers) < share))]]
 
 
 def _lowest(parts: list[Cases], seed: int, most: int) -> Cases:
@@ -385,6 +377,8 @@ def _copy_keys(table: Table) -> Indices:
 
 def _group_keys(rows: pa.Table, group: Column, numbers: Indices) -> Indices:
     """A hash of each row's value, which is the same in every batch however it is stored."""
+    import hashlib
+
     values, places = arrow.distinct(rows[group.name], group.name)
     missing = MissingCodes(group.missing, group.missing_ranges)
     digests = (

@@ -241,6 +241,15 @@ class TextNumbers:
     def place_of(self, text: Text) -> cython.int:
         """-1 if there are too many texts."""
         slot: cython.ushort = slot_of(mixed(text.head) + text.tail + text.length)
+        place: cython.int = self.slots[slot]
+        if place >= 0 and text.length <= 16 and same(self.seen + place, cython.address(text)):
+            return place  # nearly always; without the loop, all it needs stays in registers
+        return self.search(slot, text)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def search(self, slot: cython.ushort, text: Text) -> cython.int:
         probes: cython.int = 0
         while self.slots[slot] >= 0:
             if same(self.seen + self.slots[slot], cython.address(text)):

@@ -1,6 +1,5 @@
 """Strict, versioned JSON: the envelope and the arrays of the model file and the network file."""
 
-import hashlib
 import json
 from codecs import BOM_UTF8
 from collections.abc import Callable
@@ -107,6 +106,7 @@ def format_name(text: bytes) -> str | None:
 
 def _checksum(document: Any) -> str:
     """It is blind to spacing, the order of keys and the spelling of numbers, as 1 or 1.0."""
+    import hashlib
 
     def plain(node: Any) -> Any:
         if isinstance(node, dict):
