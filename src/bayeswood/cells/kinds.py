@@ -61,9 +61,10 @@ def survey_of(texts: Sequence[str], among: Sequence[Kind] = ("number", "date", "
     """The first kind that fits these trimmed texts, but for a few strays. None is missing."""
     for kind in among:
         glance = texts[:: len(texts) // _FIRST_LOOK + 1]
-        if 2 * survey_as(glance, kind).strays.sum() > max(len(glance), 2 * _FEW_WORDS):
+        survey = survey_as(glance, kind)
+        if 2 * survey.strays.sum() > max(len(glance), 2 * _FEW_WORDS):
             continue
-        survey = survey_as(texts, kind)
+        survey = survey_as(texts, kind) if len(glance) < len(texts) else survey
         words = int(survey.strays.sum())
         read = len(texts) - words
         if not np.isfinite(survey.readings).any() or (kind == "time" and _mix_units(texts)):

@@ -65,8 +65,9 @@ class Delimited(Reader):
         self._text = text
         layout = layout_of(self._text, request)
         self._decimal = request.options.decimal or _decimal_shown(layout, request)
-        self._types = _types(layout, request, self._decimal)
         self._layout, self.size = layout._replace(head=[]), self._text.size
+        self._is_small = self.size <= SMALL_BYTES and request.alone  # so its types hardly matter
+        self._types = _types(self._layout if self._is_small else layout, request, self._decimal)
         self._is_regular, self._retries = True, 0
         self._runs: list[tuple[int, int]] = []  # the row and line that start consecutive lines
 
@@ -85,7 +86,7 @@ class Delimited(Reader):
         return max(CELL_BYTES * cells, 2 * len(text)) * self.size / max(used, 1)
 
     def parts(self, most_cells: int | None) -> Iterator[Part]:
-        if not self._is_regular or (self.size <= SMALL_BYTES and self.request.alone):
+        if not self._is_regular or self._is_small:
             yield from self._rows(most_cells)
             return
         done, parser = 0, self._parser()

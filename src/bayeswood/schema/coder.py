@@ -41,7 +41,9 @@ def coded(rows: pa.Table, schema: Schema, uses: Mapping[str, Uses] = {}) -> tupl
             return numbers_of(rows[column.name], column)
         return _codes_of(rows, column, uses.get(column.name), unseen)
 
-    arrays = parallel_map(convert, schema.columns, rows.num_rows * len(schema.columns))
+    n_texts = sum(map(arrow.holds_text, rows.schema.types))
+    cells = rows.num_rows * (n_texts + len(schema.columns) / QUICK_CELLS)
+    arrays = parallel_map(convert, schema.columns, cells)
     table = Table(schema, dict(zip(schema.names, arrays, strict=True)), np.ones(rows.num_rows))
     return table, {name: unseen[name] for name in schema.names if name in unseen}
 

@@ -1,6 +1,7 @@
 """What looks wrong in a table. A finding is advice: nothing is recoded on a guess."""
 
 import json
+import math
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterator
@@ -26,6 +27,7 @@ from bayeswood.stats.information import entropy, mutual_information
 _MOST_ROWS, _MOST_CELLS = 10_000, 1_000_000
 _ENOUGH_ROWS = 20
 _FIRST_LOOK = 500
+_FEW_CODES = 100
 _LEAK_SHARE = 0.98
 _MISSING_CODE = re.compile(r"9+[78]?|99+[56]|88+|77+|-(1|7+|8+|9+[78]?|99+[56])")
 _MANY_CLASSES = 30
@@ -273,11 +275,15 @@ def _leak(table: Table, column: Column) -> Iterator[Finding]:
     if table.schema.target is None or len(table) < 1.5 * _ENOUGH_ROWS:
         return
     codes = _runs(table, column) if column.is_numeric else table.codes(column.name)
-    # Many small groups are pure by chance.
-    if np.count_nonzero(np.bincount(codes)) > len(table) / 5:
+    counts = _by_class(table, codes)
+    total, errors = counts.sum(), counts.sum() - counts.max(axis=1).sum()
+    # Each error leaves at least two bits unexplained, which nearly always settles it.
+    if 2 * errors > (1 - _LEAK_SHARE) * total * math.log2(counts.shape[1]):
         return
-    share = information_share(table, codes)
-    if share >= _LEAK_SHARE:
+    # Many small groups are pure by chance.
+    if np.count_nonzero(counts.any(axis=1)) > len(table) / 5:
+        return
+    if (share := information_share(table, codes)) >= _LEAK_SHARE:
         yield Finding("leak", column.name, {"share": share}, True)
 
 
@@ -309,9 +315,15 @@ def binned(values: Floats, bins: int) -> Ints:
 
 def information_share(table: Table, codes: Ints) -> float:
     """The share of the target's entropy that `codes` removes. Missing is a value like another."""
-    n_classes = table.schema.class_column.size
-    places = np.cumsum(np.bincount(codes) > 0) - 1
-    counts = np.zeros((places[-1] + 1, n_classes))
-    add_counts(recoded(codes, places), table.labels, table.weights, counts)
+    counts = _by_class(table, codes)
     total = float(entropy(counts.sum(axis=0)))
     return min(1.0, max(0.0, float(mutual_information(counts)) / total)) if total > 1e-12 else 0.0
+
+
+def _by_class(table: Table, codes: Ints) -> Floats:
+    """The weights, of shape (codes, classes). Of many codes, only the used ones have a row."""
+    if codes.max() > _FEW_CODES:
+        codes = recoded(codes, np.cumsum(np.bincount(codes) > 0) - 1)
+    counts = np.zeros((codes.max() + 1, table.schema.class_column.size))
+    add_counts(codes, table.labels, table.weights, counts)
+    return counts

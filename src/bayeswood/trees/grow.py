@@ -65,6 +65,8 @@ class Draft:
 
     def _full_routes(self, nodes: Indices) -> tuple[Ints, Ints]:
         """`first_route` and `routes` as a `Tree` has them, with an entry for every code."""
+        if not len(self.routes):
+            return np.full(len(nodes), -1, np.int32), np.empty(0, np.int32)
         given = np.where(self.n_children[nodes] > 0, self.n_routes[nodes], 0)
         lengths = np.zeros(len(nodes), np.intp)
         columns = self.column[nodes[given > 0]]

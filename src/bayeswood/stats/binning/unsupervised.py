@@ -6,6 +6,8 @@ from bayeswood.base.arrays import Floats
 from bayeswood.kernels.binning import count_runs, equal_frequency_gaps
 from bayeswood.kernels.hash_tables import sum_by_number
 
+_QUICKLY_SORTED = 2000  # so few values are in order before a hash table is even cleared
+
 
 def equal_width(values: Floats, bins: int) -> Floats:
     """Cuts at equal steps between the least and the greatest value."""
@@ -28,14 +30,15 @@ def equal_frequency(values: Floats, weights: Floats, bins: int) -> Floats:
 
 def weight_by_value(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The distinct known values in rising order, and the weight of each."""
-    if few := sum_by_number(values, weights):
+    if len(values) > _QUICKLY_SORTED and (few := sum_by_number(values, weights)):
         order = np.argsort(few[0])
         return few[0][order], few[1][order]
     if (weights == 1).all():  # sorting values is several times faster than sorting rows
-        rising, totals = np.sort(values), np.empty(len(values))
+        rising, totals = values + 0.0, np.empty(len(values))  # a copy, with one of the two zeros
+        rising.sort()
         n_known = count_runs(rising[: rising.searchsorted(np.nan)], totals)
         return rising[:n_known], totals[:n_known]
-    distinct, places = np.unique(values, return_inverse=True)
+    distinct, places = np.unique(values + 0.0, return_inverse=True)
     n_known = int(np.searchsorted(distinct, np.nan))
     return distinct[:n_known], np.bincount(places, weights)[:n_known].astype(np.float64)
 
