@@ -1,6 +1,7 @@
 """The quick paths for few values, against NumPy and Arrow on both sides of their limits."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,12 @@ from numpy.testing import assert_array_equal
 
 import bayeswood as bw
 from bayeswood.cells import arrow
+from bayeswood.cells.raw import ReadOptions
 from bayeswood.datasets.source import draws
+from bayeswood.formats.layout import layout_of
+from bayeswood.formats.reader import Request
+from bayeswood.formats.text import Text
+from bayeswood.formats.text_blocks import CODED_TEXT, parsed
 from bayeswood.kernels.binning import assign_bins
 from bayeswood.kernels.counts import add_counts
 from bayeswood.stats.binning.unsupervised import weight_by_value
@@ -104,6 +110,15 @@ def test_rows_score_the_same_together_as_alone(n_classes):
     model = bw.fit(rows, "y", "tan")
     alone = [list(model.predict_one(row).values()) for row in pa.table(rows).to_pylist()]
     assert_array_equal(model.predict_proba(rows), alone)
+
+
+@pytest.mark.parametrize("longest", [10, 700_000])
+def test_a_block_of_text_is_parsed_in_pieces_however_long_its_lines(longest):
+    rows = [(at / 8, "w" * (longest if at == 20_000 else at % 7 + 1)) for at in range(60_000)]
+    block = "".join(f"{number},{text}\r\n" for number, text in rows).encode()
+    layout = layout_of(Text(Path("-"), None, b"x,y\n" + block), Request(ReadOptions()))
+    table = parsed(layout, {"x": pa.float64(), "y": CODED_TEXT}, [], ".", block)
+    assert list(zip(*table.to_pydict().values(), strict=True)) == rows
 
 
 def test_draws_are_the_outputs_of_splitmix64():  # the first three from the state 0
