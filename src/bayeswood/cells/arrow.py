@@ -151,7 +151,7 @@ def distinct_values(column: pa.ChunkedArray, name: str = "") -> list[Any]:
 
 def _distinct(column: pa.ChunkedArray, name: str) -> tuple[list[Any], Callable[[], Ints]]:
     if pa.types.is_null(column.type):
-        return [], partial(np.zeros, len(column), np.int32)
+        return [], lambda: np.zeros(len(column), np.int32)
     if isinstance(column.type, pa.BaseExtensionType):
         if column.type == pa.uuid():
             from uuid import UUID
@@ -167,7 +167,7 @@ def _distinct(column: pa.ChunkedArray, name: str) -> tuple[list[Any], Callable[[
             column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
         ).chunks
         if not chunks:
-            return [], partial(np.zeros, 0, np.int32)
+            return [], lambda: np.zeros(0, np.int32)
         stored, new_codes = _unified([chunk.dictionary for chunk in chunks])
         is_narrow = stored.type in _NARROW_TYPES and len(stored)
         values = (_as_printed(stored) if is_narrow else stored).to_pylist()
