@@ -27,4 +27,5 @@ for package in dist/*.whl dist/*.tar.gz "git+file://$scratch/source"; do
     "$python" -m venv --clear user
     user/bin/pip install --quiet --no-compile "$package"
     user/bin/python "$root/scripts/smoke.py"
+    [[ $package == *.tar.gz ]] || user/bin/python "$root/scripts/check_extras.py" "$package"
 done

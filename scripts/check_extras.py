@@ -1,0 +1,63 @@
+"""In an environment with no extra: each names its install line, and works once it is installed.
+
+python check_extras.py PACKAGE, which is the wheel or the URL that bayeswood was installed from.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FIT = 'import bayeswood as bw; model = bw.fit("examples/iris.csv", "class", "c45")\n'
+USES = {
+    "figures": 'model.figure("tree").save("tree.png"); model.figure("tree").save("tree.pdf")',
+    "onnx": 'assert model.export("onnx")',
+    "sql": """
+import sqlite3
+with sqlite3.connect("rows.db") as rows:
+    rows.execute("create table if not exists t as select 1 as x, 'a' as y")
+assert len(bw.read("sqlite+pysqlite:///rows.db")) == 1
+""",
+    "web": """
+import socket, subprocess, sys, time, urllib.request
+model.save("iris.json")
+for words, page in (("serve iris.json", "health"), ("app --no-browser", "")):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server = subprocess.Popen([sys.executable, "-m", "bayeswood", *words.split(), f"--port={port}"])
+    while server.poll() is None:
+        try:
+            urllib.request.urlopen(f"http://127.0.0.1:{port}/{page}")
+        except urllib.error.HTTPError as error:  # the app wants its token
+            assert not page and error.code < 500
+        except OSError:
+            time.sleep(0.2)
+            continue
+        server.terminate()
+        server.wait()
+        break
+    else:
+        sys.exit(1)
+""",
+    "dask": """
+try:
+    import dask.dataframe as dd
+except ImportError:
+    bw.fit("examples/iris.csv", "class", scheduler="tcp://127.0.0.1:1")
+assert len(model.predict(dd.read_csv("examples/iris.csv"))) == 150
+""",
+}
+
+with tempfile.TemporaryDirectory() as scratch:
+    shutil.copytree(ROOT / "examples", Path(scratch, "examples"))
+    package = sys.argv[1] if "://" in sys.argv[1] else Path(sys.argv[1]).resolve().as_uri()
+    for extra, use in USES.items():
+        command = [sys.executable, "-c", FIT + use]
+        said = subprocess.run(command, cwd=scratch, capture_output=True, text=True).stderr
+        assert f'pip install ".[{extra}]"' in said, f"without {extra}: {said}"
+        install = ["pip", "install", "--quiet", "--no-compile", f"bayeswood[{extra}] @ {package}"]
+        subprocess.run([sys.executable, "-m", *install], check=True)
+        subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+        print(f"the extra {extra} works")
