@@ -16,6 +16,7 @@ import duckdb
 import psycopg
 import pyarrow as pa
 import pytest
+from export import interchange
 from export.warehouses import run_in_warehouse
 
 PROGRAMS = ("python", "javascript", "csharp", "c")
@@ -263,6 +264,10 @@ def run_jobs(target, jobs, request):
     """The answers of one target, for each job."""
     if target in PROGRAMS:
         return globals()[target](jobs, request.getfixturevalue("tmp_path"))
+    if target == "onnx":
+        return [interchange.onnx(*job) for job in jobs]
+    if target in interchange.FORMATS:
+        return [interchange.pmml(*job, score_names(job[0]), target) for job in jobs]
     if target not in DATABASES:
         return run_in_warehouse(target, jobs, request)
     with connect(target, request) as connection:

@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from export.interchange import EVALUATORS, FORMATS, can_be_given
 from export.runners import DATABASES, PROGRAMS, run_jobs, score_names
 from export.warehouses import WAREHOUSES
 from methods.test_laws import TAKING_SPECIAL, households, with_codes
@@ -25,7 +26,7 @@ from bayeswood.models.tree import Tree
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.roles import Roles
 
-every_target = pytest.mark.parametrize("target", [*PROGRAMS, *DATABASES, *WAREHOUSES])
+every_target = pytest.mark.parametrize("target", [*PROGRAMS, *DATABASES, *WAREHOUSES, *FORMATS])
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 
 # The jobs that a dialect refuses, with words of its reason.
@@ -52,12 +53,31 @@ def scores_of(model, row):
     return totals.tolist() if card.scale.good is None else [totals[card.scale.good]]
 
 
+def held_by(target, jobs):
+    """The rows that typed inputs can be given, of the models that the format does not refuse."""
+    held = {}
+    for name, (model, rows) in jobs.items():
+        if name.startswith("NA as a level"):
+            reason = "empty text as a level"
+        elif target in EVALUATORS and len(model.classes) == 1:
+            reason = "PMML needs two"
+        else:
+            if rows := [row for row in rows if can_be_given(model, row)]:
+                held[name] = model, rows
+            continue
+        with pytest.raises(bw.BayeswoodError, match=reason):
+            model.export("pmml" if target in EVALUATORS else target)
+    return held
+
+
 def assert_agreement(target, jobs, request):
     if target in WAREHOUSES:
         for name in jobs.keys() & REFUSED.keys():
             with pytest.raises(bw.BayeswoodError, match=REFUSED[name]):
                 jobs[name][0].export("sql", dialect=target)
         jobs = {name: job for name, job in jobs.items() if name not in REFUSED}
+    if target in FORMATS:
+        jobs = held_by(target, jobs)
     answers = run_jobs(target, list(jobs.values()), request)
     for (name, (model, rows)), found in zip(jobs.items(), answers, strict=True):
         assert len(found) == len(rows), name
@@ -67,7 +87,7 @@ def assert_agreement(target, jobs, request):
             assert answer is not None, context
             probabilities, scores = answer[1 : 1 + len(expected)], answer[1 + len(expected) :]
             assert_allclose(probabilities, expected, rtol=0, atol=1e-9, err_msg=context)
-            assert list(scores) == scores_of(model, row), context
+            assert list(scores) == ([] if target == "onnx" else scores_of(model, row)), context
             first_best = np.flatnonzero(expected >= expected.max() - 1e-9)[0]
             assert answer[0] == str(model.classes[first_best]), context
 
@@ -303,6 +323,8 @@ def test_what_is_not_a_number_is_refused_and_never_misread(target, request):
         "dates": ["31/01/2024", "2024-13-01", "0000-00-00", "soon"],
         "times": ["noon", "12:3", "12:3x", "09:30:00 UTC"],
     }
+    if target in FORMATS:
+        del wrong["numbers as text"]  # the input is a double
     jobs = [(raw_values()[name][0], [{"v": v} for v in [*bad, "?"]]) for name, bad in wrong.items()]
     for *refused, last in run_jobs(target, jobs, request):
         assert refused == [None] * len(refused) and last is not None

@@ -33,6 +33,8 @@ BACK_ENDS = {
     "csharp": BackEnd("programs", ("name",), (".cs", ".txt")),
     "c": BackEnd("programs", ("name",), (".c", ".h", ".cc", ".cpp", ".hpp", ".txt")),
     "xlsx": BackEnd("workbook"),
+    "pmml": BackEnd("pmml", (), (".pmml", ".xml")),
+    "onnx": BackEnd("onnx"),
 }
 LANGUAGES = tuple(name for name, end in BACK_ENDS.items() if end.module in ("sql", "programs"))
 

@@ -1,0 +1,122 @@
+"""What PMML and ONNX share: patterns that read text, and arithmetic as calls of PMML's functions.
+
+Neither format runs a program of ours, so each formula is built from the format's own operators.
+Both work out every branch of an `if`, or may, so no branch divides by zero or leaves a domain.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.cells.values import TRUTHS
+from bayeswood.export import normal
+from bayeswood.export.attributes import MISSING_TEXTS, Attribute
+from bayeswood.export.outline import Curve, Curves, Node, Outline
+from bayeswood.schema.columns import Column
+
+# The patterns mean the same in RE2, which ONNX names, and in PCRE, which PMML names.
+SPACES = r"[\s\x{a0}]*"
+NUMBER = r"\s*[+-]?([0-9]{1,99}(\.[0-9]{0,99})?|\.[0-9]{1,99})([eE][+-]?0*[0-9]{1,2})?\s*"
+_LEAP_YEAR = "([0-9]{2}(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)"
+_DAY = "((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
+_DATE = rf"\s*([0-9]{{4}}-{_DAY}|{_LEAP_YEAR}-02-29)([T ].*)?\s*"
+_TIME = r"\s*[0-9]{1,3}:[0-5][0-9](:[0-5][0-9]([.Z+-][0-9:+-]*)?)?\s*"
+
+
+class Calculator(Protocol):
+    """Builds a format's expressions. An argument is an expression or a number."""
+
+    def __call__(self, function: str, *arguments: Any) -> Any: ...
+
+    def kept(self, expression: Any) -> Any:
+        """The expression, in a form that is worked out once however often it is used."""
+
+
+def takes_text(column: Column) -> bool:
+    """Levels, dates and times come in as text, and all else as doubles."""
+    return not column.is_numeric or bool(column.date or column.clock)
+
+
+def check_levels(attribute: Attribute, format_name: str) -> None:
+    """Refuse a level that the format cannot tell from a missing value."""
+    if "" in (attribute.column.levels or ()):
+        raise BayeswoodError(
+            f"Column {attribute.column.name!r} has the empty text as a level, and in {format_name} "
+            "that is a missing value. Give the level a name and fit again, or export source code."
+        )
+
+
+def any_of(texts: Iterable[str]) -> str:
+    """A pattern for just these texts."""
+    spelt = ("".join(c if c.isalnum() else rf"\x{{{ord(c):x}}}" for c in text) for text in texts)
+    return f"(?:{'|'.join(spelt)})"
+
+
+def truth_pattern(number: float) -> str:
+    """The words that stand for 0, or for 1."""
+    return rf"\s*(?i:{any_of(word for word, meant in TRUTHS.items() if meant == number)})\s*"
+
+
+def missing_pattern(attribute: Attribute) -> str:
+    """The texts that stand for no date or time."""
+    own = any_of(attribute.missing_texts)
+    return f"{SPACES}(?:{any_of(MISSING_TEXTS)}|(?i:{own})){SPACES}"
+
+
+def moment_pattern(column: Column) -> tuple[str, str]:
+    """The pattern of the column's dates or times, and a text that matches it."""
+    return (_DATE, "1970-01-01") if column.date else (_TIME, "0:00:00")
+
+
+def moment(f: Calculator, column: Column, parts: list[Any]) -> Any:
+    """Days since 1970 of a year, month and day; or hours, minutes and seconds as part of a day."""
+    if not column.date:
+        return f("/", f("sum", f("*", parts[0], 3600), f("*", parts[1], 60), parts[2]), 86400)
+    # Years run from March, so that a leap day ends one.
+    is_early = f("lessThan", parts[1], 3)
+    year = f.kept(f("-", parts[0], f("if", is_early, 1, 0)))
+    month = f("+", parts[1], f("if", is_early, 9, -3))
+    by_4, by_100, by_400 = (f("floor", f("/", year, n)) for n in (4, 100, 400))
+    before_month = f("floor", f("/", f("+", f("*", month, 153), 2), 5))
+    return f("sum", f("*", year, 365), f("-", by_4, by_100), by_400, before_month, parts[2], -719469)
+
+
+def within(f: Calculator, value: Any, low: float, high: float) -> Any:
+    """Whether a known value is from `low` to `high`."""
+    if low == high:
+        return f("equal", value, low)
+    return f("and", f("greaterOrEqual", value, low), f("lessOrEqual", value, high))
+
+
+def count_density(f: Calculator, term: Curves, curve: Curve, value: Any) -> Any:
+    """The log likelihood of a known value under a `poisson` or `weka` curve."""
+    mean = curve.means[0]
+    if term.distribution == "poisson":
+        return f("-", f("*", f("min", f("max", value, 0), 1e100), math.log(mean)), mean)
+    distance = f.kept(f("-", f("*", f("rint", f("/", value, term.step)), term.step), mean))
+    upper, lower = (
+        _normal_below(f, f.kept(f("/", f("+", distance, half), curve.deviations[0])))
+        for half in (term.step / 2, -term.step / 2)
+    )
+    return f("ln", f("max", f("-", upper, lower), normal.LEAST_MASS))
+
+
+def _normal_below(f: Calculator, z: Any) -> Any:
+    x = f.kept(f("min", f("*", f("abs", z), math.sqrt(0.5)), normal.FARTHEST))
+    t = f.kept(f("/", f("-", x, 4), f("+", x, 4)))
+    polynomial: Any = normal.COEFFICIENTS[0]
+    for coefficient in normal.COEFFICIENTS[1:]:
+        polynomial = f("+", f("*", polynomial, t), coefficient)
+    bell = f("exp", f("-", 0, f("*", x, x)))
+    tail = f.kept(f("/", f("*", bell, polynomial), f("+", f("*", x, 4), 2)))
+    return f("if", f("greaterThan", z, 0), f("-", 1, tail), tail)
+
+
+def routes(outline: Outline, test: Node) -> list[int]:
+    """The branch of each code, or -1 for all. A number's codes are up to, above and missing."""
+    assert test.attribute is not None and test.children
+    if test.threshold is not None:
+        return [0, 1, -1]
+    codes = range(outline.attributes[test.attribute].column.size + 1)
+    return test.routes or [code if code < len(test.children) else -1 for code in codes]
