@@ -199,6 +199,7 @@ class Model(Reported, Drawn, Shown):
     def export(self, language: str, **options: Any) -> Any:
         """Source code with no dependencies, in `python`, `javascript`, `csharp`, `c` or `sql`.
 
+        `pmml` gives a PMML document as text, and `onnx` the bytes of an ONNX model.
         For a card, `xlsx` gives the bytes of a workbook to edit: see `edits` in `fit`.
         """
         from bayeswood.export import export

@@ -79,7 +79,9 @@ def moment(f: Calculator, column: Column, parts: list[Any]) -> Any:
     month = f("+", parts[1], f("if", is_early, 9, -3))
     by_4, by_100, by_400 = (f("floor", f("/", year, n)) for n in (4, 100, 400))
     before_month = f("floor", f("/", f("+", f("*", month, 153), 2), 5))
-    return f("sum", f("*", year, 365), f("-", by_4, by_100), by_400, before_month, parts[2], -719469)
+    return f(
+        "sum", f("*", year, 365), f("-", by_4, by_100), by_400, before_month, parts[2], -719469
+    )
 
 
 def within(f: Calculator, value: Any, low: float, high: float) -> Any:

@@ -198,7 +198,9 @@ class Graph:
             text = self._piece(text, end)
         if not column.date:
             text = self.node("StringConcat", text, _text(":0"))
-        parts = [self.as_double(self._piece(text, "-" if column.date else ":", n)) for n in range(3)]
+        parts = [
+            self.as_double(self._piece(text, "-" if column.date else ":", n)) for n in range(3)
+        ]
         return self("if", is_missing, math.nan, formulas.moment(self, column, parts))
 
     def _matches(self, text: str, pattern: str) -> str:

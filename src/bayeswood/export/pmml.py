@@ -117,7 +117,9 @@ def _result(
     return [field, _output(f, name, reference, kind)], reference
 
 
-def _prediction(f: Fields, outline: Outline, name: str, probabilities: list[Element]) -> list[Element]:
+def _prediction(
+    f: Fields, outline: Outline, name: str, probabilities: list[Element]
+) -> list[Element]:
     """The first class wins a tie, which the standard leaves open."""
     least = f("-", f("max", *probabilities), TIE)
     size = len(probabilities)
@@ -244,7 +246,7 @@ def _density(f: Fields, term: Curves, curve: Curve, value: Element) -> Element:
 
 
 def _leaves(f: Fields, outline: Outline) -> list[tuple[Element, list[float]]]:
-    """A field for the row's weight in each node. It gives those of the leaves, with their answers."""
+    """For each leaf, the field that has the row's weight in it, and its probabilities."""
     nodes, weights = outline.nodes, {0: f.kept(1, "node 0")}
     for number, node in enumerate(nodes):
         if not node.children or node.attribute is None:
