@@ -95,6 +95,7 @@ def _spark(jobs, request):
         pyarrow.parquet.write_table(table, folder / f"{n}.parquet")
     command = [os.environ["BAYESWOOD_SPARK"], "-c", SPARK_DRIVER, str(len(jobs))]
     settings = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": command[0]}
+    settings["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"  # each query runs only once
     done = subprocess.run(
         command, cwd=folder, env=os.environ | settings, capture_output=True, text=True
     )
