@@ -111,7 +111,7 @@ def test_they_are_explained_printed_and_scored(tmp_path):
     probabilities, working = model().predict_proba(NEW), model().explain(NEW)[0]
     scores = np.sum([list(term.log_scores.values()) for term in working.terms], axis=0)
     assert_allclose(np.exp(scores) / np.exp(scores).sum(), probabilities[0])
-    assert "Rules on" in str(working) and "The strongest rules" in str(model())
+    assert "weaker rules" in str(working) and "The strongest rules" in str(model())
     assert sum(model().importance().shares.values()) == pytest.approx(1)
     card = model().scorecard(good="high", points=0, odds=1, points_to_double=1)
     assert_allclose(card.score(NEW), np.log2(probabilities[:, 0] / probabilities[:, 1]), atol=1e-6)
@@ -151,3 +151,24 @@ def test_a_row_meets_the_words_of_just_the_rule_that_scores_it():
             assert table.log_table.reshape(-1, 2)[met].tolist() == [
                 [*scored[table.attributes].values()]
             ]
+
+
+def test_an_explanation_names_the_rules_met_and_its_printed_scores_add_up():
+    row, working = NEW.iloc[0], model().explain(NEW)[0]
+    rules = [term for term in working.terms if term.rule]
+    assert len(rules) == len(model()._predictor.rule_tables)
+    assert all(all(map(holds, term.rule, row[term.attributes])) for term in rules)
+    *terms, total, _ = map(float, re.findall(r"  (-?\d\.\d{4})$", str(working), re.M))
+    assert sum(terms) == pytest.approx(total, abs=1e-4 * len(terms))
+    assert len(terms) == len(working.terms) - len(rules) + 4
+
+
+def test_no_reason_is_another_in_a_new_order():
+    for row in model().predict_table(NEW[:20], reasons=30).to_pylist():
+        given = [text for name, text in row.items() if name.startswith("reason") and text]
+        assert len({frozenset(text.split(" and ")) for text in given}) == len(given)
+
+
+def test_the_printed_scorecard_is_short_and_says_that_it_is_a_part():
+    text = str(model().scorecard())
+    assert "only part of the score" in text and text.count("\n") < 150

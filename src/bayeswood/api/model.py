@@ -123,8 +123,11 @@ class Model(Reported, Drawn, Shown):
 
     def predict_one(self, row: Mapping[str, Any], *, strict: bool = False) -> dict[Level, float]:
         """`{label: probability}` for one row. An absent key is a missing value."""
-        if not hasattr(row, "keys"):
-            raise BayeswoodError(f"A row must be a dict of values, not a {type(row).__name__}.")
+        if not hasattr(row, "keys") or hasattr(type(row), "columns"):
+            raise BayeswoodError(
+                f"A row must be a dict of values, not a {type(row).__name__}. "
+                "For a table, use predict_proba."
+            )
         row = row if isinstance(row, dict) else dict(row)
         if not row.keys() >= self._schema.places.keys():
             self._check_keys(row, strict)

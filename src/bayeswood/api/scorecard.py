@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from bayeswood.api.answers import SCORING_OPTIONS, answers
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.display import Block, Shown
-from bayeswood.base.messages import BayeswoodError, listed, warn
+from bayeswood.base.messages import BayeswoodError, as_typed, listed, warn
 from bayeswood.base.options import Names, as_dict, declared, option, parse
 from bayeswood.cells.values import Level
 from bayeswood.models.card import Scale, ScaleOptions, Score
@@ -125,6 +125,11 @@ class Decider:
                 f"{len(schema.classes)}. Leave it out, or decide by costs."
             )
         self.card = Scorecard(fitted, scale) if scored or wanted.cutoff is not None else None
+        if self.card and 0 < (wanted.cutoff or 0) < 1 and self.card._points.scale.points >= 100:
+            warn(
+                f"{as_typed('cutoff', wanted.cutoff)} looks like a probability, but it is taken as "
+                "a score in points. validate's table of cut-offs has the score for each probability."
+            )
 
     def __call__(self, table: Table, probabilities: Floats) -> tuple[Indices, npt.NDArray[Any]]:
         """Each row's decision, and its scores."""

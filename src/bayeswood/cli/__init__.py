@@ -6,12 +6,25 @@ from typing import Any
 
 import click
 
-from bayeswood.base.messages import unknown
+from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.version import VERSION
 from bayeswood.cli import commands
 from bayeswood.cli.outputs import checking_outputs
-from bayeswood.cli.settings import warn_of_repeats
+from bayeswood.cli.settings import as_setting, warn_of_repeats
 from bayeswood.cli.terminal import terminal
+
+# What people try, whose nearest spelling among the commands does another job.
+_MEANT = {
+    "report": "show MODEL --report OUT.html",
+    "score": "predict MODEL DATA --with-score",
+    "train": "fit",
+    "learn": "fit",
+    "card": "fit DATA --method card",
+    "scorecard": "show MODEL --scorecard",
+    "test": "validate",
+    "query": "network query",
+    "help": "--help",
+}
 
 
 class _Commands(click.Group):
@@ -21,9 +34,14 @@ class _Commands(click.Group):
         return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
+        if name in _MEANT:
+            raise BayeswoodError(f"There is no command {name!r}. Try `bayeswood {_MEANT[name]}`.")
         if name not in self.list_commands(ctx):
             raise unknown("command", name, self.list_commands(ctx))
-        return checking_outputs(getattr(import_module(f"{commands.__name__}.{name}"), name))
+        command = getattr(import_module(f"{commands.__name__}.{name}"), name)
+        for each in (command, *getattr(command, "commands", {}).values()):
+            each.short_help = each.get_short_help_str(200)  # click would cut it to one line
+        return checking_outputs(command)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         name, command, words = super().resolve_command(ctx, args)
@@ -37,7 +55,10 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         with terminal():
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            except click.NoSuchOption as error:
+                raise as_setting(error) from None
 
 
 @click.group(

@@ -89,3 +89,15 @@ def warn_of_repeats(command: click.Command, context: click.Context, words: list[
                     f"{max(flag.opts, key=len)} was given more than once: {last} is used, and "
                     "what came before was dropped."
                 )
+
+
+def as_setting(error: click.NoSuchOption) -> click.UsageError:
+    """The error to show for an unknown flag: if it is a method's option, how to give that."""
+    from bayeswood.methods import NAMES, learner_of
+
+    name = error.option_name.lstrip("-").replace("-", "_")
+    takes_settings = error.ctx and any("--set" in each.opts for each in error.ctx.command.params)
+    if takes_settings and any(name in declared(learner_of(method).options) for method in NAMES):
+        remedy = f"Give a method's option as --set {name}=VALUE."
+        return click.UsageError(f"No such option {error.option_name!r}. {remedy}", error.ctx)
+    return error

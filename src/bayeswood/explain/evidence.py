@@ -26,6 +26,15 @@ def subject_of(term: AnyTerm) -> Names:
     return tuple(name for name in term.attributes if name not in given) or term.attributes
 
 
+def subjects_of(model: FactorModel) -> list[list[Names]]:
+    """The subject of each member's terms. Those on the same attributes share one order of them."""
+    first: dict[frozenset[str], Names] = {}
+    return [
+        [first.setdefault(frozenset(names), names) for names in map(subject_of, member)]
+        for member in model.members
+    ]
+
+
 def value_of(table: Table, column: Column, row: int) -> str | float | None:
     """A row's number, its date or the label of its level; None if it is missing."""
     if column.is_numeric:

@@ -11,7 +11,7 @@ from bayeswood.explain.evidence import (
     TermScores,
     bounded,
     leaves_reached,
-    subject_of,
+    subjects_of,
     value_of,
     value_text,
 )
@@ -102,16 +102,17 @@ def _text(table: Table, names: Names, row: int) -> str:
 
 def _of_factors(model: FactorModel) -> tuple[list[Names], int, Evidence]:
     """The log scores of the terms about each subject, averaged over the members."""
-    subjects = dict.fromkeys(subject_of(t) for m in model.members for t in m if t.attributes)
+    members = subjects_of(model)
+    subjects = dict.fromkeys(subject for member in members for subject in member if subject)
     place = {subject: number for number, subject in enumerate(subjects)}
     term_scores = TermScores(model)
 
     def evidence(cells: Floats) -> Floats:
         total = np.zeros((len(subjects), cells.shape[1], len(model.prior)))
-        for member, scores, weights in zip(model.members, *term_scores.of(cells), strict=True):
-            for term, score in zip(member, bounded(scores), strict=True):
-                if term.attributes:
-                    total[place[subject_of(term)]] += weights[:, None] * score
+        for member, scores, weights in zip(members, *term_scores.of(cells), strict=True):
+            for subject, score in zip(member, bounded(scores), strict=True):
+                if subject:
+                    total[place[subject]] += weights[:, None] * score
         return total
 
     return list(subjects), sum(map(len, model.members)), evidence

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, overload
 
 import numpy as np
@@ -18,6 +18,7 @@ from bayeswood.models.factor_model import AnyTerm, FactorModel
 from bayeswood.models.file import AnyPredictor
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.predictor import most_probable
+from bayeswood.models.rule_table import RuleTable
 from bayeswood.models.smoothing import Smoothing
 from bayeswood.models.tree import Tree
 from bayeswood.models.tree_text import branch_tests
@@ -33,6 +34,7 @@ class Explanation(Shown, Sequence[Working]):
         self._predictor, self._table, self._start = predictor, table, start
         self._term_scores = lru_cache(1)(TermScores)
         self._fractions = lru_cache(4096)(Smoothing.fractions)
+        self._conditions = cache(lambda table: table.labels(predictor.schema))
 
     def __len__(self) -> int:
         return len(self._table)
@@ -111,6 +113,9 @@ class Explanation(Shown, Sequence[Working]):
         for column, code in zip(map(schema.__getitem__, term.attributes), entry, strict=False):
             if column.is_numeric and code < column.size:
                 plain.bins[column.name] = column.labels[code]
+        if isinstance(term, RuleTable):
+            met = zip(self._conditions(term), term.groups, entry, strict=True)
+            return replace(plain, rule=[labels[groups[code]] for labels, groups, code in met])
         counts = model.counts_by_scope.get(term.scope)
         if term.given is None or not (counts and model.smoothing):
             return plain

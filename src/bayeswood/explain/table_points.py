@@ -72,14 +72,17 @@ class TablePoints(Points):
             f"At {scale.points:g} points the odds of {self._schema.target} = {good} "
             f"are {scale.odds:g} to 1; every {scale.points_to_double:g} points more double them."
         )
-        grids = (self._grid(names, points) for names, points in self._tables.items())
-        return [heading, *grids, *map(self._rule_grid, self._rules.values())]
-
-    def _rule_grid(self, table: RuleTable) -> Grid:
-        points = self._points(table.log_table).round().astype(np.int64).ravel()
-        cells = zip(table.cell_labels(self._schema), points, strict=True)
-        lines = [[*labels, f"{each:+d}" if each else "0"] for labels, each in cells]
-        return Grid([*table.attributes, "points"], lines, "", len(table.attributes))
+        printed = {names: t for names, t in self._tables.items() if not (self._rules and names[1:])}
+        blocks: list[Block] = [heading, *(self._grid(*table) for table in printed.items())]
+        if self._rules:  # such a model runs to thousands of lines
+            n_others = len(self._tables) + len(self._rules) - len(printed)
+            notice = (
+                f"These tables are only part of the score. The model has {n_others:,} more, over "
+                "several attributes,\nwhich are too long to print; the scorecard's JSON has them. "
+                f"For points to add by hand, fit with {as_typed('method', 'card')}."
+            )
+            blocks.insert(1, notice)
+        return blocks
 
     def _grid(self, names: Names, points: Floats) -> Grid:
         rounded = points.round().astype(np.int64)

@@ -8,12 +8,14 @@ from typing import Any
 import msgspec
 
 from bayeswood.base.display import Block, Grid, Shown, amount, number, percent
+from bayeswood.base.messages import counted
 from bayeswood.cells.values import Level
 from bayeswood.explain.evidence import value_text
 
 ByClass = dict[Level, float]
 CardPoints = int | dict[Level, int]  # one number with two classes
 _MOST_PRINTED = 12  # paths of a tree
+_MOST_RULES = 3
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,8 @@ class Contribution:
 
     `bins` names the bin of each binned value. A term that is a smoothed count also has the
     training `counts`, and the (numerator, denominator) of its `fractions`. A line of a card has
-    the `points` that the row gets from it, and how many `times` it applies.
+    the `points` that the row gets from it, and how many `times` it applies. A table of rules has
+    the conditions of the `rule` that the row meets, one for each attribute.
     """
 
     name: str
@@ -33,6 +36,7 @@ class Contribution:
     fractions: dict[Level, tuple[float, float]] | None = None
     points: CardPoints | None = None
     times: int | None = None
+    rule: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -110,13 +114,31 @@ class Working(Shown):
             high, low = max(term.log_scores.values()), min(term.log_scores.values())
             return math.inf if not term.attributes else high - low if high > low else 0
 
+        ranked = sorted(self.terms, key=spread, reverse=True)
         lines = [
             [term.name, self._values_text(term), *_numbers(term.log_scores.values())]
-            for term in sorted(self.terms, key=spread, reverse=True)
+            for term in ranked
+            if term.rule is None
         ]
+        lines += self._rule_lines([term for term in ranked if term.rule is not None])
         lines.append(["sum", "", *_numbers(self.members[0].log_scores.values())])
         lines.append(["probability", "", *_numbers(self.probabilities.values())])
         return Grid(["term", "value", *self.class_labels], lines, "Log scores, strongest first", 2)
+
+    def _rule_lines(self, rules: list[Contribution]) -> list[list[str]]:
+        """A line for each condition of the first few rules, and one for all the others."""
+        lines = []
+        for term in rules[:_MOST_RULES]:
+            scores = _numbers(term.log_scores.values())
+            for place, condition in enumerate(term.rule or ()):
+                name = term.attributes[place]
+                value = f"{value_text(self.values[name])}: {condition}"
+                lines.append([f"{'and' if place else 'if'} {name}", value, *scores])
+                scores = [""] * len(scores)
+        if rest := rules[_MOST_RULES:]:
+            totals = (sum(term.log_scores[label] for term in rest) for label in self.probabilities)
+            lines.append([counted(len(rest), "weaker rule"), "", *_numbers(totals)])
+        return lines
 
     def _card_grid(self) -> Grid:
         def cells(points: CardPoints | None, signed: bool) -> list[str]:

@@ -42,6 +42,10 @@ def read_object(data: Any, nominal: Container[str] = (), ids: Container[str] = (
         return from_columns(list(data.items()), ids)
     elif isinstance(data, Sequence) and all(isinstance(row, Mapping) for row in data):
         return from_records(data, ids)
+    elif isinstance(data, Mapping):
+        raise BayeswoodError(
+            "Cannot read a table from a dict of single values. If it is one row, put it in a list."
+        )
     raise BayeswoodError(
         f"Cannot read a table from a {type(data).__name__}. Give a file's path, a pandas or polars "
         "frame, an Arrow table, a list of dicts, or a database's URL, SQLAlchemy engine, sqlite3 "

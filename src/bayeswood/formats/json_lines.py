@@ -24,6 +24,11 @@ def read(path: Path, request: Request) -> Raw:
         rows = [row for n, line in lines for row in _objects(line, f"Line {n} of {text.name}")]
     if not rows:
         raise BayeswoodError(f"{text.name} is empty.")
+    if rows[0].get("format") in ("bayeswood-model", "bayeswood-network"):
+        raise BayeswoodError(
+            f"{text.name} is a saved model, where a table is needed. To test it on a table, use "
+            "validate; to label one, use predict."
+        )
     facts = {"format": "JSON", "encoding": text.encoding or "utf-8"}
     return Raw(from_records(rows, request.verbatim), facts, written=True, decimal=".")
 

@@ -88,7 +88,8 @@ class RuleTable(Saved, frozen=True, eq=False, tag_field="kind", tag="rules"):
 def _label(column: Column, members: np.ndarray, missing: str) -> str:
     names, n_bins = [*column.labels, missing], column.n_bins if column.is_numeric else 0
     words = [names[code] for code in np.flatnonzero(members) if code >= n_bins and names[code]]
-    if members[:n_bins].all() if n_bins else len(words) > max(_MOST_NAMED, len(names) / 2):
+    is_most = len(words) > max(_MOST_NAMED, len(names) / 2) or members[:-1].all()
+    if members[:n_bins].all() if n_bins else is_most:
         others = [names[code] for code in np.flatnonzero(~members) if names[code]]
         return f"not {', '.join(others)}" if others else "any"
     ends = np.flatnonzero(np.diff(members[:n_bins]))

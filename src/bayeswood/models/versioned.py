@@ -20,7 +20,9 @@ FormatName = Literal["bayeswood-model", "bayeswood-network"]
 
 _WHAT_OPENS = {
     "bayeswood-model": "a classifier. Open it with bayeswood.load, or `bayeswood show`",
-    "bayeswood-network": "a network. Open it with network.read, or `bayeswood network show`",
+    "bayeswood-network": (
+        "a network. Open it with network.read, or `bayeswood network show`, `query` or `predict`"
+    ),
 }
 
 

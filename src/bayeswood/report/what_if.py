@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeswood.explain.evidence import subject_of
+from bayeswood.explain.evidence import subjects_of
 from bayeswood.export import export
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
@@ -42,14 +42,13 @@ def form_of(fitted: Fitted, ranked: Sequence[str], rows: Table | None) -> Form |
     if not isinstance(model, Tree | FactorModel) or _size(model) > _MOST_NUMBERS:
         return None
     columns = [model.schema[name] for name in ranked]
-    members = model.members if isinstance(model, FactorModel) else ()
     span_of = fitted.profile.span if fitted.profile else lambda name: None
     fields = [
         FormInput(c, None if rows is None else _typical(rows, c), span_of(c.name)) for c in columns
     ]
     settings = {
         "fields": list(map(_described, fields)),
-        "subjects": [[subject_of(term) for term in member] for member in members],
+        "subjects": subjects_of(model) if isinstance(model, FactorModel) else [],
     }
     return Form(export(fitted, "javascript"), fields, settings)
 

@@ -1,20 +1,31 @@
 """`bayeswood export`."""
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
 
 from bayeswood import export as exports
 from bayeswood.base.files import writing
+from bayeswood.base.messages import listed
 from bayeswood.cli import flags
 from bayeswood.models import file
+
+
+def _language(ctx: click.Context, option: click.Parameter, given: str | None) -> str:
+    """The language that is named, or the only one whose files end as the output does."""
+    ending = Path(ctx.params.get("output") or "").suffix.lower()
+    fitting = [name for name in exports.BACK_ENDS if ending in exports.file_kind(name).endings]
+    if given is None and len(fitting) != 1:
+        raise click.UsageError(f"Missing option '--to'. Choose from {listed(exports.BACK_ENDS)}.")
+    return fitting[0] if given is None else given
 
 
 @click.command()
 @click.argument("model")
 @click.option(
-    "--to", "language", required=True, metavar="LANGUAGE", help=", ".join(exports.BACK_ENDS) + "."
+    "--to", "language", callback=_language, metavar="LANGUAGE", help=f"{', '.join(exports.BACK_ENDS)}. By default, what the output's ending says.",
 )
 @flags.output(lambda given: exports.file_kind(given["language"]))
 @flags.flags_for(exports.ExportOptions)

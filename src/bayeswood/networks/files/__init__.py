@@ -23,8 +23,8 @@ def format_of(path: PathLike) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in _FORMATS:
         raise BayeswoodError(
-            f"Cannot tell the format of {path}. End its name with .bif, .bifxml (or .xml), .xdsl, "
-            ".net, .json or, to write a drawing, .dot."
+            f"Cannot tell the format of {path}. A network's file ends with .bif, .bifxml (or "
+            ".xml), .xdsl, .net, .json or, to write a drawing, .dot."
         )
     return _FORMATS[suffix]
 
