@@ -1,5 +1,7 @@
 import io
 import json
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -122,3 +124,16 @@ def test_validate_bins_the_numbers_of_a_binned_node(tmp_path):
     given = [tmp_path / "net.json", EXAMPLES / "iris.csv", "-t", "petal_width"]
     found = json.loads(run("validate", *given, "--json", "--report", tmp_path / "r.html").stdout)
     assert found["accuracy"] == pytest.approx((net.predict(IRIS, "petal_width") == bins).mean())
+
+
+def test_the_command_writes_wherever_a_classifiers_does(tmp_path):
+    rows = VISITS.head(3).assign(day=pd.to_datetime(["2024-01-31", "2024-02-01", "2024-02-02"]))
+    rows.to_parquet(visits := tmp_path / "visits.parquet")
+    command = ("network", "predict", EXAMPLES / "clinic.bif", visits, "flu", "--id", "day")
+    printed = json.loads(run(*command, "--json").stdout)
+    assert [row["day"][:10] for row in printed] == ["2024-01-31", "2024-02-01", "2024-02-02"]
+    assert run(*command, "-o", tmp_path / "out.db", "--output-table", "scored").exit_code == 0
+    with closing(sqlite3.connect(tmp_path / "out.db")) as database:
+        stored = database.execute("SELECT p_no, p_yes FROM scored").fetchall()
+    expected = queried(CLINIC, VISITS.head(3), "flu")[:, np.argsort(CLINIC.states["flu"])]
+    np.testing.assert_allclose(stored, expected)

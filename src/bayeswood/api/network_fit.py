@@ -3,17 +3,20 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from bayeswood.api.job import Job, job_of
 from bayeswood.api.network import Network, node_rows
-from bayeswood.base.files import PathLike
+from bayeswood.base.files import PathLike, reading
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import parse
 from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import using_threads
+from bayeswood.formats.text import utf8_of
+from bayeswood.models.versioned import format_name
 from bayeswood.networks import files
 from bayeswood.networks.arc_tables import arcs_in, is_table
 from bayeswood.networks.constraints import families_from
@@ -123,6 +126,18 @@ def read(path: PathLike, *, encoding: str | None = None, **options: Any) -> Netw
     if not isinstance(path, str | os.PathLike):
         raise BayeswoodError(f"Give the path of a network file, not a {type(path).__name__}.")
     return Network(files.read(path, encoding, limit.max_cells))
+
+
+def network_in(given: Any) -> Network | None:
+    """The network, if `given` is one or the file of one."""
+    if not isinstance(given, str | os.PathLike) or not Path(given).is_file():
+        return given if isinstance(given, Network) else None
+    ending = Path(Path(given).name.lower().removesuffix(".gz")).suffix
+    if ending not in files.NETWORK_FILE.endings:
+        return None
+    with reading(given) as file:
+        kind = format_name(bytes(utf8_of(file, None)))
+    return read(given) if kind == "bayeswood-network" or not (kind or ending == ".json") else None
 
 
 def _opened(given: Any) -> Any:

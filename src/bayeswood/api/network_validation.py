@@ -1,46 +1,27 @@
 """What `validate` needs to treat one node of a network as a classifier."""
 
-import os
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from bayeswood.api.job import Job
 from bayeswood.api.network import Network
-from bayeswood.api.network_fit import read
 from bayeswood.api.scorecard import CutoffOptions
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.files import reading
 from bayeswood.base.messages import BayeswoodError, as_typed
 from bayeswood.base.options import Names, parse
 from bayeswood.datasets.dataset import Dataset, Work
 from bayeswood.datasets.stores import R, Receive
-from bayeswood.formats.text import utf8_of
 from bayeswood.models.card import ScaleOptions
 from bayeswood.models.decisions import class_code, decide
-from bayeswood.models.versioned import format_name
 from bayeswood.networks.answers import QueryOptions
-from bayeswood.networks.files import NETWORK_FILE
 from bayeswood.networks.node_rows import as_written, settled_part
 from bayeswood.schema.coder import Unseen
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
 from bayeswood.validation.review import Subject, commonest_class
-
-
-def network_in(given: Any) -> Network | None:
-    """The network, if `given` is one or the file of one."""
-    if not isinstance(given, str | os.PathLike) or not Path(given).is_file():
-        return given if isinstance(given, Network) else None
-    ending = Path(Path(given).name.lower().removesuffix(".gz")).suffix
-    if ending not in NETWORK_FILE.endings:
-        return None
-    with reading(given) as file:
-        kind = format_name(bytes(utf8_of(file, None)))
-    return read(given) if kind == "bayeswood-network" or not (kind or ending == ".json") else None
 
 
 def node_subject(

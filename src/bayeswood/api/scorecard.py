@@ -128,7 +128,7 @@ class Decider:
         if self.card and 0 < (wanted.cutoff or 0) < 1 and self.card._points.scale.points >= 100:
             warn(
                 f"{as_typed('cutoff', wanted.cutoff)} looks like a probability, but it is taken as "
-                "a score in points. validate's table of cut-offs has the score for each probability."
+                "a score in points. validate's cut-offs give the score for each probability."
             )
 
     def __call__(self, table: Table, probabilities: Floats) -> tuple[Indices, npt.NDArray[Any]]:

@@ -111,7 +111,8 @@ def validate(
     if not isinstance(by, str | None):
         raise BayeswoodError(f"by must be the name of one column, not a {type(by).__name__}.")
     from bayeswood.api.network import Network  # slow to import
-    from bayeswood.api.network_validation import network_in, node_subject
+    from bayeswood.api.network_fit import network_in
+    from bayeswood.api.network_validation import node_subject
 
     if not isinstance(model, Model | Network | str | os.PathLike):
         raise BayeswoodError(

@@ -9,7 +9,6 @@ import click
 from bayeswood.api.figures import FORMATS, Drawn, check_format
 from bayeswood.api.model import Model
 from bayeswood.api.reports import REPORT_FILE
-from bayeswood.api.tables import TABLES_FILE
 from bayeswood.base.display import Shown, as_text, printable
 from bayeswood.base.files import FileKind
 from bayeswood.base.messages import counted, note
@@ -56,9 +55,6 @@ def output(
 ) -> Callable[[Command], Command]:
     """`--output`. Any other option that names something to write also has the type `Output`."""
     return click.option("--output", "-o", type=Output(kind), metavar=metavar, help=help, **more)
-
-
-table_output = output(TABLES_FILE, "Also write the tables, as .csv, .xlsx, .md or .tex.", "TABLE")
 
 
 def report_flags(command: Command) -> Command:

@@ -25,7 +25,11 @@ def _language(ctx: click.Context, option: click.Parameter, given: str | None) ->
 @click.command()
 @click.argument("model")
 @click.option(
-    "--to", "language", callback=_language, metavar="LANGUAGE", help=f"{', '.join(exports.BACK_ENDS)}. By default, what the output's ending says.",
+    "--to",
+    "language",
+    callback=_language,
+    metavar="LANGUAGE",
+    help=f"{', '.join(exports.BACK_ENDS)}. By default, what the output's ending says.",
 )
 @flags.output(lambda given: exports.file_kind(given["language"]))
 @flags.flags_for(exports.ExportOptions)

@@ -1,15 +1,11 @@
 """`bayeswood plot`."""
 
-from pathlib import Path
-
 import click
 
 import bayeswood as bw
 from bayeswood.api.figures import FIGURE_FILE, Drawn, format_of
-from bayeswood.base.files import reading
 from bayeswood.base.messages import BayeswoodError, note
 from bayeswood.cli import flags
-from bayeswood.models.versioned import format_name
 
 
 @click.command()
@@ -58,11 +54,6 @@ def _names(drawn: Drawn, path: str) -> list[str]:
 
 
 def _opened(path: str) -> Drawn:
-    from bayeswood.api.network_fit import read
-    from bayeswood.networks.files import NETWORK_FILE
+    from bayeswood.api.network_fit import network_in  # slow to import
 
-    with reading(path) as file:
-        kind = format_name(file.read_bytes())
-    endings = {*Path(path.lower()).suffixes[-2:]} - {".json"}  # which a model may have too
-    has_network_ending = not endings.isdisjoint(NETWORK_FILE.endings)
-    return read(path) if has_network_ending or kind == "bayeswood-network" else bw.load(path)
+    return network_in(path) or bw.load(path)

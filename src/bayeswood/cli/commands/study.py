@@ -11,6 +11,7 @@ from bayeswood.api.evaluation import EVALUATION_OPTIONS
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.api.study import named_tables
 from bayeswood.cli import flags
+from bayeswood.cli.results import Deliver, result_flags
 from bayeswood.cli.settings import with_settings
 
 
@@ -36,10 +37,7 @@ from bayeswood.cli.settings import with_settings
     "--against", metavar="METHOD", help="What the others are tested against; by default the first."
 )
 @flags.settings
-@flags.table_output
-@flags.figure_flags
-@flags.lang
-@flags.as_json
+@result_flags(has_report=False)
 @flags.flags_for(*EVALUATION_OPTIONS, *SHARED_OPTIONS, but=("test",))
 def study(
     data: tuple[str, ...],
@@ -48,11 +46,7 @@ def study(
     vary: tuple[str, ...],
     against: str | None,
     settings: tuple[str, ...],
-    output: str | None,
-    figures: str | None,
-    figure_format: str,
-    lang: str,
-    as_json: bool,
+    deliver: Deliver,
     **options: Any,
 ) -> None:
     """Compare methods and settings on several tables, and rank them over all.
@@ -67,10 +61,7 @@ def study(
     result = bw.study(
         tables, _targets(targets, tables), methods, vary=_varied(vary), against=against, **options
     )
-    flags.print_result(result, as_json)
-    if output is not None:
-        result.save(output)
-    flags.save_figures(result, figures, figure_format, lang)
+    deliver(result)
 
 
 def _targets(targets: tuple[str, ...], tables: dict[str, str]) -> list[str] | dict[str, str]:

@@ -8,6 +8,7 @@ import bayeswood as bw
 from bayeswood.api.validation import VALIDATION_OPTIONS
 from bayeswood.base.messages import DriftError, counted
 from bayeswood.cli import flags
+from bayeswood.cli.results import Deliver, result_flags
 from bayeswood.models.card import ScaleOptions
 
 
@@ -20,10 +21,7 @@ from bayeswood.models.card import ScaleOptions
     "--reference", metavar="DATA", help="Compare with these rows in place of the training rows."
 )
 @click.option("--fail-on-drift", is_flag=True, help="Exit with status 3 if there is a problem.")
-@flags.table_output
-@flags.report_flags
-@flags.figure_flags
-@flags.as_json
+@result_flags()
 @flags.flags_for(VALIDATION_OPTIONS[0], ScaleOptions, *VALIDATION_OPTIONS[1:])
 def validate(
     model: str,
@@ -32,12 +30,7 @@ def validate(
     by: str | None,
     reference: str | None,
     fail_on_drift: bool,
-    output: str | None,
-    report: str | None,
-    lang: str,
-    figures: str | None,
-    figure_format: str,
-    as_json: bool,
+    deliver: Deliver,
     **options: Any,
 ) -> None:
     """Test a saved model on the rows of DATA, and say how they differ from its training rows.
@@ -53,12 +46,7 @@ def validate(
     )
     if fail_on_drift and result._check.profile is None:
         raise click.UsageError("--fail-on-drift has nothing to compare with. Add --reference DATA.")
-    flags.print_result(result, as_json)
-    if output is not None:
-        result.save(output)
-    if report is not None:
-        result.report(report, lang=lang)
-    flags.save_figures(result, figures, figure_format, lang)
+    deliver(result)
     if fail_on_drift and result.problems:
         found = counted(len(result.problems), "problem")
         raise DriftError(f"The rows have drifted ({found}). {result.problems[0]}")

@@ -3,10 +3,11 @@
 import click
 
 from bayeswood.cli.commands.network.bootstrap import bootstrap
-from bayeswood.cli.commands.network.contents import sample, show
 from bayeswood.cli.commands.network.learn import fit, learn
 from bayeswood.cli.commands.network.predict import predict
 from bayeswood.cli.commands.network.query import query
+from bayeswood.cli.commands.network.sample import sample
+from bayeswood.cli.commands.network.show import show
 
 
 @click.group(commands=[learn, fit, bootstrap, query, predict, sample, show])

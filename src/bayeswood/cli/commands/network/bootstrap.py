@@ -10,8 +10,8 @@ from bayeswood.api.tables import TABLES_FILE
 from bayeswood.base.display import as_text
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.learn import expert_flag, target_flag
-from bayeswood.cli.commands.network.saving import write_report
 from bayeswood.cli.outputs import Output
+from bayeswood.cli.results import save_tables, write_report
 from bayeswood.networks.bootstrap import BootstrapOptions
 from bayeswood.networks.files import NETWORK_FILE
 from bayeswood.networks.learner import LearnOptions
@@ -54,8 +54,7 @@ def bootstrap(
     """
     found = network_bootstrap.bootstrap(data, target=target, **flags.given(options, settings))
     result, blocks = found.to_dict(), found._blocks()
-    if arcs is not None:
-        found.save(arcs)
+    save_tables(found, arcs)
     if output or report or as_json:
         net = found.average()
         result["network"] = net.to_dict()

@@ -7,7 +7,7 @@ import click
 from bayeswood.api import network_fit as networks
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
-from bayeswood.cli.commands.network.saving import deliver, output_flag
+from bayeswood.cli.commands.network.output import output_flag, save_and_print
 from bayeswood.networks.learner import FitOptions, LearnOptions
 
 target_flag = click.option(
@@ -46,7 +46,7 @@ def learn(
       bayeswood network learn examples/clinic.csv --forbidden '* -> age' -o clinic.json
     """
     net = networks.learn(data, target=target, **flags.given(options, settings))
-    deliver(net, output, as_json, report, lang)
+    save_and_print(net, output, as_json, report, lang)
 
 
 @click.command()
@@ -78,4 +78,4 @@ def fit(
     """
     given = [arc for arc in structure.split(";") if arc.strip()] if "->" in structure else structure
     net = networks.fit(data, given, **flags.given(options, settings))
-    deliver(net, output, as_json, report, lang)
+    save_and_print(net, output, as_json, report, lang)

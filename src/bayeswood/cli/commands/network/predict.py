@@ -7,7 +7,7 @@ import click
 from bayeswood.api import network_fit as networks
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
-from bayeswood.formats.writers import TABLE_FILE, plain_table, table_writer
+from bayeswood.cli.rows import row_flags, row_writer
 from bayeswood.networks.answers import SamplingOptions
 
 
@@ -16,7 +16,7 @@ from bayeswood.networks.answers import SamplingOptions
 @click.argument("data")
 @click.argument("node", required=False)
 @click.option("--target", "-t", metavar="NODE", help="The node to predict, in place of NODE.")
-@flags.output(TABLE_FILE)
+@row_flags
 @flags.flags_for(SamplingOptions)
 @flags.strict
 @flags.as_json
@@ -39,13 +39,8 @@ def predict(
     """
     if (name := node or target) is None or (node and target):
         raise click.UsageError("Name one node to predict, after DATA or as --target NODE.")
-    if as_json and output is not None:
-        raise click.UsageError("--json prints to standard output, so leave out --output.")
     given = flags.given(options)
+    writer = row_writer(output, as_json, given, data)
     net = networks.read(file, **flags.given({"max_cells": options["max_cells"]}))
-    if as_json:
-        rows = plain_table(net.predict_table(data, name, strict=strict, **given)).to_pylist()
-        flags.print_result(rows, as_json)
-        return
-    with table_writer(output) as write:
+    with writer as write:
         net._predictor(name).write(data, strict, given, write)

@@ -14,7 +14,7 @@ from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import Names
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.evidence import evidence_flag, typed_values
-from bayeswood.cli.commands.network.saving import write_report
+from bayeswood.cli.results import write_report
 from bayeswood.networks import text as network_text
 from bayeswood.networks.answers import QueryOptions
 from bayeswood.networks.elimination import Impossible
@@ -88,7 +88,7 @@ def query(
         word = "Probability" if any(net.states.values()) else "Density"
         word = "Likelihood" if any(isinstance(each, dict) for each in known.values()) else word
         blocks.append(f"{word} of the evidence: {result['evidence_probability']:.4g}")
-    write_report(asked, report, lang, known)
+    write_report(asked, report, lang, evidence=known)
     flags.print_result(result if as_json else as_text(blocks), as_json)
 
 

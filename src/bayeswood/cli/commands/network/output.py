@@ -1,9 +1,9 @@
 """How a command that makes a network saves and prints it."""
 
-from bayeswood.api.network import Evidence, Network
+from bayeswood.api.network import Network
 from bayeswood.base.display import as_text
-from bayeswood.base.messages import note
 from bayeswood.cli import flags
+from bayeswood.cli.results import write_report
 from bayeswood.networks.files import NETWORK_FILE
 
 output_flag = flags.output(
@@ -11,15 +11,8 @@ output_flag = flags.output(
 )
 
 
-def write_report(net: Network, report: str | None, lang: str, evidence: Evidence = None) -> None:
-    """Do what `flags.report_flags` ask for."""
-    if report is not None:
-        net.report(report, lang=lang, evidence=evidence)
-        note(f"Wrote the report to {report}.")
-
-
-def deliver(
-    net: Network, output: str | None, as_json: bool, report: str | None = None, lang: str = "en"
+def save_and_print(
+    net: Network, output: str | None, as_json: bool, report: str | None, lang: str
 ) -> None:
     """Save the network and its report if asked to, and print it."""
     if output is not None:

@@ -1,4 +1,4 @@
-"""`bayeswood network sample` and `show`."""
+"""`bayeswood network show`."""
 
 from typing import Any
 
@@ -9,38 +9,12 @@ from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.api.network import Network
 from bayeswood.base.display import as_text
 from bayeswood.base.shared_options import CellLimit
-from bayeswood.base.work import Seed
 from bayeswood.cli import flags
-from bayeswood.cli.commands.network.saving import output_flag, write_report
+from bayeswood.cli.commands.network.output import output_flag
+from bayeswood.cli.results import write_report
 from bayeswood.datasets.inputs import source_name
-from bayeswood.formats.writers import TABLE_FILE, write_table
 from bayeswood.networks import text as network_text
 from bayeswood.stats.scores import Score
-
-
-@click.command()
-@click.argument("file", metavar="NETWORK")
-@click.option(
-    "--rows", "-n", default=1000, type=click.IntRange(0), show_default=True, help="Rows to draw."
-)
-@flags.output(TABLE_FILE)
-@flags.flags_for(Seed, CellLimit)
-@flags.as_json
-def sample(file: str, rows: int, output: str | None, as_json: bool, **options: Any) -> None:
-    """Draw rows from a NETWORK, as CSV.
-
-    \b
-    Example:
-      bayeswood network sample examples/clinic.bif --rows 500 -o visits.csv
-    """
-    if as_json and output is not None:
-        raise click.UsageError("--json prints to standard output, so leave out --output.")
-    seed = flags.given({"seed": options.pop("seed")})
-    table = networks.read(file, **flags.given(options)).sample(rows, **seed)
-    if as_json:
-        flags.print_result(table.to_pylist(), as_json)
-    else:
-        write_table(table, output)
 
 
 @click.command()
@@ -95,7 +69,7 @@ def show(
 
 
 def _table_lines(net: Network, node: str) -> Any:
-    """A node's table for JSON, likewise."""
+    """A node's table for JSON, whose keys cannot be tuples."""
     table, parents = net.table(node), net.parents(node)
     if not net.states[node]:
         return table

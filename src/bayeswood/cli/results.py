@@ -1,0 +1,56 @@
+"""What a command does with a result: print it, and write its tables, report and figures."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from bayeswood.api.tables import TABLES_FILE
+from bayeswood.base.messages import note
+from bayeswood.cli import flags
+
+Deliver = Callable[[Any], None]
+
+
+def result_flags(*, has_report: bool = True) -> Callable[[Callable[..., None]], Any]:
+    """The flags of a result. In their place the command receives `deliver`, to call with it."""
+
+    def decorate(command: Callable[..., None]) -> Any:
+        @flags.output(TABLES_FILE, "Also write the tables, as .csv, .xlsx, .md or .tex.", "TABLE")
+        @(flags.report_flags if has_report else flags.lang)
+        @flags.figure_flags
+        @flags.as_json
+        @wraps(command)
+        def run(
+            output: str | None,
+            lang: str,
+            figures: str | None,
+            figure_format: str,
+            as_json: bool,
+            report: str | None = None,
+            **rest: Any,
+        ) -> None:
+            def deliver(result: Any) -> None:
+                flags.print_result(result, as_json)
+                save_tables(result, output)
+                write_report(result, report, lang)
+                flags.save_figures(result, figures, figure_format, lang)
+
+            command(deliver=deliver, **rest)
+
+        return run
+
+    return decorate
+
+
+def save_tables(result: Any, path: str | None) -> None:
+    """Write the tables if they were asked for, and say so."""
+    if path is not None:
+        result.save(path)
+        note(f"Wrote the tables to {path}.")
+
+
+def write_report(result: Any, path: str | None, lang: str, **more: Any) -> None:
+    """Do what `flags.report_flags` ask for, and say so."""
+    if path is not None:
+        result.report(path, lang=lang, **more)
+        note(f"Wrote the report to {path}.")

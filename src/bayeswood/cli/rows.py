@@ -1,0 +1,58 @@
+"""Where a command's rows go: to standard output as CSV or JSON, to a file, or to a database."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import click
+import pyarrow as pa
+
+from bayeswood.base.options import declared, parse
+from bayeswood.cli import flags
+from bayeswood.formats.databases import file_of
+from bayeswood.formats.databases.writer import OutputTable, database_writer, names_database
+from bayeswood.formats.writers import TABLE_FILE, Write, plain_table, table_writer
+
+
+def row_flags(command: flags.Command) -> flags.Command:
+    """`--output`, and the flags that say where in a database."""
+    text = "Write to this file or database instead of to standard output."
+    return flags.output(TABLE_FILE, text)(flags.flags_for(OutputTable)(command))
+
+
+def row_writer(
+    output: str | None, as_json: bool, given: dict[str, Any], data: str | None = None
+) -> AbstractContextManager[Write]:
+    """The writer that the flags ask for. Those of `row_flags` are taken out of `given`.
+
+    `data` is the input, whose own table is not to be written over.
+    """
+    if as_json and output is not None:
+        raise click.UsageError("--json prints to standard output, so leave out --output.")
+    where = {name: given.pop(name) for name in declared(OutputTable) if name in given}
+    if output is None or not names_database(output):
+        if where:
+            flag = next(iter(where)).replace("_", "-")
+            raise click.UsageError(f"--{flag} is for a database. Give its URL or file with -o.")
+        return _json_writer() if as_json else table_writer(output)
+    (table,) = parse(where, OutputTable)
+    is_source = data is not None and _is_same_database(output, data)
+    if is_source and table.if_exists != "fail" and "query" not in given:
+        names = (given.get("table", table.output_table), table.output_table)
+        if len({str(name).lower().rpartition(".")[2] for name in names}) == 1:
+            raise click.UsageError(
+                "That could write over the input. Give --table and --output-table different names."
+            )
+    return database_writer(output, table)
+
+
+def _is_same_database(one: str, other: str) -> bool:
+    first, second = (file and file.resolve() for file in (file_of(one), file_of(other)))
+    return one == other or (first is not None and first == second)
+
+
+@contextmanager
+def _json_writer() -> Iterator[Write]:
+    batches: list[pa.Table] = []
+    yield batches.append
+    flags.print_result(plain_table(pa.concat_tables(batches)).to_pylist(), as_json=True)
