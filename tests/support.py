@@ -7,7 +7,6 @@ from contextlib import closing
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -51,14 +50,6 @@ def command_line():
 def run(*arguments, **keywords):
     """Run the command line in this process. A traceback fails the test."""
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **keywords)
-
-
-def score_counts(in_class, scores, weights):
-    """The weight of the other rows, and of the class's, at each score from low to high."""
-    distinct, places = np.unique(scores, return_inverse=True)
-    return np.array(
-        [np.bincount(places, weights * own, len(distinct)) for own in (~in_class, in_class)]
-    )
 
 
 def assert_same_tree(text, expected):

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
-from support import score_counts
 
-from bayeswood.stats.roc import roc_area
+from bayeswood.stats.roc import roc_area, score_counts
 
 
 def sample(seed, n_rows=120):

@@ -9,12 +9,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import ks_2samp, norm
 from sklearn.metrics import log_loss, roc_auc_score
-from support import EXAMPLES, score_counts
+from support import EXAMPLES
 
 import bayeswood as bw
 from bayeswood.methods import NAMES
 from bayeswood.stats.kolmogorov_smirnov import separation
-from bayeswood.stats.roc import roc_area
+from bayeswood.stats.roc import roc_area, score_counts
 from bayeswood.validation import totals
 
 COSTS = {"bad": {"good": 6}}

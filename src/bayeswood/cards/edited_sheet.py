@@ -278,9 +278,10 @@ class EditedSheet:
             number = days_of(value)
         elif column.date and is_typed:
             number = _one_reading(cell, date_readings(cell.text), "a date, such as 2024-01-31")
-        elif column.clock and isinstance(value, time | timedelta):
-            is_time = isinstance(value, time)
-            number = part_of_day(value) if is_time else value.total_seconds() / DAY_SECONDS
+        elif column.clock and isinstance(value, time):
+            number = part_of_day(value)
+        elif column.clock and isinstance(value, timedelta):
+            number = value.total_seconds() / DAY_SECONDS
         elif column.clock and is_typed:
             number = _one_reading(cell, clock_readings(cell.text), "a time, such as 09:30")
         else:

@@ -33,7 +33,8 @@ def key(text: str) -> str:
 
 def sheet_names(texts: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     """The texts as a cell can hold them. No two have the same `key`."""
-    names, used = [], set(taken)
+    names: list[str] = []
+    used = set(taken)
     for text in texts:
         shown = "".join(letter if letter.isprintable() else " " for letter in text)
         name = plain = " ".join(shown[:_LONGEST_NAME].split()) or "(blank)"

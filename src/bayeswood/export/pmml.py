@@ -35,7 +35,7 @@ def write(fitted: Fitted, language: str, options: Any) -> str:
         )
     names = _output_names(outline)
     f = Fields(outline.attributes, names.values())
-    target = f.new_name(fitted.predictor.schema.target)
+    target = f.new_name(fitted.predictor.schema.target or "class")
     is_scorecard = outline.card is not None and outline.card.good is not None
     model, outputs = (_scorecard if is_scorecard else _regression)(f, outline, names)
     inputs = [each.column for each in outline.attributes]

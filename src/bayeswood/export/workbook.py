@@ -19,8 +19,14 @@ from bayeswood.schema.columns import Column
 
 _CREATED = datetime(2000, 1, 1)  # so that one card always gives the same bytes
 _FIRST_SERIAL = 61  # programs disagree on the days before March 1900
-_HEADING = {"bold": True, "bg_color": "#E8EDF2", "bottom": 1, "text_wrap": True, "valign": "top"}
-_CENTRED = {"align": "center"}
+_HEADING: dict[str, Any] = {
+    "bold": True,
+    "bg_color": "#E8EDF2",
+    "bottom": 1,
+    "text_wrap": True,
+    "valign": "top",
+}
+_CENTRED: dict[str, Any] = {"align": "center"}
 _INPUT = {"bg_color": "#FFF8DC", "border": 1, "border_color": "#D0D0D0", **_CENTRED}
 _FAINT = {"font_color": "#666666", **_CENTRED}
 _HELP = (

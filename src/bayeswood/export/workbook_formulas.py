@@ -134,7 +134,7 @@ class Scoring:
         if column.is_numeric:
             return []
         given, typed, number = f'{SCORE}!$B${at}&""', f"{WORKING}!$B${at}", f"{WORKING}!$C${at}"
-        rows = []
+        rows: list[list[Any]] = []
         for level, name in zip(column.levels or (), sheet.level_names(column), strict=True):
             row, code = first + len(rows), as_code(level)
             alike = [
@@ -242,5 +242,5 @@ def _plain(number: float) -> str:
 
 
 def _beside(left: list[list[Any]], right: list[list[Any]]) -> list[list[Any]]:
-    pairs = zip_longest(left, right, fillvalue=[])
-    return [[*(one or [None] * len(left[0])), *other] for one, other in pairs]
+    pairs = zip_longest(left, right)
+    return [[*(one or [None] * len(left[0])), *(other or ())] for one, other in pairs]

@@ -41,6 +41,12 @@ def score_cells(in_class: Mask, scores: Floats) -> tuple[Indices, int]:
     return places + len(distinct) * in_class, len(distinct)
 
 
+def score_counts(in_class: Mask, scores: Floats, weights: Floats) -> Floats:
+    """The `counts` of some rows."""
+    cells, n_scores = score_cells(in_class, scores)
+    return np.bincount(cells, weights, 2 * n_scores).astype(np.float64).reshape(2, n_scores)
+
+
 def placements(counts: Floats) -> Floats:
     """For a row in each cell, the share of the opposite class that it is rightly ranked against.
 
