@@ -31,3 +31,8 @@ def pytest_make_collect_report():
 def pytest_itemcollected(item):
     """Let `-k "not postgres"` leave out the tests that use a fixture of that name."""
     item.extra_keyword_matches.update(item.fixturenames)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and every worker must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
