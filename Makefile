@@ -23,7 +23,7 @@ setup: .venv/compiled .venv/dev
 	touch $@
 
 .venv/dev: .venv/installed
-	$(call require,.venv,sql web dask dev)
+	$(call require,.venv,dev)
 	touch $@
 
 .venv/bench: .venv/dev
@@ -87,7 +87,7 @@ check-install:
 check-oldest: PINS := --oldest
 check-oldest check-python:
 	$(PYTHON) -m venv --clear build/$@
-	$(call require,build/$@,$(PINS) sql web dask dev)
+	$(call require,build/$@,$(PINS) dev)
 	rm -rf build/lib.* build/temp.*
 	build/$@/bin/python -m pip install --quiet --no-deps --no-build-isolation .
 	build/$@/bin/pytest -q -n auto

@@ -14,8 +14,11 @@ given = parser.parse_args()
 
 settings = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text("utf-8"))
 lines = settings["build-system"]["requires"] + settings["project"]["dependencies"]
-for extra in given.extras:
-    lines += settings["project"]["optional-dependencies"][extra]
-for line in lines:
-    if not line.startswith("bayeswood["):
-        print(line.replace(">=", "==") if given.oldest else line)
+for extra in given.extras:  # it grows, since one extra may name others
+    for line in settings["project"]["optional-dependencies"][extra]:
+        if line.startswith("bayeswood["):
+            given.extras += line.removeprefix("bayeswood[").removesuffix("]").split(",")
+        else:
+            lines.append(line)
+for line in dict.fromkeys(lines):
+    print(line.replace(">=", "==") if given.oldest else line)

@@ -119,7 +119,8 @@ def test_repeats_do_not_narrow_the_interval_of_the_area():
 def test_calibration_bands_are_tenths_of_the_rows(loans):
     result = bw.evaluate(loans, "y", "nb", density="gaussian")
     order = np.argsort(result.probabilities[:, 1])
-    tenths = (each[order].reshape(10, -1) for each in (result.probabilities[:, 1], loans.y.values))
+    columns = result.probabilities[:, 1], loans.y.to_numpy()
+    tenths = (each[order].reshape(10, -1) for each in columns)
     expected = [(200, p.mean(), (y == "good").mean()) for p, y in zip(*tenths, strict=True)]
     assert np.array(result.calibration_bands) == pytest.approx(np.array(expected))
     assert result.calibration[-1].weight > 1500

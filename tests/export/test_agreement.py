@@ -388,5 +388,6 @@ def large(shape):
 @every_target
 def test_large_models(target, request):
     shapes = ("wide" if target in DATABASES else "wider", "levels", "triple", "deep", "bushy")
-    shapes = shapes[1:] if target in WAREHOUSES else shapes  # their tables are not so wide
+    if target in (*WAREHOUSES, "jpmml"):  # they do not take so many columns
+        shapes = shapes[1:]
     assert_agreement(target, {shape: large(shape) for shape in shapes}, request)

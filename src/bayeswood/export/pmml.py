@@ -103,18 +103,15 @@ def _output(f: Fields, name: str, expression: Element, kind: str = "double") -> 
     return element("OutputField", expression, **described, feature="transformedValue")
 
 
-def _result(
-    f: Fields, name: str, kind: str = "double", **feature: Any
-) -> tuple[list[Element], Element]:
-    """An output that the model type itself provides, and a reference to it."""
-    optype = "continuous" if kind == "double" else "categorical"
+def _result(f: Fields, name: str, **feature: Any) -> tuple[list[Element], Element]:
+    """A number that the model type itself provides, and a reference to it."""
     own = f.new_name(f"{name} (unchecked)") if f.readable else name
-    field = element("OutputField", name=own, optype=optype, dataType=kind, **feature)
+    field = element("OutputField", name=own, optype="continuous", dataType="double", **feature)
     reference = element("FieldRef", field=own)
     if not f.readable:
         return [field], reference
     field.set("isFinalResult", "false")
-    return [field, _output(f, name, reference, kind)], reference
+    return [field, _output(f, name, reference)], reference
 
 
 def _prediction(
@@ -154,9 +151,22 @@ def _scorecard(f: Fields, outline: Outline, names: dict[str, str]) -> tuple[Elem
         outputs.append(_output(f, name, f("/", 1, f("+", 1, f("exp", f("min", against, 709))))))
         probabilities.append(element("FieldRef", field=name))
     outputs += _prediction(f, outline, names["prediction"], probabilities)
-    for rank in range(1, min(len(found), _N_REASONS) + 1):
-        outputs += _result(f, names[f"reason_{rank}"], "string", feature="reasonCode", rank=rank)[0]
-    return model, outputs
+    return model, outputs + _reasons(f, names, min(len(found), _N_REASONS))
+
+
+def _reasons(f: Fields, names: dict[str, str], count: int) -> list[Element]:
+    """PMML4S fills the ranks that are left with its last reason, so a repeat is made empty."""
+    outputs, last = [], None
+    for rank in range(1, count + 1):
+        own = f.new_name(f"reason {rank} (as ranked)")
+        ranked = element("OutputField", name=own, optype="categorical", dataType="string")
+        ranked.attrib |= {"feature": "reasonCode", "rank": str(rank), "isFinalResult": "false"}
+        shown = code = element("FieldRef", field=own)
+        if last is not None:
+            shown = f("if", f("isNotMissing", code), f("if", f("equal", code, last), "", code))
+        outputs += [ranked, _output(f, names[f"reason_{rank}"], shown, "string")]
+        last = code
+    return outputs
 
 
 def _regression(

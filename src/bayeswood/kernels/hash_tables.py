@@ -136,10 +136,11 @@ def text_at(start: cython.p_const_uchar, length: Py_ssize_t, room: Py_ssize_t) -
         while place < length - 8:
             text.head = mixed(text.head) + word_at(start + place)
             place += 8
-    elif length:
+    else:
         if room < 16:
             memset(padded, 0, 16)
-            memcpy(padded, start, length)
+            if length:
+                memcpy(padded, start, length)
             start = padded
         text.head = word_at(start) & word_at(_MASK + 16 - length)
         text.tail = word_at(start + 8) & word_at(_MASK + 24 - length)
@@ -154,6 +155,17 @@ def same(a: cython.pointer[Text], b: cython.pointer[Text]) -> cython.bint:
     if a.head != b.head or a.tail != b.tail or a.length != b.length:
         return False
     return a.length <= 16 or memcmp(a.start, b.start, a.length) == 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def first_slot(text: Text) -> cython.ushort:
+    other: ulonglong = 0xBF58476D1CE4E5B9
+    return cython.cast(
+        cython.ushort, (text.head * _MIXER + (text.tail + text.length) * other) >> 48
+    )
 
 
 @cython.cclass
@@ -193,15 +205,17 @@ class TextNumbers:
         """Fill the `places` that are not negative. Returns False if there are too many texts."""
         row: Py_ssize_t
         start: Py_ssize_t
+        length: Py_ssize_t
         place: cython.int = 0
-        text: Text
         first: cython.p_const_uchar = cython.address(data[0]) if data.shape[0] else cython.NULL
         with cython.nogil:
             for row in range(places.shape[0]):
                 if places[row] >= 0:
                     start = offsets[row]
-                    text = text_at(first + start, offsets[row + 1] - start, data.shape[0] - start)
-                    places[row] = place = self.place_of(text)
+                    length = offsets[row + 1] - start
+                    places[row] = place = self.place_of(
+                        first + start, length, data.shape[0] - start
+                    )
                     if place < 0:
                         break
         return place >= 0
@@ -228,7 +242,7 @@ class TextNumbers:
                     if views[row, 0] > 12:
                         start = cython.cast(cython.p_const_uchar, addresses[views[row, 2]])
                         start, room = start + views[row, 3], views[row, 0]
-                    places[row] = place = self.place_of(text_at(start, views[row, 0], room))
+                    places[row] = place = self.place_of(start, views[row, 0], room)
                     if place < 0:
                         break
         return place >= 0
@@ -238,18 +252,27 @@ class TextNumbers:
     @cython.final
     @cython.nogil
     @cython.exceptval(check=False)
-    def place_of(self, text: Text) -> cython.int:
-        """-1 if there are too many texts."""
-        slot: cython.ushort = slot_of(mixed(text.head) + text.tail + text.length)
-        place: cython.int = self.slots[slot]
-        if place >= 0 and text.length <= 16 and same(self.seen + place, cython.address(text)):
-            return place  # nearly always; without the loop, all it needs stays in registers
-        return self.search(slot, text)
+    def place_of(
+        self, start: cython.p_const_uchar, length: Py_ssize_t, room: Py_ssize_t
+    ) -> cython.int:
+        """-1 if there are too many texts. A short one is nearly always in its first slot."""
+        text: Text
+        place: cython.int
+        if length <= 16 <= room:
+            text = text_at(start, length, room)
+            place = self.slots[first_slot(text)]
+            if place >= 0 and same(cython.address(text), self.seen + place):
+                return place
+        return self.search(start, length, room)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(check=False)
-    def search(self, slot: cython.ushort, text: Text) -> cython.int:
+    def search(
+        self, start: cython.p_const_uchar, length: Py_ssize_t, room: Py_ssize_t
+    ) -> cython.int:
+        text: Text = text_at(start, length, room)
+        slot: cython.ushort = first_slot(text)
         probes: cython.int = 0
         while self.slots[slot] >= 0:
             if same(self.seen + self.slots[slot], cython.address(text)):
