@@ -1,6 +1,6 @@
 """Accuracy, size and speed of the card. The peers' figures on the same folds are in peers.json.
 
-python card.py [suite|peers|shuffled|speed|speed_100k]...
+python card.py [suite|peers|shuffled|speed|speed_100k|loans]...
 
 With no part named, it runs the first four.
 """
@@ -10,7 +10,9 @@ import sys
 import numpy as np
 import suite
 from refined_accuracy import (
+    HERE,
     PEERS,
+    boosted,
     check,
     load,
     loss_and_accuracy,
@@ -140,6 +142,17 @@ def on_speed_100k():
     on_speed(["100k"])
 
 
+def on_loans():
+    """The README's card beside boosting, by five folds."""
+    table = bw.read(HERE.parent / "examples" / "loans.csv").to_pandas().drop(columns="loan")
+    labels = table.pop("status").to_numpy(str)
+    folds = suite.folds(labels)
+    card = bw.evaluate(table.assign(status=labels), "status", "card", folds=folds, lines=10)
+    theirs = np.mean([boosted(table, labels, folds == k) for k in range(suite.N_FOLDS)], axis=0)
+    print(f"card of 10 lines: log loss {card.log_loss:.4f}, accuracy {card.accuracy:.4f}")
+    print("LightGBM: log loss {:.4f}, accuracy {:.4f}".format(*theirs))
+
+
 if __name__ == "__main__":
-    parts = (on_suite, on_peers, on_shuffled, on_speed, on_speed_100k)
+    parts = (on_suite, on_peers, on_shuffled, on_speed, on_speed_100k, on_loans)
     run_parts(parts, sys.argv[1:] or ["suite", "peers", "shuffled", "speed"], __doc__)

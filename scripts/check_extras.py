@@ -15,10 +15,7 @@ USES = {
     "figures": 'model.figure("tree").save("tree.png"); model.figure("tree").save("tree.pdf")',
     "onnx": 'assert model.export("onnx")',
     "sql": """
-import sqlite3
-with sqlite3.connect("rows.db") as rows:
-    rows.execute("create table if not exists t as select 1 as x, 'a' as y")
-assert len(bw.read("sqlite+pysqlite:///rows.db")) == 1
+assert len(bw.read("sqlite://", query="select 1 as x, 'a' as y")) == 1
 """,
     "web": """
 import socket, subprocess, sys, time, urllib.request

@@ -15,7 +15,7 @@ from bayeswood.base.work import Advance, parallel_map, progress
 from bayeswood.bayes.refined.rounds import RefinedOptions, learnable_rows, refined_naive_bayes
 from bayeswood.cards.candidates import BinnedAttribute, Feature, Levels, Numbers, Ramp
 from bayeswood.cards.constraints import CardConstraints
-from bayeswood.cards.distillation import Lesson, lesson_of, pooled_rows
+from bayeswood.cards.distillation import LARGE, Lesson, lesson_of, pooled_rows
 from bayeswood.cards.gains import Candidates
 from bayeswood.cards.layout import laid_out
 from bayeswood.cards.options import (
@@ -66,7 +66,7 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
         trusted = [*options.keep, *(options.cuts or ()), *(options.special or ())]
         rows = learnable_rows(source, trusted)
         taught = RefinedOptions(max_attributes=_MOST_TAUGHT, special=options.special)
-        teacher = refined_naive_bayes(source, taught, rows)
+        teacher = refined_naive_bayes(source, taught, rows, totals.sum() / rows.unit > LARGE)
         advance(1)
         named = [column.name for column in schema.attributes if column.special]
         schema = schema.select([*teacher.schema.places, *options.keep, *named])

@@ -18,7 +18,7 @@ Values = npt.NDArray[np.float32]
 RIDGE = 0.3
 RAMP_RIDGE = 0.015  # a ramp runs from 0 to 1 over its whole range, so its weight is larger
 CONSTANT = Feature()
-_TOLERANCE = 2e-6  # in log loss per row
+_TOLERANCE = 1e-5  # in log loss per row
 _MOST_STEPS = 40
 
 

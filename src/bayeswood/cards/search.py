@@ -9,15 +9,13 @@ import numpy as np
 from bayeswood.base.work import Advance
 from bayeswood.cards.candidates import Feature, Ramp
 from bayeswood.cards.constraints import CardConstraints
+from bayeswood.cards.distillation import LARGE
 from bayeswood.cards.gains import Candidates, Offer
 from bayeswood.cards.regression import LogisticFit
 
 LEAST_GAIN = 0.15  # in log loss, over all the rows
 LEAST_GAIN_PER_ROW = 1e-4
-LEAST_SWAP_PER_ROW, _MANY_ROWS = (
-    3e-4,
-    20_000,
-)  # past so many, small swaps cost time and gain nothing
+LEAST_SWAP_PER_ROW = 1.5e-3  # in a large table, smaller swaps cost time and gain next to nothing
 OVERSHOOT = 0.15  # the share of lines past the limit, from which the search comes back
 
 
@@ -42,8 +40,9 @@ class CardSearch:
     ) -> None:
         self._candidates, self._constraints = candidates, constraints
         self._least, self._failed = least_gain(start), set[Feature]()
-        n_more = float(start.lesson.rows.weights.sum()) - _MANY_ROWS
-        self._least_swap = max(self._least / 5, LEAST_SWAP_PER_ROW * n_more)
+        n_rows = float(start.lesson.rows.weights.sum())
+        self._least_swap = LEAST_SWAP_PER_ROW * n_rows if n_rows > LARGE else self._least / 5
+        self._overshoot = 0 if n_rows > LARGE else OVERSHOOT
         fit = self._changed(start, (), constraints.special)
         for place in constraints.kept:
             if all(feature.places != (place,) for feature in fit.features):
@@ -56,7 +55,7 @@ class CardSearch:
     def run(self, lines: int, advance: Advance) -> None:
         """Search up to `lines`, and call `advance` with each share of the work that is done."""
         (fit,) = self.best.values()
-        most, done = lines + 1 + int(OVERSHOOT * lines), 0
+        most, done = lines + 1 + int(self._overshoot * lines), 0
         for step in range(4 * most):
             offer = self._offer(fit, thorough=step == 0) if _size(fit) < most else None
             if offer is None:

@@ -35,6 +35,6 @@ def is_identifier(table: Table, column: Column, n_rows: float, n_numbered: int) 
             return False
         if len(known) and not (is_named or known.max() < known.min() + 1.2 * n_numbered):
             return False
-        if len(np.unique(known)) < len(known):
+        if not np.diff(np.sort(known)).all():
             return False
     return len(known) >= _ENOUGH_ROWS

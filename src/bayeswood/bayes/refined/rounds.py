@@ -76,12 +76,16 @@ def learnable_rows(source: Source, trusted: Iterable[str] = ()) -> Independent:
 
 
 def refined_naive_bayes(
-    source: Source, options: RefinedOptions, rows: Independent | None = None
+    source: Source, options: RefinedOptions, rows: Independent | None = None, brief: bool = False
 ) -> FactorModel:
-    """Tables from every row, with weights and interactions chosen on a sample of them."""
+    """Tables from every row, with weights and interactions chosen on a sample of them.
+
+    If `brief`, it stops before the last round and the rules, which find what no card could hold.
+    """
     rows = rows or learnable_rows(source, [*(options.cuts or ()), *(options.special or ())])
     totals = source.class_weights() / rows.unit
     n_rows, rounds = _affordable(source, int(np.count_nonzero(totals)))
+    rounds = min(rounds, ROUNDS - brief)
     with progress("Refining", rounds + 3) as advance:
         chosen = balanced_rows(rows.table, n_rows, source.seed)
         table = _binned(rows.table.take(chosen), source.schema, options)
@@ -99,7 +103,7 @@ def refined_naive_bayes(
                     "gives every row the same answer. With few rows, try "
                     f"{as_typed('method', 'nb')}, which uses every attribute."
                 )
-        rules = growth.rules()
+        rules = [] if brief else growth.rules()
         advance(1)
         return readable_model(source, sample, collapse(sample, growth.pieces, growth.biases), rules)
 
@@ -291,7 +295,7 @@ class _Growth:
 
         A few go at a time, so that of two that say the same, one can take over from the other.
         """
-        if most is None:
+        if most is None or len({x for p in self.pieces for x in parts(p.scope)}) <= most:
             return
         offered, dropped = self.pieces, []
         while len(strength := self._strengths(parts)) > most:
