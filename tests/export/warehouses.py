@@ -14,6 +14,7 @@ from datetime import date
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet
+import pytest
 import sqlalchemy
 import sqlglot
 from sqlglot import expressions
@@ -126,6 +127,7 @@ def _for_duckdb(node):
 
 
 def _translated(jobs, key):
+    pytest.importorskip("sqlglot", "30.41")  # older ones write the same queries, but misread them
     with closing(duckdb.connect()) as connection:
         for query, table in jobs:
             (tree,) = sqlglot.parse(query, read=key)

@@ -160,6 +160,8 @@ def _distinct(column: pa.ChunkedArray, name: str) -> tuple[list[Any], Callable[[
             return [str(UUID(bytes=value)) for value in values], places
         stored = [chunk.storage for chunk in column.chunks]
         column = pa.chunked_array(stored, column.type.storage_type)
+    if column.type == pa.float16():  # which older Arrows cannot encode
+        column = pa.chunked_array(map(_as_printed, column.chunks), pa.float64())
     try:
         if holds_text(column.type) and (few := _few_texts(column)):
             return few[0].to_pylist(), lambda: few[1]
