@@ -22,7 +22,7 @@ if CC=no-such-compiler builder/bin/pip install --no-deps --no-cache-dir dist/*.t
     exit 1
 fi
 
-for package in dist/*.whl dist/*.tar.gz "git+file://$scratch/source"; do
+for package in dist/*.whl dist/*.tar.gz "git+file://localhost$scratch/source"; do
     echo "== $package"
     "$python" -m venv --clear user
     user/bin/pip install --quiet --no-compile "$package"
