@@ -32,7 +32,7 @@ setup: .venv/compiled .venv/dev
 
 demo: .venv/compiled
 	$(BIN)/bayeswood compare examples/wine.csv --target class
-	$(BIN)/bayeswood fit examples/breast-cancer.csv --target class --method card --set lines=10
+	$(BIN)/bayeswood fit examples/loans.csv --target status --id loan --method card --set lines=10
 
 .venv/app: .venv/installed
 	$(call require,.venv,web figures)

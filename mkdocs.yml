@@ -29,6 +29,7 @@ nav:
       - updating.md
   - Methods:
       - which-method.md
+      - accuracy.md
       - card.md
       - refined-nb.md
       - naive-bayes.md

@@ -22,8 +22,8 @@ SHOWN = ("nb_ef10", "khiops_snb", "ebm", "lightgbm", "lightgbm_tuned")
 COPIED = ("credit_data", "mlc_churn", "pima", "hpc_data")
 # No constant was tuned on these.
 OTHERS = (
-    *("crx", "housevotes", "led7digit", "marketing", "monk-2", "movement_libras"),
-    *("optdigits", "penbased", "texture", "titanic", "twonorm", "vowel", "wisconsin"),
+    *("led7digit", "marketing", "monk-2", "movement_libras", "optdigits"),
+    *("penbased", "texture", "titanic", "twonorm", "vowel"),
 )
 load = cache(suite.load)
 
