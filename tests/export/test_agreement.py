@@ -357,8 +357,8 @@ def large(shape):
         schema = schema_of(*columns, classes=(0, 1))
         return random_sums(schema, scopes), rows(draw, schema.places)
 
-    if shape in ("wide", "wider"):  # PostgreSQL's tables end at 1,600 columns
-        width = 2_000 if shape == "wider" else 1_590 if full else 1_050
+    # JPMML's inputs end at 1,000, and PostgreSQL's tables at 1,600 columns.
+    if width := {"broad": 1_000, "wide": 1_590 if full else 1_050, "wider": 2_000}.get(shape):
         columns = [
             Column(f"x{n}", ("a", "b")) if n % 5 else Column(f"x{n}", cuts=(0.5,))
             for n in range(width)
@@ -388,6 +388,6 @@ def large(shape):
 @every_target
 def test_large_models(target, request):
     shapes = ("wide" if target in DATABASES else "wider", "levels", "triple", "deep", "bushy")
-    if target in (*WAREHOUSES, "jpmml"):  # they do not take so many columns
-        shapes = shapes[1:]
+    shapes = shapes[1:] if target in WAREHOUSES else shapes  # their tables are not so wide
+    shapes = ("broad", *shapes[1:]) if target == "jpmml" else shapes
     assert_agreement(target, {shape: large(shape) for shape in shapes}, request)

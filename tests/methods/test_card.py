@@ -150,6 +150,14 @@ def test_a_card_comes_near_its_teacher_and_leaves_out_noise():
     assert "noise" in card("plain").dropped
 
 
+def test_the_brief_search_of_a_large_table_comes_near_the_full_teacher():
+    rows, new = loans(70_000, seed=3), loans(20_000, seed=2)
+    teacher, pupil = (bw.fit(rows, "status", method) for method in ("refined-nb", "card"))
+    losses = [log_loss(new["status"], model.predict_proba(new)) for model in (teacher, pupil)]
+    assert losses[1] < losses[0] + 0.01
+    assert_page_is_model(pupil, new[:200])
+
+
 def test_shuffled_labels_give_almost_nothing():
     for seed in range(3):
         labels = np.random.default_rng(seed).permutation(LOANS["status"])
