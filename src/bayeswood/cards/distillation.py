@@ -15,7 +15,6 @@ from bayeswood.models.factor_model import FactorModel
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 
-LARGE = 60_000  # rows; past so many, the teacher and the search are both brief
 MOST_POOLED = 50_000  # rows that cuts and shares are found from
 MOST_ROWS = 12_000  # in a lesson; the teacher's answers have no noise to average out
 SAMPLED_SCORES, LEAST_SAMPLED = 24_000, 3000  # rows times classes, and rows, out of more than that

@@ -15,7 +15,7 @@ from bayeswood.base.work import Advance, parallel_map, progress
 from bayeswood.bayes.refined.rounds import RefinedOptions, learnable_rows, refined_naive_bayes
 from bayeswood.cards.candidates import BinnedAttribute, Feature, Levels, Numbers, Ramp
 from bayeswood.cards.constraints import CardConstraints
-from bayeswood.cards.distillation import LARGE, Lesson, lesson_of, pooled_rows
+from bayeswood.cards.distillation import Lesson, lesson_of, pooled_rows
 from bayeswood.cards.gains import Candidates
 from bayeswood.cards.layout import laid_out
 from bayeswood.cards.options import (
@@ -40,6 +40,7 @@ from bayeswood.stats.binning import BinningOptions, binned_schema, with_special
 USUAL_SHARE = 0.002
 USUAL_ROWS = 5
 PAGE = (30, 10, 57)  # with so many lines and classes, so many printed lines below the summary
+_LARGE = 60_000  # rows; past so many, the teacher and the search are both brief
 _ROWS_AT_ONCE = 10_000
 _MOST_TAUGHT = 250  # attributes
 
@@ -66,7 +67,8 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
         trusted = [*options.keep, *(options.cuts or ()), *(options.special or ())]
         rows = learnable_rows(source, trusted)
         taught = RefinedOptions(max_attributes=_MOST_TAUGHT, special=options.special)
-        teacher = refined_naive_bayes(source, taught, rows, totals.sum() / rows.unit > LARGE)
+        brief = bool(totals.sum() / rows.unit > _LARGE)
+        teacher = refined_naive_bayes(source, taught, rows, brief)
         advance(1)
         named = [column.name for column in schema.attributes if column.special]
         schema = schema.select([*teacher.schema.places, *options.keep, *named])
@@ -87,7 +89,7 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
         least = usual if options.min_share is None else options.min_share
         while True:
             constraints = CardConstraints(attributes, pool, least, signs, kept)
-            card = pupil.card(lesson, constraints, options, advance)
+            card = pupil.card(lesson, constraints, options, brief, advance)
             if _has_share(card, options.min_share or 0):
                 return card
             least *= 1.1  # the pool was a sample, in which some line had more than its share
@@ -140,11 +142,16 @@ class _Pupil:
         return self._counted(laid_out([], {CONSTANT: Rounded(points - base)}))
 
     def card(
-        self, lesson: Lesson, constraints: CardConstraints, options: CardOptions, advance: Advance
+        self,
+        lesson: Lesson,
+        constraints: CardConstraints,
+        options: CardOptions,
+        brief: bool,
+        advance: Advance,
     ) -> FactorModel:
         """The best card within `lines`, or a shorter one if long names would overrun the page."""
         start = LogisticFit.constant(lesson)
-        search = CardSearch(start, Candidates(lesson, constraints, options), constraints)
+        search = CardSearch(start, Candidates(lesson, constraints, options), constraints, brief)
         search.run(options.lines, advance)
         fits = [fit for size, fit in search.best.items() if size <= options.lines]
         # A card that gains no more than three attributes might by luck gets at most two.

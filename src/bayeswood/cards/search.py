@@ -9,13 +9,12 @@ import numpy as np
 from bayeswood.base.work import Advance
 from bayeswood.cards.candidates import Feature, Ramp
 from bayeswood.cards.constraints import CardConstraints
-from bayeswood.cards.distillation import LARGE
 from bayeswood.cards.gains import Candidates, Offer
 from bayeswood.cards.regression import LogisticFit
 
 LEAST_GAIN = 0.15  # in log loss, over all the rows
 LEAST_GAIN_PER_ROW = 1e-4
-LEAST_SWAP_PER_ROW = 1.5e-3  # in a large table, smaller swaps cost time and gain next to nothing
+LEAST_SWAP_PER_ROW = 1.5e-3  # in a brief search; smaller swaps cost time and gain next to nothing
 OVERSHOOT = 0.15  # the share of lines past the limit, from which the search comes back
 
 
@@ -36,13 +35,13 @@ class CardSearch:
     """`best` holds the best fit seen with each number of lines."""
 
     def __init__(
-        self, start: LogisticFit, candidates: Candidates, constraints: CardConstraints
+        self, start: LogisticFit, candidates: Candidates, constraints: CardConstraints, brief: bool
     ) -> None:
         self._candidates, self._constraints = candidates, constraints
         self._least, self._failed = least_gain(start), set[Feature]()
         n_rows = float(start.lesson.rows.weights.sum())
-        self._least_swap = LEAST_SWAP_PER_ROW * n_rows if n_rows > LARGE else self._least / 5
-        self._overshoot = 0 if n_rows > LARGE else OVERSHOOT
+        self._least_swap = LEAST_SWAP_PER_ROW * n_rows if brief else self._least / 5
+        self._overshoot = 0 if brief else OVERSHOOT
         fit = self._changed(start, (), constraints.special)
         for place in constraints.kept:
             if all(feature.places != (place,) for feature in fit.features):

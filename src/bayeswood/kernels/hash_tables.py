@@ -162,6 +162,7 @@ def same(a: cython.pointer[Text], b: cython.pointer[Text]) -> cython.bint:
 @cython.nogil
 @cython.exceptval(check=False)
 def first_slot(text: Text) -> cython.ushort:
+    """Quicker than `slot_of`, since neither product waits for the other."""
     other: ulonglong = 0xBF58476D1CE4E5B9
     return cython.cast(
         cython.ushort, (text.head * _MIXER + (text.tail + text.length) * other) >> 48

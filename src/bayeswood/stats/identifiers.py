@@ -35,6 +35,7 @@ def is_identifier(table: Table, column: Column, n_rows: float, n_numbered: int) 
             return False
         if len(known) and not (is_named or known.max() < known.min() + 1.2 * n_numbered):
             return False
-        if not np.diff(np.sort(known)).all():
+        rising = np.sort(known)  # np.unique would import numpy.ma
+        if (rising[1:] == rising[:-1]).any():
             return False
     return len(known) >= _ENOUGH_ROWS

@@ -295,15 +295,20 @@ class _Growth:
 
         A few go at a time, so that of two that say the same, one can take over from the other.
         """
-        if most is None or len({x for p in self.pieces for x in parts(p.scope)}) <= most:
+        if most is None:
             return
+
+        def in_use() -> set[Hashable]:
+            return {part for piece in self.pieces for part in parts(piece.scope)}
+
         offered, dropped = self.pieces, []
-        while len(strength := self._strengths(parts)) > most:
+        while len(in_use()) > most:
+            strength = self._strengths(parts)
             dropped += sorted(strength, key=strength.__getitem__)[: (len(strength) - most + 3) // 4]
             self._weigh([p for p in self.pieces if {*dropped}.isdisjoint(parts(p.scope))])
         # An attribute can take its partner in a pair with it, which leaves room for another.
         for part in reversed(dropped):
-            kept = {each for piece in self.pieces for each in parts(piece.scope)}
+            kept = in_use()
             back = [p for p in offered if {*parts(p.scope)} - kept == {part}]
             if back and len(kept) < most:
                 self._weigh([*self.pieces, *back])
