@@ -1,4 +1,4 @@
-"""A model or network file that a release saved opens, whole, and answers as it did."""
+"""A model, network or workbook file that a release saved opens, whole, and answers as it did."""
 
 import csv
 import io
@@ -150,3 +150,12 @@ def test_a_network_is_saved_again_whole(path, tmp_path):
     assert_answers(network.read(copy), answers(path))
     if path.suffix == ".json":
         assert_nothing_lost(copy, path)
+
+
+@each_of(saved("*/workbooks/*.xlsx"))
+def test_a_workbook_gives_the_card_that_it_gave(path):
+    """Each is untouched or has every line locked, so a better refit cannot change its points."""
+    then = path.parents[1] / "models" / "cards" / f"{path.stem}.json"
+    model, (rows, expected) = bw.fit(path.with_name("training.csv"), edits=path), scored(then)
+    assert_holds(model.to_dict(), answers(then)["model"])
+    assert_allclose(model.predict_proba(rows), expected, **ROUNDING)
