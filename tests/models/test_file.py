@@ -81,7 +81,7 @@ def test_a_network_file_is_sent_to_what_opens_it():
 
 def test_a_version_that_never_was_is_damage():
     with pytest.raises(bw.BayeswoodError, match="damaged"):
-        file.loads(text_of("nb").replace(b'"version":2', b'"version":0'))
+        file.loads(text_of("nb").replace(b'"version":3', b'"version":0'))
 
 
 def test_a_file_that_an_editor_saved_again_still_opens(tmp_path):

@@ -224,7 +224,7 @@ def test_an_enormous_table_is_refused_before_it_is_made(tmp_path):
         ("n.xml", "<a>" * 100_000, "nested over 20 deep"),
         ("n.xml", "<BIF>\n<NETWORK>\n</BIF>", "line 3: The XML is broken"),
         ("n.json", '{"a":' * 100_000, "damaged"),
-        ("n.json", '{"format": "bayeswood-network", "version": 3}', "Upgrade"),
+        ("n.json", '{"format": "bayeswood-network", "version": 4}', "Upgrade"),
         ("n.json", '{"format": "bayeswood-model", "version": 1}', "bayeswood.load"),
         ("n.xdsl", '<!DOCTYPE smile [<!ENTITY a "aa">]><smile/>', "line 1: XML entities"),
         ("n.xdsl", "<a>" * 100_000, "nested over 20 deep"),

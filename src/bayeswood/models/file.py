@@ -15,7 +15,7 @@ from bayeswood.models.hand_edits import as_it_predicts
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.profile import Profile
 from bayeswood.models.tree import Tree
-from bayeswood.models.versioned import Format
+from bayeswood.models.versioned import Format, unchanged
 from bayeswood.schema.columns import Saved
 from bayeswood.schema.roles import Roles
 
@@ -93,7 +93,7 @@ def _unverified(fitted: Fitted, is_changed: bool) -> Fitted:
     return replace(fitted, predictor=model, profile=profile, edits=None, changed_by_hand=True)
 
 
-_FORMAT = Format("bayeswood-model", 2, Fitted, _from_first_version, _unverified)
+_FORMAT = Format("bayeswood-model", Fitted, (_from_first_version, unchanged), _unverified)
 MODEL_FILE = FileKind("a model", (".json", ".txt"), is_model=True)
 dumps, loads = _FORMAT.dumps, _FORMAT.loads
 

@@ -45,15 +45,22 @@ class _Array(msgspec.Struct, forbid_unknown_fields=True):
 class Format(Generic[T]):
     """A kind of file, which holds one value of the type `content`.
 
+    `migrations` has a function for each old version, from the first on, which makes a value of
+    that version into one of the next.
+
     If it has `unverified`, its files carry a checksum. That function gets the value of a file that
     no checksum vouches for, and whether the file should have had one that does.
     """
 
     name: FormatName
-    version: int
     content: type[T]
-    from_first_version: Callable[[T], T] | None = None
+    migrations: tuple[Callable[[T], T], ...]
     unverified: Callable[[T, bool], T] | None = None
+
+    @property
+    def version(self) -> int:
+        """The one that is written."""
+        return len(self.migrations) + 1
 
     def dumps(self, value: T) -> bytes:
         """The text of the file."""
@@ -83,8 +90,9 @@ class Format(Generic[T]):
                     msgspec.json.decode(text)["model"]
                 ):
                     value = self.unverified(value, True)
-                mend = self.from_first_version if heading.version == 1 else None
-                return mend(value) if mend else value
+                for migrate in self.migrations[heading.version - 1 :]:
+                    value = migrate(value)
+                return value
         except (msgspec.MsgspecError, ValueError, RecursionError) as error:
             raise BayeswoodError(
                 f"{source} is damaged, or is not a bayeswood {noun} file ({error}). "
@@ -96,6 +104,11 @@ class Format(Generic[T]):
             f"{source} has format version {heading.version}, and this release reads version "
             f"{self.version}. Upgrade bayeswood to open it."
         )
+
+
+def unchanged(value: T) -> T:
+    """The migration to a version that only adds optional fields."""
+    return value
 
 
 def format_name(text: bytes) -> str | None:

@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from bayeswood.models.versioned import Format
+from bayeswood.models.versioned import Format, unchanged
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.gaussian import Gaussian
 from bayeswood.schema.columns import Saved
@@ -45,5 +45,5 @@ class Stored(Saved, frozen=True, eq=False):
         return tuple(dict.fromkeys((*(self.undirected or ()), *self.reversible)))
 
 
-_FORMAT = Format("bayeswood-network", 2, Stored)
+_FORMAT = Format("bayeswood-network", Stored, (unchanged, unchanged))
 dumps, loads = _FORMAT.dumps, _FORMAT.loads
