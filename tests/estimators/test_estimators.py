@@ -155,7 +155,7 @@ def test_weights_that_add_up_to_one_are_shares(wine):
 def test_warnings_name_what_an_estimator_has(wine):
     X, y = wine
     with pytest.warns(bw.BayeswoodWarning, match=r"as sample_weight / sample_weight\.sum"):
-        C45Classifier().fit(X, y, np.full(len(X), 0.01))
+        C45Classifier(min_leaf=50).fit(X, y, np.full(len(X), 0.3))
     with pytest.warns(bw.BayeswoodWarning, match=r"X\.drop\(columns='leak'\)"):
         C45Classifier().fit(X.assign(leak=y.map({1: "a", 2: "b", 3: "c"})), y)
 

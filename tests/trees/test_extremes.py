@@ -64,10 +64,17 @@ def test_huge_weights_fit_the_rows(method, weight):
 
 @every_tree
 @pytest.mark.parametrize("weight", [1 / 400, 1e-90])
-def test_tiny_weights_give_one_leaf_and_a_warning(method, weight):
+def test_tiny_weights_give_the_tree_of_the_rows(method, weight):
+    rows = noisy()
+    model = bw.fit(rows.assign(w=weight), "y", method, weight="w")
+    assert str(model) == str(bw.fit(rows, "y", method))
+
+
+@every_tree
+def test_too_little_weight_to_split_gives_one_leaf_and_a_warning(method):
     rows = noisy()
     with pytest.warns(bw.BayeswoodWarning, match="survey_weight"):
-        model = bw.fit(rows.assign(w=weight), "y", method, weight="w")
+        model = bw.fit(rows.assign(w=0.3), "y", method, weight="w", min_leaf=150)
     assert model.predict_one({})[1] == pytest.approx(rows["y"].mean())
     assert str(model).startswith(": 1 (")
 

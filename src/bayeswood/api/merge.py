@@ -9,6 +9,7 @@ from bayeswood.api.job import job_of
 from bayeswood.base.messages import BayeswoodError, as_typed, listed, note
 from bayeswood.base.work import using_threads
 from bayeswood.cells.values import in_order
+from bayeswood.datasets.weights import is_whole
 from bayeswood.methods import learner_of
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
@@ -28,22 +29,32 @@ def merged(parts: Sequence[Fitted]) -> Fitted:
                 f"Models 1 and {number} cannot be merged: {'; '.join(found[:3])}{more}. Fit each "
                 f"like one shared model, as in {as_typed('like', 'first.json')}."
             )
-    # Each site's survey weights were rescaled to its own rows; now they are rescaled to all.
-    means = [part.mean_survey_weight or 1.0 for part in parts]
     n_rows = sum(part.n_rows for part in parts)
-    mean = sum(own * part.n_rows for own, part in zip(means, parts, strict=True)) / max(n_rows, 1)
-    scales = [own / mean for own in means]
+    scales, mean = _on_one_scale(parts, n_rows)
     predictor = pooled(list(map(_counted, parts)), scales)
     profiles = [(p.profile, p.predictor.schema, s) for p, s in zip(parts, scales, strict=True)]
-    surveyed = parts[0].mean_survey_weight and mean
     return replace(
         parts[0],
         predictor=predictor,
         changed_by_hand=any(part.changed_by_hand for part in parts),
         n_rows=n_rows,
-        mean_survey_weight=surveyed,
+        mean_survey_weight=mean,
         profile=pooled_profile(profiles, predictor.schema),
     )
+
+
+def _on_one_scale(parts: Sequence[Fitted], n_rows: int) -> tuple[list[float], float | None]:
+    """What each part's counts are multiplied by, and the mean survey weight of them all."""
+    means, first = [part.mean_survey_weight or 1.0 for part in parts], parts[0].mean_survey_weight
+    if any(map(_has_shares, parts)):  # they say nothing of how one table weighs against another
+        return [1.0] * len(parts), first and first * parts[0].n_rows / n_rows
+    # Each site's survey weights were rescaled to its own rows; now they are rescaled to all.
+    mean = sum(own * part.n_rows for own, part in zip(means, parts, strict=True)) / max(n_rows, 1)
+    return [own / mean for own in means], first and mean
+
+
+def _has_shares(part: Fitted) -> bool:
+    return is_whole((part.mean_survey_weight or 1.0) * part.n_rows, part.n_rows)
 
 
 def fit_like(like: Fitted, data: Any, options: Mapping[str, Any]) -> Fitted:
@@ -102,6 +113,7 @@ def _differences(first: Fitted, other: Fitted) -> list[str]:
         for name in _SMOOTHING_OPTIONS
         if ours.get(name) != theirs.get(name)
     ]
-    if (first.mean_survey_weight is None) != (other.mean_survey_weight is None):
+    is_mixed = (first.mean_survey_weight is None) != (other.mean_survey_weight is None)
+    if is_mixed and not (_has_shares(first) or _has_shares(other)):
         found.append("only one of them has survey weights")
     return [*found, *differences(*models)]

@@ -15,6 +15,7 @@ from bayeswood.base.work import QUICK_CELLS, BatchOptions, parallel_map
 from bayeswood.cells import arrow
 from bayeswood.cells.values import MissingCodes, as_level
 from bayeswood.datasets.dataset import SAMPLE_SHARE, Dataset
+from bayeswood.datasets.weights import with_shares
 from bayeswood.formats.reader import CELL_BYTES
 from bayeswood.kernels.splitmix import fill_draws
 from bayeswood.models.lazy_rules import LazyRules
@@ -214,8 +215,10 @@ class Source:
     def _holding(self, cases: Cases) -> "Source":
         mean = None
         if self.roles.survey_weight is not None:
-            mean = float(cases.table.weights.mean())
-            cases = cases.weighing(cases.table.weights / mean)
+            weights = cases.table.weights
+            # Equal weights must become exactly 1, since the last bit can decide a tie.
+            mean = float(np.clip(weights.mean(), weights.min(), weights.max()))
+            cases = cases.weighing(weights / mean)
         return replace(
             self, held=cases, n_rows=len(cases.table), mean_survey_weight=mean, _rest=None
         )
@@ -229,10 +232,12 @@ def source_of(
     group: str | None = None,
     *,
     is_learnt_from: bool = True,
+    adds_to_counts: bool = False,
 ) -> Source:
     """The dataset's rows under `schema`, weighted as `roles` say. Only a test may have infinity."""
     if not dataset.n_rows:
         raise BayeswoodError(NO_ROWS)
+    roles = with_shares(dataset, roles, adds_to_counts)
     synopsis, name = dataset.synopsis, roles.weight_column
     weight = None if name is None else learnable_column(synopsis, name, roles, None)
     grouping = None if group is None else bare_column(synopsis, group, roles)
@@ -262,7 +267,7 @@ def training_source(
     more = (name for name in (*left_out, group) if name is not None and name not in roles.set_aside)
     roles = replace(roles, ignore=(*roles.ignore, *more))
     schema = schema_of(dataset.synopsis, roles, target, dataset.n_rows, like)
-    return source_of(dataset, schema, roles, seed, group)
+    return source_of(dataset, schema, roles, seed, group, adds_to_counts=like is not None)
 
 
 class _Drawn(NamedTuple):

@@ -20,7 +20,6 @@ from bayeswood.cells import arrow
 from bayeswood.formats.frames import read_object
 
 E = TypeVar("E")
-_NEARLY_ONE = 1e-5  # single precision adds up no closer
 
 
 def with_parameters(options_class: Any = None) -> Callable[[type[E]], type[E]]:
@@ -122,7 +121,7 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
 
 
 def weighted(rows: pa.Table, sample_weight: Any) -> tuple[pa.Table, dict[str, Any]]:
-    """The rows with a column of frequency weights, and the keyword that names it."""
+    """The rows with a column of weights, and the keyword that names it."""
     if sample_weight is None:
         sample_weight = 1.0
     weights = np.asarray(sample_weight, np.float64)
@@ -131,10 +130,6 @@ def weighted(rows: pa.Table, sample_weight: Any) -> tuple[pa.Table, dict[str, An
     if not weights.any():
         raise BayeswoodError("Every sample weight is zero, so there is nothing to learn from.")
     weights = weights * np.ones(len(rows))
-    if abs(weights.sum() - 1) < _NEARLY_ONE and weights.min() >= 0:
-        # Shares, as boosting gives, stand for the rows that have one. Equal shares become just 1.
-        weights = weights / weights.max()
-        weights *= np.count_nonzero(weights) / weights.sum()
     name = _unused("sample_weight", rows)
     return rows.append_column(name, arrow.from_numpy(weights)), {"weight": name}
 

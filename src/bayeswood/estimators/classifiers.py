@@ -49,9 +49,11 @@ class _Classifier(ClassifierMixin, Adapter):  # type: ignore[misc]
             return self._fit(X, y, sample_weight, classes)
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise BayeswoodError("classes is not the same as on the first call to partial_fit.")
-        rows = self._labelled(X, y, sample_weight, reset=False, classes=self.classes_)[0]
+        rows, keywords, _ = self._labelled(X, y, sample_weight, reset=False, classes=self.classes_)
+        # Shares in one batch do not make the next batch's counts into shares.
+        weight = keywords["weight"]
         with own_remedies():
-            self.model_ = self.model_.update(rows, threads=self._threads())
+            self.model_ = self.model_.update(rows, weight=weight, threads=self._threads())
         return self
 
     def predict_proba(self, X: Any) -> Floats:
