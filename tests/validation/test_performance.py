@@ -176,6 +176,22 @@ def test_rows_whose_class_is_not_yet_known(card, later):
 
 
 @pytest.mark.filterwarnings("ignore:Training never saw the class")
+def test_a_class_that_the_model_does_not_know_is_a_problem(card, later):
+    some = later.assign(y=later["y"].where(later.index >= 50, "fraud"))
+    found = bw.validate(card, some)
+    said = "Training never saw the class 'fraud', found in 50 of the rows. Gini, KS,"
+    assert found.to_dict()["problems"][0].startswith(said)
+    assert said in str(found) and "No drift found" not in str(found)
+    assert (
+        "fraud" in found.report(lang="es").html.partition('id="problems"')[2].partition("</ul>")[0]
+    )
+    known = bw.validate(card, later[50:])
+    assert (found.ks, found.bad_rate, found.bands) == (known.ks, known.bad_rate, known.bands)
+    assert found.cutoffs == known.cutoffs
+    assert found.accuracy == pytest.approx(known.accuracy * (1 - 50 / len(later)))
+
+
+@pytest.mark.filterwarnings("ignore:Training never saw the class")
 def test_odd_classes(card, later):
     assert bw.validate(card, later.assign(y="good")).gini is None
     with pytest.raises(bw.BayeswoodError, match="has 0, 1, and the model's classes are 'bad'"):

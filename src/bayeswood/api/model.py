@@ -173,8 +173,8 @@ class Model(Reported, Drawn, Shown):
     def scorecard(self, **options: Any) -> Scorecard:
         """A card, or a two-class sum of tables, as points. Its `score(data)` adds them up.
 
-        By default 600 `points` mean `odds` of 50 to 1 for the commoner class, or for the class
-        `good`, and 20 `points_to_double` them. A card's defaults are those that it was fitted with.
+        By default 600 `points` mean `odds` of 50 to 1 for the `good` class, and 20
+        `points_to_double` them. A card's defaults are those that it was fitted with.
         """
         return Scorecard(self._fitted, options)
 

@@ -15,13 +15,14 @@ from bayeswood.base.options import Names, parse
 from bayeswood.datasets.dataset import Dataset, Work
 from bayeswood.datasets.stores import R, Receive
 from bayeswood.models.card import ScaleOptions
-from bayeswood.models.decisions import class_code, decide
+from bayeswood.models.decisions import decide
+from bayeswood.models.good_class import favoured_class
 from bayeswood.networks.answers import QueryOptions
 from bayeswood.networks.node_rows import as_written, settled_part
 from bayeswood.schema.coder import Unseen
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
-from bayeswood.validation.review import Subject, commonest_class
+from bayeswood.validation.review import Subject, expected_shares
 
 
 def node_subject(
@@ -47,9 +48,9 @@ def node_subject(
     nodes = net._network.schema.select([*predictor.others.names, target])
     dataset = job.dataset(data, None, settled_part(nodes), (*nodes.names, *also))
     model = predictor.classifier(dataset, False, QueryOptions(), (*also, *job.roles.set_aside))
-    schema, good = model.schema, parse(scale, ScaleOptions)[0].good
+    schema, named, favoured = model.schema, parse(scale, ScaleOptions)[0].good, None
     if len(schema.classes) == 2:
-        good = commonest_class(model) if good is None else class_code(schema, good)
+        favoured = favoured_class(schema, expected_shares(model), named)
     elif scale:
         raise BayeswoodError(
             f"good needs two classes, and {target!r} has {len(schema.classes)}. Leave it out."
@@ -57,7 +58,7 @@ def node_subject(
     if (column := as_written(dataset, nodes.select([target]))[target]).is_numeric:
         dataset = _BinnedTarget(dataset, column)
     decisions = partial(_decisions, schema, deciding)
-    return Subject("network", model, None, deciding, decisions, good), dataset
+    return Subject("network", model, None, deciding, decisions, favoured), dataset
 
 
 def _decisions(schema: Schema, how: CutoffOptions, table: Table, probabilities: Floats) -> Indices:

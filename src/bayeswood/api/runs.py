@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from bayeswood.api.job import Job
-from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.base.messages import BayeswoodError, as_typed, note, warn
 from bayeswood.base.options import as_dict
 from bayeswood.base.work import using_threads
 from bayeswood.datasets.inputs import source_name
 from bayeswood.datasets.source import Source
 from bayeswood.methods import learner_of
 from bayeswood.models.file import Fitted
+from bayeswood.models.good_class import favoured_class
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +45,23 @@ class Run:
         with using_threads(self.job.run.threads):
             predictor = learner_of(self.method).learn(taught, self.options)
             profile = source.profile(predictor)
+        self._note_points(source)
         how = (self.method, as_dict(self.options), source.seed, source.roles, source.n_rows)
         offered = tuple(source.schema.places)
         return Fitted(*how, offered, predictor, sample_size, source.mean_survey_weight, profile)
+
+    def _note_points(self, source: Source) -> None:
+        """Say so if a card's points are for a class that nothing shows to be the good one."""
+        if self.method != "card" or len(source.schema.classes) != 2:
+            return
+        favoured = favoured_class(source.schema, source.class_weights(), self.options.good)
+        if not favoured.is_good:
+            label = source.schema.class_column.labels[favoured.code]
+            example = as_typed("good", source.schema.classes[1 - favoured.code], of_method=True)
+            note(
+                f"The card gives points for {label!r}, since neither the labels nor their shares "
+                f"say which class is the good one. The option good names it, as in {example}."
+            )
 
     def sample_size(self) -> int | None:
         """The rows in memory, if they are only a sample. The user is told what that means."""

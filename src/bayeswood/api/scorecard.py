@@ -15,10 +15,12 @@ from bayeswood.base.messages import BayeswoodError, as_typed, listed, warn
 from bayeswood.base.options import Names, as_dict, declared, option, parse
 from bayeswood.cells.values import Level
 from bayeswood.models.card import Scale, ScaleOptions, Score
+from bayeswood.models.class_weights import class_weights_of
 from bayeswood.models.decisions import DecisionOptions, class_code, decide
 from bayeswood.models.edits import overlaps
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
+from bayeswood.models.good_class import Favoured, favoured_class, good_by_words
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 
@@ -51,13 +53,25 @@ class Scorecard(Shown):
 
     def __init__(self, fitted: Fitted, options: Mapping[str, Any]) -> None:
         self._fitted, self._points = fitted, _points_of(fitted, options)
-        self._schema = fitted.predictor.schema
+        self._schema, code = fitted.predictor.schema, self._points.scale.good
+        self._favoured = None if code is None else favoured_by(fitted, options.get("good"))
+        if self._favoured and self._favoured.code != code:
+            good = self._schema.class_column.labels[self._favoured.code]
+            warn(
+                f"This card gives points for {self._schema.class_column.labels[code or 0]!r}, so a "
+                f"higher total is worse. Fit it again for points that favour {good!r}."
+            )
+
+    @property
+    def points_for(self) -> Level | None:
+        """The class that points favour; None if there are more than two, each with its own."""
+        code = self._points.scale.good
+        return None if code is None else self._schema.classes[code]
 
     @property
     def good(self) -> Level | None:
-        """The class that points favour; None if there are more than two, each with its own."""
-        good = self._points.scale.good
-        return None if good is None else self._schema.classes[good]
+        """That class, if it is known to be the good one."""
+        return self.points_for if self._favoured == (self._points.scale.good, True) else None
 
     @property
     def base(self) -> Any:
@@ -94,7 +108,7 @@ class Scorecard(Shown):
         ]
         base = np.asarray(self.base).tolist()
         return (
-            {"good": self.good, "base": base, "tables": tables}
+            {"good": self.good, "points_for": self.points_for, "base": base, "tables": tables}
             | self._points.details()
             | self._fitted.edit_keys
         )
@@ -103,7 +117,28 @@ class Scorecard(Shown):
         return self._points.of(table.under(Schema(self._schema.attributes)).cells())
 
     def _blocks(self) -> list[Block]:
-        return [*self._fitted.edit_notices, *self._points.blocks()]
+        blocks = self._points.blocks()
+        if self._favoured and self.good is None and self._points.model.scale is None:
+            label = self._schema.class_column.labels[self._favoured.code]
+            blocks.insert(0, f"These are points for {label}.")  # a card's page says so itself
+        return [*self._fitted.edit_notices, *blocks]
+
+
+def favoured_by(fitted: Fitted, named: Level | None = None) -> Favoured:
+    """The good class of a model of two, or else the one that its points are for.
+
+    A card keeps its points, so one from an earlier release may give them to the other class.
+    """
+    model = fitted.predictor
+    found = favoured_class(model.schema, class_weights_of(model), named)
+    if named is not None or not isinstance(model, FactorModel) or model.scale is None:
+        return found
+    own = model.scale.good or 0
+    if fitted.options.get("good") is not None:
+        return Favoured(own, True)
+    if found.code == own or good_by_words(model.schema.class_column) is not None:
+        return found
+    return Favoured(own, False)
 
 
 def split_scale(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -149,7 +184,7 @@ def _points_of(fitted: Fitted, given: Mapping[str, Any]) -> "Points":
     if not isinstance(model, FactorModel) or model.scale is None:
         model = sum_of_tables(model)
         usual = ScaleOptions()
-        scale = Scale(int(model.prior.argmax()), usual.points, usual.odds, usual.points_to_double)
+        scale = Scale(favoured_by(fitted).code, usual.points, usual.odds, usual.points_to_double)
         return TablePoints(model, _changed(scale, asked, model.schema))
     is_classic = (fitted.options.get("max_conditions"), fitted.options.get("slopes")) == (1, False)
     is_classic &= not any(overlaps(model.lines))  # as an expert's lines may

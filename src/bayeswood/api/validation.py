@@ -12,7 +12,7 @@ from bayeswood.api.job import Job
 from bayeswood.api.model import Model
 from bayeswood.api.reports import Report, Reported
 from bayeswood.api.runs import file_name
-from bayeswood.api.scorecard import CutoffOptions, Decider, Scorecard, split_scale
+from bayeswood.api.scorecard import CutoffOptions, Decider, Scorecard, favoured_by, split_scale
 from bayeswood.api.tables import Tabled
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.display import Block, Grid, Shown
@@ -23,13 +23,12 @@ from bayeswood.base.version import VERSION
 from bayeswood.base.work import RunOptions, using_threads
 from bayeswood.cells.raw import ReadOptions
 from bayeswood.models.card import ScaleOptions
-from bayeswood.models.decisions import class_code
 from bayeswood.models.file import Fitted
 from bayeswood.models.profile import with_own_score
 from bayeswood.report import Drawings
 from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
-from bayeswood.validation.review import Review, Subject, commonest_class, reference_profile
+from bayeswood.validation.review import Review, Subject, reference_profile
 from bayeswood.validation.text import review_blocks, review_sheets
 
 if TYPE_CHECKING:
@@ -155,25 +154,26 @@ def validate(
 
 
 def _subject(fitted: Fitted, deciding: CutoffOptions, scale: Mapping[str, Any]) -> Subject:
-    """Any model of two classes has a good one, though only a sum of tables has points."""
-    schema, points, good = fitted.predictor.schema, None, None
-    decide = partial(_decisions, Decider(fitted, deciding, scale))
+    """Any model of two classes favours one, though only a sum of tables has points."""
+    schema, points, favoured = fitted.predictor.schema, None, None
+    decider = Decider(fitted, deciding, scale)
     if len(schema.classes) == 2:
+        favoured = favoured_by(fitted, parse(scale, ScaleOptions)[0].good)
         try:
-            points = Scorecard(fitted, scale)._points.scale
-            good = points.good
+            own = (decider.card or Scorecard(fitted, scale))._points.scale
+            # Points for the bad class cannot say "accept from this score up".
+            points = own if own.good == favoured.code else None
         except BayeswoodError:
             if scale.keys() - {"good"}:
                 raise
-            named = parse(scale, ScaleOptions)[0].good
-            good = commonest_class(fitted.predictor) if named is None else class_code(schema, named)
     elif scale:
         raise BayeswoodError(
             f"{next(iter(scale))} needs two classes, and {schema.target!r} has "
             f"{len(schema.classes)}. Leave it out."
         )
+    decide = partial(_decisions, decider)
     return Subject(
-        fitted.method, fitted.predictor, None, deciding, decide, good, points, fitted.edited
+        fitted.method, fitted.predictor, None, deciding, decide, favoured, points, fitted.edited
     )
 
 

@@ -31,8 +31,8 @@ from bayeswood.cards.whole_points import Rounded, rounded
 from bayeswood.datasets.source import Source
 from bayeswood.models.card import Line, Scale, line_kernel
 from bayeswood.models.card_words import number_text
-from bayeswood.models.decisions import class_code
 from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.good_class import favoured_class
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions, binned_schema, with_special
@@ -56,9 +56,9 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
         schema.select(options.cuts or ()),
     )
     totals = source.class_weights()
-    good = int(totals.argmax()) if options.good is None else class_code(schema, options.good)
+    good = favoured_class(schema, totals, options.good).code if len(totals) == 2 else None
     scale = Scale(
-        good if len(totals) == 2 else None,
+        good,
         float(options.points),
         float(options.odds),
         float(options.points_to_double),

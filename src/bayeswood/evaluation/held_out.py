@@ -20,7 +20,10 @@ def held_source(dataset: Dataset, schema: Schema, seed: int) -> Source:
             "Add that column, or use predict."
         )
     weighing = held_weighing(dataset, "The test table")
+    n_known = len(schema.classes)
     schema, unseen = held_schema(dataset, schema, weighing)
+    if new := schema.classes[n_known:]:
+        warn(f"Training never saw the class {listed(new)}, so those test rows count as errors.")
     report_unseen(unseen, strict=False)
     return source_of(dataset, schema, weighing, seed, is_learnt_from=False)
 
@@ -53,5 +56,4 @@ def held_schema(dataset: Dataset, schema: Schema, weighing: Roles) -> tuple[Sche
             target := replace(target, levels=(*schema.classes, *new), level_labels=labels)
         )
         schema = schema.replacing({known.name: target})
-        warn(f"Training never saw the class {listed(new)}, so those test rows count as errors.")
     return schema, unseen

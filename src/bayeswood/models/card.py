@@ -35,7 +35,9 @@ Score = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
 class ScaleOptions:
     """The scale of a scorecard."""
 
-    good: Level | None = option(None, "The class that points favour; by default the commoner one.")
+    good: Level | None = option(
+        None, "The class that points favour; by default, told from the labels or their shares."
+    )
     points: Score = option(600, "The score at which the odds of that class are as given.")
     odds: Positive = option(50, "Its odds, to 1, at that score.")
     points_to_double: Positive = option(20, "The points that double the odds.")

@@ -16,6 +16,7 @@ from bayeswood.models.card_words import (
     number_text,
     value_text,
 )
+from bayeswood.models.good_class import Favoured, favoured_class
 from bayeswood.schema.columns import Column, Schema
 
 WIDTH = 120
@@ -78,8 +79,14 @@ class CardText:
                     n=double,
                 ),
             ]
+        adding = self._say("Add the points of every line that applies.")
+        if favoured_class(self.schema, self.lines[0].counts[1]) != Favoured(scale.good, True):
+            adding = self._say(
+                "Add the points of every line that applies. They are points for {label}.",
+                label=self.classes[scale.good],
+            )
         return [
-            self._say("Add the points of every line that applies."),
+            adding,
             self._say(
                 "At {points} points the odds of {target} = {good} are {odds} to 1; "
                 "every {n} more double them.",

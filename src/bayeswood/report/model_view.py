@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-import numpy as np
-
 from bayeswood.base.options import Names
 from bayeswood.explain.importance import importance
+from bayeswood.models.class_weights import class_weights_of
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.tree import Tree
@@ -56,15 +55,7 @@ class ModelView:
 
     @cached_property
     def classes(self) -> Classes:
-        model = self.predictor
-        if isinstance(model, Tree):
-            weights = model.class_weights[0]
-        elif isinstance(model, FactorModel):
-            counts = model.counts[0].weights[..., :-1] if model.counts else model.prior
-            weights = counts.reshape(-1, len(model.prior)).sum(axis=0)
-        else:
-            weights = np.bincount(model.labels, model.weights, len(self.schema.classes))
-        return Classes(self.schema.class_column.labels, weights)
+        return Classes(self.schema.class_column.labels, class_weights_of(self.predictor))
 
     @cached_property
     def shares(self) -> dict[Names, float]:

@@ -37,7 +37,7 @@ def _separation(view: ValidationView) -> Canvas:
     say, (bad, good) = view.words.say, view.review._ranking.curve()
     declined, bad, good = (bad + good) / (bad + good)[-1], bad / bad[-1], good / good[-1]
     lines = {view.good: thinned(declined, good), view.bad: thinned(declined, bad)}
-    axes = _plot("KS", say("Rows declined, the riskiest first"), say("Share of each class"), lines)
+    axes = _plot("KS", view.headings["declined"], say("Share of each class"), lines)
     peak = np.abs(bad - good).argmax()
     axes.guide((declined[peak], good[peak]), (declined[peak], bad[peak]))
     axes.canvas.heading(f"KS {view.words.number(view.review.ks)}")
@@ -54,7 +54,7 @@ def _bands(view: ValidationView) -> Canvas:
     }
     title = say("Score bands")
     x_label = say("Rows, from the lowest probability to the highest")
-    y_label = say("Bad rate") if view.bad else say("Answers that are right")
+    y_label = view.headings["bad_rate"] if view.bad else say("Answers that are right")
     axes = _plot(title, x_label, y_label, _lines(middles, rates), dots=True)
     axes.canvas.heading(title)
     return axes.canvas
@@ -67,7 +67,9 @@ def _cutoffs(view: ValidationView) -> Canvas:
         say("Observed rate"): [cutoff.bad_rate for cutoff in cutoffs],
     }
     lines, title = _lines([cutoff.accepted for cutoff in cutoffs], rates), say("Cut-offs")
-    axes = _plot(title, say("Accepted"), say("Bad rate among the accepted"), lines, dots=True)
+    axes = _plot(
+        title, view.headings["accepted"], view.headings["among_accepted"], lines, dots=True
+    )
     axes.canvas.heading(title)
     return axes.canvas
 

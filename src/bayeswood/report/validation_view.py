@@ -22,7 +22,10 @@ class ShareChange(NamedTuple):
 
 
 class ValidationView:
-    """`shifts` has the score first, and then the attributes, the least stable first."""
+    """`shifts` has the score first, and then the attributes, the least stable first.
+
+    `good` is the label of the class that points are for, and `bad` that of the other.
+    """
 
     def __init__(self, review: Review, words: Language) -> None:
         self.review, self.words, check = review, words, review._check
@@ -30,6 +33,7 @@ class ValidationView:
         self.good = self.bad = ""
         if check.good is not None:
             self.good, self.bad = (self.target.labels[k] for k in (check.good, 1 - check.good))
+        self.headings = self._headings()
         self.has_profile = check.profile is not None
         self.problems = [words.say(each.template, **each.values) for each in review._problems]
         self.shifts = [
@@ -40,6 +44,31 @@ class ValidationView:
             (words.say("(missing)") if group.name is None else group.name, group)
             for group in review.groups.values()
         ]
+
+    def _headings(self) -> dict[str, str]:
+        """By figure. They use the classes' own names where neither is known to be the good one."""
+        say, one, other = self.words.say, self.good, self.bad
+        if self.review.good is not None:
+            return {
+                "bad_rate": say("Bad rate"),
+                "predicted_bad_rate": say("Predicted bad rate"),
+                "accepted": say("Accepted"),
+                "among_accepted": say("Bad rate among the accepted"),
+                "bad_declined": say("Bad declined"),
+                "good_declined": say("Good declined"),
+                "bad_accepted": say("Bad accepted"),
+                "declined": say("Rows declined, the riskiest first"),
+            }
+        return {
+            "bad_rate": say("Rate of “{label}”", label=other),
+            "predicted_bad_rate": say("Predicted rate of “{label}”", label=other),
+            "accepted": say("Called “{label}”", label=one),
+            "among_accepted": say("Rate of “{label}”", label=other),
+            "bad_declined": say("“{label}” found", label=other),
+            "good_declined": say("“{label}” missed", label=one),
+            "bad_accepted": say("“{label}” missed", label=other),
+            "declined": say("Called “{label}”", label=other),
+        }
 
     @cached_property
     def tested(self) -> ResultView | None:

@@ -16,6 +16,7 @@ from bayeswood.evaluation.performance import (
 )
 from bayeswood.models.card import Scale
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
+from bayeswood.models.good_class import Favoured
 from bayeswood.models.profile import Distribution, Profile, score_column
 from bayeswood.schema.columns import Column
 from bayeswood.stats.kolmogorov_smirnov import Separation, separation
@@ -43,6 +44,7 @@ class Setting(NamedTuple):
     check: Check
     deciding: DecisionOptions
     scale: Scale | None
+    favoured: Favoured | None
 
 
 class Labelled(Performance):
@@ -116,7 +118,13 @@ class Cohort:
 
     @property
     def good(self) -> Level | None:
-        """The class that is accepted; the other is bad. None unless there are two."""
+        """`points_for`, if it is known to be the good class. The other is then the bad one."""
+        favoured = self._setting.favoured
+        return self.points_for if favoured and favoured.is_good else None
+
+    @property
+    def points_for(self) -> Level | None:
+        """The class of two that is accepted. The figures named `bad` are of the other."""
         return None if self._check.good is None else self.classes[self._check.good]
 
     @property

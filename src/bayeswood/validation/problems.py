@@ -31,6 +31,11 @@ TEXTS = {
     "{then} before.",
     "filled": "{name} has shifted (stability index {index}): it is missing in {now} of the rows, "
     "against {then} before.",
+    "class": "Training never saw the class {levels}, found in {n} of the rows. They count as "
+    "errors.",
+    "unranked": "Training never saw the class {levels}, found in {n} of the rows. Gini, KS, the "
+    "ROC area, the rates, the bands and the cut-offs leave them out; accuracy and log loss count "
+    "them as errors.",
     "score": "The score has shifted (stability index {index}).",
 }
 

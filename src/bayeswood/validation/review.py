@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.display import amount
 from bayeswood.base.messages import BayeswoodError, counted, listed, note, unknown, warn
 from bayeswood.cells.notes import notes_of
 from bayeswood.cells.values import Level
@@ -16,6 +17,7 @@ from bayeswood.datasets.source import source_of
 from bayeswood.evaluation.held_out import held_schema, held_weighing
 from bayeswood.models.card import Scale
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
+from bayeswood.models.good_class import Favoured
 from bayeswood.models.profile import Profile, profile_of, profiled_rows, with_score
 from bayeswood.schema.coder import report_unseen
 from bayeswood.schema.columns import Schema
@@ -29,26 +31,26 @@ from bayeswood.validation.totals import Check, Classifier
 
 
 class Subject(NamedTuple):
-    """A classifier, and how it is used. `good` is None unless it has two classes."""
+    """A classifier, and how it is used. `favoured` is None unless it has two classes."""
 
     method: str
     model: Classifier
     profile: Profile | None
     deciding: DecisionOptions
     decide: Callable[[Table, Floats], Indices]
-    good: int | None
+    favoured: Favoured | None
     scale: Scale | None = None
     edited: str | None = None
 
 
-def commonest_class(model: Classifier) -> int:
-    """The class that it expects of a row about which nothing is known."""
+def expected_shares(model: Classifier) -> Floats:
+    """The probabilities that it gives a row about which nothing is known."""
     columns = model.schema.attributes
     blank = {
         c.name: np.full(1, np.nan) if c.is_numeric else np.full(1, c.size, np.int32)
         for c in columns
     }
-    return int(model.scored(Table(Schema(columns), blank, np.ones(1)))[0].argmax())
+    return model.scored(Table(Schema(columns), blank, np.ones(1)))[0][0]
 
 
 def reference_profile(model: Classifier, dataset: Dataset, seed: int) -> Profile:
@@ -67,7 +69,7 @@ class Review(Cohort):
     def __init__(self, subject: Subject, dataset: Dataset, by: str | None, fold: bool) -> None:
         check = _check_of(subject, dataset, by, fold)
         totals, by_value = check.totals(dataset)
-        setting = Setting(subject.method, check, subject.deciding, subject.scale)
+        setting = Setting(subject.method, check, subject.deciding, subject.scale, subject.favoured)
         super().__init__(setting, totals)
         self.method, self.by, self._edited = subject.method, by, subject.edited
         labels = {} if by is None else dict(notes_of(dataset.synopsis.field(by)).labels)
@@ -89,6 +91,7 @@ class Review(Cohort):
             **({"edited": True} if self._edited else {}),
             "target": self._check.target.name,
             "good": self.good,
+            "points_for": self.points_for,
             "problems": self.problems,
             **super().to_dict(),
             "by": self.by,
@@ -97,14 +100,29 @@ class Review(Cohort):
 
     @cached_property
     def _problems(self) -> list[Problem]:
+        return [*self._new_classes, *self._drift]
+
+    @cached_property
+    def _drift(self) -> list[Problem]:
         return problems_in(self._shifts, self._score_shift, self._check.unseen)
+
+    @cached_property
+    def _new_classes(self) -> list[Problem]:
+        """The problem of rows whose class the model does not know, if there are any."""
+        target, n_known = self._check.target, len(self._check.model.schema.classes)
+        weights = self._totals.decisions[n_known:-1].sum(axis=1)
+        new = [level for level, w in zip(self.classes[n_known:], weights, strict=True) if w]
+        if not new:
+            return []
+        values = {"levels": listed(new), "n": str(amount(weights.sum()))}
+        return [Problem("class" if self._check.good is None else "unranked", target.name, values)]
 
     @property
     def _score_moved_alone(self) -> bool:
         """Whether a large index of the score needs explaining, since no problem is raised."""
         shift = self._score_shift
         is_large = shift is not None and shift.psi - 3 * shift.by_chance >= MAJOR
-        return is_large and not self._problems and self._n_cases >= LEAST_CASES
+        return is_large and not self._drift and self._n_cases >= LEAST_CASES
 
     def _check_classes(self) -> None:
         target, known = self._check.schema.target, self._check.model.schema.classes
@@ -122,6 +140,8 @@ class Review(Cohort):
                 f"The target {target!r} is missing in {counted(n_unlabelled, 'row')}, which count "
                 "only for stability and the share accepted."
             )
+        for problem in self._new_classes:
+            warn(str(problem))
 
 
 def _check_of(subject: Subject, dataset: Dataset, by: str | None, fold: bool) -> Check:
@@ -143,8 +163,9 @@ def _check_of(subject: Subject, dataset: Dataset, by: str | None, fold: bool) ->
         column = bare_column(rows, by, roles_of(rows))
         column = replace(column, levels=schema[by].levels) if by in schema else column
         grouping = Grouper(column, fold, len(subject.model.schema.classes))
+    favoured = None if subject.favoured is None else subject.favoured.code
     return Check(
-        *(subject.model, schema, subject.decide, subject.good, subject.profile, unseen),
+        *(subject.model, schema, subject.decide, favoured, subject.profile, unseen),
         None if name is None else learnable_column(rows, name, weighing, None),
         weighing,
         grouping,

@@ -18,6 +18,22 @@ _MOVED_ALONE = (
     "or the columns may combine in new ways. To tell which, compare with rows that it did not "
     "learn from."
 )
+_NEUTRAL = {  # `one` is the class that points are for
+    "bad rate": "rate of {other}",
+    "predicted bad rate": "predicted rate of {other}",
+    "Bad rate by band": "Rate of {other} by band",
+    "p(bad) at most": "p({other}) at most",
+    "accepted": "called {one}",
+    "predicted bad": "predicted {other}",
+    "bad declined": "{other} found",
+    "good declined": "{one} missed",
+    "bad accepted": "{other} missed",
+    "bad_rate": "rate_of_{other}",
+    "predicted_bad_rate": "predicted_rate_of_{other}",
+    "bad_declined": "{other}_found",
+    "good_declined": "{one}_missed",
+    "bad_accepted": "{other}_missed",
+}
 Columns = dict[str, tuple[str, Callable[[Any], str]]]  # by heading: the field, and its form
 
 
@@ -57,8 +73,9 @@ def review_sheets(review: Review) -> list[Grid]:
         "Problems": [{"problem": text} for text in review.problems],
     }
     by_class = class_grids(review._labelled) if review._labelled else {}
+    grids = (sheet(title, records) for title, records in tables.items() if records)
     return [
-        *(sheet(title, records) for title, records in tables.items() if records),
+        *(grid._replace(header=[_worded(review, name) for name in grid.header]) for grid in grids),
         *(grid._replace(title=title) for title, grid in by_class.items()),
     ]
 
@@ -74,34 +91,47 @@ def _heading(review: Review) -> str:
         text += f"\nThis model was {review._edited} after it was fitted."
     if check.good is not None:
         good, bad = (check.target.labels[code] for code in (check.good, 1 - check.good))
-        text += f"\nGood: {good}. Bad: {bad}."
+        if review.good is None:
+            text += f"\nPoints for {good}, against {bad}."
+        else:
+            text += f"\nGood: {good}. Bad: {bad}."
     return text
 
 
 def _problems(review: Review) -> str:
-    if review._check.profile is None:
-        return f"Drift was not checked. For that, give {as_typed('reference', 'training.csv')}."
-    if review._n_cases < LEAST_CASES:
-        return f"Drift was not judged, since there are fewer than {LEAST_CASES} cases."
-    lines = (
+    lines = [
         textwrap.fill(text, _WIDTH, initial_indent="- ", subsequent_indent="  ")
         for text in review.problems
-    )
-    found = f"{counted(len(review.problems), 'problem')}:" if review.problems else "No drift found."
-    return "\n".join([found, *lines])
+    ]
+    if lines:
+        lines.insert(0, f"{counted(len(lines), 'problem')}:")
+    if review._check.profile is None:
+        example = as_typed("reference", "training.csv")
+        lines.append(f"Drift was not checked. For that, give {example}.")
+    elif review._n_cases < LEAST_CASES:
+        lines.append(f"Drift was not judged, since there are fewer than {LEAST_CASES} cases.")
+    return "\n".join(lines) or "No drift found."
+
+
+def _worded(review: Review, text: str) -> str:
+    """A heading, with the classes' own names where neither is known to be the good one."""
+    favoured, labels = review._check.good, review._check.target.labels
+    if favoured is None or review.good is not None or text not in _NEUTRAL:
+        return text
+    return _NEUTRAL[text].format(one=labels[favoured], other=labels[1 - favoured])
 
 
 def _ranking_figures(review: Review) -> list[tuple[str, str]]:
-    if review.good is None:
+    if review.points_for is None:
         return []
     return [
         ("Gini", number(review.gini)),
         ("Gini, 95% interval", _interval(review.gini_interval)),
         ("KS", number(review.ks)),
         ("KS, 95% interval", _interval(review.ks_interval)),
-        ("bad rate", percent(review.bad_rate)),
-        ("predicted bad rate", percent(review.predicted_bad_rate)),
-        ("accepted", percent(review.accepted)),
+        (_worded(review, "bad rate"), percent(review.bad_rate)),
+        (_worded(review, "predicted bad rate"), percent(review.predicted_bad_rate)),
+        (_worded(review, "accepted"), percent(review.accepted)),
     ]
 
 
@@ -115,8 +145,12 @@ def _bands(review: Review) -> Grid:
         "predicted": ("predicted", percent),
         "observed": ("observed", percent),
     }
-    title = "Bands, by the probability of the answer" if review.good is None else "Bad rate by band"
-    return _grid(title, columns, review.bands)
+    title = (
+        "Bands, by the probability of the answer"
+        if review.points_for is None
+        else "Bad rate by band"
+    )
+    return _grid(review, _worded(review, title), columns, review.bands)
 
 
 def _cutoffs(review: Review) -> list[Block]:
@@ -129,7 +163,7 @@ def _cutoffs(review: Review) -> list[Block]:
         "bad declined": ("bad_declined", percent),
         "cost per row": ("cost", number),
     }
-    blocks: list[Block] = [_grid("Cut-offs", columns, review.cutoffs)]
+    blocks: list[Block] = [_grid(review, "Cut-offs", columns, review.cutoffs)]
     if best := review._cheapest:
         rule = f"a score of {best.score}"
         if best.score is None:
@@ -157,20 +191,20 @@ def _groups(review: Review) -> list[Block]:
         "bad accepted": ("bad_accepted", percent),
         "log loss": ("log_loss", number),
     }
-    if review.good is None:
+    if review.points_for is None:
         ranking["ROC area"] = ("mean_roc_auc", _short)
     if review._setting.deciding.costs is not None:
         deciding["cost"] = ("cost", number)
     tables = {f"By {review.by}": ranking, f"Decisions by {review.by}": deciding}
-    if review.good is None or review._labelled is None:
+    if review.points_for is None or review._labelled is None:
         tables = {f"By {review.by}": ranking | deciding}
     blocks: list[Block] = []
     for title, columns in tables.items():
-        grid = _grid(title, columns, groups)
+        grid = _grid(review, title, columns, groups)
         rows = [[name, *row] for name, row in zip(names, grid.rows, strict=True)]
         blocks.append(Grid([str(review.by), *grid.header], rows, title))
     if any(group.small for group in groups):
-        either = f", or under {FEW_OF_A_CLASS} good or bad ones" * (review.gini is not None)
+        either = "" if review.gini is None else f", or under {FEW_OF_A_CLASS} of either class"
         blocks.append(f"* A small group: under {SMALL_GROUP} cases{either}. Its figures are rough.")
     return blocks
 
@@ -190,7 +224,7 @@ def _stability(review: Review) -> Grid:
     return Grid(["column", "PSI", "by chance", "problem?"], rows, "Population stability")
 
 
-def _grid(title: str, columns: Columns, records: Sequence[Any]) -> Grid:
+def _grid(review: Review, title: str, columns: Columns, records: Sequence[Any]) -> Grid:
     """Without the columns that no record has."""
     kept = {
         heading: (field, form)
@@ -198,7 +232,7 @@ def _grid(title: str, columns: Columns, records: Sequence[Any]) -> Grid:
         if any(getattr(record, field) is not None for record in records)
     }
     rows = [[form(getattr(record, field)) for field, form in kept.values()] for record in records]
-    return Grid(list(kept), rows, title, labels=0)
+    return Grid([_worded(review, heading) for heading in kept], rows, title, labels=0)
 
 
 def _name(name: str | None) -> str:
