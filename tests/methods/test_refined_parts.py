@@ -31,7 +31,7 @@ def sample_of(n_classes, n_rows=301):
     schema = Schema((*numeric, Column("c", (0, 1, 2)), Column("y", tuple(range(n_classes)))), "y")
     table = Table(schema, arrays, rng.uniform(0.5, 2, n_rows))
     own = table.weights if (table.weights % 1).any() else np.ones(len(table))
-    return Sample(table, count(table, ("y",)).known, own, 1.0)
+    return Sample(table, count(table, ("y",)).known, own, np.ones(len(table.schema.classes)))
 
 
 def naive(sample, place, table):

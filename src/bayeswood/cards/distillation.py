@@ -46,14 +46,18 @@ def pooled_rows(rows: Table, schema: Schema, totals: Floats, seed: int) -> Table
 def lesson_of(
     teacher: FactorModel,
     present: Indices,
+    units: Floats,
     pool: Table,
     attributes: Sequence[BinnedAttribute],
     source: Source,
 ) -> Lesson:
-    """A sample of many rows; or all of a few, and made-up rows that fill the gaps between them."""
+    """A sample of many rows; or all of a few, and made-up rows that fill the gaps between them.
+
+    Like the pool, the answers count each class in its own of the `units`.
+    """
 
     def answers(rows: Table) -> Floats:
-        probabilities = teacher.probabilities(rows)[:, present]
+        probabilities = (teacher.probabilities(rows) * (units.min() / units))[:, present]
         return np.ascontiguousarray((probabilities / probabilities.sum(axis=1, keepdims=True)).T)
 
     random = np.random.RandomState(source.seed)

@@ -67,25 +67,26 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
         trusted = [*options.keep, *(options.cuts or ()), *(options.special or ())]
         rows = learnable_rows(source, trusted)
         taught = RefinedOptions(max_attributes=_MOST_TAUGHT, special=options.special)
-        brief = bool(totals.sum() / rows.unit > _LARGE)
+        sizes = totals / rows.units
+        brief = bool(sizes.sum() > _LARGE)
         teacher = refined_naive_bayes(source, taught, rows, brief)
         advance(1)
         named = [column.name for column in schema.attributes if column.special]
         schema = schema.select([*teacher.schema.places, *options.keep, *named])
-        pupil = _Pupil(source, schema, scale, totals)
+        pupil = _Pupil(source, schema, scale, totals, rows.units)
         if not schema.attributes or len(pupil.present) < 2:
             return pupil.constant()
-        pool = pooled_rows(rows.table, schema, totals / rows.unit, source.seed)
+        pool = pooled_rows(rows.table, schema, sizes, source.seed)
         columns = schema.replacing({c.name: c for c in given.columns}).attributes
         attributes = parallel_map(
             lambda each: _attribute(*each, pool, orders),
             enumerate(columns),
             len(pool) * len(columns),
         )
-        lesson = lesson_of(teacher, pupil.present, pool, attributes, source)
+        lesson = lesson_of(teacher, pupil.present, rows.units, pool, attributes, source)
         signs = _signs(lesson, attributes, orders, 1 if good else -1)
         kept = sorted({schema.places[name] for name in options.keep})
-        usual = min(max(USUAL_SHARE, USUAL_ROWS * rows.unit / totals.sum()), 0.1)
+        usual = min(max(USUAL_SHARE, USUAL_ROWS / sizes.sum()), 0.1)
         least = usual if options.min_share is None else options.min_share
         while True:
             constraints = CardConstraints(attributes, pool, least, signs, kept)
@@ -130,9 +131,14 @@ def _signs(
 class _Pupil:
     """Makes cards over `schema`. Only the `present` classes take part in the search."""
 
-    def __init__(self, source: Source, schema: Schema, scale: Scale, totals: Floats) -> None:
+    def __init__(
+        self, source: Source, schema: Schema, scale: Scale, totals: Floats, units: Floats
+    ) -> None:
         self._source, self._schema, self._scale, self._totals = source, schema, scale, totals
         self.present: Indices = np.flatnonzero(totals)
+        # The lesson counts each class in its own unit. The start gives them their weights back.
+        logs = np.log(units / units.max())[self.present]
+        self._base_rates = np.diff(logs) if len(logs) == 2 else logs - logs.mean()
 
     def constant(self) -> FactorModel:
         """The card that has only its start."""
@@ -172,7 +178,7 @@ class _Pupil:
     def _points(self, fit: LogisticFit, constraints: CardConstraints) -> dict[Feature, Rounded]:
         """Whole points for every class. One with no rows is taken to have half a row."""
         scale, n_classes = self._scale, len(self._totals)
-        origin = float(np.diff(scale.origin(n_classes))[0])
+        origin = np.diff(scale.origin(n_classes))[0] - self._base_rates
         result = {}
         for feature, (logits, slope) in rounded(fit, constraints, scale.unit, origin).items():
             points = np.zeros(n_classes)

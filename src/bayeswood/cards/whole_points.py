@@ -26,7 +26,7 @@ class Rounded(NamedTuple):
 
 
 def rounded(
-    fit: LogisticFit, constraints: CardConstraints, unit: float, origin: float
+    fit: LogisticFit, constraints: CardConstraints, unit: float, origin: Floats
 ) -> dict[Feature, Rounded]:
     """Each feature's points, where a point is `unit` in log odds and no points are `origin`."""
     rows, result = fit.lesson.rows, dict[Feature, Rounded]()

@@ -6,6 +6,7 @@ from bayeswood.base.messages import BayeswoodError, listed, warn
 from bayeswood.cells.values import MISSING_TEXTS, as_level, folded, in_order
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import Source, source_of
+from bayeswood.datasets.weights import with_shares
 from bayeswood.schema.coder import Unseen, report_unseen
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.detection import bare_column, check_classes
@@ -34,6 +35,7 @@ def held_weighing(dataset: Dataset, name: str) -> Roles:
     if roles.weight_column not in (None, *dataset.synopsis.column_names):
         warn(f"{name} lacks the weight {roles.weight_column!r}, so each row counts once.")
         return Roles()
+    roles = with_shares(dataset, roles)
     return Roles(weight=roles.weight, survey_weight=roles.survey_weight)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.arrays import Floats, Indices, Ints
 from bayeswood.schema.table import Table
 
 _BY_CHANCE = 0.02  # a row is rare if chance would give it fewer copies than this
@@ -13,6 +13,7 @@ _LEAST_COPIES, _LEAST_SHARE, _LEAST_SHARE_OF_RARE = 5, 0.02, 0.08
 _LEAST_EXCESS = 4  # times as many copies as independent columns would give
 _LEAST_RARE = 20  # a few rows with large weights are a table of counts
 _MOST_JUDGED = 20_000
+_LEAST_CLASS_RATIO = 1.8  # of mean weights; a survey's design alone seldom parts classes so far
 _BLOCKS = 4  # of neighbouring columns, so that the indicators of one variable mostly stay together
 
 
@@ -92,14 +93,15 @@ def _alike(table: Table, names: Sequence[str], uses: Indices | Floats | None = N
 
 
 class Independent(NamedTuple):
-    """Rows in which copies count as one. Their weights are the given ones divided by `unit`.
+    """Rows in which copies count as one. A row's weight is divided by its class's of the `units`.
 
-    `own` is the part of a row's weight that is one observation, and is left out as one.
+    `own` is the part of a row's weight that is one observation, and is left out as one. The units
+    differ if the classes were weighed apart, which says much of their rates and nothing else.
     """
 
     table: Table
     own: Floats
-    unit: float
+    units: Floats
 
     @property
     def n_rows(self) -> float:
@@ -113,23 +115,60 @@ def independent_rows(table: Table) -> Independent:
     """
     weights, names = table.weights, table.schema.names
     uses = np.ones(len(table)) if (weights % 1).any() else weights
-    as_given = Independent(table, weights / uses, 1.0)
     share = min(_MOST_JUDGED / max(len(table), 1), 1)
     seen = np.flatnonzero(np.random.RandomState(0).random_sample(len(table)) < share)
     repeats = uses[seen].sum() - len(np.unique(row_hashes(table.take(seen), names)))
     if repeats < max(_LEAST_COPIES, _LEAST_SHARE * share * uses[seen].sum()):
-        return as_given
+        return _in_units(table, uses)
     _, first, places = np.unique(row_hashes(table, names), True, True)
     uses, weights = (np.bincount(places, each).astype(np.float64) for each in (uses, weights))
     distinct = Table(table.schema, table.take(first).arrays, weights)
+    uses /= _class_multiples(distinct, uses)[distinct.labels]
     judged = slice(_MOST_JUDGED)  # the order of the hashes is as good as random
     are_rare = _are_rare(distinct.take(judged), uses[judged])
     rare = uses[judged][are_rare]
     if len(rare) < _LEAST_RARE or (rare - 1).sum() < _LEAST_SHARE_OF_RARE * rare.sum():
-        return Independent(distinct, weights / uses, 1.0)
+        return _in_units(distinct, uses)
     # A common row has been copied too, as often as the rare ones, and also repeats by chance.
-    observations = np.maximum(uses / rare.mean(), 1)
+    n_classes, labels = len(table.schema.classes), distinct.labels
+    copies = class_means(labels[judged][are_rare], n_classes, rare)
+    observations = np.maximum(uses / (rare.mean() if copies is None else copies[labels]), 1)
     observations[: len(are_rare)][are_rare] = 1
-    unit = float(weights.sum() / observations.sum())
-    merged = Table(table.schema, distinct.arrays, weights / unit)
-    return Independent(merged, merged.weights / observations, unit)
+    return _in_units(distinct, observations, float(weights.sum() / observations.sum()))
+
+
+def class_means(
+    labels: Ints, n_classes: int, amounts: Floats, observations: Floats | None = None
+) -> Floats | None:
+    """Each class's amount per observation, if far apart. One with no rows has the least."""
+    sizes = np.bincount(labels, observations, n_classes)
+    present = sizes > 0
+    means = np.bincount(labels, amounts, n_classes)[present] / sizes[present]
+    if means.max() < _LEAST_CLASS_RATIO * means.min():
+        return None
+    result = np.full(n_classes, means.min())
+    result[present] = means
+    return result
+
+
+def _in_units(table: Table, observations: Floats, unit: float = 1.0) -> Independent:
+    """`unit` is the weight that is one observation, unless the classes were weighed apart."""
+    n_classes = len(table.schema.classes)
+    units = class_means(table.labels, n_classes, table.weights, observations)
+    if units is None:
+        units = np.full(n_classes, unit)
+    elif unit == 1:  # what the lightest class weighs above 1 may still be counts
+        units /= max(units.min(), 1)
+    if (units != 1).any():
+        table = Table(table.schema, table.arrays, table.weights / units[table.labels])
+    return Independent(table, table.weights / observations, units)
+
+
+def _class_multiples(distinct: Table, uses: Floats) -> Floats:
+    """How many times more often than the others each class was repeated whole."""
+    divisors = np.zeros(len(distinct.schema.classes), np.int64)
+    if uses.max() < 2**53:
+        np.gcd.at(divisors, distinct.labels, uses.astype(np.int64))
+    common = max(np.gcd.reduce(divisors), 1)
+    has_many = np.bincount(distinct.labels, minlength=len(divisors)) >= _LEAST_RARE
+    return np.where(has_many, np.maximum(divisors / common, 1), 1.0)

@@ -128,13 +128,14 @@ def kernel_smoothed(sums: Floats, axes: Sequence[Axis], width: float) -> Floats:
 class Sample:
     """Binned rows, out of a source whose classes weigh `totals`.
 
-    `own` and `unit` are as in `Independent`, and `totals` is in that unit.
+    `own` and `units` are as in `Independent`, and `totals` is in those units. `base_rates` is what
+    the odds of each class are multiplied by in the end, to give them their weights back.
     Only the `present` classes take part, and `labels` numbers those from 0.
     Two classes share one logit, which belongs to the second; more have one each.
     """
 
-    def __init__(self, table: Table, totals: Floats, own: Floats, unit: float) -> None:
-        self.own, self.unit = own, unit
+    def __init__(self, table: Table, totals: Floats, own: Floats, units: Floats) -> None:
+        self.own, self.units, self.base_rates = own, units, units / units.max()
         present = np.flatnonzero(totals)
         self.table, self.totals, self.present, self.weights = table, totals, present, table.weights
         self.labels = np.searchsorted(present, table.labels).astype(np.int32)

@@ -58,9 +58,17 @@ def _errors(table: Table, logits: Indices, probabilities: Floats) -> Floats:
 
 
 def error_sums(
-    model: Predictor, logits: Indices, schema: Schema, scopes: Sequence[Names], table: Table
+    model: Predictor,
+    logits: Indices,
+    schema: Schema,
+    scopes: Sequence[Names],
+    table: Table,
+    units: Floats | None = None,
 ) -> list[Floats]:
-    """The weighted errors of `model` on the table, summed over the cells of each scope."""
+    """The weighted errors of `model` on the table, summed over the cells of each scope.
+
+    The weights are first divided by the `units` of their classes.
+    """
     sums = [np.zeros((math.prod(shape_of(schema, scope)), 2 * len(logits))) for scope in scopes]
     step = max(_CELLS_PER_BATCH // (len(schema.columns) + 4 * len(logits)), 100)
 
@@ -69,8 +77,7 @@ def error_sums(
 
     for start in range(0, len(table), step):
         batch = table.under(schema).take(slice(start, start + step))
-        errors = (
-            _errors(batch, logits, model.probabilities(batch)[:, logits]) * batch.weights[:, None]
-        )
+        weights = batch.weights if units is None else batch.weights / units[batch.labels]
+        errors = _errors(batch, logits, model.probabilities(batch)[:, logits]) * weights[:, None]
         parallel_map(partial(add, batch, errors), range(len(scopes)), len(batch) * len(scopes))
     return sums

@@ -83,13 +83,13 @@ def refined_naive_bayes(
     If `brief`, it stops before the last round and the rules, which find what no card could hold.
     """
     rows = rows or learnable_rows(source, [*(options.cuts or ()), *(options.special or ())])
-    totals = source.class_weights() / rows.unit
+    totals = source.class_weights() / rows.units
     n_rows, rounds = _affordable(source, int(np.count_nonzero(totals)))
     rounds = min(rounds, ROUNDS - brief)
     with progress("Refining", rounds + 3) as advance:
         chosen = balanced_rows(rows.table, n_rows, source.seed)
         table = _binned(rows.table.take(chosen), source.schema, options)
-        sample = Sample(table, totals, rows.own[chosen], rows.unit)
+        sample = Sample(table, totals, rows.own[chosen], rows.units)
         is_whole = not source.is_sampled and len(table) == len(rows.table)
         growth = _Growth(source, sample, options, is_whole)
         advance(1)
@@ -189,8 +189,9 @@ class _Growth:
         sample, schema = self.sample, self.sample.table.schema
         names = [(*sample.names(scope), schema.class_column.name) for scope in scopes]
         counts = dict(zip(scopes, self.source.counts(schema, names), strict=True))
+        present, units = sample.present, sample.units[sample.present]
         return lambda scope: [
-            naive_piece(sample, scope[0], counts[scope].weights[:, sample.present] / sample.unit)
+            naive_piece(sample, scope[0], counts[scope].weights[:, present] / units)
         ]
 
     def correct(self) -> None:
@@ -250,8 +251,9 @@ class _Growth:
         model = as_model(sample, collapse(sample, self.pieces, self.biases))
         names = [sample.names(scope) for scope in scopes]
         measure = partial(error_sums, model, sample.logits, sample.table.schema, names)
-        sums = zip(scopes, self.source.total(measure), measure(sample.table), strict=True)
-        return {scope: everywhere / sample.unit - here for scope, everywhere, here in sums}
+        everywhere = self.source.total(partial(measure, units=sample.units))
+        sums = zip(scopes, everywhere, measure(sample.table), strict=True)
+        return {scope: of_all - here for scope, of_all, here in sums}
 
     def _add(
         self,

@@ -66,14 +66,14 @@ def as_model(
         names = (*sample.names(scope), target)
         terms.append(RuleTable(names, places, by_class(table), shares.round(DECIMALS)))
     schema = sample.table.schema.select(name for term in terms for name in term.scope)
-    prior = (totals + 0.5) / (totals + 0.5).sum()
-    return FactorModel(schema, (tuple(terms),), prior, tuple(counts))
+    prior = (totals + 0.5) * sample.base_rates
+    return FactorModel(schema, (tuple(terms),), prior / prior.sum(), tuple(counts))
 
 
 def readable_model(
     source: Source, sample: Sample, tables: Mapping[Scope, Floats], rules: Iterable[Rules]
 ) -> FactorModel:
-    """The same sum, rearranged so that each table averages zero over the training rows.
+    """The sum at the weighted base rates, rearranged so that each table averages zero.
 
     A table of several attributes keeps only what they cannot say alone. A value that no training
     row had, such as a missing one in a complete column, scores zero: that of an average row.
@@ -84,6 +84,7 @@ def readable_model(
     counts = source.counts(schema, [(*sample.names(s), schema.class_column.name) for s in scopes])
     rows = {s: c.weights[..., :-1].sum(axis=-1) for s, c in zip(scopes, counts, strict=True)}
     result = {s: np.zeros((*sample.shape(s), n_logits)) + tables.get(s, 0) for s in scopes}
+    result[()] += sample.as_logits(np.log(sample.base_rates[sample.present]))
 
     def purify(
         scope: Scope, table: Floats, rows: Floats, groups: Sequence[Any], sweeps: int
@@ -115,7 +116,7 @@ def _by_scope(sample: Sample, rules: Iterable[Rules]) -> dict[Scope, _Grouped]:
     for each in rules:
         alike[tuple(dict.fromkeys(place for place, _ in each.conditions))].append(each)
     sampled = np.bincount(sample.labels, sample.weights)[sample.labels]
-    weights = sample.weights / sampled * sample.totals[sample.table.labels]
+    weights = sample.weights / sampled * (sample.totals * sample.base_rates)[sample.table.labels]
 
     def grouped(scope: Scope) -> _Grouped:
         groups, firsts, cells = [], [], np.zeros(len(weights), np.intp)
