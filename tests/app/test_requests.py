@@ -9,6 +9,8 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from queue import Queue
+from urllib.request import url2pathname
 
 import pytest
 from servers import ask
@@ -212,3 +214,18 @@ def test_the_command_opens_its_file_and_removes_its_own_at_the_end(tmp_path):
             process.kill()
     assert not list(tmp_path.iterdir())
     assert "There is no file" in run("app", tmp_path / "absent.csv").stderr
+
+
+def test_the_browser_is_given_a_private_file_and_not_the_token(monkeypatch):
+    def briefly(application, listener, ready):
+        ready()
+        page = Path(url2pathname(opened.get(timeout=20).removeprefix("file://")))
+        seen.extend([page, page.read_text(), page.stat().st_mode | page.parent.stat().st_mode])
+
+    opened, seen = Queue(), []
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr("bayeswood.web.server.run", briefly)
+    address = run("app").stdout.strip()
+    page, text, mode = seen
+    assert address.partition("token=")[2] not in str(page) and f"url={address}" in text
+    assert not mode & 0o077 and not page.exists()

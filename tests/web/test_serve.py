@@ -154,6 +154,39 @@ def test_a_token_is_required_on_every_route(saved):
             assert ask(port, path, body, {"Authorization": "Bearer s3cret"}).status == 200
 
 
+def test_only_a_loopback_name_is_answered_on_every_route(port):
+    routes = [("/predict", ROW), ("/explain", ROW), ("/health", None), ("/openapi.json", None)]
+    foreign = ["other.example", f"other.example:{port}", "localhost.other.example", "", "[::2]"]
+    foreign += ["127.0.0.1.other.example", "localhost@other.example", "localhost:1.other.example"]
+    for path, body in [*routes, ("/absent", None)]:
+        assert {ask(port, path, body, {"Host": host}).status for host in foreign} == {403}
+    own = ["localhost", f"LocalHost.:{port}", "127.0.0.1:1", "127.1.2.3", f"[::1]:{port}"]
+    for path, body in routes:
+        assert {ask(port, path, body, {"Host": host}).status for host in own} == {200}
+
+
+@pytest.mark.parametrize(
+    ("words", "token", "expected"),
+    [
+        ([], None, [200, 403, 403]),
+        (["--allow-host", "Proxy.example"], None, [200, 200, 403]),
+        ([], "s3cret", [200, 200, 200]),
+        (["--allow-host", "proxy.example:443"], "s3cret", [200, 200, 403]),
+    ],
+)
+def test_the_names_that_the_command_answers_to(saved, words, token, expected, monkeypatch):
+    def briefly(application, listener, ready):
+        with running(lambda _: application) as port:
+            for host in ("localhost", "proxy.example:8443", "other.example"):
+                headers = {"Host": host, "Authorization": "Bearer s3cret"}
+                found.append(ask(port, "/health", None, headers).status)
+
+    found = []
+    monkeypatch.setattr("bayeswood.web.server.run", briefly)
+    run("serve", saved, "--port", 0, *words, env={"BAYESWOOD_TOKEN": token})
+    assert found == expected
+
+
 def test_a_new_model_is_taken_with_no_request_lost(card, tmp_path):
     card.save(path := tmp_path / "model.json")
     other = bw.fit(LOANS, "status", "nb")
@@ -228,6 +261,7 @@ def test_what_stops_the_command_from_starting_is_named(saved, monkeypatch):
     with listen("127.0.0.1", 0) as taken:
         assert "--port 0" in run("serve", saved, "--port", taken.getsockname()[1]).stderr
     assert "not a bayeswood model" in run("serve", EXAMPLES / "iris.csv").stderr
+    assert "takes a name" in run("serve", saved, "--allow-host", "https://a.example/").stderr
     assert "TOKEN is empty" in run("serve", saved, env={"BAYESWOOD_TOKEN": ""}).stderr
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert 'pip install ".[web]"' in run("serve", saved).stderr

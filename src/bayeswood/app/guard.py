@@ -1,13 +1,20 @@
 """Who may talk to the app: its own pages, at its own address, with its token."""
 
 import hmac
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bayeswood.app.visits import language_of
+from bayeswood.web.guard import guarded
 
 REFUSAL = "Open the whole address that bayeswood app printed in its terminal, with its token."
 _HEADERS = {
@@ -20,26 +27,41 @@ _HEADERS = {
 }
 
 
-def guarded(application: ASGIApp, host: str, token: str) -> ASGIApp:
+def private(application: ASGIApp, host: str, token: str) -> ASGIApp:
     """The token is in every address, and in no cookie: other local ports would be sent that."""
+    checked = guarded(application, partial(_refusal, host, token))
 
-    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+    async def with_headers(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        answer = application
-        if scope["type"] == "http" and not _is_welcome(request := Request(scope), host, token):
-            answer = PlainTextResponse(language_of(request).say(REFUSAL), 403)
-        await answer(scope, receive, send_with_headers)
+        await checked(scope, receive, send_with_headers)
 
-    return checked
+    return with_headers
 
 
-def _is_welcome(request: Request, host: str, token: str) -> bool:
-    return (
+def _refusal(host: str, token: str, request: Request) -> Response | None:
+    is_welcome = (
         request.headers.get("host") == host
         and request.headers.get("origin", f"http://{host}") == f"http://{host}"
         and hmac.compare_digest(request.query_params.get("token", "").encode(), token.encode())
     )
+    return None if is_welcome else PlainTextResponse(language_of(request).say(REFUSAL), 403)
+
+
+@contextmanager
+def entrance(address: str) -> Iterator[str]:
+    """The address of a file that leads to `address`, and that only this user can read.
+
+    It is what a browser is given, since every user of the machine can list a command line.
+    """
+    with TemporaryDirectory(prefix="bayeswood-") as folder:
+        page, link = Path(folder, "open.html"), escape(address)
+        page.touch(0o600)
+        page.write_text(
+            f'<!doctype html><meta http-equiv="refresh" content="0;url={link}">'
+            f'<title>bayeswood</title><a href="{link}">bayeswood</a>'
+        )
+        yield page.as_uri()

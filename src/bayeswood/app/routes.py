@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 
 from bayeswood.app import actions, pages
 from bayeswood.app.forms import Form
-from bayeswood.app.guard import guarded
+from bayeswood.app.guard import private
 from bayeswood.app.jobs import FAULT
 from bayeswood.app.visits import Visit
 from bayeswood.app.workspace import Workspace
@@ -47,7 +47,7 @@ def application(workspace: Workspace, host: str, token: str) -> ASGIApp:
     routes = [Route("/files", actions.upload, methods=["POST"]), *(_route(*r) for r in _ROUTES)]
     inner = Starlette(routes=routes, exception_handlers={HTTPException: _lost, Exception: _lost})
     inner.state.workspace = workspace
-    return guarded(inner, host, token)
+    return private(inner, host, token)
 
 
 def _route(method: str, path: str, handle: Callable[[Visit], Response]) -> Route:

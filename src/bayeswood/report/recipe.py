@@ -33,6 +33,11 @@ class Recipe:
     options: dict[str, Any]
     in_memory: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        # A report is sent to others, and a query's texts, numbers and comments may name people.
+        if self.options.get("query"):
+            object.__setattr__(self, "options", self.options | {"query": "QUERY"})
+
     @property
     def python(self) -> str:
         keywords: dict[str, Any] = {"target": self.target}

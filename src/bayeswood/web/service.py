@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import traceback
 from codecs import BOM_UTF8
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
@@ -12,15 +12,14 @@ from typing import Any
 import msgspec
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.web.guard import guarded, is_addressed_here
 from bayeswood.web.model_file import ModelFile, Served
 from bayeswood.web.openapi import description
 from bayeswood.web.server import body_of
@@ -31,10 +30,17 @@ SECONDS_BETWEEN_LOOKS = 0.1
 _SMALL_BYTES = 20_000
 _TOO_LONG = f"The body is over the limit of {MOST_BYTES // 10**6} MB. Send fewer rows at a time."
 _ROUTES = "The routes are POST /predict, POST /explain, GET /health and GET /openapi.json."
+_NO_TOKEN = "The token is absent or wrong. Send the header Authorization: Bearer TOKEN."
+_OTHER_HOST = "This server does not answer to that Host. Use localhost, or add --allow-host NAME."
 
 
-def service(source: ModelFile, token: str | None = None) -> Starlette:
-    """The application. With a `token`, every request must bear it."""
+def service(
+    source: ModelFile, token: str | None = None, hosts: Collection[str] | None = ()
+) -> Starlette:
+    """The application. With a `token`, every request must bear it.
+
+    It answers to loopback names and to `hosts`, or to any name if that is None.
+    """
 
     async def answer(job: str, request: Request) -> Response:
         body = b"".join([piece async for piece in body_of(request, MOST_BYTES, _TOO_LONG)])
@@ -70,7 +76,7 @@ def service(source: ModelFile, token: str | None = None) -> Starlette:
             Route("/health", health),
             Route("/openapi.json", openapi),
         ],
-        middleware=[] if token is None else [Middleware(_bearing, token)],
+        middleware=[Middleware(guarded, partial(_refusal, token, hosts))],
         exception_handlers={HTTPException: _refused},
         lifespan=lifespan,
     )
@@ -104,22 +110,17 @@ def _answered(served: Served, job: str, query: bytes, body: bytes) -> Response:
     return _json(answers if isinstance(sent, list) else answers[0])
 
 
-def _bearing(application: ASGIApp, token: str) -> ASGIApp:
+def _refusal(token: str | None, hosts: Collection[str] | None, request: Request) -> Response | None:
+    if hosts is not None and not is_addressed_here(request, hosts):
+        return _json({"error": _OTHER_HOST}, 403)
+    if token is None:
+        return None
+    scheme, _, given = request.headers.get("authorization", "").partition(" ")
     expected = token.encode(errors="surrogateescape")
-    refusal = {
-        "error": "The token is absent or wrong. Send the header Authorization: Bearer TOKEN."
-    }
-
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http":
-            scheme, _, given = Headers(scope=scope).get("authorization", "").partition(" ")
-            is_right = hmac.compare_digest(given.strip().encode("latin-1"), expected)
-            if not is_right or scheme.lower() != "bearer":
-                await _json(refusal, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
-                return
-        await application(scope, receive, send)
-
-    return guarded
+    is_right = hmac.compare_digest(given.strip().encode("latin-1"), expected)
+    if is_right and scheme.lower() == "bearer":
+        return None
+    return _json({"error": _NO_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})
 
 
 async def _refused(request: Request, error: Any) -> Response:

@@ -32,6 +32,7 @@ def app(data: str | None, port: int, no_browser: bool) -> None:
     import webbrowser
 
     from bayeswood.app.actions import first_task
+    from bayeswood.app.guard import entrance
     from bayeswood.app.routes import application
     from bayeswood.app.workspace import Workspace
     from bayeswood.web import server
@@ -49,11 +50,13 @@ def app(data: str | None, port: int, no_browser: bool) -> None:
         origin, token = server.address_of(listener), secrets.token_urlsafe(24)
         address = f"{origin}/?token={token}"
 
-        def ready() -> None:
+        def ready(page: str) -> None:
             workspace.first = workspace.start(task) if task else None
             click.echo(address)
             click.echo("The app is at that address. Press Ctrl-C here to end it.", err=True)
             if not no_browser:  # some browsers do not return until they are closed
-                threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+                threading.Thread(target=webbrowser.open, args=(page,), daemon=True).start()
 
-        server.run(application(workspace, origin.removeprefix("http://"), token), listener, ready)
+        with entrance(address) as page:
+            site = application(workspace, origin.removeprefix("http://"), token)
+            server.run(site, listener, lambda: ready(page))

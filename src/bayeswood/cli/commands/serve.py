@@ -25,8 +25,14 @@ from bayeswood.web.model_file import ModelFile
     show_default=True,
     help="Port to listen on; 0 is any free one.",
 )
+@click.option(
+    "--allow-host",
+    multiple=True,
+    metavar="NAME",
+    help="A name to answer to besides localhost, such as a proxy's. May be repeated.",
+)
 @flags.flags_for(AnswerOptions, ScaleOptions)
-def serve(model: str, host: str, port: int, **options: Any) -> None:
+def serve(model: str, host: str, port: int, allow_host: tuple[str, ...], **options: Any) -> None:
     """Answer for a saved MODEL over HTTP, and switch to a new one when its file is replaced.
 
     POST a row, or a list of rows, as JSON to /predict or /explain. The other flags are the defaults
@@ -38,14 +44,20 @@ def serve(model: str, host: str, port: int, **options: Any) -> None:
     """
     web.check_installed()
     from bayeswood.web import server
+    from bayeswood.web.guard import host_name
     from bayeswood.web.service import service
 
     if (token := os.environ.get("BAYESWOOD_TOKEN")) is not None and not (token := token.strip()):
         raise BayeswoodError("BAYESWOOD_TOKEN is empty. Give it a secret, or unset it.")
+    for name in (name for name in allow_host if not host_name(name)):
+        raise BayeswoodError(f"--allow-host takes a name such as models.example.org, not {name!r}.")
     source = ModelFile(model, flags.given(options))
     with server.listen(host, port) as listener:
-        if token is None and not ip_address(listener.getsockname()[0]).is_loopback:
+        is_local = ip_address(listener.getsockname()[0]).is_loopback
+        names = {name for name in map(host_name, (host, *allow_host)) if name}
+        hosts = names if allow_host or (is_local and token is None) else None
+        if token is None and not is_local:
             warn("Anyone who can reach this machine can use the model. Set BAYESWOOD_TOKEN.")
         greeting = f"Serving {model} at {server.address_of(listener)}"
         with holding(ON_COMMAND_LINE, False), holding(PROGRESS_DISPLAY, None):
-            server.run(service(source, token), listener, lambda: click.echo(greeting))
+            server.run(service(source, token, hosts), listener, lambda: click.echo(greeting))
