@@ -7,7 +7,7 @@ KERNELS := $(wildcard src/bayeswood/kernels/*.py src/bayeswood/kernels/*.pxd)
 require = $(1)/bin/python scripts/requirements.py $(2) > $(1)/requirements.txt \
 	&& $(1)/bin/python -m pip install --quiet --requirement $(1)/requirements.txt
 
-.PHONY: setup demo app test lint docs bench sanitize check-install check-oldest check-python check-spark
+.PHONY: setup demo app test test-oldest-readers lint docs bench sanitize check-install check-oldest check-python check-spark
 
 setup: .venv/compiled .venv/dev
 
@@ -43,6 +43,17 @@ app: .venv/compiled .venv/app
 
 test: setup
 	$(BIN)/pytest -q -n auto
+
+# Each file format again, with the lower bounds of the libraries that read it.
+READERS := chardet|pyarrow|pyreadstat|python-calamine
+build/oldest-readers/installed: pyproject.toml | .venv/dev
+	rm -rf $(@D)
+	$(BIN)/python -m pip install --quiet --no-deps --target $(@D) \
+		$$($(BIN)/python scripts/requirements.py --oldest | grep -E '^($(READERS))==')
+	touch $@
+
+test-oldest-readers: setup build/oldest-readers/installed
+	PYTHONPATH="$(CURDIR)/build/oldest-readers" $(BIN)/pytest -q tests/data/test_each_format.py
 
 lint: setup
 	$(BIN)/ruff check .

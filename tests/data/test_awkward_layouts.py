@@ -51,10 +51,11 @@ def test_merged_titles_names_and_totals(tmp_path):
     assert found == {"class": ["A", "A", None], "one": [1, 3, 5], "two": [2, 3, 6], "y": [*"pqp"]}
 
 
-@pytest.mark.parametrize("suffix", [".xlsx", ".ods"])
-def test_the_merged_index_that_pandas_writes(tmp_path, suffix):
+@pytest.mark.parametrize(("suffix", "engine"), [(".xlsx", "openpyxl"), (".ods", "odf")])
+def test_the_merged_index_that_pandas_writes(tmp_path, suffix, engine):
     frame = pd.DataFrame({"g": [*"uuvv"], "k": [*"abab"], "x": [1, 2, 3, 4]})
-    frame.set_index(["g", "k"]).to_excel(path := tmp_path / f"a{suffix}", startrow=1, startcol=2)
+    path = tmp_path / f"a{suffix}"
+    frame.set_index(["g", "k"]).to_excel(path, engine=engine, startrow=1, startcol=2)
     assert bw.read(path).to_pydict() == frame.to_dict("list")
 
 

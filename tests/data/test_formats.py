@@ -33,7 +33,7 @@ WRITERS = {
     "a.csv": lambda f, p: f.to_csv(p, index=False),
     "b.csv": lambda f, p: f.to_csv(p, sep=";", decimal=",", encoding="utf-16"),
     "a.xlsx": lambda f, p: f.to_excel(p, index=False, startrow=2, startcol=1),
-    "a.ods": lambda f, p: f.to_excel(p, index=False),
+    "a.ods": lambda f, p: f.to_excel(p, index=False, engine="odf"),
     "a.parquet": lambda f, p: f.to_parquet(p),
     "a.jsonl": lambda f, p: f.astype({"d": str}).to_json(p, orient="records", lines=True),
     "a.sav": pyreadstat.write_sav,

@@ -18,16 +18,21 @@ class Merged(NamedTuple):
 
 
 def merged_in(sheet: Any, file: Any) -> list[Merged]:
-    """The ranges of a sheet. Those of `.xlsb` are not known."""
-    corners = sheet.merged_cell_ranges
-    if corners is None and zipfile.is_zipfile(file):
+    """The ranges of a sheet. The library knows those of every format but OpenDocument."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        corners = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
         with zipfile.ZipFile(file) as archive:
-            if "content.xml" in archive.namelist() and b"-spanned" in archive.read("content.xml"):
-                corners = list(_in_open_document(archive.open("content.xml"), sheet.name))
+            has_any = b"-spanned" in archive.read("content.xml")
+            corners = (
+                [*_in_open_document(archive.open("content.xml"), sheet.name)] if has_any else []
+            )
     first = sheet.start[1] if sheet.start else 0
     return [
         Merged(range(top + 1, bottom + 2), range(left - first, min(right - first + 1, sheet.width)))
-        for (top, left), (bottom, right) in corners or ()
+        for (top, left), (bottom, right) in corners
         if 0 <= left - first < sheet.width
     ]
 

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.cells.values import as_level
-from bayeswood.formats.spreadsheet import check_size
+from bayeswood.formats.spreadsheet import check_size, sheet_of
 
 
 class Cell(NamedTuple):
@@ -42,7 +42,7 @@ def sheets_of(path: Path) -> dict[str, list[list[Cell]]]:
             broken = _broken_cells(file)
             file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
-                sheets = map(book.get_sheet_by_name, book.sheet_names)
+                sheets = (sheet_of(book, name) for name in book.sheet_names)
                 values = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in sheets}
     except (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, KeyError) as why:
         raise BayeswoodError(

@@ -75,6 +75,16 @@ def sheet_names(path: Path) -> list[str]:
         return []
 
 
+def sheet_of(book: Any, name: str, with_ranges: bool = False) -> Any:
+    """A sheet and, if they are wanted and the library knows them, its merged ranges."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=with_ranges)
+    except MergedCellsNotSupported:  # OpenDocument, whatever the file is called
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _has_password(path: Path) -> bool:
     """The library tells only if it goes by the file's ending, and not by its content."""
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError
@@ -115,7 +125,7 @@ def _check_choice(book: Any, sheet: Any, others: list[str], request: Request, pa
         return not set(map(folded, names)).isdisjoint(map(folded, wanted))
 
     if wanted and not has_them(sheet):
-        for name in (name for name in others if has_them(book.get_sheet_by_name(name))):
+        for name in (name for name in others if has_them(sheet_of(book, name))):
             raise BayeswoodError(
                 f"The first sheet of {path}, {sheet.name!r}, has no column {wanted[0]!r}, but the "
                 f"sheet {name!r} has. Choose it with {as_typed('sheet', name)}."
@@ -161,10 +171,10 @@ def _chosen(book: Any, wanted: str | int | None, path: Path) -> tuple[Any, list[
         name = str(wanted) if str(wanted) in names else by_number.get(str(wanted))
         if name is None:
             raise unknown("sheet", wanted, names)
-        return book.get_sheet_by_name(name), []
+        return sheet_of(book, name, with_ranges=True), []
     for about in book.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = sheet_of(book, about.name, with_ranges=True)
             if sheet.height:
                 return sheet, [name for name in names if name != about.name]
     raise BayeswoodError(f"{path} is empty.")
