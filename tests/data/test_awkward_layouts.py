@@ -53,9 +53,10 @@ def test_merged_titles_names_and_totals(tmp_path):
 
 @pytest.mark.parametrize(("suffix", "engine"), [(".xlsx", "openpyxl"), (".ods", "odf")])
 def test_the_merged_index_that_pandas_writes(tmp_path, suffix, engine):
-    frame = pd.DataFrame({"g": [*"uuvv"], "k": [*"abab"], "x": [1, 2, 3, 4]})
+    frame = pd.DataFrame({"g": [*"uuuvvw"], "h": [*"ppqpps"], "j": [*"ccdeef"], "k": [*"abcabc"]})
+    frame["x"] = range(6)
     path = tmp_path / f"a{suffix}"
-    frame.set_index(["g", "k"]).to_excel(path, engine=engine, startrow=1, startcol=2)
+    frame.set_index([*"ghjk"]).to_excel(path, engine=engine, startrow=1, startcol=2)
     assert bw.read(path).to_pydict() == frame.to_dict("list")
 
 

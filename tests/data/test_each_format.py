@@ -75,7 +75,7 @@ def sqlite(path):
 
 def duck(path):
     with duckdb.connect(path) as connection:
-        connection.read_csv(BEDS.with_suffix(".csv")).create("beds")
+        connection.from_arrow(pa.Table.from_pylist(ROWS)).create("beds")
 
 
 def has(mark, at=0):

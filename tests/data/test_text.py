@@ -212,10 +212,9 @@ def test_stray_quotation_marks(saved):
     assert bw.read(saved('d,y\n"1, 2, 3\nand 4",a\n5" nail,b\n')).num_rows == 2
 
 
-@pytest.mark.parametrize("blank", ["\n", ",\n"])
 @pytest.mark.parametrize("block_bytes", [*range(16, 22), 1000])
-def test_a_blank_row_among_rows_to_score(saved, monkeypatch, blank, block_bytes):
-    model = bw.fit(saved(AGES), "y", "nb")
+def test_an_empty_line_among_rows_to_score(saved, monkeypatch, block_bytes):
+    model, blank = bw.fit(saved(AGES), "y", "nb"), "\n"
     monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
     assert len(model.predict(saved(AGES + blank))) == 12
     with pytest.warns(bw.BayeswoodWarning, match=r"1 blank row \(line 4\)"):

@@ -33,7 +33,7 @@ SCORING_OPTIONS = (ReadOptions, BatchOptions)
 def rows_for(fitted: Fitted, data: Any, strict: bool, options: Any) -> tuple[Dataset, Schema]:
     """The rows, and the model's attributes. Whatever is wrong with the input is raised here."""
     schema = Schema(fitted.predictor.schema.attributes)
-    reading = Reading(options[0], fitted.roles, fitted.predictor.schema)
+    reading = Reading(options[0], fitted.roles, fitted.predictor.schema, scored=True)
     dataset = open_dataset(data, reading, options[1])
     report_unseen(dataset.unseen(schema), strict)
     return dataset, schema

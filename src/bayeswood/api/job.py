@@ -31,7 +31,12 @@ class Job:
     run: RunOptions
 
     def dataset(
-        self, data: Any, target: str | None, like: Schema | None = None, also: Names = ()
+        self,
+        data: Any,
+        target: str | None,
+        like: Schema | None = None,
+        also: Names = (),
+        scored: bool = False,
     ) -> Dataset:
         """The rows of `data`, wherever they are. With `like`, they are read as it knows them."""
         if not isinstance(target, str | None):
@@ -39,7 +44,8 @@ class Job:
                 f"The target must be the name of a column, not a {type(target).__name__}. For X "
                 "and y apart, use the classifiers of bayeswood.estimators."
             )
-        return open_dataset(data, Reading(self.reading, self.roles, like), self.run, target, also)
+        reading = Reading(self.reading, self.roles, like, scored)
+        return open_dataset(data, reading, self.run, target, also)
 
     def source(
         self,

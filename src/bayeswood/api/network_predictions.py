@@ -125,7 +125,8 @@ class NodePredictor:
             impossible.append(done[1])
 
         with using_threads(job.run.threads):
-            dataset = job.dataset(data, None, settled_part(self.others), self.others.names)
+            known = settled_part(self.others)
+            dataset = job.dataset(data, None, known, self.others.names, scored=True)
             job.roles.check(dataset.synopsis.column_names)
             score: Callable[[Table], tuple[Floats, int]]
             if isinstance(self.network, Gaussian):

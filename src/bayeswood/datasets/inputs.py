@@ -125,7 +125,7 @@ def _found(
 
 
 def _request(reading: Reading) -> Request:
-    options, roles, schema = reading
+    options, roles, schema, scored = reading
     known = schema.columns if schema else ()
     nominal = (column.name for column in known if not column.is_numeric)
     as_text = (c.name for c in known if c.date or c.clock or not c.is_numeric)
@@ -136,6 +136,7 @@ def _request(reading: Reading) -> Request:
         codes=frozenset({*roles.id, *roles.ignore, *roles.nominal, *nominal}),
         weight=roles.weight_column,
         expected={column.name: column.levels or () for column in known} if schema else None,
+        scored=scored,
     )
 
 

@@ -22,8 +22,8 @@ class Header(NamedTuple):
     names: list[str]
     unnamed: frozenset[str]
     written: list[str]  # the names as the file has them
-    scored: bool  # whether the rows are for a model that is already fitted
-    total_levels: frozenset[str]  # that model's levels which read like the label of a total
+    scored: bool  # whether each row gets an answer, which must line up with it
+    total_levels: frozenset[str]  # a fitted model's levels which read like the label of a total
     row_names: bool = False  # the first column holds the names that R gives to rows
 
 
@@ -50,9 +50,14 @@ def total_label(cells: list[str], header: Header) -> str | None:
 
 
 def data_rows(rows: Iterable[Row], header: Header) -> Iterator[Row]:
-    """The rows without blank ones, copies of the header, and totals and notes at the foot."""
+    """The rows without blank ones, copies of the header, and totals and notes at the foot.
+
+    In scoring, a blank row that has rows after it is one of missing values. An empty line is not,
+    unless there is only one column: it may as well be spacing.
+    """
     foot: list[tuple[Row, str | None]] = []
     gaps, blanks, copies = list[int](), list[int](), list[int]()
+    empty_rows, width = list[int](), len(header.names)
     inner_totals: dict[str, tuple[int, bool]] = {}  # the first line, and whether all have gaps
     set_off = started = False
     for row in rows:
@@ -61,7 +66,8 @@ def data_rows(rows: Iterable[Row], header: Header) -> Iterator[Row]:
             continue
         if is_blank(cells):
             set_off = started
-            blanks.append(line)
+            if header.scored:
+                (empty_rows if len(cells) > 1 or width == 1 else blanks).append(line)
         elif _repeats(cells, header):
             copies.append(line)
         elif (label := total_label(cells, header) if started else None) or (
@@ -70,12 +76,16 @@ def data_rows(rows: Iterable[Row], header: Header) -> Iterator[Row]:
             foot.append((row, label))
             set_off = True
         else:
+            if empty_rows:
+                foot += [((at, [""] * width), None) for at in empty_rows]
+                foot.sort(key=lambda held: held[0][0])
+                empty_rows.clear()
             for held, label in [*foot, (row, None if started else total_label(cells, header))]:
                 if label:
                     first, sparse = inner_totals.get(folded(label), (held[0], True))
                     inner_totals[folded(label)] = first, sparse and "" in map(str.strip, held[1])
                 yield held
-            gaps += blanks if header.scored else ()
+            gaps += blanks
             foot, blanks, set_off, started = [], [], False, True
     yield from _foot(foot, {label for label, (_, sparse) in inner_totals.items() if not sparse})
     if lines := [line for line, sparse in inner_totals.values() if sparse]:

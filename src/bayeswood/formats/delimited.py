@@ -42,6 +42,7 @@ from bayeswood.formats.text_blocks import (
     NotNumbers,
     Types,
     below_header,
+    ends_in_blank,
     parsed,
     row_blocks,
 )
@@ -190,6 +191,8 @@ def _range(
         block = file.read(max(start + size - file.tell(), 0))
         if block and not block.endswith(b"\n"):
             block = (block + file.readline()).removesuffix(b"\x1a").removesuffix(b"\n") + b"\n"
+        if layout.header.scored and ends_in_blank(block, layout) and file.read(1):
+            raise Irregular  # no range would know that rows follow the blank one
     if not block.isascii():
         if encoding is None:
             raise _NotAscii(found) if (found := detected_encoding(block)) else Irregular

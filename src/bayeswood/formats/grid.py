@@ -163,7 +163,8 @@ def _named(line: int, cells: list[str], request: Request) -> Header:
     names = [name if name in known else absent.pop(folded(name), name) for name in names]
     levels = (level for own in known.values() for level in own if isinstance(level, str))
     totals = frozenset(map(folded, filter(may_label_a_total, levels)))
-    return Header(line, line, names, frozenset(unnamed if line else ()), cells, bool(known), totals)
+    nameless = frozenset(unnamed if line else ())
+    return Header(line, line, names, nameless, cells, request.scored, totals)
 
 
 def body_of(rows: Iterable[Row], header: Header, source: str) -> Iterator[Row]:

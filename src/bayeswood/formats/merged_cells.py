@@ -41,7 +41,7 @@ def _in_open_document(content: Any, name: str) -> Iterator[Any]:
     from xml.etree.ElementTree import iterparse
 
     def number(element: Any, what: str) -> int:
-        return int(element.get(f"{_TABLE}number-{what}", 1))
+        return max(int(element.get(f"{_TABLE}number-{what}", 1)), 1)  # pandas writes spans of 0
 
     row, is_wanted = 0, False
     for event, element in iterparse(content, ("start", "end")):
@@ -62,19 +62,21 @@ def filled(rows: Iterable[Row], ranges: Sequence[Merged], header: Header | None)
     """The rows with each value copied down its range and, given the header, across it too.
 
     A title, a note or the label of a total is not copied across, nor is anything into a column
-    that has no name.
+    that has no name. A value of its own ends a range: those that pandas writes in `.ods` overrun.
     """
     starting, held = defaultdict(list), dict[int, tuple[str, int]]()
     for merged in ranges:
         starting[merged.lines.start].append(merged)
     for line, cells in rows:
+        held = {at: value for at, value in held.items() if not cells[at]}
         for merged in starting.get(line, ()):
             first, *others = merged.places
             text, end = cells[first], merged.lines.stop
             held[first] = text, end
             is_alone = is_blank(cells[:first]) and is_blank(cells[first + 1 :])
             if header and not (is_alone or may_label_a_total(text.strip())):
-                held |= {at: (text, end) for at in others if header.names[at] not in header.unnamed}
+                named = (at for at in others if header.names[at] not in header.unnamed)
+                held |= {at: (text, end) for at in named if not cells[at]}
         if held := {at: value for at, value in held.items() if line < value[1]}:
             cells = [held[at][0] if at in held else cell for at, cell in enumerate(cells)]
         yield line, cells

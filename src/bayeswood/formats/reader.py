@@ -40,6 +40,7 @@ class Request(NamedTuple):
     alone: bool = True  # it is the only file, so if it is small, all the work is
     expected: Mapping[str, Sequence[Level]] | None = None  # those that are known, with any levels
     target: str | None = None
+    scored: bool = False  # each row gets an answer, so a blank one keeps its place
     names: Sequence[str] = ()  # of the columns, if another file gives them
     keys: Mapping[str, pa.Array] = {}  # columns of one value each, which its folders name
     piped: bytes | None = None  # its content, if that could be read only once and has been

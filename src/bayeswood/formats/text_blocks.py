@@ -179,6 +179,12 @@ def below_header(block: bytes, layout: Layout) -> bytes:
     return block[above.end() :]
 
 
+def ends_in_blank(block: bytes, layout: Layout) -> bool:
+    """Whether the block's last line has nothing but separators, spaces and empty quotes."""
+    last = block[block.rfind(b"\n", 0, -1) + 1 :]
+    return bool(_blank_line(layout.delimiter.encode()).match(last))
+
+
 def row_blocks(text: Text, layout: Layout) -> Iterator[bytes]:
     """The text below the header, in blocks that never end inside quotation marks."""
     held: list[bytes] = []
@@ -190,7 +196,7 @@ def row_blocks(text: Text, layout: Layout) -> Iterator[bytes]:
         if layout.header.scored and block:  # a gap between two blocks shows in neither
             if after_blank and block.strip(spaces):
                 raise Irregular
-            after_blank = not block[block.rfind(b"\n", 0, -1) + 1 :].strip(spaces)
+            after_blank = ends_in_blank(block, layout)
         held.append(block)
         quotes += block.count(b'"') if b'"' in block else 0
         if quotes % 2 == 0:

@@ -34,11 +34,15 @@ NAMED_CELLS = 5
 
 
 class Reading(NamedTuple):
-    """What the user says about the rows. `schema` is a model's, if they are for one."""
+    """What the user says about the rows. `schema` is a model's, if they are for one.
+
+    If they are `scored`, each gets an answer, which must line up with it.
+    """
 
     options: ReadOptions
     roles: Roles
     schema: Schema | None = None
+    scored: bool = False
 
 
 class TextColumn:
