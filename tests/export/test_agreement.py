@@ -318,9 +318,10 @@ def test_raw_values(target, request):
 
 @every_target
 def test_what_is_not_a_number_is_refused_and_never_misread(target, request):
+    no_such_days = ["2024-04-31", "2024-02-30", "2023-02-29", "1900-02-29"]
     wrong = {
         "numbers as text": ["abc", "1,5", "10-19", "1.2.3", "12 kg", "0x10", "1e", "2024-01-31"],
-        "dates": ["31/01/2024", "2024-13-01", "0000-00-00", "soon"],
+        "dates": ["31/01/2024", "2024-13-01", "0000-00-00", "soon", *no_such_days],
         "times": ["noon", "12:3", "12:3x", "09:30:00 UTC"],
     }
     if target in FORMATS:

@@ -13,6 +13,8 @@ Form = tuple[str, str]
 
 _DAYS_BEFORE_MONTH = list(accumulate((0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30)))
 _DAYS_BEFORE_1970 = 719528
+_FOURTHS = ", ".join(f"'{year:02}'" for year in range(4, 100, 4))
+_CENTURIES = "'1600', '2000', '2400'"  # those that are leap years
 # The shape of each order of a date, and where its year, month and day start.
 _DATES = {
     "ymd": ("____-__-__%", 1, 6, 9),
@@ -26,9 +28,15 @@ def date_form(dialect: Dialect, text: str, order: str) -> Form:
     """A date, as its days since 1970."""
     shape, *starts = _DATES[order]
     year, month, day = (dialect.part(text, *span) for span in zip(starts, (4, 2, 2), strict=True))
+    # Texts are compared, since an engine may cast them before it has tested their shape.
+    is_leap = f"{dialect.part(text, starts[0] + 2, 2)} IN ({_FOURTHS}) OR {year} IN ({_CENTURIES})"
+    last_day = (
+        f"CASE WHEN {month} IN ('04', '06', '09', '11') THEN '30' WHEN {month} <> '02' THEN '31'"
+        f"\n    WHEN {is_leap}\n    THEN '29' ELSE '28' END"
+    )
     test = (
         f"{text} LIKE '{shape}'\n  AND {month} BETWEEN '01' AND '12'"
-        f"\n  AND {day} BETWEEN '01' AND '31'\n  AND {dialect.is_made_of(year, DIGITS)}"
+        f"\n  AND {day} BETWEEN '01' AND {last_day}\n  AND {dialect.is_made_of(year, DIGITS)}"
     )
     year = dialect.parsed(year)
     leap_year = f"({year} - CASE WHEN {month} < '03' THEN 1 ELSE 0 END)"
