@@ -14,7 +14,7 @@ from bayeswood.cards.round_numbers import FEW_VALUES, round_steps, roundest, wit
 from bayeswood.models.card import Clause, Slope
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
-from bayeswood.stats.binning.unsupervised import weight_by_value
+from bayeswood.stats.binning.unsupervised import bounded, weight_by_value
 
 Bins = npt.NDArray[np.uint8]
 BinSet = frozenset[int]
@@ -119,7 +119,8 @@ class Numbers(BinnedAttribute):
     """A numeric attribute. If the user gave it `cuts`, it has no others, and so no slopes."""
 
     def __init__(self, place: int, column: Column, rows: Table) -> None:
-        self._values, self._weights = weight_by_value(rows.real_numbers(column.name), rows.weights)
+        values, self._weights = weight_by_value(rows.real_numbers(column.name), rows.weights)
+        self._values = bounded(values)
         self._is_free = column.cuts is None
         if column.cuts is None:
             column = with_round_cuts(column, self._values, self._weights)

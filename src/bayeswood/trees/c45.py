@@ -16,6 +16,7 @@ from bayeswood.kernels.tree_descent import Descent
 from bayeswood.kernels.tree_error_pruning import Pruner
 from bayeswood.models.tree import Tree
 from bayeswood.schema.table import Table
+from bayeswood.stats.binning.unsupervised import midpoints
 from bayeswood.trees.grow import Draft, grow
 from bayeswood.trees.options import TreeOptions, min_leaf_option
 from bayeswood.trees.ranks import Ranked
@@ -68,7 +69,8 @@ def _grown_and_pruned(table: Table, options: C45Options) -> Tree:
         _prune(draft, ranked, cut, options)
     draft.threshold[:] = 0
     for values, nodes in _numeric_tests(draft, ranked):
-        draft.threshold[nodes] = values[cut[nodes]]
+        lowest = midpoints(values[:1], values[1:2]) if values[0] == -np.inf else values[:1]
+        draft.threshold[nodes] = np.maximum(values[cut[nodes]], lowest)
     return draft.tree()
 
 

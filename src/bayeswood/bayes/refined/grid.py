@@ -15,7 +15,7 @@ from bayeswood.kernels.binning import equal_frequency_gaps
 from bayeswood.kernels.cell_sums import kernel_smooth
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
-from bayeswood.stats.binning.unsupervised import midpoints, weight_by_value
+from bayeswood.stats.binning.unsupervised import clipped, midpoints, weight_by_value
 from bayeswood.stats.copies import row_hashes
 
 MOST_SMOOTHED = 256  # if a user asks for more bins, they are treated as levels
@@ -82,7 +82,7 @@ class Axis:
         if self.is_numeric:
             known = self.weights[: self.n_bins]
             self.ranks = (known.cumsum() - known / 2) / (known.sum() or 1)
-            values = np.nan_to_num(table.real_numbers(column.name))
+            values = clipped(table.real_numbers(column.name))
             values /= np.abs(values).max() or 1  # so that no square overflows
             sums = np.bincount(self.codes, table.weights * values, self.size)[: self.n_bins]
             self.line = self.standardised(sums / np.where(known > 0, known, 1))

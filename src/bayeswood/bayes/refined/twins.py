@@ -8,6 +8,7 @@ from bayeswood.base.arrays import Floats
 from bayeswood.bayes.refined.grid import Axis, Sample
 from bayeswood.bayes.refined.weights import gram
 from bayeswood.kernels.newton import Features
+from bayeswood.stats.binning.unsupervised import clipped
 
 TWIN_CORRELATION = 0.99  # of ranks
 COPY_CORRELATION = 0.999  # of numbers
@@ -40,7 +41,7 @@ def near_copies(sample: Sample, ranked: Sequence[int]) -> set[int]:
 
 
 def _numbers(sample: Sample, axis: Axis) -> Floats:
-    numbers = np.nan_to_num(sample.table.real_numbers(axis.name))
+    numbers = clipped(sample.table.real_numbers(axis.name))
     return numbers / (np.abs(numbers).max() or 1)
 
 

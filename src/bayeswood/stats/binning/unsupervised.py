@@ -1,5 +1,8 @@
 """Cuts that do not look at the class, placed as Weka's Discretize filter places them."""
 
+import math
+import sys
+
 import numpy as np
 
 from bayeswood.base.arrays import Floats
@@ -10,8 +13,8 @@ _QUICKLY_SORTED = 2000  # so few values are in order before a hash table is even
 
 
 def equal_width(values: Floats, bins: int) -> Floats:
-    """Cuts at equal steps between the least and the greatest value."""
-    known = values[~np.isnan(values)]
+    """Cuts at equal steps between the least and the greatest finite value."""
+    known = values[np.isfinite(values)]
     if not len(known):
         return np.empty(0)
     low, high = float(known.min()), float(known.max())
@@ -44,6 +47,38 @@ def weight_by_value(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def midpoints(low: Floats, high: Floats) -> Floats:
-    """Halfway from `low` to `high`, or `low` where no number lies between them."""
-    middle = low / 2 + high / 2  # the same as (low + high) / 2, but it cannot overflow
-    return np.where((low <= middle) & (middle < high), middle, low)
+    """Halfway from `low` to `high`, or `low` where no number lies between them.
+
+    There is no halfway to infinity, so a round number parts it from its finite neighbour.
+    """
+    with np.errstate(invalid="ignore"):
+        middle = low / 2 + high / 2  # the same as (low + high) / 2, but it cannot overflow
+    cuts = np.where((low <= middle) & (middle < high), middle, low)
+    for at in np.flatnonzero(~np.isfinite(middle)):
+        cuts[at] = _past(low[at]) if high[at] == np.inf else 0 - _past(-high[at])
+    return cuts
+
+
+def bounded(rising: Floats) -> Floats:
+    """Distinct rising values, with a round number beyond the others in place of each infinity."""
+    if not len(rising) or np.isfinite(rising[[0, -1]]).all():
+        return rising
+    finite = rising[np.isfinite(rising)]
+    largest = min(2 * _past(np.abs(finite).max(initial=0)), sys.float_info.max)
+    return rising.clip(-largest, largest)
+
+
+def clipped(values: Floats) -> Floats:
+    """For sums and products: an infinity is the extreme finite value, and a missing value is 0."""
+    if (is_finite := np.isfinite(values)).all():
+        return values.copy()
+    finite = values[is_finite]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0, 0)
+    return np.nan_to_num(values, neginf=low, posinf=high)
+
+
+def _past(value: float) -> float:
+    """The first of 0 and the powers of ten that is above a value."""
+    if value <= 0:
+        return float(value == 0)
+    return min(float(f"1e{math.floor(math.log10(value)) + 1}"), sys.float_info.max)
