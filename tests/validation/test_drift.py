@@ -32,8 +32,11 @@ def psi(then, now):
     return ((q - p) * np.log(q / p)).sum()
 
 
-def by_deciles(then, now):
-    cuts = np.nanquantile(then, np.arange(1, 10) / 10, method="inverted_cdf")
+def by_deciles(then, now, kept):
+    """At the cuts of the profile, which are within a hundredth of the rows of the deciles."""
+    cuts, known = kept["cuts"], then[~np.isnan(then)]
+    shares = [(known <= cut).mean() for cut in cuts]
+    assert_allclose(shares, np.arange(1, 10) / 10, atol=0.01 + 1 / len(known))
     return psi(*(pd.Series(pd.cut(each, [-np.inf, *cuts, np.inf])) for each in (then, now)))
 
 
@@ -58,10 +61,11 @@ def test_the_indexes_by_hand(earlier, later):
     now["income"] *= 1.3
     model = bw.fit(then, "y", "nb", density="gaussian")
     found = bw.validate(model, now)
-    expected = {name: by_deciles(then[name], now[name]) for name in ("income", "ratio")}
+    kept = profile_of(model)
+    expected = {n: by_deciles(then[n], now[n], kept["attributes"][n]) for n in ("income", "ratio")}
     assert found.psi == pytest.approx(expected | {"home": psi(then["home"], now["home"])})
     assert found.score_psi == pytest.approx(
-        by_deciles(*(model.predict_proba(f)[:, 1] for f in (then, now)))
+        by_deciles(*(model.predict_proba(f)[:, 1] for f in (then, now)), kept["score"])
     )
     assert found.problems[0].startswith("'income' has shifted (stability index 0.2")
     assert bw.validate(model, then).psi == dict.fromkeys(model.attributes, 0)
@@ -170,7 +174,8 @@ def test_an_update_adds_to_the_profile(model, earlier, later):
     found = bw.validate(updated, both)
     assert_allclose(list(found.psi.values()), 0, atol=1e-12)
     assert found.problems == [] and "(score) (approximate)" in str(found)
-    assert updated._fitted.profile.span("income") == (both["income"].min(), both["income"].max())
+    assert (both["income"].min(), both["income"].max()) == (3135, 431_244)
+    assert updated._fitted.profile.span("income") == (3000, 440_000)
     assert updated._fitted.profile.n_cases == pytest.approx(len(both))
     apart = bw.merge(model, bw.fit(more[list(earlier)], "y", "nb", density="gaussian"))
     assert max(bw.validate(apart, both).psi.values()) < 0.05

@@ -10,6 +10,7 @@ from bayeswood.base.display import Block, Grid, Shown, number, percent
 from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, counted, listed, note, quiet
 from bayeswood.base.work import using_threads
+from bayeswood.datasets.rare_levels import with_rare_pooled
 from bayeswood.models.edits import points_text
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
@@ -115,7 +116,8 @@ def fit_edited(
     learnt = exported.edits.learnt if exported.edits else exported.predictor
     assert isinstance(learnt, FactorModel)
     with using_threads(job.run.threads):
-        columns = {c.name: c for c in (*learnt.schema.columns, *known.columns)}
+        on_card = {c.name: c for c in (*learnt.schema.columns, *known.columns)}
+        columns = dict(on_card)
         if sheet.names_others_than(columns):
             columns |= _new_columns(job, data, known.class_column.name, sheet, columns)
         offered = tuple(
@@ -123,6 +125,9 @@ def fit_edited(
         )
         ordered = [columns[name] for name in (*offered, known.class_column.name) if name in columns]
         source = job.source(data, known.target, Schema(tuple(ordered), known.target))
+        # A line on the pooled levels must cover the same ones as before.
+        pooled = source.schema.replacing({c.name: c for c in ordered if c.pooled})
+        source = with_rare_pooled(source.under(pooled), Schema(tuple(on_card.values())))
         if new := [label for label in source.schema.classes if label not in known.classes]:
             raise BayeswoodError(
                 f"The card has no points for {listed(new)}, which {known.target!r} has in these "

@@ -17,6 +17,7 @@ from bayeswood.base.display import Block, Grid
 from bayeswood.base.messages import BayeswoodError, as_typed, quiet, unknown
 from bayeswood.base.options import declared, parse
 from bayeswood.base.work import progress, using_threads
+from bayeswood.datasets.rare_levels import with_rare_pooled
 from bayeswood.evaluation.comparison import Results
 from bayeswood.evaluation.cross_validation import Fits, Outcome, fit_folds, outcomes_of
 from bayeswood.evaluation.held_out import held_source
@@ -159,8 +160,9 @@ class Experiment:
         if test is None:
             plan = plan_within(self._kind, protocol, source, folds)
         else:
-            held = replace(job, roles=source.roles).dataset(test, target, source.schema)
-            plan = plan_for_test(protocol, source, held_source(held, source.schema, source.seed))
+            known = with_rare_pooled(source).schema
+            held = replace(job, roles=source.roles).dataset(test, target, known)
+            plan = plan_for_test(protocol, source, held_source(held, known, source.seed))
         cost_matrix(source.schema, self.deciding)  # refuses wrong costs before the work
         if self.judging.metric == "roc_auc" and np.ptp(plan.truth[0]) == 0:
             raise BayeswoodError(

@@ -9,11 +9,12 @@ from bayeswood.api.job import job_of
 from bayeswood.base.messages import BayeswoodError, as_typed, listed, note
 from bayeswood.base.work import using_threads
 from bayeswood.cells.values import in_order
+from bayeswood.datasets.rare_levels import level_rows, with_rare_pooled
 from bayeswood.datasets.weights import is_whole
 from bayeswood.methods import learner_of
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
-from bayeswood.models.merge import differences, pooled, remade
+from bayeswood.models.merge import differences, pooled, remade, united_schema
 from bayeswood.models.profile import pooled_profile
 from bayeswood.schema.columns import Schema
 
@@ -31,7 +32,9 @@ def merged(parts: Sequence[Fitted]) -> Fitted:
             )
     n_rows = sum(part.n_rows for part in parts)
     scales, mean = _on_one_scale(parts, n_rows)
-    predictor = pooled(list(map(_counted, parts)), scales)
+    models, recalled = list(map(_counted, parts)), [part.level_rows for part in parts]
+    schema, rows = united_schema(models, recalled)
+    predictor = pooled(models, scales, schema)
     profiles = [(p.profile, p.predictor.schema, s) for p, s in zip(parts, scales, strict=True)]
     return replace(
         parts[0],
@@ -40,6 +43,7 @@ def merged(parts: Sequence[Fitted]) -> Fitted:
         n_rows=n_rows,
         mean_survey_weight=mean,
         profile=pooled_profile(profiles, predictor.schema),
+        level_rows=rows if any(recalled) else None,
     )
 
 
@@ -57,18 +61,27 @@ def _has_shares(part: Fitted) -> bool:
     return is_whole((part.mean_survey_weight or 1.0) * part.n_rows, part.n_rows)
 
 
-def fit_like(like: Fitted, data: Any, options: Mapping[str, Any]) -> Fitted:
-    """A model of `data` alone, with the columns, cuts, structure and options of `like`."""
+def updated(fitted: Fitted, data: Any, options: Mapping[str, Any]) -> Fitted:
+    """The model with the rows of `data` added."""
+    return merged([fitted, fit_like(fitted, data, options, is_added=True)])
+
+
+def fit_like(like: Fitted, data: Any, options: Mapping[str, Any], is_added: bool = False) -> Fitted:
+    """A model of `data` alone, with the columns, cuts, structure and options of `like`.
+
+    If it `is_added` to `like` at once, what is rare is judged then, on the rows of both.
+    """
     model = _counted(like)
     if fixed := [name for name in options if name in like.options]:
         raise BayeswoodError(f"The earlier model settles {listed(fixed)}. Leave that out.")
     job, _ = job_of(options, earlier=like.roles)
     with using_threads(job.run.threads):
         source = job.source(data, model.schema.target, model.schema)
+        source = with_rare_pooled(source, model.schema if is_added else None)
         nominal = {c.name: c for c in source.schema.columns if not c.is_numeric}
         schema = model.schema.replacing(nominal)
         tallies = source.total(model.tally(schema))
-        predictor = remade(model, schema, tallies)
+        predictor, rows = remade(model, schema, tallies), level_rows(source, schema)
         profile = source.profile(predictor, like.profile)
     _note_new_levels(model.schema, schema)
     return replace(
@@ -78,12 +91,13 @@ def fit_like(like: Fitted, data: Any, options: Mapping[str, Any]) -> Fitted:
         roles=source.roles,
         n_rows=source.n_rows,
         mean_survey_weight=source.mean_survey_weight,
+        level_rows=rows,
     )
 
 
 def _note_new_levels(earlier: Schema, schema: Schema) -> None:
     """They may be no more than another spelling, which only the user can tell."""
-    new = {c.name: set(c.levels or ()) - set(earlier[c.name].levels or ()) for c in schema.columns}
+    new = {c.name: set(c.own_levels) - set(earlier[c.name].own_levels) for c in schema.columns}
     if found := [f"{listed(in_order(new[name]), 5)} in {name!r}" for name in new if new[name]]:
         note(f"Added levels that the earlier model lacks: {'; '.join(found)}.")
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from bayeswood.api.answers import SCORING_OPTIONS, answers, rows_for
 from bayeswood.api.edits import Edits
 from bayeswood.api.figures import Drawn
-from bayeswood.api.merge import fit_like, merged
+from bayeswood.api.merge import updated
 from bayeswood.api.predictions import label_array, write_predictions
 from bayeswood.api.reports import Report, Reported, fragment, model_figures, model_report
 from bayeswood.api.scorecard import CutoffOptions, Decider, Scorecard, split_scale
@@ -197,7 +197,7 @@ class Model(Reported, Drawn, Shown):
         if is_row(data):
             self._check_keys(data, strict=False)
             data = [dict.fromkeys(self.attributes) | dict(data)]
-        return Model(merged([self._fitted, fit_like(self._fitted, data, options)]))
+        return Model(updated(self._fitted, data, options))
 
     def export(self, language: str, **options: Any) -> Any:
         """Source code with no dependencies, in `python`, `javascript`, `csharp`, `c` or `sql`.

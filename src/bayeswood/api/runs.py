@@ -12,6 +12,7 @@ from bayeswood.base.messages import BayeswoodError, as_typed, note, warn
 from bayeswood.base.options import as_dict
 from bayeswood.base.work import using_threads
 from bayeswood.datasets.inputs import source_name
+from bayeswood.datasets.rare_levels import level_rows, with_rare_pooled
 from bayeswood.datasets.source import Source
 from bayeswood.methods import learner_of
 from bayeswood.models.file import Fitted
@@ -35,7 +36,8 @@ class Run:
 
     def fit(self) -> Fitted:
         """Fit on all of them."""
-        source = taught = self.source
+        with using_threads(self.job.run.threads):
+            source = taught = with_rare_pooled(self.source)
         sample_size, present = self.sample_size(), np.flatnonzero(source.class_weights())
         if len(present) == 1:
             only = source.schema.classes[present[0]]
@@ -45,10 +47,13 @@ class Run:
         with using_threads(self.job.run.threads):
             predictor = learner_of(self.method).learn(taught, self.options)
             profile = source.profile(predictor)
+            can_be_merged = learner_of(self.method).is_made_of_counts
+            rows = level_rows(source, predictor.schema) if can_be_merged else None
         self._note_points(source)
         how = (self.method, as_dict(self.options), source.seed, source.roles, source.n_rows)
         offered = tuple(source.schema.places)
-        return Fitted(*how, offered, predictor, sample_size, source.mean_survey_weight, profile)
+        sizes = sample_size, source.mean_survey_weight
+        return Fitted(*how, offered, predictor, *sizes, profile, level_rows=rows)
 
     def _note_points(self, source: Source) -> None:
         """Say so if a card's points are for a class that nothing shows to be the good one."""

@@ -10,6 +10,7 @@ from bayeswood.bayes.parameters import SmoothingOptions, count_model, family, pr
 from bayeswood.datasets.source import Source
 from bayeswood.models.density import Distribution
 from bayeswood.models.factor_model import DensityPlan, FactorModel, Plan
+from bayeswood.models.merge import with_round_spans
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions, binned_schema, check_numeric, with_special
@@ -17,6 +18,7 @@ from bayeswood.stats.binning.unsupervised import equal_frequency, midpoints, wei
 from bayeswood.stats.moments import Grouping
 
 MOST_KERNEL_PARTS = 50
+_KERNEL_STEP = 0.5**0.5  # of half the narrowest part; irrational, so no round value is on a step
 WEKA_STEP_OF_ONE_VALUE = 0.01
 
 
@@ -47,7 +49,8 @@ def naive_bayes(source: Source, options: NaiveOptions, only: Schema | None = Non
             return DensityPlan(unbinned[name], _grouping(rows, name, unbinned[name]))
         return family(schema, (name,))
 
-    return count_model(source, schema, [[prior_family(schema), *map(plan, schema.places)]], options)
+    plans = [prior_family(schema), *map(plan, schema.places)]
+    return with_round_spans(count_model(source, schema, [plans], options))
 
 
 def _distributions(schema: Schema, options: NaiveOptions) -> dict[str, Distribution]:
@@ -82,4 +85,8 @@ def _grouping(rows: Table, name: str, distribution: Distribution) -> Grouping:
         return Grouping(name, step=float(half_range / (len(distinct) - 1) * 2))
     if len(distinct) <= MOST_KERNEL_PARTS:
         return Grouping(name, tuple(midpoints(distinct[:-1], distinct[1:]).tolist()))
-    return Grouping(name, tuple(equal_frequency(distinct, weights, MOST_KERNEL_PARTS).tolist()))
+    cuts = equal_frequency(distinct, weights, MOST_KERNEL_PARTS)
+    # A part may have one row of a class. Measured in steps, its mean is not that row's value.
+    step = float(np.diff(cuts / 2).min()) * _KERNEL_STEP if len(cuts) > 1 else 0.0
+    is_usable = step > np.abs(distinct).max() * 1e-15 and np.abs(distinct).max() < 1e300
+    return Grouping(name, tuple(cuts.tolist()), step if is_usable else 0.0)

@@ -63,6 +63,9 @@ class Cases(NamedTuple):
     def take(self, rows: Indices | Mask) -> "Cases":
         return Cases(self.table.take(rows), self.numbers[rows], self.keys[rows])
 
+    def under(self, schema: Schema) -> "Cases":
+        return self._replace(table=self.table.under(schema))
+
     def weighing(self, weights: Floats) -> "Cases":
         """With other weights, and without the rows whose weight is 0."""
         cases = self._replace(table=Table(self.table.schema, self.table.arrays, weights))
@@ -93,11 +96,12 @@ class _Selection(NamedTuple):
 
 
 class _Rest(NamedTuple):
-    """The way to the rows that the sample lacks."""
+    """The way to the rows that the sample lacks. They are selected under `schema`."""
 
     dataset: Dataset
     selection: _Selection
     class_weights: Floats
+    schema: Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,8 +176,8 @@ class Source:
         def add(more: list[A]) -> None:
             totals[:] = [a + b for a, b in zip(totals, more, strict=False)] or totals or more
 
-        work = partial(_measured, self._rest.selection, measure)
-        self._rest.dataset.each("Counting", self.schema, work, add, width)
+        work = partial(_measured, self._rest.selection, self.schema, measure)
+        self._rest.dataset.each("Counting", self._rest.schema, work, add, width)
         return totals
 
     def counts(self, schema: Schema, scopes: Sequence[Names]) -> list[Counts]:
@@ -183,6 +187,10 @@ class Source:
     def class_weights(self) -> Floats:
         """The weight of each class, among all the rows."""
         return _class_weights(self.rows()) if self._rest is None else self._rest.class_weights
+
+    def under(self, schema: Schema) -> "Source":
+        """The same rows, under a schema that pools some of their levels."""
+        return replace(self, held=self.held.under(schema))
 
     def reweighted(self, weigh: Callable[[Cases], Floats]) -> "Source":
         """The source with the weights that `weigh` gives, such as 0 inside a fold."""
@@ -306,7 +314,8 @@ def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
         return source
     weights = np.sum([each.class_weights for each in drawn], axis=0)
     mean = source.mean_survey_weight and float(weights.sum()) / n_rows
-    rest = _Rest(dataset, selection._replace(mean_weight=mean or 1.0), weights / (mean or 1.0))
+    selection = selection._replace(mean_weight=mean or 1.0)
+    rest = _Rest(dataset, selection, weights / (mean or 1.0), schema)
     return replace(source, n_rows=n_rows, mean_survey_weight=mean, _rest=rest)
 
 
@@ -367,13 +376,14 @@ def _class_weights(table: Table) -> Floats:
 
 def _measured(
     selection: _Selection,
+    schema: Schema,
     measure: Callable[[Cases], list[A]],
     rows: pa.Table,
     table: Table,
     start: int,
 ) -> list[A]:
     cases = selection(rows, table, start)
-    return measure(cases) if len(cases.table) else []
+    return measure(cases.under(schema)) if len(cases.table) else []
 
 
 def _copy_keys(table: Table) -> Indices:

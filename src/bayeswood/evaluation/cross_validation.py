@@ -14,6 +14,7 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask, Sums
 from bayeswood.base.messages import quiet
 from bayeswood.base.work import Advance, Cancelled, parallel_map
+from bayeswood.datasets.rare_levels import with_rare_pooled
 from bayeswood.datasets.source import Cases
 from bayeswood.evaluation.metrics import Tally, crossed, log_losses, tally
 from bayeswood.evaluation.plan import Folds, Plan, listing
@@ -97,7 +98,7 @@ def fit_folds(
     fits = {k: Fits(np.zeros(shape), [[]] * plan.n_folds, [None] * plan.n_folds) for k in learners}
 
     def fit(fold: int) -> None:
-        training, chosen = plan.trained_without(fold), plan.folds == fold
+        training, chosen = with_rare_pooled(plan.trained_without(fold)), plan.folds == fold
         tested = plan.held.rows().take(plan.tested[chosen])
         for label, (learner, options) in learners.items():
             try:

@@ -1,15 +1,18 @@
 """How an export turns a raw value into a code or a number: `data.values`, as tables."""
 
+import math
 import string
 import unicodedata
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from bayeswood.cells.values import MISSING_AMONG_NUMBERS, MissingCodes
+from bayeswood.cells.values import MISSING_AMONG_NUMBERS, Level, MissingCodes
 from bayeswood.schema.columns import Column
 from bayeswood.schema.finders import LevelFinder
 
 MISSING_TEXTS = sorted(MISSING_AMONG_NUMBERS)
 _EXACT_INTEGERS = 2**53  # from here on a double cannot tell neighbours apart
+_MOST_CODES = 1000
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -19,7 +22,8 @@ class Attribute(NamedTuple):
     A level's code is in `texts`, under the value itself or, if the column folds, the value folded;
     or else in `numbers`, under the number that the value spells. In any other column, a value is
     missing if it is in `missing_ranges`, or folded in `missing_texts`. A binned column has the
-    codes of its special numbers in `numbers`.
+    codes of its special numbers in `numbers`. A pooled column lists its missing values in `texts`
+    and `numbers` too, since any value that is in neither is its last level.
     """
 
     column: Column
@@ -40,7 +44,8 @@ def attribute_of(column: Column) -> Attribute:
     finder = LevelFinder(column)
     texts: dict[str, int] = {}
     numbers: dict[float, int] = {}
-    for key, code in sorted(finder.loose.items(), key=lambda item: item[1]):
+    gaps = dict.fromkeys(_missing_keys(column, finder) if column.pooled else (), column.size)
+    for key, code in sorted((gaps | finder.loose).items(), key=lambda item: item[1]):
         if isinstance(key, str) or abs(key) >= _EXACT_INTEGERS:
             texts[str(key)] = code
         if not isinstance(key, str) and abs(key) < 1e308 and float(key) == key:
@@ -52,6 +57,16 @@ def attribute_of(column: Column) -> Attribute:
         ):
             texts[level] = code
     return Attribute(column, "levels", texts, numbers, [], [])
+
+
+def _missing_keys(column: Column, finder: LevelFinder) -> Iterator[Level]:
+    """A range of missing codes is listed by its whole numbers, as far as they may be codes."""
+    yield from finder.missing_keys
+    yield from map(finder.key, column.missing)
+    for low, high in column.missing_ranges:
+        nearest = min(max(low, 0), high)
+        first, last = max(low, nearest - _MOST_CODES), min(high, nearest + _MOST_CODES)
+        yield from range(math.ceil(first), math.floor(last) + 1)
 
 
 def for_ascii_folding(attribute: Attribute) -> Attribute:

@@ -157,7 +157,8 @@ class Graph:
             found += [self._folded(text, batch) for batch in _folded_batches(attribute)]
         if attribute.texts:
             found.append(self._encoded(text, attribute.texts, object))
-        code = self.node("Expand", integers(column.size), self.node("Shape", text))
+        other = column.size - 1 if column.pooled else column.size
+        code = self.node("Expand", integers(other), self.node("Shape", text))
         for each in found:
             code = self("if", self("lessThan", each, integers(0)), code, each)
         return code

@@ -130,6 +130,8 @@ class Fields:
         """Each way of finding the level overrules those before it."""
         formulas.check_levels(attribute, "PMML")
         column, code = attribute.column, _expression(attribute.column.size)
+        if column.pooled:
+            code = self("if", self("isMissing", text), column.size, column.size - 1)
         if attribute.numbers:
             is_number = self._matches(text, formulas.NUMBER)
             digits = self("if", is_number, self("trimBlanks", text))
@@ -140,7 +142,9 @@ class Fields:
         keys = [text] if attribute.texts else []
         if keys and column.fold:
             plain = self("replace", text, r"\x{a0}", " ")
-            keys.insert(0, self.kept(self("lowercase", self("trimBlanks", plain)), kind="string"))
+            lower = self("lowercase", self("trimBlanks", plain))
+            # JPMML's functions of text refuse a missing value.
+            keys.insert(0, self.kept(self("if", self("isNotMissing", text), lower), kind="string"))
         for key in keys:
             found = self.kept(self("sum", *self._indicators(key, attribute)))
             code = self("if", self("equal", found, 0), code, self("-", found, 1))

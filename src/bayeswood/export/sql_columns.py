@@ -28,7 +28,7 @@ class Reader:
         self.dialect, column = dialect, attribute.column
         plain = unicodedata.normalize("NFKD", column.name).encode("ascii", "ignore").decode()
         self.alias = "_".join([f"a{place}", *re.findall("[a-z0-9]+", plain.lower())])[:40]
-        are_days = bool(column.levels) and all(map(_DAY.fullmatch, map(str, column.levels or ())))
+        are_days = bool(own := column.own_levels) and all(map(_DAY.fullmatch, map(str, own)))
         is_moment = column.date or column.clock or are_days
         self._text = (dialect.moment_text if is_moment else dialect.text.format)(self.alias)
         self._trimmed = f"TRIM({self._text})"
@@ -64,6 +64,7 @@ class Reader:
         if self._attribute.kind != "levels":
             return self.unless_missing(self._number())
         is_plain = not (self._column.fold or self._attribute.numbers or others_matter)
+        is_plain = is_plain and not self._column.pooled
         if is_plain and all(key == levels.get(code, key) for key, code in self._text_keys()):
             return self._level_text
         return self._level(self._level_text, self._level_number(), levels, None)
@@ -105,7 +106,12 @@ class Reader:
 
     def _level(self, text: str, x: str, results: Mapping[int, str], otherwise: str | None) -> str:
         """The result for the level that is found by its `text`, or else by its number `x`."""
-        numbers = self._attribute.numbers
+        numbers, size = self._attribute.numbers, self._column.size
+        if self._column.pooled:  # every value must be told from those that are not listed
+            results = dict.fromkeys(range(size), "NULL") | {**results, size: otherwise or "NULL"}
+            if results[size - 1] != results[size]:
+                lines = [f"WHEN {text} IS NULL THEN {results[size]}", f"ELSE {results[size - 1]}"]
+                otherwise = case("", lines)
         numbers = {float(f"{key:.15g}"): code for key, code in numbers.items()} | numbers
         by_number = [
             (self.dialect.number(n), code) for n, code in numbers.items() if code in results
@@ -113,9 +119,9 @@ class Reader:
         # A text must be caught even if it has no result, or it could be found by its number.
         by_text = [(key, code) for key, code in self._text_keys() if code in results or numbers]
         for operand, keys in ((x, by_number), (text, by_text)):
-            lines = dict.fromkeys(f"WHEN {k} THEN {results.get(code, 'NULL')}" for k, code in keys)
-            if lines:
-                otherwise = case(operand, [*lines, *[f"ELSE {otherwise}"] * bool(otherwise)])
+            whens = dict.fromkeys(f"WHEN {k} THEN {results.get(code, 'NULL')}" for k, code in keys)
+            if whens:
+                otherwise = case(operand, [*whens, *[f"ELSE {otherwise}"] * bool(otherwise)])
         return otherwise or "NULL"
 
     def _text_keys(self) -> list[tuple[str, int]]:

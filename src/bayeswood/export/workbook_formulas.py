@@ -13,7 +13,14 @@ from xlsxwriter.utility import xl_col_to_name
 
 from bayeswood.cards import sheet
 from bayeswood.cards.sheet import LEVELS, LINES, SCORE, WORKING
-from bayeswood.cells.values import MISSING_AMONG_NUMBERS, TRUTHS, Level, MissingCodes, as_code
+from bayeswood.cells.values import (
+    MISSING_AMONG_NUMBERS,
+    MISSING_TEXTS,
+    TRUTHS,
+    Level,
+    MissingCodes,
+    as_code,
+)
 from bayeswood.models.card import line_kernel
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.predictor import TIE, most_probable
@@ -102,7 +109,8 @@ class Scoring:
             else:
                 names, matches = (f"{LEVELS}!${x}${first}:${x}${len(levels)}" for x in "BE")
                 best, choices[column.name] = f"MAX({matches})", names
-                value = f'IF({best}=0,"",INDEX({names},MATCH({best},{matches},0)))'
+                other = _unlisted(column, row) if column.pooled else '""'
+                value = f"IF({best}=0,{other},INDEX({names},MATCH({best},{matches},0)))"
             case.append(self._case(column, row, value))
             read = Formula(f'IF({WORKING}!D{row}="","missing",{WORKING}!D{row})', "missing")
             inputs.append([self._names[column.name], None, read, column.title or None, None])
@@ -117,7 +125,9 @@ class Scoring:
             f'IF(OR({truths[0]}),0,IFERROR(VALUE({typed}),"")))))'
         )
         codes = [f"D{row}={_literal(column, code)}" for code in column.special]
-        texts = {*MISSING_AMONG_NUMBERS, *MissingCodes(column.missing).texts}
+        usual = MISSING_AMONG_NUMBERS if column.is_numeric else MISSING_TEXTS
+        texts = {*usual, *MissingCodes(column.missing).texts}
+        has_gaps = column.is_numeric or column.pooled
         return [
             self._names[column.name],
             Formula(f'TRIM({given}&"")'),
@@ -125,7 +135,7 @@ class Scoring:
             Formula(value),
             Formula(f"IF(OR({','.join(codes)}),1,0)") if codes else 0,
             row - 1,
-            f"|{'|'.join(sorted({t.lower() for t in texts}))}|" if column.is_numeric else None,
+            f"|{'|'.join(sorted({t.lower() for t in texts}))}|" if has_gaps else None,
             None,
         ]
 
@@ -230,6 +240,16 @@ def _number(column: Column, row: int) -> str:
     ]
     known = f'IF(OR({",".join(within)}),"",{number})' if within else number
     return f'IF(ISNUMBER(C{row}),{known},IF(ISNUMBER(FIND("|"&LOWER(B{row})&"|",G{row})),"",NA()))'
+
+
+def _unlisted(column: Column, row: int) -> str:
+    """The value of a pooled attribute that is none of its levels: the last, unless missing."""
+    gaps = [f'ISNUMBER(FIND("|"&LOWER(B{row})&"|",G{row}))']
+    gaps += [
+        f"AND(ISNUMBER(C{row}),C{row}>={_plain(low)},C{row}<={_plain(high)})"
+        for low, high in MissingCodes(column.missing, column.missing_ranges).ranges
+    ]
+    return f'IF(OR({",".join(gaps)}),"","{sheet.level_names(column)[-1]}")'
 
 
 def _literal(column: Column, number: Level) -> str:

@@ -27,7 +27,8 @@ class Fitted(Saved, frozen=True, eq=False):
 
     `sample_size` is the number of rows from which cuts and structure were learnt, if the input was
     streamed. `mean_survey_weight` is what survey weights were divided by. A card that was refitted
-    from a workbook has `edits`.
+    from a workbook has `edits`. A model made of counts that are not numbers of rows has
+    `level_rows`, by which a merge knows its rare levels.
     """
 
     method: str
@@ -42,10 +43,15 @@ class Fitted(Saved, frozen=True, eq=False):
     profile: Profile | None = None
     edits: EditRecord | None = None
     changed_by_hand: bool = False
+    level_rows: dict[str, tuple[AtLeastZero, ...]] | None = None
 
     def __post_init__(self) -> None:
         if self.profile is not None:
             self.profile.check(self.predictor.schema)
+        if self.level_rows:
+            sizes = {c.name: c.size for c in self.predictor.schema.attributes if not c.is_numeric}
+            if sizes != {name: len(rows) for name, rows in self.level_rows.items()}:
+                raise ValueError("level_rows does not fit the columns")
         if self.edits is not None and getattr(self.predictor, "scale", None) is None:
             raise ValueError("only a card has edits")
 

@@ -14,6 +14,10 @@ from bayeswood.models.factor_model import FactorModel, Tally
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.finders import LevelFinder, widened
 from bayeswood.stats.counts import Counts, shape_of
+from bayeswood.stats.disclosure import LEAST_ROWS, is_many_valued, outwards, without_rare
+
+# For each nominal attribute, the rows that have each level, counted up to `LEAST_ROWS`.
+LevelRows = dict[str, tuple[int, ...]]
 
 
 def differences(model: FactorModel, other: FactorModel) -> Iterator[str]:
@@ -46,9 +50,46 @@ def _structure(model: FactorModel) -> set[tuple[tuple[str, ...], str]]:
     }
 
 
-def pooled(models: Sequence[FactorModel], scales: Sequence[float]) -> FactorModel:
-    """The first model's structure over the tallies of all, each multiplied by its scale."""
+def united_schema(
+    models: Sequence[FactorModel], level_rows: Sequence[LevelRows | None]
+) -> tuple[Schema, LevelRows]:
+    """The levels of them all, with those that are still rare pooled; and the rows of each.
+
+    A model with no `level_rows` has them in its counts.
+    """
     schema = reduce(_united, (model.schema for model in models))
+    found: LevelRows = {}
+    for column in (c for c in schema.attributes if not c.is_numeric):
+        name, n_rows = column.name, np.zeros(column.size + 1)
+        if not is_many_valued(column) and not any(level_rows):
+            continue
+        for model, own in zip(models, level_rows, strict=True):
+            more = own[name] if own else _weight_by_level(model, name)
+            np.add.at(n_rows, places_in(model.schema[name], column)[:-1], more)
+        kept = without_rare(column, n_rows)
+        schema = schema.replacing({name: kept})
+        found[name] = capped(np.bincount(places_in(column, kept), n_rows)[:-1])
+    return schema, found
+
+
+def capped(n_rows: Floats) -> tuple[int, ...]:
+    """The rows of each level, as far as it matters whether it is rare."""
+    return tuple(np.minimum(n_rows, LEAST_ROWS).astype(int).tolist())
+
+
+def _weight_by_level(model: FactorModel, name: str) -> Floats:
+    found = (counts.marginal((name,)).known for counts in model.counts if name in counts.scope)
+    return next(found, np.zeros(model.schema[name].size))
+
+
+def with_round_spans(model: FactorModel) -> FactorModel:
+    """The model without its rows' extremes. No probability depends on them."""
+    moments = tuple(replace(m, span=m.span and outwards(*m.span)) for m in model.moments)
+    return replace(model, moments=moments) if moments else model
+
+
+def pooled(models: Sequence[FactorModel], scales: Sequence[float], schema: Schema) -> FactorModel:
+    """The first model's structure over the tallies of all, each multiplied by its scale."""
     by_key: dict[object, list[Tally]] = {}
     for model, scale in zip(models, scales, strict=True):
         places = {c.name: places_in(c, schema[c.name]) for c in model.schema.columns if c.is_coded}
@@ -70,21 +111,19 @@ def remade(model: FactorModel, schema: Schema, tallies: Sequence[Tally]) -> Fact
                 "prior for every class."
             )
         smoothing = replace(smoothing, prior=(1.0,) * len(schema.classes))
-    return model.with_counts(tallies, schema, smoothing)
+    named = model.selector.schema.attributes if model.selector else ()
+    if any(c.name in schema and {*c.own_levels} - {*schema[c.name].own_levels} for c in named):
+        model = replace(model, selector=None)  # it names levels that have since been pooled
+    return with_round_spans(model.with_counts(tallies, schema, smoothing))
 
 
 def _united(schema: Schema, other: Schema) -> Schema:
-    nominal = [column for column in other.columns if column.levels is not None]
-    return schema.replacing(
-        {
-            c.name: widened(
-                schema[c.name],
-                c.levels or (),
-                dict(zip(c.levels or (), c.level_labels, strict=False)),
-            )
-            for c in nominal
-        }
-    )
+    def united(column: Column) -> Column:
+        labels = dict(zip(column.own_levels, column.level_labels, strict=False))
+        wider = widened(schema[column.name], column.own_levels, labels)
+        return wider.pooling(range(wider.size)) if column.pooled else wider
+
+    return schema.replacing({c.name: united(c) for c in other.columns if not c.is_numeric})
 
 
 def places_in(column: Column, wider: Column) -> Indices:
@@ -92,7 +131,7 @@ def places_in(column: Column, wider: Column) -> Indices:
     if column.levels is None:
         return np.arange(column.size + 1)
     finder = LevelFinder(wider)
-    return np.array([*map(finder.find, column.levels), wider.size], np.intp)
+    return np.array([*map(finder.code, column.levels), wider.size], np.intp)
 
 
 def _moved(tally: Tally, schema: Schema, places: dict[str, Indices], scale: float) -> Tally:

@@ -14,6 +14,7 @@ from bayeswood.models.merge import places_in
 from bayeswood.models.predictor import Predictor, most_probable
 from bayeswood.schema.columns import Column, Saved, Schema
 from bayeswood.schema.table import Table, bins_of
+from bayeswood.stats.disclosure import SortedValues, are_counts
 
 _MOST_ROWS = 20_000  # their noise adds about 0.0005 to a stability index over deciles
 _MOST_CELLS, _LEAST_ROWS = 2_000_000, 1000
@@ -25,6 +26,7 @@ class Distribution(Saved, frozen=True):
     """The weight of each level, or of each bin and special code, and last of the missing values.
 
     Numbers are binned at `cuts`, and their real values lie in `span`, unless there were none.
+    Neither holds a value that too few rows have.
     It is `approximate` if it was pooled from parts that had other cuts, or another model's scores.
     """
 
@@ -52,7 +54,7 @@ class Profile(Saved, frozen=True):
     score: Distribution | None = None
 
     def span(self, name: str) -> tuple[float, float] | None:
-        """The lowest and highest real value of a numeric attribute."""
+        """A range that holds the real values of a numeric attribute."""
         return self.attributes[name].span if name in self.attributes else None
 
     def check(self, schema: Schema) -> None:
@@ -101,8 +103,13 @@ def profile_of(
     if is_survey:  # their mean is 1 in all the rows
         scale = n_rows / float(weights.sum())
     earlier, weighing = like.attributes if like else {}, _weighing(weights, scale)
+    rows_per_weight = 0.0
+    if are_counts(weights, is_survey):
+        rows_per_weight = float(weights[0]) if weighing[0] is None else 1.0
     attributes = {
-        c.name: distribution_of(rows.arrays[c.name], c, *weighing, earlier.get(c.name))
+        c.name: distribution_of(
+            rows.arrays[c.name], c, *weighing, earlier.get(c.name), rows_per_weight
+        )
         for c in schema.attributes
     }
     return Profile(min(n_cases, 1e100), attributes)
@@ -144,8 +151,9 @@ def distribution_of(
     weights: Floats | None,
     scale: float = 1.0,
     like: Distribution | None = None,
+    rows_per_weight: float = 0.0,
 ) -> Distribution:
-    """Numbers are cut at their deciles, or as in `like`. Each weight is multiplied by `scale`."""
+    """Numbers are cut near their deciles, or as in `like`. Weights are multiplied by `scale`."""
     if not column.is_numeric:
         return Distribution(_kept(weights_in(values, column, weights) * scale))
     values = np.asarray(values, np.float64)
@@ -153,21 +161,27 @@ def distribution_of(
     order = None if weights is None else real.argsort()
     rising = np.sort(real) if order is None else real[order]
     rising = rising[: rising.searchsorted(np.nan)]
-    if like is not None:
-        cuts = like.cuts or ()
-    else:
-        cuts = _deciles(rising, None if weights is None else weights[order][: len(rising)])
+    own = None if weights is None else weights[order][: len(rising)]
+    known = SortedValues(rising, own, rows_per_weight)
+    cuts = _round_cuts(known, _deciles(rising, own)) if like is None else like.cuts or ()
     if weights is None and not column.special:  # the sorting has done the counting
         ends = np.array([0, *rising.searchsorted(cuts, "right"), len(rising), len(values)])
         found = ends[1:] - ends[:-1]
     else:
         found = weights_in(values, column.binned(cuts), weights)
-    span = (float(rising[0]), float(rising[-1])) if len(rising) else None
+    span = known.span(column) if len(rising) else None
     return Distribution(_kept(found * scale), cuts, span)
 
 
 def _kept(weights: Floats) -> tuple[float, ...]:
     return tuple(np.minimum(weights, 1e100).tolist())
+
+
+def _round_cuts(known: SortedValues, deciles: tuple[float, ...]) -> tuple[float, ...]:
+    cuts = [-np.inf]
+    for value, above in pairwise([*deciles, *known.rising[-1:].tolist()]):
+        cuts.append(known.round_cut(value, cuts[-1], above))
+    return tuple(cuts[1:])
 
 
 def _deciles(rising: Floats, weights: Floats | None) -> tuple[float, ...]:

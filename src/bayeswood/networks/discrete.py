@@ -95,7 +95,7 @@ class StateFinder:
             raise BayeswoodError(f"Give one state of {column.name!r}, not {value!r}.")
         code = self._levels.find(value)
         if code is None:
-            code = self._labels.get(value)
+            code = self._labels.get(value, self._levels.code(value))
         if code is None and column.is_numeric:
             try:
                 number = NumberFinder(column).find(value)

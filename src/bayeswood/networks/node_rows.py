@@ -15,6 +15,7 @@ from bayeswood.cells import arrow
 from bayeswood.cells.arrow import holds_numbers
 from bayeswood.cells.values import as_code
 from bayeswood.datasets.dataset import Dataset
+from bayeswood.datasets.rare_levels import with_rare_pooled
 from bayeswood.datasets.source import Source, source_of
 from bayeswood.networks.discrete import states_of
 from bayeswood.networks.rows import CodedRows, distinct_rows
@@ -93,6 +94,7 @@ class NodeRows:
 
 def new_rows(source: Source, binning: BinningOptions | None) -> NodeRows:
     """Every column as a node: with states, or as numbers if there is no `binning`."""
+    source = with_rare_pooled(source)
     schema, quantities = source.schema, {*source.roles.numeric}
     if binning is not None:
         quantities |= {*(binning.cuts or ()), *(binning.special or ())}

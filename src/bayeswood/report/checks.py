@@ -4,11 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayeswood.datasets.rare_levels import with_rare_pooled
 from bayeswood.evaluation.plan import Plan
 from bayeswood.evaluation.protocol import DEFAULT_FOLDS
 from bayeswood.report.labels import titled
+from bayeswood.schema.columns import Column
 from bayeswood.stats.copies import Copies
+from bayeswood.stats.disclosure import LEAST_ROWS
 from bayeswood.stats.findings import Finding, findings_in
+
+_WITHHELD = "…"
 
 
 class Checks(NamedTuple):
@@ -21,6 +26,21 @@ class Checks(NamedTuple):
     copies: Copies | None
 
 
+def _without_rare(finding: Finding, column: Column, n_rows: int) -> Finding:
+    """The finding as a page may give it: with dots for any value that too few rows have."""
+    details = dict(finding.details)
+    if column.pooled:
+        common = {*column.own_levels}
+        if "words" in details:
+            shown = (word if word in common else _WITHHELD for word in details["words"])
+            details["words"] = list(dict.fromkeys(shown))
+        for key in details.keys() & {"example", "value"}:
+            details[key] = details[key] if details[key] in common else _WITHHELD
+    elif column.is_numeric and round(details.get("share", 1) * n_rows) < LEAST_ROWS:
+        details["value"] = _WITHHELD
+    return finding._replace(details=details)
+
+
 def checks_of(plan: Plan) -> Checks:
     training = plan.training
     labels = training.rows().schema.class_column.labels
@@ -29,6 +49,9 @@ def checks_of(plan: Plan) -> Checks:
     sizes = np.bincount(training.rows().labels, weights)
     names = {column.name: titled(column) for column in training.rows().schema.columns}
     findings = sorted(findings_in(training.rows(), training.declared), key=lambda f: not f.serious)
+    if findings:
+        known = with_rare_pooled(training).schema
+        findings = [_without_rare(each, known[each.column], training.n_rows) for each in findings]
     return Checks(
         [each._replace(column=names.get(each.column, each.column)) for each in findings],
         training.n_input - training.n_rows,

@@ -11,8 +11,9 @@ from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.tree import Tree
 from bayeswood.report.labels import titled
-from bayeswood.schema.columns import Column
+from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
+from bayeswood.stats.disclosure import SortedValues
 
 _MOST_NUMBERS = 1_000_000  # in the model; each takes some twenty bytes of the page
 
@@ -20,7 +21,7 @@ _MOST_NUMBERS = 1_000_000  # in the model; each takes some twenty bytes of the p
 class FormInput(NamedTuple):
     """`start` is a level's code, or a number as text; None leaves the value missing.
 
-    `span` has the lowest and highest number of the training rows, if the model recalls them.
+    `span` holds the numbers of the training rows, if the model recalls it.
     """
 
     column: Column
@@ -80,13 +81,17 @@ def _levels(column: Column) -> list[Any] | None:
 
 
 def _typical(rows: Table, column: Column) -> int | str | None:
-    """The commonest level, or the median."""
+    """The commonest level, or a round number near the median."""
     if not column.is_numeric:
-        weights = np.bincount(rows.codes(column.name), rows.weights, column.size + 1)[:-1]
+        codes = rows.under(Schema((column,))).codes(column.name)
+        weights = np.bincount(codes, rows.weights, column.size + 1)[: len(column.own_levels)]
         return int(weights.argmax()) if weights.any() else None
     numbers = rows.numbers(column.name)
     known = ~np.isnan(numbers) & ~np.isin(numbers, column.special)
     if not known.any():
         return None
-    median = np.quantile(numbers[known], 0.5, weights=rows.weights[known], method="inverted_cdf")
+    order = np.flatnonzero(known)[numbers[known].argsort()]
+    values = SortedValues(numbers[order], rows.weights[order], 0)
+    if values.is_rare(median := values.round_cut(values.median())):
+        return None
     return column.text(median) if column.date or column.clock else f"{median:.10g}"

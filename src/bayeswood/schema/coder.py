@@ -91,12 +91,13 @@ def finite(table: Table) -> Table:
 def _codes_of(rows: pa.Table, column: Column, uses: Uses | None, unseen: Unseen) -> Ints:
     values, places = arrow.distinct(rows[column.name], column.name)
     finder = LevelFinder(column)
-    found = [finder.find(value) for value in values]
-    if None in found:
-        label_of = dict(notes_of(rows.field(column.name)).labels)
+    found = [finder.code(value) for value in values]
+    if (None in found or column.pooled) and (labels := notes_of(rows.field(column.name)).labels):
+        label_of = dict(labels)
         for place, value in enumerate(values):  # the model may have learnt from the labels
-            if found[place] is None and value in label_of:
-                found[place] = finder.find(label_of[value])
+            if value in label_of and finder.find(value) is None:
+                found[place] = finder.code(label_of[value])
+    if None in found:
         weights = uses.rows if uses else None
         n_rows = np.bincount(places[: len(uses.rows) if uses else None], weights, len(values))
         if new := [place for place, code in enumerate(found) if code is None and n_rows[place]]:
@@ -147,7 +148,7 @@ class RowCoder:
             value = row.get(name)
             if isinstance(finder, LevelFinder):
                 code = finder.exact.get(value) if type(value) is str else None
-                if code is None and (code := finder.find(value)) is None:
+                if code is None and (code := finder.code(value)) is None:
                     code, unseen[name] = len(finder.exact), ([value], 1)
                 cells.append(code)
                 continue

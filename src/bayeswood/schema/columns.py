@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal
@@ -16,6 +16,7 @@ from bayeswood.cells.clock import DAY_SECONDS, clock_text
 from bayeswood.cells.dates import date_text
 from bayeswood.cells.values import Level
 
+OTHER = "(other)"  # the level that stands for the rare ones
 _ROUNDING = 9e-16  # a few of a double's last bits, and less than a step in the 15th digit
 
 
@@ -49,10 +50,13 @@ class Column(Saved, frozen=True):
     special: tuple[float, ...] = ()  # numbers that are codes, apart from real values and missing
     clock: bool = False  # its numbers are times of day, as parts of a day: noon is 0.5
     duration: bool = False  # its numbers are days, and came as durations, such as SQL's intervals
+    pooled: bool = False  # its last level, `OTHER`, is every value that is no level and not missing
 
     def __post_init__(self) -> None:
         if self.level_labels and len(self.level_labels) != len(self.levels or ()):
             raise ValueError(f"column {self.name!r} does not have one label for each level")
+        if self.pooled and (self.levels or ())[-1:] != (OTHER,):
+            raise ValueError(f"the last level of column {self.name!r} is not {OTHER}")
         if self.levels is not None and self.cuts is not None:
             raise ValueError(f"column {self.name!r} has both levels and cuts")
         if self.levels and len(set(self.levels)) < len(self.levels):
@@ -71,6 +75,11 @@ class Column(Saved, frozen=True):
     @cached_property
     def is_coded(self) -> bool:
         return self.levels is not None or self.cuts is not None
+
+    @cached_property
+    def own_levels(self) -> tuple[Level, ...]:
+        """The levels that are values of the rows, which that of the pooled ones is not."""
+        return (self.levels or ())[: -1 if self.pooled else None]
 
     @cached_property
     def size(self) -> int:
@@ -153,6 +162,19 @@ class Column(Saved, frozen=True):
         )
         (first, first_up), (last, last_up) = ends[0], ends[-1]
         return f"{'<' if first_up else '<='} {first}", *inner, f"{'>=' if last_up else '>'} {last}"
+
+    def pooling(self, kept: Sequence[int]) -> "Column":
+        """This nominal column, with one level for all but those whose codes are `kept`."""
+        levels, labels = self.levels or (), self.level_labels
+        kept = [code for code in kept if levels[code] != OTHER]
+        shown = [labels[code] for code in kept] if labels else []
+        return replace(
+            self,
+            levels=(*(levels[code] for code in kept), OTHER),
+            level_labels=(*shown, "") if any(shown) else (),
+            ordered=False,
+            pooled=True,
+        )
 
     def binned(self, cuts: Iterable[float], going_up: Iterable[float] = ()) -> "Column":
         """This numeric column, cut at `cuts`."""

@@ -47,6 +47,12 @@ class LevelFinder:
         self._fold, self._missing = column.fold, MissingCodes(column.missing, column.missing_ranges)
         self.exact = {level: code for code, level in enumerate(column.levels or ())}
         self._labels = column.level_labels
+        self._other = column.size - 1 if column.pooled else None
+
+    @cached_property
+    def missing_keys(self) -> list[Level]:
+        """The `key` of each usual spelling of a missing value."""
+        return list(dict.fromkeys(map(self.key, MISSING_TEXTS)))
 
     @cached_property
     def loose(self) -> dict[Level, int]:
@@ -72,6 +78,13 @@ class LevelFinder:
         if code is None and (level in self._missing or str(level).strip() in MISSING_TEXTS):
             return len(self.exact)
         return code
+
+    def code(self, value: Any) -> int | None:
+        """What `find` gives, but a column that pools its rare levels knows every value."""
+        if (code := self.find(value)) is not None or self._other is None:
+            return code
+        is_missing = self._fold and isinstance(value, str) and folded(value) in self.missing_keys
+        return len(self.exact) if is_missing else self._other
 
 
 def _respelt(level: Level) -> list[Level]:
@@ -159,13 +172,13 @@ class NumberFinder:
 
 
 def widened(column: Column, values: Iterable[Any], labels: Mapping[Level, str] = {}) -> Column:
-    """The nominal column, with a level for each of `values` that it would take as unseen.
+    """The nominal column, with a level for each of `values` that it lacks.
 
     Sorted levels stay sorted, as one fit on all the rows would have them; otherwise the new
     ones come last. An ordered column stays so only if its levels are rising numbers, since nothing
     else says where a new one belongs.
     """
-    levels, finder = list(column.levels or ()), LevelFinder(column)
+    levels, finder = list(column.own_levels), LevelFinder(column)
     are_numbers = bool(levels) and not any(isinstance(level, str) for level in levels)
     new: dict[Level, Level] = {}
     for level in map(as_level, values):
@@ -179,6 +192,6 @@ def widened(column: Column, values: Iterable[Any], labels: Mapping[Level, str] =
     label_of = {**labels, **dict(zip(levels, column.level_labels, strict=False))}
     shown = tuple(label_of.get(level, "") for level in united)
     ordered = column.ordered and is_sorted and not any(isinstance(level, str) for level in united)
-    return replace(
-        column, levels=tuple(united), level_labels=shown if any(shown) else (), ordered=ordered
-    )
+    shown = shown if any(shown) else ()
+    wider = replace(column, levels=tuple(united), level_labels=shown, ordered=ordered, pooled=False)
+    return wider.pooling(range(wider.size)) if column.pooled else wider

@@ -1,6 +1,7 @@
 """Rows in the form that learners and models work on."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, TypeVar
 
 import numpy as np
@@ -66,8 +67,18 @@ class Table:
         return learnt
 
     def under(self, schema: Schema) -> "Table":
-        """The same rows under a schema derived from this one: fewer columns, or other cuts."""
-        return self if schema is self.schema else Table(schema, self.arrays, self.weights)
+        """The same rows under a schema derived from this one: fewer columns, or other cuts.
+
+        It may also pool some of the levels.
+        """
+        if schema is self.schema:
+            return self
+        pooled = {
+            c.name: _pooled_codes(self.schema[c.name], c)[self.arrays[c.name]]
+            for c in schema.columns
+            if c.pooled and c.levels != self.schema[c.name].levels
+        }
+        return Table(schema, self.arrays | pooled if pooled else self.arrays, self.weights)
 
     def take(self, rows: Indices | Mask | slice) -> "Table":
         """Some of the rows."""
@@ -89,6 +100,13 @@ class Table:
                 if column.special:
                     _set_special(self.arrays[column.name][rows], column, cells[place])
         return cells
+
+
+def _pooled_codes(column: Column, pooled: Column) -> Ints:
+    """The code in `pooled` of each code of `column`, the one for missing included."""
+    code_of = {level: code for code, level in enumerate(pooled.own_levels)}
+    codes = map(code_of.get, column.levels or (), repeat(pooled.size - 1))
+    return np.array([*codes, pooled.size], np.int32)
 
 
 def stacked(tables: Sequence[Table]) -> Table:

@@ -22,7 +22,7 @@ class Moments(Saved, frozen=True, eq=False):
     """Arrays of shape (groups, classes), about the known values. An empty cell holds zeros.
 
     `deviations` are population standard deviations, which unlike sums of squares neither overflow
-    nor cancel. `span` is the least and the greatest value, if any is known.
+    nor cancel. `span` holds all the values, if any is known.
     """
 
     grouping: Grouping

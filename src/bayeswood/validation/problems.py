@@ -8,6 +8,7 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import listed
 from bayeswood.schema.coder import Unseen
+from bayeswood.stats.disclosure import FEW_LEVELS, LEAST_ROWS
 from bayeswood.stats.independence import count_test
 from bayeswood.validation.stability import Shift, chance_index, stability_index
 
@@ -22,11 +23,12 @@ _MOST_CELLS, _LEAST_EXPECTED = 20, 5  # of more cells, the sparse ones are poole
 
 TEXTS = {
     "blank": "{name} has gone blank: it is missing in {now} of the rows, against {then} before.",
-    "above": "{name} has moved out of range: {now} of the rows are above {end}, the highest value "
+    "above": "{name} has moved out of range: {now} of the rows are above {end}, and none was "
     "before.",
-    "below": "{name} has moved out of range: {now} of the rows are below {end}, the lowest value "
+    "below": "{name} has moved out of range: {now} of the rows are below {end}, and none was "
     "before.",
     "new": "{name} has new levels in {now} of the rows, which count as missing: {levels}.",
+    "rare": "{name} has new or rare levels in {now} of the rows, against {then} before.",
     "shift": "{name} has shifted (stability index {index}): {cell} has {now} of the rows, against "
     "{then} before.",
     "filled": "{name} has shifted (stability index {index}): it is missing in {now} of the rows, "
@@ -64,6 +66,7 @@ def problems_in(
     found: list[Problem] = []
     for shift in (each for each in attributes if each.n_now >= LEAST_CASES):
         plain = [*_blank(shift, level), *_outside(shift, level), *_new(shift, level, unseen)]
+        plain += _rare(shift, level)
         found += plain
         if not any(each.gross for each in plain) and (
             _has_collapsed(shift) or not (plain or only_gross)
@@ -109,9 +112,23 @@ def _new(shift: Shift, level: float, unseen: Unseen) -> Iterator[Problem]:
     cases = shift.cases[0][:-1]
     then = float(cases[cases < 1.5].sum() / shift.n_then)
     if _has_risen(shift, then, now := shift.share_of(shift.found.new), level):
-        levels = listed(unseen[shift.known.name][0], 3)
+        new = unseen[shift.known.name][0]
+        are_few = shift.known.size + len(new) <= FEW_LEVELS  # or they may name people
+        levels = listed(new, 3) if are_few else "…"
         values = _values(shift, now=_percent(now), levels=levels)
         yield Problem("new", shift.known.name, values, gross=now - then >= _GROSSLY_NEW)
+
+
+def _rare(shift: Shift, level: float) -> Iterator[Problem]:
+    if not shift.known.pooled:
+        return
+    then, now = (float(shares[-2]) for shares in shift.shares)
+    # Good and Turing: later rows add about as many as had the levels that were only just kept.
+    cases = shift.cases[0][:-2]
+    expected = then + float(cases[cases < LEAST_ROWS + 0.5].sum() / shift.n_then)
+    if _has_risen(shift, expected, now, level):
+        values = _values(shift, now=_percent(now), then=_percent(then))
+        yield Problem("rare", shift.known.name, values, gross=now - expected >= _GROSSLY_NEW)
 
 
 def _shifted(shift: Shift, level: float) -> Iterator[Problem]:
@@ -158,6 +175,9 @@ def _has_moved(shift: Shift, limit: float, level: float) -> bool:
     now[-1] -= new
     expected = (then + now) * min(shift.n_then, shift.n_now) / (shift.n_then + shift.n_now)
     is_rare = (expected < _LEAST_EXPECTED) & (len(then) > _MOST_CELLS)
+    if shift.known.pooled:  # which of its sparse levels were kept was chance
+        is_rare[:-1] |= then[:-1] < 2 * _LEAST_EXPECTED
+        is_rare[-2] = True
     then = np.append(then[~is_rare], then[is_rare].sum())
     now = np.append(now[~is_rare], now[is_rare].sum() + new)
     is_large = stability_index(then, now) - chance_index(then, now) >= limit

@@ -17,9 +17,10 @@ from bayeswood.models.decisions import UNDETERMINED
 from bayeswood.models.predictor import most_probable, warn_of_impossible
 from bayeswood.models.profile import Profile, score_column, scores_of
 from bayeswood.schema.coder import Unseen, weights_of
-from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.columns import OTHER, Column, Schema
 from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
+from bayeswood.stats.disclosure import FEW_LEVELS, LEAST_ROWS, are_counts
 from bayeswood.validation.groups import Grouper
 from bayeswood.validation.ranking import UNKNOWN, Ranking, ranking_of
 from bayeswood.validation.stability import (
@@ -151,9 +152,22 @@ class Check:
         n_rows, weight, _ = done.whole.sizes[:, 0 if done.whole.sizes[0, 0] else 1]
         mean = weight / n_rows if self.is_survey else 1.0
         by_level = dict(done.groups.values())
+        if len(by_level) - (None in by_level) > FEW_LEVELS:
+            by_level = self._with_rare_pooled(by_level)
         order = [*in_order(level for level in by_level if level is not None), None]
         groups = {level: by_level[level].rescaled(mean) for level in order if level in by_level}
         return done.whole.rescaled(mean), groups
+
+    def _with_rare_pooled(
+        self, groups: dict[Level | None, CohortSums]
+    ) -> dict[Level | None, CohortSums]:
+        kept: dict[Level | None, CohortSums] = {}
+        for level, sums in groups.items():
+            n_rows, weight, _ = sums.sizes.sum(axis=1)
+            n_rows = weight if are_counts(np.array(weight), self.is_survey) else n_rows
+            key = OTHER if level is not None and n_rows < LEAST_ROWS else level
+            kept[key] = kept[key] + sums if key in kept else sums
+        return kept
 
     def _on_slice(self, rows: pa.Table, table: Table, start: int) -> _Slice:
         if self.weight is not None:

@@ -58,7 +58,10 @@ def _attribute(column: Column) -> Json:
     if column.levels is not None:
         pairs = zip(column.levels, column.level_labels, strict=False)
         labels = "; ".join(f"{level}: {label}" for level, label in pairs if label)
-        return title | _one_of([*column.levels, None]) | ({"description": labels} if labels else {})
+        values = _one_of([*column.levels, None])
+        if column.pooled:  # any value will do
+            values = {"type": ["string", "number", "null"], "examples": list(column.own_levels)}
+        return title | values | ({"description": labels} if labels else {})
     if column.clock:
         return title | {"type": ["string", "null"], "examples": ["09:30"]}
     if column.date:
