@@ -108,12 +108,14 @@ def mariadb_url(tmp_path_factory):
 
     def start(folder):
         (folder / "data").mkdir()
-        # It has no accounts, and so needs no system tables: only the folder's owner can reach it.
+        # It has no accounts: only the folder's owner can reach it.
         settings = ["--skip-networking", "--skip-grant-tables", "--innodb-log-file-size=4M"]
         settings += [f"--{k}={folder / v}" for k, v in (("datadir", "data"), ("socket", "socket"))]
         settings += [f"--tmpdir={folder}", f"--pid-file={folder}/pid"]
         settings += ["--user=root"] * (os.geteuid() == 0)
         with (folder / "log").open("w") as log:
+            install = ["mariadb-install-db", "--no-defaults", "--skip-test-db", *settings[2:4]]
+            subprocess.run(install, stdout=log, stderr=log, check=True)  # for stored functions
             server = subprocess.Popen([program, "--no-defaults", *settings], stdout=log, stderr=log)
         while not (folder / "socket").exists():
             assert server.poll() is None, (folder / "log").read_text()

@@ -16,7 +16,8 @@ CATALOGUE = tomllib.loads((SOURCE / "report/templates/es-messages.toml").read_te
 READING = ("formats/**/*.py", "cells/*.py", "schema/*.py", "stats/findings.py")
 # Texts there that are no messages: SQL, and the names of the months.
 NOT_SHOWN = re.compile(
-    r"(?s)(PRAGMA|SELECT|CREATE|INSERT|DROP|RENAME) .*|.* (AS|TO) .*|timestamp with time zone"
+    r"(?s)(PRAGMA|CREATE|INSERT|UPDATE|DELETE|DROP|RENAME|EXPLAIN|LOCK|SAVEPOINT|SET) .*"
+    r"|(.*\()?SELECT .*|.* (AS|TO|AND) .*|timestamp with time zone"
     r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zç ]+"
 )
 SPANISH = Language("es")

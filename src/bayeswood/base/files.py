@@ -1,8 +1,9 @@
-"""Files are written whole or not at all, and a failure to reach one is a clear error."""
+"""Files are written whole or not at all, and never over an input. A failure is a clear error."""
 
 import os
 import re
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -14,6 +15,9 @@ from bayeswood.base.messages import BayeswoodError, unknown
 PathLike: TypeAlias = str | os.PathLike[str]
 # Whether a file that is read is kept from leading to other files, or to the network.
 CONFINED: ContextVar[bool] = ContextVar("confined", default=False)
+# For each version of a file that was read as an input, True; or False if it was written here first.
+# A command has its own. A program has one for all its calls, since it saves in a later call.
+SPARED: ContextVar[dict[tuple[int, ...], bool]] = ContextVar("spared", default={})  # noqa: B039
 
 # Endings that promise a format. Any other, such as .model or none, promises nothing.
 _PROMISES = frozenset(
@@ -92,6 +96,31 @@ def reading(path: PathLike) -> Iterator[Path]:
         raise BayeswoodError(f"Cannot read {path}: {error.strerror or error}.") from None
 
 
+def identity_of(path: Path) -> tuple[int, int]:
+    """The same for every name of a file."""
+    about = path.stat()
+    return about.st_dev, about.st_ino
+
+
+def spare(file: Path | int) -> None:
+    """From here on, refuse to write over this input, under any name. It may be a descriptor."""
+    if version := _version(file):
+        SPARED.get().setdefault(version, True)
+
+
+def is_spared(path: PathLike) -> bool:
+    """Whether it is an input that has not changed since."""
+    return SPARED.get().get(_version(Path(os.path.expanduser(path))), False)  # noqa: PTH111
+
+
+def _version(file: Path | int) -> tuple[int, ...]:
+    """Empty for what writing cannot replace, such as a device."""
+    with suppress(OSError, ValueError):
+        if stat.S_ISREG((about := os.stat(file)).st_mode):  # noqa: PTH116
+            return about.st_dev, about.st_ino, about.st_size, about.st_mtime_ns
+    return ()
+
+
 @contextmanager
 def writing(path: PathLike, kind: FileKind | None = None) -> Iterator[BinaryIO]:
     """A binary file that takes the place of `path` only if the block ends without an error."""
@@ -103,12 +132,27 @@ def writing(path: PathLike, kind: FileKind | None = None) -> Iterator[BinaryIO]:
                 yield file
             return
         final = given.resolve()
-        with _draft(final.parent) as draft:
+        with draft_in(final.parent) as draft:
             with draft.open("xb") as file:
                 yield file
+            if is_spared(final):  # known only now, if the rows were read inside the block
+                raise BayeswoodError(f"{path} is the input. Write to another file.")
             with suppress(FileNotFoundError):
                 shutil.copymode(final, draft)
             draft.replace(final)
+        SPARED.get()[_version(final)] = False
+
+
+def take_free_name(draft: Path, path: Path) -> bool:
+    """Give a draft this name, unless a file has it."""
+    with _to_write(path):
+        try:
+            path.hardlink_to(draft)  # a rename would replace the file
+        except OSError:  # it is taken, or the disk has no links
+            if path.exists():
+                return False
+            draft.rename(path)
+    return True
 
 
 def check_writable(path: PathLike, is_folder: bool = False) -> None:
@@ -123,7 +167,7 @@ def check_writable(path: PathLike, is_folder: bool = False) -> None:
             return
         else:
             folder = final.parent
-        with _draft(folder) as draft:
+        with draft_in(folder) as draft:
             draft.touch(exist_ok=False)
 
 
@@ -140,8 +184,9 @@ def _to_write(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
-def _draft(folder: Path) -> Iterator[Path]:
-    draft = folder / f".{os.urandom(8).hex()}.part"
+def draft_in(folder: Path, ending: str = "") -> Iterator[Path]:
+    """A new, hidden name. Any file that has it is removed after the block."""
+    draft = folder / f".{os.urandom(8).hex()}.part{ending}"
     try:
         yield draft
     finally:

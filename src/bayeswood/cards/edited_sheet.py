@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from bayeswood.base.files import PathLike, reading
+from bayeswood.base.files import PathLike, reading, spare
 from bayeswood.base.messages import BayeswoodError, counted, listed, unknown
 from bayeswood.cards import sheet
 from bayeswood.cards.sheet import CONDITION, ENDS, FILL, SPECIAL, STEP, key
@@ -48,6 +48,7 @@ class EditedSheet:
         if not isinstance(path, str | os.PathLike):
             raise BayeswoodError(f"edits must be a workbook's path, not a {type(path).__name__}.")
         with reading(path) as found:
+            spare(found)
             sheets = {key(name): rows for name, rows in sheets_of(found).items()}
         try:
             self.fitted = sheet.unpacked(row[0].text for row in sheets[key(sheet.MODEL)])

@@ -1,6 +1,7 @@
 """The files that a command writes. All are checked before its work, which may be long."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import combinations
@@ -9,13 +10,14 @@ from typing import Any
 
 import click
 
-from bayeswood.base.files import FileKind, check_writable, is_url
-from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.files import SPARED, FileKind, check_writable, is_spared, is_url, spare
+from bayeswood.base.messages import BayeswoodError, holding
 from bayeswood.datasets.inputs import matches
+from bayeswood.formats.databases import file_of
 from bayeswood.formats.databases.writer import names_database
 
-_TABLES = ("data", "test", "reference", "edits")
-_MODELS = ("model", "models", "file", "structure", "like", "expert")
+_INPUTS = ("data", "test", "reference", "edits", "expert")
+_MODELS = ("model", "models", "file", "structure", "like")  # a newer model may take their place
 
 
 class Output(click.types.StringParamType):
@@ -42,8 +44,9 @@ def checking_outputs(command: click.Command) -> click.Command:
         return command
 
     def checked(**given: Any) -> Any:
-        _check(command, given)
-        return run(**given)
+        with holding(SPARED, {}):
+            _check(command, given)
+            return run(**given)
 
     checked.checks_outputs = True  # type: ignore[attr-defined]
     command.callback = checked
@@ -59,13 +62,20 @@ def _check(command: click.Command, given: Mapping[str, Any]) -> None:
     for (flag, path, _), (other_flag, other, _) in combinations(outputs, 2):
         if _is_same(path, other):
             raise click.UsageError(f"{flag} and {other_flag} both name {path}. Give each its own.")
+    if outputs:
+        newer = [path for _, path, kind in outputs if kind and kind.is_model]
+        kept = (m for m in _inputs(given, _MODELS) if not any(_is_same(m, new) for new in newer))
+        for source in (*_inputs(given, _INPUTS), *kept):
+            spare(source)
+    if any("-" in _typed(given, name) for name in _INPUTS):
+        with suppress(AttributeError, OSError, ValueError):
+            spare(sys.stdin.fileno())  # the shell may have connected it to a file
     for flag, path, kind in outputs:
         if flag == "--output" and "output_table" in given and names_database(path):
             continue  # its writer tries it, also before the work
         if is_url(path):
             raise click.UsageError(f"{flag} takes a path here, not a URL.")
-        spared = _TABLES if kind and kind.is_model else _TABLES + _MODELS
-        if any(_is_same(path, source) for source in _inputs(given, spared)):
+        if is_spared(path):
             raise click.UsageError(f"{path} is the input. Write to another file.")
         if kind:
             kind.check(path)
@@ -74,10 +84,15 @@ def _check(command: click.Command, given: Mapping[str, Any]) -> None:
 
 def _inputs(given: Mapping[str, Any], names: tuple[str, ...]) -> Iterator[Path]:
     """The files that exist, among those that these parameters name."""
-    for value in filter(None, map(given.get, names)):
-        for pattern in value if isinstance(value, tuple) else [value]:
-            with suppress(BayeswoodError, OSError):  # the reader will say what is wrong
-                yield from filter(Path.is_file, matches(str(pattern)))
+    for pattern in (pattern for name in names for pattern in _typed(given, name)):
+        with suppress(BayeswoodError, OSError):  # the reader will say what is wrong
+            paths = [file_of(pattern)] if is_url(pattern) else matches(pattern)
+            yield from filter(Path.is_file, filter(None, paths))
+
+
+def _typed(given: Mapping[str, Any], name: str) -> list[str]:
+    value = given.get(name) or ()
+    return list(map(str, value if isinstance(value, tuple) else [value]))
 
 
 def _is_same(one: str | Path, other: str | Path) -> bool:

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from bayeswood.base.options import declared, parse
 from bayeswood.cli import flags
-from bayeswood.formats.databases import file_of
 from bayeswood.formats.databases.writer import OutputTable, database_writer, names_database
 from bayeswood.formats.writers import TABLE_FILE, Write, plain_table, table_writer
 
@@ -21,12 +20,9 @@ def row_flags(command: flags.Command) -> flags.Command:
 
 
 def row_writer(
-    output: str | None, as_json: bool, given: dict[str, Any], data: str | None = None
+    output: str | None, as_json: bool, given: dict[str, Any]
 ) -> AbstractContextManager[Write]:
-    """The writer that the flags ask for. Those of `row_flags` are taken out of `given`.
-
-    `data` is the input, whose own table is not to be written over.
-    """
+    """The writer that the flags ask for. Those of `row_flags` are taken out of `given`."""
     if as_json and output is not None:
         raise click.UsageError("--json prints to standard output, so leave out --output.")
     where = {name: given.pop(name) for name in declared(OutputTable) if name in given}
@@ -36,19 +32,7 @@ def row_writer(
             raise click.UsageError(f"--{flag} is for a database. Give its URL or file with -o.")
         return _json_writer() if as_json else table_writer(output)
     (table,) = parse(where, OutputTable)
-    is_source = data is not None and _is_same_database(output, data)
-    if is_source and table.if_exists != "fail" and "query" not in given:
-        names = (given.get("table", table.output_table), table.output_table)
-        if len({str(name).lower().rpartition(".")[2] for name in names}) == 1:
-            raise click.UsageError(
-                "That could write over the input. Give --table and --output-table different names."
-            )
     return database_writer(output, table)
-
-
-def _is_same_database(one: str, other: str) -> bool:
-    first, second = (file and file.resolve() for file in (file_of(one), file_of(other)))
-    return one == other or (first is not None and first == second)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from bayeswood.base.files import spare
 from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.cells.raw import Raw
 from bayeswood.formats import delimited
@@ -79,6 +80,8 @@ def _reader(path: Path, request: Request) -> Reader:
                 "beside it."
             )
         path = rows
+    spare(path)
+    spare(names or path)
     # A program or a model may know the columns by the names that they get without a header.
     used = [request.target or "", *request.codes, *(request.expected or ())]
     is_numbered = any(re.fullmatch("column_[0-9]+", name) for name in used)

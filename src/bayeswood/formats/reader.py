@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from bayeswood.base.files import reading
+from bayeswood.base.files import reading, spare
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.cells.limits import check_unpacked
 from bayeswood.cells.raw import Raw, ReadOptions
@@ -156,6 +156,7 @@ def reading_table(path: Path | None) -> Iterator[Any]:
         yield path
         return
     with reading(path) as path:
+        spare(path)
         try:
             yield path
         except pa.ArrowException as error:

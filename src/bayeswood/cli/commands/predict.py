@@ -31,7 +31,7 @@ def predict(
       bayeswood predict wine.json examples/wine.csv -o scored.csv
     """
     given = flags.given(options)
-    writer = row_writer(output, as_json, given, data)
+    writer = row_writer(output, as_json, given)
     fitted = bw.load(model)._fitted
     with writer as write:
         write_predictions(fitted, data, strict, given, write)

@@ -10,13 +10,16 @@ from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
-from bayeswood.base.files import is_url, reading
+from bayeswood.base.files import is_url, reading, spare
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.formats.databases.connection import Connection
 
 FILE_ENDINGS = (".sqlite", ".sqlite3", ".db", ".duckdb")
-_FILE_URL = re.compile(r"(sqlite|duckdb)(?:\+pysqlite)?:///(?!:memory:$)([^?]+)")
+_FILE_URL = re.compile(r"(?:sqlite|duckdb)(?:\+\w+)?://[^/]*/([^?]+)(\?.*)?")
+_OWN_MODULE = re.compile(r"(?:sqlite|duckdb)(?:\+pysqlite)?:///[^?]+")  # it needs no SQLAlchemy
+_SERVERS = {"postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql"}
 # What a program may hold: the module here that takes it, by its library and its classes.
 _HELD = {
     "sqlite": ("sqlite3", "Connection"),
@@ -42,8 +45,32 @@ def file_of(given: Any) -> Path | None:
     """The file that a path or a URL names, if the database is one."""
     if not is_database(given):
         return Path(given).expanduser()
-    found = _FILE_URL.fullmatch(str(given).strip()) if is_url(given) else None
-    return found and Path(found[2]).expanduser()
+    if not (found := _FILE_URL.fullmatch(_address(given))) or "mode=memory" in (found[2] or ""):
+        return None
+    name = found[1] if _OWN_MODULE.fullmatch(found[0]) else unquote(found[1])
+    if name.startswith("file:") and "uri=" in (found[2] or ""):
+        from urllib.request import url2pathname
+
+        name = url2pathname(urlsplit(name).path)
+    return None if name.startswith(":memory:") else Path(name).expanduser()
+
+
+def _address(given: Any) -> str:
+    """The URL, of an engine too. A connection has none: it is open already."""
+    return str(given if is_url(given) else getattr(given, "url", "")).strip()
+
+
+def module_of(given: Any) -> str:
+    """The module here that opens a database."""
+    module, path = _holder(given) or "alchemy", file_of(given)
+    if path and (
+        not is_database(given) or (is_url(given) and _OWN_MODULE.fullmatch(_address(given)))
+    ):
+        return "duck" if _is_duck(given, path) else "sqlite"
+    if module != "alchemy":
+        return module
+    backend = re.split("[+:]", _address(getattr(given, "engine", given)))[0]
+    return _SERVERS.get(backend, module)
 
 
 @contextmanager
@@ -52,12 +79,11 @@ def connected(given: Any, to_write: bool = False) -> Iterator[Connection]:
 
     One that the caller opened is left open, and as it was.
     """
-    module = _holder(given) or "alchemy"
-    if path := file_of(given):
-        if not to_write:
-            with reading(path):  # the engine would create a file that is not there
-                pass
-        module, given = "duck" if _is_duck(given, path) else "sqlite", path
+    if (path := file_of(given)) and not to_write:
+        with reading(path):  # the engine would create a file that is not there
+            spare(path)
+    if (module := module_of(given)) in ("sqlite", "duck"):
+        given = path or given
     connection: Connection = import_module(f"{__name__}.{module}").CONNECTION(given, to_write)
     try:
         with connection.opened():

@@ -1,23 +1,24 @@
 """Any database that SQLAlchemy reaches."""
 
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Hashable, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from typing import Any
 from urllib.parse import quote, quote_plus
 
 import pyarrow as pa
 
 from bayeswood.base.extras import importing_extra
-from bayeswood.base.files import is_url, reading
+from bayeswood.base.files import is_url
 from bayeswood.base.messages import BayeswoodError, without_passwords
 from bayeswood.cells.ids import spelt_out
-from bayeswood.formats.databases.connection import Connection, Name, fetched, first_line, rows_of
-from bayeswood.formats.databases.postgres import as_exports_see_it
-from bayeswood.formats.databases.sqlite import only_reading
+from bayeswood.formats.databases.connection import HIDDEN, Connection, fetched, first_line, rows_of
+from bayeswood.formats.databases.existing import Column, Existing, Name
+from bayeswood.formats.databases.sqlite import Sqlite, only_reading
+from bayeswood.formats.databases.statements import Dialect, tables_named, tokens
 from bayeswood.formats.reader import Request
 
-_SELECTS = re.compile(r"(?i)(?:\s|\(|--.*\n|/\*(?s:.*?)\*/)*+(?:select|with|table|values)\b")
+_ESCAPING = ("bigquery", "clickhouse", "databricks", "hive", "redshift", "snowflake")
 _URL_FORM = (
     "The database's URL must look like postgresql://user:password@host/name or sqlite:///file.db, "
     "and not like a JDBC, ODBC or libpq string. In a password, write @ as %40."
@@ -36,7 +37,7 @@ class Alchemy(Connection):
         self._library: Any = sqlalchemy
         self._url = _checked(given) if is_url(given) else given.engine.url
         self.backend, self.errors = self._url.get_backend_name(), (sqlalchemy.exc.SQLAlchemyError,)
-        self.undoes_tables = self.backend not in ("mysql", "mariadb")
+        self._made: set[Name] = set()
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -44,17 +45,41 @@ class Alchemy(Connection):
             self._connection = connection = self._given
             if not isinstance(connection, self._library.Connection):
                 self._connection = connection = stack.enter_context(self._connect())
-            if not connection.in_transaction():
+            if not (is_in_transaction := connection.in_transaction()):
                 stack.callback(connection.rollback)
-            if self.backend == "sqlite" and self._to_write:
-                self.execute("BEGIN")  # its driver begins none before CREATE
+            if not self._to_write:
+                stack.enter_context(self._only_reading(is_in_transaction))
             elif self.backend == "sqlite":
-                stack.enter_context(only_reading(connection.connection.dbapi_connection))
+                self.execute("BEGIN IMMEDIATE")  # its driver begins none before CREATE
+            self.dialect = self._session_dialect()
             dialect = connection.dialect
             self.most_name_bytes = dialect.max_identifier_length if self.undoes_tables else 64
             yield
             if self._to_write:
                 connection.commit()
+
+    def _session_dialect(self) -> Dialect:
+        return Dialect(self.backend, "'" if self.backend in _ESCAPING else "")
+
+    @contextmanager
+    def _only_reading(self, is_in_transaction: bool) -> Iterator[None]:
+        """The engine's read-only mode, where one is known."""
+        with only_reading(self._driver) if self.backend == "sqlite" else nullcontext():
+            yield
+
+    @contextmanager
+    def _undone_after(self, is_in_transaction: bool) -> Iterator[None]:
+        """Leave the caller's own transaction as it was, even after an error."""
+        savepoint = self._connection.begin_nested() if is_in_transaction else None
+        try:
+            yield
+        finally:
+            if savepoint:
+                savepoint.rollback()
+
+    @property
+    def _driver(self) -> Any:
+        return self._connection.connection.dbapi_connection
 
     def _connect(self) -> Any:
         try:
@@ -91,13 +116,64 @@ class Alchemy(Connection):
         return text.replace("%%", "%") if "%%" in preparer.quote("%") else text
 
     def selected(self, query: str, request: Request) -> Iterator[pa.Table]:
-        # A cursor on the server can only be declared for a query that selects.
-        selects = bool(_SELECTS.match(query))
-        if selects and self.backend == "postgresql":
-            query = as_exports_see_it(query, request, self._run, self.quoted)
-        streams = selects and self._connection.dialect.supports_server_side_cursors
+        streams = self._selects(query) and self._connection.dialect.supports_server_side_cursors
         with closing(self._run(query, streams)) as result:
             yield from fetched(result, list(result.keys()), request)
+
+    def _selects(self, query: str) -> bool:
+        """A cursor on the server, or a subquery, cannot be made of SHOW or DESCRIBE."""
+        first = next(token for token in tokens(query, self.dialect) if token.kind == "word")
+        return first.written.lower() in ("select", "with", "table", "values")
+
+    def tables_read(self, query: str) -> set[Hashable]:
+        if self.backend == "sqlite":
+            return Sqlite.around(self._driver).tables_read(query)
+        definitions, found = self._definitions(), set[Name]()
+        waiting = [(query, self._connection.dialect.default_schema_name or "")]
+        for sql, within in waiting:
+            for schema, name in tables_named(sql, self.dialect, within):
+                found.add((schema, name))
+                if (text := definitions.pop((schema.lower(), name.lower()), None)) is not None:
+                    waiting.append((text, schema))
+        hidden = {HIDDEN for sql, _ in waiting if not sql}
+        return {self._identity(*name) for name in found} | hidden
+
+    def _identity(self, schema: str, table: str) -> Hashable:
+        """The host is left out, since nothing tells which of its names are one."""
+        return (self.backend, str(self._url.database).lower(), schema.lower(), table.lower())
+
+    def _definitions(self) -> dict[Name, str]:
+        """The text of each view or routine, by its name in lower case; empty if it is not told."""
+        inspector, found = self._library.inspect(self._connection), dict[Name, str]()
+        for schema in self.schemas():
+            for view in inspector.get_view_names(schema):
+                found[schema.lower(), view.lower()] = ""
+        return found
+
+    def existing(self, name: Name) -> Existing:
+        if self.backend == "sqlite":
+            return Sqlite.around(self._driver).existing(name)
+        views = self._library.inspect(self._connection).get_view_names(*name[:-1])
+        # Nothing tells whether it has grants, so it is never dropped.
+        is_view = name[-1].lower() in map(str.lower, views)
+        return Existing(self._columns(name), is_view, [("GRANT", "")])
+
+    def _columns(self, name: Name) -> list[Column]:
+        def column(found: dict[str, Any]) -> Column:
+            fills = (found.get(key) for key in ("default", "identity", "computed", "autoincrement"))
+            return Column(found["name"], str(found["type"]), any(fills))
+
+        return list(map(column, self._library.inspect(self._connection).get_columns(*name[::-1])))
+
+    def rows(self, query: str, *values: Any) -> list[Any]:
+        """The values stand for `:p0`, `:p1` and so on."""
+        if not values:
+            return self._run(query).all()
+        bound = {f"p{place}": value for place, value in enumerate(values)}
+        return self._connection.execute(self._library.text(query), bound).all()
+
+    def rollback(self) -> None:
+        self._connection.rollback()
 
     def _run(self, statement: str, streams: bool = False) -> Any:
         how = {"no_parameters": True, "stream_results": streams}
@@ -107,6 +183,7 @@ class Alchemy(Connection):
         self._run(statement)
 
     def create(self, name: Name, rows: pa.Table) -> None:
+        self._made.add(name)
         self._table(name, rows.schema).create(self._connection)
 
     def insert(self, name: Name, rows: pa.Table) -> None:
@@ -118,10 +195,13 @@ class Alchemy(Connection):
 
     def _table(self, name: Name, schema: pa.Schema) -> Any:
         sql = self._library
-        columns = (
-            sql.Column(field.name, self._type(field.type) or sql.UnicodeText(), key=f"c{place}")
-            for place, field in enumerate(schema)
-        )
+
+        def kind(field: pa.Field) -> Any:
+            # PostgreSQL converts a text to the type that a column has only if it is sent with none.
+            is_untyped = self.backend == "postgresql" and name not in self._made
+            return self._type(field.type) or (None if is_untyped else sql.UnicodeText())
+
+        columns = (sql.Column(f.name, kind(f), key=f"c{n}") for n, f in enumerate(schema))
         within = name[0] if name[1:] else None
         return sql.Table(name[-1], sql.MetaData(), *columns, schema=within, mysql_charset="utf8mb4")
 
@@ -160,8 +240,4 @@ def _checked(given: Any) -> Any:
     # With a bare @ in the password, the rest of it would be taken for the host, and be shown.
     if url is None or "@" in (url.host or "") or (url.password and "@" in (url.database or "")):
         raise BayeswoodError(_URL_FORM)
-    is_file = url.get_backend_name() == "sqlite" and "uri" not in url.query
-    if is_file and url.database and url.database != ":memory:":
-        with reading(url.database):  # SQLite would create a file that is not there
-            pass
     return url

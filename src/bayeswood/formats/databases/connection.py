@@ -1,32 +1,48 @@
 """What reading and writing need of any database."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from typing import Any
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing
+from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from bayeswood.base.messages import BayeswoodError, as_typed, listed, unknown
+from bayeswood.formats.databases.existing import Existing, Name
+from bayeswood.formats.databases.statements import Dialect, reading_statement, without_literals
 from bayeswood.formats.frames import from_columns
 from bayeswood.formats.reader import Request
 
 BATCH_CELLS = 500_000
-Name = tuple[str, ...]  # a table's, after that of its schema if one was given
+HIDDEN = "hidden"  # among the tables that a query reads, for those that the server does not tell
+
+
+class Input(NamedTuple):
+    """The tables that a query has read, as `tables_read` gives them, and the columns it gave."""
+
+    tables: set[Hashable]
+    columns: Sequence[str]
+
+
+# A writer that may change a table puts a list here, to learn what its job reads.
+INPUTS: ContextVar[list[Input] | None] = ContextVar("inputs", default=None)
 
 
 class Connection:
     """A subclass for each library. Nothing is reached until it is `opened`."""
 
     backend: str
+    dialect: Dialect
     errors: tuple[type[Exception], ...]
     most_name_bytes: int | None = None
     undoes_tables = True  # a rollback undoes CREATE and DROP
+    joins_in_update = False  # it has no UPDATE ... FROM
 
     def __init__(self, given: Any, to_write: bool) -> None:
         self._given, self._to_write = given, to_write
 
     def opened(self) -> AbstractContextManager[None]:
-        """To write, the block is one transaction. To read, it commits nothing."""
+        """To write, the block is one transaction. To read, the engine refuses any change."""
         raise NotImplementedError
 
     def tables(self) -> list[str]:
@@ -44,6 +60,24 @@ class Connection:
         """The rows of a query, in at least one batch. Each has its own types."""
         raise NotImplementedError
 
+    def tables_read(self, query: str) -> set[Hashable]:
+        """The tables behind a query that has just run, through any views.
+
+        A table is the same value by whatever address and name it was reached.
+        """
+        raise NotImplementedError
+
+    def tables_behind(self, name: Name) -> set[Hashable]:
+        """The table itself as `tables_read` gives it, or those that a view shows."""
+        return self.tables_read(f"SELECT * FROM {self.quoted(*name)}")
+
+    def existing(self, name: Name) -> Existing:
+        raise NotImplementedError
+
+    def rows(self, query: str, *values: Any) -> list[Any]:
+        """The answer to a small query of our own."""
+        raise NotImplementedError
+
     def execute(self, statement: str) -> None:
         raise NotImplementedError
 
@@ -53,6 +87,17 @@ class Connection:
 
     def insert(self, name: Name, rows: pa.Table) -> None:
         raise NotImplementedError
+
+    def rollback(self) -> None:
+        """Needed only where a rollback does not undo tables."""
+        raise NotImplementedError
+
+    def see_every_row(self) -> None:
+        """From here on, fail rather than pass over rows that a policy hides."""
+
+    def folded(self, column: str) -> str:
+        """A column's name as the engine compares it."""
+        return column.lower()
 
     def reason(self, error: Exception) -> str:
         """The cause of one of its `errors`, and a remedy."""
@@ -72,7 +117,25 @@ class Connection:
         table, query = request.options.table, request.options.query
         if table and query:
             raise BayeswoodError("Give either a table or a query, not both.")
-        return self.selected(query or f"SELECT * FROM {self.quoted(*self._found(table))}", request)
+        if query:
+            return self._noted(reading_statement(query, self.dialect), request)
+        return self._noted(f"SELECT * FROM {self.quoted(*self._found(table))}", request)
+
+    def _noted(self, query: str, request: Request) -> Iterator[pa.Table]:
+        batches: Any = self.selected(query, request)
+        names: list[str] = []
+        with closing(batches):
+            for batch in batches:
+                names = names or self._shown_names(batch.column_names, query, request)
+                yield batch if names == batch.column_names else batch.rename_columns(names)
+        if (inputs := INPUTS.get()) is not None:
+            inputs.append(Input(self.tables_read(query), names))
+
+    def _shown_names(self, names: list[str], query: str, request: Request) -> list[str]:
+        """A column keeps a name by which the user or a model knows it."""
+        known = {request.target, request.weight, *request.codes, *(request.expected or ())}
+        plain = without_literals(names, query, self.dialect)
+        return [old if old in known else new for old, new in zip(names, plain, strict=True)]
 
     def _found(self, typed: str | None) -> Name:
         if typed and self.has(name := self.name_of(typed)):

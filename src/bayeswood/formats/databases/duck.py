@@ -1,15 +1,21 @@
 """DuckDB, whose rows come and go as Arrow."""
 
-from collections.abc import Iterator
+import glob
+import json
+import os
+import re
+from collections.abc import Hashable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from bayeswood.base.files import CONFINED
+from bayeswood.base.files import CONFINED, identity_of, spare
 from bayeswood.base.messages import BayeswoodError
-from bayeswood.formats.databases.connection import BATCH_CELLS, Connection, Name
+from bayeswood.formats.databases.connection import BATCH_CELLS, Connection
+from bayeswood.formats.databases.existing import Column, Existing, Name, Referrer
+from bayeswood.formats.databases.statements import Dialect, names_in, tokens
 from bayeswood.formats.reader import Request
 
 # Any other type, such as a list, is read as DuckDB's own text of it, which exported SQL compares.
@@ -19,13 +25,14 @@ _NATIVE = {
     *("date", "time", "time_ns", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"),
     *("timestamp with time zone", "timestamptz_ns"),
 }
+_VIEWS = "SELECT view_name, sql FROM duckdb_views() WHERE NOT internal"
 _VERY_LONG = ("hugeint", "uhugeint", "bignum")  # numbers that Arrow's decimals may not hold
 
 
 class Duck(Connection):
     """A file, or the caller's connection or relation."""
 
-    backend = "duckdb"
+    backend, dialect = "duckdb", Dialect("duckdb")
 
     def __init__(self, given: Any, to_write: bool) -> None:
         super().__init__(given, to_write)
@@ -39,7 +46,8 @@ class Duck(Connection):
     def opened(self) -> Iterator[None]:
         self._connection: Any = self._given
         if not isinstance(self._given, Path):
-            yield
+            with self._only_reading():
+                yield
             return
         # A view can name any file.
         config: dict[str, Any] = {"enable_external_access": False} if CONFINED.get() else {}
@@ -48,6 +56,20 @@ class Duck(Connection):
             self._connection.begin()
             yield
             self._connection.commit()
+
+    @contextmanager
+    def _only_reading(self) -> Iterator[None]:
+        """A transaction that the caller has begun keeps its mode, and so does a relation."""
+        now = "SELECT txid_current()"
+        is_relation = isinstance(self._given, self._library.DuckDBPyRelation)
+        if is_relation or self.rows(now) == self.rows(now):
+            yield
+            return
+        self.execute("BEGIN TRANSACTION READ ONLY")
+        try:
+            yield
+        finally:
+            self._connection.rollback()
 
     def tables(self) -> list[str]:
         return self._column("SHOW TABLES")
@@ -61,7 +83,79 @@ class Duck(Connection):
         return name[-1].lower() in map(str.lower, tables)
 
     def _column(self, query: str, *values: str) -> list[Any]:
-        return [row[0] for row in self._connection.execute(query, values).fetchall()]
+        return [row[0] for row in self.rows(query, *values)]
+
+    def rows(self, query: str, *values: Any) -> list[Any]:
+        return self._connection.execute(query, values).fetchall()
+
+    def tables_read(self, query: str) -> set[Hashable]:
+        def note(step: dict[str, Any]) -> None:
+            if isinstance(table := step.get("Table"), str):
+                scanned.append(table)
+
+        scanned: list[str] = []
+        self.execute("SET explain_output = 'all'")  # the first plan is not optimised
+        # A PIVOT that finds its own columns is two statements, and has no one plan.
+        if len(self._connection.extract_statements(query)) > 1:
+            stored = self.rows("SELECT schema_name, table_name FROM duckdb_tables()")
+            named = {name for sql in self._behind(query) for name in names_in(sql, self.dialect)}
+            scanned = [self.quoted(*name) for name in stored if name[1].lower() in named]
+        else:
+            json.loads(self.rows(f"EXPLAIN (FORMAT JSON) {query}")[0][1], object_hook=note)
+        file = identity_of(self._given)
+        parts = ("".join(t.value for t in tokens(name, self.dialect)) for name in scanned)
+        (catalog,) = self._column("SELECT current_database()")
+        return {(file, name.lower().removeprefix(f"{catalog.lower()}.")) for name in parts}
+
+    def _behind(self, query: str) -> list[str]:
+        """The query, and the text of each view that it may use."""
+        found, unused = [query], self.rows(_VIEWS)
+        for sql in found:
+            names = names_in(sql, self.dialect)
+            found += [text for name, text in unused if name.lower() in names]
+            unused = [(name, text) for name, text in unused if name.lower() not in names]
+        return found
+
+    def _spare_files(self, query: str) -> None:
+        """A query can read files: their names are among its own, or those of a view."""
+        for sql in self._behind(query):
+            found = [token for token in tokens(sql, self.dialect) if token.kind != "comment"]
+            names = {token.value for token in found if token.kind in ("text", "name")}
+            triples = zip(found, found[1:], found[2:], strict=False)
+            names |= {f"{a.value}.{b.value}" for a, dot, b in triples if dot.written == "."}
+            for name in filter(re.compile(r"\.[A-Za-z]").search, names):
+                pattern = os.path.expanduser(name)  # noqa: PTH111
+                for file in glob.iglob(pattern, recursive=True):  # noqa: PTH207
+                    spare(Path(file))
+
+    def existing(self, name: Name) -> Existing:
+        schema = name[0] if name[1:] else "main"
+        own = "database_name = current_database() AND lower(schema_name) = $1"
+        own, values = f"{own} AND lower(table_name) = $2", (schema.lower(), name[-1].lower())
+        columns = self.rows(
+            f"SELECT column_name, data_type, column_default IS NOT NULL FROM duckdb_columns()"
+            f" WHERE {own}",
+            *values,
+        )
+        attached = self.rows(
+            f"SELECT constraint_type, '' FROM duckdb_constraints() WHERE {own}"
+            f" UNION ALL SELECT 'INDEX', index_name FROM duckdb_indexes() WHERE {own}"
+            f" UNION ALL SELECT 'COMMENT', '' FROM duckdb_tables() WHERE {own} AND comment <> ''"
+            f" UNION ALL SELECT if(comment <> '', 'COMMENT', 'DEFAULT'), column_name"
+            f" FROM duckdb_columns() WHERE {own} AND (comment <> '' OR column_default <> '')",
+            *values,
+        )
+        views = self.rows(_VIEWS)
+        attached += [("VIEW", v) for v, sql in views if values[1] in names_in(sql, self.dialect)]
+        keys = self.rows(
+            "SELECT table_name, constraint_column_names, referenced_column_names"
+            " FROM duckdb_constraints() WHERE lower(schema_name) = $1"
+            " AND lower(referenced_table) = $2 AND lower(table_name) <> $2",
+            *values,
+        )
+        referrers = [Referrer((schema, table), *sides) for table, *sides in keys]
+        is_view = not self.rows(f"SELECT 1 FROM duckdb_tables() WHERE {own}", *values)
+        return Existing([Column(*each) for each in columns], is_view, attached, referrers)
 
     def batches(self, request: Request) -> Iterator[pa.Table]:
         if not isinstance(self._given, self._library.DuckDBPyRelation):
@@ -71,9 +165,7 @@ class Duck(Connection):
         return self._rows(self._given, request)
 
     def selected(self, query: str, request: Request) -> Iterator[pa.Table]:
-        kinds = [statement.type for statement in self._connection.extract_statements(query)]
-        if kinds != [self._library.StatementType.SELECT]:
-            raise BayeswoodError("The query must be one SELECT.")
+        self._spare_files(query)
         return self._rows(self._connection.sql(query), request)
 
     def _rows(self, relation: Any, request: Request) -> Iterator[pa.Table]:

@@ -1,22 +1,30 @@
 """SQLite, through the standard library."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import closing, contextmanager
+from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.files import identity_of
 from bayeswood.cells.ids import spelt_out
-from bayeswood.formats.databases.connection import Connection, Name, fetched, rows_of
+from bayeswood.formats.databases.connection import Connection, fetched, rows_of
+from bayeswood.formats.databases.existing import Column, Existing, Name, Referrer, deletes
+from bayeswood.formats.databases.statements import Dialect, names_in, tokens
 from bayeswood.formats.reader import Request
+
+_CONSTRAINTS = {"PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "DEFAULT", "NULL", "COLLATE", "AS"}
+_CONSTRAINTS |= {"STRICT", "VIRTUAL"}
 
 
 class Sqlite(Connection):
     """A file, or the caller's connection."""
 
     backend, errors = "sqlite", (sqlite3.Error, OverflowError)
+    dialect = Dialect("sqlite")
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -26,9 +34,20 @@ class Sqlite(Connection):
                 yield
             return
         with closing(sqlite3.connect(self._given, isolation_level=None)) as self._connection:
-            self.execute("BEGIN IMMEDIATE" if self._to_write else "PRAGMA query_only = ON")
+            if not self._to_write:
+                with only_reading(self._connection):
+                    yield
+                return
+            self.execute("BEGIN IMMEDIATE")
             yield
             self._connection.commit()
+
+    @classmethod
+    def around(cls, connection: Any) -> "Sqlite":
+        """For asking about a connection that another library manages."""
+        own = cls(connection, to_write=False)
+        own._connection = connection
+        return own
 
     def tables(self) -> list[str]:
         return self._column(
@@ -44,12 +63,69 @@ class Sqlite(Connection):
         return bool(self._column(f"SELECT name FROM pragma_table_info({marks})", *name[::-1]))
 
     def _column(self, query: str, *values: str) -> list[Any]:
-        return [row[0] for row in _cursor(self._connection).execute(query, values)]
+        return [row[0] for row in self.rows(query, *values)]
+
+    def rows(self, query: str, *values: Any) -> list[Any]:
+        return _cursor(self._connection).execute(query, values).fetchall()
+
+    def tables_read(self, query: str) -> set[Hashable]:
+        def note(action: int, table: str | None, *_: str | None) -> int:
+            if action == sqlite3.SQLITE_READ and table:
+                names.add(table)
+            return sqlite3.SQLITE_OK
+
+        # The authorizer is not told of a join by USING, nor the program of a virtual table.
+        names: set[str] = set()
+        self._connection.set_authorizer(note)
+        try:
+            program = self.rows(f"EXPLAIN {query}")
+        finally:
+            self._connection.set_authorizer(None)
+        pages = {step[3] for step in program if step[1] in ("OpenRead", "ReopenIdx")}
+        stored = self.rows("SELECT rootpage, tbl_name FROM sqlite_master")
+        names.update(table for page, table in stored if page in pages)
+        (file,) = self._column("SELECT file FROM pragma_database_list WHERE name = 'main'")
+        return {(identity_of(Path(file)), table.lower()) for table in names}
+
+    def existing(self, name: Name) -> Existing:
+        own, is_view, attached, cascades = name[-1].lower(), False, [], []
+        referrers: list[Referrer] = []
+        for kind, each, table, sql in self.rows(
+            "SELECT upper(type), name, lower(tbl_name), sql FROM sqlite_master WHERE sql NOT NULL"
+        ):
+            words = [token.written.upper() for token in tokens(sql, self.dialect)]
+            if each.lower() == own and kind in ("TABLE", "VIEW"):
+                is_view = kind == "VIEW"
+                attached += [("CONSTRAINT", word) for word in words if word in _CONSTRAINTS]
+            elif kind == "TABLE":
+                referrers += self._referrers(each, own)
+            elif table == own or (kind != "INDEX" and own in names_in(sql, self.dialect)):
+                attached.append((kind, each))
+                on_delete = kind == "TRIGGER" and "DELETE" in words[: words.index("ON")]
+                if table == own and on_delete and deletes(sql):
+                    cascades.append((kind, each))
+        columns = self.rows(
+            "SELECT name, dflt_value NOT NULL OR hidden OR (pk AND type LIKE 'integer')"
+            " FROM pragma_table_xinfo(?)",
+            own,
+        )
+        # It rounds nothing, whatever a column's type.
+        untyped = [Column(column, "", bool(fills)) for column, fills in columns]
+        return Existing(untyped, is_view, attached, referrers, cascades)
+
+    def _referrers(self, table: str, to: str) -> Iterator[Referrer]:
+        found = self.rows(
+            'SELECT id, "from", coalesce("to", (SELECT name FROM pragma_table_info(?)'
+            " WHERE pk = seq + 1), '') FROM pragma_foreign_key_list(?)"
+            ' WHERE "table" = ? COLLATE NOCASE ORDER BY id, seq',
+            *(to, table, to),
+        )
+        for _, rows in groupby(found, lambda row: row[0]):
+            yield Referrer((table,), *zip(*(row[1:] for row in rows), strict=True))
 
     def selected(self, query: str, request: Request) -> Iterator[pa.Table]:
         with closing(_cursor(self._connection)) as cursor:
-            if not cursor.execute(query).description:
-                raise BayeswoodError("The query gives no rows. It must be a SELECT.")
+            cursor.execute(query)
             yield from fetched(cursor, [each[0] for each in cursor.description], request)
 
     def execute(self, statement: str) -> None:
@@ -78,11 +154,14 @@ def only_reading(connection: Any) -> Iterator[None]:
     (before,) = _cursor(connection).execute("PRAGMA query_only").fetchone()
     was_in_transaction = connection.in_transaction
     connection.execute("PRAGMA query_only = ON")
+    # That still lets ATTACH and VACUUM INTO make a file.
+    most_attached = connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
     try:
         yield
     finally:
         if connection.in_transaction and not was_in_transaction:
             connection.rollback()
+        connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, most_attached)
         connection.execute(f"PRAGMA query_only = {before}")
 
 

@@ -40,7 +40,7 @@ def predict(
     if (name := node or target) is None or (node and target):
         raise click.UsageError("Name one node to predict, after DATA or as --target NODE.")
     given = flags.given(options)
-    writer = row_writer(output, as_json, given, data)
+    writer = row_writer(output, as_json, given)
     net = networks.read(file, **flags.given({"max_cells": options["max_cells"]}))
     with writer as write:
         net._predictor(name).write(data, strict, given, write)
