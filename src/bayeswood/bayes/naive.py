@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.messages import BayeswoodError, listed, note
 from bayeswood.base.options import option
 from bayeswood.bayes.parameters import SmoothingOptions, count_model, family, prior_family
 from bayeswood.datasets.source import Source
@@ -42,6 +42,9 @@ def naive_bayes(source: Source, options: NaiveOptions, only: Schema | None = Non
     """Naive Bayes on every attribute, or on those of `only`, a selection of the source's schema."""
     rows = source.rows()
     unbinned = _distributions(source.schema, options)
+    if infinite := [name for name in unbinned if np.isinf(rows.numbers(name)).any()]:
+        note(f"No curve reaches the infinite values in {listed(infinite)}, so bins are used.")
+        unbinned = {name: each for name, each in unbinned.items() if name not in infinite}
     schema = binned_schema(rows, options, only, but=unbinned)
 
     def plan(name: str) -> Plan:

@@ -132,6 +132,8 @@ class Fields:
         column, code = attribute.column, _expression(attribute.column.size)
         if column.pooled:
             code = self("if", self("isMissing", text), column.size, column.size - 1)
+        if column.tick_box:
+            code = self("if", self("isMissing", text), attribute.texts[""], code)
         if attribute.numbers:
             is_number = self._matches(text, formulas.NUMBER)
             digits = self("if", is_number, self("trimBlanks", text))

@@ -110,6 +110,9 @@ class Scoring:
                 names, matches = (f"{LEVELS}!${x}${first}:${x}${len(levels)}" for x in "BE")
                 best, choices[column.name] = f"MAX({matches})", names
                 other = _unlisted(column, row) if column.pooled else '""'
+                if column.tick_box:
+                    blank = sheet.level_names(column)[column.own_levels.index("")]
+                    other = f'IF({_is_gap(row)},"{blank}",{other})'
                 value = f"IF({best}=0,{other},INDEX({names},MATCH({best},{matches},0)))"
             case.append(self._case(column, row, value))
             read = Formula(f'IF({WORKING}!D{row}="","missing",{WORKING}!D{row})', "missing")
@@ -127,7 +130,9 @@ class Scoring:
         codes = [f"D{row}={_literal(column, code)}" for code in column.special]
         usual = MISSING_AMONG_NUMBERS if column.is_numeric else MISSING_TEXTS
         texts = {*usual, *MissingCodes(column.missing).texts}
-        has_gaps = column.is_numeric or column.pooled
+        if column.tick_box:  # its declared codes are missing, and not blank
+            texts = {text for text in usual if text not in MissingCodes(column.missing)}
+        has_gaps = column.is_numeric or column.pooled or column.tick_box
         return [
             self._names[column.name],
             Formula(f'TRIM({given}&"")'),
@@ -242,9 +247,13 @@ def _number(column: Column, row: int) -> str:
     return f'IF(ISNUMBER(C{row}),{known},IF(ISNUMBER(FIND("|"&LOWER(B{row})&"|",G{row})),"",NA()))'
 
 
+def _is_gap(row: int) -> str:
+    return f'ISNUMBER(FIND("|"&LOWER(B{row})&"|",G{row}))'
+
+
 def _unlisted(column: Column, row: int) -> str:
     """The value of a pooled attribute that is none of its levels: the last, unless missing."""
-    gaps = [f'ISNUMBER(FIND("|"&LOWER(B{row})&"|",G{row}))']
+    gaps = [_is_gap(row)]
     gaps += [
         f"AND(ISNUMBER(C{row}),C{row}>={_plain(low)},C{row}<={_plain(high)})"
         for low, high in MissingCodes(column.missing, column.missing_ranges).ranges

@@ -34,6 +34,7 @@ class Distribution(Saved, frozen=True):
     cuts: tuple[float, ...] | None = None
     span: tuple[float, float] | None = None
     approximate: bool = False
+    infinite: bool = False  # some values were, so such a value is not out of range
 
     def column(self, known: Column) -> Column:
         """The model's column, with the codes that `weights` follow."""
@@ -161,16 +162,21 @@ def distribution_of(
     order = None if weights is None else real.argsort()
     rising = np.sort(real) if order is None else real[order]
     rising = rising[: rising.searchsorted(np.nan)]
-    own = None if weights is None else weights[order][: len(rising)]
+    # Cuts and ends come from the finite values. An infinite one is in the first or last bin.
+    finite = slice(rising.searchsorted(-np.inf, "right"), rising.searchsorted(np.inf))
+    n_known, rising = len(rising), rising[finite]
+    own = None if weights is None else weights[order][finite]
     known = SortedValues(rising, own, rows_per_weight)
     cuts = _round_cuts(known, _deciles(rising, own)) if like is None else like.cuts or ()
-    if weights is None and not column.special:  # the sorting has done the counting
+    if (
+        weights is None and not column.special and len(rising) == n_known
+    ):  # the sorting has done the counting
         ends = np.array([0, *rising.searchsorted(cuts, "right"), len(rising), len(values)])
         found = ends[1:] - ends[:-1]
     else:
         found = weights_in(values, column.binned(cuts), weights)
     span = known.span(column) if len(rising) else None
-    return Distribution(_kept(found * scale), cuts, span)
+    return Distribution(_kept(found * scale), cuts, span, infinite=len(rising) < n_known)
 
 
 def _kept(weights: Floats) -> tuple[float, ...]:
@@ -241,6 +247,7 @@ def _pooled(parts: Sequence[tuple[Distribution, Column, float]], column: Column)
         heaviest.cuts,
         (min(low for low, _ in spans), max(high for _, high in spans)) if spans else None,
         any(part.approximate or part.cuts != heaviest.cuts for part, _, _ in parts),
+        any(part.infinite for part, _, _ in parts),
     )
 
 

@@ -24,6 +24,7 @@ from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.roles import Roles, roles_of
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions, binned_schema
+from bayeswood.stats.moments import check_finite
 
 MOST_CODES = 10
 Scopes = Sequence[Sequence[int]]
@@ -74,7 +75,10 @@ class NodeRows:
                 "A Gaussian network needs all the rows in memory. Allow more, as in "
                 f"{self.source.allowance()}, or give fewer rows."
             )
-        return self.source.rows().under(self.schema)
+        table = self.source.rows().under(self.schema)
+        for name in self.schema.names:
+            check_finite(table.numbers(name), name)
+        return table
 
     def complete_numbers(self) -> Table:
         """Those of `numbers` in which nothing is missing."""

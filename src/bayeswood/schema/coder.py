@@ -102,11 +102,12 @@ def _codes_of(rows: pa.Table, column: Column, uses: Uses | None, unseen: Unseen)
         n_rows = np.bincount(places[: len(uses.rows) if uses else None], weights, len(values))
         if new := [place for place, code in enumerate(found) if code is None and n_rows[place]]:
             unseen[column.name] = ([values[place] for place in new], int(n_rows[new].sum()))
-    if column.fold and "" in finder.exact and (n_nulls := rows[column.name].null_count):
+    is_text_blank = column.fold and "" in finder.exact and not column.tick_box
+    if is_text_blank and (n_nulls := rows[column.name].null_count):
         # The blanks of a text file were a level, and a frame of it has nulls in their place.
         others, n_others = unseen.get(column.name, ([], 0))
         unseen |= {} if uses else {column.name: ([*others, None], n_others + n_nulls)}
-    codes = [column.size if code is None else code for code in [*found, None]]
+    codes = [column.size if code is None else code for code in [*found, finder.code(None)]]
     return arrow.recoded(places, codes, in_place=places.flags.owndata)
 
 

@@ -16,6 +16,7 @@ from bayeswood.cells.clock import DAY_SECONDS, clock_text
 from bayeswood.cells.dates import date_text
 from bayeswood.cells.values import Level
 
+BLANK = "(blank)"  # the label of the level that is an empty text
 OTHER = "(other)"  # the level that stands for the rare ones
 _ROUNDING = 9e-16  # a few of a double's last bits, and less than a step in the 15th digit
 
@@ -51,8 +52,11 @@ class Column(Saved, frozen=True):
     clock: bool = False  # its numbers are times of day, as parts of a day: noon is 0.5
     duration: bool = False  # its numbers are days, and came as durations, such as SQL's intervals
     pooled: bool = False  # its last level, `OTHER`, is every value that is no level and not missing
+    tick_box: bool = False  # the level "" is every missing value but the codes declared so
 
     def __post_init__(self) -> None:
+        if self.tick_box and "" not in (self.levels or ()):
+            raise ValueError(f"the tick box {self.name!r} has no level for its blanks")
         if self.level_labels and len(self.level_labels) != len(self.levels or ()):
             raise ValueError(f"column {self.name!r} does not have one label for each level")
         if self.pooled and (self.levels or ())[-1:] != (OTHER,):
@@ -167,10 +171,12 @@ class Column(Saved, frozen=True):
         """This nominal column, with one level for all but those whose codes are `kept`."""
         levels, labels = self.levels or (), self.level_labels
         kept = [code for code in kept if levels[code] != OTHER]
+        is_box = self.tick_box and any(levels[code] == "" for code in kept)
         shown = [labels[code] for code in kept] if labels else []
         return replace(
             self,
             levels=(*(levels[code] for code in kept), OTHER),
+            tick_box=is_box,
             level_labels=(*shown, "") if any(shown) else (),
             ordered=False,
             pooled=True,

@@ -47,6 +47,7 @@ class LevelFinder:
         self._fold, self._missing = column.fold, MissingCodes(column.missing, column.missing_ranges)
         self.exact = {level: code for code, level in enumerate(column.levels or ())}
         self._labels = column.level_labels
+        self._blank = self.exact[""] if column.tick_box else None
         self._other = column.size - 1 if column.pooled else None
 
     @cached_property
@@ -60,7 +61,15 @@ class LevelFinder:
         by_label = {self.key(t): code for code, t in enumerate(self._labels) if t and uses[t] == 1}
         earlier = {now: code for level, code in self.exact.items() for now in _respelt(level)}
         own = {self.key(level): code for level, code in reversed(self.exact.items())}
-        return earlier | by_label | own
+        return self._blanks() | earlier | by_label | own
+
+    def _blanks(self) -> dict[Level, int]:
+        """The spellings of a tick box's blank."""
+        if self._blank is None:
+            return {}
+        is_text = all(isinstance(level, str) for level in self.exact)
+        texts = sorted(MISSING_TEXTS if is_text else MISSING_AMONG_NUMBERS)
+        return {self.key(text): self._blank for text in texts if text not in self._missing}
 
     def key(self, level: Level) -> Level:
         """The form in which `loose` holds a value."""
@@ -80,7 +89,12 @@ class LevelFinder:
         return code
 
     def code(self, value: Any) -> int | None:
-        """What `find` gives, but a column that pools its rare levels knows every value."""
+        """What `find` gives, but a column that pools its rare levels knows every value.
+
+        In a tick box, no value is the blank level.
+        """
+        if self._blank is not None and as_level(value) is None:
+            return self._blank
         if (code := self.find(value)) is not None or self._other is None:
             return code
         is_missing = self._fold and isinstance(value, str) and folded(value) in self.missing_keys

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeswood.base.arrays import Floats
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.work import parallel_map
 from bayeswood.schema.columns import Saved
 from bayeswood.schema.table import Table
@@ -64,9 +65,19 @@ def pooled(weights: Floats, means: Floats, deviations: Floats) -> tuple[Floats, 
     return total, mean, 2 * np.hypot.reduce(halves, axis=0)
 
 
+def check_finite(values: Floats, name: str) -> None:
+    """Refuse infinity, which has no mean and no density."""
+    if np.isinf(values).any():
+        raise BayeswoodError(
+            f"Column {name!r} has an infinite value, which no curve can be fitted to. Correct it, "
+            "or fit a model that has bins for that column."
+        )
+
+
 def measure(table: Table, grouping: Grouping) -> Moments:
     """The moments of the table's rows."""
     values = table.numbers(grouping.attribute)
+    check_finite(values, grouping.attribute)
     known = ~np.isnan(values)
     values, weights, cells = values[known], table.weights[known], table.labels[known]
     shape = (len(grouping.cuts) + 1, len(table.schema.classes))
