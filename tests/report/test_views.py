@@ -4,7 +4,9 @@ import re
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
+from msgspec.structs import replace
 from support import EXAMPLES
 
 import bayeswood as bw
@@ -43,7 +45,7 @@ def test_a_nomogram_adds_up_to_the_prediction(method, options):
             assert read == pytest.approx(points(model, row, chart.winner, chart.loser))
 
 
-@pytest.mark.parametrize("method", ["nb", "tan", "aode", "c45", "lbr"])
+@pytest.mark.parametrize("method", ["nb", "tan", "aode", "lbr"])
 def test_an_effect_is_the_prediction_from_one_value(method):
     model = bw.fit(LENSES, TARGET, method)
     effects = view_of(model).effects
@@ -52,6 +54,37 @@ def test_an_effect_is_the_prediction_from_one_value(method):
         name = effect.column.name
         for label, answer in zip(effect.labels, effect.probabilities, strict=True):
             assert answer == pytest.approx(list(model.predict_one({name: label}).values()))
+
+
+def histories(n_rows=2000):
+    """A poor history is mostly found with a low income, which a tree tests first."""
+    rng = np.random.default_rng(0)
+    income = rng.integers(0, 100, n_rows)
+    is_poor = rng.random(n_rows) < np.where(income < 30, 0.6, 0.05)
+    is_bad = rng.random(n_rows) < np.where(income < 30, 0.3 + 0.65 * is_poor, 0.05)
+    history = np.where(is_poor, "poor", "fine").astype(object)
+    history[:2], history[2:60] = "rare", None
+    columns = {"income": income, "history": history, "w": 1 + is_poor}
+    return pd.DataFrame(columns | {"y": np.where(is_bad, "bad", "good")})
+
+
+@pytest.mark.parametrize("method", ["c45", "id3", "cart", "chaid"])
+def test_a_trees_effect_is_the_rate_in_its_training_rows(method, tmp_path):
+    rows = histories()
+    rows.loc[:1, "w"] = 1
+    bw.fit(rows, "y", method, weight="w").save(tmp_path / "tree.json")
+    model, repeated = bw.load(tmp_path / "tree.json"), rows.loc[rows.index.repeat(rows["w"])]
+    effects = {effect.column.name: effect for effect in view_of(model).effects}
+    is_bad, history, income = repeated["y"] == "bad", effects["history"], effects["income"]
+    assert history.labels == ["fine", "poor"]  # two rows are too few to show
+    rates = is_bad.groupby(repeated["history"]).mean()[history.labels]
+    assert history.probabilities[:, 0] == pytest.approx(rates.to_numpy())
+    rates = is_bad.groupby(income.column.edges.searchsorted(repeated["income"])).mean()
+    drawn = income.probabilities[:: 1 if income.labels else 2, 0]
+    assert drawn == pytest.approx(rates.to_numpy())
+    assert "“bad” in the training rows" in model.report().html
+    without = replace(model._fitted.predictor, value_counts=None)  # as earlier releases saved it
+    assert view_of(bw.Model(replace(model._fitted, predictor=without))).effects == []
 
 
 def test_a_level_that_no_row_has_is_not_drawn(tmp_path):

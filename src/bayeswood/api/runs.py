@@ -17,6 +17,8 @@ from bayeswood.datasets.source import Source
 from bayeswood.methods import learner_of
 from bayeswood.models.file import Fitted
 from bayeswood.models.good_class import favoured_class
+from bayeswood.models.tree import Tree
+from bayeswood.trees.value_counts import with_value_counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,8 @@ class Run:
                 taught = Source.of(source.rows().under(source.schema.select(())), source.seed)
         with using_threads(self.job.run.threads):
             predictor = learner_of(self.method).learn(taught, self.options)
+            if isinstance(predictor, Tree):
+                predictor = with_value_counts(predictor, source.rows())
             profile = source.profile(predictor)
             can_be_merged = learner_of(self.method).is_made_of_counts
             rows = level_rows(source, predictor.schema) if can_be_merged else None

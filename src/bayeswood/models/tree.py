@@ -7,6 +7,23 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Ints
 from bayeswood.kernels.prediction import Router
 from bayeswood.models.predictor import Predictor
+from bayeswood.schema.columns import Column, Saved
+
+
+class ValueCounts(Saved, frozen=True, eq=False):
+    """The training weight of each class, shape (values, classes); 0 where too few rows have one.
+
+    The values are an attribute's levels, or its bins at `cuts` and then its special codes.
+    """
+
+    weights: Floats
+    cuts: tuple[float, ...] = ()
+
+    def column(self, known: Column) -> Column:
+        """The tree's column, with the codes that `weights` follow."""
+        if not known.is_numeric:
+            return known
+        return known.binned(self.cuts, [cut for cut in known.cuts_going_up if cut in self.cuts])
 
 
 class Tree(Predictor, frozen=True, eq=False, tag="tree"):
@@ -26,6 +43,7 @@ class Tree(Predictor, frozen=True, eq=False, tag="tree"):
     routes: Ints
     class_weights: Floats
     halfway: bool = False  # its thresholds lie between the rows' values, and not on them
+    value_counts: dict[str, ValueCounts] | None = None  # by attribute; they are only drawn
 
     def __post_init__(self) -> None:
         n_nodes = self.column.size
@@ -51,6 +69,11 @@ class Tree(Predictor, frozen=True, eq=False, tag="tree"):
         ):
             raise ValueError("the tree's nodes do not form a tree")
         self._check_branches(tests.astype(np.int32))
+        for name, counts in (self.value_counts or {}).items():
+            size = counts.column(self.schema[name]).size if name in self.schema.places else -1
+            is_in_range = ((counts.weights >= 0) & (counts.weights < 1e300)).all()
+            if counts.weights.shape != (size, len(self.schema.classes)) or not is_in_range:
+                raise ValueError(f"the counts of {name!r} do not fit that column")
 
     def _check_branches(self, tests: Ints) -> None:
         sizes, routed = self._sizes[self.column[tests]], self.first_route[tests] != -1

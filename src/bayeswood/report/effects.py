@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.explain.evidence import softmax
@@ -14,13 +13,13 @@ from bayeswood.models.file import Fitted
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.tree import Tree
 from bayeswood.report.classes import Classes
-from bayeswood.report.labels import number_label, spread_out, value_labels
+from bayeswood.report.labels import number_label, value_labels
 from bayeswood.report.language import Language
 from bayeswood.schema.columns import Column
 
 _MOST_BARS, _EXTREMES = 16, 5
 _MOST_CELLS = 4_000_000  # scored at once
-_MOST_STEPS, _MOST_BINS_AS_BARS = 1000, 6
+_MOST_BINS_AS_BARS = 6
 _CURVE_POINTS = 120
 
 
@@ -90,10 +89,19 @@ def merged_bins(column: Column, values: Floats) -> tuple[Column, Indices]:
 
 
 def effect_of(fitted: Fitted, name: str, classes: Classes, words: Language) -> Effect | None:
-    """None for an attribute that counts only in combination with others."""
+    """None for an attribute that counts only in combination with others, or has nothing to draw.
+
+    A tree's effect is the rate in its training rows. Its answer from one value would take the
+    attributes tested above to be independent of that one, and so can contradict the rows.
+    """
     model = fitted.predictor
-    column, apart = model.schema[name], []
-    if isinstance(model, FactorModel) and is_scored(model):
+    column, apart, seen = model.schema[name], [], seen_codes(model, name)
+    if isinstance(model, Tree):
+        if (counts := (model.value_counts or {}).get(name)) is None:
+            return None
+        column, totals = counts.column(column), counts.weights.sum(axis=1, keepdims=True)
+        answers, seen = counts.weights / np.where(totals > 0, totals, 1), np.flatnonzero(totals)
+    elif isinstance(model, FactorModel) and is_scored(model):
         own = [t for t in model.members[0] if isinstance(t, Factor) and t.attributes == (name,)]
         if not own:
             return None
@@ -105,10 +113,6 @@ def effect_of(fitted: Fitted, name: str, classes: Classes, words: Language) -> E
         answers, apart = answers[:-1], [(words.say("(missing)"), answers[-1])] * bool(weights[-1])
     elif column.is_coded:
         answers = _knowing_only(model, name, np.arange(column.size, dtype=float))
-    elif isinstance(model, Tree):
-        cuts = np.unique(model.threshold[model.column == model.schema.places[name]])
-        column = replace(column, special=()).binned(cuts[spread_out(len(cuts), _MOST_STEPS)])
-        answers = _knowing_only(model, name, np.append(column.edges, np.inf))
     else:
         assert isinstance(model, FactorModel)
         terms = (t for t in model.members[0] if isinstance(t, Density) and t.attributes == (name,))
@@ -117,14 +121,14 @@ def effect_of(fitted: Fitted, name: str, classes: Classes, words: Language) -> E
         if len(values) > 1:
             return Effect(column, answers, numbers=values)
         return Effect(column, answers, [number_label(column, values[0])])
-    if column.is_numeric:
+    if column.is_numeric and not isinstance(model, Tree):
         column, starts = merged_bins(column, answers)
         answers, seen = answers[starts], np.arange(column.size)
-    elif not len(seen := seen_codes(model, name)):
+    if not len(seen):
         return None
     labels = value_labels(column, words)
     if column.n_bins > _MOST_BINS_AS_BARS:
-        apart += zip(labels[column.n_bins :], answers[column.n_bins :], strict=True)
+        apart += [(labels[code], answers[code]) for code in seen[seen >= column.n_bins]]
         ends = _bin_ends(column, fitted.profile.span(name) if fitted.profile else None)
         steps = answers[: column.n_bins].repeat(2, axis=0)
         return Effect(column, steps, numbers=ends.repeat(2)[1:-1], apart=tuple(apart))
