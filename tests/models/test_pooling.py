@@ -105,3 +105,84 @@ def test_files_at_two_sites_on_the_command_line(tmp_path, monkeypatch):
     whole = bw.fit(rows, "class", "nb", cuts=bw.load("a.json").cuts)
     assert_same_model(bw.load("merged.json"), whole)
     assert_same_model(bw.load("updated.json"), whole)
+
+
+def months(first, later):
+    """A month in which `fee` has one value, and one in which it has many and tells the class."""
+    rng = np.random.default_rng(0)
+    draws = rng.integers(0, 40, 300)
+    left = np.where(draws + rng.normal(0, 5, 300) > 20, "yes", "no")
+    rows = pd.DataFrame({"zone": rng.choice(["n", "s"], 300), "left": left})
+    return rows[:100].assign(fee=first), rows[100:].assign(fee=later(draws[100:]))
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (0, lambda draws: draws),
+        (7.5, lambda draws: draws / 2),
+        (0, lambda draws: draws * 0 + 25),
+        (np.nan, lambda draws: draws),
+        (None, lambda draws: draws + 0.5),
+        (np.nan, lambda draws: np.where(draws > 20, "high", "low")),
+    ],
+)
+@pytest.mark.parametrize(
+    ("method", "options", "in_files"),
+    [("nb", {}, True), ("nb", {"binning": "mdl"}, False), ("aode", {"bins": 4}, False)],
+)
+def test_a_column_that_began_constant_is_learnt(first, later, method, options, in_files, tmp_path):
+    january, february = months(first, later)
+    both = pd.concat([january.astype({"fee": object}), february], ignore_index=True).infer_objects()
+    both["fee"] = both["fee"].map(lambda fee: np.nan if fee is None else fee)
+    whole = bw.fit(both, "left", method, **options)
+    if in_files:
+        january.to_csv(january := tmp_path / "january.csv", index=False)
+        february.to_csv(february := tmp_path / "february.csv", index=False)
+    bw.fit(january, "left", method, **options).save(tmp_path / "model.json")
+    model = bw.load(tmp_path / "model.json")
+    for pooled in (model.update(february), bw.merge(bw.fit(february, like=model), model)):
+        assert pooled.cuts == whole.cuts
+        assert_allclose(pooled.predict_proba(both), whole.predict_proba(both))
+        pooled.save(tmp_path / "both.json")
+        assert not bw.validate(bw.load(tmp_path / "both.json"), both).problems
+
+
+def test_special_codes_and_survey_weights_beside_a_constant():
+    january, february = months(np.where(np.arange(100) % 4, 0, -9), lambda draws: draws)
+    weighed = [rows.assign(w=np.linspace(1, 2, len(rows))) for rows in (january, february)]
+    options = {"special": {"fee": -9}, "survey_weight": "w"}
+    pooled = bw.fit(weighed[0], "left", "nb", **options).update(weighed[1])
+    whole = bw.fit(both := pd.concat(weighed), "left", "nb", cuts=pooled.cuts, **options)
+    assert len(pooled.cuts["fee"]) > 5
+    assert_allclose(pooled.predict_proba(both), whole.predict_proba(both))
+
+
+def test_one_bin_that_was_asked_for_stays():
+    january, february = months(0, lambda draws: draws)
+    for options in ({"cuts": {"fee": []}}, {"bins": 1}):
+        assert not bw.fit(january, "left", "nb", **options).update(february).cuts["fee"]
+
+
+def test_sites_that_cut_a_former_constant_differently_keep_the_cuts_that_they_share():
+    january, february = months(0, lambda draws: draws)
+    sites = [
+        bw.fit(rows, "left", "nb", cuts={"fee": cuts})
+        for rows, cuts in [(february[:100], [10, 20]), (february[100:], [20, 30])]
+    ]
+    with pytest.warns(bw.BayeswoodWarning, match="only the cuts that they share"):
+        pooled = bw.merge(bw.fit(january, "left", "nb"), *sites)
+    whole = bw.fit(pd.concat([january, february]), "left", "nb", cuts={"fee": [20]})
+    assert_allclose(pooled.predict_proba(february), whole.predict_proba(february))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_a_table_with_no_rows_adds_nothing(suffix, tmp_path):
+    model, same, none = (tmp_path / name for name in ("a.json", "b.json", f"none{suffix}"))
+    bw.fit(WINE, "class", "nb", weight="w").save(model)
+    getattr(WINE[:0], f"to_{suffix[1:]}")(none, index=False)
+    assert "nothing was added" in run("update", model, none, "-o", same).stderr
+    assert same.read_bytes() == model.read_bytes()
+    for lacking in ("hue", "class", "w"):
+        with pytest.raises(bw.BayeswoodError, match=f"'{lacking}'"):
+            bw.load(model).update(WINE[:0].drop(columns=lacking))

@@ -1,15 +1,20 @@
 """`merge`, `Model.update` and `fit(like=...)`: models made of counts can be added up."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
-from bayeswood.api.job import job_of
-from bayeswood.base.messages import BayeswoodError, as_typed, listed, note
+from bayeswood.api.constant_columns import aligned, constants_of, with_first_cuts
+from bayeswood.api.job import Job, job_of
+from bayeswood.base.messages import BayeswoodError, as_typed, listed, note, unknown
 from bayeswood.base.work import using_threads
 from bayeswood.cells.values import in_order
+from bayeswood.datasets.dataset import Dataset
+from bayeswood.datasets.inputs import open_dataset
 from bayeswood.datasets.rare_levels import level_rows, with_rare_pooled
+from bayeswood.datasets.source import training_source
 from bayeswood.datasets.weights import is_whole
 from bayeswood.methods import learner_of
 from bayeswood.models.factor_model import FactorModel
@@ -17,12 +22,16 @@ from bayeswood.models.file import Fitted
 from bayeswood.models.merge import differences, pooled, remade, united_schema
 from bayeswood.models.profile import pooled_profile
 from bayeswood.schema.columns import Schema
+from bayeswood.schema.detection import learnable_column
+from bayeswood.schema.interpretation import Reading
+from bayeswood.schema.roles import roles_of
 
 _SMOOTHING_OPTIONS = ("alpha", "smoothing_k", "prior")
 
 
 def merged(parts: Sequence[Fitted]) -> Fitted:
     """The model that all their rows would have given."""
+    parts = aligned(parts, [_counted(part).schema for part in parts])
     for number, part in enumerate(parts[1:], 2):
         if found := _differences(parts[0], part):
             more = f"; and {len(found) - 3} more" if len(found) > 3 else ""
@@ -63,26 +72,65 @@ def _has_shares(part: Fitted) -> bool:
 
 def updated(fitted: Fitted, data: Any, options: Mapping[str, Any]) -> Fitted:
     """The model with the rows of `data` added."""
-    return merged([fitted, fit_like(fitted, data, options, is_added=True)])
+    job = _job_like(fitted, options)
+    with using_threads(job.run.threads):
+        dataset, known = _read_like(fitted, job, data)
+        if dataset.n_rows:
+            return merged([fitted, _counted_like(fitted, job, dataset, known, is_added=True)])
+    dataset.unseen(known)  # refuses the wrong columns
+    if (weight := job.roles.weight_column) not in (None, *dataset.synopsis.column_names):
+        raise unknown("weight column", weight, dataset.synopsis.column_names)
+    note("The table has no rows, so nothing was added to the model.")
+    return fitted
 
 
-def fit_like(like: Fitted, data: Any, options: Mapping[str, Any], is_added: bool = False) -> Fitted:
-    """A model of `data` alone, with the columns, cuts, structure and options of `like`.
+def fit_like(like: Fitted, data: Any, options: Mapping[str, Any]) -> Fitted:
+    """A model of `data` alone, with the columns, cuts, structure and options of `like`."""
+    job = _job_like(like, options)
+    with using_threads(job.run.threads):
+        return _counted_like(like, job, *_read_like(like, job, data), is_added=False)
 
-    If it `is_added` to `like` at once, what is rare is judged then, on the rows of both.
-    """
-    model = _counted(like)
+
+def _job_like(like: Fitted, options: Mapping[str, Any]) -> Job:
+    _counted(like)
     if fixed := [name for name in options if name in like.options]:
         raise BayeswoodError(f"The earlier model settles {listed(fixed)}. Leave that out.")
-    job, _ = job_of(options, earlier=like.roles)
-    with using_threads(job.run.threads):
-        source = job.source(data, model.schema.target, model.schema)
-        source = with_rare_pooled(source, model.schema if is_added else None)
-        nominal = {c.name: c for c in source.schema.columns if not c.is_numeric}
-        schema = model.schema.replacing(nominal)
-        tallies = source.total(model.tally(schema))
-        predictor, rows = remade(model, schema, tallies), level_rows(source, schema)
-        profile = source.profile(predictor, like.profile)
+    return job_of(options, earlier=like.roles)[0]
+
+
+def _read_like(like: Fitted, job: Job, data: Any) -> tuple[Dataset, Schema]:
+    """The rows, and the model's schema. These rows settle the type of a column that was blank."""
+    schema = like.predictor.schema
+    blank = tuple(
+        name
+        for name, value in constants_of(like).items()
+        if math.isnan(value) and not schema[name].special
+    )
+    reading = Reading(job.reading, job.roles, schema.select(schema.places.keys() - blank))
+    dataset = open_dataset(data, reading._replace(untyped=blank), job.run, schema.target, blank)
+    rows = dataset.synopsis
+    present = [name for name in blank if dataset.n_rows and name in rows.column_names]
+    typed = {name: learnable_column(rows, name, roles_of(rows), None) for name in present}
+    return dataset, schema.replacing(typed)
+
+
+def _counted_like(
+    like: Fitted, job: Job, dataset: Dataset, known: Schema, is_added: bool
+) -> Fitted:
+    """If the result `is_added` to `like` at once, what is rare is judged then, on both."""
+    model, constants = _counted(like), constants_of(like)
+    source = training_source(dataset, known.target, job.run.seed, known)
+    source = with_rare_pooled(source, model.schema if is_added else None)
+    nominal = {c.name: c for c in source.schema.columns if not c.is_numeric}
+    schema = with_first_cuts(like, source, constants).replacing(nominal)
+    tallies = source.total(model.tally(schema))
+    predictor = remade(model, schema, tallies, source.class_rows())
+    rows = level_rows(source, schema)
+    earlier = like.profile and replace(
+        like.profile,
+        attributes={n: each for n, each in like.profile.attributes.items() if n not in constants},
+    )
+    profile = source.profile(predictor, earlier)
     _note_new_levels(model.schema, schema)
     return replace(
         like,

@@ -125,7 +125,7 @@ def _found(
 
 
 def _request(reading: Reading) -> Request:
-    options, roles, schema, scored = reading
+    options, roles, schema, scored, _ = reading
     known = schema.columns if schema else ()
     nominal = (column.name for column in known if not column.is_numeric)
     as_text = (c.name for c in known if c.date or c.clock or not c.is_numeric)

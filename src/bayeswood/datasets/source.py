@@ -81,6 +81,7 @@ class _Selection(NamedTuple):
     weigh: Callable[[Cases], Floats] | None = None
     mean_weight: float = 1.0
     groups_copies: bool = False
+    class_units: Floats | None = None
 
     def __call__(self, rows: pa.Table, table: Table, start: int) -> Cases:
         table = finite(table) if self.is_learnt_from else table
@@ -92,7 +93,10 @@ class _Selection(NamedTuple):
         keys = numbers if self.group is None else _group_keys(rows, self.group, numbers)
         keys = _copy_keys(table) if self.groups_copies else keys
         cases = Cases(table, numbers, keys).weighing(weights)
-        return cases if self.weigh is None else cases.weighing(self.weigh(cases))
+        cases = cases if self.weigh is None else cases.weighing(self.weigh(cases))
+        if self.class_units is None:
+            return cases
+        return cases.weighing(cases.table.weights / self.class_units[cases.table.labels])
 
 
 class _Rest(NamedTuple):
@@ -101,6 +105,7 @@ class _Rest(NamedTuple):
     dataset: Dataset
     selection: _Selection
     class_weights: Floats
+    class_rows: Indices
     schema: Schema
 
 
@@ -188,6 +193,10 @@ class Source:
         """The weight of each class, among all the rows."""
         return _class_weights(self.rows()) if self._rest is None else self._rest.class_weights
 
+    def class_rows(self) -> Indices:
+        """How many of all the rows each class has, whatever they weigh."""
+        return _class_rows(self.rows()) if self._rest is None else self._rest.class_rows
+
     def under(self, schema: Schema) -> "Source":
         """The same rows, under a schema that pools some of their levels."""
         return replace(self, held=self.held.under(schema))
@@ -198,6 +207,15 @@ class Source:
             return self._holding(self.held.weighing(weigh(self.held)))
         selection = self._rest.selection._replace(weigh=weigh, mean_weight=1.0)
         return _sampled(self, self._rest.dataset, selection)
+
+    def in_units(self, rows: Table, units: Floats) -> "Source":
+        """The source with each class's weights divided by its unit, as they are in these `rows`."""
+        held = Source.of(rows, self.seed).held
+        if (rest := self._rest) is None:
+            return replace(self, held=held, n_rows=len(rows))
+        selection = rest.selection._replace(class_units=units)
+        rest = rest._replace(selection=selection, class_weights=rest.class_weights / units)
+        return replace(self, held=held, _rest=rest)
 
     def grouping_copies(self) -> "Source":
         """The source in which the rows that agree in every attribute are a group."""
@@ -285,6 +303,7 @@ class _Drawn(NamedTuple):
     n_rows: int
     n_unlabelled: int
     class_weights: Floats
+    class_rows: Indices
     infinite: list[str]  # the columns that have such a value
 
 
@@ -315,7 +334,8 @@ def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
     weights = np.sum([each.class_weights for each in drawn], axis=0)
     mean = source.mean_survey_weight and float(weights.sum()) / n_rows
     selection = selection._replace(mean_weight=mean or 1.0)
-    rest = _Rest(dataset, selection, weights / (mean or 1.0), schema)
+    sizes = np.sum([each.class_rows for each in drawn], axis=0)
+    rest = _Rest(dataset, selection, weights / (mean or 1.0), sizes, schema)
     return replace(source, n_rows=n_rows, mean_survey_weight=mean, _rest=rest)
 
 
@@ -328,9 +348,8 @@ def _draw(
     taken = (
         cases if share >= 1 else cases.take(np.flatnonzero(draws(seed, 0, cases.numbers) < share))
     )
-    return _Drawn(
-        taken, len(cases.table), _n_unlabelled(table), _class_weights(cases.table), infinite
-    )
+    by_class = _class_weights(cases.table), _class_rows(cases.table)
+    return _Drawn(taken, len(cases.table), _n_unlabelled(table), *by_class, infinite)
 
 
 def _n_unlabelled(table: Table) -> int:
@@ -372,6 +391,12 @@ def _class_weights(table: Table) -> Floats:
     if table.schema.target is None:
         return table.weights.sum(keepdims=True)
     return count(table, (table.schema.target,)).known
+
+
+def _class_rows(table: Table) -> Indices:
+    if table.schema.target is None:
+        return np.array([len(table)])
+    return np.bincount(table.labels, minlength=len(table.schema.classes))
 
 
 def _measured(

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any, Generic, Literal, TypeVar
 
 from bayeswood.base.messages import BayeswoodError, as_typed, unknown
+from bayeswood.datasets.base_rates import learnt_as_drawn
 from bayeswood.datasets.source import Source
 from bayeswood.models.file import AnyPredictor
 
@@ -39,13 +40,24 @@ class Learner(Generic[Options]):
     `needs` says what its tables are made from: `counts` of every row, though cuts or structure
     may come from a sample; a `sample`, when the rows do not fit in memory; or all `rows`.
     `corrected` marks tables that are more than smoothed counts, so that rows cannot be added later.
+
+    Weights that follow the class set only the base rates. `class_weights` says which are taken out
+    before the `algorithm` runs: `any`; only `survey` weights, where a peer settles what counts of
+    rows give; or none, where it does so `itself`.
     """
 
     summary: str
     options: Callable[..., Options]
-    learn: Callable[[Source, Options], AnyPredictor]
+    algorithm: Callable[[Source, Options], AnyPredictor]
     needs: Literal["counts", "sample", "rows"]
     corrected: bool = False
+    class_weights: Literal["any", "survey", "itself"] = "any"
+
+    def learn(self, source: Source, options: Options) -> AnyPredictor:
+        """The model of the source's rows."""
+        if self.class_weights == "itself":
+            return self.algorithm(source, options)
+        return learnt_as_drawn(self.algorithm, source, options, self.class_weights == "any")
 
     @property
     def is_made_of_counts(self) -> bool:

@@ -10,4 +10,10 @@ def learn(source: Source, options: C45Options) -> Tree:
     return c45_tree(source.rows(), options)
 
 
-LEARNER = Learner("A C4.5 tree, identical to Weka's J48.", C45Options, learn, needs="sample")
+LEARNER = Learner(
+    "A C4.5 tree, identical to Weka's J48.",
+    C45Options,
+    learn,
+    needs="sample",
+    class_weights="survey",
+)

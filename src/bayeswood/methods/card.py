@@ -10,4 +10,5 @@ LEARNER = Learner(
     learn_card,
     needs="counts",
     corrected=True,
+    class_weights="itself",
 )

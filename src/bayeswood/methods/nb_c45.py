@@ -29,5 +29,9 @@ def learn(source: Source, options: Options) -> FactorModel:
 
 
 LEARNER = Learner(
-    "Naive Bayes on the attributes that a pruned C4.5 tree tests.", Options, learn, needs="counts"
+    "Naive Bayes on the attributes that a pruned C4.5 tree tests.",
+    Options,
+    learn,
+    needs="counts",
+    class_weights="survey",
 )

@@ -9,4 +9,5 @@ LEARNER = Learner(
     refined_naive_bayes,
     needs="counts",
     corrected=True,
+    class_weights="itself",
 )

@@ -13,6 +13,7 @@ from bayeswood.models.density import Density
 from bayeswood.models.factor_model import FactorModel, Tally
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.finders import LevelFinder, widened
+from bayeswood.stats.class_weights import class_units
 from bayeswood.stats.counts import Counts, shape_of
 from bayeswood.stats.disclosure import LEAST_ROWS, is_many_valued, outwards, without_rare
 
@@ -95,14 +96,45 @@ def pooled(models: Sequence[FactorModel], scales: Sequence[float], schema: Schem
         places = {c.name: places_in(c, schema[c.name]) for c in model.schema.columns if c.is_coded}
         for tally in model.tallies:
             key = tally.scope if isinstance(tally, Counts) else tally.grouping
-            by_key.setdefault(key, []).append(_moved(tally, schema, places, scale))
-    return remade(models[0], schema, [reduce(add, parts) for parts in by_key.values()])
+            by_key.setdefault(key, []).append(moved(tally, schema, places, scale))
+    recalled = [(m.smoothing.class_rows, m.schema) for m in models if m.smoothing]
+    class_rows = None
+    if all(rows for rows, _ in recalled):
+        class_rows = np.sum(
+            [_by_class(*each, schema, 0) for each in recalled], axis=0, dtype=np.intp
+        )
+    return remade(models[0], schema, [reduce(add, parts) for parts in by_key.values()], class_rows)
 
 
-def remade(model: FactorModel, schema: Schema, tallies: Sequence[Tally]) -> FactorModel:
-    """`model.with_counts`, under a schema that may have more classes than its prior names."""
+def _by_class(values: Sequence[float], own: Schema, wider: Schema, otherwise: float) -> Floats:
+    """The values of its `own` classes, in the order of the `wider` ones."""
+    result = np.full(len(wider.classes), otherwise, np.float64)
+    result[places_in(own.class_column, wider.class_column)[:-1]] = values
+    return result
+
+
+def remade(
+    model: FactorModel,
+    schema: Schema,
+    tallies: Sequence[Tally],
+    class_rows: Indices | None,
+) -> FactorModel:
+    """`model.with_counts`, under a schema that may have more classes than its prior names.
+
+    `class_rows` is how many rows of each class are behind the `tallies`, if that is known.
+    """
     smoothing = model.smoothing
     assert smoothing is not None
+    if smoothing.class_rows and class_rows is not None:
+        totals = next(t for t in tallies if isinstance(t, Counts) and len(t.scope) == 1).known
+        units = class_units(totals, class_rows)
+        scales = () if units is None else tuple(units.tolist())
+        smoothing = replace(smoothing, class_scales=scales, class_rows=tuple(class_rows.tolist()))
+    elif own := smoothing.class_scales:
+        scales = tuple(_by_class(own, model.schema, schema, min(own)).tolist())
+        smoothing = replace(smoothing, class_scales=scales, class_rows=())
+    else:
+        smoothing = replace(smoothing, class_rows=())
     if isinstance(smoothing.prior, tuple) and schema.classes != model.schema.classes:
         if len(set(smoothing.prior)) > 1:
             new = [label for label in schema.classes if label not in model.schema.classes]
@@ -134,7 +166,8 @@ def places_in(column: Column, wider: Column) -> Indices:
     return np.array([*map(finder.code, column.levels), wider.size], np.intp)
 
 
-def _moved(tally: Tally, schema: Schema, places: dict[str, Indices], scale: float) -> Tally:
+def moved(tally: Tally, schema: Schema, places: dict[str, Indices], scale: float) -> Tally:
+    """The tally under `schema`, in which each column's codes have these `places`."""
     if isinstance(tally, Counts):
         weights = np.zeros(shape_of(schema, tally.scope))
         np.add.at(weights, np.ix_(*(places[name] for name in tally.scope)), tally.weights * scale)

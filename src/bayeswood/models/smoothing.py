@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
-from bayeswood.base.options import Names, NonNegative, Positive
+from bayeswood.base.options import AtLeastZero, Names, NonNegative, Positive
 from bayeswood.models.factor import Factor
 from bayeswood.schema.columns import Saved
 from bayeswood.stats.counts import Counts
@@ -18,11 +18,17 @@ class Smoothing(Saved, frozen=True):
 
     `prior` says how the class's own table is made, or gives a weight for each class. If only
     one class has rows, it gets all of the prior, and so the model is constant.
+
+    If the classes were weighed apart, `class_scales` has what a row of each weighs, and `alpha` is
+    added in such rows. Unless the weights were whole, `class_rows` has the rows of each class, from
+    which a merge finds the scales anew.
     """
 
     alpha: NonNegative
     k: Positive | None = None
     prior: Literal["smoothed", "empirical"] | tuple[NonNegative, ...] = "smoothed"
+    class_scales: tuple[Positive, ...] = ()
+    class_rows: tuple[AtLeastZero, ...] = ()
 
     def fractions(self, counts: Counts, given: Names) -> tuple[Floats, Floats]:
         """Numerators and denominators of a classifier's factor, in the shape of its table.
@@ -43,11 +49,17 @@ class Smoothing(Saved, frozen=True):
                 cells[known] *= part.shape[axis]
         if self.k is not None:
             cells = np.where(self._has_outcome(counts, given), self.k, 1.0)
-        tops, totals = tops + self.alpha, totals + self.alpha * cells
+        added = self._added
+        per_cell = added if counts.scope[-1] in given else added.mean()
+        tops, totals = tops + added, totals + per_cell * cells
         if self.alpha:
             return tops, totals
         # With no rows and no smoothing there is nothing to prefer one outcome to another.
         return np.where(totals > 0, tops, 1.0), np.where(totals > 0, totals, cells)
+
+    @property
+    def _added(self) -> Floats:
+        return self.alpha * np.array(self.class_scales or (1.0,))
 
     @staticmethod
     def _has_outcome(counts: Counts, given: Names) -> Mask:
@@ -65,7 +77,7 @@ class Smoothing(Saved, frozen=True):
         elif isinstance(self.prior, tuple):
             tops = np.array(self.prior, np.float64)
         else:
-            tops = class_weights + (self.alpha if self.prior == "smoothed" else 0)
+            tops = class_weights + (self._added if self.prior == "smoothed" else 0)
         return tops, np.full_like(tops, tops.sum())
 
     def factor(self, counts: Counts, given: Names) -> Factor:

@@ -129,7 +129,7 @@ def _needs_meaning(field: pa.Field, cells: pa.ChunkedArray, raw: Raw, reading: R
     roles, schema, name = reading.roles, reading.schema, field.name
     if name in roles.id or name in roles.ignore:
         return False
-    if schema and name not in schema and name != roles.weight_column:
+    if schema and name not in schema and name not in (roles.weight_column, *reading.untyped):
         return False
     if raw.written or notes_of(field).problem:
         return arrow.holds_text(getattr(field.type, "value_type", field.type))

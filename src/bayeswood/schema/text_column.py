@@ -36,13 +36,15 @@ NAMED_CELLS = 5
 class Reading(NamedTuple):
     """What the user says about the rows. `schema` is a model's, if they are for one.
 
-    If they are `scored`, each gets an answer, which must line up with it.
+    If they are `scored`, each gets an answer, which must line up with it. The `untyped` columns
+    are needed too, and are read as if for no model.
     """
 
     options: ReadOptions
     roles: Roles
     schema: Schema | None = None
     scored: bool = False
+    untyped: tuple[str, ...] = ()
 
 
 class TextColumn:
