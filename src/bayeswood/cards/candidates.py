@@ -120,7 +120,7 @@ class Numbers(BinnedAttribute):
 
     def __init__(self, place: int, column: Column, rows: Table) -> None:
         values, self._weights = weight_by_value(rows.real_numbers(column.name), rows.weights)
-        self._values = bounded(values)
+        self._values, self._finite = bounded(values), values[np.isfinite(values)]
         self._is_free = column.cuts is None
         if column.cuts is None:
             column = with_round_cuts(column, self._values, self._weights)
@@ -156,17 +156,18 @@ class Numbers(BinnedAttribute):
         return float(self._values[np.searchsorted(shares, 0.5)])
 
     def ramps(self) -> list[Ramp]:
-        if not self._is_free or len(self._values) < 3 or np.abs(self._values).max() > 1e100:
+        values = self._finite  # what sets infinity apart is a range, not a steep slope
+        if not self._is_free or len(values) < 3 or np.abs(values).max() > 1e100:
             return []
         if self.column.clock:  # no round step of hours or minutes is an exact part of a day
             return []
-        knots = list(self.cuts)
-        if len(self._values) <= FEW_VALUES:
-            low, high = self._values[[0, -1]].tolist()
-            first, last = np.diff(self._values)[[0, -1]].tolist()
+        low, high = values[[0, -1]].tolist()
+        knots = [cut for cut in self.cuts if low <= cut <= high]
+        if len(values) <= FEW_VALUES:
+            first, last = np.diff(values)[[0, -1]].tolist()
             ends = -roundest(-low, first / 2 - low), roundest(high, high + last / 2)
             knots = sorted({*knots, *(end + 0.0 for end in ends)})
-        knots = sorted({*knots[:: 1 + (len(knots) > 14)], knots[-1]})
+        knots = sorted({*knots[:: 1 + (len(knots) > 14)], *knots[-1:]})
         return [Ramp(self.place, low, high) for low, high in combinations(knots, 2)]
 
     def heights(self, ramp: Ramp, values: Floats | None = None) -> Floats:
