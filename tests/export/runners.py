@@ -48,7 +48,7 @@ for (let job = 0; job < N_JOBS; job++) {
         : score ? model.CLASSES.map((c) => score[c]) : [];
       console.log(best, ...model.CLASSES.map((c) => answer[c]), ...scores);
     } catch (error) {
-      if (!error.message.includes("should be a")) throw error;
+      if (!/should be a|lacks too many/.test(error.message)) throw error;
       console.log(-1);
     }
     [at, entries] = [at + 1, []];

@@ -12,6 +12,7 @@ from export.interchange import EVALUATORS, FORMATS, can_be_given
 from export.runners import DATABASES, PROGRAMS, run_jobs, score_names
 from export.warehouses import WAREHOUSES
 from methods.test_laws import TAKING_SPECIAL, households, with_codes
+from methods.test_missing_parents import has_parent_to_sum_out
 from methods.test_rule_tables import deep_households
 from msgspec.structs import replace
 from numpy.testing import assert_allclose
@@ -84,6 +85,9 @@ def assert_agreement(target, jobs, request):
         for row, answer in zip(rows, found, strict=True):
             context = f"{name}: {str(row)[:300]}"
             expected = np.array([*model.predict_one(row).values()])
+            if target not in PROGRAMS and has_parent_to_sum_out(model, row):
+                assert answer is None, context
+                continue
             assert answer is not None, context
             probabilities, scores = answer[1 : 1 + len(expected)], answer[1 + len(expected) :]
             assert_allclose(probabilities, expected, rtol=0, atol=1e-9, err_msg=context)
@@ -299,8 +303,9 @@ def raw_values():
         "dates as days": (Column("v", cuts=cuts, date="ymd"), [-1.0, 0.0, 19753.0]),
         "decimal comma": (
             replace(amount, decimal_comma=True),
-            ["1,5", "1,6", "1.234", "1.234,5", "1.25", "0.125", 1.234],
+            ["1,5", "1,6", "1.234", "1.234,5", "1.25", "0.125"],
         ),
+        "decimal comma, as a number": (replace(amount, decimal_comma=True), [1.234]),
     }
     return {
         name: (random_sums(schema_of(column), [("v",)]), [{"v": value} for value in values])
@@ -310,10 +315,7 @@ def raw_values():
 
 @every_target
 def test_raw_values(target, request):
-    jobs = dict(raw_values())
-    if target in (*DATABASES, *WAREHOUSES):
-        del jobs["decimal comma"]  # the guide says so; such text is refused, as is tested below
-    assert_agreement(target, jobs, request)
+    assert_agreement(target, raw_values(), request)
 
 
 @every_target
@@ -321,8 +323,17 @@ def test_what_is_not_a_number_is_refused_and_never_misread(target, request):
     no_such_days = ["2024-04-31", "2024-02-30", "2023-02-29", "1900-02-29"]
     wrong = {
         "numbers as text": ["abc", "1,5", "10-19", "1.2.3", "12 kg", "0x10", "1e", "2024-01-31"],
-        "dates": ["31/01/2024", "2024-13-01", "0000-00-00", "soon", *no_such_days],
-        "times": ["noon", "12:3", "12:3x", "09:30:00 UTC"],
+        "dates": [
+            "31/01/2024",
+            "2024-13-01",
+            "0000-00-00",
+            "2024-0x-01",
+            "2024-01-1x",
+            "2024-01-011",
+            "soon",
+            *no_such_days,
+        ],
+        "times": ["noon", "12:3", "12:3x", "12:75", "09:30:00 UTC"],
     }
     if target in FORMATS:
         del wrong["numbers as text"]  # the input is a double

@@ -16,11 +16,11 @@ NAMES = list("abcde")
 
 
 def chained(n_rows=400, seed=0):
-    """Each column leans on the last and on the class. One has more levels than a class has rows."""
+    """Each column leans on the last and on the class. One has very many levels."""
     rng = np.random.default_rng(seed)
     columns = {"y": rng.integers(0, 3, n_rows)}
     last = columns["y"]
-    for name, size in zip(NAMES, [2, 3, 60, 4, 2], strict=True):
+    for name, size in zip(NAMES, [2, 3, 50, 4, 2], strict=True):
         leaning = (last + columns["y"]) % size
         columns[name] = last = np.where(
             rng.random(n_rows) < 0.6, leaning, rng.integers(0, size, n_rows)
@@ -42,11 +42,18 @@ def shared_nats(first, second, rows=ROWS):
 
 
 def slow_joint(row, parents):
+    for name in row.drop("y").dropna().index:
+        for parent in parents.get(name, ()):
+            if pd.isna(row[parent]):
+                ways = (
+                    pd.Series({**row, parent: level}) for level in ROWS[parent].dropna().unique()
+                )
+                return sum(slow_joint(way, parents) for way in ways)
     joint = []
     for _, same_class in ROWS.groupby("y"):
         product = (len(same_class) + 1) / (len(ROWS) + 3)
         for name in row.drop("y").dropna().index:
-            given = row[list(parents.get(name, ()))].dropna()
+            given = row[list(parents.get(name, ()))]
             like = same_class[name][(same_class[given.index] == given).all(axis=1)]
             product *= ((like == row[name]).sum() + 1) / (like.count() + ROWS[name].nunique())
         joint.append(product)
@@ -54,7 +61,7 @@ def slow_joint(row, parents):
 
 
 @every_method
-def test_probabilities_follow_the_structure_and_leave_out_missing_parents(method):
+def test_probabilities_follow_the_structure_and_sum_out_missing_parents(method):
     model, rows = bw.fit(ROWS, "y", method), ROWS[:12]
     assert rows.isna().any(axis=None)
     structures = [parents_of(model)]

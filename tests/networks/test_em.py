@@ -8,8 +8,9 @@ from support import EXAMPLES, run
 
 import bayeswood as bw
 from bayeswood import BayeswoodError, BayeswoodWarning, network
+from bayeswood.models.junction import end_to_end
 from bayeswood.networks import em
-from bayeswood.networks.junction import FlatTables, end_to_end
+from bayeswood.networks.flat_tables import FlatTables
 from bayeswood.networks.posterior_draws import completions
 from bayeswood.networks.rows import CodedRows
 

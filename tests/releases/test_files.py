@@ -7,6 +7,7 @@ from functools import cache
 from itertools import cycle
 
 import pytest
+from methods.test_missing_parents import enumerated, has_parent_to_sum_out
 from numpy.testing import assert_allclose
 from support import RELEASES, run
 
@@ -40,11 +41,19 @@ every_model, every_network = each_of(MODELS), each_of(saved("*/networks/*"))
 
 
 def scored(path):
-    """The rows to score, as text, and the probabilities that the release gave them."""
+    """The rows to score, as text, and the right probabilities for those that the release gave."""
     lines = list(csv.DictReader(io.StringIO(path.with_name("predictions.csv").read_text("utf-8"))))
     rows = [{name: text or None for name, text in ln.items() if ":" not in name} for ln in lines]
     own = [name for name in lines[0] if name.startswith(f"{path.stem}:")]
-    return rows, [[float(line[name]) for name in own] for line in lines]
+    return rows, corrected(bw.load(path), rows, [[float(ln[n]) for n in own] for ln in lines])
+
+
+def corrected(model, rows, then):
+    """The releases summed a missing parent out of each table separately, which was wrong."""
+    return [
+        enumerated(model, row) if has_parent_to_sum_out(model, row) else answer
+        for row, answer in zip(rows, then, strict=False)
+    ]
 
 
 def more_rows(path, model):
@@ -81,7 +90,11 @@ def test_a_model_predicts_as_it_did(path):
     assert_holds(model.to_dict(), then["model"])
     assert_allclose(model.predict_proba(path.with_name("predictions.csv")), expected, **ROUNDING)
     assert_allclose([[*model.predict_one(row).values()] for row in rows], expected, **ROUNDING)
-    assert_holds(model.predict(rows).tolist(), then["labels"])
+    labels = [
+        model.classes[right.argmax()] if has_parent_to_sum_out(model, row) else label
+        for row, right, label in zip(rows, expected, then["labels"], strict=True)
+    ]
+    assert_holds(model.predict(rows).tolist(), labels)
 
 
 @every_model
@@ -126,7 +139,8 @@ def test_a_model_of_counts_is_updated_and_merged_as_it_was(path):
         (bw.merge(path, bw.fit(rows, like=path)), then["updated"]),
         (bw.merge(path, path), then["merged"]),
     ]:
-        assert_allclose(pooled.predict_proba(rows[: len(expected)]), expected, **ROUNDING)
+        right = corrected(pooled, rows, expected)
+        assert_allclose(pooled.predict_proba(rows[: len(right)]), right, **ROUNDING)
 
 
 def assert_answers(net, then):

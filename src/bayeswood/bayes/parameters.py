@@ -47,10 +47,14 @@ def prior_family(schema: Schema) -> Family:
 
 
 def count_model(
-    source: Source, schema: Schema, members: Sequence[Sequence[Plan]], options: SmoothingOptions
+    source: Source,
+    schema: Schema,
+    members: Sequence[Sequence[Plan]],
+    options: SmoothingOptions,
+    also_counted: Sequence[Family] = (),
 ) -> FactorModel:
     """Count every row for each member's terms. Attributes in no term are left out."""
-    plans = dict.fromkeys([prior_family(schema), *chain(*members)])
+    plans = dict.fromkeys([prior_family(schema), *chain(*members), *also_counted])
     scopes = list(dict.fromkeys(each.scope for each in plans if isinstance(each, Family)))
     groupings = [each.grouping for each in plans if isinstance(each, DensityPlan)]
     schema = schema.select([*chain(*scopes), *(each.attribute for each in groupings)])

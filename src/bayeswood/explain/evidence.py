@@ -27,11 +27,11 @@ def subject_of(term: AnyTerm) -> Names:
 
 
 def subjects_of(model: FactorModel) -> list[list[Names]]:
-    """The subject of each member's terms. Those on the same attributes share one order of them."""
+    """The subject of each of the `whole_members`' terms. The same attributes have one order."""
     first: dict[frozenset[str], Names] = {}
     return [
         [first.setdefault(frozenset(names), names) for names in map(subject_of, member)]
-        for member in model.members
+        for member in model.whole_members
     ]
 
 
@@ -57,7 +57,7 @@ class TermScores:
     """Scores each term of a factor model on its own."""
 
     def __init__(self, model: FactorModel) -> None:
-        self._n_classes = len(model.prior)
+        self._n_classes, self._networks = len(model.prior), model.networks
         self._sums = [
             [TermSum(model.schema, [t], model.scale) for t in member] for member in model.members
         ]
@@ -65,13 +65,17 @@ class TermScores:
     def of(self, cells: Floats) -> tuple[list[Floats], Floats]:
         """For each member, scores of shape (terms, rows, classes); and weights (members, rows).
 
-        The model's probabilities are the members' own, averaged with those weights.
+        The model's probabilities are the members' own, averaged with those weights. The terms are
+        those of `whole_members`. An added one scores 0 unless a parent of it is missing.
         """
         members = []
-        for sums in self._sums:
-            members.append(np.zeros((len(sums), cells.shape[1], self._n_classes)))
-            for term_sum, scores in zip(sums, members[-1], strict=True):
+        for sums, network in zip(self._sums, self._networks, strict=True):
+            n_terms = len(sums) + len(network.added if network else ())
+            members.append(np.zeros((n_terms, cells.shape[1], self._n_classes)))
+            for term_sum, scores in zip(sums, members[-1], strict=False):
                 term_sum.add_to(cells, scores)
+            if network:
+                network.correct_terms(cells, members[-1])
         fits = np.logaddexp.reduce([scores.sum(axis=0) for scores in members], axis=2)
         return members, softmax(fits.T).T
 

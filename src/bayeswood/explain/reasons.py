@@ -115,7 +115,7 @@ def _of_factors(model: FactorModel) -> tuple[list[Names], int, Evidence]:
                     total[place[subject]] += weights[:, None] * score
         return total
 
-    return list(subjects), sum(map(len, model.members)), evidence
+    return list(subjects), sum(map(len, members)), evidence
 
 
 def _of_card(card: FactorModel) -> tuple[list[Names], int, Evidence]:

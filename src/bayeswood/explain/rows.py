@@ -17,6 +17,7 @@ from bayeswood.models.card import Line, Scale, line_kernel
 from bayeswood.models.factor_model import AnyTerm, FactorModel
 from bayeswood.models.file import AnyPredictor
 from bayeswood.models.lazy_rules import LazyRules
+from bayeswood.models.missing_parents import parents_of
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.rule_table import RuleTable
 from bayeswood.models.smoothing import Smoothing
@@ -82,11 +83,17 @@ class Explanation(Shown, Sequence[Working]):
         return [
             Member(
                 float(weight[0]),
-                [self._contribution(model, t, of_terms[n, 0], cells) for n, t in enumerate(terms)],
+                [
+                    self._contribution(model, term, of_terms[n, 0], cells)
+                    for n, term in enumerate(terms)
+                    if n < len(own) or of_terms[n, 0].any()
+                ],
                 self._by_class(of_terms[:, 0].sum(axis=0)),
                 self._by_class(softmax(of_terms[:, 0].sum(axis=0))),
             )
-            for terms, of_terms, weight in zip(model.members, scores, weights, strict=True)
+            for own, terms, of_terms, weight in zip(
+                model.members, model.whole_members, scores, weights, strict=True
+            )
         ]
 
     def _total(self, model: FactorModel, row: Table) -> CardPoints | None:
@@ -116,6 +123,11 @@ class Explanation(Shown, Sequence[Working]):
         if isinstance(term, RuleTable):
             met = zip(self._conditions(term), term.groups, entry, strict=True)
             return replace(plain, rule=[labels[groups[code]] for labels, groups, code in met])
+        codes = zip(term.attributes, entry, strict=False)
+        missing = {name for name, code in codes if code == schema[name].size}
+        summed_out = [name for name in parents_of(schema, term) if name in missing]
+        if summed_out and missing <= {*(term.given or ())}:
+            return replace(plain, summed_out=summed_out)
         counts = model.counts_by_scope.get(term.scope)
         if term.given is None or not (counts and model.smoothing):
             return plain

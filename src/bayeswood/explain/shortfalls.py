@@ -4,7 +4,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.explain.points import DECIMALS, Points
-from bayeswood.models.term import TermSum
+from bayeswood.models.term import Adder, TermSum
 
 
 class Shortfall:
@@ -18,9 +18,13 @@ class Shortfall:
         assert points.scale.good is not None
         self._good, self._place = points.scale.good, model.schema.places[name]
         terms = [term for term in model.members[0] if name in term.attributes]
-        shared = [term for term in terms if len(term.attributes) > 1]
-        self._own = TermSum(model.schema, [t for t in terms if not t.attributes[1:]], model.scale)
-        self._shared = TermSum(model.schema, shared, model.scale) if shared else None
+        own = [term for term in terms if len(term.attributes) == 1]
+        self._own = TermSum(model.schema, own, model.scale).add_to
+        self._whole: Adder | None = None  # all that the value changes, if that is more
+        if model.has_parents:  # a missing parent links it to other tables than its own
+            self._whole = model.fill_log_scores
+        elif len(own) < len(terms):
+            self._whole = TermSum(model.schema, terms, model.scale).add_to
         self._values = points.real_cells(name)
         cells = np.zeros((len(model.schema.places), len(self._values)))
         cells[self._place] = self._values
@@ -29,19 +33,19 @@ class Shortfall:
     def of(self, cells: Floats) -> Floats:
         """Shape (rows,), for `Table.cells`; 0 where no value would do better."""
         own, top = self._log_odds(self._own, cells), self._own_odds.max(initial=-np.inf)
-        if self._shared is None:
+        if self._whole is None:
             return np.maximum(top - own, 0).round(DECIMALS)
-        now, changed = own + self._log_odds(self._shared, cells), cells.copy()
+        now, changed = self._log_odds(self._whole, cells), cells.copy()
         # A clean record is no reason, even if some interaction favours a worse one.
         best, is_beaten = np.zeros(len(own)), own < top
         for value, odds in zip(self._values, self._own_odds, strict=True):
             changed[self._place] = value
-            gain = (odds + self._log_odds(self._shared, changed) - now).round(DECIMALS)
+            gain = (self._log_odds(self._whole, changed) - now).round(DECIMALS)
             best = np.maximum(best, gain)
             is_beaten |= (gain > 0) & (odds == top)
         return best * is_beaten
 
-    def _log_odds(self, terms: TermSum, cells: Floats) -> Floats:
+    def _log_odds(self, add: Adder, cells: Floats) -> Floats:
         scores = np.zeros((cells.shape[1], 2))
-        terms.add_to(cells, scores)
+        add(cells, scores)
         return scores[:, self._good] - scores[:, 1 - self._good]

@@ -16,7 +16,6 @@ from bayeswood.models.factor import MISSING, Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import AnyPredictor
 from bayeswood.models.rule_table import RuleTable
-from bayeswood.models.term import TermSum
 from bayeswood.schema.columns import Column
 
 
@@ -41,7 +40,7 @@ class TablePoints(Points):
 
     def of(self, cells: Floats) -> Floats:
         scores = np.zeros((cells.shape[1], 2))
-        TermSum(self._schema, self.model.members[0], None).add_to(cells, scores)
+        self.model.fill_log_scores(cells, scores)
         return (self._points(scores) + self._at_even_odds).round(DECIMALS)
 
     @property
@@ -80,6 +79,12 @@ class TablePoints(Points):
                 f"These tables are only part of the score. The model has {n_others:,} more, over "
                 "several attributes,\nwhich are too long to print; the scorecard's JSON has them. "
                 f"For points to add by hand, fit with {as_typed('method', 'card')}."
+            )
+            blocks.insert(1, notice)
+        if self.model.has_parents:
+            notice = (
+                "A row that lacks a value on which a known one depends cannot be added by hand:\n"
+                "its points come from summing that value out of all the tables together."
             )
             blocks.insert(1, notice)
         return blocks

@@ -25,7 +25,8 @@ class Contribution:
     `bins` names the bin of each binned value. A term that is a smoothed count also has the
     training `counts`, and the (numerator, denominator) of its `fractions`. A line of a card has
     the `points` that the row gets from it, and how many `times` it applies. A table of rules has
-    the conditions of the `rule` that the row meets, one for each attribute.
+    the conditions of the `rule` that the row meets, one for each attribute. A table whose
+    missing parents are `summed_out` gives the probability given all that is known before it.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Contribution:
     points: CardPoints | None = None
     times: int | None = None
     rule: list[str] | None = None
+    summed_out: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,11 @@ class Working(Shown):
             return [*blocks, *self._path_blocks()]
         if self.score is not None:
             return [*blocks, self._card_grid()]
+        terms = (term for member in self.members for term in member.terms)
+        if summed := dict.fromkeys(name for term in terms for name in term.summed_out or ()):
+            blocks.append(
+                f"Missing, and summed out of all the tables together: {', '.join(summed)}"
+            )
         if len(self.members) > 1:
             return [*blocks, self._member_grid()]
         if any(term.fractions for term in self.terms):
@@ -165,7 +172,8 @@ class Working(Shown):
 
     def _textbook_blocks(self) -> list[Block]:
         def factors(term: Contribution) -> list[str]:
-            if term.attributes and all(self.values[name] is None for name in term.attributes):
+            is_blank = all(self.values[name] is None for name in term.attributes)
+            if term.attributes and is_blank and not term.summed_out:
                 return ["skipped"] * len(self.probabilities)
             if term.fractions is None:
                 return list(map(_from_log, term.log_scores.values()))

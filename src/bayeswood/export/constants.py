@@ -61,12 +61,16 @@ def attributes_of(attributes: list[Attribute]) -> Series:
     return Series("Attribute", [_attribute(*each) for each in enumerate(attributes)])
 
 
-def members_of(members: list[Member]) -> Series:
-    """Each member's terms."""
-    return Series(
-        "Member",
-        [record("Member", terms=Series("Term", list(map(_term, m)))) for m in members],
-    )
+def members_of(members: list[Member], has_parents: bool) -> Series:
+    """Each member's terms and, if any has parents, their order with parents first."""
+
+    def described(member: Member) -> Record:
+        ranks = [term.rank if isinstance(term, Lookup) else 0 for term in member]
+        order = sorted(range(len(member)), key=ranks.__getitem__) if has_parents else None
+        terms = Series("Term", list(map(_term, member)))
+        return record("Member", order=_series("int", order), terms=terms)
+
+    return Series("Member", list(map(described, members)))
 
 
 def nodes_of(nodes: list[Node], explained: bool) -> Series:
@@ -149,6 +153,7 @@ def _term(term: Lookup | Curves | CardLine) -> Record:
         term.title,
         attributes=Series("int", term.attributes),
         strides=Series("int", term.strides),
+        family=_series("int", term.family),
         groups=_series("int", [group for groups in term.groups for group in groups]),
         starts=_series("int", [*accumulate(map(len, term.groups), initial=0)][:-1]),
         scores=ScoreRows(term.scores, term.cell_labels),

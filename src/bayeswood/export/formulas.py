@@ -5,14 +5,14 @@ Both work out every branch of an `if`, or may, so no branch divides by zero or l
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.cells.values import TRUTHS
 from bayeswood.export import normal
 from bayeswood.export.attributes import MISSING_TEXTS, Attribute
-from bayeswood.export.outline import Curve, Curves, Node, Outline
+from bayeswood.export.outline import CLASS, Curve, Curves, Node, Outline
 from bayeswood.schema.columns import Column
 
 # The patterns mean the same in RE2, which ONNX names, and in PCRE, which PMML names.
@@ -89,6 +89,18 @@ def within(f: Calculator, value: Any, low: float, high: float) -> Any:
     if low == high:
         return f("equal", value, low)
     return f("and", f("greaterOrEqual", value, low), f("lessOrEqual", value, high))
+
+
+def gap_free(f: Calculator, outline: Outline, is_missing: Callable[[int], Any]) -> list[Any]:
+    """For each parent, that it is known or none of its children is. Neither format can sum out."""
+    arcs = outline.arcs
+    missing = {n: is_missing(n) for n in sorted({*arcs}.union(*arcs.values()) - {CLASS})}
+    return [
+        f("not", missing[parent])
+        if CLASS in children
+        else f("or", f("not", missing[parent]), f("and", *map(missing.get, children)))
+        for parent, children in arcs.items()
+    ]
 
 
 def count_density(f: Calculator, term: Curves, curve: Curve, value: Any) -> Any:

@@ -9,7 +9,16 @@ import numpy as np
 from bayeswood.export import formulas
 from bayeswood.export.attributes import Attribute
 from bayeswood.export.onnx_graph import Graph, integers
-from bayeswood.export.outline import CardLine, Curve, Curves, Lookup, Node, Outline, outline_of
+from bayeswood.export.outline import (
+    CardLine,
+    Curve,
+    Curves,
+    Lookup,
+    Node,
+    Outline,
+    note_unanswered_rows,
+    outline_of,
+)
 from bayeswood.models.card import Clause, Slope
 from bayeswood.models.file import Fitted
 
@@ -19,6 +28,12 @@ def write(fitted: Fitted, language: str, options: Any) -> bytes:
     outline = outline_of(fitted)
     g = Graph(outline.attributes)
     probabilities = _tree(g, outline) if outline.nodes else _sums(g, outline)
+    sizes = [attribute.column.size for attribute in outline.attributes]
+    if tests := formulas.gap_free(
+        g, outline, lambda n: g("equal", g.values[n], integers(sizes[n]))
+    ):
+        probabilities = g("if", g("and", *tests), probabilities, math.nan)
+    note_unanswered_rows(outline)
     classes = json.dumps(outline.classes, ensure_ascii=False)
     return g.finished(probabilities, outline.title, len(outline.classes), classes=classes)
 

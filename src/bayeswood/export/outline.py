@@ -1,12 +1,13 @@
 """A model in terms that belong to no language: all that an export has to write down."""
 
+from functools import partial
 from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import BayeswoodError, counted
+from bayeswood.base.messages import BayeswoodError, counted, listed, note
 from bayeswood.cells.values import Level
 from bayeswood.export.attributes import Attribute, attribute_of
 from bayeswood.models.card import Clause, Line, Slope
@@ -15,11 +16,14 @@ from bayeswood.models.density import Density
 from bayeswood.models.factor import MISSING, Factor
 from bayeswood.models.factor_model import AnyTerm, FactorModel
 from bayeswood.models.file import Fitted
+from bayeswood.models.missing_parents import MemberNetwork, parents_of
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.rule_table import RuleTable
 from bayeswood.models.tree import Tree
 from bayeswood.models.tree_text import branch_tests
 from bayeswood.schema.columns import Schema
+
+CLASS = -1
 
 
 class Lookup(NamedTuple):
@@ -27,6 +31,9 @@ class Lookup(NamedTuple):
 
     A row's cell is the sum of its `attributes`' codes, each times its stride. In a table of rules,
     `groups` has for each attribute what stands in for each of its codes.
+
+    In a network, `family` is the places of the table's parents and then of their child, which is
+    `CLASS` for the class. A parent's table has a lower `rank` than its child's.
     """
 
     title: str
@@ -35,6 +42,8 @@ class Lookup(NamedTuple):
     scores: Floats
     cell_labels: list[str]
     groups: tuple[tuple[int, ...], ...] = ()
+    family: tuple[int, ...] = ()
+    rank: int = 0
 
 
 class Curve(NamedTuple):
@@ -114,6 +123,18 @@ class Outline(NamedTuple):
     prior: list[float]
     card: Card | None = None
 
+    @property
+    def arcs(self) -> dict[int, list[int]]:
+        """The children of each parent. A row with a known child of a missing parent is not a sum
+        of look-ups, and `CLASS` counts as known.
+        """
+        children: dict[int, set[int]] = {}
+        for term in (term for member in self.members for term in member):
+            if isinstance(term, Lookup):
+                for parent in term.family[:-1]:
+                    children.setdefault(parent, set()).add(term.family[-1])
+        return {p: [CLASS] if CLASS in own else sorted(own) for p, own in sorted(children.items())}
+
 
 def outline_of(fitted: Fitted) -> Outline:
     """The outline of a model. One that cannot be exported is refused."""
@@ -131,7 +152,7 @@ def outline_of(fitted: Fitted) -> Outline:
         card = Card(scale.good, scale.unit, origin.tolist(), text.instructions())
         return Outline(*heading, [], [lines], model.prior.tolist(), card)
     if isinstance(model, FactorModel):
-        members = [_terms(schema, member) for member in model.members]
+        members = list(map(partial(_terms, schema), model.whole_members, model.networks))
         return Outline(*heading, [], members, model.prior.tolist())
     raise BayeswoodError(
         f"A model of the method {fitted.method} cannot be exported: it keeps its training rows, "
@@ -139,12 +160,24 @@ def outline_of(fitted: Fitted) -> Outline:
     )
 
 
-def _terms(schema: Schema, member: tuple[AnyTerm, ...]) -> Member:
+def note_unanswered_rows(outline: Outline) -> None:
+    """For a format that cannot sum out."""
+    if parents := [outline.attributes[place].column.name for place in outline.arcs]:
+        note(
+            f"This export gives no answer for a row that lacks one of {listed(parents)} and has a "
+            "value that depends on it. Those to python, javascript, csharp and c do."
+        )
+
+
+def _terms(schema: Schema, member: tuple[AnyTerm, ...], network: MemberNetwork | None) -> Member:
     """In the order in which the library adds them up, and with at least one look-up."""
-    factors = [term for term in member if isinstance(term, Factor)]
+    lookups = {n: _lookup(schema, t) for n, t in enumerate(member) if isinstance(t, Factor)}
+    for rank, (node, place) in enumerate(network.places.items() if network else ()):
+        family = (schema.places.get(n, CLASS) for n in (*parents_of(schema, member[place]), node))
+        lookups[place] = lookups[place]._replace(family=tuple(family), rank=rank)
     nothing = Factor((schema.class_column.name,), np.zeros(len(schema.classes)))
     return [
-        *(_lookup(schema, factor) for factor in factors or [nothing]),
+        *(lookups.values() or [_lookup(schema, nothing)]),
         *(_rules(schema, term) for term in member if isinstance(term, RuleTable)),
         *(_curves(schema, term) for term in member if isinstance(term, Density)),
     ]

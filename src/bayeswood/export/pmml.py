@@ -12,7 +12,15 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.export import formulas
-from bayeswood.export.outline import CardLine, Curve, Curves, Lookup, Outline, outline_of
+from bayeswood.export.outline import (
+    CardLine,
+    Curve,
+    Curves,
+    Lookup,
+    Outline,
+    note_unanswered_rows,
+    outline_of,
+)
 from bayeswood.export.pmml_fields import Fields, element
 from bayeswood.export.pmml_scorecard import characteristics, count
 from bayeswood.models.file import Fitted
@@ -35,6 +43,9 @@ def write(fitted: Fitted, language: str, options: Any) -> str:
         )
     names = _output_names(outline)
     f = Fields(outline.attributes, names.values())
+    sizes = [attribute.column.size for attribute in outline.attributes]
+    f.readable += formulas.gap_free(f, outline, lambda n: f("equal", f.values[n], sizes[n]))
+    note_unanswered_rows(outline)
     target = f.new_name(fitted.predictor.schema.target or "class")
     is_scorecard = outline.card is not None and outline.card.good is not None
     model, outputs = (_scorecard if is_scorecard else _regression)(f, outline, names)
@@ -95,7 +106,7 @@ def _output_names(outline: Outline) -> dict[str, str]:
 
 
 def _output(f: Fields, name: str, expression: Element, kind: str = "double") -> Element:
-    """It is missing for a row with a date or time that cannot be read."""
+    """It is missing for a row with a date or time that cannot be read, or a parent to sum out."""
     if f.readable:
         expression = f("if", f("and", *f.readable), expression)
     optype = "continuous" if kind == "double" else "categorical"

@@ -17,6 +17,7 @@ _SYNTAX = {
     "csharp": syntax.CSharp(),
     "c": syntax.C(),
 }
+_MOST_COMBINATIONS = 1_000_000  # of missing values, in one step of summing them out
 _CLASS = "\0"  # stands in for the C# class's name, until it is known what else the file names
 # In C#, a member of the class; or a type or namespace of the library, which the class would hide.
 _MEMBER = re.compile(
@@ -49,7 +50,9 @@ def write(fitted: Fitted, language: str, options: Any) -> str:
         classes=Series("string", labels),
         attributes=constants.attributes_of(attributes),
         nodes=constants.nodes_of(outline.nodes, explained=language == "javascript"),
-        members=constants.members_of(outline.members),
+        members=constants.members_of(outline.members, bool(outline.arcs)),
+        most_terms=max(map(len, outline.members), default=0),
+        most_combinations=_MOST_COMBINATIONS,
         prior=Series("double", outline.prior),
         origin=Series("double", outline.card.origin if outline.card else []),
         has_dates=any(each.column.date for each in attributes),

@@ -5,7 +5,7 @@ from typing import Any
 
 from bayeswood.export import sql_joins, sql_rows
 from bayeswood.export import sql_text as sql
-from bayeswood.export.outline import Outline, outline_of
+from bayeswood.export.outline import Outline, note_unanswered_rows, outline_of
 from bayeswood.export.sql_columns import Reader
 from bayeswood.export.sql_dialects import DIALECTS, PORTABLE, Dialect, Warehouse, dialect_of
 from bayeswood.formats.databases.names import cut, fitting_names
@@ -15,6 +15,7 @@ from bayeswood.models.file import Fitted
 def write(fitted: Fitted, language: str, options: Any) -> str:
     """The SELECT over `sql_table`, which also copies the columns `sql_keep`."""
     outline, dialect = outline_of(fitted), dialect_of(options.dialect)
+    note_unanswered_rows(outline)
     readers = [Reader(place, each, dialect) for place, each in enumerate(outline.attributes)]
     query = sql.Query(
         table=".".join(map(dialect.name, sql.table_parts(options.sql_table))),

@@ -1,6 +1,6 @@
 """The SQL that turns a raw value into a code or a number, whatever its column's type.
 
-No test of a value's type is common to the engines, so a value is judged by its text.
+A value is judged by its text. Only with a decimal comma does its type matter: 2.500 is two numbers.
 """
 
 import math
@@ -164,7 +164,7 @@ class Reader:
     def _number(self) -> str:
         column, dialect = self._column, self.dialect
         if column.date or column.clock or column.duration:  # whose types have no cast to numbers
-            number = dialect.parsed(self._trimmed)
+            number = dialect.ungrouped(self._trimmed)
         else:
             number = dialect.number_in(self.alias, self._trimmed)
         return case(
@@ -189,4 +189,8 @@ class Reader:
             forms += [time_form(self.dialect, text, digits) for digits in (1, 2, 3)]
         if column.duration:
             forms.append(duration_form(text))
+        if column.decimal_comma:
+            tests = self.dialect.is_text(self.alias), self.dialect.is_grouped(text, ",", ".")
+            digits = f"REPLACE(REPLACE({text}, '.', ''), ',', '.')"
+            forms.append(("\n  AND ".join(tests), self.dialect.parsed(digits)))
         return forms

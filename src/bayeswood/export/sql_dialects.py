@@ -11,6 +11,7 @@ from bayeswood.formats.databases.names import MYSQL_UNFIT
 
 DIGITS = "0123456789"
 _DECIMAL = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?$"
+_MOST_GROUPS = 6  # of three digits
 _ON_SQLITE = f"CAST(0.1 AS REAL) = CAST(0.1 AS {sql.DOUBLE})"  # whose REAL alone is a double
 
 
@@ -63,6 +64,40 @@ class Dialect:
             f"  AND RTRIM({text}, 'eE+-') = {text})"
         )
 
+    def is_grouped(self, text: str, decimal: str, thousands: str) -> str:
+        """A test that trimmed `text` is a number with these marks, or some of them."""
+        unsigned = f"LTRIM({text}, '+-')"
+        whole = (
+            f"CASE WHEN {text} LIKE '%{decimal}%' THEN "
+            f"RTRIM(RTRIM({unsigned}, '{DIGITS}'), '{decimal}') ELSE {unsigned} END"
+        )
+        n_groups = f"(LENGTH({text}) - LENGTH(REPLACE({text}, '{thousands}', '')))"
+        groups = f"SUBSTR('{(thousands + '___') * _MOST_GROUPS}', 1, 4 * {n_groups})"
+        return (
+            f"(SUBSTR({unsigned}, 1, 1) BETWEEN '0' AND '9'\n"
+            f"  AND {self.is_made_of(f'SUBSTR({text}, 2)', f'.,{DIGITS}')}\n"
+            f"  AND {text} NOT LIKE '%{decimal}%{decimal}%' "
+            f"AND {text} NOT LIKE '%{decimal}%{thousands}%'\n"
+            f"  AND ({text} NOT LIKE '%{thousands}%' OR {unsigned} NOT LIKE '0%'\n"
+            f"    AND {whole}\n      LIKE '_%' || {groups}\n"
+            f"    AND {whole}\n      NOT LIKE '____%' || {groups}))"
+        )
+
+    def is_text(self, value: str) -> str:
+        """A test that a known value is stored as text. The engines share no function for it.
+
+        In SQLite any number is below any text. The others read a literal as the column's type.
+        """
+        return (
+            f"(CAST({value} AS TEXT) LIKE ' %' OR CASE WHEN {_ON_SQLITE}\n"
+            f"  THEN COALESCE({value}, {value}) > ' 0'\n"
+            f"  ELSE CAST(COALESCE(NULLIF({value}, {value}), ' 0') AS TEXT) = ' 0' END)"
+        )
+
+    def is_number(self, text: str) -> str:
+        """A test that trimmed `text` is a plain number, or one with commas between thousands."""
+        return f"({self.is_decimal(text)}\n  OR {self.is_grouped(text, '.', ',')})"
+
     def may_be_decimal(self, text: str) -> str:
         """A quicker test, for a value that is known to be a number or to mean missing."""
         return f"SUBSTR(LTRIM({text}, ' +-.'), 1, 1) BETWEEN '0' AND '9'"
@@ -71,12 +106,19 @@ class Dialect:
         """The number that a text spells."""
         return f"CAST({text} AS {self.double})"
 
+    def ungrouped(self, text: str) -> str:
+        """The number that a text spells, with or without commas between its thousands."""
+        return self.parsed(f"REPLACE({text}, ',', '')")
+
     def number_in(self, value: str, text: str) -> str:
         """The number that a value is. By its text, a REAL 0.1 is 0.1, as it is to the library.
 
         SQLite's text has only 15 digits.
         """
-        return f"CASE WHEN {_ON_SQLITE} THEN {self.parsed(value)} ELSE {self.parsed(text)} END"
+        return (
+            f"CASE WHEN {_ON_SQLITE} AND {text} NOT LIKE '%,%' THEN {self.parsed(value)} "
+            f"ELSE {self.ungrouped(text)} END"
+        )
 
     def code_in(self, value: str, text: str) -> str:
         """The number that a level is, in a column that may be of any type."""
@@ -89,6 +131,7 @@ class Warehouse(Dialect):
 
     key: str
     matches: str = ""  # a test of `{0}` against the regular expression `{1}`
+    stores_text: str  # a test of the type of `{0}`
     cast: str = "CAST"
     prints_doubles: bool = False  # the text of a number has all its digits
     most_columns: int | None = None
@@ -121,14 +164,25 @@ class Warehouse(Dialect):
     def is_decimal(self, text: str) -> str:
         return self.matches.format(text, f"'{_DECIMAL}'")
 
+    def is_grouped(self, text: str, decimal: str, thousands: str) -> str:
+        whole = f"[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+|[0-9]+"
+        return self.matches.format(text, f"'^[+-]?({whole})([{decimal}][0-9]*)?$'")
+
+    def is_text(self, value: str) -> str:
+        return self.stores_text.format(value)
+
     def may_be_decimal(self, text: str) -> str:
-        return self.is_decimal(f"TRIM({text})")
+        return self.is_number(f"TRIM({text})")
 
     def parsed(self, text: str) -> str:
         return f"{self.cast}({text} AS {self.double})"
 
     def number_in(self, value: str, text: str) -> str:
-        return self.parsed(text if self.prints_doubles else value)
+        if self.prints_doubles:
+            return self.ungrouped(text)
+        return (
+            f"CASE WHEN {text} LIKE '%,%' THEN {self.ungrouped(text)} ELSE {self.parsed(value)} END"
+        )
 
     def greatest(self, values: list[str]) -> str:
         return values[0] if len(values) == 1 else f"GREATEST({', '.join(values)})"
@@ -174,6 +228,19 @@ class _SqlServer(Warehouse):
             f"  AND {text} NOT LIKE '%[-+eE]' AND {self.parsed(text)} IS NOT NULL)"
         )
 
+    def is_grouped(self, text: str, decimal: str, thousands: str) -> str:
+        digit, mark = "[0-9]", f"[{thousands}]"
+        # With a decimal mark at its end, every group of digits has a mark after it.
+        ended = f"CONCAT({text}, '{decimal}')"
+        wrong = [
+            *("%[^-+.,0-9]%", "%[-+.,0-9][-+]%", f"%[{decimal}]%[.,]%[.,]"),
+            *(f"%{mark}{digit * n}[.,]%" for n in range(3)),
+            *(f"%{mark}{digit * 4}%", f"%{digit * 4}{mark}%", f"0%{mark}%", f"[-+]0%{mark}%"),
+        ]
+        starts = f"({text} LIKE '{digit}%' OR {text} LIKE '[-+]{digit}%')"
+        tests = "\n  AND ".join(f"{ended} NOT LIKE '{pattern}'" for pattern in wrong)
+        return f"({starts}\n  AND {tests})"
+
     def code_in(self, value: str, text: str) -> str:
         return self.parsed(value)  # a float's text has six digits
 
@@ -208,6 +275,7 @@ DIALECTS = {
         exact="CAST({0} AS BINARY)",
         whole="SIGNED",
         matches="{0} REGEXP {1}",
+        stores_text="CHARSET({0}) <> 'binary'",
         prints_doubles=True,
         most_columns=1_000,
         most_characters=16_000_000,
@@ -220,6 +288,8 @@ DIALECTS = {
         text="CAST({0} AS NVARCHAR(MAX))",
         exact="({0} + N'|') COLLATE Latin1_General_BIN2",  # no collation heeds trailing spaces
         exact_key="{0} + N'|'",
+        # ISNULL has the type of its first argument, and a number drops the space.
+        stores_text="CAST(ISNULL(NULLIF({0}, {0}), ' 0') AS NVARCHAR(MAX)) LIKE ' 0%'",
         cast="TRY_CAST",
         most_columns=4_096,
     ),
@@ -232,6 +302,7 @@ DIALECTS = {
         exact="COLLATE({0}, '')",
         whole="INT64",
         matches="REGEXP_CONTAINS({0}, {1})",
+        stores_text="REGEXP_CONTAINS(TYPEOF({0}), 'STRING|CHAR')",
         cast="SAFE_CAST",
         most_columns=10_000,
     ),
@@ -243,6 +314,8 @@ DIALECTS = {
         text="COLLATE(CAST({0} AS VARCHAR), '')",  # regular expressions take no collation
         exact="{0}",
         matches="REGEXP_LIKE({0}, {1})",
+        # Beside a number, the literal becomes one.
+        stores_text="CAST(COALESCE(NULLIF({0}, {0}), '00') AS VARCHAR) = '00'",
     ),
     "spark": _Spark(
         "Spark",
@@ -251,6 +324,7 @@ DIALECTS = {
         text="CAST({0} AS STRING)",
         exact="{0}",
         matches="{0} RLIKE {1}",
+        stores_text="UPPER(TYPEOF({0})) RLIKE 'STRING|CHAR'",
         cast="TRY_CAST",
         prints_doubles=True,
         most_characters=16_000_000,

@@ -13,7 +13,7 @@ from typing import Any
 from bayeswood.base.messages import warn
 from bayeswood.export import normal
 from bayeswood.export import sql_text as sql
-from bayeswood.export.outline import CardLine, Curves, Lookup, Node, Outline
+from bayeswood.export.outline import CLASS, CardLine, Curves, Lookup, Node, Outline
 from bayeswood.export.sql_card import card_sum, card_values
 from bayeswood.export.sql_columns import NOT_DECIMALS, Reader
 from bayeswood.export.sql_dialects import PORTABLE, Dialect
@@ -49,7 +49,7 @@ def written(outline: Outline, readers: list[Reader], query: sql.Query, dialect: 
         ],
         places=sql.wrapped(", ".join(f"({place})" for place in range(len(checked)))),
         text_at_place=choice("place", checked) if checked else "",
-        is_decimal=dialect.is_decimal("spelling"),
+        is_number=dialect.is_number("spelling"),
         allowed=sql.packed(map(sql.string, NOT_DECIMALS), 0),
         read=["row_id", *read],
         coded=[
@@ -103,6 +103,7 @@ def _sums(outline: Outline, readers: list[Reader]) -> dict[str, Any]:
         "classes": values((([k, p], str(label)) for k, (p, label) in labelled), [1]),
         "cells": values(cells, range(1, len(outline.classes) + 1)),
         "terms": values(([n, member], term.title) for n, (member, term) in enumerate(lookups)),
+        "has_no_gap": has_no_gap(outline, aliases, "1"),
         "cell_of_term": choice("term", places),
         "curves": values(_curve_rows(densities), [3, 5, 6, 7]),
         "measure_of_term": choice("term", measures),
@@ -115,6 +116,19 @@ def _sums(outline: Outline, readers: list[Reader]) -> dict[str, Any]:
         "impossible": number(IMPOSSIBLE),
         "root_half": number(math.sqrt(0.5)),
     }
+
+
+def has_no_gap(outline: Outline, aliases: Sequence[str], otherwise: str) -> str:
+    """From the codes, 0 for a row that has a known child of a missing parent."""
+    sizes = [attribute.column.size for attribute in outline.attributes]
+    lines = (
+        f"WHEN {aliases[parent]} = {sizes[parent]}"
+        + ("" if child == CLASS else f" AND {aliases[child]} < {sizes[child]}")
+        + " THEN 0"
+        for parent, children in outline.arcs.items()
+        for child in children
+    )
+    return sql.case("", [*lines, f"ELSE {otherwise}"])
 
 
 def cell_parts(term: Lookup, aliases: Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ from bayeswood.export.outline import CardLine, Curves, Lookup, Outline
 from bayeswood.export.sql_card import card_sum
 from bayeswood.export.sql_columns import NOT_DECIMALS, Reader
 from bayeswood.export.sql_dialects import Warehouse
-from bayeswood.export.sql_joins import IMPOSSIBLE, NEGLIGIBLE, branch_rows, cell_parts
+from bayeswood.export.sql_joins import IMPOSSIBLE, NEGLIGIBLE, branch_rows, cell_parts, has_no_gap
 from bayeswood.export.sql_text import case, choice, flat
 from bayeswood.export.text import rendered
 from bayeswood.models.predictor import TIE
@@ -34,7 +34,7 @@ def written(outline: Outline, readers: list[Reader], query: sql.Query, dialect: 
     texts = [text for reader in readers if (text := reader.text_to_check())]
     allowed = sql.hanging(sql.packed(map(dialect.string, NOT_DECIMALS), 0), 2)
     unreadable = [
-        f"WHEN NOT ({flat(dialect.is_decimal(f'text_{n}'))})\n"
+        f"WHEN NOT ({flat(dialect.is_number(f'text_{n}'))})\n"
         f"  AND text_{n} NOT IN ({allowed}) THEN 0"
         for n in range(len(texts))
     ]
@@ -47,6 +47,8 @@ def written(outline: Outline, readers: list[Reader], query: sql.Query, dialect: 
     reading = _card if outline.card else _tree if outline.nodes else _sums
     kept = [f"kept_{place}" for place in range(len(query.kept))]
     scoring = [*reading(outline, readers, dialect), *_totals(outline, dialect)]
+    aliases = [reader.alias for reader in readers]
+    gaps = [*kept, f"{has_no_gap(outline, aliases, 'readable')} AS readable", *aliases]
     steps = [
         ("given", [*query.kept, *(reader.given() for reader in readers)]),
         ("read", [*kept, *(c for r in readers for c in r.read()), *_named("text_", texts)]),
@@ -58,6 +60,7 @@ def written(outline: Outline, readers: list[Reader], query: sql.Query, dialect: 
                 *(f"{each} AS {r.alias}" for r, each in zip(readers, coded, strict=True)),
             ],
         ),
+        *([("gaps", gaps)] if outline.arcs else []),
         *((name, [*kept, "readable", *columns]) for name, columns in scoring),
     ]
     source = rendered(

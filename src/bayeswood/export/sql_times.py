@@ -36,7 +36,9 @@ def date_form(dialect: Dialect, text: str, order: str) -> Form:
     )
     test = (
         f"{text} LIKE '{shape}'\n  AND {month} BETWEEN '01' AND '12'"
-        f"\n  AND {day} BETWEEN '01' AND {last_day}\n  AND {dialect.is_made_of(year, DIGITS)}"
+        f"\n  AND {day} BETWEEN '01' AND {last_day}\n"
+        + "".join(f"  AND {dialect.is_made_of(part, DIGITS)}\n" for part in (year, month, day))
+        + f"  AND {dialect.part(text, 11, 1)} IN ('', ' ', 'T', 't', ',', ':')"
     )
     year = dialect.parsed(year)
     leap_year = f"({year} - CASE WHEN {month} < '03' THEN 1 ELSE 0 END)"
@@ -56,6 +58,7 @@ def time_form(dialect: Dialect, text: str, digits: int) -> Form:
     tests = (
         f"({text} LIKE '{start}:__' OR {text} LIKE '{start}:__:__%')",
         *(dialect.is_made_of(part, DIGITS) for part in parts),
+        f"{minutes} < '60' AND {seconds} < '60'",
         dialect.is_made_of(dialect.part(text, digits + 7, 99), f"-.Z+:{DIGITS}"),
     )
     return "\n  AND ".join(tests), (

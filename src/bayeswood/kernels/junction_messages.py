@@ -61,17 +61,24 @@ class Messages:
         return total
 
     def roots(self, chosen: cython.const[Py_ssize_t][::1], out: double[:, ::1]) -> None:
-        """The posterior of each gap's root; zeros if what is known has probability 0."""
+        """Add the log of the sum over each gap's states, for each state of its root."""
         place: Py_ssize_t
+        source: Py_ssize_t
         state: Py_ssize_t
         with cython.nogil:
             for place in range(chosen.shape[0]):
                 if self.cancel[0]:
                     break
                 self.collect(chosen[place])
-                first: Py_ssize_t = self.room + self.trees[self.cliques[self.n_cliques - 1] + 2]
-                for state in range(out.shape[1]):
-                    out[place, state] = self.logs[first + state]
+                # The root's own cells are probabilities, in which a small one has become 0.
+                root: cython.p_const_int = cython.address(
+                    self.trees[self.cliques[self.n_cliques - 1]]
+                )
+                self.first_line(root)
+                for source in range(root[1]):
+                    stride: Py_ssize_t = root[HEAD + 2 + 2 * source]
+                    for state in range(out.shape[1]):
+                        out[place, state] += self.logs[self.at[source] + state * stride]
 
     def draw(
         self,

@@ -22,6 +22,7 @@ from bayeswood.models.factor_text import (
     parent_blocks,
     rule_blocks,
 )
+from bayeswood.models.missing_parents import MemberNetwork, parents_of
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.rule_table import RuleTable
 from bayeswood.models.smoothing import Smoothing
@@ -58,6 +59,7 @@ Plan = Family | DensityPlan
 class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
     """A class's score under a member is the sum of that member's terms, in logarithms.
 
+    A missing parent of a known value is summed out of all the member's tables together.
     The members' scores are averaged as probabilities. A row that they all rule out gets `prior`.
     `counts` holds the training rows over each factor's scope, and `moments` those behind each
     density. If the model is made of those counts, `smoothing` is what turned them into factors.
@@ -111,6 +113,32 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
     @cached_property
     def _sums(self) -> list[TermSum]:
         return [TermSum(self.schema, member, self.scale) for member in self.members]
+
+    @cached_property
+    def has_parents(self) -> bool:
+        """Whether some table is conditional on an attribute."""
+        return any(parents_of(self.schema, term) for member in self.members for term in member)
+
+    @cached_property
+    def networks(self) -> list[MemberNetwork | None]:
+        """For each member in which an attribute is a parent, what sums out a missing one."""
+        return [
+            MemberNetwork(self.schema, member, self.counts, self.smoothing)
+            if any(parents_of(self.schema, term) for term in member)
+            else None
+            for member in self.members
+        ]
+
+    @cached_property
+    def whole_members(self) -> list[tuple[AnyTerm, ...]]:
+        """Each member's terms, and then the tables that its network adds."""
+        pairs = zip(self.members, self.networks, strict=True)
+        return [(*terms, *network.added) if network else terms for terms, network in pairs]
+
+    @cached_property
+    def _missing_codes(self) -> Floats:
+        sizes = [column.size if column.is_coded else np.nan for column in self.schema.attributes]
+        return np.array(sizes, np.float64)[:, None]
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -183,12 +211,21 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         return replace(self, members=(tuple(terms),), counts=counts, smoothing=None)
 
     def score(self, cells: Floats, out: Floats) -> int:
-        self._sums[0].add_to(cells, out)
-        for member in self._sums[1:]:
-            scores = np.zeros_like(out)
-            member.add_to(cells, scores)
-            np.logaddexp(out, scores, out=out)
+        self.fill_log_scores(cells, out)
         return normalise(out, self.prior)
+
+    def fill_log_scores(self, cells: Floats, out: Floats) -> None:
+        """As `score`, but before the scores are made into probabilities."""
+        missing = cells == self._missing_codes if self.has_parents else None
+        if missing is not None and not np.count_nonzero(missing):
+            missing = None
+        for place, member in enumerate(self._sums):
+            scores = np.zeros_like(out) if place else out
+            member.add_to(cells, scores)
+            if missing is not None and (network := self.networks[place]):
+                network.correct(cells, missing, scores)
+            if place:
+                np.logaddexp(out, scores, out=out)
 
     def blocks(self) -> list[Block]:
         if self.scale is not None:

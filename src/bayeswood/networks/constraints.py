@@ -14,6 +14,7 @@ from bayeswood.base.arrays import Indices
 from bayeswood.base.messages import BayeswoodError, counted, listed, unknown
 from bayeswood.base.options import AtLeastZero, Names, option
 from bayeswood.base.shared_options import CellLimit, max_parents_option
+from bayeswood.models.junction import LARGEST_TABLE
 from bayeswood.networks.arc_tables import ANY, arcs_in, is_table
 from bayeswood.networks.dag import Arc, Graph, arcs_of, graph_of, members, refuse_cycle, set_of
 from bayeswood.networks.equivalence import pattern_of
@@ -23,7 +24,6 @@ Arcs: TypeAlias = tuple[str | tuple[str, str], ...]
 
 MOST_PARENTS = 30
 _MOST_REMEMBERED = 500_000  # candidates
-LARGEST_TABLE = 2**30  # the kernels number a table's cells with 32-bit integers
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.work import Advance, parallel_map
-from bayeswood.networks.junction import ROWS_PER_BLOCK, FlatTables, JunctionTrees
+from bayeswood.models.junction import ROWS_PER_BLOCK, JunctionTrees
+from bayeswood.networks.flat_tables import FlatTables
 from bayeswood.networks.rows import CodedRows
 
 _MOST_STEPS = 500

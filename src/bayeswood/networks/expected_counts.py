@@ -9,8 +9,9 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import as_typed, listed, warn
 from bayeswood.base.work import progress
+from bayeswood.models.junction import end_to_end
 from bayeswood.networks import em
-from bayeswood.networks.junction import FlatTables, end_to_end
+from bayeswood.networks.flat_tables import FlatTables
 from bayeswood.networks.node_rows import NodeRows, Scopes
 from bayeswood.networks.rows import distinct_rows
 from bayeswood.schema.table import Table

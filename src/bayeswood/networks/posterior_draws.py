@@ -7,7 +7,7 @@ from bayeswood.base.work import parallel_map
 from bayeswood.networks.completion import redraw
 from bayeswood.networks.dag import set_of
 from bayeswood.networks.em import Gaps
-from bayeswood.networks.junction import FlatTables
+from bayeswood.networks.flat_tables import FlatTables
 from bayeswood.networks.rows import CodedRows
 from bayeswood.networks.samples import states_at
 

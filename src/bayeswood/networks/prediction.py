@@ -9,11 +9,12 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Ints
 from bayeswood.base.messages import BayeswoodError, quiet
 from bayeswood.base.work import check_cancelled, parallel_map
+from bayeswood.models.junction import ROWS_PER_BLOCK, JunctionTrees, end_to_end
 from bayeswood.networks import elimination
 from bayeswood.networks.answers import QueryOptions
 from bayeswood.networks.discrete import Discrete
+from bayeswood.networks.flat_tables import FlatTables
 from bayeswood.networks.gaussian import Gaussian
-from bayeswood.networks.junction import ROWS_PER_BLOCK, FlatTables, JunctionTrees, end_to_end
 from bayeswood.networks.normal_em import conditioned
 from bayeswood.networks.samples import likelihood_weighting
 from bayeswood.schema.columns import Schema

@@ -19,14 +19,15 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import note
 from bayeswood.base.work import BatchOptions, progress
+from bayeswood.models.junction import end_to_end
 from bayeswood.networks import em
 from bayeswood.networks.completion import completed
 from bayeswood.networks.constraints import Constraints
 from bayeswood.networks.dag import Graph, children_of, cycle_in, members, set_of, with_ancestors
 from bayeswood.networks.equivalence import pattern_of
 from bayeswood.networks.family_scores import CountScores
+from bayeswood.networks.flat_tables import FlatTables
 from bayeswood.networks.greedy import hill_climb
-from bayeswood.networks.junction import FlatTables, end_to_end
 from bayeswood.networks.orders import order_search
 from bayeswood.networks.posterior_draws import completions
 from bayeswood.networks.rows import CodedRows

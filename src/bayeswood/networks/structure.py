@@ -11,10 +11,10 @@ import numpy as np
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, warn
 from bayeswood.base.options import AtLeastOne, AtLeastZero, Names, option
 from bayeswood.base.shared_options import SignificanceOptions
+from bayeswood.models.junction import LARGEST_TABLE
 from bayeswood.networks import greedy
 from bayeswood.networks.completion import completed
 from bayeswood.networks.constraints import (
-    LARGEST_TABLE,
     Arcs,
     ConstraintOptions,
     Constraints,

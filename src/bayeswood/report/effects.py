@@ -10,6 +10,7 @@ from bayeswood.models.density import Density
 from bayeswood.models.factor import Factor
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
+from bayeswood.models.missing_parents import TooManyGaps
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.tree import Tree
 from bayeswood.report.classes import Classes
@@ -92,7 +93,8 @@ def effect_of(fitted: Fitted, name: str, classes: Classes, words: Language) -> E
     """None for an attribute that counts only in combination with others, or has nothing to draw.
 
     A tree's effect is the rate in its training rows. Its answer from one value would take the
-    attributes tested above to be independent of that one, and so can contradict the rows.
+    attributes tested above to be independent of that one, and so can contradict the rows. So is
+    that of a network in which all the other values are too many to sum out.
     """
     model = fitted.predictor
     column, apart, seen = model.schema[name], [], seen_codes(model, name)
@@ -112,7 +114,13 @@ def effect_of(fitted: Fitted, name: str, classes: Classes, words: Language) -> E
             )
         answers, apart = answers[:-1], [(words.say("(missing)"), answers[-1])] * bool(weights[-1])
     elif column.is_coded:
-        answers = _knowing_only(model, name, np.arange(column.size, dtype=float))
+        try:
+            answers = _knowing_only(model, name, np.arange(column.size, dtype=float))
+        except TooManyGaps:
+            assert isinstance(model, FactorModel)
+            own_counts = next(each for each in model.counts if name in each.scope)
+            weights = own_counts.marginal((name, model.schema.class_column.name)).known
+            answers = (weights + model.prior) / (weights.sum(axis=1, keepdims=True) + 1)
     else:
         assert isinstance(model, FactorModel)
         terms = (t for t in model.members[0] if isinstance(t, Density) and t.attributes == (name,))

@@ -142,7 +142,7 @@ function reasonsFromLines({ lines, totals }, ranked) {
   return [element("table", { className: "figures sum" }, element("tr", {}, element("td", {}), ...heads), total, ...applying)];
 }
 
-function update() {
+function answer() {
   const entries = fields.map((field, place) => entry(field, inputs[place]));
   const row = Object.fromEntries(fields.map(({ name }, place) => [name, entries[place].value]));
   entries.forEach(({ notices }, place) => inputs[place].classList.toggle("doubtful", notices.length > 0));
@@ -161,6 +161,15 @@ function update() {
     ...(card ? reasonsFromLines(why, [winner, ...others]) : []),
     ...(why.paths ? reasonsFromPaths(why.paths) : hasTerms ? reasonsFromTerms(why.members, winner, others[0]) : []),
   );
+}
+
+function update() {
+  try {
+    answer();
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    document.querySelector("#answer").replaceChildren(element("p", { className: "notice" }, words.tooManyGaps));
+  }
 }
 
 form.addEventListener("input", update);

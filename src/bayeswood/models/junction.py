@@ -6,7 +6,6 @@ not fit in memory. Each shape of gap is compiled once, and each different gap is
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -15,23 +14,26 @@ from bayeswood.base.work import cancel_flag, check_cancelled
 from bayeswood.kernels.gaps import find_gaps
 from bayeswood.kernels.junction_cliques import Compiler
 from bayeswood.kernels.junction_messages import Messages
-from bayeswood.networks.constraints import LARGEST_TABLE
-from bayeswood.networks.dag import parents_first, set_of
+from bayeswood.kernels.prediction import normalise
 
+LARGEST_TABLE = 2**30  # the kernels number a table's cells with 32-bit integers
 ROWS_PER_BLOCK = 16_384  # enough for many rows to share a gap, and few enough to share out
 _CELLS_PER_ROW = 5_000
 
 
-class FlatTables:
-    """A network's tables, end to end in one array. A scope is a node's parents and then itself.
+class TableLayout:
+    """A network's tables, end to end in one array. Each node's has it and its parents in its scope.
 
     A table's `members` are the nodes of its scope, and a node's `holders` the tables that have it.
+    In `order`, parents come first.
     """
 
-    def __init__(self, sizes: Sequence[int], scopes: Sequence[Sequence[int]]) -> None:
+    def __init__(
+        self, sizes: Sequence[int], scopes: Sequence[Sequence[int]], order: Sequence[int]
+    ) -> None:
         self.scopes, self.sizes = [list(scope) for scope in scopes], np.array(sizes, np.intp)
         self.shapes = shapes = [[sizes[node] for node in scope] for scope in scopes]
-        self.order = np.array(parents_first([set_of(scope[:-1]) for scope in scopes]), np.intp)
+        self.order = np.array(order, np.intp)
         self.table_starts = _starts([math.prod(shape) for shape in shapes])
         self.member_starts = _starts([len(scope) for scope in scopes])
         self.members = np.array([node for scope in scopes for node in scope], np.intp)
@@ -42,23 +44,10 @@ class FlatTables:
         tables = np.repeat(np.arange(len(scopes), dtype=np.intp), np.diff(self.member_starts))
         self.holders = tables[np.argsort(self.members, kind="stable")]
         self.holder_starts = _starts(np.bincount(self.members).tolist())
-        self._line_sizes = np.repeat(self.sizes, np.diff(self.table_starts) // self.sizes)
-        self._line_starts = self._line_sizes.cumsum() - self._line_sizes
-
-    def tables(self, cells: Floats) -> list[Floats]:
-        """The array as one table for each node."""
-        spans = zip(pairwise(self.table_starts.tolist()), self.shapes, strict=True)
-        return [cells[start:end].reshape(shape) for (start, end), shape in spans]
-
-    def conditionals(self, weights: Floats) -> Floats:
-        """Each line of each table in proportion to `weights`; uniform where there are none."""
-        totals = np.repeat(np.add.reduceat(weights, self._line_starts), self._line_sizes)
-        uniform = np.repeat(1 / self._line_sizes, self._line_sizes)
-        return np.divide(weights, totals, out=uniform, where=totals > 0)
 
 
 def end_to_end(tables: Sequence[Floats]) -> Floats:
-    """The tables as a `FlatTables` has them."""
+    """The tables as a `TableLayout` has them."""
     return np.concatenate([table.ravel() for table in tables])
 
 
@@ -74,7 +63,7 @@ class JunctionTrees:
     each row. `too_wide` marks the rows that have such a gap.
     """
 
-    def __init__(self, layout: FlatTables, codes: Ints, max_cells: int, target: int = -1) -> None:
+    def __init__(self, layout: TableLayout, codes: Ints, max_cells: int, target: int = -1) -> None:
         self._layout, self._target = layout, target
         self._shapes, self._gaps, found = find_gaps(np.ascontiguousarray(codes), layout, target)
         limit = min(max_cells, LARGEST_TABLE // 2)
@@ -111,14 +100,23 @@ class JunctionTrees:
         check_cancelled()
         return counts[: len(logs)], log_likelihood
 
-    def posteriors(self, logs: Floats) -> Floats:
-        """The target's, shape (rows, states); zeros for a row that is impossible or too wide."""
+    def log_joints(self, logs: Floats) -> Floats:
+        """Of each state of the target with what is known around it, shape (rows, states).
+
+        They are -inf for a row that is too wide.
+        """
         n_states = self._layout.sizes[self._target]
         shared = np.zeros((len(self._chosen), n_states))
         self._messages(logs).roots(self._chosen, shared)
         check_cancelled()
-        result = np.zeros((len(self.too_wide), n_states))
+        result = np.full((len(self.too_wide), n_states), -np.inf)
         result[self._found[:, 0]] = shared[self._places]
+        return result
+
+    def posteriors(self, logs: Floats) -> Floats:
+        """The target's, shape (rows, states); zeros for a row that is impossible or too wide."""
+        result = self.log_joints(logs)
+        normalise(result, np.zeros(result.shape[1]))
         return result
 
     def draw(self, logs: Floats, firsts: Indices, chances: Floats, codes: Ints) -> None:
