@@ -62,7 +62,8 @@ def test_value_labels_and_the_target_speak_for_codes():
     assert favoured(["no", "yes"], [9, 1], "no_default") == "yes"
     assert favoured([False, True], [9, 1], "paid") is True
     assert favoured(["high", "low"], [9, 1], "credit_risk") == "low"
-    assert favoured([0, 1], [5, 5], "good_bad") is None
+    assert favoured([0, 1], [5, 5], "default.payment.next.month") == 0
+    assert favoured([0, 1], [5, 5], "good_bad") is favoured([0, 1], [5, 5], "estado_pago") is None
 
 
 @pytest.mark.parametrize("levels", [["Mali", "Badajoz"], ["positive", "negative"], [0, 1]])
@@ -73,7 +74,7 @@ def test_without_words_it_takes_two_thirds(levels):
 
 
 def test_of_two_bad_classes_neither_is_good():
-    assert favoured(["bad", "very bad"], [9, 1]) is None
+    assert favoured(["bad", "very bad"], [9, 1]) is favoured(["malo", "pésimo"], [1, 9]) is None
 
 
 @pytest.mark.parametrize("method", NAMES)

@@ -13,9 +13,10 @@ _MAJORITY = 2 / 3 - 1e-9  # sums of weights are a hair off
 # Whole words, without accents. Those that cut both ways, such as "positive", "current" and
 # "cancelado" (paid off, or cancelled), are in neither list.
 _GOOD = re.compile(
-    r"goods?|(re|pre)?paid|(re)?pays?|payers?|(re)?payment|performing|solvent|creditworthy|on ?time"
+    r"goods?|(re|pre)?paid|(re)?pays?|payers?|performing|solvent|creditworthy|on ?time"
     r"|approved?|accept(ed)?|pass(ed)?|success(ful)?|legit(imate)?|genuine|compliant|retained"
-    r"|healthy|benign|normal|alive|surviv(ed|or|es)|cured|recovered"
+    r"|healthy|benign|normal|alive|surviv(ed|or|es)|cured|recovered|excellent|great|best"
+    r"|excelentes?|mejor|a tiempo"
     r"|buen([oa]s?)?|pag([ao]|ad[oa]s?|ador(a|es)?|aron)|cumpl(e|io|id[oa]s?|idor|imiento)|al dia"
     r"|al corriente|solventes?|puntual(es)?|aprobad[oa]s?|aceptad[oa]s?|apt[oa]s?|exito(s[oa])?"
     r"|legitim[oa]s?|san[oa]s?|benign[oa]s?|viv[oa]s?|sobrevivi(o|ente)|curad[oa]s?"
@@ -29,11 +30,12 @@ _BAD = re.compile(
     r"|incumpl(e|io|id[oa]s?|imiento)|vencid[oa]s?|castigad[oa]s?|fallid[oa]s?|incobrables?"
     r"|insolventes?|fraud(e|ulent[oa]s?)|rechazad[oa]s?|denegad[oa]s?|reprobad[oa]s?|fracaso"
     r"|defectuos[oa]s?|enferm([oa]s?|edad)|malign[oa]s?|anormal(es)?|muert[eoa]s?|recaida"
-    r"|fallec(io|id[oa]s?)"
+    r"|fallec(io|id[oa]s?)|wors[et]|terrible|awful|pesim[oa]s?|peor|tardi[oa]s?"
 )
 _NEGATION = re.compile(r"no[nt]?|never|without|free|\w+n't|sin|nunca|ni|libre")
 _NEGATING_PREFIX = re.compile(r"^(no[nt]?|un)")
 _RISK, _HIGH, _LOW = {"risk", "riesgo"}, {"high", "alto", "alta"}, {"low", "bajo", "baja"}
+_KIND = {"status", "type", "estado", "tipo"}  # estado_pago = 1 need not mean paid
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "t", "1", "1.0", "si", "s", "verdadero"), 1)
 _ANSWERS |= dict.fromkeys(("no", "n", "false", "f", "0", "0.0", "falso"), -1)
 
@@ -77,7 +79,9 @@ def _tones(target: Column) -> list[int]:
     texts = [skeleton(text) for text in labels or levels]
     answers = [_ANSWERS.get(text, 0) for text in texts]
     for name in (target.name, target.title):
-        if sorted(answers) == [-1, 1] and len(tones := list(set(_word_tones(name)))) == 1:
+        tones = list(set(_word_tones(name)))
+        is_question = tones == [-1] or (tones == [1] and not _KIND & {*_words(name)})
+        if is_question and sorted(answers) == [-1, 1]:
             return [tones[0] * answer for answer in answers]
         if {*texts} <= _HIGH | _LOW and _RISK & {*_words(name)}:
             return [1 if text in _LOW else -1 for text in texts]
