@@ -1,4 +1,4 @@
-"""Rows that repeat: the warning, its silence about chance, and keeping copies in one fold."""
+"""Rows that repeat: telling copies from chance, and keeping them in one fold."""
 
 import json
 
@@ -22,14 +22,16 @@ def nominal(n_rows, n_columns, n_levels, seed=0):
     return frame.assign(y=np.where(codes[:, 0] + random.normal(size=n_rows) > 1, "a", "b"))
 
 
-def test_tripled_rows_are_named_and_can_be_kept_in_one_fold(tmp_path):
+def test_tripled_rows_are_named_and_kept_in_one_fold(tmp_path):
     arguments = [shared("awkward/01-repeated.csv"), "-t", "sprouted"]
-    warned = run("evaluate", *arguments, "-m", "c45", "--report", tmp_path / "r.html")
-    for text in (warned.stderr, run("describe", *arguments).stdout):
-        assert "300 of the 450 rows repeat another" in text and "--group-copies" in text
+    warned = run(
+        "evaluate", *arguments, "-m", "c45", "--no-group-copies", "--report", tmp_path / "r.html"
+    )
+    assert "300 of 450 rows repeat another" in warned.stderr
+    assert "300 of the 450 rows repeat another" in run("describe", *arguments).stdout
     assert "300 of 450 rows repeat another" in (tmp_path / "r.html").read_text("utf-8")
 
-    grouped = run("evaluate", *arguments, "-m", "nb", "--group-copies", "--json")
+    grouped = run("evaluate", *arguments, "-m", "nb", "--json")
     once = bw.evaluate(shared("awkward/01-once.csv"), "sprouted", "nb")
     figures = json.loads(grouped.stdout)
     assert not grouped.stderr
@@ -53,7 +55,7 @@ def test_copies_that_already_stay_together_are_no_cause_for_a_warning():
     rows = pd.concat([pd.read_csv(shared("awkward/01-once.csv")).reset_index()] * 2)
     bw.evaluate(rows, "sprouted", "nb", group="index")
     bw.evaluate(rows, "sprouted", "nb", ignore="index", folds=rows["index"] % 3)
-    with pytest.warns(bw.BayeswoodWarning, match="150 of the 300 rows .* by your groups or folds"):
+    with pytest.warns(bw.BayeswoodWarning, match="150 of 300 rows .* folds that you asked for"):
         bw.evaluate(rows, "sprouted", "nb", ignore="index", folds=[0] * 150 + [1] * 150)
     with pytest.raises(bw.BayeswoodError, match="Leave out group_copies"):
         bw.evaluate(rows, "sprouted", "nb", group="index", group_copies=True)

@@ -177,7 +177,7 @@ def test_flags_give_the_librarys_answer():
     printed = run("evaluate", IRIS, "-t", "class", "-m", "nb", "--split", 0.7, "--json").stdout
     expected = bw.evaluate(IRIS, "class", "nb", split=70)
     assert json.loads(printed)["accuracy"] == expected.accuracy
-    assert "another 150 rows" in run("compare", IRIS, "-t", "class", "--test", IRIS).stdout
+    assert "tested on 150 rows" in run("compare", IRIS, "-t", "class", "--test", IRIS).stdout
 
 
 def test_results_pickle():

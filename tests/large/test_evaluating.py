@@ -31,6 +31,7 @@ def assert_same_figures(streamed, whole):
 @pytest.mark.parametrize("role", ["weight", "survey_weight"])
 def test_folds_give_the_figures_of_the_same_folds_in_memory(survey, path, role):
     options = {**OPTIONS, role: "w"}
+    survey.assign(w=survey.w / 2).to_csv(path, index=False)  # whole weights would be copies
     streamed = bw.evaluate(path, "y", "nb", folds=3, memory=1, **options)
     folds = (3 * draws(1, 1, np.arange(len(survey)))).astype(int)
     assert_same_figures(streamed, bw.evaluate(path, "y", "nb", folds=folds, **options))

@@ -13,7 +13,7 @@ from bayeswood.cells.arrow import holds_numbers
 from bayeswood.cells.notes import notes_of
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import training_source
-from bayeswood.evaluation.plan import copies_text
+from bayeswood.evaluation.grouping import copies_in
 from bayeswood.schema.coder import finite
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.detection import column_of, learnable_column
@@ -21,7 +21,6 @@ from bayeswood.schema.interpretation import facts_of, facts_text
 from bayeswood.schema.roles import Roles, roles_of
 from bayeswood.schema.table import Table
 from bayeswood.stats.column_summary import ColumnSummary
-from bayeswood.stats.copies import copies_in
 from bayeswood.stats.findings import Finding, binned, findings_in, information_share
 from bayeswood.stats.information import entropy
 
@@ -97,9 +96,13 @@ def described(dataset: Dataset, target: str | None, seed: int) -> tuple[Descript
         for f in findings_in(source.rows(), source.declared)
         if not source.is_sampled or _holds(f, summaries[f.column])
     ]
-    if copies := copies_in(source.rows()):
-        about = Finding("copies", "", copies._asdict(), True)
-        warnings.append(about._asdict() | {"text": copies_text(copies, source)})
+    if copies := copies_in(source):
+        about = Finding("copies", "", {"copies": copies.copies, "rows": copies.rows}, True)
+        text = (
+            f"{copies.copies:,} of the {copies.rows:,} rows repeat another, more than chance "
+            "explains. If that is a mistake, remove the copies, since a model counts each of them."
+        )
+        warnings.append(about._asdict() | {"text": text})
     columns = [
         _column(rows, name, roles, target)
         | _contents(summaries.get(name), "not read" if name in dataset.unread else "unreadable")

@@ -22,8 +22,8 @@ from bayeswood.evaluation.comparison import Results
 from bayeswood.evaluation.cross_validation import Fits, Outcome, fit_folds, outcomes_of
 from bayeswood.evaluation.held_out import held_source
 from bayeswood.evaluation.metrics import Metric, MetricOptions
-from bayeswood.evaluation.plan import Plan, plan_for_test, plan_within
-from bayeswood.evaluation.protocol import DEFAULT_FOLDS, ProtocolOptions, kind_of
+from bayeswood.evaluation.plan import Plan, plan_for_test, plan_within, unasked_plan
+from bayeswood.evaluation.protocol import ProtocolOptions, kind_of
 from bayeswood.evaluation.results import Result
 from bayeswood.evaluation.sheets import comparison_sheets, evaluation_sheets
 from bayeswood.evaluation.text import comparison_blocks, evaluation_blocks
@@ -40,8 +40,9 @@ EVALUATION_OPTIONS = (ProtocolOptions, MetricOptions, DecisionOptions)
 class Evaluation(Reported, Drawn, Tabled, Result):
     """A method's results on held-out rows. Every figure honours the rows' weights.
 
-    `probabilities`, `folds` and `rows` have one entry for each prediction, in input order, repeat
-    after repeat; for rows that went in batches, they cover a sample. `method` is the method's name
+    `probabilities`, `folds`, `rows` and `weights` have one entry for each prediction, in input
+    order, repeat after repeat; a row of counts has one for each fold that tests some of it. For
+    rows that went in batches, they cover a sample. `method` is the method's name
     and `classes` the order of the probability columns. `attributes_by_fold` lists what each fold's
     model used, and `n_attributes` is their mean number. `metric` is what it is judged by. A figure
     that has no definition is None.
@@ -101,8 +102,9 @@ def evaluate(
 
     `folds` is a number (by default 10), for the folds that Weka makes with the same `seed`, or a
     fold for each row. In their place give `leave_one_out=True`, `split=66` or a `test` table.
-    `repeats` repeats the folds or split, and `group` names a column whose rows stay together;
-    `group_copies=True` keeps equal rows together. `metric` is `accuracy`, `log_loss` or `roc_auc`.
+    `repeats` repeats the folds or split. Rows that share an `id`, and copies that are not chance,
+    stay together; `group` names another column for that, and `group_copies` settles it for equal
+    rows. `metric` is `accuracy`, `log_loss` or `roc_auc`.
     With `min_confidence`, `min_margin` or `costs`, the decisions are judged too.
     """
     return compare(data, target, [method], folds=folds, test=test, **options)[method]
@@ -156,7 +158,8 @@ class Experiment:
     def on(self, data: Any, target: str) -> tuple[dict[str, Run], Plan]:
         """Each method's run on a table, and the plan that they share."""
         job, protocol, folds, test = self.job, self.protocol, self._folds, self._test
-        source = job.source(data, target, group=protocol.group, methods=self.methods.values())
+        is_dealt = test is None and folds is None
+        source = job.source(data, target, None, protocol.group, self.methods.values(), is_dealt)
         if test is None:
             plan = plan_within(self._kind, protocol, source, folds)
         else:
@@ -188,20 +191,21 @@ class Trial(Reported):
     def __init__(self, data: Any, target: str, method: str, options: Mapping[str, Any]) -> None:
         job, (method_options,) = job_of(options, learner_of(method).options)
         with using_threads(job.run.threads):
-            self._run = Run(job, job.source(data, target), file_name(data), method, method_options)
+            source = job.source(data, target, is_evaluated=True)
+            self._run = Run(job, source, file_name(data), method, method_options)
         self.model = Model(self._run.fit())
 
     @cached_property
     def evaluation(self) -> Evaluation | None:
-        """It takes many times as long as the model. One row alone has none."""
+        """It takes many times as long as the model. One case alone has none."""
         run, n_rows = self._run, self._run.source.n_rows
-        if n_rows < 2:
-            return None
-        folds = ProtocolOptions(folds=min(DEFAULT_FOLDS, n_rows))
+        folds = ProtocolOptions()
         protocol = folds if n_rows <= _MOST_ROWS_FOR_FOLDS else ProtocolOptions(split=80)
         with using_threads(run.job.run.threads):
             with quiet():  # the user asked for no folds, and the page tells of rare classes
-                plan = plan_within(kind_of(protocol), protocol, run.source)
+                plan = unasked_plan(protocol, run.source)
+            if plan is None:
+                return None
             runs = {run.method: run}
             result = _compared(runs, _fits(runs, plan), plan, DecisionOptions())[run.method]
         result.model = self.model  # or its figures would fit it again

@@ -14,6 +14,7 @@ from bayeswood.cells.raw import ReadOptions
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.inputs import open_dataset, read_whole
 from bayeswood.datasets.source import Source, training_source
+from bayeswood.methods import learner_of
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.interpretation import Reading
 from bayeswood.schema.roles import Roles
@@ -54,14 +55,17 @@ class Job:
         like: Schema | None = None,
         group: str | None = None,
         methods: Collection[tuple[str, Any]] = (),
+        is_evaluated: bool = False,
     ) -> Source:
         """`data` as learners see it, with a warning of what may spoil a classifier.
 
         With `like`, it has the columns of that model, widened by any new levels. `methods` are
-        those that will learn from it, each with its options.
+        those that will learn from it, each with its options. If it `is_evaluated`, its ids are
+        marked.
         """
         dataset = self.dataset(data, target, like)
-        source = training_source(dataset, target, self.run.seed, like, group=group)
+        marks_ids = is_evaluated or any(learner_of(name).holds_rows_out for name, _ in methods)
+        source = training_source(dataset, target, self.run.seed, like, (), group, marks_ids)
         if like is None and target is not None:
             for finding in findings_in(source.rows(), source.declared):
                 is_met = methods and all(finding.is_met_by(*method) for method in methods)

@@ -12,12 +12,13 @@ from bayeswood.base.arrays import Floats, Indices, Mask
 from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, unknown, warn
 from bayeswood.base.options import Names
 from bayeswood.base.work import QUICK_CELLS, BatchOptions, parallel_map
-from bayeswood.cells import arrow
-from bayeswood.cells.values import MissingCodes, as_level
-from bayeswood.datasets.dataset import SAMPLE_SHARE, Dataset
+from bayeswood.cells.id_hashes import id_hashes
+from bayeswood.cells.values import MissingCodes
+from bayeswood.datasets.dataset import SAMPLE_SHARE, Dataset, InMemory
 from bayeswood.datasets.weights import with_shares
 from bayeswood.formats.reader import CELL_BYTES
 from bayeswood.kernels.splitmix import fill_draws
+from bayeswood.models.digest import Digest, digest_of, digested, kept, telling
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.profile import Profile, profile_of, profiled_rows, with_score
@@ -32,7 +33,6 @@ from bayeswood.schema.detection import (
 )
 from bayeswood.schema.roles import Roles, roles_of
 from bayeswood.schema.table import Table, stacked
-from bayeswood.stats.copies import row_hashes
 from bayeswood.stats.counts import Counts, count, count_all
 
 
@@ -53,15 +53,18 @@ def draws(seed: int, stream: int, keys: Indices) -> Floats:
 class Cases(NamedTuple):
     """Coded rows, and their `numbers` in the input. The rows of one group share one of `keys`.
 
-    A row that is in no group has its number as its key; a group's key is negative.
+    A row that is in no group has its number as its key; a group's key is negative. `marks` has
+    the `id_hashes` of each column by which rows may be grouped.
     """
 
     table: Table
     numbers: Indices
     keys: Indices
+    marks: tuple[Indices, ...] = ()
 
     def take(self, rows: Indices | Mask) -> "Cases":
-        return Cases(self.table.take(rows), self.numbers[rows], self.keys[rows])
+        marks = tuple(each[rows] for each in self.marks)
+        return Cases(self.table.take(rows), self.numbers[rows], self.keys[rows], marks)
 
     def under(self, schema: Schema) -> "Cases":
         return self._replace(table=self.table.under(schema))
@@ -76,11 +79,11 @@ class _Selection(NamedTuple):
     """Makes a batch into the cases that have a class and some weight."""
 
     weight: Column | None
-    group: Column | None
+    marked: tuple[Column, ...]
     is_learnt_from: bool
     weigh: Callable[[Cases], Floats] | None = None
     mean_weight: float = 1.0
-    groups_copies: bool = False
+    keys_of: Callable[[Cases], Indices] | None = None
     class_units: Floats | None = None
 
     def __call__(self, rows: pa.Table, table: Table, start: int) -> Cases:
@@ -90,9 +93,9 @@ class _Selection(NamedTuple):
             weights = weights_of(rows, self.weight, start) / self.mean_weight
         if _n_unlabelled(table):
             weights = weights * (table.labels < table.schema.class_column.size)
-        keys = numbers if self.group is None else _group_keys(rows, self.group, numbers)
-        keys = _copy_keys(table) if self.groups_copies else keys
-        cases = Cases(table, numbers, keys).weighing(weights)
+        marks = tuple(_marks(rows, column) for column in self.marked)
+        cases = Cases(table, numbers, numbers, marks).weighing(weights)
+        cases = cases if self.keys_of is None else cases._replace(keys=self.keys_of(cases))
         cases = cases if self.weigh is None else cases.weighing(self.weigh(cases))
         if self.class_units is None:
             return cases
@@ -114,7 +117,8 @@ class Source:
     """Training rows under a schema with no cuts. Each has a class and a weight above zero.
 
     They are `n_rows` of the input's `n_input`. `declared` names the columns whose levels the user
-    or the file declared, and `budget` is the memory that the job may take.
+    or the file declared, and `budget` is the memory that the job may take. `marked` names the
+    columns of the cases' marks.
     """
 
     held: Cases
@@ -125,7 +129,9 @@ class Source:
     roles: Roles = Roles()
     declared: frozenset[str] = frozenset()
     mean_survey_weight: float | None = None
+    marked: Names = ()
     _rest: _Rest | None = None
+    _digest: Digest | None = None  # of every column, if the rows went in batches
 
     @classmethod
     def of(cls, table: Table, seed: int) -> "Source":
@@ -164,6 +170,14 @@ class Source:
         if isinstance(predictor, LazyRules):  # see `with_own_score`
             return profile
         return with_score(profile, predictor.schema, predictor.scored(rows)[0], rows.weights, like)
+
+    def digests(self, used: Schema) -> tuple[Digest, ...]:
+        """What a model that has `used` these columns keeps, by which to know the table again."""
+        names = telling(used, self.schema)
+        if self._digest is None:
+            return kept(digest_of(self.rows(), names, self.n_input), self.n_rows)
+        sums = {name: self._digest.sums[name] for name in names}
+        return kept(Digest(self.n_input, sums, self.schema.target), self.n_rows)
 
     def total(self, measure: Callable[[Table], list[A]], width: int = 1) -> list[A]:
         """What `measure` gives for every row: its results for the batches, added item by item.
@@ -217,11 +231,13 @@ class Source:
         rest = rest._replace(selection=selection, class_weights=rest.class_weights / units)
         return replace(self, held=held, _rest=rest)
 
-    def grouping_copies(self) -> "Source":
-        """The source in which the rows that agree in every attribute are a group."""
-        rest = self._rest
-        rest = rest and rest._replace(selection=rest.selection._replace(groups_copies=True))
-        return replace(self, held=self.held._replace(keys=_copy_keys(self.rows())), _rest=rest)
+    def keyed(self, keys_of: Callable[[Cases], Indices], reads_marks: bool) -> "Source":
+        """The source with the groups that `keys_of` gives. Marks take time, so unread ones go."""
+        held = self.held._replace(keys=keys_of(self.held), marks=())
+        if (rest := self._rest) is not None:
+            marked = rest.selection.marked if reads_marks else ()
+            rest = rest._replace(selection=rest.selection._replace(keys_of=keys_of, marked=marked))
+        return replace(self, held=held, _rest=rest)
 
     def allowance(self) -> str:
         """The option with which `rows` would give them all."""
@@ -255,7 +271,7 @@ def source_of(
     schema: Schema,
     roles: Roles,
     seed: int,
-    group: str | None = None,
+    marked: Names = (),
     *,
     is_learnt_from: bool = True,
     adds_to_counts: bool = False,
@@ -266,7 +282,7 @@ def source_of(
     roles = with_shares(dataset, roles, adds_to_counts)
     synopsis, name = dataset.synopsis, roles.weight_column
     weight = None if name is None else learnable_column(synopsis, name, roles, None)
-    grouping = None if group is None else bare_column(synopsis, group, roles)
+    marks = tuple(bare_column(synopsis, name, roles) for name in marked)
     empty = Source.of(Table(schema, dict.fromkeys(schema.names, np.empty(0)), np.empty(0)), seed)
     about = replace(
         empty,
@@ -274,8 +290,9 @@ def source_of(
         budget=dataset.budget,
         roles=roles,
         declared=declared_in(synopsis),
+        marked=marked,
     )
-    return _sampled(about, dataset, _Selection(weight, grouping, is_learnt_from))
+    return _sampled(about, dataset, _Selection(weight, marks, is_learnt_from))
 
 
 def training_source(
@@ -285,15 +302,21 @@ def training_source(
     like: Schema | None = None,
     left_out: Names = (),
     group: str | None = None,
+    marks_ids: bool = False,
 ) -> Source:
-    """The source under the schema that the rows call for; with `like`, that one widened."""
+    """The source under the schema that the rows call for; with `like`, that one widened.
+
+    The `group` is marked, and then the ids if it `marks_ids`.
+    """
     if group not in (None, *(names := dataset.synopsis.column_names)):
         raise unknown("column", group, names)
     roles = roles_of(dataset.synopsis)
     more = (name for name in (*left_out, group) if name is not None and name not in roles.set_aside)
     roles = replace(roles, ignore=(*roles.ignore, *more))
     schema = schema_of(dataset.synopsis, roles, target, dataset.n_rows, like)
-    return source_of(dataset, schema, roles, seed, group, adds_to_counts=like is not None)
+    ids = [name for name in roles.id if marks_ids and name in names]
+    marked = tuple(ids if group is None else [group, *ids])
+    return source_of(dataset, schema, roles, seed, marked, adds_to_counts=like is not None)
 
 
 class _Drawn(NamedTuple):
@@ -304,6 +327,7 @@ class _Drawn(NamedTuple):
     n_unlabelled: int
     class_weights: Floats
     class_rows: Indices
+    digest: Digest
     infinite: list[str]  # the columns that have such a value
 
 
@@ -311,9 +335,11 @@ def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
     """The sample is the rows with the lowest draws, so it does not depend on the batches."""
     schema, most = about.schema, dataset.most_held(len(about.schema.columns))
     wanted, n_rows = most + 5 * most**0.5, dataset.n_rows  # so that chance seldom leaves too few
+    is_digested = not isinstance(dataset, InMemory) and selection.weigh is None
+    names = digested(schema) if is_digested else []
     for _ in range(2):  # again if many rows were left out
         drawn: list[_Drawn] = []
-        work = partial(_draw, selection, about.seed, wanted / n_rows)
+        work = partial(_draw, selection, names, about.seed, wanted / n_rows)
         dataset.each("Sampling", schema, work, drawn.append)
         n_rows = sum(each.n_rows for each in drawn)
         if sum(len(each.cases.table) for each in drawn) >= min(most, n_rows):
@@ -331,16 +357,23 @@ def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
     source = about._holding(_lowest([each.cases for each in drawn], about.seed, most))
     if source.n_rows == n_rows:
         return source
+    digest = sum((each.digest for each in drawn[1:]), drawn[0].digest)
     weights = np.sum([each.class_weights for each in drawn], axis=0)
     mean = source.mean_survey_weight and float(weights.sum()) / n_rows
     selection = selection._replace(mean_weight=mean or 1.0)
     sizes = np.sum([each.class_rows for each in drawn], axis=0)
     rest = _Rest(dataset, selection, weights / (mean or 1.0), sizes, schema)
-    return replace(source, n_rows=n_rows, mean_survey_weight=mean, _rest=rest)
+    return replace(source, n_rows=n_rows, mean_survey_weight=mean, _rest=rest, _digest=digest)
 
 
 def _draw(
-    selection: _Selection, seed: int, share: float, rows: pa.Table, table: Table, start: int
+    selection: _Selection,
+    digested: Sequence[str],
+    seed: int,
+    share: float,
+    rows: pa.Table,
+    table: Table,
+    start: int,
 ) -> _Drawn:
     known = finite(table) if selection.is_learnt_from else table
     infinite = [name for name, array in known.arrays.items() if array is not table.arrays[name]]
@@ -349,7 +382,8 @@ def _draw(
         cases if share >= 1 else cases.take(np.flatnonzero(draws(seed, 0, cases.numbers) < share))
     )
     by_class = _class_weights(cases.table), _class_rows(cases.table)
-    return _Drawn(taken, len(cases.table), _n_unlabelled(table), *by_class, infinite)
+    digest = digest_of(cases.table, digested, len(table))
+    return _Drawn(taken, len(cases.table), _n_unlabelled(table), *by_class, digest, infinite)
 
 
 def _n_unlabelled(table: Table) -> int:
@@ -377,6 +411,7 @@ def _lowest(parts: list[Cases], seed: int, most: int) -> Cases:
         best = np.sort(np.argsort(draws(seed, 0, numbers), kind="stable")[:most])
     tables, schema = [part.table for part in parts], parts[0].table.schema
     keys = joined([part.keys for part in parts])
+    marks = tuple(joined(list(own)) for own in zip(*(p.marks for p in parts), strict=True))
     # A column at a time, so that the sample is never held twice.
     columns = parallel_map(
         lambda name: joined([table.arrays.pop(name) for table in tables]),
@@ -384,7 +419,9 @@ def _lowest(parts: list[Cases], seed: int, most: int) -> Cases:
         len(numbers) * len(schema.names) // QUICK_CELLS,
     )
     arrays = dict(zip(schema.names, columns, strict=True))
-    return Cases(Table(schema, arrays, joined([t.weights for t in tables])), numbers[best], keys)
+    return Cases(
+        Table(schema, arrays, joined([t.weights for t in tables])), numbers[best], keys, marks
+    )
 
 
 def _class_weights(table: Table) -> Floats:
@@ -411,21 +448,7 @@ def _measured(
     return measure(cases.under(schema)) if len(cases.table) else []
 
 
-def _copy_keys(table: Table) -> Indices:
-    return row_hashes(table, list(table.schema.places)) | np.int64(-(2**63))
-
-
-def _group_keys(rows: pa.Table, group: Column, numbers: Indices) -> Indices:
-    """A hash of each row's value, which is the same in every batch however it is stored."""
-    import hashlib
-
-    values, places = arrow.distinct(rows[group.name], group.name)
-    missing = MissingCodes(group.missing, group.missing_ranges)
-    digests = (
-        bytes(8)
-        if level in missing
-        else hashlib.blake2b(repr(level).encode(), digest_size=8).digest()
-        for level in [*map(as_level, values), None]
-    )
-    hashes = np.frombuffer(b"".join(digests), "<i8")[places]
-    return np.where(hashes == 0, numbers, hashes | np.int64(-(2**63)))
+def _marks(rows: pa.Table, column: Column) -> Indices:
+    has_codes = column.missing or column.missing_ranges
+    missing = MissingCodes(column.missing, column.missing_ranges) if has_codes else None
+    return id_hashes(rows[column.name], column.name, missing)

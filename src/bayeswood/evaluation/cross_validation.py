@@ -16,6 +16,7 @@ from bayeswood.base.messages import quiet
 from bayeswood.base.work import Advance, Cancelled, parallel_map
 from bayeswood.datasets.rare_levels import with_rare_pooled
 from bayeswood.datasets.source import Cases
+from bayeswood.evaluation.folds import Parts
 from bayeswood.evaluation.metrics import Tally, crossed, log_losses, tally
 from bayeswood.evaluation.plan import Folds, Plan, listing
 from bayeswood.methods import Learner
@@ -34,9 +35,11 @@ class Totals(Sums):
 
     `decisions` is true class by decision, with a last column for the undetermined rows. `by_fold`
     and `by_group` have two rows: the weight of all the predictions, and that of the right ones.
-    `only_right` has the weights, and their squares, where it is right and each method is not.
+    `only_right` has the weights where it is right and each method is not, their squares, and
+    those of them that are in no group. A row of counts may have several of the `n_predictions`.
     """
 
+    n_predictions: int
     n_rows: int
     squared_weights: float
     tally: Tally
@@ -64,22 +67,33 @@ class Fits(NamedTuple):
     models: list[Any]
 
 
-_Tested = tuple[Ints, Floats, Indices, Indices, int]  # labels, weights, folds, groups and how many
+class _Tested(NamedTuple):
+    """Some predictions. Those of cases that are in no group have the group `n_groups`."""
+
+    labels: Ints
+    parts: Parts
+    groups: Indices
+    n_groups: int
 
 
 def outcomes_of(fits: Sequence[Fits], plan: Plan, deciding: DecisionOptions) -> list[Outcome]:
     """The outcome of each method's fits, with the sums that set it against the others."""
     probabilities, attributes, models = zip(*fits, strict=True)
-    held, groups = plan.held, plan.dealing.keys[: None if plan.options.is_grouped else 0]
-    add_up = partial(_totals, plan.training.schema, deciding, plan.n_folds)
+    held, is_grouped = plan.held, plan.grouping.is_grouped
+    add_up = partial(_totals, plan.training.schema, deciding, plan.n_folds, plan.per_repeat)
     if held.is_sampled:
-        pools = _GROUP_POOLS * bool(len(groups))
+        pools = _GROUP_POOLS * is_grouped
         measure = partial(_test, add_up, plan.dealing, plan.per_repeat, models, pools)
         width = 2 * len(models) * plan.options.repeats * (len(plan.classes) + 4)
+        width *= plan.per_repeat if plan.grouping.has_counts else 1
         totals = held.total_of_cases(measure, width)
     else:
-        places = np.searchsorted(groups, held.held.keys[plan.tested])
-        totals = add_up((*plan.truth, plan.folds, places, len(groups)), probabilities)
+        places, n_groups = np.zeros(len(plan.tested), np.intp), 0
+        if is_grouped:
+            keys, places = np.unique(held.held.keys[plan.tested], return_inverse=True)
+            places, n_groups = np.where(plan.are_cases[plan.tested], len(keys), places), len(keys)
+        parts = Parts(plan.tested, plan.folds, plan.weights)
+        totals = add_up(_Tested(plan.truth[0], parts, places, n_groups), probabilities)
     return list(map(Outcome, probabilities, attributes, totals, range(len(totals))))
 
 
@@ -135,20 +149,28 @@ def _test(
     n_pools: int,
     cases: Cases,
 ) -> list[Totals]:
-    table, (tested, folds) = cases.table, listing(dealing, per_repeat, cases)
+    table, parts = cases.table, listing(dealing, per_repeat, cases)
+    tested, folds, _ = parts
     probabilities = np.zeros((len(models), len(tested), len(table.schema.classes)))
     for own, by_fold in zip(probabilities, models, strict=True):
         for fold, model in enumerate(by_fold):
             _fill(own, folds == fold, model, table.take(tested[folds == fold]))
-    pools = cases.keys[tested] % (n_pools or 1)
-    rows = (table.labels[tested], table.weights[tested], folds, pools, n_pools)
-    return add_up(rows, probabilities)
+    keys = cases.keys[tested]
+    pools = np.where((keys >= 0) & dealing.has_counts, n_pools, keys % (n_pools or 1))
+    return add_up(_Tested(table.labels[tested], parts, pools, n_pools), probabilities)
 
 
 def _totals(
-    schema: Schema, deciding: DecisionOptions, n_folds: int, rows: _Tested, by_method: Any
+    schema: Schema,
+    deciding: DecisionOptions,
+    n_folds: int,
+    per_repeat: int,
+    tested: _Tested,
+    by_method: Any,
 ) -> list[Totals]:
-    labels, weights, folds, groups, n_groups = rows
+    labels, (rows, folds, weights), groups, n_groups = tested
+    n_shared = np.count_nonzero((np.diff(rows) == 0) & (np.diff(folds // per_repeat) == 0))
+    loose = weights * (groups == n_groups)
     right = [most_probable(probabilities) == labels for probabilities in by_method]
     n_known = len(schema.classes)
 
@@ -158,16 +180,17 @@ def _totals(
             return np.array(list(sums), np.float64)
 
         decisions = decide(probabilities[:, :n_known], schema, deciding) % (n_known + 1)
-        gains = [weights[own > other] for other in right]
+        gains = [own > other for other in right]
         losses = weights * log_losses(labels, probabilities)
         return Totals(
             len(labels),
+            len(labels) - int(n_shared),
             float((weights**2).sum()),
             tally(labels, probabilities, weights),
             crossed(labels, decisions, weights, (probabilities.shape[1], n_known + 1)),
             by(folds, n_folds),
             by(groups, n_groups),
-            np.array([[each.sum(), (each**2).sum()] for each in gains]),
+            np.array([[weights[g].sum(), (weights[g] ** 2).sum(), loose[g].sum()] for g in gains]),
             np.bincount(folds, losses, n_folds).astype(np.float64),
         )
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.evaluation import influence, metrics
-from bayeswood.evaluation.cross_validation import Outcome
+from bayeswood.evaluation.cross_validation import Outcome, Totals
 from bayeswood.evaluation.metrics import Metric
 from bayeswood.evaluation.plan import Plan
 from bayeswood.evaluation.uncertainty import SIGNIFICANCE, paired_t, two_sided
@@ -75,32 +75,35 @@ def _tested(
         if len(gaps) > 1:
             # Pooled areas can rank two close methods against the folds' own. Neither is then ahead.
             is_torn = metric == "roc_auc" and gaps.mean() * gap < 0
-            p_value = 1.0 if is_torn else _corrected_t(plan, gaps, one.totals.n_rows)
+            p_value = 1.0 if is_torn else _corrected_t(plan, gaps, one.totals)
             return p_value, "corrected resampled t-test"
     if metric == "accuracy":
         return _mcnemar(plan, one, other), "McNemar"
     if metric == "log_loss":
         ours, theirs = (metrics.log_losses(plan.truth[0], o.probabilities) for o in (one, other))
-        return paired_t(plan, ours - theirs, gap, one.totals.n_rows), "paired t-test"
+        return paired_t(plan, ours - theirs, gap, one.totals.n_predictions), "paired t-test"
     return _delong(plan, one, other, gap), "DeLong"
 
 
-def _corrected_t(plan: Plan, gaps: Floats, n_predictions: int) -> float:
+def _corrected_t(plan: Plan, gaps: Floats, totals: Totals) -> float:
     """Nadeau and Bengio's (2003) test, which allows for the folds sharing their training rows."""
-    n_tested = n_predictions / plan.n_folds
-    variance = (1 / len(gaps) + n_tested / (plan.training.n_rows - n_tested)) * gaps.var(ddof=1)
+    n_tested, n_all = totals.n_rows, float(plan.training.n_rows)
+    if plan.grouping.has_counts:
+        n_tested, n_all = totals.by_fold[0].sum(), plan.training.class_weights().sum()
+    variance = (1 / len(gaps) + n_tested / (n_all * plan.n_folds - n_tested)) * gaps.var(ddof=1)
     return two_sided(gaps.mean(), variance, len(gaps) - 1)
 
 
 def _mcnemar(plan: Plan, one: Outcome, other: Outcome) -> float:
     """Exact if every unit of weight is a case; otherwise it goes by the normal curve."""
-    won, won_squares = one.totals.only_right[other.place]
-    lost, lost_squares = other.totals.only_right[one.place]
+    won, won_squares, won_loose = one.totals.only_right[other.place]
+    lost, lost_squares, lost_loose = other.totals.only_right[one.place]
     if plan.is_by_case:
         return min(1.0, 2 * sign_test(max(won, lost), min(won, lost))) if won or lost else 1.0
     variance = won_squares + lost_squares
-    if plan.options.is_grouped:
+    if plan.grouping.is_grouped:
         variance = ((one.totals.by_group[1] - other.totals.by_group[1]) ** 2).sum()
+        variance += won_loose + lost_loose
     return two_sided(won - lost, variance) if variance else 1.0
 
 
@@ -109,6 +112,6 @@ def _delong(plan: Plan, one: Outcome, other: Outcome, gap: float) -> float:
     variance, size = influence.spread(plan, ours - theirs)
     if min(size, np.sort(influence.class_sizes(plan))[-2]) <= 1:
         return 1.0
-    if plan.options.is_grouped:
+    if plan.grouping.is_grouped:
         return two_sided(gap, variance * size / (size - 1), size - 1)
     return two_sided(gap, variance)

@@ -1,11 +1,23 @@
 """Dealing rows to folds. A fold of -1 marks a row that is only trained on."""
 
 import heapq
+from typing import NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Indices, Ints
+from bayeswood.base.arrays import Floats, Indices, Ints
+from bayeswood.datasets.source import draws
 from bayeswood.kernels.weka_shuffle import group_by_class, shuffle
+
+_ONE_BY_ONE = 50  # cases of a row; the folds of more are counted by the normal curve
+
+
+class Parts(NamedTuple):
+    """The weight that some rows have in some folds."""
+
+    rows: Indices
+    folds: Indices
+    weights: Floats
 
 
 def weka_folds(labels: Ints, n_folds: int, seed: int) -> Indices:
@@ -40,6 +52,39 @@ def split_fold(groups: Indices, percentage: float, seed: int) -> Indices:
     fold_of = np.empty(len(order), np.intp)
     fold_of[order] = np.where(middles <= len(groups) * percentage / 100, -1, 0)
     return fold_of[groups]
+
+
+def counted_parts(rows: Indices, folds: Indices) -> Parts:
+    """From the row and the fold of each case. What is only trained on is left out."""
+    width = max(int(folds.max(initial=0)), 0) + 1
+    cells, counts = np.unique((rows * width + folds)[folds >= 0], return_counts=True)
+    return Parts(cells // width, cells % width, counts.astype(np.float64))
+
+
+def drawn_parts(keys: Indices, counts: Floats, edges: Floats, seed: int) -> Parts:
+    """Each row's cases, shared out by a multinomial draw that depends only on its key.
+
+    A fold's chance is the distance from its edge to the next, or to 1.
+    """
+    few = np.flatnonzero(counts <= _ONE_BY_ONE)
+    sizes = counts[few].astype(np.intp)
+    rows = np.repeat(few, sizes)
+    cases = (
+        keys[rows] * _ONE_BY_ONE + np.arange(len(rows)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    )
+    parts = [counted_parts(rows, np.searchsorted(edges, draws(seed, 1, cases), "right") - 1)]
+    many = np.flatnonzero(counts > _ONE_BY_ONE)
+    left, room = counts[many], 1.0
+    for fold, chance in enumerate(np.diff(edges, append=1)):
+        one, other = (draws(seed, 1, ~(2 * (keys[many] * len(edges) + fold) + k)) for k in (0, 1))
+        normal = np.sqrt(-2 * np.log1p(-one)) * np.cos(2 * np.pi * other)  # Box and Muller's
+        share = min(chance / room, 1)
+        taken = np.rint(left * share + normal * np.sqrt(left * share * (1 - share))).clip(0, left)
+        parts.append(Parts(many[taken > 0], np.full((taken > 0).sum(), fold), taken[taken > 0]))
+        left, room = left - taken, room - chance
+    rows, folds, weights = map(np.concatenate, zip(*parts, strict=True))
+    order = np.lexsort((folds, rows))
+    return Parts(rows[order], folds[order], weights[order])
 
 
 def _shuffled(size: int, seed: int) -> Indices:

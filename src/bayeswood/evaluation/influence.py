@@ -25,11 +25,15 @@ def spread(plan: Plan, influences: Floats) -> Spread:
     weights = plan.truth[1]
     units = np.unique(plan.held.held.keys[plan.tested], return_inverse=True)[1]
     squares = np.bincount(units, weights * influences) ** 2
-    if not plan.is_by_case:
-        return Spread(float(squares.sum()), len(squares))
-    cases = np.empty(len(squares))
-    cases[units] = weights
+    cases = np.ones(len(squares))
+    cases[units] = np.where(plan.are_cases, _tested_weights(plan), 1)[plan.tested]
     return Spread(float((squares / cases).sum()), float(cases.sum()))
+
+
+def _tested_weights(plan: Plan) -> Floats:
+    """How much of each row in memory was tested. Repeats add none."""
+    weights = plan.held.rows().weights
+    return np.minimum(np.bincount(plan.tested, plan.weights, len(weights)), weights)
 
 
 def mean_influences(plan: Plan, values: Floats) -> Floats:
@@ -40,9 +44,9 @@ def mean_influences(plan: Plan, values: Floats) -> Floats:
 
 def class_sizes(plan: Plan) -> Floats:
     """How many cases of each class were tested. Repeats add none."""
-    rows, table = np.unique(plan.tested), plan.held.rows()
-    weights = table.weights[rows] if plan.held.roles.survey_weight is None else None
-    return np.bincount(table.labels[rows], weights, len(plan.classes)).astype(np.float64)
+    weights = _tested_weights(plan)
+    cases = weights if plan.held.roles.survey_weight is None else weights > 0
+    return np.bincount(plan.held.rows().labels, cases, len(plan.classes)).astype(np.float64)
 
 
 def area_influences(plan: Plan, probabilities: Floats) -> Floats:

@@ -6,28 +6,39 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices, Ints
-from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, note, warn
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask
+from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, warn
 from bayeswood.cells.values import Level
 from bayeswood.datasets.source import Cases, Source, draws
-from bayeswood.evaluation.folds import group_folds, split_fold, weka_folds
-from bayeswood.evaluation.protocol import DEFAULT_FOLDS, Kind, ProtocolOptions
-from bayeswood.stats.copies import Copies, copies_in
+from bayeswood.evaluation.folds import (
+    Parts,
+    counted_parts,
+    drawn_parts,
+    group_folds,
+    split_fold,
+    weka_folds,
+)
+from bayeswood.evaluation.grouping import Grouping, copies_in, grouping_of
+from bayeswood.evaluation.overlap import training_share
+from bayeswood.evaluation.protocol import DEFAULT_FOLDS, Kind, ProtocolOptions, kind_of
 
 MOST_FOLDS_IN_BATCHES = 100  # each takes its own passes over the rows
+_MOST_DEALT = 200_000  # cases of a table of counts; with more, their folds are drawn
 
 
 class Folds(NamedTuple):
-    """Each row's fold in each repeat, or -1 if it is only trained on.
+    """The fold in which each row is tested, in each repeat.
 
-    The rows or groups with the rising `keys` have been `dealt`, shape (repeats, keys). Any other
-    gets a seeded draw, whose place among the `edges` is its fold.
+    The rows or groups with the rising `keys` have been `dealt`, shape (repeats, keys), where -1 is
+    no fold. Any other gets a seeded draw, whose place among the `edges` is its fold. If it
+    `has_counts`, each case of a row in no group gets its own.
     """
 
     keys: Indices
     dealt: Indices
     edges: Floats
     seed: int
+    has_counts: bool = False
 
     def of(self, cases: Cases, repeat: int) -> Indices:
         places = np.searchsorted(self.keys, cases.keys)
@@ -39,25 +50,46 @@ class Folds(NamedTuple):
         folds[is_dealt] = self.dealt[repeat, places[is_dealt]]
         return folds
 
+    def parts(self, cases: Cases, repeat: int) -> Parts:
+        """What is tested, in the order of the rows."""
+        folds, weights = self.of(cases, repeat), cases.table.weights
+        is_shared = (cases.keys >= 0) & self.has_counts
+        rows = np.flatnonzero((folds >= 0) & ~is_shared)
+        whole = Parts(rows, folds[rows], weights[rows])
+        if not self.has_counts:
+            return whole
+        shared = np.flatnonzero(is_shared)
+        drawn = drawn_parts(cases.keys[shared], weights[shared], self.edges, self.seed + repeat)
+        both = zip(whole, drawn._replace(rows=shared[drawn.rows]), strict=True)
+        rows, folds, weights = map(np.concatenate, both)
+        order = np.argsort(rows, kind="stable")
+        return Parts(rows[order], folds[order], weights[order])
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     """`held` is `training` itself, unless there is a test table; that may have further classes.
 
-    A prediction is listed for each entry of `tested`, one of its rows in memory, and of `folds`.
-    `n_counted` is the number of all the predictions, once they have been made.
+    A prediction is listed for each entry of `tested`, one of its rows in memory, of `folds` and of
+    `weights`. `n_counted` is the number of all the rows tested, once they have been. With a test
+    table, `training_share` is the share of it that was trained on, if that is not chance.
     """
 
     kind: Kind
     options: ProtocolOptions
-    training: Source
+    grouping: Grouping
     held: Source
     dealing: Folds
     per_repeat: int
     tested: Indices
     folds: Indices
-    has_own_folds: bool = False
-    n_counted: int | None = None
+    weights: Floats
+    training_share: float = 0.0
+    n_counted: int = 0
+
+    @property
+    def training(self) -> Source:
+        return self.grouping.source
 
     @property
     def n_folds(self) -> int:
@@ -75,135 +107,200 @@ class Plan:
 
     @cached_property
     def truth(self) -> tuple[Ints, Floats]:
-        """The class and the weight of each listed prediction's row."""
-        return self.held.rows().labels[self.tested], self.held.rows().weights[self.tested]
+        """The class and the weight of each listed prediction."""
+        return self.held.rows().labels[self.tested], self.weights
 
     @property
     def n_tested(self) -> int:
         """The rows that one repeat tests."""
-        return round((self.n_counted or len(self.tested)) / self.options.repeats)
+        return round(self.n_counted / self.options.repeats)
 
     @property
     def is_by_case(self) -> bool:
         """Whether every unit of weight is an independent case."""
-        return not self.options.is_grouped and self.held.roles.survey_weight is None
+        return not self.grouping.is_grouped and self.held.roles.survey_weight is None
 
-    @cached_property
-    def copies(self) -> Copies | None:
-        """The repeated rows, if they flatter the figures."""
-        if self.kind == "test" or self.options.group_copies:
-            return None
-        cases = self.training.held
-        apart = self.dealing.of(cases, 0) if self.has_own_folds else None
-        return copies_in(cases.table, apart if self.options.group is None else cases.keys)
+    @property
+    def are_cases(self) -> Mask:
+        """The same, for each row in memory."""
+        return (self.held.held.keys >= 0) & (self.is_by_case or self.grouping.has_counts)
 
     def trained_without(self, fold: int) -> Source:
         """What is learnt from while a fold is tested."""
         if self.kind == "test":
             return self.training
-        # A row of frequency 3 is three cases, of which leave-one-out takes one.
-        most = 1 if self.kind == "leave-one-out" and self.is_by_case else np.inf
-        return self.training.reweighted(
-            partial(_outside, self.dealing, *divmod(fold, self.per_repeat), most)
-        )
+        if self.training.is_sampled:
+            weigh = partial(_outside, self.dealing, *divmod(fold, self.per_repeat))
+            return self.training.reweighted(weigh)
+        rows, weights = self.tested[self.folds == fold], self.weights[self.folds == fold]
+        if self.kind == "leave-one-out" and self.grouping.has_counts:
+            # One model serves for all the cases of a row, since each leaves the same others.
+            weights = np.where(self.are_cases[rows], 1, weights)
+        return self.training.reweighted(partial(_less, rows, weights))
 
 
-def _outside(dealing: Folds, repeat: int, fold: int, most: float, cases: Cases) -> Floats:
-    weights = cases.table.weights
-    return np.where(dealing.of(cases, repeat) == fold, np.maximum(weights - most, 0), weights)
+def _outside(dealing: Folds, repeat: int, fold: int, cases: Cases) -> Floats:
+    rows, folds, weights = dealing.parts(cases, repeat)
+    return _less(rows[folds == fold], weights[folds == fold], cases)
 
 
-def listing(dealing: Folds, per_repeat: int, cases: Cases) -> tuple[Indices, Indices]:
-    """The row and the fold of each prediction for the cases, repeat after repeat."""
-    folds = np.stack([dealing.of(cases, repeat) for repeat in range(len(dealing.dealt))])
-    repeat, tested = np.nonzero(folds >= 0)
-    return tested, folds[repeat, tested] + repeat * per_repeat
+def _less(rows: Indices, weights: Floats, cases: Cases) -> Floats:
+    left = cases.table.weights.copy()
+    left[rows] -= weights
+    return left
+
+
+def listing(dealing: Folds, per_repeat: int, cases: Cases) -> Parts:
+    """The row, the fold and the weight of each prediction for the cases, repeat after repeat."""
+    return _in_turn([dealing.parts(cases, k) for k in range(len(dealing.dealt))], per_repeat)
+
+
+def _in_turn(repeats: list[Parts], per_repeat: int) -> Parts:
+    numbered = (own._replace(folds=own.folds + k * per_repeat) for k, own in enumerate(repeats))
+    return Parts(*map(np.concatenate, zip(*numbered, strict=True)))
 
 
 def plan_for_test(options: ProtocolOptions, training: Source, held: Source) -> Plan:
     """Train once on everything, and test on `held`."""
     dealing = Folds(np.empty(0, np.intp), np.empty((1, 0), np.intp), np.zeros(1), 0)
-    return Plan("test", options, training, held, dealing, 1, *listing(dealing, 1, held.held))
+    parts, share = listing(dealing, 1, held.held), training_share(training, held)
+    return Plan("test", options, Grouping(training), held, dealing, 1, *parts, share)
+
+
+class _TooFewError(BayeswoodError):
+    """There is only one row or group."""
+
+
+def unasked_plan(options: ProtocolOptions, source: Source) -> Plan | None:
+    """For a report's figures: fewer folds if the rows are few, and None if none can be held out."""
+    try:
+        return plan_within(kind_of(options), options, source, may_fold_less=True)
+    except _TooFewError:
+        return None
 
 
 def plan_within(
-    kind: Kind, options: ProtocolOptions, source: Source, own_folds: Any = None
+    kind: Kind,
+    options: ProtocolOptions,
+    source: Source,
+    own_folds: Any = None,
+    may_fold_less: bool = False,
 ) -> Plan:
     """Hold out rows of the training table itself."""
-    source = source.grouping_copies() if options.group_copies else source
-    n_folds = 1 if kind == "split" else DEFAULT_FOLDS if options.folds is None else options.folds
     if source.is_sampled and kind == "leave-one-out":
         raise BayeswoodError(
             "Leave-one-out needs all the rows in memory. Allow more, as in "
             f"{source.allowance()}, or use folds."
         )
+    parts = None
     if own_folds is not None:
         keys, dealt = _own_folds(source, own_folds)
-    elif source.is_sampled and not options.is_grouped:
-        keys, dealt = np.empty(0, np.intp), np.empty((options.repeats, 0), np.intp)
-    else:
-        keys, dealt = _dealt(kind, options, source, n_folds)
-    if own_folds is not None or kind == "leave-one-out":
+        apart = dealt[0, np.searchsorted(keys, source.held.keys)]
+        grouping = Grouping(source, flattering=copies_in(source, apart))
         n_folds = int(dealt.max()) + 1
+    else:
+        grouping = grouping_of(source, options)
+        source, dealer = grouping.source, _Dealer(kind, options, grouping, may_fold_less)
+        n_folds = dealer.n_folds
+        keys, dealt = dealer.dealt()
+        parts = dealer.dealt_cases()
     if source.is_sampled and kind == "folds" and not 2 <= n_folds <= MOST_FOLDS_IN_BATCHES:
         raise BayeswoodError(
             f"Cannot make {counted(n_folds, 'fold')} of rows that go in batches. There must be "
             f"from 2 to {MOST_FOLDS_IN_BATCHES}; or allow more memory, as in {source.allowance()}."
         )
     edges = [options.percentage / 100] if kind == "split" else np.arange(n_folds) / n_folds
-    dealing = Folds(keys, dealt, np.asarray(edges), source.seed)
-    tested, folds = listing(dealing, n_folds, source.held)
-    if not np.bincount(folds, minlength=n_folds * options.repeats).all():
+    is_drawn = grouping.has_counts and kind != "leave-one-out"
+    dealing = Folds(keys, dealt, np.asarray(edges), source.seed, is_drawn)
+    parts = parts or listing(dealing, n_folds, source.held)
+    if not np.bincount(parts.folds, minlength=n_folds * options.repeats).all():
         raise BayeswoodError(f"Too few rows are held out. Try {as_typed('split', 90)}.")
-    if kind != "leave-one-out" and not options.is_grouped and source.rows().weights.mean() >= 2:
-        note(
-            "A row is held out with all its weight. If the rows are counts of identical cases, "
-            f"use {as_typed('leave_one_out')}, which holds out one case at a time."
+    if found := grouping.flattering:
+        warn(
+            f"{found.copies:,} of {found.rows:,} rows repeat another, more than chance explains, "
+            "and the folds that you asked for part them. A model is then tested on copies of its "
+            "training rows, which flatters its figures."
         )
-    plan = Plan(
-        kind, options, source, source, dealing, n_folds, tested, folds, own_folds is not None
-    )
-    if plan.copies:
-        warn(copies_text(plan.copies, source, not options.is_grouped and own_folds is None))
-    return plan
+    return Plan(kind, options, grouping, source, dealing, n_folds, *parts)
 
 
-def copies_text(found: Copies, source: Source, can_be_grouped: bool = True) -> str:
-    """The warning about rows that repeat, with its remedy."""
-    rows = f"a sample of {found.rows:,}" if source.is_sampled else f"the {found.rows:,}"
-    remedy = f"by {as_typed('group_copies')}" if can_be_grouped else "by your groups or folds"
-    return (
-        f"{found.copies:,} of {rows} rows repeat another, more than chance explains. A model is "
-        "then tested on copies of its training rows, which flatters its figures. Remove the "
-        f"copies, or evaluate with them kept in one fold, {remedy}."
-    )
+class _Dealer:
+    """Deals the rows, groups or cases in memory as Weka would."""
 
-
-def _dealt(
-    kind: Kind, options: ProtocolOptions, source: Source, n_folds: int
-) -> tuple[Indices, Indices]:
-    """The keys of the rows or groups in memory, and their folds as Weka would deal them."""
-    keys, labels, noun = source.held.keys, source.rows().labels, "row"
-    units = first_rows = np.arange(len(keys))
-    if options.is_grouped:
-        if (keys >= 0).any():
+    def __init__(
+        self, kind: Kind, options: ProtocolOptions, grouping: Grouping, may_fold_less: bool
+    ) -> None:
+        self.kind, self.options, self.grouping = kind, options, grouping
+        source, self.noun = grouping.source, "group" if grouping.is_grouped else "row"
+        self.keys, self.labels = source.held.keys, source.rows().labels
+        self.units = self.first_rows = np.arange(len(self.keys))
+        if grouping.is_grouped:
+            self.keys, self.first_rows, numbers = np.unique(self.keys, True, True)
+            # Numbered by first row, so that the folds do not depend on how the column is stored.
+            self.units = self.first_rows.argsort().argsort()[numbers]
+        if options.group is not None and (self.keys >= 0).any():
             (alone,) = source.total_of_cases(lambda cases: [int((cases.keys >= 0).sum())])
             warn(f"The group {options.group!r} is missing in {counted(alone, 'row')}, kept apart.")
-        keys, first_rows, numbers = np.unique(keys, return_index=True, return_inverse=True)
-        # Numbered by first row, so that the folds do not depend on how the column is stored.
-        units, noun = first_rows.argsort().argsort()[numbers], "group"
-    if len(keys) < 2:
-        raise BayeswoodError(f"There is only one {noun}, so none can be held out. Add more data.")
-    seeds = range(source.seed, source.seed + options.repeats)
-    if kind == "leave-one-out":
-        dealt = [units]
-    elif kind == "split":
-        dealt = [_split(units, options.percentage, seed, noun) for seed in seeds]
-    else:
-        _check_folds(source, n_folds, len(keys), noun)
-        deal = partial(group_folds, units) if options.is_grouped else weka_folds
-        dealt = [deal(labels, n_folds, seed) for seed in seeds]
-    return keys, np.stack(dealt)[:, first_rows]
+        self.is_shared = (source.held.keys >= 0) & grouping.has_counts & (kind != "leave-one-out")
+        self.sizes = np.where(self.is_shared, source.rows().weights, 1)
+        n_units = len(self.keys) + int((self.sizes - 1).sum())
+        if n_units < 2:
+            raise _TooFewError(
+                f"There is only one {self.noun}, so none can be held out. Add more data."
+            )
+        self.n_folds = n_units if kind == "leave-one-out" else 1
+        if kind == "folds":
+            may_fold_less = may_fold_less or grouping.is_grouped
+            usual = min(DEFAULT_FOLDS, n_units) if may_fold_less else DEFAULT_FOLDS
+            self.n_folds = usual if options.folds is None else options.folds
+            if grouping.is_grouped or not source.is_sampled:
+                self._check_folds(n_units)
+
+    def dealt(self) -> tuple[Indices, Indices]:
+        """The keys of the rows or groups that are held out whole, and their folds."""
+        is_drawn = self.grouping.source.is_sampled and not self.grouping.is_grouped
+        if is_drawn or self.is_shared.any():
+            return self.keys[:0], np.empty((self.options.repeats, 0), np.intp)
+        return self.keys, np.stack(self._folds(self.units, self.labels))[:, self.first_rows]
+
+    def dealt_cases(self) -> Parts | None:
+        """For a small table of counts, the very folds that its rows would get if written out."""
+        source = self.grouping.source
+        if not self.is_shared.any() or source.is_sampled or self.sizes.sum() > _MOST_DEALT:
+            return None
+        rows = np.repeat(np.arange(len(self.sizes)), self.sizes.astype(np.intp))
+        is_case = self.is_shared[rows]
+        first = np.searchsorted(rows, np.unique(self.units, return_index=True)[1])[self.units[rows]]
+        units = np.unique(np.where(is_case, np.arange(len(rows)), first), return_inverse=True)[1]
+        each = source.rows().weights / self.sizes
+        parts = [counted_parts(rows, folds) for folds in self._folds(units, self.labels[rows])]
+        weighed = [own._replace(weights=own.weights * each[own.rows]) for own in parts]
+        return _in_turn(weighed, self.n_folds)
+
+    def _folds(self, units: Indices, labels: Ints) -> list[Indices]:
+        first = self.grouping.source.seed
+        seeds = range(first, first + self.options.repeats)
+        if self.kind == "leave-one-out":
+            return [units]
+        if self.kind == "split":
+            return [_split(units, self.options.percentage, seed, self.noun) for seed in seeds]
+        deal = partial(group_folds, units) if self.grouping.is_grouped else weka_folds
+        return [deal(labels, self.n_folds, seed) for seed in seeds]
+
+    def _check_folds(self, n_units: int) -> None:
+        source, n_folds, noun = self.grouping.source, self.n_folds, self.noun
+        if not 2 <= n_folds <= n_units:
+            raise BayeswoodError(
+                f"Cannot make {counted(n_folds, 'fold')} of {counted(n_units, noun)}. There must "
+                f"be at least 2, and no more than the {noun}s, as in {as_typed('folds', 2)}."
+            )
+        sizes, classes = np.bincount(self.labels, self.sizes), source.schema.classes
+        rare = [classes[label] for label in np.flatnonzero((sizes > 0) & (sizes < n_folds))]
+        if rare and not source.is_sampled:
+            warn(
+                f"There are fewer rows of {listed(rare)} than the {n_folds} folds, so some folds "
+                "test none of them. The figures for such a class are rough."
+            )
 
 
 def _own_folds(source: Source, folds: Any) -> tuple[Indices, Indices]:
@@ -228,18 +325,3 @@ def _split(units: Indices, percentage: float, seed: int, noun: str) -> Indices:
             f"{'test' if folds[0] else 'train'} on. Try {as_typed('split', 50)}."
         )
     return folds
-
-
-def _check_folds(source: Source, n_folds: int, n_units: int, noun: str) -> None:
-    if not 2 <= n_folds <= n_units:
-        raise BayeswoodError(
-            f"Cannot make {counted(n_folds, 'fold')} of {counted(n_units, noun)}. There must be "
-            f"at least 2, and no more than the {noun}s, as in {as_typed('folds', 2)}."
-        )
-    sizes, classes = np.bincount(source.rows().labels), source.schema.classes
-    rare = [classes[label] for label in np.flatnonzero((sizes > 0) & (sizes < n_folds))]
-    if rare and not source.is_sampled:
-        warn(
-            f"There are fewer rows of {listed(rare)} than the {n_folds} folds, so some folds test "
-            "none of them. The figures for such a class are rough."
-        )

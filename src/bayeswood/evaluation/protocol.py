@@ -28,14 +28,11 @@ class ProtocolOptions:
     group: str | None = option(
         None, "Column, such as a household, whose rows stay together. It is not learnt from."
     )
-    group_copies: bool = option(
-        False, "Keep rows that agree in every attribute together, as if they were a group."
+    group_copies: bool | None = option(
+        None,
+        "Keep rows that agree in every attribute together. By default they are if chance does "
+        "not explain them.",
     )
-
-    @property
-    def is_grouped(self) -> bool:
-        """Whether some rows may have to stay together."""
-        return self.group is not None or self.group_copies
 
     @property
     def percentage(self) -> float:

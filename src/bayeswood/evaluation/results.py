@@ -31,7 +31,7 @@ class Result(Performance):
         sums = totals.tally / repeats, totals.decisions / repeats
         super().__init__(plan.training.schema, plan.held.schema.class_column, *sums, deciding)
         self.method, self.metric = method, metric
-        self.folds = plan.folds
+        self.folds, self.weights = plan.folds, plan.weights
         self.probabilities = outcome.probabilities
         self.attributes_by_fold = outcome.attributes_by_fold
         self.n_attributes = sum(map(len, outcome.attributes_by_fold)) / plan.n_folds
@@ -80,6 +80,7 @@ class Result(Performance):
             "protocol": plan.kind,
             "repeats": plan.options.repeats,
             "n_rows": plan.n_tested,
+            **_how_held_out(plan),
             **self._plain_figures(),
             **{name: getattr(self, name) for name in _OWN_FIGURES},
         }
@@ -102,9 +103,20 @@ class Result(Performance):
             return self._beats_by_ranking
         labels, gap = self._plan.truth[0], self.log_loss - self.baseline_log_loss
         gaps = metrics.log_losses(labels, self.probabilities) - self._baseline_losses[labels]
-        n_predictions = self._outcome.totals.n_rows
+        n_predictions = self._outcome.totals.n_predictions
         return gap < 0 and paired_t(self._plan, gaps, gap, n_predictions) < SIGNIFICANCE
 
     def _curve(self, code: int) -> metrics.ThresholdCurve:
         labels, weights = self._plan.truth
         return metrics.curve(labels == code, self.probabilities[:, code], weights)
+
+
+def _how_held_out(plan: Plan) -> dict[str, Any]:
+    """Only what applies."""
+    facts = {
+        "grouped_by": list(plan.grouping.columns),
+        "copies_together": plan.grouping.are_copies,
+        "on_training_rows": bool(plan.training_share),
+        "training_share": plan.training_share,
+    }
+    return {name: value for name, value in facts.items() if value}

@@ -7,7 +7,7 @@ from bayeswood.base.display import Block, Grid, number
 from bayeswood.base.messages import counted
 from bayeswood.evaluation.sheets import sheet
 from bayeswood.evaluation.study import Cell, Contender, StudyResults
-from bayeswood.evaluation.text import METRIC_NAMES, p_text
+from bayeswood.evaluation.text import METRIC_NAMES, grouping_text, p_text
 from bayeswood.evaluation.uncertainty import SIGNIFICANCE
 
 _MARKS = {"win": " +", "loss": " -"}
@@ -24,6 +24,9 @@ def study_blocks(study: StudyResults[Any]) -> list[Block]:
     blocks: list[Block] = [_means(study)]
     if legend := _legend(study):
         blocks.append(legend)
+    plans = {table: next(iter(results.values()))._plan for table, results in study.items()}
+    if grouped := [f"{k}{text}." for k, plan in plans.items() if (text := grouping_text(plan))]:
+        blocks.append("\n".join(grouped))
     if len(study.labels) > 1:
         blocks += [_overall(study), *_rank_test(study)]
     errors = dict.fromkeys(

@@ -31,16 +31,34 @@ def protocol_text(plan: Plan) -> str:
             words = f"leave-one-out on {rows}"
         case "split":
             words = f"a {options.percentage:g}% split of {rows}, tested on {tested}"
+        case "test" if plan.training_share:
+            words = f"trained on {rows}, tested on {tested}"
         case "test":
             words = f"trained on {rows}, tested on another {tested}"
-    if options.group is not None:
-        words += f", grouped by {options.group}"
-    if options.group_copies:
-        words += ", copies kept together"
+    words += grouping_text(plan)
     if options.repeats > 1:
         words += f", repeated {options.repeats} times"
     weight = plan.held.roles.weight_column
     return words if weight is None else f"{words}, weighted by {weight}"
+
+
+def grouping_text(plan: Plan) -> str:
+    """What follows the protocol if rows stay together, such as `, grouped by person`."""
+    columns = plan.grouping.columns
+    words = f", grouped by {' and '.join(columns)}" if columns else ""
+    return f"{words}, copies kept together" if plan.grouping.are_copies else words
+
+
+def training_rows_text(share: float) -> list[str]:
+    """The sentence that goes with figures on rows that the model learnt from; otherwise none."""
+    if share == 1:
+        return ["These are figures on training rows: expect worse on new ones."]
+    if share:
+        return [
+            f"These are partly figures on training rows, which make up {share:.0%} of the test "
+            "table: expect worse on new ones."
+        ]
+    return []
 
 
 def p_text(p_value: float) -> str:
@@ -109,11 +127,12 @@ def evaluation_blocks(result: Result) -> list[Block]:
     figures = overall_figures(result, {"attributes used": number(result.n_attributes, 1)})
     blocks: list[Block] = [
         f"{result.method}: {protocol_text(result._plan)}",
+        *training_rows_text(result._plan.training_share),
         *_lead(result),
         Grid(["figure", "value"], list(figures.items())),
         *class_grids(result).values(),
     ]
-    if (listed := len(result.rows)) < result._outcome.totals.n_rows:
+    if (listed := len(result.rows)) < result._outcome.totals.n_predictions:
         blocks.append(f"The areas are from a sample of {counted(listed, 'prediction')}.")
     return blocks
 
@@ -157,6 +176,7 @@ def comparison_blocks(results: Results[Any]) -> list[Block]:
         for label, each in results.items()
     ]
     blocks: list[Block] = [
+        *training_rows_text(best._plan.training_share),
         Grid(header, lines, protocol[0].upper() + protocol[1:]),
         f"Always answering {best._commonest} is right for {percent(best.baseline)}.",
     ]

@@ -19,12 +19,15 @@ def effective_size(plan: Plan, totals: Totals) -> float:
     size = weight / plan.options.repeats
     if plan.held.roles.survey_weight is not None:
         size *= weight / totals.squared_weights  # Kish's formula
-    if plan.options.is_grouped:
+    if plan.grouping.is_grouped:
         (weights, rights), share = totals.by_group, right / weight
-        n_groups, spread = (
-            np.count_nonzero(weights),
-            ((rights - share * weights) ** 2).sum() / weight**2,
-        )
+        n_groups: float = np.count_nonzero(weights)
+        spread = ((rights - share * weights) ** 2).sum() / weight**2
+        if plan.grouping.has_counts:  # each case in no group is one of its own, in every repeat
+            loose, hits = weight - weights.sum(), right - rights.sum()
+            squares = hits * (1 - share) ** 2 + (loose - hits) * share**2
+            spread += squares * plan.options.repeats / weight**2
+            n_groups += loose / plan.options.repeats
         if n_groups == 1 or share in (0, 1):
             size = min(size, n_groups)
         elif spread:
@@ -43,7 +46,7 @@ def paired_t(plan: Plan, gaps: Floats, mean: float, n_predictions: int) -> float
     variance, size = influence.spread(plan, influence.mean_influences(plan, gaps))
     if size <= 1:
         return 1.0
-    if not plan.options.is_grouped:  # a sample holds only part of each group, so it stands as it is
+    if not plan.grouping.is_grouped:  # a sample has only part of each group, so it stands as it is
         variance *= len(gaps) / n_predictions
     return two_sided(mean, variance * size / (size - 1), size - 1)
 

@@ -8,6 +8,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from bayeswood.base.messages import BayeswoodError, as_typed, unknown
 from bayeswood.datasets.base_rates import learnt_as_drawn
+from bayeswood.datasets.people import one_row_each
 from bayeswood.datasets.source import Source
 from bayeswood.models.file import AnyPredictor
 
@@ -40,6 +41,7 @@ class Learner(Generic[Options]):
     `needs` says what its tables are made from: `counts` of every row, though cuts or structure
     may come from a sample; a `sample`, when the rows do not fit in memory; or all `rows`.
     `corrected` marks tables that are more than smoothed counts, so that rows cannot be added later.
+    One that `holds_rows_out` to make its choices must not meet a person twice.
 
     Weights that follow the class set only the base rates. `class_weights` says which are taken out
     before the `algorithm` runs: `any`; only `survey` weights, where a peer settles what counts of
@@ -52,9 +54,11 @@ class Learner(Generic[Options]):
     needs: Literal["counts", "sample", "rows"]
     corrected: bool = False
     class_weights: Literal["any", "survey", "itself"] = "any"
+    holds_rows_out: bool = False
 
     def learn(self, source: Source, options: Options) -> AnyPredictor:
         """The model of the source's rows."""
+        source = one_row_each(source) if self.holds_rows_out else source
         if self.class_weights == "itself":
             return self.algorithm(source, options)
         return learnt_as_drawn(self.algorithm, source, options, self.class_weights == "any")

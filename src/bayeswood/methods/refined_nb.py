@@ -10,4 +10,5 @@ LEARNER = Learner(
     needs="counts",
     corrected=True,
     class_weights="itself",
+    holds_rows_out=True,
 )

@@ -57,5 +57,5 @@ def checks_of(plan: Plan) -> Checks:
         training.n_input - training.n_rows,
         [labels[code] for code in np.flatnonzero((sizes > 0) & (sizes < DEFAULT_FOLDS))],
         plan.class_names[len(labels) :],
-        plan.copies,
+        plan.grouping.flattering,
     )

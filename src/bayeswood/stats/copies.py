@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices, Ints
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.schema.table import Table
 
 _BY_CHANCE = 0.02  # a row is rare if chance would give it fewer copies than this
 _LEAST_COPIES, _LEAST_SHARE, _LEAST_SHARE_OF_RARE = 5, 0.02, 0.08
+_UNLIKELY, _LEAST_SHARE_OF_UNLIKELY = 0.25, 0.6  # chance would repeat under a quarter of them
 _LEAST_EXCESS = 4  # times as many copies as independent columns would give
 _LEAST_RARE = 20  # a few rows with large weights are a table of counts
 _MOST_JUDGED = 20_000
@@ -18,10 +19,14 @@ _BLOCKS = 4  # of neighbouring columns, so that the indicators of one variable m
 
 
 class Copies(NamedTuple):
-    """Of `rows` rows, `copies` repeat an earlier one in every attribute and in the class."""
+    """Of `rows` rows, `copies` repeat an earlier one in every attribute and in the class.
+
+    `rare` marks the different rows that were the evidence.
+    """
 
     copies: int
     rows: int
+    rare: Mask
 
 
 def row_hashes(table: Table, names: Sequence[str]) -> Indices:
@@ -38,28 +43,38 @@ def row_hashes(table: Table, names: Sequence[str]) -> Indices:
     return hashes.view(np.intp)
 
 
-def copies_in(table: Table, apart: Indices | None = None) -> Copies | None:
+def may_have_copies(hashes: Indices, uses: Floats) -> bool:
+    """Whether enough rows repeat to be worth judging. It takes a fraction of the time."""
+    ordered = np.sort(hashes)
+    n_distinct = 1 + np.count_nonzero(ordered[1:] != ordered[:-1])
+    return bool(uses.sum() - n_distinct >= max(_LEAST_COPIES, _LEAST_SHARE * uses.sum()))
+
+
+def copies_among(distinct: Table, uses: Floats, share: float = 1.0) -> Copies | None:
     """The copies, if there are enough that chance does not explain to flatter an evaluation.
 
-    Chance repeats the common rows, so only copies of rare rows are evidence. With `apart`, such
-    as each row's group, copies that share its value do not count.
+    Each row comes `uses` times, and these are a `share` of all the different rows. Chance repeats
+    the common rows, so only copies of rare rows are evidence.
     """
-    hashes = row_hashes(table, table.schema.names)
-    least, ordered = max(_LEAST_COPIES, _LEAST_SHARE * len(table)), np.sort(hashes)
-    if np.count_nonzero(ordered[1:] == ordered[:-1]) < least:
+    least = max(_LEAST_COPIES, _LEAST_SHARE * uses.sum())
+    if (uses - 1).sum() < least:
         return None
-    _, first, places, uses = np.unique(hashes, True, True, True)
-    if apart is not None:
-        order = np.lexsort((apart, places))
-        is_new = np.append(True, (np.diff(places[order]) != 0) | (np.diff(apart[order]) != 0))
-        uses = np.bincount(places[order][is_new])
-    rare = uses[_are_rare(table.take(first), uses)]
-    if (rare - 1).sum() < max(least, _LEAST_SHARE_OF_RARE * rare.sum()):
-        return None
-    return Copies(int((uses - 1).sum()), len(table))
+    found = are_rare(distinct, uses, share)
+    if (uses[found] - 1).sum() < max(least, _LEAST_SHARE_OF_RARE * uses[found].sum()):
+        # Where few rows are so rare, it is still no chance if most of the unlikely ones repeat.
+        once = np.ones(len(uses))
+        found = are_rare(distinct, once, share, _UNLIKELY)
+        repeats = uses[found] > 1
+        if repeats.sum() < max(_LEAST_RARE, _LEAST_SHARE_OF_UNLIKELY * len(repeats)):
+            return None
+        if (uses[found] - 1).sum() < least:
+            return None
+    return Copies(round((uses - 1).sum() / share), round(uses.sum() / share), found)
 
 
-def _are_rare(distinct: Table, uses: Indices | Floats) -> np.ndarray:
+def are_rare(
+    distinct: Table, uses: Indices | Floats, share: float = 1.0, by_chance: float = _BY_CHANCE
+) -> Mask:
     """Which of the different rows are unlikely value by value, and also have no near miss.
 
     Columns that depend on one another make a row far likelier than its values say. But then other
@@ -67,23 +82,34 @@ def _are_rare(distinct: Table, uses: Indices | Floats) -> np.ndarray:
     """
     names, target = list(distinct.schema.places), distinct.schema.target
     n_rows = uses.sum()
-    with_own, without_own = np.full((2, len(uses)), float(n_rows))
+    with_own, without_own = np.full((2, len(uses)), n_rows / share)
     for name in names:
         alike = _alike(distinct, [name], uses)
         with_own *= alike / n_rows
         without_own *= (alike - uses) / n_rows
-    are_rare = (without_own < _BY_CHANCE) & (with_own * _LEAST_EXCESS < uses)
-    if not are_rare.any():
-        return are_rare
+    rare: Mask = (without_own < by_chance) & (with_own * _LEAST_EXCESS < uses)
+    if not rare.any():
+        return rare
     blocks = [
         names[k * len(names) // _BLOCKS : (k + 1) * len(names) // _BLOCKS] for k in range(_BLOCKS)
     ]
     for block in filter(None, [*blocks, [] if target is None else [target]]):
         rest = [name for name in distinct.schema.names if name not in block]
         near_misses = _alike(distinct, rest) - 1
-        share = (_alike(distinct, block, uses) - uses) / n_rows
-        are_rare &= near_misses * share < _BY_CHANCE
-    return are_rare
+        others = (_alike(distinct, block, uses) - uses) / n_rows
+        rare &= near_misses * others < by_chance
+    return rare
+
+
+def are_measured(distinct: Table) -> Mask:
+    """Which of the different rows alone have their number, in a column where that is usual."""
+    found = np.zeros(len(distinct), bool)
+    for column in distinct.schema.attributes:
+        if column.is_numeric:
+            is_own = _alike(distinct, [column.name]) == 1
+            if is_own.sum() >= max(_LEAST_RARE, len(distinct) / 2):
+                found |= is_own
+    return found
 
 
 def _alike(table: Table, names: Sequence[str], uses: Indices | Floats | None = None) -> Floats:
@@ -125,15 +151,15 @@ def independent_rows(table: Table) -> Independent:
     distinct = Table(table.schema, table.take(first).arrays, weights)
     uses /= _class_multiples(distinct, uses)[distinct.labels]
     judged = slice(_MOST_JUDGED)  # the order of the hashes is as good as random
-    are_rare = _are_rare(distinct.take(judged), uses[judged])
-    rare = uses[judged][are_rare]
+    is_rare = are_rare(distinct.take(judged), uses[judged])
+    rare = uses[judged][is_rare]
     if len(rare) < _LEAST_RARE or (rare - 1).sum() < _LEAST_SHARE_OF_RARE * rare.sum():
         return _in_units(distinct, uses)
     # A common row has been copied too, as often as the rare ones, and also repeats by chance.
     n_classes, labels = len(table.schema.classes), distinct.labels
-    copies = class_means(labels[judged][are_rare], n_classes, rare)
+    copies = class_means(labels[judged][is_rare], n_classes, rare)
     observations = np.maximum(uses / (rare.mean() if copies is None else copies[labels]), 1)
-    observations[: len(are_rare)][are_rare] = 1
+    observations[: len(is_rare)][is_rare] = 1
     return _in_units(distinct, observations, float(weights.sum() / observations.sum()))
 
 
