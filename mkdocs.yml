@@ -21,6 +21,7 @@ nav:
       - editing.md
       - explaining.md
       - reports.md
+      - privacy.md
       - embedding.md
       - serving.md
       - network-guide.md

@@ -30,7 +30,7 @@ from bayeswood.models.profile import distribution_of
 from bayeswood.schema.columns import Column
 from bayeswood.web.openapi import description
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(sample of|holds the .* training rows)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(sample of|holds the .* training rows|own value)")
 
 MARK = "zq"  # it is in each rare level, with a number after it, and in nothing else
 HIGHEST, LOWEST = 987654.32, -87654.321
@@ -228,6 +228,28 @@ def test_only_a_whole_frequency_weight_is_rows(role, weight, is_kept):
         assert levels_kept(model) == ({"light", "heavy"} if is_kept else {"light"})
 
 
+def test_a_weight_that_follows_the_class_is_not_rows(tmp_path):
+    rows = ROWS.assign(w=np.where(ROWS["left"] == ROWS["left"][0], 20, 1))
+    model = bw.fit(rows, "left", "nb", weight="w")
+    assert not leaks(artefacts_of(model, tmp_path))
+
+
+def test_the_common_levels_keep_their_order():
+    random = np.random.default_rng(0)
+    grades = np.array([*random.integers(0, 55, 900), 56, 57])
+    rows = pd.DataFrame({"grade": grades, "passed": grades + random.normal(0, 9, 902) > 28})
+    rows["grade"] = pd.Categorical(grades, ordered=True)
+    for order in ("up", sorted({*grades.tolist()})):
+        card = bw.fit(rows, "passed", "card", monotone={"grade": order}, good=True)
+        passing = card.predict_proba(pd.DataFrame({"grade": range(55)}))[:, 1]
+        assert (np.diff(passing) >= 0).all() and passing[0] < 0.1 < 0.9 < passing[-1]
+
+
+def test_lbr_says_what_it_keeps(tmp_path):
+    with pytest.warns(bw.BayeswoodWarning, match="holds the 240 training rows.*rare levels pooled"):
+        bw.fit(ROWS, "left", "lbr").save(tmp_path / "model.json")
+
+
 @pytest.mark.parametrize(("n_levels", "n_kept"), [(50, 48), (51, 0)])
 def test_up_to_fifty_levels_are_categories(n_levels, n_kept):
     employers = [*["mill", "port"] * 20, *(f"firm {n}" for n in range(n_levels - 2))]
@@ -277,7 +299,7 @@ def test_pooled_levels_are_drift_only_if_they_grow():
 
 @given(
     st.lists(st.integers(-20, 20) | st.floats(-1e9, 1e9).map(lambda x: round(x, 4)), min_size=1),
-    st.sampled_from([{}, {"date": "ymd"}]),
+    st.sampled_from([{}, {"date": "ymd"}, {"clock": True}]),
 )
 def test_a_profile_s_numbers_are_no_row_s_own(values, kind):
     values = np.array(values, float)

@@ -101,7 +101,8 @@ def _attribute(
 ) -> BinnedAttribute:
     if column.is_numeric:
         return Numbers(place, column, pool)
-    declared = range(column.size) if column.ordered and column.size <= MOST_ORDERED_LEVELS else ()
+    is_ordered = column.ordered and column.size <= MOST_ORDERED_LEVELS
+    declared = range(len(column.own_levels)) if is_ordered else ()
     order = orders[column.name].codes if column.name in orders else tuple(declared)
     return Levels(place, column, pool, order)
 

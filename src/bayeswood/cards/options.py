@@ -109,7 +109,7 @@ def _attribute(schema: Schema, option_name: str, name: str) -> Column:
 
 
 def _order(column: Column, asked: Direction | list[Level]) -> Order:
-    name, levels = column.name, column.levels or ()
+    name, levels = column.name, column.own_levels  # the pooled ones have no place in an order
     if len(levels) > MOST_ORDERED_LEVELS:
         raise BayeswoodError(
             f"monotone: {name!r} has {len(levels):,} levels, and the limit is "
@@ -117,6 +117,7 @@ def _order(column: Column, asked: Direction | list[Level]) -> Order:
         )
     if not isinstance(asked, str):
         codes = list(map(LevelFinder(column).find, asked))
+        codes = [code for code in codes if code is not None] if column.pooled else codes
         if column.is_numeric or len(codes) != len(levels) or {*codes} != {*range(len(levels))}:
             raise BayeswoodError(
                 f'monotone: give {name!r} "up" or "down"'

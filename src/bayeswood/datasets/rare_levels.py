@@ -26,7 +26,7 @@ def with_rare_pooled(source: Source, kept: Schema | None = None) -> Source:
 
 def _weights_are_counts(source: Source) -> bool:
     """Whether each row stands for as many rows as it weighs."""
-    return are_counts(source.rows().weights, source.roles.survey_weight is not None)
+    return are_counts(source.rows(), source.roles.survey_weight is not None)
 
 
 def level_rows(source: Source, schema: Schema) -> LevelRows | None:

@@ -110,8 +110,9 @@ def save(fitted: Fitted, path: PathLike) -> None:
         file.write(dumps(fitted))
     if isinstance(fitted.predictor, LazyRules):
         warn(
-            f"{path} holds the {counted(len(fitted.predictor.labels), 'training row')}, since lbr "
-            "predicts from them. Guard it as you guard the data."
+            f"{path} holds the {counted(len(fitted.predictor.labels), 'training row')}, with "
+            "numbers in bins and rare levels pooled, since lbr predicts from them. Guard it as you "
+            "guard the data."
         )
 
 

@@ -105,7 +105,7 @@ def profile_of(
         scale = n_rows / float(weights.sum())
     earlier, weighing = like.attributes if like else {}, _weighing(weights, scale)
     rows_per_weight = 0.0
-    if are_counts(weights, is_survey):
+    if are_counts(rows, is_survey):
         rows_per_weight = float(weights[0]) if weighing[0] is None else 1.0
     attributes = {
         c.name: distribution_of(
@@ -166,7 +166,7 @@ def distribution_of(
     finite = slice(rising.searchsorted(-np.inf, "right"), rising.searchsorted(np.inf))
     n_known, rising = len(rising), rising[finite]
     own = None if weights is None else weights[order][finite]
-    known = SortedValues(rising, own, rows_per_weight)
+    known = SortedValues(column, rising, own, rows_per_weight)
     cuts = _round_cuts(known, _deciles(rising, own)) if like is None else like.cuts or ()
     if (
         weights is None and not column.special and len(rising) == n_known
@@ -175,7 +175,7 @@ def distribution_of(
         found = ends[1:] - ends[:-1]
     else:
         found = weights_in(values, column.binned(cuts), weights)
-    span = known.span(column) if len(rising) else None
+    span = known.span() if len(rising) else None
     return Distribution(_kept(found * scale), cuts, span, infinite=len(rising) < n_known)
 
 

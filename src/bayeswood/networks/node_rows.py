@@ -98,6 +98,7 @@ class NodeRows:
 
 def new_rows(source: Source, binning: BinningOptions | None) -> NodeRows:
     """Every column as a node: with states, or as numbers if there is no `binning`."""
+    many = [c.name for c in source.schema.columns if c.size > max(source.n_rows / 2, 20)]
     source = with_rare_pooled(source)
     schema, quantities = source.schema, {*source.roles.numeric}
     if binning is not None:
@@ -126,7 +127,7 @@ def new_rows(source: Source, binning: BinningOptions | None) -> NodeRows:
     if codes:
         note(f"The few whole numbers in {listed(codes)} are taken as states.")
     table = _as_nodes(schema.replacing(codes), source.rows())
-    if many := [c.name for c in table.schema.columns if c.size > max(source.n_rows / 2, 20)]:
+    if many:
         warn(
             f"Most rows have their own value in {listed(many)}. If that is an identifier, use "
             f"{as_typed('id', many[0])}."

@@ -91,7 +91,7 @@ def _typical(rows: Table, column: Column) -> int | str | None:
     if not known.any():
         return None
     order = np.flatnonzero(known)[numbers[known].argsort()]
-    values = SortedValues(numbers[order], rows.weights[order], 0)
+    values = SortedValues(column, numbers[order], rows.weights[order], 0)
     if values.is_rare(median := values.round_cut(values.median())):
         return None
     return column.text(median) if column.date or column.clock else f"{median:.10g}"

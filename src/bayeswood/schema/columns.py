@@ -47,7 +47,7 @@ class Column(Saved, frozen=True):
     decimal_comma: bool = False  # the text 1.234 is a thousand and more
     # Its numbers are days since 1970-01-01. "dmy" and "mdy" also settle what 01/02/2024 is.
     date: Literal["ymd", "dmy", "mdy"] | None = None
-    ordered: bool = False  # its levels were declared to rise
+    ordered: bool = False  # its `own_levels` were declared to rise
     special: tuple[float, ...] = ()  # numbers that are codes, apart from real values and missing
     clock: bool = False  # its numbers are times of day, as parts of a day: noon is 0.5
     duration: bool = False  # its numbers are days, and came as durations, such as SQL's intervals
@@ -178,7 +178,6 @@ class Column(Saved, frozen=True):
             levels=(*(levels[code] for code in kept), OTHER),
             tick_box=is_box,
             level_labels=(*shown, "") if any(shown) else (),
-            ordered=False,
             pooled=True,
         )
 

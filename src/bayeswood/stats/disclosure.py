@@ -6,7 +6,7 @@ docs/privacy.md states the rule.
 import math
 from collections.abc import Collection, Iterator
 from datetime import date
-from itertools import count
+from itertools import chain, count, islice
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from bayeswood.cells.clock import DAY_SECONDS
 from bayeswood.cells.dates import date_text, days_of
 from bayeswood.cells.values import Level
 from bayeswood.schema.columns import Column
+from bayeswood.schema.table import Table
 
 LEAST_ROWS = 3  # what fewer rows have may point to a person
 FEW_LEVELS = 50  # a list of no more is taken for categories, which name nobody
@@ -27,9 +28,21 @@ def is_many_valued(column: Column) -> bool:
     return column.pooled or len(column.levels or ()) > FEW_LEVELS
 
 
-def are_counts(weights: Floats, is_survey: bool) -> bool:
-    """Whether each weight is that many rows. If not, a row is one row whatever it weighs."""
-    return not is_survey and bool((weights == np.rint(weights)).all())
+def are_counts(table: Table, is_survey: bool) -> bool:
+    """Whether each weight is that many rows. If not, a row is one row whatever it weighs.
+
+    Weights that follow from the class alone weigh a sample back, and count nobody.
+    """
+    weights = table.weights
+    if is_survey or weights.min() == weights.max():
+        return not is_survey and float(weights[0]).is_integer()
+    if (weights != np.rint(weights)).any():
+        return False
+    if table.schema.target is None:
+        return True
+    by_class = np.zeros(table.schema.class_column.size + 1)
+    by_class[table.labels] = weights
+    return bool((by_class[table.labels] != weights).any())
 
 
 def without_rare(column: Column, n_rows: Floats, kept: Collection[Level] = ()) -> Column:
@@ -50,8 +63,10 @@ class SortedValues:
     With no `weights`, each weighs 1. A weight of 1 is `rows_per_weight` rows, or is no count if 0.
     """
 
-    def __init__(self, rising: Floats, weights: Floats | None, rows_per_weight: float) -> None:
-        self.rising, self._rows_per_weight = rising, rows_per_weight
+    def __init__(
+        self, column: Column, rising: Floats, weights: Floats | None, rows_per_weight: float
+    ) -> None:
+        self._column, self.rising, self._rows_per_weight = column, rising, rows_per_weight
         self._reached = None if weights is None else np.append(0, weights.cumsum())
 
     def median(self) -> float:
@@ -64,12 +79,12 @@ class SortedValues:
         weight = self._weight_of(end) - self._weight_of(first)
         return 0 < max(end - first, weight * self._rows_per_weight) < LEAST_ROWS
 
-    def span(self, column: Column) -> tuple[float, float]:
+    def span(self) -> tuple[float, float]:
         """The least and the greatest value, each rounded outwards if it is rare."""
         ends = float(self.rising[0]), float(self.rising[-1])
         beyond = math.nextafter(ends[0], -math.inf), math.nextafter(ends[1], math.inf)
         low, high = (
-            _rounded_out(past, ends[1] - ends[0], sign, column)
+            _rounded_out(past, ends[1] - ends[0], sign, self._column)
             if end and self.is_rare(end)
             else end
             for end, past, sign in zip(ends, beyond, (-1, 1), strict=True)
@@ -89,8 +104,8 @@ class SortedValues:
             reached, slack = self._weight_of(end), _SLACK * self._weight_of(len(self.rising))
             low = min(max(self._at(reached - slack), above), value)
             high = max(min(self._at(reached + slack), below), high)
-        found = (cut for cut in _between(low, high, value) if not self.is_rare(cut))
-        return next(found, value)
+        offered = chain(_round_moments(value, self._column), _round_numbers(value, high - low))
+        return next((cut for cut in offered if low < cut < high and not self.is_rare(cut)), value)
 
     def _weight_of(self, n_first: int) -> float:
         return n_first if self._reached is None else float(self._reached[n_first])
@@ -112,7 +127,8 @@ def outwards(low: float, high: float) -> tuple[float, float]:
 
 def _rounded_out(end: float, width: float, sign: int, column: Column | None) -> float:
     """The first round number from `end` on, upwards or downwards by `sign`. It never passes 0."""
-    if column and column.date and (day := _calendar_end(end, width, sign)) is not None:
+    months = 12 if width > 5 * 365 else 1
+    if column and column.date and (day := _calendar_start(end, months, sign)) is not None:
         return day
     if column and column.clock and 0 <= end < 1:
         hours = sign * math.ceil(sign * end * DAY_SECONDS / _HOUR + 1e-9)
@@ -126,26 +142,32 @@ def _rounded_out(end: float, width: float, sign: int, column: Column | None) -> 
     return next((number for number in beyond if sign * number >= sign * end), end)
 
 
-def _calendar_end(end: float, width: float, sign: int) -> float | None:
-    """The first day of a month, or of a year if the dates cover several."""
+def _calendar_start(days: float, step: int, sign: int) -> float | None:
+    """The first day of the period of `step` months that holds a day, or of the next period."""
     try:
-        day = date.fromisoformat(date_text(math.floor(end))[:10])
-        step = 12 if width > 5 * 365 else 1
+        day = date.fromisoformat(date_text(math.floor(days))[:10])
         months = ((day.year * 12 + day.month - 1) // step + (sign > 0)) * step
         return days_of(date(months // 12, months % 12 + 1, 1))
     except (ValueError, OverflowError):
         return None
 
 
-def _between(low: float, high: float, near: float) -> Iterator[float]:
-    """Numbers strictly between two, the roundest first."""
-    if not 1e-300 < high - low < 1e300:
-        return
-    for (digit, power), _ in zip(_units(10 * (high - low)), range(24), strict=False):
+def _round_moments(near: float, column: Column) -> Iterator[float]:
+    """The last days of years and months, or the round times of day, on each side of one."""
+    if column.date:
+        starts = (_calendar_start(near, months, side) for months in (12, 1) for side in (-1, 1))
+        yield from (start - 1 for start in starts if start is not None)
+    if column.clock and 0 <= near < 1:
+        for step in (_HOUR, 900, 300, 60, 1):
+            last = near * DAY_SECONDS // step * step
+            yield from (last / DAY_SECONDS, (last + step) / DAY_SECONDS)
+
+
+def _round_numbers(near: float, reach: float) -> Iterator[float]:
+    """Numbers on each side of one, the roundest first, from about `reach` away."""
+    for digit, power in islice(_units(10 * reach), 24) if 1e-290 < reach < 1e290 else ():
         times = math.floor(near / _multiple(1, digit, power))
-        for n in (times, times + 1):
-            if low < (number := _multiple(n, digit, power)) < high:
-                yield number
+        yield from (_multiple(times, digit, power), _multiple(times + 1, digit, power))
 
 
 def _units(size: float) -> Iterator[tuple[int, int]]:

@@ -20,7 +20,7 @@ from bayeswood.schema.coder import Unseen, weights_of
 from bayeswood.schema.columns import OTHER, Column, Schema
 from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
-from bayeswood.stats.disclosure import FEW_LEVELS, LEAST_ROWS, are_counts
+from bayeswood.stats.disclosure import FEW_LEVELS, LEAST_ROWS
 from bayeswood.validation.groups import Grouper
 from bayeswood.validation.ranking import UNKNOWN, Ranking, ranking_of
 from bayeswood.validation.stability import (
@@ -163,8 +163,7 @@ class Check:
     ) -> dict[Level | None, CohortSums]:
         kept: dict[Level | None, CohortSums] = {}
         for level, sums in groups.items():
-            n_rows, weight, _ = sums.sizes.sum(axis=1)
-            n_rows = weight if are_counts(np.array(weight), self.is_survey) else n_rows
+            n_rows = sums.sizes[0].sum()
             key = OTHER if level is not None and n_rows < LEAST_ROWS else level
             kept[key] = kept[key] + sums if key in kept else sums
         return kept
