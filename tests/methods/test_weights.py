@@ -92,8 +92,6 @@ def assert_only_the_rates_moved(method, model, plain, rows, factors):
     found, expected = model.predict_proba(rows), at_rates(plain.predict_proba(rows), factors)
     if method == "card":  # its start is rounded to a point, which is a twentieth of a doubling
         assert_allclose(np.log(found), np.log(expected), atol=0.05)
-    elif method == "lbr":  # it seeks each row's rule when it is asked, and so at the new rates
-        assert np.abs(found - expected).mean() < 0.1
     else:  # refined-nb rounds its tables to six decimals
         assert_allclose(found, expected, atol=1e-4)
 

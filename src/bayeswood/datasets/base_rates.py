@@ -70,12 +70,13 @@ def _at_rates(model: AnyPredictor, units: Floats, options: Any) -> AnyPredictor:
     """The model with each class's rows multiplied by its unit."""
     if isinstance(model, Tree):
         return replace(model, class_weights=model.class_weights * units)
-    has_own_prior = options.prior not in ("smoothed", "empirical")
-    if isinstance(model, LazyRules):
-        return model if has_own_prior else _with_rates_as_prior(model, units)
     if model.smoothing is None:
+        assert isinstance(model, FactorModel)
+        has_own_prior = options.prior not in ("smoothed", "empirical")
         return _with_shifted_prior(model, units, np.ones(len(units)) if has_own_prior else units)
     smoothing = replace(model.smoothing, class_scales=tuple(units.tolist()))
+    if isinstance(model, LazyRules):
+        return replace(model, smoothing=smoothing)
     return model.with_counts([_weighed(t, units) for t in model.tallies], model.schema, smoothing)
 
 
@@ -83,11 +84,6 @@ def _weighed(tally: Tally, units: Floats) -> Tally:
     if isinstance(tally, Counts):
         return Counts(tally.scope, tally.weights * np.append(units, 1))
     return replace(tally, weights=tally.weights * units)
-
-
-def _with_rates_as_prior(model: LazyRules, units: Floats) -> LazyRules:
-    rates = np.bincount(model.labels, model.weights, len(units)) * units
-    return replace(model, smoothing=replace(model.smoothing, prior=tuple(rates.tolist())))
 
 
 def _with_shifted_prior(model: FactorModel, units: Floats, odds: Floats) -> FactorModel:

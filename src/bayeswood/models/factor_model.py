@@ -97,9 +97,8 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
                 or not counts.weights.min() >= 0
             ):
                 raise ValueError(f"the counts over {counts.scope} are not valid")
-        given_prior = self.smoothing.prior if self.smoothing else ""
-        if isinstance(given_prior, tuple) and len(given_prior) != n_classes:
-            raise ValueError("the given prior does not match the classes")
+        if self.smoothing is not None:
+            self.smoothing.check(n_classes)
 
     def _check_card(self, good: int | None) -> None:
         starts = [place for place, line in enumerate(self.lines) if not line.attributes]

@@ -71,8 +71,9 @@ class LazyRules(Predictor, frozen=True, eq=False, tag="lazy-rules"):
         ):
             raise ValueError("a row has a code, class or weight out of range")
         prior = self.smoothing.prior
-        if isinstance(prior, tuple) and (len(prior) != n_classes or not sum(prior)):
+        if isinstance(prior, tuple) and not sum(prior):
             raise ValueError("the given prior does not match the classes")
+        self.smoothing.check(n_classes)
         if not 0 < self.significance < 1:
             raise ValueError("the significance is not between 0 and 1")
 
@@ -231,6 +232,9 @@ class _RuleFinder:
             counts.append(Counts((columns[place].name, *target), weights))
 
         prior = self._prior[0] + self._prior[1] * counts[0].known
+        if scales := self._smoothing.class_scales:  # the rule was sought among the rows as drawn
+            counts = [Counts(each.scope, each.weights * (*scales, 1)) for each in counts]
+            prior = prior if isinstance(self._smoothing.prior, tuple) else prior * scales
         prior = prior / prior.sum() if prior.any() else counts[0].known / rows.weights.sum()
         with np.errstate(divide="ignore"):
             factors = [Factor(target, np.log(prior), ())]
@@ -239,4 +243,4 @@ class _RuleFinder:
         smoothing = None if conditions else self._smoothing
         model = FactorModel(self._schema, (tuple(factors),), prior, tuple(counts), smoothing)
         labels = {columns[p].name: columns[p].labels[code] for p, code in sorted(conditions)}
-        return LazyRule(labels, float(rows.weights.sum()), model)
+        return LazyRule(labels, float(counts[0].weights.sum()), model)

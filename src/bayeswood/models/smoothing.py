@@ -30,6 +30,13 @@ class Smoothing(Saved, frozen=True):
     class_scales: tuple[Positive, ...] = ()
     class_rows: tuple[AtLeastZero, ...] = ()
 
+    def check(self, n_classes: int) -> None:
+        """Refuse what is given by class, but not for so many."""
+        if isinstance(self.prior, tuple) and len(self.prior) != n_classes:
+            raise ValueError("the given prior does not match the classes")
+        if not {len(self.class_scales), len(self.class_rows)} <= {0, n_classes}:
+            raise ValueError("the smoothing's scales or rows do not match the classes")
+
     def fractions(self, counts: Counts, given: Names) -> tuple[Floats, Floats]:
         """Numerators and denominators of a classifier's factor, in the shape of its table.
 
