@@ -53,6 +53,16 @@ def test_information():  # by hand: 1 bit, less 3/4 of the entropy of (1/3, 2/3)
     assert column["information_bits"] == pytest.approx(0.311278, abs=1e-6)
 
 
+def test_many_levels_get_no_information_by_chance():
+    rng = np.random.default_rng(1)
+    town, noise = rng.integers(0, 40, 600), rng.integers(0, 200, 600)
+    named = {"ref": range(600), "noise": noise, "town": town}
+    table = {name: [f"v{n}" for n in values] for name, values in named.items()}
+    found = describe(table | {"y": ["pq"[n % 2] for n in town]}, "y").to_dict()["columns"]
+    ref, noise, town = (column["information_share"] for column in found[:3])
+    assert ref == pytest.approx(0) and noise < 0.05 and town > 0.9  # the truth is 0, 0 and 1
+
+
 def test_ids_stay_text_in_every_output(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "t.csv").write_text("id,a,y\n007,u,p\n=1+1,v,q\n")

@@ -21,7 +21,7 @@ from bayeswood.schema.interpretation import facts_of, facts_text
 from bayeswood.schema.roles import Roles, roles_of
 from bayeswood.schema.table import Table
 from bayeswood.stats.column_summary import ColumnSummary
-from bayeswood.stats.findings import Finding, binned, findings_in, information_share
+from bayeswood.stats.findings import Finding, binned, findings_in, information_beyond_chance
 from bayeswood.stats.information import entropy
 
 _LEVELS_LISTED = 100
@@ -197,7 +197,7 @@ def _information(table: Table, name: str) -> dict[str, float | None]:
     if schema.target is None or name not in schema.places:
         return {"information_share": None, "information_bits": None}
     codes = binned(table.numbers(name), 10) if schema[name].is_numeric else table.codes(name)
-    share = information_share(table, codes)
+    share = information_beyond_chance(table, codes)
     bits = share * float(entropy(np.bincount(table.labels, table.weights).astype(np.float64)))
     return {"information_share": share, "information_bits": bits}
 

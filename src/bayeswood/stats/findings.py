@@ -28,6 +28,7 @@ _MOST_ROWS, _MOST_CELLS = 10_000, 1_000_000
 _ENOUGH_ROWS = 20
 _FIRST_LOOK = 500
 _FEW_CODES = 100
+_MANY_GROUPS = 25  # more than a numeric column's bins can be
 _LEAK_SHARE = 0.98
 _MISSING_CODE = re.compile(r"9+[78]?|99+[56]|88+|77+|-(1|7+|8+|9+[78]?|99+[56])")
 _MANY_CLASSES = 30
@@ -318,6 +319,17 @@ def information_share(table: Table, codes: Ints) -> float:
     counts = _by_class(table, codes)
     total = float(entropy(counts.sum(axis=0)))
     return min(1.0, max(0.0, float(mutual_information(counts)) / total)) if total > 1e-12 else 0.0
+
+
+def information_beyond_chance(table: Table, codes: Ints) -> float:
+    """`information_share`; for many codes, less what they give when shuffled among the rows.
+
+    Small groups are pure by chance, so an identifier would otherwise seem to tell everything.
+    """
+    share = information_share(table, codes)
+    if np.count_nonzero(np.bincount(codes)) <= _MANY_GROUPS:
+        return share
+    return max(share - information_share(table, np.random.default_rng(0).permutation(codes)), 0.0)
 
 
 def _by_class(table: Table, codes: Ints) -> Floats:
