@@ -186,12 +186,16 @@ def test_an_honest_query_is_read(db):
         assert len(bw.read(db.address, query=query)) == len(ROWS), query
 
 
+def add_view_that_writes(db):
+    call = "nextval(s)" if db.engine == "mariadb" else "nextval('s')"
+    db.sql("CREATE SEQUENCE s", f"CREATE VIEW counting AS SELECT {call} AS n")
+
+
 def test_the_engine_refuses_what_the_check_cannot_see(db):
     unseen = ["DELETE FROM loans", "DROP TABLE loans"]
     unseen += ["VACUUM INTO 'new.db'", "ATTACH 'new.db' AS new"] if db.engine == "sqlite" else []
     if db.engine != "sqlite":
-        call = "nextval(s)" if db.engine == "mariadb" else "nextval('s')"
-        db.sql("CREATE SEQUENCE s", f"CREATE VIEW counting AS SELECT {call} AS n")
+        add_view_that_writes(db)
         unseen.append("SELECT * FROM counting")
 
     def check(given):
@@ -211,6 +215,8 @@ def test_the_engine_refuses_what_the_check_cannot_see(db):
 
 
 def test_a_callers_transaction_goes_on(db):
+    if db.engine != "sqlite":
+        add_view_that_writes(db)
     with db.held() as held:
         if db.engine == "duckdb":
             held.begin()
@@ -218,6 +224,9 @@ def test_a_callers_transaction_goes_on(db):
         assert len(bw.read(held, table="loans")) == 10
         with pytest.raises(bw.BayeswoodError):
             bw.read(held, query="SELECT absent FROM loans")
+        if db.engine != "sqlite":
+            with pytest.raises(bw.BayeswoodError, match="nextval"):
+                bw.read(held, table="counting")
         send(held, "DELETE FROM loans WHERE ref > 4")
         held.commit()
     assert db.sql("SELECT count(*) FROM loans") == [(5,)]

@@ -128,6 +128,11 @@ class Alchemy(Connection):
     def tables_read(self, query: str) -> set[Hashable]:
         if self.backend == "sqlite":
             return Sqlite.around(self._driver).tables_read(query)
+        names, stored = self._behind(query)
+        return {self._identity(*name) for name in names} | {HIDDEN for sql in stored if not sql}
+
+    def _behind(self, query: str) -> tuple[set[Name], list[str]]:
+        """What a query names, through any views and routines, and the code of those."""
         definitions, found = self._definitions(), set[Name]()
         waiting = [(query, self._connection.dialect.default_schema_name or "")]
         for sql, within in waiting:
@@ -135,8 +140,7 @@ class Alchemy(Connection):
                 found.add((schema, name))
                 if (text := definitions.pop((schema.lower(), name.lower()), None)) is not None:
                     waiting.append((text, schema))
-        hidden = {HIDDEN for sql, _ in waiting if not sql}
-        return {self._identity(*name) for name in found} | hidden
+        return found, [sql for sql, _ in waiting[1:]]
 
     def _identity(self, schema: str, table: str) -> Hashable:
         """The host is left out, since nothing tells which of its names are one."""

@@ -15,7 +15,7 @@ from bayeswood.base.files import CONFINED, identity_of, spare
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.formats.databases.connection import BATCH_CELLS, Connection
 from bayeswood.formats.databases.existing import Column, Existing, Name, Referrer
-from bayeswood.formats.databases.statements import Dialect, names_in, tokens
+from bayeswood.formats.databases.statements import Dialect, check_stored, names_in, tokens
 from bayeswood.formats.reader import Request
 
 # Any other type, such as a list, is read as DuckDB's own text of it, which exported SQL compares.
@@ -25,7 +25,7 @@ _NATIVE = {
     *("date", "time", "time_ns", "timestamp", "timestamp_s", "timestamp_ms", "timestamp_ns"),
     *("timestamp with time zone", "timestamptz_ns"),
 }
-_VIEWS = "SELECT view_name, sql FROM duckdb_views() WHERE NOT internal"
+_VIEWS = "SELECT view_name, sql, schema_name FROM duckdb_views() WHERE NOT internal"
 _VERY_LONG = ("hugeint", "uhugeint", "bignum")  # numbers that Arrow's decimals may not hold
 
 
@@ -112,13 +112,13 @@ class Duck(Connection):
         found, unused = [query], self.rows(_VIEWS)
         for sql in found:
             names = names_in(sql, self.dialect)
-            found += [text for name, text in unused if name.lower() in names]
-            unused = [(name, text) for name, text in unused if name.lower() not in names]
+            found += [text for name, text, _ in unused if name.lower() in names]
+            unused = [view for view in unused if view[0].lower() not in names]
         return found
 
-    def _spare_files(self, query: str) -> None:
+    def _spare_files(self, behind: list[str]) -> None:
         """A query can read files: their names are among its own, or those of a view."""
-        for sql in self._behind(query):
+        for sql in behind:
             found = [token for token in tokens(sql, self.dialect) if token.kind != "comment"]
             names = {token.value for token in found if token.kind in ("text", "name")}
             triples = zip(found, found[1:], found[2:], strict=False)
@@ -145,8 +145,10 @@ class Duck(Connection):
             f" FROM duckdb_columns() WHERE {own} AND (comment <> '' OR column_default <> '')",
             *values,
         )
-        views = self.rows(_VIEWS)
-        attached += [("VIEW", v) for v, sql in views if values[1] in names_in(sql, self.dialect)]
+        for view, sql, within in self.rows(_VIEWS):
+            names = names_in(sql, self.dialect)
+            if values[1] in names and values[0] in (*names, within.lower(), "main"):
+                attached.append(("VIEW", view))
         keys = self.rows(
             "SELECT table_name, constraint_column_names, referenced_column_names"
             " FROM duckdb_constraints() WHERE lower(schema_name) = $1"
@@ -165,7 +167,10 @@ class Duck(Connection):
         return self._rows(self._given, request)
 
     def selected(self, query: str, request: Request) -> Iterator[pa.Table]:
-        self._spare_files(query)
+        behind = self._behind(query)
+        for sql in behind[1:]:  # the caller's open transaction would let a view write
+            check_stored(sql, self.dialect)
+        self._spare_files(behind)
         return self._rows(self._connection.sql(query), request)
 
     def _rows(self, relation: Any, request: Request) -> Iterator[pa.Table]:

@@ -6,9 +6,12 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+import pyarrow as pa
+
 from bayeswood.formats.databases.alchemy import Alchemy
 from bayeswood.formats.databases.existing import Existing, Name, Referrer, deletes
-from bayeswood.formats.databases.statements import Dialect
+from bayeswood.formats.databases.statements import Dialect, check_stored
+from bayeswood.formats.reader import Request
 
 
 class MySql(Alchemy):
@@ -29,7 +32,8 @@ class MySql(Alchemy):
             " IN ('tx_read_only', 'transaction_read_only') AND Value = 'ON'"
         )
         # A transaction that has begun keeps its mode.
-        with self._undone_after(is_in_transaction and not self._autocommits()):
+        self._may_write = is_in_transaction and not self._autocommits()
+        with self._undone_after(self._may_write):
             self.execute("SET SESSION TRANSACTION READ ONLY")
             if not is_in_transaction:
                 self._connection.rollback()
@@ -38,6 +42,11 @@ class MySql(Alchemy):
             finally:
                 if not modes and not self._connection.invalidated:
                     self.execute("SET SESSION TRANSACTION READ WRITE")
+
+    def selected(self, query: str, request: Request) -> Iterator[pa.Table]:
+        for sql in self._behind(query)[1] if self._may_write else ():
+            check_stored(sql, self.dialect)  # a savepoint does not undo a sequence, nor MyISAM
+        return super().selected(query, request)
 
     def _autocommits(self) -> bool:
         return bool(self.rows("SELECT @@autocommit")[0][0])

@@ -29,7 +29,9 @@ _ATTACHED = """SELECT kind, name FROM pg_class c, LATERAL (
         WHERE attrelid = c.oid AND attnum > 0 AND attnotnull
     UNION SELECT 'PARTITION', '' WHERE relkind <> 'r'
         OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid)
-    UNION SELECT upper(o.type), o.identity FROM pg_depend, pg_identify_object(classid, objid, 0) o
+    UNION SELECT CASE WHEN o.identity LIKE '"_RETURN" %' THEN 'VIEW' ELSE upper(o.type) END,
+        replace(o.identity, '"_RETURN" on ', '')
+        FROM pg_depend, pg_identify_object(classid, objid, 0) o
         WHERE refclassid = 'pg_class'::regclass AND refobjid = c.oid AND deptype <> 'i'
 ) AS found (kind, name) WHERE c.oid = :p0 ORDER BY 1, 2"""
 _ON_DELETE = """SELECT 'TRIGGER', tgname, prosrc FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from bayeswood.base.messages import BayeswoodError
@@ -192,13 +193,30 @@ def reading_statement(query: str, dialect: Dialect) -> str:
     for place, token in enumerate(code):
         before = words[max(place - 2, 0) : place]
         if _writes(token, before, words[place + 1 : place + 3], dialect):
-            raise BayeswoodError(
-                f"The query could change the database, with {token.written}. Give a SELECT that "
-                "only reads."
-            )
+            raise _could_change(token)
         if dialect.engine == "duckdb" and before == ["query", "("] and token.kind == "text":
             reading_statement(token.value, dialect)
     return query[: code[-1].end].removeprefix("\ufeff")
+
+
+def check_stored(sql: str, dialect: Dialect) -> None:
+    """Refuse the code of a view or routine that writes, for when the engine cannot be made to."""
+    code = [token for token in tokens(sql, dialect) if token.kind != "comment"]
+    for token, following in pairwise(code):
+        if following.written == "(":
+            writes = bool(re.fullmatch(_EFFECTS[dialect.engine], token.value.lower()))
+        else:
+            word, after = token.written.lower(), following.written.lower()
+            writes = dialect.engine == "mysql" and word in (*_CHANGES, "replace", "call")
+            writes |= (word, after) == ("next", "value")
+        if writes:
+            raise _could_change(token)
+
+
+def _could_change(token: Token) -> BayeswoodError:
+    return BayeswoodError(
+        f"The query could change the database, with {token.written}. Give a SELECT that only reads."
+    )
 
 
 def _is_run(comment: str) -> bool:
