@@ -35,10 +35,11 @@ def findings(data, target="y", **options):
 
 def test_a_tick_box():
     path = AWKWARD / "02-tick-box.csv"
-    assert list(findings(path, "renewed")) == ["tick_box"]
-    assert not run("fit", path, "-t", "renewed").stderr
+    assert not findings(path, "renewed")
     for method in ("nb", "c45"):
-        assert "--not-missing newsletter=" in run("fit", path, "-t", "renewed", "-m", method).stderr
+        assert (
+            bw.fit(path, "renewed", method).predict(path) == pd.read_csv(path)["renewed"]
+        ).sum() == 56
         model = bw.fit(path, "renewed", method, not_missing="newsletter=")
         assert (model.predict(path) == pd.read_csv(path)["renewed"]).sum() == 56
     assert "newsletter = (blank): no" in str(model)
@@ -214,16 +215,8 @@ def test_times_from_any_source(tmp_path):
     assert columns_of({"lap": ["59:30", "1:02:10"]})["lap"]["type"] == "nominal"
 
 
-def test_infinity_counts_as_missing_in_fitting(saved):
-    frame = pd.read_csv(DOSES)
-    frame.loc[5, "dose"] = math.inf
-    expected = str(bw.fit(frame.replace(math.inf, math.nan), "effect", "c45"))
-    text = frame.to_csv(index=False)
-    for data in (frame, saved(text), saved(text.replace("inf", "-Infinity"), "b.csv")):
-        for options in ({}, {"memory": 1}):
-            with pytest.warns(bw.BayeswoodWarning, match="Infinite values in 'dose'"):
-                model = bw.fit(data, "effect", "c45", **options)
-            assert str(model) == expected
+def test_infinity_is_a_number_only_among_numbers(saved):
+    model = bw.fit(DOSES, "effect", "c45")
     assert list(model.predict({"dose": [-math.inf, math.inf]})) == ["none", "some"]
     assert bw.read(saved("a,y\nINF,p\nSUP,q\n"))["a"].to_pylist() == ["INF", "SUP"]
 

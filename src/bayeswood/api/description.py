@@ -14,7 +14,6 @@ from bayeswood.cells.notes import notes_of
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import training_source
 from bayeswood.evaluation.grouping import copies_in
-from bayeswood.schema.coder import finite
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.detection import column_of, learnable_column
 from bayeswood.schema.interpretation import facts_of, facts_text
@@ -87,6 +86,8 @@ def described(dataset: Dataset, target: str | None, seed: int) -> tuple[Descript
     if roles.weight_column in problems:
         raise BayeswoodError(problems[roles.weight_column])
     source = training_source(dataset, target, seed, left_out=tuple(problems))
+    for box in (column for column in source.schema.columns if column.tick_box):
+        summaries[box.name] = ColumnSummary(box, np.append(summaries[box.name].uses, 0))
     warnings = [
         {**Finding("unreadable", name, {}, True)._asdict(), "text": problem}
         for name, problem in problems.items()
@@ -161,15 +162,14 @@ def _summaries(
 
 
 def _summarised(rows: pa.Table, table: Table, start: int) -> list[ColumnSummary]:
-    arrays = finite(table).arrays
-    return [ColumnSummary.of(column, arrays[column.name]) for column in table.schema.columns]
+    return [ColumnSummary.of(column, table.arrays[column.name]) for column in table.schema.columns]
 
 
 def _holds(finding: Finding, held: ColumnSummary) -> bool:
     """Whether all the rows bear out a finding, which may come from a sample of them."""
     if finding.kind == "empty":
         return not held.uses[:-1].any()
-    return finding.kind not in ("constant", "tick_box") or held.is_constant
+    return finding.kind != "constant" or held.is_constant
 
 
 def _contents(held: ColumnSummary | None, otherwise: str) -> dict[str, Any]:

@@ -68,7 +68,7 @@ class Job:
         source = training_source(dataset, target, self.run.seed, like, (), group, marks_ids)
         if like is None and target is not None:
             for finding in findings_in(source.rows(), source.declared):
-                is_met = methods and all(finding.is_met_by(*method) for method in methods)
+                is_met = methods and all(finding.is_met_by(options) for _, options in methods)
                 if finding.serious and not is_met:
                     warn(finding.text)
         return source

@@ -9,12 +9,22 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats, Indices, Mask
-from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, unknown, warn
+from bayeswood.base.messages import (
+    BayeswoodError,
+    as_typed,
+    counted,
+    listed,
+    note,
+    quiet,
+    unknown,
+    warn,
+)
 from bayeswood.base.options import Names
 from bayeswood.base.work import QUICK_CELLS, BatchOptions, parallel_map
 from bayeswood.cells.id_hashes import id_hashes
 from bayeswood.cells.values import MissingCodes
 from bayeswood.datasets.dataset import SAMPLE_SHARE, Dataset, InMemory
+from bayeswood.datasets.tick_boxes import tick_boxes
 from bayeswood.datasets.weights import with_shares
 from bayeswood.formats.reader import CELL_BYTES
 from bayeswood.kernels.splitmix import fill_draws
@@ -22,7 +32,7 @@ from bayeswood.models.digest import Digest, digest_of, digested, kept, telling
 from bayeswood.models.lazy_rules import LazyRules
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.profile import Profile, profile_of, profiled_rows, with_score
-from bayeswood.schema.coder import finite, weights_of
+from bayeswood.schema.coder import weights_of
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.detection import (
     NO_ROWS,
@@ -80,14 +90,12 @@ class _Selection(NamedTuple):
 
     weight: Column | None
     marked: tuple[Column, ...]
-    is_learnt_from: bool
     weigh: Callable[[Cases], Floats] | None = None
     mean_weight: float = 1.0
     keys_of: Callable[[Cases], Indices] | None = None
     class_units: Floats | None = None
 
     def __call__(self, rows: pa.Table, table: Table, start: int) -> Cases:
-        table = finite(table) if self.is_learnt_from else table
         numbers, weights = np.arange(start, start + len(table)), table.weights
         if self.weight is not None:
             weights = weights_of(rows, self.weight, start) / self.mean_weight
@@ -273,10 +281,9 @@ def source_of(
     seed: int,
     marked: Names = (),
     *,
-    is_learnt_from: bool = True,
     adds_to_counts: bool = False,
 ) -> Source:
-    """The dataset's rows under `schema`, weighted as `roles` say. Only a test may have infinity."""
+    """The dataset's rows under `schema`, weighted as `roles` say."""
     if not dataset.n_rows:
         raise BayeswoodError(NO_ROWS)
     roles = with_shares(dataset, roles, adds_to_counts)
@@ -292,7 +299,7 @@ def source_of(
         declared=declared_in(synopsis),
         marked=marked,
     )
-    return _sampled(about, dataset, _Selection(weight, marks, is_learnt_from))
+    return _sampled(about, dataset, _Selection(weight, marks))
 
 
 def training_source(
@@ -316,7 +323,12 @@ def training_source(
     schema = schema_of(dataset.synopsis, roles, target, dataset.n_rows, like)
     ids = [name for name in roles.id if marks_ids and name in names]
     marked = tuple(ids if group is None else [group, *ids])
-    return source_of(dataset, schema, roles, seed, marked, adds_to_counts=like is not None)
+    source = source_of(dataset, schema, roles, seed, marked, adds_to_counts=like is not None)
+    if like is None and (boxes := tick_boxes(dataset, source.rows(), source.is_sampled)):
+        note(f"Blanks are a level in {listed(boxes)}, as in any column of one value and blanks.")
+        with quiet():  # it has all been said
+            return source_of(dataset, schema.replacing(boxes), roles, seed, marked)
+    return source
 
 
 class _Drawn(NamedTuple):
@@ -328,7 +340,6 @@ class _Drawn(NamedTuple):
     class_weights: Floats
     class_rows: Indices
     digest: Digest
-    infinite: list[str]  # the columns that have such a value
 
 
 def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
@@ -347,11 +358,6 @@ def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
     if unlabelled := sum(each.n_unlabelled for each in drawn):
         rows = counted(unlabelled, "row")
         warn(f"Left out {rows} in which the target {schema.target!r} is missing.")
-    if infinite := dict.fromkeys(name for each in drawn for name in each.infinite):
-        warn(
-            f"Infinite values in {listed(infinite)} count as missing. If they stand for large "
-            "amounts, replace them with a large number."
-        )
     if not n_rows:
         raise BayeswoodError("No row has both a class and a weight above zero.")
     source = about._holding(_lowest([each.cases for each in drawn], about.seed, most))
@@ -375,15 +381,13 @@ def _draw(
     table: Table,
     start: int,
 ) -> _Drawn:
-    known = finite(table) if selection.is_learnt_from else table
-    infinite = [name for name, array in known.arrays.items() if array is not table.arrays[name]]
-    cases = selection._replace(is_learnt_from=False)(rows, known, start)
+    cases = selection(rows, table, start)
     taken = (
         cases if share >= 1 else cases.take(np.flatnonzero(draws(seed, 0, cases.numbers) < share))
     )
     by_class = _class_weights(cases.table), _class_rows(cases.table)
     digest = digest_of(cases.table, digested, len(table))
-    return _Drawn(taken, len(cases.table), _n_unlabelled(table), *by_class, digest, infinite)
+    return _Drawn(taken, len(cases.table), _n_unlabelled(table), *by_class, digest)
 
 
 def _n_unlabelled(table: Table) -> int:

@@ -26,7 +26,7 @@ def held_source(dataset: Dataset, schema: Schema, seed: int) -> Source:
     if new := schema.classes[n_known:]:
         warn(f"Training never saw the class {listed(new)}, so those test rows count as errors.")
     report_unseen(unseen, strict=False)
-    return source_of(dataset, schema, weighing, seed, is_learnt_from=False)
+    return source_of(dataset, schema, weighing, seed)
 
 
 def held_weighing(dataset: Dataset, name: str) -> Roles:

@@ -91,6 +91,7 @@ def _attribute(place: int, attribute: Attribute) -> Record:
         kind=Word("Kind", kind),
         size=column.size if column.is_coded else None,
         fold=True if column.fold and kind == "levels" else None,
+        tick_box=True if column.tick_box else None,
         pooled=True if column.pooled else None,
         texts=Codes("string", attribute.texts) if attribute.texts else None,
         numbers=Codes("double", attribute.numbers) if attribute.numbers else None,

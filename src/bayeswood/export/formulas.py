@@ -40,7 +40,7 @@ def takes_text(column: Column) -> bool:
 
 def check_levels(attribute: Attribute, format_name: str) -> None:
     """Refuse a level that the format cannot tell from a missing value."""
-    if "" in (attribute.column.levels or ()):
+    if "" in (attribute.column.levels or ()) and not attribute.column.tick_box:
         raise BayeswoodError(
             f"Column {attribute.column.name!r} has the empty text as a level, and in {format_name} "
             "that is a missing value. Give the level a name and fit again, or export source code."

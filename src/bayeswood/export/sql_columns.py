@@ -31,6 +31,8 @@ class Reader:
         are_days = bool(own := column.own_levels) and all(map(_DAY.fullmatch, map(str, own)))
         is_moment = column.date or column.clock or are_days
         self._text = (dialect.moment_text if is_moment else dialect.text.format)(self.alias)
+        if column.tick_box:
+            self._text = f"COALESCE({self._text}, '')"
         self._trimmed = f"TRIM({self._text})"
         text = f"LOWER({self._trimmed})" if column.fold else self._text
         self._level_text = self._exact(dialect.part(text, 1, 10) if are_days else text)
@@ -64,7 +66,7 @@ class Reader:
         if self._attribute.kind != "levels":
             return self.unless_missing(self._number())
         is_plain = not (self._column.fold or self._attribute.numbers or others_matter)
-        is_plain = is_plain and not self._column.pooled
+        is_plain = is_plain and not (self._column.pooled or self._column.tick_box)
         if is_plain and all(key == levels.get(code, key) for key, code in self._text_keys()):
             return self._level_text
         return self._level(self._level_text, self._level_number(), levels, None)

@@ -151,8 +151,11 @@ def remade(
 
 def _united(schema: Schema, other: Schema) -> Schema:
     def united(column: Column) -> Column:
+        own = schema[column.name]
+        if column.tick_box and own.size < 2:  # rows that are all ticked do not show what it is
+            own, column = column, own
         labels = dict(zip(column.own_levels, column.level_labels, strict=False))
-        wider = widened(schema[column.name], column.own_levels, labels)
+        wider = widened(own, column.own_levels, labels)
         return wider.pooling(range(wider.size)) if column.pooled else wider
 
     return schema.replacing({c.name: united(c) for c in other.columns if not c.is_numeric})

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -76,16 +75,6 @@ def weights_of(rows: pa.Table, column: Column, start: int) -> Floats:
             f"Every weight must be a finite number from 0 to {MOST_WEIGHT:g}."
         )
     return weights
-
-
-def finite(table: Table) -> Table:
-    """The rows with each infinite number missing, since no cut or density can be learnt from it."""
-    numbers = {c.name: table.numbers(c.name) for c in table.schema.columns if not c.is_coded}
-    cells = len(table) * len(numbers) // QUICK_CELLS
-    are_infinite = parallel_map(lambda x: np.isinf(x).any(), numbers.values(), cells)
-    infinite = compress(numbers.items(), are_infinite)
-    mended = {name: np.where(np.isinf(x), np.nan, x) for name, x in infinite}
-    return Table(table.schema, table.arrays | mended, table.weights) if mended else table
 
 
 def _codes_of(rows: pa.Table, column: Column, uses: Uses | None, unseen: Unseen) -> Ints:

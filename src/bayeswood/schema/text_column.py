@@ -24,13 +24,14 @@ from bayeswood.cells.values import (
     folded,
 )
 from bayeswood.schema import doubts
-from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.columns import BLANK, Column, Schema
 from bayeswood.schema.finders import LevelFinder
 from bayeswood.schema.roles import Roles
 
 # For each kind: the option that settles it, and that option's value for each way.
 _SETTLED_BY = {"number": ("decimal", (".", ",")), "date": ("date_order", ("dmy", "mdy"))}
 NAMED_CELLS = 5
+_MOST_TICK_SPELLINGS = 20  # of one value, in letter case and spaces
 
 
 class Reading(NamedTuple):
@@ -66,6 +67,11 @@ class TextColumn:
             else MissingCodes(declared)
         )
         self._present = self._not_in(MISSING_AMONG_NUMBERS)
+        if declared and not known and len(self._present) <= _MOST_TICK_SPELLINGS:
+            # Once emptied, these could not be told from the blanks of a tick box.
+            met = (c for c in declared if any(text in MissingCodes([c]) for text in self._trimmed))
+            missing = tuple(dict.fromkeys([*self._notes.missing, *met]))
+            self._notes = replace(self._notes, missing=missing)
         self._texts = [self._trimmed[at] for at in self._present]
         self.survey = self._surveyed(self._texts)
         roles = reading.roles
@@ -252,7 +258,7 @@ class TextColumn:
             present = self._not_in(missing)
             spelling = self._folded(present) if fold else {at: self._values[at] for at in present}
             if "" in spelling.values():
-                notes = replace(notes, labels=(("", "(blank)"),))
+                notes = replace(notes, labels=(("", BLANK),))
             lost = {"NA", "na"}.intersection(self._trimmed).difference(spelling.values())
             if lost := {word for word in lost if word not in self._codes}:
                 doubts.warn_of_code(self.name, lost, sorted(set(spelling.values())))

@@ -32,9 +32,7 @@ _MANY_GROUPS = 25  # more than a numeric column's bins can be
 _LEAK_SHARE = 0.98
 _MISSING_CODE = re.compile(r"9+[78]?|99+[56]|88+|77+|-(1|7+|8+|9+[78]?|99+[56])")
 _MANY_CLASSES = 30
-_LEARNING_FROM_MISSING = ("refined-nb", "card", "chaid")
 _MOST_COMPARED = 2000
-_TELLING = 0.01  # the share of the information from which a loss is worth a warning
 # A letter before whole numbers, as in Q1, makes a code.
 _WITH_UNIT = re.compile(
     r"(?:-?[0-9][0-9.,]* ?(?P<after>[^0-9.,]{1,12})"
@@ -53,9 +51,6 @@ _TEXTS = {
     "missing_code": "{value} looks like a code for a missing value ({share:.1%} of the rows). "
     "If it is one, use {missing}. If it means something of its own, {special} keeps each code "
     "apart from the real values and from missing; a tree needs no option for that.",
-    "tick_box": "it has only the value {value!r} and blanks, as a tick box has. Blanks count as "
-    "missing, from which nb, c45 and most other methods learn nothing. To keep them as a level, "
-    "fill them in or, for a text file or sheet, use {not_missing}.",
     "similar_levels": "its levels {words} differ only in punctuation, accents, spaces or the width "
     "of their letters, and were kept apart. If they are one level, spell them alike; if not, say "
     "so with {nominal}.",
@@ -87,7 +82,6 @@ class Finding(NamedTuple):
         remedies |= {
             "missing": as_typed("missing", f"{name}={words[0]}"),
             "words": listed(words, 5),
-            "not_missing": as_typed("not_missing", f"{name}="),
             "special": as_typed(
                 "special",
                 json.dumps(special, ensure_ascii=False) if ON_COMMAND_LINE.get() else special,
@@ -96,10 +90,8 @@ class Finding(NamedTuple):
         }
         return f"Check column {name!r}: " + _TEXTS[self.kind].format_map(details | remedies)
 
-    def is_met_by(self, method: str, options: Any) -> bool:
-        """Whether a method, with these options, already does what the finding advises."""
-        if self.kind == "tick_box":
-            return method in _LEARNING_FROM_MISSING
+    def is_met_by(self, options: Any) -> bool:
+        """Whether a method with these options already does what the finding advises."""
         special = (getattr(options, "special", None) or {}).get(self.column, ())
         return self.kind == "missing_code" and self.details["value"] in np.ravel(special)
 
@@ -120,7 +112,8 @@ def findings_in(whole: Table, declared: Container[str]) -> list[Finding]:
     for column in table.schema.attributes:
         name = column.name
         if trivial := _trivial(table, column) and _trivial(whole, column):
-            found.append(_with_no_choice(whole, column, trivial))
+            if len(_known(whole, column)) in (0, len(whole)):  # or else its gaps may tell
+                found.append(Finding(trivial, name, {}, False))
             continue
         if column.is_numeric:
             own = list(_in_numbers(table, column))
@@ -158,20 +151,6 @@ def _known(table: Table, column: Column) -> Any:
 def _trivial(table: Table, column: Column) -> str:
     known = _known(table, column)
     return "empty" if not len(known) else "constant" if (known == known[0]).all() else ""
-
-
-def _with_no_choice(table: Table, column: Column, kind: str) -> Finding:
-    """A column that is empty, or has one value. That value and blanks may be a tick box."""
-    known = _known(table, column)
-    if len(known) in (0, len(table)):
-        return Finding(kind, column.name, {}, False)
-    if column.is_numeric:
-        value = column.text(known[0])
-        codes = np.isnan(table.numbers(column.name)).astype(np.int32)
-    else:
-        value, codes = column.labels[known[0]], table.codes(column.name)
-    is_telling = table.schema.target is not None and information_share(table, codes) > _TELLING
-    return Finding("tick_box", column.name, {"value": value}, is_telling)
 
 
 def _similar(column: Column) -> Iterator[Finding]:
@@ -234,6 +213,7 @@ def _is_quantity(text: str) -> bool:
 
 def _in_numbers(table: Table, column: Column) -> Iterator[Finding]:
     known = _known(table, column)
+    known = known[np.isfinite(known)]
     if column.date or column.clock or not len(known):
         return
     values, uses = weight_by_value(known, np.ones(len(known)))
