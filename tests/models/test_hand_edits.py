@@ -38,7 +38,11 @@ def naive():
 
 
 def test_no_file_of_an_earlier_release_is_called_edited(tmp_path):
-    paths = [path for path in RELEASES.glob("*/models/*/*.json") if path.name != "answers.json"]
+    paths = [
+        path
+        for path in RELEASES.glob("*/models/*/*.json")
+        if path.stem not in ("answers", "edited")
+    ]
     assert len(paths) > 10
     for path in paths:
         (model := bw.load(path)).save(tmp_path / "copy.json")

@@ -130,7 +130,25 @@ def test_a_model_is_saved_again_whole(path, tmp_path):
     assert_allclose(bw.load(copy).predict_proba(rows), expected, **ROUNDING)
 
 
-@each_of([path for path in MODELS if "updated" in answers(path)])
+@each_of([path for path in MODELS if path.parent.name == "many-levels" and path.stem == "nb"])
+def test_an_update_pools_the_rare_levels_of_an_old_model(path):
+    model = bw.load(path)
+    rows = more_rows(path, model)
+    before, after = (
+        m._predictor.counts_by_scope["employer", m.target] for m in (model, model.update(rows))
+    )
+    assert len(after.weights) < 50 < len(before.weights)
+    assert after.weights.sum() == before.weights.sum() + len(rows)
+
+
+# Rows of rare levels are pooled, so those alone are not added up as they were.
+@each_of(
+    [
+        p
+        for p in MODELS
+        if "updated" in answers(p) and (p.parent.name, p.stem) != ("many-levels", "nb")
+    ]
+)
 def test_a_model_of_counts_is_updated_and_merged_as_it_was(path):
     model, then = bw.load(path), answers(path)
     rows = more_rows(path, model)

@@ -4,9 +4,10 @@ docs/privacy.md states the rule.
 """
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
 from datetime import date
-from itertools import chain, count, islice
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from bayeswood.schema.table import Table
 LEAST_ROWS = 3  # what fewer rows have may point to a person
 FEW_LEVELS = 50  # a list of no more is taken for categories, which name nobody
 _SLACK = 0.01  # the share of the rows by which a quantile may move to reach a round number
+_OFF_CENTRE = math.pi / 6.4  # about a half, with digits that no row's value shares
 _HOUR = 3600
 
 
@@ -58,7 +60,7 @@ def without_rare(column: Column, n_rows: Floats, kept: Collection[Level] = ()) -
 
 
 class SortedValues:
-    """A column's known values in `rising` order, and the round numbers that may stand for them.
+    """A column's finite values in `rising` order, and the round numbers that may stand for them.
 
     With no `weights`, each weighs 1. A weight of 1 is `rows_per_weight` rows, or is no count if 0.
     """
@@ -66,29 +68,29 @@ class SortedValues:
     def __init__(
         self, column: Column, rising: Floats, weights: Floats | None, rows_per_weight: float
     ) -> None:
-        self._column, self.rising, self._rows_per_weight = column, rising, rows_per_weight
-        self._reached = None if weights is None else np.append(0, weights.cumsum())
+        self._column, self._rows_per_weight = column, rows_per_weight
+        # One value at a time, a memory view is several times quicker to search than an array.
+        self.rising: Any = np.ascontiguousarray(rising).data
+        self._reached: Any = range(len(rising) + 1)
+        if weights is not None:
+            self._reached = np.append(0, weights.cumsum()).data
 
     def median(self) -> float:
         """The value at which half of the weight is reached."""
-        return self._at(self._weight_of(len(self.rising)) / 2)
+        return self._at(self._reached[-1] / 2)
 
     def is_rare(self, value: float) -> bool:
         """Whether it is the value of some rows, but of too few."""
-        first, end = self.rising.searchsorted((value, math.nextafter(value, math.inf))).tolist()
-        weight = self._weight_of(end) - self._weight_of(first)
-        return 0 < max(end - first, weight * self._rows_per_weight) < LEAST_ROWS
+        return self._is_rare(value, bisect_right(self.rising, value))
 
     def span(self) -> tuple[float, float]:
         """The least and the greatest value, each rounded outwards if it is rare."""
-        ends = float(self.rising[0]), float(self.rising[-1])
-        beyond = math.nextafter(ends[0], -math.inf), math.nextafter(ends[1], math.inf)
-        low, high = (
-            _rounded_out(past, ends[1] - ends[0], sign, self._column)
-            if end and self.is_rare(end)
-            else end
-            for end, past, sign in zip(ends, beyond, (-1, 1), strict=True)
-        )
+        low, high = self.rising[0], self.rising[-1]
+        width = high - low
+        if low and self.is_rare(low):
+            low = _rounded_out(math.nextafter(low, -math.inf), width, -1, self._column)
+        if high and self.is_rare(high):
+            high = _rounded_out(math.nextafter(high, math.inf), width, 1, self._column)
         return low, high
 
     def round_cut(self, value: float, above: float = -math.inf, below: float = math.inf) -> float:
@@ -96,26 +98,32 @@ class SortedValues:
 
         If `below` is the very next value, no row changes sides.
         """
-        if not self.is_rare(value):
+        rising, end = self.rising, bisect_right(self.rising, value)
+        if end == len(rising) or not self._is_rare(value, end):
             return value
-        end = int(self.rising.searchsorted(value, "right"))
-        low, high = value, float(self.rising[min(end, len(self.rising) - 1)])
+        low, high = value, rising[end]
         if high < below:
-            reached, slack = self._weight_of(end), _SLACK * self._weight_of(len(self.rising))
+            reached, slack = self._reached[end], _SLACK * self._reached[-1]
             low = min(max(self._at(reached - slack), above), value)
             high = max(min(self._at(reached + slack), below), high)
-        offered = chain(_round_moments(value, self._column), _round_numbers(value, high - low))
-        return next((cut for cut in offered if low < cut < high and not self.is_rare(cut)), value)
+        for cut in _round_numbers(low, high, self._column):
+            if low < cut < high and not self.is_rare(cut):
+                return cut
+        return value
 
-    def _weight_of(self, n_first: int) -> float:
-        return n_first if self._reached is None else float(self._reached[n_first])
+    def _is_rare(self, value: float, end: int) -> bool:
+        """The values before `end` are those up to `value`."""
+        if not end or self.rising[end - 1] != value:
+            return False
+        first = bisect_left(self.rising, value, max(end - LEAST_ROWS, 0), end)
+        weight: float = self._reached[end] - self._reached[first]
+        return end - first < LEAST_ROWS and weight * self._rows_per_weight < LEAST_ROWS
 
     def _at(self, weight: float) -> float:
-        if self._reached is None:
-            place = math.ceil(weight)
-        else:
-            place = int(self._reached.searchsorted(weight))
-        return float(self.rising[min(max(place, 1), len(self.rising)) - 1])
+        is_counted = isinstance(self._reached, range)
+        n_first = math.ceil(weight) if is_counted else bisect_left(self._reached, weight)
+        value: float = self.rising[min(max(n_first, 1), len(self.rising)) - 1]
+        return value
 
 
 def outwards(low: float, high: float) -> tuple[float, float]:
@@ -136,10 +144,13 @@ def _rounded_out(end: float, width: float, sign: int, column: Column | None) -> 
     size = min(width, max(abs(end), width / 50)) / 10 or abs(end) / 10
     if not 1e-300 < size < 1e300:
         return end
-    digit, power = next(unit for unit in _units(size) if _multiple(1, *unit) <= size * 1.001)
-    times = math.floor(sign * end / _multiple(1, digit, power))
-    beyond = (_multiple(sign * n, digit, power) for n in range(times, times + 3))
-    return next((number for number in beyond if sign * number >= sign * end), end)
+    power = math.floor(math.log10(size))
+    digit = 5 if size >= 5 * 10.0**power else 2 if size >= 2 * 10.0**power else 1
+    times = math.floor(sign * end / (digit * 10.0**power))
+    for n in range(times, times + 3):
+        if (number := float(f"{n * digit}e{power}")) >= sign * end:  # 0.3, where 3 * 0.1 is not
+            return sign * number + 0.0
+    return end
 
 
 def _calendar_start(days: float, step: int, sign: int) -> float | None:
@@ -152,29 +163,16 @@ def _calendar_start(days: float, step: int, sign: int) -> float | None:
         return None
 
 
-def _round_moments(near: float, column: Column) -> Iterator[float]:
-    """The last days of years and months, or the round times of day, on each side of one."""
+def _round_numbers(low: float, high: float, column: Column) -> Iterator[float]:
+    """Numbers near the middle of two, the roundest first. A date is the last of a year or month."""
+    if not 1e-290 < high - low < 1e290:
+        return
+    near = low + (high - low) * _OFF_CENTRE
     if column.date:
         starts = (_calendar_start(near, months, side) for months in (12, 1) for side in (-1, 1))
         yield from (start - 1 for start in starts if start is not None)
     if column.clock and 0 <= near < 1:
-        for step in (_HOUR, 900, 300, 60, 1):
-            last = near * DAY_SECONDS // step * step
-            yield from (last / DAY_SECONDS, (last + step) / DAY_SECONDS)
-
-
-def _round_numbers(near: float, reach: float) -> Iterator[float]:
-    """Numbers on each side of one, the roundest first, from about `reach` away."""
-    for digit, power in islice(_units(10 * reach), 24) if 1e-290 < reach < 1e290 else ():
-        times = math.floor(near / _multiple(1, digit, power))
-        yield from (_multiple(times, digit, power), _multiple(times + 1, digit, power))
-
-
-def _units(size: float) -> Iterator[tuple[int, int]]:
-    """Falling units such as 5, 2, 1 and 0.5, each as a digit and a power of ten."""
-    powers = count(math.floor(math.log10(size)), -1)
-    return ((digit, power) for power in powers for digit in (5, 2, 1))
-
-
-def _multiple(times: int, digit: int, power: int) -> float:
-    return float(f"{times * digit}e{power}")  # 0.3, where 3 * 0.1 is not
+        yield from (round(near * DAY_SECONDS / s) * s / DAY_SECONDS for s in (_HOUR, 900, 60, 1))
+    first = -math.ceil(math.log10(high - low))
+    for digits in range(first, first + 8):
+        yield round(near, digits) + 0.0
