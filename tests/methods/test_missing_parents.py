@@ -160,6 +160,22 @@ def test_a_parent_with_no_levels_is_no_parent():
     assert np.isfinite(probabilities).all() and probabilities.std(axis=0).all()
 
 
+def test_a_row_has_the_same_answer_in_evaluation_and_validation():
+    train, test = drawn(), drawn(200, 0.3, seed=2)
+    model = bw.fit(train, "y", "kdb")
+    rows = [{k: v for k, v in row.items() if v == v} for row in test.to_dict("records")]
+    loss = -np.mean([np.log(enumerated(model, r)[model.classes.index(r["y"])]) for r in rows])
+    assert bw.evaluate(train, "y", "kdb", test=test).log_loss == pytest.approx(loss)
+    assert bw.validate(model, test).log_loss == pytest.approx(loss)
+
+
+def test_a_model_whose_rows_are_too_costly_is_still_fitted_and_reported(monkeypatch, tmp_path):
+    monkeypatch.setattr(missing_parents, "MOST_CELLS_SUMMED", 12)
+    model = bw.fit(drawn(gaps=0.2), "y", "kdb")
+    model.report(tmp_path / "report.html")
+    assert len(model.predict(drawn(5))) == 5
+
+
 def test_a_scorecard_has_the_points_of_the_answer():
     model = bw.fit(drawn().replace({"y": {"v2": "v1"}}), "y", "tan")
     points = np.asarray(model.scorecard().score(ROWS))

@@ -30,6 +30,7 @@ from bayeswood.formats.reader import CELL_BYTES
 from bayeswood.kernels.splitmix import fill_draws
 from bayeswood.models.digest import Digest, digest_of, digested, kept, telling
 from bayeswood.models.lazy_rules import LazyRules
+from bayeswood.models.missing_parents import TooManyGaps
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.profile import Profile, profile_of, profiled_rows, with_score
 from bayeswood.schema.coder import weights_of
@@ -177,7 +178,11 @@ class Source:
         profile = profile_of(predictor.schema, rows, self.n_rows, is_survey, like)
         if isinstance(predictor, LazyRules):  # see `with_own_score`
             return profile
-        return with_score(profile, predictor.schema, predictor.scored(rows)[0], rows.weights, like)
+        try:
+            probabilities, _ = predictor.scored(rows)
+        except TooManyGaps:  # the model can still answer other rows
+            return profile
+        return with_score(profile, predictor.schema, probabilities, rows.weights, like)
 
     def digests(self, used: Schema) -> tuple[Digest, ...]:
         """What a model that has `used` these columns keeps, by which to know the table again."""

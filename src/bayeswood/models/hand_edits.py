@@ -28,7 +28,9 @@ def as_it_predicts(model: FactorModel, least_k: float) -> FactorModel:
                 )
     if model.prior.max() > 1 + _ROUNDING:
         raise ValueError(f"the prior has a probability of {model.prior.max():g}")
-    return replace(model, smoothing=None) if apart and model.smoothing else model
+    model = replace(model, smoothing=None) if apart and model.smoothing else model
+    _ = model.networks  # a ValueError, if its tables with parents do not make one
+    return model
 
 
 def _follows(model: FactorModel, term: Scoped) -> bool:

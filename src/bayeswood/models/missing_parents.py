@@ -30,8 +30,10 @@ class TooManyGaps(BayeswoodError):
 
 
 def parents_of(schema: Schema, term: Term) -> Names:
-    """The attributes that a term is conditional on. One with no levels has nothing to sum over."""
+    """The attributes that a term is conditional on. One with no levels is no parent or child."""
     if not isinstance(term, Factor) or not term.given:
+        return ()
+    if not any(schema[name].size for name in term.scope if name not in term.given):
         return ()
     return tuple(name for name in term.attributes if name in term.given and schema[name].size)
 
@@ -58,7 +60,7 @@ class MemberNetwork:
             if isinstance(term, Factor) and term.given is not None:
                 outcome = [name for name in term.scope if name not in term.given]
                 if len(outcome) != 1 or outcome[0] in places:
-                    raise _no_network()
+                    raise ValueError(f"the table {term.describe(schema)} is not one node's own")
                 if schema[outcome[0]].size:
                     places[outcome[0]], self._tables[outcome[0]] = place, term
         taken = set(places.values())
@@ -79,7 +81,7 @@ class MemberNetwork:
         try:
             self.places = {node: places[node] for node in TopologicalSorter(whole).static_order()}
         except CycleError:
-            raise _no_network() from None
+            raise ValueError("the parents of the tables make a cycle") from None
         # Nodes are numbered in that order.
         self._numbers = numbers = {node: number for number, node in enumerate(self.places)}
         self._class = numbers[target]
@@ -179,10 +181,3 @@ def _table_of(schema: Schema, node: str, counts: Sequence[Counts], alpha: float)
     pooled = np.zeros_like(own.weights)
     pooled[..., :-1] = own.weights.sum(axis=-1, keepdims=True)
     return Smoothing(alpha).factor(Counts(own.scope, pooled), (*own.scope[:-2], target))
-
-
-def _no_network() -> BayeswoodError:
-    return BayeswoodError(
-        "The model's tables do not make a network, so a missing parent cannot be summed out. "
-        "Undo the changes to its file, or fit it again."
-    )
