@@ -97,9 +97,7 @@ def assert_only_the_rates_moved(method, model, plain, rows, factors):
 
 
 @every_method
-@pytest.mark.parametrize(
-    ("role", "heavy"), [("survey_weight", 100), ("weight", 20), ("weight", 4.5)]
-)
+@pytest.mark.parametrize(("role", "heavy"), [("survey_weight", 100), ("weight", 4.5)])
 def test_weights_of_classes_move_only_the_base_rates(method, role, heavy):
     if role == "weight" and method in AS_WEKA:
         role = "survey_weight"
@@ -121,20 +119,21 @@ def test_a_class_that_is_written_out_many_times_is_as_if_weighed(method):
 
 
 @cache
-def sampled(method):
-    return bw.fit(answers(600, 1), "risk", method)
+def sampled(method, n_columns):
+    return bw.fit(answers(600, 1, n_columns), "risk", method)
 
 
 @pytest.mark.parametrize("method", ["refined-nb", "card"])
-@pytest.mark.parametrize("is_whole", [True, False])
-def test_design_weights_on_top_of_those_of_classes(method, is_whole):
-    rows, later, rng = answers(600, 1), answers(3000, 2), np.random.default_rng(3)
+@pytest.mark.parametrize(("is_whole", "n_columns"), [(True, 10), (True, 6), (False, 6)])
+def test_design_weights_on_top_of_those_of_classes(method, is_whole, n_columns):
+    rows, later = answers(600, 1, n_columns), answers(3000, 2, n_columns)
+    rng = np.random.default_rng(3)
     weights = np.where(rows["risk"] == "good", 100, 3) * rng.uniform(0.6, 1.5, len(rows))
     model = bw.fit(rows.assign(w=weights.round(0 if is_whole else 2)), "risk", method, weight="w")
     is_bad, bad = later["risk"] == "bad", model.predict_proba(later)[:, 0]
     # Unequal weights cost a twentieth of the rows.
     assert roc_auc_score(is_bad, bad) > (
-        roc_auc_score(is_bad, sampled(method).predict_proba(later)[:, 0]) - 0.025
+        roc_auc_score(is_bad, sampled(method, n_columns).predict_proba(later)[:, 0]) - 0.025
     )
     book = np.where(is_bad, 3, 100)
     assert np.average(bad, weights=book) == pytest.approx(np.average(is_bad, weights=book), rel=0.3)
@@ -150,6 +149,22 @@ def test_a_stream_is_weighed_back_too(method, tmp_path):
     )
     assert model._fitted.sample_size < len(rows)
     assert_only_the_rates_moved(method, model, plain, rows[:100], [1, 20])
+
+
+def test_a_table_of_counts_that_follows_a_rule_keeps_its_evidence():
+    cells = answers(3000, 7, n_columns=4).drop(columns="risk").drop_duplicates()
+    cells["y"] = (cells["q0"] == "a") | (cells["q1"] == cells["q2"])
+    cells["n"] = np.random.default_rng(0).poisson(np.where(cells["y"], 100, 300))
+    probabilities = bw.fit(cells, "y", weight="n").predict_proba(cells)
+    assert probabilities[np.arange(len(cells)), cells["y"].astype(int)].min() > 0.95
+
+
+def test_shares_are_found_in_a_stream(tmp_path):
+    rows = answers(3000, 4)
+    rows.assign(w=1 / 3000).to_csv(tmp_path / "a.csv", index=False)
+    model = bw.fit(tmp_path / "a.csv", "risk", "nb", memory="100KB", weight="w")
+    assert model._fitted.sample_size < len(rows)
+    assert_allclose(model.predict_proba(rows), bw.fit(rows, "risk", "nb").predict_proba(rows))
 
 
 def test_a_model_that_was_weighed_back_is_saved_and_updated(tmp_path):

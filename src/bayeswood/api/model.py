@@ -191,8 +191,9 @@ class Model(Reported, Drawn, Shown):
     def update(self, data: Any, **options: Any) -> "Model":
         """A new model with the rows of `data` added to this one's counts.
 
-        The cuts and structure stay, and new levels and classes are added. `data` may also be one
-        row, as a dict, in which an absent attribute is a missing value.
+        The cuts and structure stay, but a column that was constant gets its first cuts, and new
+        levels and classes are added. `data` may also be one row, as a dict, in which an absent
+        attribute is a missing value.
         """
         if is_row(data):
             self._check_keys(data, strict=False)

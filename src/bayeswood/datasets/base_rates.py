@@ -22,7 +22,7 @@ from bayeswood.stats.class_weights import class_units, makes_uneven
 from bayeswood.stats.copies import independent_rows
 from bayeswood.stats.counts import Counts
 
-_LEAST_UNEVEN = 1.5  # the heaviest class over the lightest; below this there is nothing to undo
+_LEAST_UNEVEN = 1.8  # the heaviest class over the lightest; below this there is little to undo
 
 
 def learnt_as_drawn(

@@ -100,9 +100,7 @@ def pooled(models: Sequence[FactorModel], scales: Sequence[float], schema: Schem
     recalled = [(m.smoothing.class_rows, m.schema) for m in models if m.smoothing]
     class_rows = None
     if all(rows for rows, _ in recalled):
-        class_rows = np.sum(
-            [_by_class(*each, schema, 0) for each in recalled], axis=0, dtype=np.intp
-        )
+        class_rows = np.array([_by_class(*each, schema, 0) for each in recalled], np.intp).sum(0)
     return remade(models[0], schema, [reduce(add, parts) for parts in by_key.values()], class_rows)
 
 

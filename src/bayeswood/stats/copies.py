@@ -14,6 +14,8 @@ _UNLIKELY, _LEAST_SHARE_OF_UNLIKELY = 0.25, 0.6  # chance would repeat under a q
 _LEAST_EXCESS = 4  # times as many copies as independent columns would give
 _LEAST_RARE = 20  # a few rows with large weights are a table of counts
 _MOST_JUDGED = 20_000
+_LEAST_LACKED = 0.05  # of the other classes' rows
+_LEAST_INFLATED = 3  # uses, of nine in ten of a class's different rows
 _LEAST_CLASS_RATIO = 1.8  # of mean weights; a survey's design alone seldom parts classes so far
 _BLOCKS = 4  # of neighbouring columns, so that the indicators of one variable mostly stay together
 
@@ -150,6 +152,7 @@ def independent_rows(table: Table) -> Independent:
     uses, weights = (np.bincount(places, each).astype(np.float64) for each in (uses, weights))
     distinct = Table(table.schema, table.take(first).arrays, weights)
     uses /= _class_multiples(distinct, uses)[distinct.labels]
+    uses = np.maximum(uses / _rough_multiples(distinct, uses)[distinct.labels], 1)
     judged = slice(_MOST_JUDGED)  # the order of the hashes is as good as random
     is_rare = are_rare(distinct.take(judged), uses[judged])
     rare = uses[judged][is_rare]
@@ -188,6 +191,28 @@ def _in_units(table: Table, observations: Floats, unit: float = 1.0) -> Independ
     if (units != 1).any():
         table = Table(table.schema, table.arrays, table.weights / units[table.labels])
     return Independent(table, table.weights / observations, units)
+
+
+def _rough_multiples(distinct: Table, uses: Floats) -> Floats:
+    """As `_class_multiples`, where the rows of a class were repeated unevenly.
+
+    If a class lacks rows that the others have, chance would also give it some just once or twice.
+    """
+    labels, n_classes = distinct.labels, len(distinct.schema.classes)
+    multiples, means = np.ones(n_classes), class_means(labels, n_classes, uses)
+    if means is None:
+        return multiples
+    is_shared = _alike(distinct, list(distinct.schema.places)) > 1
+    fewest = np.ones(n_classes)
+    for code in np.flatnonzero(np.bincount(labels) >= _LEAST_RARE):
+        is_own = labels == code
+        if (~is_shared[~is_own]).mean() >= _LEAST_LACKED:
+            fewest[code] = np.quantile(uses[is_own], 0.1)
+    is_inflated = fewest >= _LEAST_INFLATED
+    # Classes that never meet may follow a rule, of which every copy is evidence.
+    if is_inflated.any() and (fewest[labels] >= 2).all() and is_shared.any():
+        return means
+    return np.where(is_inflated, means / means.min(), multiples)
 
 
 def _class_multiples(distinct: Table, uses: Floats) -> Floats:
