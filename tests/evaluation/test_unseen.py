@@ -175,6 +175,13 @@ def test_huge_counts_are_never_written_out(protocol):
     assert len(result.rows) <= 48
 
 
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("times", [1.03, 1000.003])
+def test_the_cells_of_a_cross_tabulation_need_not_be_whole(times, protocol):
+    result = bw.evaluate(cells(times), "y", "nb", weight="n", **protocol)
+    assert result.accuracy == pytest.approx(0.8, abs=0.06)
+
+
 def test_a_table_of_counts_in_batches(tmp_path):
     grid = pd.MultiIndex.from_product([range(30), range(30), ["no", "yes"]], names=[*"aby"])
     counts = grid.to_frame(index=False)

@@ -11,6 +11,7 @@ from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, counted, listed, note, quiet
 from bayeswood.base.work import using_threads
 from bayeswood.datasets.rare_levels import with_rare_pooled
+from bayeswood.models.digest import joined
 from bayeswood.models.edits import points_text
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
@@ -145,6 +146,7 @@ def fit_edited(
         edits=record,
         changed_by_hand=False,
         profile=profile,
+        digests=joined([exported.digests, source.digests(card.schema)]),
         offered=offered,
         seed=source.seed,
         roles=source.roles,

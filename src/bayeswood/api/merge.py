@@ -17,6 +17,7 @@ from bayeswood.datasets.rare_levels import level_rows, with_rare_pooled
 from bayeswood.datasets.source import training_source
 from bayeswood.datasets.weights import is_whole
 from bayeswood.methods import learner_of
+from bayeswood.models.digest import joined
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.file import Fitted
 from bayeswood.models.merge import differences, pooled, remade, united_schema
@@ -51,6 +52,7 @@ def merged(parts: Sequence[Fitted]) -> Fitted:
         changed_by_hand=any(part.changed_by_hand for part in parts),
         n_rows=n_rows,
         mean_survey_weight=mean,
+        digests=joined(part.digests for part in parts),
         profile=pooled_profile(profiles, predictor.schema),
         level_rows=rows if any(recalled) else None,
     )
@@ -136,6 +138,7 @@ def _counted_like(
         like,
         predictor=predictor,
         profile=profile,
+        digests=source.digests(schema),
         roles=source.roles,
         n_rows=source.n_rows,
         mean_survey_weight=source.mean_survey_weight,

@@ -58,7 +58,8 @@ def node_subject(
     if (column := as_written(dataset, nodes.select([target]))[target]).is_numeric:
         dataset = _BinnedTarget(dataset, column)
     decisions = partial(_decisions, schema, deciding)
-    return Subject("network", model, None, deciding, decisions, favoured), dataset
+    subject = Subject("network", model, None, deciding, decisions, favoured)
+    return subject._replace(digests=net._stored.digests), dataset
 
 
 def _decisions(schema: Schema, how: CutoffOptions, table: Table, probabilities: Floats) -> Indices:

@@ -57,7 +57,15 @@ class Run:
         how = (self.method, as_dict(self.options), source.seed, source.roles, source.n_rows)
         offered = tuple(source.schema.places)
         sizes = sample_size, source.mean_survey_weight
-        return Fitted(*how, offered, predictor, *sizes, profile, level_rows=rows)
+        return Fitted(
+            *how,
+            offered,
+            predictor,
+            *sizes,
+            profile,
+            level_rows=rows,
+            digests=source.digests(predictor.schema),
+        )
 
     def _note_points(self, source: Source) -> None:
         """Say so if a card's points are for a class that nothing shows to be the good one."""

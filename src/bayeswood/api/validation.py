@@ -131,6 +131,7 @@ def validate(
                 raise BayeswoodError(
                     f"This model predicts {schema.target!r}, not {target!r}. Leave out the target."
                 )
+            subject = subject._replace(digests=fitted.digests)
             job = replace(job, roles=weighing.over(fitted.roles))
             dataset = job.dataset(data, schema.target, schema, also)
         if weighing.weight_column not in (None, *(names := dataset.synopsis.column_names)):

@@ -37,6 +37,11 @@ class DistinctRows:
         return (self.last + 2**63 + 1) / 2**64
 
     @property
+    def n_cells(self) -> int:
+        """How many differ in their attributes."""
+        return len(np.unique(self.hashes >> _CLASS_BITS))
+
+    @property
     def last(self) -> int:
         """The hash up to which no row was left out."""
         return int(self.hashes[-1]) if len(self.hashes) == self.most else 2**63 - 1

@@ -54,6 +54,11 @@ def split_fold(groups: Indices, percentage: float, seed: int) -> Indices:
     return fold_of[groups]
 
 
+def cases_in(weights: Floats) -> Floats:
+    """How many cases each row of counts is. They share its weight equally."""
+    return np.maximum(np.rint(weights), 1)
+
+
 def counted_parts(rows: Indices, folds: Indices) -> Parts:
     """From the row and the fold of each case. What is only trained on is left out."""
     width = max(int(folds.max(initial=0)), 0) + 1
@@ -61,11 +66,12 @@ def counted_parts(rows: Indices, folds: Indices) -> Parts:
     return Parts(cells // width, cells % width, counts.astype(np.float64))
 
 
-def drawn_parts(keys: Indices, counts: Floats, edges: Floats, seed: int) -> Parts:
+def drawn_parts(keys: Indices, weights: Floats, edges: Floats, seed: int) -> Parts:
     """Each row's cases, shared out by a multinomial draw that depends only on its key.
 
     A fold's chance is the distance from its edge to the next, or to 1.
     """
+    counts = cases_in(weights)
     few = np.flatnonzero(counts <= _ONE_BY_ONE)
     sizes = counts[few].astype(np.intp)
     rows = np.repeat(few, sizes)
@@ -82,9 +88,9 @@ def drawn_parts(keys: Indices, counts: Floats, edges: Floats, seed: int) -> Part
         taken = np.rint(left * share + normal * np.sqrt(left * share * (1 - share))).clip(0, left)
         parts.append(Parts(many[taken > 0], np.full((taken > 0).sum(), fold), taken[taken > 0]))
         left, room = left - taken, room - chance
-    rows, folds, weights = map(np.concatenate, zip(*parts, strict=True))
+    rows, folds, n_cases = map(np.concatenate, zip(*parts, strict=True))
     order = np.lexsort((folds, rows))
-    return Parts(rows[order], folds[order], weights[order])
+    return Parts(rows[order], folds[order], (n_cases * (weights / counts)[rows])[order])
 
 
 def _shuffled(size: int, seed: int) -> Indices:

@@ -5,7 +5,7 @@ a row of a table of counts is many observations, which are held out apart.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from bayeswood.base.options import Names
 from bayeswood.cells.id_hashes import SIGN
 from bayeswood.datasets.distinct_rows import DistinctRows, distinct_rows, labelled_hashes
 from bayeswood.datasets.source import Cases, Source
+from bayeswood.evaluation.folds import cases_in
 from bayeswood.evaluation.protocol import ProtocolOptions
 from bayeswood.schema.table import Table
 from bayeswood.stats.copies import (
@@ -86,8 +87,9 @@ def copies_in(source: Source, apart: Indices | None = None) -> Copies | None:
     With `apart`, such as the fold of each row in memory, copies that share its value do not count.
     """
     if apart is None:
-        distinct = _if_repeated(source, None)
-        return distinct and copies_among(distinct.table, distinct.n_rows, distinct.share)
+        if (distinct := _if_repeated(source, None)) is None:
+            return None
+        return copies_among(distinct.table, distinct.n_rows, distinct.share)
     table = source.rows()
     hashes = labelled_hashes(table)
     if not may_have_copies(hashes, np.ones(len(table))):
@@ -100,9 +102,14 @@ def copies_in(source: Source, apart: Indices | None = None) -> Copies | None:
 
 
 def uses_of(source: Source, distinct: DistinctRows) -> Floats:
-    """How often each of the different rows comes. A whole frequency weight is so many rows."""
-    is_counted = source.roles.weight is not None and distinct.are_whole
-    return distinct.table.weights if is_counted else distinct.n_rows
+    """How often each of the different rows comes. A whole frequency weight is so many rows.
+
+    So is about a fractional one in a cross-tabulation, which has a row for each cell and class.
+    """
+    is_crossed = (distinct.n_rows == 1).all() and 3 * distinct.n_cells <= 2 * len(distinct.hashes)
+    if source.roles.weight is not None and (distinct.are_whole or is_crossed):
+        return cases_in(distinct.table.weights)
+    return distinct.n_rows
 
 
 def _if_repeated(source: Source, apart: Indices | None) -> DistinctRows | None:
@@ -136,7 +143,8 @@ def _is_of_counts(distinct: DistinctRows, uses: Floats) -> bool:
     return bool(is_plain or 2 * uses[n_rows == n_rows.max()].sum() >= uses.sum())
 
 
-class _CopyTie(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _CopyTie:
     """Ties the rows that agree in every attribute: `only` the `listed` ones, or all but those."""
 
     listed: Indices
@@ -206,12 +214,13 @@ def _repeating_ids(source: Source) -> dict[str | None, Tie]:
     }
 
 
-class _Keys(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Keys:
     """A row's key is its first tie, or else its number. The rising `old` keys become the `new`."""
 
     ties: Sequence[Tie]
-    old: Indices = np.empty(0, np.intp)
-    new: Indices = np.empty(0, np.intp)
+    old: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    new: Indices = field(default_factory=lambda: np.empty(0, np.intp))
 
     def __call__(self, cases: Cases) -> Indices:
         keys = cases.numbers
@@ -238,7 +247,8 @@ def _joined(source: Source, ties: dict[str | None, Tie]) -> tuple[list[str | Non
     labels, *found = map(np.concatenate, source.total_of_cases(partial(_tied, [*ties.values()])))
     tied = dict(zip(ties, found, strict=True))
     ids = sorted((n for n in ties if n is not None), key=lambda n: _rank(tied[n], labels))
-    first, *others = [*ids, *(name for name in ties if name is None)]
+    ranked: list[str | None] = [*ids, None] if None in ties else [*ids]
+    first, *others = ranked
     used, groups = [first], _components(np.arange(len(labels)), tied[first])
     for name in others:
         joined = _components(groups, tied[name])

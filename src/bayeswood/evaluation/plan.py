@@ -12,6 +12,7 @@ from bayeswood.cells.values import Level
 from bayeswood.datasets.source import Cases, Source, draws
 from bayeswood.evaluation.folds import (
     Parts,
+    cases_in,
     counted_parts,
     drawn_parts,
     group_folds,
@@ -61,9 +62,9 @@ class Folds(NamedTuple):
         shared = np.flatnonzero(is_shared)
         drawn = drawn_parts(cases.keys[shared], weights[shared], self.edges, self.seed + repeat)
         both = zip(whole, drawn._replace(rows=shared[drawn.rows]), strict=True)
-        rows, folds, weights = map(np.concatenate, both)
-        order = np.argsort(rows, kind="stable")
-        return Parts(rows[order], folds[order], weights[order])
+        parts = Parts._make(map(np.concatenate, both))
+        order = np.argsort(parts.rows, kind="stable")
+        return Parts(parts.rows[order], parts.folds[order], parts.weights[order])
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +136,7 @@ class Plan:
         rows, weights = self.tested[self.folds == fold], self.weights[self.folds == fold]
         if self.kind == "leave-one-out" and self.grouping.has_counts:
             # One model serves for all the cases of a row, since each leaves the same others.
-            weights = np.where(self.are_cases[rows], 1, weights)
+            weights = np.where(self.are_cases[rows], weights / cases_in(weights), weights)
         return self.training.reweighted(partial(_less, rows, weights))
 
 
@@ -146,7 +147,7 @@ def _outside(dealing: Folds, repeat: int, fold: int, cases: Cases) -> Floats:
 
 def _less(rows: Indices, weights: Floats, cases: Cases) -> Floats:
     left = cases.table.weights.copy()
-    left[rows] -= weights
+    left[rows] = np.where(np.isclose(left[rows], weights, 1e-14, 0), 0, left[rows] - weights)
     return left
 
 
@@ -242,7 +243,7 @@ class _Dealer:
             (alone,) = source.total_of_cases(lambda cases: [int((cases.keys >= 0).sum())])
             warn(f"The group {options.group!r} is missing in {counted(alone, 'row')}, kept apart.")
         self.is_shared = (source.held.keys >= 0) & grouping.has_counts & (kind != "leave-one-out")
-        self.sizes = np.where(self.is_shared, source.rows().weights, 1)
+        self.sizes = np.where(self.is_shared, cases_in(source.rows().weights), 1)
         n_units = len(self.keys) + int((self.sizes - 1).sum())
         if n_units < 2:
             raise _TooFewError(

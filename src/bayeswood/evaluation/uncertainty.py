@@ -21,7 +21,7 @@ def effective_size(plan: Plan, totals: Totals) -> float:
         size *= weight / totals.squared_weights  # Kish's formula
     if plan.grouping.is_grouped:
         (weights, rights), share = totals.by_group, right / weight
-        n_groups: float = np.count_nonzero(weights)
+        n_groups = float(np.count_nonzero(weights))
         spread = ((rights - share * weights) ** 2).sum() / weight**2
         if plan.grouping.has_counts:  # each case in no group is one of its own, in every repeat
             loose, hits = weight - weights.sum(), right - rights.sum()

@@ -9,6 +9,7 @@ from bayeswood.base.files import FileKind, PathLike, reading, writing
 from bayeswood.base.messages import counted, note, warn
 from bayeswood.base.options import AtLeastZero, Names, Positive
 from bayeswood.cells.values import as_printed
+from bayeswood.models.digest import Digest
 from bayeswood.models.edits import EditRecord
 from bayeswood.models.factor_model import FactorModel
 from bayeswood.models.hand_edits import as_it_predicts
@@ -44,6 +45,7 @@ class Fitted(Saved, frozen=True, eq=False):
     edits: EditRecord | None = None
     changed_by_hand: bool = False
     level_rows: dict[str, tuple[AtLeastZero, ...]] | None = None
+    digests: tuple[Digest, ...] = ()  # of each table that it learnt from
 
     def __post_init__(self) -> None:
         if self.profile is not None:

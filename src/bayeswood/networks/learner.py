@@ -108,7 +108,8 @@ class Fitter:
 
         counts = expected if self._n_missing else self.rows.counts
         tables = fit_discrete(self.schema, families, counts, prior, max_cells)
-        return Stored(tables, n_missing=self._n_missing)
+        digests = self.rows.source.digests(self.schema)
+        return Stored(tables, n_missing=self._n_missing, digests=digests)
 
     def _prior(self, family: Names, cells: int) -> Floats | float:
         options = self._options

@@ -17,6 +17,7 @@ from bayeswood.datasets.source import source_of
 from bayeswood.evaluation.held_out import held_schema, held_weighing
 from bayeswood.models.card import Scale
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
+from bayeswood.models.digest import Digest
 from bayeswood.models.good_class import Favoured
 from bayeswood.models.profile import Profile, profile_of, profiled_rows, with_score
 from bayeswood.schema.coder import report_unseen
@@ -28,6 +29,7 @@ from bayeswood.validation.cohorts import Cohort, Group, Setting
 from bayeswood.validation.groups import Grouper
 from bayeswood.validation.problems import LEAST_CASES, MAJOR, Problem, problems_in
 from bayeswood.validation.totals import Check, Classifier
+from bayeswood.validation.training_table import is_training_table
 
 
 class Subject(NamedTuple):
@@ -41,6 +43,7 @@ class Subject(NamedTuple):
     favoured: Favoured | None
     scale: Scale | None = None
     edited: str | None = None
+    digests: tuple[Digest, ...] = ()
 
 
 def expected_shares(model: Classifier) -> Floats:
@@ -78,6 +81,7 @@ class Review(Cohort):
             for value, own in by_value.items()
         }
         self._check_classes()
+        self._is_training = is_training_table(subject.digests, dataset, check.schema, check.weight)
 
     @cached_property
     def problems(self) -> list[str]:
@@ -89,6 +93,7 @@ class Review(Cohort):
         return {
             "method": self.method,
             **({"edited": True} if self._edited else {}),
+            **({"on_training_rows": True} if self._is_training else {}),
             "target": self._check.target.name,
             "good": self.good,
             "points_for": self.points_for,

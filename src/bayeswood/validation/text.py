@@ -7,7 +7,12 @@ from typing import Any
 from bayeswood.base.display import Block, Grid, amount, number, numeral, percent
 from bayeswood.base.messages import as_typed, counted
 from bayeswood.evaluation.sheets import flattened, sheet
-from bayeswood.evaluation.text import accuracy_caveat, class_grids, overall_figures
+from bayeswood.evaluation.text import (
+    accuracy_caveat,
+    class_grids,
+    overall_figures,
+    training_rows_text,
+)
 from bayeswood.validation.cohorts import FEW_OF_A_CLASS, SMALL_GROUP, Cohort
 from bayeswood.validation.problems import LEAST_CASES
 from bayeswood.validation.review import Review
@@ -39,7 +44,11 @@ Columns = dict[str, tuple[str, Callable[[Any], str]]]  # by heading: the field, 
 
 def review_blocks(review: Review) -> list[Block]:
     """The problems, the figures, bands and cut-offs, the groups, and stability."""
-    blocks: list[Block] = [_heading(review), _problems(review)]
+    blocks: list[Block] = [
+        _heading(review),
+        *training_rows_text(review._is_training),
+        _problems(review),
+    ]
     if labelled := review._labelled:
         figures = [*_ranking_figures(review), *overall_figures(labelled).items()]
         caveat = [] if labelled.accuracy_is_informative else [accuracy_caveat(labelled)]

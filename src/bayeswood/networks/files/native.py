@@ -2,6 +2,7 @@
 
 from typing import TypeAlias
 
+from bayeswood.models.digest import Digest
 from bayeswood.models.versioned import Format, unchanged
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.gaussian import Gaussian
@@ -25,6 +26,7 @@ class Stored(Saved, frozen=True, eq=False):
     strengths: tuple[tuple[str, str, float], ...] = ()
     reversible: Pairs = ()
     n_missing: int = 0
+    digests: tuple[Digest, ...] = ()  # of the table that it learnt from
 
     def __post_init__(self) -> None:
         if not {*self.conflicts} <= {*(self.undirected or ())} <= {*self.arcs}:
