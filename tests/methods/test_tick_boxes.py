@@ -106,6 +106,7 @@ def test_what_is_declared_missing_stays_missing(path, tmp_path):
         (tmp_path / "a.sav", {}),
         (tmp_path / "a.csv", {"missing": 9}),
         (coded, {"missing": 9}),
+        (MEMBERS.assign(news=MEMBERS["club"] * 0, club=MEMBERS["club"] / 2), {}),  # quantities
         (path, {"numeric": "club", "ignore": "news"}),
     ]:
         assert "(blank)" not in str(bw.fit(data, "y", "nb", **options))

@@ -152,9 +152,11 @@ def test_an_update_pools_the_rare_levels_of_an_old_model(path):
 def test_a_model_of_counts_is_updated_and_merged_as_it_was(path):
     model, then = bw.load(path), answers(path)
     rows = more_rows(path, model)
+    # The releases learnt an infinite value as a missing one, so it is given as one.
+    learnt = [{k: None if v in ("inf", "-inf") else v for k, v in row.items()} for row in rows]
     for pooled, expected in [
-        (model.update(rows), then["updated"]),
-        (bw.merge(path, bw.fit(rows, like=path)), then["updated"]),
+        (model.update(learnt), then["updated"]),
+        (bw.merge(path, bw.fit(learnt, like=path)), then["updated"]),
         (bw.merge(path, path), then["merged"]),
     ]:
         right = corrected(pooled, rows, expected)

@@ -61,7 +61,7 @@ def tick_boxes(dataset: Dataset, held: Table, is_sample: bool) -> dict[str, Colu
 def _is_likely(held: Table, column: Column, is_sample: bool) -> bool:
     values = held.arrays[column.name]
     if not column.is_numeric:
-        return column.size == 1 and (is_sample or values.any())
+        return column.size == 1 and (is_sample or bool(values.any()))
     if column.date or column.clock or column.duration:
         return False
     for some in (values[:_FIRST_LOOK], values):  # a few rows nearly always settle it
@@ -72,7 +72,8 @@ def _is_likely(held: Table, column: Column, is_sample: bool) -> bool:
 
 def _is_code(value: Level, n_rows: int) -> bool:
     """Surveys mark an option with 1 or with its number. Anything else is a sparse quantity."""
-    return value == 1 or (isinstance(as_code(value), int) and n_rows > 1)
+    code = as_code(value)
+    return code == 1 or (isinstance(code, int) and code > 0 and n_rows > 1)
 
 
 def _tallies(names: list[str], rows: pa.Table, table: Table, start: int) -> dict[str, Tally]:

@@ -51,7 +51,7 @@ def found_in(
         new = 0.0 if is_new is None else float(weights[is_new].sum())
         return Found(weights_in(values, earlier.column(column), weights), new=new)
     if earlier.infinite:
-        values = np.nan_to_num(values, nan=np.nan, neginf=earlier.span[0], posinf=earlier.span[1])
+        values = np.where(np.isinf(values), np.clip(values, *earlier.span), values)
     # One search serves both: the span's ends are two more cuts, whose bins are then added back.
     cuts, (low, high) = earlier.cuts or (), earlier.span
     finer = np.array(sorted({*cuts, math.nextafter(low, -math.inf), high}))
