@@ -6,6 +6,7 @@ read from it. Being a sum, it adds up over batches, and over the parts of a merg
 
 import zlib
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Annotated, Any
 
 import msgspec
@@ -15,6 +16,7 @@ import numpy.typing as npt
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import AtLeastZero
 from bayeswood.cells.values import Level
+from bayeswood.kernels.counts import add_counts
 from bayeswood.schema.columns import Column, Saved, Schema
 from bayeswood.schema.table import Table
 
@@ -63,25 +65,33 @@ def telling(schema: Schema, offered: Schema) -> list[str]:
 def digest_of(table: Table, names: Iterable[str], n_rows: int) -> Digest:
     """Of the rows that count, among `n_rows` of the input."""
     target = table.schema.target
-    classes = np.uint32(0) if target is None else _bits(table, table.schema[target])
-    classes = classes * np.uint32(0x9E3779B1)
-    sums = {}
-    for name in names:
-        hashes = _bits(table, table.schema[name]) + classes
-        for factor in (0x85EBCA6B, 0xC2B2AE35):  # MurmurHash3's
-            hashes ^= hashes >> np.uint32(15)
-            hashes *= np.uint32(factor)
-        hashes >>= np.uint32(16)
-        sums[name] = int(hashes.sum(dtype=np.uint32)) % _SIZE
-    return Digest(n_rows, sums, target)
+    labels = np.zeros(len(table), np.int32) if target is None else table.labels
+    classes = np.zeros(1, np.uint32) if target is None else _levels_bits(table.schema[target])
+    classes *= np.uint32(0x9E3779B1)
+    by_row, ones = cache(lambda: classes.take(labels)), cache(lambda: np.ones(len(table)))
+
+    def total(column: Column) -> int:
+        values = table.arrays[column.name]
+        if column.is_numeric:
+            return int(_scrambled(_number_bits(values) + by_row()).sum(dtype=np.uint32))
+        counts = np.zeros((column.size + 1, len(classes)))  # counting is quicker than hashing
+        add_counts(values, labels, ones(), counts)
+        hashes = _scrambled(_levels_bits(column)[:, None] + classes)
+        return int((hashes * counts.astype(np.int64)).sum())
+
+    return Digest(n_rows, {name: total(table.schema[name]) % _SIZE for name in names}, target)
 
 
-def _bits(table: Table, column: Column) -> npt.NDArray[Any]:
-    """The same whatever the order of the levels, or the last digits that a format keeps."""
-    values = table.arrays[column.name]
-    if not column.is_numeric:
-        return np.array([*map(_level_bits, column.levels or ()), _GAP], np.uint32)[values]
-    return _number_bits(values)
+def _scrambled(bits: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    for factor in (0x85EBCA6B, 0xC2B2AE35):  # MurmurHash3's
+        bits ^= bits >> np.uint32(15)
+        bits *= np.uint32(factor)
+    return bits >> np.uint32(16)
+
+
+def _levels_bits(column: Column) -> npt.NDArray[Any]:
+    """By value, so that the order of the levels does not matter."""
+    return np.array([*map(_level_bits, column.levels or ()), _GAP], np.uint32)
 
 
 def _level_bits(level: Level) -> int:
@@ -92,6 +102,7 @@ def _level_bits(level: Level) -> int:
 
 
 def _number_bits(values: Floats) -> npt.NDArray[Any]:
+    """In single precision, since formats differ in the last digits that they keep."""
     with np.errstate(over="ignore"):
         short = values.astype(np.float32)
     short += np.float32(0)  # one pattern of bits for zero
