@@ -270,3 +270,15 @@ def test_the_weights_are_those_of_ridge_logistic_regression(n_classes):
     peer = LogisticRegression(C=1 / ridge_of(fit.features[1], fit.n_logits), tol=1e-10)
     # Ours stops once a step would gain less than 2e-6 a row.
     assert_allclose(fit.weights[:, 1:], peer.fit(values.T, labels, weights).coef_, atol=0.02)
+
+
+def test_every_fold_of_an_even_table_keeps_monotone_for_the_same_class():
+    rng = np.random.default_rng(0)
+    labels = np.repeat(["a", "b"], [101, 100])
+    rows = {"x": rng.normal(size=201) + 3 * (labels == "a"), "y": labels}
+    folds = np.r_[np.arange(101) >= 40, np.arange(100) >= 60].astype(int)  # each has its majority
+    found, named = (
+        bw.evaluate(rows, "y", "card", folds=folds, monotone={"x": "up"}, **good)
+        for good in ({}, {"good": "a"})
+    )
+    assert found.log_loss == named.log_loss and found.accuracy > 0.85

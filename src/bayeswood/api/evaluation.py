@@ -222,8 +222,8 @@ def _fits(runs: Mapping[str, Run], plan: Plan) -> dict[str, Fits]:
 
 
 def learners_of(runs: Mapping[str, Run]) -> dict[str, tuple[Learner[Any], Any]]:
-    """Each run's learner and options."""
-    return {label: (learner_of(run.method), run.options) for label, run in runs.items()}
+    """Each run's learner, and the options of its folds."""
+    return {label: (learner_of(run.method), run.fold_options()) for label, run in runs.items()}
 
 
 def _compared(

@@ -1,7 +1,7 @@
 """A method with its rows and options: what is fitted or evaluated, and what a report repeats."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +66,14 @@ class Run:
             level_rows=rows,
             digests=source.digests(predictor.schema),
         )
+
+    def fold_options(self) -> Any:
+        """`monotone` is about the class that gets the points, so no fold may choose its own."""
+        schema = self.source.schema
+        if self.method != "card" or len(schema.classes) != 2 or not self.options.monotone:
+            return self.options
+        favoured = favoured_class(schema, self.source.class_weights(), self.options.good)
+        return replace(self.options, good=schema.classes[favoured.code])
 
     def _note_points(self, source: Source) -> None:
         """Say so if a card's points are for a class that nothing shows to be the good one."""
