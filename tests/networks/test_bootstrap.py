@@ -108,3 +108,23 @@ def test_the_command(tmp_path):
     assert pd.read_csv(tmp_path / "arcs.csv").to_dict("records") == found["arcs"]
     assert [*map(list, network.read(tmp_path / "net.json").arcs)] == found["network"]["arcs"]
     assert "threshold" in run(*start, "--threshold", 2).stderr
+
+
+@pytest.mark.filterwarnings("ignore:Left out 1 row")
+@pytest.mark.parametrize("how", ["plain", "expert", "gaussian"])
+def test_rows_that_share_an_id_are_drawn_together(how):
+    """Against the share of resamples of people in which the arc gains more than BIC's price."""
+    cells = np.repeat(np.arange(4), [30, 20, 20, 30])
+    people = pd.DataFrame({"who": range(100), "a": cells // 2, "b": cells % 2})
+    rows = pd.concat([people] * 10, ignore_index=True)
+    tables = np.random.default_rng(0).multinomial(100, [0.3, 0.2, 0.2, 0.3], 20_000) * 10
+    tables = tables.reshape(-1, 2, 2)
+    apart = tables.sum(axis=1)[:, None] * tables.sum(axis=2)[:, :, None] / 1000
+    expected = ((tables * np.log(tables / apart)).sum(axis=(1, 2)) > np.log(1000) / 2).mean()
+    options = {}
+    if how == "expert":
+        options = {"expert": network.fit(people[["a", "b"]], [])}
+    if how == "gaussian":  # whose gain is nearly the same, at so weak a correlation
+        rows.loc[1000], options = [100, np.nan, 1], {"gaussian": True, "em": False}
+    found = network.bootstrap(rows, 200, id="who", search="hill-climbing", score="bic", **options)
+    assert found.strengths["a", "b"] == pytest.approx(expected, abs=0.07)  # by row it would be 1

@@ -334,11 +334,13 @@ class Network(Drawn, Shown):
         return f"<{summary(self._stored)}>"
 
 
-def node_rows(job: Job, data: Any, nodes: Schema, strict: bool) -> NodeRows:
+def node_rows(
+    job: Job, data: Any, nodes: Schema, strict: bool, marks_ids: bool = False
+) -> NodeRows:
     """The rows of `data`, under nodes that are known."""
     dataset = job.dataset(data, None, settled_part(nodes), nodes.names)
     job.roles.check(dataset.synopsis.column_names)
-    return rows_under(dataset, nodes, strict, job.run.seed)
+    return rows_under(dataset, nodes, strict, job.run.seed, marks_ids)
 
 
 def from_log(log_probability: float) -> float:

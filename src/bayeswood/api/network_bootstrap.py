@@ -9,9 +9,10 @@ from bayeswood.api.network_fit import learning
 from bayeswood.api.tables import Tabled
 from bayeswood.base.display import Block, Grid, number
 from bayeswood.base.files import PathLike
-from bayeswood.base.messages import counted, listed, warn
+from bayeswood.base.messages import counted, listed, note, warn
 from bayeswood.base.options import parse
 from bayeswood.base.work import using_threads
+from bayeswood.evaluation.grouping import grouping_by_ids
 from bayeswood.networks.bootstrap import BootstrapOptions, Votes, averaged, votes_of
 from bayeswood.networks.constraints import Constraints, place_of
 from bayeswood.networks.dag import Arc, arcs_of
@@ -144,12 +145,21 @@ def bootstrap(
 ) -> Bootstrap:
     """Learn the graph again on `repeats` resamples of the rows, to see how sure each arc is.
 
-    It takes the options of `learn`. `threshold` is the default of `Bootstrap.average`.
+    Rows that share an `id` are drawn together. It takes the options of `learn`.
+    `threshold` is the default of `Bootstrap.average`.
     """
     (wanted,) = parse({"repeats": repeats, "threshold": threshold}, BootstrapOptions)
-    with learning(data, target, expert, strict, options) as (fitter, chosen, threads):
+    with learning(data, target, expert, strict, options, marks_ids=True) as (
+        fitter,
+        chosen,
+        threads,
+    ):
         search = GraphSearch(fitter.schema, chosen, target)
         if fitter.rows.source.is_sampled and not chosen.gaussian:
             fitter.rows.source.warn_of_sample()
-        votes = votes_of(fitter, search, chosen, wanted.repeats)
+        grouping, keys = grouping_by_ids(fitter.rows.source), None
+        if grouping.is_grouped:
+            note(f"Rows that share {listed(grouping.columns)} are resampled together.")
+            keys = grouping.source.held.keys
+        votes = votes_of(fitter, search, chosen, wanted.repeats, keys)
     return Bootstrap(votes, wanted.threshold, fitter, search.constraints, threads)

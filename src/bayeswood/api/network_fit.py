@@ -51,7 +51,12 @@ def learn(
 
 @contextmanager
 def learning(
-    data: Any, target: str | None, expert: Any, strict: bool, options: dict[str, Any]
+    data: Any,
+    target: str | None,
+    expert: Any,
+    strict: bool,
+    options: dict[str, Any],
+    marks_ids: bool = False,
 ) -> Iterator[tuple[Fitter, LearnOptions, int | None]]:
     """The rows and options of `learn`, and the threads to which the block is limited."""
     start = options.get("start", "empty")
@@ -65,7 +70,9 @@ def learning(
     job, (chosen,) = job_of(options, LearnOptions)
     prior = _expert(expert, options, chosen)
     with using_threads(job.run.threads):
-        rows = _rows(job, data, None if chosen.gaussian else target, prior, chosen, strict)
+        rows = _rows(
+            job, data, None if chosen.gaussian else target, prior, chosen, strict, marks_ids
+        )
         schema = prior.schema if prior else Schema(rows.schema.columns)
         yield Fitter(rows, schema, chosen, prior), chosen, job.run.threads
 
@@ -169,12 +176,14 @@ def _rows(
     nodes: Discrete | Gaussian | None,
     options: FitOptions,
     strict: bool,
+    marks_ids: bool = False,
 ) -> NodeRows:
     if nodes is not None:
-        return node_rows(job, data, nodes.schema, strict)
+        return node_rows(job, data, nodes.schema, strict, marks_ids)
     if options.gaussian and options.special:
         raise BayeswoodError(
             "Special codes need bins, and a Gaussian network has none. Leave out special or "
             "gaussian, or declare the codes missing."
         )
-    return new_rows(job.source(data, target), None if options.gaussian else options)
+    source = job.source(data, target, is_evaluated=marks_ids)
+    return new_rows(source, None if options.gaussian else options)

@@ -102,7 +102,7 @@ class _Selection(NamedTuple):
             weights = weights_of(rows, self.weight, start) / self.mean_weight
         if _n_unlabelled(table):
             weights = weights * (table.labels < table.schema.class_column.size)
-        marks = tuple(_marks(rows, column) for column in self.marked)
+        marks = tuple(marks_of(rows, column) for column in self.marked)
         cases = Cases(table, numbers, numbers, marks).weighing(weights)
         cases = cases if self.keys_of is None else cases._replace(keys=self.keys_of(cases))
         cases = cases if self.weigh is None else cases.weighing(self.weigh(cases))
@@ -457,7 +457,8 @@ def _measured(
     return measure(cases.under(schema)) if len(cases.table) else []
 
 
-def _marks(rows: pa.Table, column: Column) -> Indices:
+def marks_of(rows: pa.Table, column: Column) -> Indices:
+    """The `id_hashes` of a column, whose missing codes are no ids."""
     has_codes = column.missing or column.missing_ranges
     missing = MissingCodes(column.missing, column.missing_ranges) if has_codes else None
     return id_hashes(rows[column.name], column.name, missing)

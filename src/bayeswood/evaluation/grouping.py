@@ -81,6 +81,13 @@ def grouping_of(source: Source, options: ProtocolOptions) -> Grouping:
     return Grouping(source, columns, None in names, has_counts, flattering)
 
 
+def grouping_by_ids(source: Source) -> Grouping:
+    """By the marked ids that repeat, whether or not rows are copies."""
+    names, keys = _joined(source, _repeating_ids(source))
+    columns = tuple(name for name in names if name is not None)
+    return Grouping(source.keyed(keys, reads_marks=bool(columns)), columns)
+
+
 def copies_in(source: Source, apart: Indices | None = None) -> Copies | None:
     """The rows that repeat more than chance explains, whatever their weights.
 
@@ -266,7 +273,9 @@ def _joined(source: Source, ties: dict[str | None, Tie]) -> tuple[list[str | Non
 
 
 def _tied(ties: Sequence[Tie], cases: Cases) -> list[list[Indices]]:
-    return [[cases.table.labels.astype(np.intp)], *([tie(cases)] for tie in ties)]
+    table = cases.table
+    labels = np.zeros(len(table), np.intp) if table.schema.target is None else table.labels
+    return [[labels.astype(np.intp)], *([tie(cases)] for tie in ties)]
 
 
 def _rank(keys: Indices, labels: Indices) -> tuple[bool, int]:
@@ -278,7 +287,7 @@ def _rank(keys: Indices, labels: Indices) -> tuple[bool, int]:
     expected = sizes[cells // len(totals)] * totals[cells % len(totals)] / len(labels)
     freedom = (len(sizes) - 1) * (np.count_nonzero(totals) - 1)
     excess = (counts**2 / expected).sum() - len(labels) - freedom
-    return bool(excess <= _CLEAR * np.sqrt(2 * freedom)), -len(sizes)
+    return bool(not freedom or excess <= _CLEAR * np.sqrt(2 * freedom)), -len(sizes)
 
 
 def _components(groups: Indices, keys: Indices) -> Indices:

@@ -77,10 +77,15 @@ class Votes(NamedTuple):
         return (below + min((each for each in strengths if each > 0.5), default=1.0)) / 2
 
 
-def votes_of(fitter: Fitter, search: GraphSearch, options: LearnOptions, repeats: int) -> Votes:
-    """Each repeat has a seed of its own, so threads do not change the result."""
+def votes_of(
+    fitter: Fitter, search: GraphSearch, options: LearnOptions, repeats: int, keys: Indices | None
+) -> Votes:
+    """Each repeat has a seed of its own, so threads do not change the result.
+
+    If there are `keys`, the rows in memory that share one are drawn together.
+    """
     source = fitter.rows.source
-    learn = _learner(fitter, options)
+    learn = _learner(fitter, options, keys)
 
     def repeat(number: int) -> tuple[list[Arc], list[Arc]]:
         rng = np.random.RandomState([source.seed, number])
@@ -101,12 +106,14 @@ def votes_of(fitter: Fitter, search: GraphSearch, options: LearnOptions, repeats
 
 
 def _learner(
-    fitter: Fitter, options: LearnOptions
+    fitter: Fitter, options: LearnOptions, keys: Indices | None
 ) -> Callable[[GraphSearch, np.random.RandomState, int], Structure]:
     is_survey = fitter.rows.source.roles.survey_weight is not None
     if options.gaussian:
         table, _ = fitter.numbers, fitter.covariance  # which refuses what no repeat could use
-        resampled = _resampler(table.weights, np.arange(len(table)), is_survey)
+        if keys is not None and len(table) < len(keys):
+            keys = keys[fitter.rows.are_complete()]
+        resampled = _resampler(table.weights, np.arange(len(table)), is_survey, keys)
 
         def of_numbers(search: GraphSearch, rng: np.random.RandomState, seed: int) -> Structure:
             weights = resampled(rng)
@@ -119,7 +126,7 @@ def _learner(
         return of_numbers
     table = fitter.rows.held()
     rows, groups = grouped_rows(table)
-    resampled = _resampler(table.weights, groups, is_survey)
+    resampled = _resampler(table.weights, groups, is_survey, keys)
     is_plain = options.search != "pc" and not rows.missing.any()
     unusual = rows.unusual() if is_plain else None
 
@@ -133,19 +140,23 @@ def _learner(
 
 
 def _resampler(
-    weights: Floats, groups: Indices, is_survey: bool
+    weights: Floats, groups: Indices, is_survey: bool, keys: Indices | None
 ) -> Callable[[np.random.RandomState], Floats]:
     """What draws a new weight for each group of equal rows.
 
-    A whole weight stands for so many rows, which are drawn one by one. Any other goes with its row.
+    A whole weight stands for so many rows, which are drawn one by one. Any other goes with its row,
+    as do all if rows are drawn by their `keys`.
     """
     totals = np.bincount(groups, weights)
-    if not is_survey and (weights == np.rint(weights)).all() and totals.sum() < 2**31:
+    are_counts = keys is None and not is_survey and (weights == np.rint(weights)).all()
+    if are_counts and totals.sum() < 2**31:
         return lambda rng: rng.multinomial(totals.sum(), totals / totals.sum()).astype(np.float64)
+    units = np.arange(len(weights)) if keys is None else np.unique(keys, return_inverse=True)[1]
+    n_units = int(units.max()) + 1
 
     def resampled(rng: np.random.RandomState) -> Floats:
-        drawn = rng.randint(len(weights), size=len(weights))
-        found = np.bincount(groups[drawn], weights[drawn], len(totals))
+        times = np.bincount(rng.randint(n_units, size=n_units), minlength=n_units)
+        found = np.bincount(groups, weights * times[units], len(totals))
         return np.asarray(found * (totals.sum() / found.sum()), np.float64)
 
     return resampled

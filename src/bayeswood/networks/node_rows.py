@@ -86,6 +86,10 @@ class NodeRows:
         self._check_complete(int((complete := _is_complete(table)).sum()))
         return table if complete.all() else table.take(complete)
 
+    def are_complete(self) -> Mask:
+        """Which of `numbers` those are."""
+        return _is_complete(self.numbers())
+
     def _check_complete(self, n_complete: int) -> None:
         if not n_complete:
             raise BayeswoodError(
@@ -146,11 +150,14 @@ def as_written(dataset: Dataset, schema: Schema) -> Schema:
     return Schema(tuple(_as_in(rows, roles, column) for column in schema.columns))
 
 
-def rows_under(dataset: Dataset, schema: Schema, strict: bool, seed: int) -> NodeRows:
+def rows_under(
+    dataset: Dataset, schema: Schema, strict: bool, seed: int, marks_ids: bool = False
+) -> NodeRows:
     """The rows of a network's own nodes, matched by name, and its states, matched by value."""
     schema, roles = as_written(dataset, schema), roles_of(dataset.synopsis)
     report_unseen(dataset.unseen(schema), strict)
-    return NodeRows(source_of(dataset, schema, roles, seed), schema)
+    ids = tuple(name for name in roles.id if marks_ids and name in dataset.synopsis.column_names)
+    return NodeRows(source_of(dataset, schema, roles, seed, ids), schema)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from bayeswood.models.profile import Distribution, Profile, score_column
 from bayeswood.schema.columns import Column
 from bayeswood.stats.kolmogorov_smirnov import Separation, separation
 from bayeswood.stats.roc import RocArea, roc_area
+from bayeswood.validation.design_effects import DesignEffects
 from bayeswood.validation.ranking import Band, Cutoff, Steps
 from bayeswood.validation.stability import Found, Shift
 from bayeswood.validation.totals import Check, CohortSums
@@ -50,15 +51,18 @@ class Setting(NamedTuple):
 class Labelled(Performance):
     """The figures of an evaluation, for the rows that have a class."""
 
-    def __init__(self, setting: Setting, totals: CohortSums, steps: Steps) -> None:
+    def __init__(
+        self, setting: Setting, totals: CohortSums, steps: Steps, effects: DesignEffects
+    ) -> None:
         check, sums = setting.check, (totals.tally, totals.decisions[:-1])
         super().__init__(check.model.schema, check.target, *sums, setting.deciding)
         self.method, self._roles = setting.method, check.weighing
-        self._check, self._totals, self._steps = check, totals, steps
+        self._check, self._totals, self._steps, self._effects = check, totals, steps, effects
 
     @cached_property
     def accuracy_interval(self) -> tuple[float, float]:
-        return metrics.wilson_interval(self.accuracy, _cases(self._check, self._totals.sizes[:, 0]))
+        n_cases = _cases(self._check, self._totals.sizes[:, 0]) / self._effects.accuracy
+        return metrics.wilson_interval(self.accuracy, n_cases)
 
     @cached_property
     def mean_roc_auc_interval(self) -> tuple[float, float] | None:
@@ -78,8 +82,12 @@ class Labelled(Performance):
     @cached_property
     def areas(self) -> list[RocArea | None]:
         """That of the bad class; with more than two, that of each."""
-        rankings = self._totals.rankings[self._check.good is None :]
-        return [roc_area(ranking.counts, ranking.squares) for ranking in rankings]
+        good, found = self._check.good, list[RocArea | None]()
+        for code, ranking in enumerate(self._totals.rankings[good is None :]):
+            own = roc_area(ranking.counts, ranking.squares)
+            effect = self._effects.areas.get(code if good is None else 1 - good, 1.0)
+            found.append(own and RocArea(own.area, own.variance * effect, own.size / effect))
+        return found
 
     def _curve(self, code: int) -> metrics.ThresholdCurve:
         good, rankings = self._check.good, self._totals.rankings
@@ -97,11 +105,13 @@ def _cases(check: Check, sizes: Floats) -> float:
 class Cohort:
     """A figure that has no definition is None, as are those that need a target if there is none."""
 
-    def __init__(self, setting: Setting, totals: CohortSums) -> None:
+    def __init__(self, setting: Setting, totals: CohortSums, effects: DesignEffects) -> None:
         self._setting, self._check, self._totals = setting, setting.check, totals
-        self._ranking = totals.rankings[0]
+        self._ranking, self._effects = totals.rankings[0], effects
         self._steps = Steps(self._ranking, setting.scale)
-        self._labelled = Labelled(setting, totals, self._steps) if self.n_labelled else None
+        self._labelled = (
+            Labelled(setting, totals, self._steps, effects) if self.n_labelled else None
+        )
 
     def __getattr__(self, name: str) -> Any:
         if name not in _EVALUATIONS:
@@ -144,6 +154,7 @@ class Cohort:
         if self._labelled is None:
             return n_cases < SMALL_GROUP
         n_cases, counts = _cases(self._check, sizes[:, 0]), self._ranking.counts.sum(axis=1)
+        n_cases /= self._effects.accuracy
         is_lopsided = self._check.good is not None and (
             counts.min() * n_cases / sizes[1, 0] < FEW_OF_A_CLASS
         )
@@ -265,13 +276,17 @@ class Cohort:
 
     @cached_property
     def _separation(self) -> Separation | None:
-        return self._area and separation(self._ranking.counts, self._ranking.squares)
+        counts, squares = self._ranking.counts, self._ranking.squares
+        squares = (counts if squares is None else squares) * self._effects.ks
+        return self._area and separation(counts, squares)
 
     @cached_property
     def _shifts(self) -> list[Shift]:
-        profile, schema = self._check.profile, self._check.schema
+        profile, schema, effects = self._check.profile, self._check.schema, self._effects.attributes
         return [
-            self._shift(schema[name], profile.attributes[name], found, profile)
+            self._shift(
+                schema[name], profile.attributes[name], found, profile, effects.get(name, 1.0)
+            )
             for name, found in self._totals.attributes.items()
             if profile is not None
         ]
@@ -282,11 +297,14 @@ class Cohort:
         if profile is None or profile.score is None or found is None:
             return None
         column = score_column(self._check.model.schema)
-        return self._shift(column, profile.score, found, profile)
+        return self._shift(column, profile.score, found, profile, self._effects.score)
 
-    def _shift(self, column: Column, earlier: Distribution, found: Found, whole: Profile) -> Shift:
+    def _shift(
+        self, column: Column, earlier: Distribution, found: Found, whole: Profile, effect: float
+    ) -> Shift:
+        """A profile knows no ids, so its rows are taken to be as alike as these are."""
         n_cases = self._n_cases if self._check.weight else float(found.weights.sum())  # if sampled
-        return Shift(column, earlier, found, whole.n_cases, n_cases)
+        return Shift(column, earlier, found, whole.n_cases / effect, n_cases / effect, effect)
 
     def _mistaken(self, true: int) -> float | None:
         decisions = self._totals.decisions[true]
@@ -296,8 +314,10 @@ class Cohort:
 class Group(Cohort):
     """The rows that have one value of the column `by`. `name` is how that value is shown."""
 
-    def __init__(self, setting: Setting, totals: CohortSums, name: str | None) -> None:
-        super().__init__(setting, totals)
+    def __init__(
+        self, setting: Setting, totals: CohortSums, effects: DesignEffects, name: str | None
+    ) -> None:
+        super().__init__(setting, totals, effects)
         self.name = name
 
     def __repr__(self) -> str:

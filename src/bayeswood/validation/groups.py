@@ -39,11 +39,11 @@ class Grouper(NamedTuple):
         levels = {at: self._level(values[at] if at < len(values) else None, missing) for at in used}
         spellings: dict[Level | None, Level | None] = {}
         for level in sorted(levels.values(), key=str):
-            spellings.setdefault(self._key(level), level)
+            spellings.setdefault(self.key(level), level)
         self.check(len(spellings))
         number_of = {key: number for number, key in enumerate(spellings)}
         numbers = np.zeros(len(values) + 1, np.int16)
-        numbers[used] = [number_of[self._key(level)] for level in levels.values()]
+        numbers[used] = [number_of[self.key(level)] for level in levels.values()]
         numbers = numbers[places]
         ends = np.cumsum(np.bincount(numbers))[:-1]
         parts = np.split(np.argsort(numbers, kind="stable"), ends)
@@ -67,5 +67,6 @@ class Grouper(NamedTuple):
             level = code if str(code := as_code(level)) == level else level
         return None if level in missing else level
 
-    def _key(self, level: Level | None) -> Level | None:
+    def key(self, level: Level | None) -> Level | None:
+        """What all the spellings of a group share."""
         return folded(level) if self.fold and isinstance(level, str) else level

@@ -64,7 +64,7 @@ def problems_in(
     """The gross ones come first. A column's shift is named only if nothing plainer explains it."""
     level = _FALSE_ALARMS / (_TESTS_PER_COLUMN * len(attributes) + 1)
     found: list[Problem] = []
-    for shift in (each for each in attributes if each.n_now >= LEAST_CASES):
+    for shift in (each for each in attributes if _is_judged(each)):
         plain = [*_blank(shift, level), *_outside(shift, level), *_new(shift, level, unseen)]
         plain += _rare(shift, level)
         found += plain
@@ -72,7 +72,7 @@ def problems_in(
             _has_collapsed(shift) or not (plain or only_gross)
         ):
             found += _shifted(shift, level)
-    is_judged = score is not None and score.n_now >= LEAST_CASES and not score.earlier.approximate
+    is_judged = score is not None and _is_judged(score) and not score.earlier.approximate
     # A model is surer of the rows that it learnt from, so an overfitted one shifts on any others.
     # The score therefore counts only if some attribute has changed, however little.
     if (
@@ -83,6 +83,10 @@ def problems_in(
     ):
         found.append(Problem("score", None, {"index": f"{score.psi:.2f}"}))
     return sorted((p for p in found if p.gross or not only_gross), key=lambda p: not p.gross)
+
+
+def _is_judged(shift: Shift) -> bool:
+    return shift.n_now * shift.design_effect >= LEAST_CASES
 
 
 def _blank(shift: Shift, level: float) -> Iterator[Problem]:

@@ -26,6 +26,7 @@ from bayeswood.schema.detection import NO_ROWS, bare_column, learnable_column
 from bayeswood.schema.roles import roles_of
 from bayeswood.schema.table import Table
 from bayeswood.validation.cohorts import Cohort, Group, Setting
+from bayeswood.validation.design_effects import DesignEffects, design_effects
 from bayeswood.validation.groups import Grouper
 from bayeswood.validation.problems import LEAST_CASES, MAJOR, Problem, problems_in
 from bayeswood.validation.totals import Check, Classifier
@@ -71,13 +72,21 @@ class Review(Cohort):
 
     def __init__(self, subject: Subject, dataset: Dataset, by: str | None, fold: bool) -> None:
         check = _check_of(subject, dataset, by, fold)
-        totals, by_value = check.totals(dataset)
+        totals, by_value, has_repeats = check.totals(dataset)
+        effects, by_group = (
+            design_effects(check, dataset, by_value) if has_repeats else (DesignEffects(), {})
+        )
         setting = Setting(subject.method, check, subject.deciding, subject.scale, subject.favoured)
-        super().__init__(setting, totals)
+        super().__init__(setting, totals, effects)
         self.method, self.by, self._edited = subject.method, by, subject.edited
         labels = {} if by is None else dict(notes_of(dataset.synopsis.field(by)).labels)
         self.groups: dict[Level | None, Group] = {
-            value: Group(setting, own, None if value is None else labels.get(value) or str(value))
+            value: Group(
+                setting,
+                own,
+                by_group.get(value, effects),
+                None if value is None else labels.get(value) or str(value),
+            )
             for value, own in by_value.items()
         }
         self._check_classes()
@@ -168,6 +177,8 @@ def _check_of(subject: Subject, dataset: Dataset, by: str | None, fold: bool) ->
         column = bare_column(rows, by, roles_of(rows))
         column = replace(column, levels=schema[by].levels) if by in schema else column
         grouping = Grouper(column, fold, len(subject.model.schema.classes))
+    roles = roles_of(rows)
+    ids = tuple(bare_column(rows, each, roles) for each in roles.id if each in rows.column_names)
     favoured = None if subject.favoured is None else subject.favoured.code
     return Check(
         *(subject.model, schema, subject.decide, favoured, subject.profile, unseen),
@@ -175,4 +186,5 @@ def _check_of(subject: Subject, dataset: Dataset, by: str | None, fold: bool) ->
         weighing,
         grouping,
         dataset.n_rows,
+        ids,
     )

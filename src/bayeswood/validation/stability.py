@@ -131,13 +131,17 @@ def chance_index(then: Floats, now: Floats) -> float:
 
 
 class Shift(NamedTuple):
-    """A column in the profile and in later rows, and the independent cases that each is worth."""
+    """A column in the profile and in later rows, and the independent cases that each is worth.
+
+    Those have been divided by the `design_effect` of an id that repeats.
+    """
 
     known: Column
     earlier: Distribution
     found: Found
     n_then: float
     n_now: float
+    design_effect: float = 1.0
 
     @property
     def column(self) -> Column:
@@ -158,7 +162,8 @@ class Shift(NamedTuple):
 
     @property
     def psi(self) -> float:
-        return stability_index(*self.cases)
+        then, now = self.cases
+        return stability_index(then * self.design_effect, now * self.design_effect)
 
     @property
     def by_chance(self) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from bayeswood.base.display import Block, Grid, amount, number, numeral, percent
-from bayeswood.base.messages import as_typed, counted
+from bayeswood.base.messages import as_typed, counted, listed
 from bayeswood.evaluation.sheets import flattened, sheet
 from bayeswood.evaluation.text import (
     accuracy_caveat,
@@ -96,6 +96,8 @@ def _heading(review: Review) -> str:
         text += f", {review.n_labelled:,} with a class" if review.n_labelled else " with no class"
     if check.weight is not None:
         text += f", weighted by {check.weight.name}"
+    if ids := review._effects.ids:
+        text += f"\nIntervals and drift allow for rows that share {listed(ids)}."
     if review._edited:
         text += f"\nThis model was {review._edited} after it was fitted."
     if check.good is not None:

@@ -10,8 +10,10 @@ import pyarrow as pa
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.work import parallel_map, progress
+from bayeswood.cells import arrow
 from bayeswood.cells.values import Level, in_order
 from bayeswood.datasets.dataset import Dataset
+from bayeswood.datasets.source import draws, marks_of
 from bayeswood.evaluation.metrics import Tally, crossed, tally
 from bayeswood.models.decisions import UNDETERMINED
 from bayeswood.models.predictor import most_probable, warn_of_impossible
@@ -37,6 +39,9 @@ MOST_EXACT_ROWS = 250_000  # beyond, scores are ranked by their rounded odds
 _MOST_EXACT_SCORES = 5_000_000
 _BINNED_ROWS = 100_000  # of more than the most that are exact; five times as many as a profile has
 _BLOCK_ROWS = 60_000  # few enough to stay in the processor's cache
+# Of n rows, so many times the root of n are searched for an id that repeats. If one row in twenty
+# shares its id, they hold 22 such pairs on average; fewer such rows hardly widen an interval.
+_SEARCHED = 30
 _BLOCKS_FOR_GROUPS = 4  # are joined, since each group costs something in each block
 
 
@@ -89,11 +94,15 @@ class CohortSums:
 
 @dataclass(frozen=True, eq=False)
 class _Slice:
-    """`groups` has the spelling and the totals of each, by its key."""
+    """`groups` has the spelling and the totals of each, by its key.
+
+    `marks` has, for each batch, those of each id in the rows that are searched.
+    """
 
     whole: CohortSums | None
     groups: dict[Level | None, tuple[Level | None, CohortSums]]
     n_impossible: int
+    marks: tuple[tuple[Indices, ...], ...] = ()
 
     def __add__(self, other: "_Slice") -> "_Slice":
         groups = self.groups | other.groups
@@ -101,7 +110,9 @@ class _Slice:
             (level, own), (spelling, more) = self.groups[key], other.groups[key]
             groups[key] = min(level, spelling, key=str), own + more
         both = self.whole + other.whole if self.whole and other.whole else self.whole or other.whole
-        return _Slice(both, groups, self.n_impossible + other.n_impossible)
+        return _Slice(
+            both, groups, self.n_impossible + other.n_impossible, self.marks + other.marks
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +132,7 @@ class Check:
     weighing: Roles
     grouping: Grouper | None
     n_rows: int
+    ids: tuple[Column, ...]
 
     @property
     def target(self) -> Column:
@@ -135,8 +147,11 @@ class Check:
         n_scores = self.n_rows * len(self.model.schema.classes)
         return self.n_rows > MOST_EXACT_ROWS or n_scores > _MOST_EXACT_SCORES
 
-    def totals(self, dataset: Dataset) -> tuple[CohortSums, dict[Level | None, CohortSums]]:
-        """Those of all the rows, and of each group in order. Survey weights get a mean of 1."""
+    def totals(self, dataset: Dataset) -> tuple[CohortSums, dict[Level | None, CohortSums], bool]:
+        """Those of all the rows and of each group in order, and whether an id repeats.
+
+        Survey weights get a mean of 1.
+        """
         done = _Slice(None, {}, 0)
 
         def add(more: _Slice) -> None:
@@ -156,7 +171,16 @@ class Check:
             by_level = self._with_rare_pooled(by_level)
         order = [*in_order(level for level in by_level if level is not None), None]
         groups = {level: by_level[level].rescaled(mean) for level in order if level in by_level}
-        return done.whole.rescaled(mean), groups
+        ids = (marks[marks < 0] for marks in map(np.concatenate, zip(*done.marks, strict=True)))
+        return done.whole.rescaled(mean), groups, any(len(np.unique(m)) < len(m) for m in ids)
+
+    def drawn_ids(
+        self, share: float, rows: pa.Table, start: int
+    ) -> tuple[Indices, tuple[Indices, ...]]:
+        """A random share of a batch's rows, whatever the batches are, and each id's marks there."""
+        chosen = np.flatnonzero(draws(0, 0, np.arange(start, start + len(rows))) < share)
+        cells = rows.select([column.name for column in self.ids]).take(arrow.from_numpy(chosen))
+        return chosen, tuple(marks_of(cells, column) for column in self.ids)
 
     def _with_rare_pooled(
         self, groups: dict[Level | None, CohortSums]
@@ -182,7 +206,8 @@ class Check:
         with progress("Validating", len(table)) as advance:
             starts = range(0, len(table), step)
             blocks = parallel_map(on_block, starts, len(table) * (len(starts) > 1))
-        return sum(blocks, _Slice(None, {}, 0))
+        marks = (self.drawn_ids(_SEARCHED / self.n_rows**0.5, rows, start)[1],) if self.ids else ()
+        return sum(blocks, _Slice(None, {}, 0, marks))
 
     def _on_block(self, rows: pa.Table, table: Table, start: int) -> _Slice:
         new = new_in(rows, table, self.unseen)
