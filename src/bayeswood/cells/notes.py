@@ -23,6 +23,8 @@ class Notes(msgspec.Struct, frozen=True, omit_defaults=True):
     date: Literal["dmy", "mdy"] | None = None
     clock: bool = False
     duration: bool = False
+    units: tuple[str, ...] = ()
+    money: bool = False
     ordered: bool = False  # its codes rise, as those of an ordinal variable in SPSS do
     written: bool = False  # its dictionary lists the texts found, not declared levels
     numeric: bool = False  # numbers that are kept as text, so that 007 can still serve as a code

@@ -62,7 +62,7 @@ def _is_likely(held: Table, column: Column, is_sample: bool) -> bool:
     values = held.arrays[column.name]
     if not column.is_numeric:
         return column.size == 1 and (is_sample or bool(values.any()))
-    if column.date or column.clock or column.duration:
+    if column.date or column.clock or column.duration or column.units or column.money:
         return False
     for some in (values[:_FIRST_LOOK], values):  # a few rows nearly always settle it
         if np.fmin.reduce(some) < np.fmax.reduce(some):

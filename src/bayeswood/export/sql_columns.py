@@ -165,7 +165,8 @@ class Reader:
 
     def _number(self) -> str:
         column, dialect = self._column, self.dialect
-        if column.date or column.clock or column.duration:  # whose types have no cast to numbers
+        # These types have no cast to numbers.
+        if column.date or column.clock or column.duration or column.money:
             number = dialect.ungrouped(self._trimmed)
         else:
             number = dialect.number_in(self.alias, self._trimmed)
@@ -195,4 +196,20 @@ class Reader:
             tests = self.dialect.is_text(self.alias), self.dialect.is_grouped(text, ",", ".")
             digits = f"REPLACE(REPLACE({text}, '.', ''), ',', '.')"
             forms.append(("\n  AND ".join(tests), self.dialect.parsed(digits)))
+        for unit in column.units:
+            forms.append(self._marked(unit, f"%{unit}", column.decimal_comma))
+        if column.money:  # in any other locale's form it gets no answer
+            forms.append(self._marked("$", "%$%.__", False))
         return forms
+
+    def _marked(self, mark: str, pattern: str, decimal_comma: bool) -> Form:
+        """A number that has `mark` once, where the LIKE `pattern` has it."""
+        text, string = self._trimmed, self.dialect.string
+        bare = f"TRIM(REPLACE({text}, {string(mark)}, ''))"
+        decimal, thousands = (",", ".") if decimal_comma else (".", ",")
+        tests = (
+            f"{text} LIKE {string(pattern)} AND {text} NOT LIKE {string(f'%{mark}%{mark}%')}",
+            self.dialect.is_grouped(bare, decimal, thousands),
+        )
+        digits = f"REPLACE(REPLACE({bare}, '{thousands}', ''), ',', '.')"
+        return "\n  AND ".join(tests), self.dialect.parsed(digits)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.messages import BayeswoodError, listed
+from bayeswood.cells.units import is_same_unit
 from bayeswood.models.density import Density
 from bayeswood.models.factor_model import FactorModel, Tally
 from bayeswood.schema.columns import Column, Schema
@@ -33,6 +34,8 @@ def differences(model: FactorModel, other: FactorModel) -> Iterator[str]:
         twin = other.schema[column.name]
         if len({(c.is_numeric, c.date is None, c.clock) for c in (column, twin)}) > 1:
             yield f"column {column.name!r} is of a different type in each"
+        elif column.units and twin.units and not is_same_unit(column.units[0], twin.units[0]):
+            yield f"{column.name!r} is in {column.units[0]!r} and in {twin.units[0]!r}"
         elif (column.cuts, column.cuts_going_up) != (twin.cuts, twin.cuts_going_up):
             yield f"the cuts of {column.name!r} differ"
         elif column.special != twin.special:

@@ -51,6 +51,8 @@ class Column(Saved, frozen=True):
     special: tuple[float, ...] = ()  # numbers that are codes, apart from real values and missing
     clock: bool = False  # its numbers are times of day, as parts of a day: noon is 0.5
     duration: bool = False  # its numbers are days, and came as durations, such as SQL's intervals
+    units: tuple[str, ...] = ()  # the spellings of the one unit that its numbers came with
+    money: bool = False  # its numbers came as PostgreSQL's type of that name
     pooled: bool = False  # its last level, `OTHER`, is every value that is no level and not missing
     tick_box: bool = False  # the level "" is every missing value but the codes declared so
 

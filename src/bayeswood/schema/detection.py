@@ -101,7 +101,9 @@ def column_of(rows: pa.Table, name: str, roles: Roles, target: str | None) -> Co
         quantity and name not in (*roles.nominal, target)
     ):
         column = replace(column, date=date, clock=clock, duration=notes.duration)
-        return replace(column, decimal_comma=notes.decimal_comma)
+        return replace(
+            column, decimal_comma=notes.decimal_comma, units=notes.units, money=notes.money
+        )
     missing = MissingCodes(column.missing, column.missing_ranges)
     found = map(as_level, arrow.distinct_values(cells, name))
     levels = list(

@@ -14,6 +14,7 @@ from bayeswood.base.messages import BayeswoodError, as_typed, listed
 from bayeswood.cells.clock import clock_readings, part_of_day
 from bayeswood.cells.dates import date_readings, date_text, days_of
 from bayeswood.cells.numbers import number_readings
+from bayeswood.cells.units import without_unit
 from bayeswood.cells.values import (
     MISSING_AMONG_NUMBERS,
     MISSING_TEXTS,
@@ -139,6 +140,8 @@ class NumberFinder:
             else:
                 number = float(plain)
         except (TypeError, ValueError, OverflowError):
+            if self._column.units:
+                raise BayeswoodError(not_in_unit(self._column, listed([value]))) from None
             name = self._column.name
             wanted = "dates such as 2024-01-31" if self._column.date else "numbers"
             wanted = "times such as 09:30" if self._column.clock else wanted
@@ -165,6 +168,8 @@ class NumberFinder:
     def _in_text(self, text: str) -> float:
         if text in MISSING_AMONG_NUMBERS or text in self._missing:
             return math.nan
+        if self._column.units:
+            text = without_unit(text, self._column.units)
         if self._column.date:
             usual, other = date_readings(text)
             swap = self._column.date == "mdy"
@@ -183,6 +188,14 @@ class NumberFinder:
         if text.lstrip("+-").lower() not in ("inf", "infinity", "∞"):
             raise ValueError(text)
         return float(text.replace("∞", "inf"))
+
+
+def not_in_unit(column: Column, cells: str) -> str:
+    """What to say of `cells` that are not numbers in the column's unit."""
+    return (
+        f"Column {column.name!r} should hold numbers in {column.units[-1]!r}, but it has {cells}. "
+        "Convert such values to that unit, or leave them empty."
+    )
 
 
 def widened(column: Column, values: Iterable[Any], labels: Mapping[Level, str] = {}) -> Column:

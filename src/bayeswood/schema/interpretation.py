@@ -13,6 +13,7 @@ from bayeswood.cells.durations import holds_durations, in_days
 from bayeswood.cells.kinds import shared_way, survey_as
 from bayeswood.cells.notes import Notes, field_of, notes_of
 from bayeswood.cells.raw import Raw
+from bayeswood.cells.units import units_in
 from bayeswood.schema import doubts
 from bayeswood.schema.missing_codes import check_codes, with_labelled_codes
 from bayeswood.schema.roles import Roles, roles_of, with_roles
@@ -137,8 +138,10 @@ def _needs_meaning(field: pa.Field, cells: pa.ChunkedArray, raw: Raw, reading: R
         return False
     if schema and name in schema:
         return schema[name].date is not None or schema[name].clock
-    # Text in a frame or database is taken as it is, unless it is dates or times.
+    # Text in a frame or database is taken as it is, unless it is dates, times or measures.
     start = cells.slice(0, 1000) if cells.null_count < 900 else cells.drop_null().slice(0, 100)
     texts = {text.strip() for text in start.slice(0, 1000).to_pylist() if text}
     glance = sorted(texts)[:50]
+    if units_in(glance):
+        return True
     return not (survey_as(glance, "date").strays & survey_as(glance, "time").strays).all()

@@ -16,6 +16,7 @@ from bayeswood.cells.dates import date_text
 from bayeswood.cells.kinds import Kind, Survey, like_lists, survey_as, survey_of
 from bayeswood.cells.notes import Notes, notes_of
 from bayeswood.cells.raw import Raw, ReadOptions
+from bayeswood.cells.units import units_in, without_unit
 from bayeswood.cells.values import (
     MISSING_AMONG_NUMBERS,
     MISSING_TEXTS,
@@ -25,12 +26,13 @@ from bayeswood.cells.values import (
 )
 from bayeswood.schema import doubts
 from bayeswood.schema.columns import BLANK, Column, Schema
-from bayeswood.schema.finders import LevelFinder
+from bayeswood.schema.finders import LevelFinder, not_in_unit
 from bayeswood.schema.roles import Roles
 
 # For each kind: the option that settles it, and that option's value for each way.
 _SETTLED_BY = {"number": ("decimal", (".", ",")), "date": ("date_order", ("dmy", "mdy"))}
 NAMED_CELLS = 5
+_UNIT_GLANCE = 100
 _MOST_TICK_SPELLINGS = 20  # of one value, in letter case and spaces
 
 
@@ -73,11 +75,28 @@ class TextColumn:
             missing = tuple(dict.fromkeys([*self._notes.missing, *met]))
             self._notes = replace(self._notes, missing=missing)
         self._texts = [self._trimmed[at] for at in self._present]
-        self.survey = self._surveyed(self._texts)
         roles = reading.roles
+        self._units = known.units if known else ()
+        self.survey = self._surveyed(self._bare(self._units))
+        is_free = not known and self.name not in roles.nominal
+        if is_free and (self.survey.kind == "text" or self.survey.strays.any()):
+            self._seek_unit()
         is_settled = self._known or self.name in (*roles.nominal, *roles.numeric, *roles.set_aside)
         is_open = self._written and not is_settled and reading.options.decimal != ","
         self.may_be_lists = is_open and like_lists(self._texts)
+
+    def _bare(self, units: tuple[str, ...]) -> list[str]:
+        return [without_unit(text, units) for text in self._texts] if units else self._texts
+
+    def _seek_unit(self) -> None:
+        """Survey the texts anew without their unit, if they are numbers that share one."""
+        is_asked = self.name in (*self._request.roles.numeric, self._request.roles.weight_column)
+        glance = self._texts[:: len(self._texts) // _UNIT_GLANCE + 1]
+        if (len(glance) > 1 or is_asked) and units_in(glance) and (units := units_in(self._texts)):
+            bare = self._bare(units)
+            survey = survey_as(bare, "number") if is_asked else survey_of(bare, ["number"])
+            if survey.kind == "number":
+                self.survey, self._units = survey, units
 
     def _not_in(self, spellings: Any) -> list[int]:
         """The places of the distinct values that are not missing."""
@@ -120,6 +139,11 @@ class TextColumn:
         problem = self._stray_problem() or self._way_problem(way)
         if problem and self._known:
             raise BayeswoodError(problem)
+        if self._units and not self._known and not problem:
+            # It stays text, since it may be the target, or be scored by a model of another unit.
+            self._warn_of_thousands(way)
+            cells, notes = self._as_text(MISSING_AMONG_NUMBERS)
+            return cells, replace(notes, numeric=True, units=self._units, decimal_comma=way == 1)
         if problem or (survey.like_codes and not self._known and not survey.ways):
             missing = MISSING_AMONG_NUMBERS if survey.like_codes else MISSING_TEXTS
             cells, notes = self._as_text(missing)
@@ -183,6 +207,8 @@ class TextColumn:
         if not strays.any():
             return ""
         cells, count = self._cells_named(strays)
+        if self._known and self._units:
+            return not_in_unit(self._known, cells)
         declare = as_typed("missing", f"{self.name}={self._first(strays)[:80]}")
         remedy = (
             f"Correct or empty them, or fit the model with {declare}."

@@ -6,13 +6,14 @@ from typing import Any
 
 import pyarrow as pa
 
+from bayeswood.cells.notes import Notes, field_of
 from bayeswood.formats.databases.alchemy import Alchemy
 from bayeswood.formats.databases.existing import Column, Existing, Name, Referrer, deletes
 from bayeswood.formats.databases.statements import Dialect
 from bayeswood.formats.reader import Request
 
 # The numbers of types in `pg_type`, which never change.
-_CHARACTER = 1042
+_CHARACTER, _MONEY = 1042, 790
 _NATIVE = {
     *(16, 17, 25, _CHARACTER, 1043, 2950),  # boolean, bytea, text, char, varchar, uuid
     *(20, 21, 23, 700, 701, 1700),  # the numbers
@@ -75,9 +76,15 @@ class Postgres(Alchemy):
                 self.execute("ROLLBACK TO bayeswood" if has_begun else "ROLLBACK")
 
     def selected(self, query: str, request: Request) -> Iterator[pa.Table]:
+        amounts: set[str] = set()
         if self._selects(query):
-            query = _as_exports_see_it(query, request, self._run, self.quoted)
-        return super().selected(query, request)
+            query, amounts = _as_exports_see_it(query, request, self._run, self.quoted)
+        for table in super().selected(query, request):
+            for place, name in enumerate(table.column_names):
+                if name in amounts:
+                    field = field_of(name, table.column(place), Notes(money=True))
+                    table = table.set_column(place, field, table.column(place))
+            yield table
 
     def tables_read(self, query: str) -> set[Hashable]:
         """Each stays locked until the transaction ends, even one that a function read."""
@@ -126,8 +133,11 @@ CONNECTION = Postgres
 
 def _as_exports_see_it(
     query: str, request: Request, run: Callable[[str], Any], quoted: Callable[[str], str]
-) -> str:
-    """The query, with the server's text in place of a value that each driver spells its own way."""
+) -> tuple[str, set[str]]:
+    """The query, with the server's text in place of a value that each driver spells its own way.
+
+    Columns of `money` are cast to numbers unless they are levels, and their names are also given.
+    """
     inner = f"(\n{query}\n) AS given"
     with closing(run(f"SELECT * FROM {inner} LIMIT 0")) as empty:
         columns = [(each[0], each[1]) for each in empty.cursor.description]
@@ -140,10 +150,14 @@ def _as_exports_see_it(
         return kind not in _NATIVE
 
     if not any(is_cast(*column) for column in columns):
-        return query
+        return query, set()
+    levelled = {name for name, levels in (request.expected or {}).items() if levels}
+    levelled |= {*request.codes, *request.verbatim, request.target or ""}
+    amounts = {name for name, kind in columns if kind == _MONEY} - levelled
+    types = {name: "NUMERIC" if name in amounts else "TEXT" for name, _ in columns}
     places = [f"c{place}" for place in range(len(columns))]
     selected = (
-        f"{f'CAST({place} AS TEXT)' if is_cast(name, kind) else place} AS {quoted(name)}"
+        f"{f'CAST({place} AS {types[name]})' if is_cast(name, kind) else place} AS {quoted(name)}"
         for place, (name, kind) in zip(places, columns, strict=True)
     )
-    return f"SELECT {', '.join(selected)} FROM {inner} ({', '.join(places)})"
+    return f"SELECT {', '.join(selected)} FROM {inner} ({', '.join(places)})", amounts
