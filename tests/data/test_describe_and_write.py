@@ -99,7 +99,10 @@ def test_a_quantity_as_the_target():
     assert ("digit", "numeric_target") not in kinds(describe(rows, "digit").to_dict())
 
 
-@pytest.mark.parametrize(("form", "found"), [("{} kg", True), ("Q{},50", True), ("Q{}", False)])
+@pytest.mark.parametrize(
+    ("form", "found"),
+    [("{}A", True), ("Q{},50", True), ("Q{}", False), ("{}th", False), ("{} kg", False)],
+)
 def test_numbers_with_a_unit(form, found):
     rows = {"a": [form.format(n % 12) for n in range(60)]}
     assert (("a", "numbers_with_unit") in kinds(describe(rows).to_dict())) == found

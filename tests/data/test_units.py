@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayeswood as bw
+from bayeswood import network
 
 NUMBERS = [1, 2, 3, 5, 8, 13, 21, 1500] * 6
 CLASSES = ["a" if (n < 6) != (row % 7 == 0) else "b" for row, n in enumerate(NUMBERS)]
@@ -93,6 +94,14 @@ def test_levels_with_a_unit_stay_levels_where_asked(saved):
     expected = fitted(rows_of(["p", "q"] * 24)).predict_proba({"x": ["p", "q"] * 24})
     for data in (path, bw.read(path), rows_of(terms * 24)):
         assert_allclose(model.predict_proba(data, strict=True), expected)
+
+
+def test_a_network_takes_evidence_in_its_unit():
+    terms = [36 if label == "a" else 60 for label in CLASSES]
+    rows = rows_of(f"{n} months" for n in terms)
+    net = network.fit(rows, network.learn(rows), strict=True)
+    assert net.query("y", {"x": "36 months"})["a"] > 0.9
+    assert net.query("y", {"x": "60 months"})["a"] < 0.1
 
 
 @pytest.mark.parametrize("engine", [sqlite3, duckdb])

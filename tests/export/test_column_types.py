@@ -66,7 +66,8 @@ TYPES = {
     | SERVERS
     | {
         **each(["text collate blind", "name"], WORDS),
-        **each(["oid", "xid", "positive", "money", "numeric"], WHOLE),
+        **each(["oid", "xid", "positive", "numeric"], WHOLE),
+        "money": ["0.10", "-2.50", "1200", "1234567.89"],
         '"char"': [*"abcd"],
         "bytea": ["ab", "\\xff00", "\\xff01", ""],
         "jsonb": JSON,
@@ -182,6 +183,8 @@ def test_every_column_type(database):
             assert len(cuts[column.name]) > 1, names[column.name]
     model = bw.fit(connection, "y", "nb", id="line", cuts=cuts, **source)
     assert model.attributes == list(names)
+    for name in (name for name, kind in names.items() if kind == "money"):
+        assert set(rows[name].drop_null().to_pylist()) == set(map(float, types["money"]))
     as_levels = [name for name, kind in names.items() if kind not in ("interval", "float8")]
     as_levels = [name for name in as_levels if not names[name].startswith(("timestamp", "double"))]
     levels = bw.fit(connection, "y", "nb", id="line", nominal=as_levels, **source)

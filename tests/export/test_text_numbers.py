@@ -39,6 +39,7 @@ def test_a_query_reads_the_marks_that_its_model_learnt(target, request):
         "real numbers": (comma, rows_of([2.125, -2.125, 2500.125, None])),
         "whole numbers": (comma, rows_of([2, 2500])),
         "decimal point": (model_of(), rows_of(WITH_POINT)),
+        "unit": (model_of(units=("año", "años")), rows_of(["1 año", " 2,500.5 años", "12", None])),
     }
     assert_agreement(target, jobs, request)
 
@@ -92,6 +93,10 @@ def test_no_text_is_read_otherwise_than_by_the_library(target, request):
     cuts = tuple((date(2024, m, d) - date(1970, 1, 1)).days for m, d in [(2, 9), (3, 5), (4, 1)])
     jobs = [(model_of(decimal_comma=each), rows_of(numbers)) for each in (True, False)]
     jobs += [(model_of(cuts=cuts, date=each), rows_of(days)) for each in ("dmy", "mdy", "ymd")]
+    measures = ["12", "2.500 kg", "2,500kg", "2,5 kg", "12 KG", "12 lb", "1kg2kg", "kg", "1e3 kg"]
+    jobs += [
+        (model_of(units=("kg",), decimal_comma=each), rows_of(measures)) for each in (True, False)
+    ]
     for (model, rows), answers in zip(jobs, run_jobs(target, jobs, request), strict=True):
         assert any(answers)
         for row, answer in zip(rows, answers, strict=True):

@@ -33,9 +33,9 @@ _LEAK_SHARE = 0.98
 _MISSING_CODE = re.compile(r"9+[78]?|99+[56]|88+|77+|-(1|7+|8+|9+[78]?|99+[56])")
 _MANY_CLASSES = 30
 _MOST_COMPARED = 2000
-# A letter before whole numbers, as in Q1, makes a code.
+# A letter before whole numbers, as in Q1, makes a code, and so does an ordinal's ending.
 _WITH_UNIT = re.compile(
-    r"(?:-?[0-9][0-9.,]* ?(?P<after>[^0-9.,]{1,12})"
+    r"(?:-?[0-9][0-9.,]* ?(?!th$|[ºª]$)(?P<after>[^0-9.,]{1,12})"
     r"|(?P<before>[^0-9.,]{1,5})(?:(?<= )[0-9]+|[0-9]+[.,][0-9.,]+))"
 )
 _TEXTS = {
