@@ -72,7 +72,7 @@ def united_schema(
             np.add.at(n_rows, places_in(model.schema[name], column)[:-1], more)
         kept = without_rare(column, n_rows)
         schema = schema.replacing({name: kept})
-        found[name] = capped(np.bincount(places_in(column, kept), n_rows)[:-1])
+        found[name] = capped(np.bincount(places_in(column, kept), n_rows)[:-1].astype(float))
     return schema, found
 
 

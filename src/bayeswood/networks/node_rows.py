@@ -125,7 +125,7 @@ def new_rows(source: Source, binning: BinningOptions | None) -> NodeRows:
         for c in schema.columns
         if c.is_numeric
         and c.name not in quantities
-        and not (c.date or c.clock)
+        and not (c.date or c.clock or c.units or c.money)
         and found[c.name].values
     }
     if codes:

@@ -143,6 +143,7 @@ class TextColumn:
             # It stays text, since it may be the target, or be scored by a model of another unit.
             self._warn_of_thousands(way)
             cells, notes = self._as_text(MISSING_AMONG_NUMBERS)
+            self.merged.clear()  # 12 kg and 12 Kg leave no doubt
             return cells, replace(notes, numeric=True, units=self._units, decimal_comma=way == 1)
         if problem or (survey.like_codes and not self._known and not survey.ways):
             missing = MISSING_AMONG_NUMBERS if survey.like_codes else MISSING_TEXTS
