@@ -38,10 +38,17 @@ def structure(model):
     ],
 )
 @seeds
-def test_leaving_out_equals_refitting_the_real_model(seed, settings):
-    table = table_of(random_rows(seed, 40, missing=0.2).assign(e=None))
+@pytest.mark.parametrize("is_joined", [True, False])
+def test_leaving_out_equals_refitting_the_real_model(seed, settings, is_joined):
+    """A model joins attributes or gives them parents. A search does not sum out a parent."""
+    rows = random_rows(seed, 40, missing=0.2).assign(e=None)
+    table = table_of(rows if is_joined else rows.fillna({"a": "p"}))
     schema, options = table.schema, SearchOptions(**settings)
-    families = [family(schema, ("a", "b")), family(schema, ("c",), ("a",)), family(schema, ("d",))]
+    if is_joined:
+        families = [family(schema, names) for names in [("a", "b"), ("c",), ("d",)]]
+    else:
+        families = [family(schema, (name,), ("a",)) for name in "bc"]
+        families += [family(schema, (name,)) for name in "ad"]
     expected = 0
     for row, weight in enumerate(table.weights):
         rest = table.take(np.arange(len(table)))
