@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Tests start Python many times, which is slow without cached bytecode.
 unexport PYTHONDONTWRITEBYTECODE
+CATALOGUES := $(wildcard src/bayeswood/locale/*/LC_MESSAGES/*.po)
 KERNELS := $(wildcard src/bayeswood/kernels/*.py src/bayeswood/kernels/*.pxd)
 # $(call require,VENV,ARGUMENTS): install what scripts/requirements.py lists.
 require = $(1)/bin/python scripts/requirements.py $(2) > $(1)/requirements.txt \
@@ -18,7 +19,7 @@ setup: .venv/compiled .venv/dev
 	touch $@ .venv/compiled
 
 # Installing compiles too, so it is only a later change that needs a build.
-.venv/compiled: setup.py $(KERNELS) | .venv/installed
+.venv/compiled: setup.py $(KERNELS) $(CATALOGUES) | .venv/installed
 	test -z "$$(find $^ -newer $@ 2>&1)" || $(BIN)/python setup.py --quiet build_ext --inplace
 	touch $@
 
@@ -53,7 +54,7 @@ build/oldest-readers/installed: pyproject.toml | .venv/dev
 	touch $@
 
 test-oldest-readers: setup build/oldest-readers/installed
-	PYTHONPATH="$(CURDIR)/build/oldest-readers" $(BIN)/pytest -q tests/data/test_each_format.py
+	PYTHONPATH="$(CURDIR)/build/oldest-readers" $(BIN)/pytest -q tests/formats/test_each_format.py
 
 lint: setup
 	$(BIN)/ruff check .
@@ -61,6 +62,7 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/check_cycles.py
+	$(BIN)/python scripts/check_private.py
 
 docs: .venv/dev
 	$(BIN)/mkdocs build --strict

@@ -5,6 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import read_po
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
@@ -21,6 +23,13 @@ NO_COMPILER = """bayeswood needs a C compiler and Python's header files to build
   macOS:           xcode-select --install
   Windows:         Microsoft C++ Build Tools, with "Desktop development with C++"
 A wheel built on another machine of the same kind installs without them."""
+
+
+def compile_catalogues():
+    """Each language's .mo file goes beside its .po, and from there into the package."""
+    for path in Path("src/bayeswood/locale").glob("*/LC_MESSAGES/*.po"):
+        with path.open("rb") as source, path.with_suffix(".mo").open("wb") as compiled:
+            write_mo(compiled, read_po(source))
 
 
 class BuildKernels(build_ext):
@@ -71,6 +80,7 @@ if __name__ == "__main__":  # Cython's worker processes may import this file
         Extension(f"bayeswood.kernels.{path.stem}", [path.as_posix()])
         for path in sorted(Path("src/bayeswood/kernels").glob("[!_]*.py"))
     ]
+    compile_catalogues()
     setup(
         ext_modules=[Extension(RUNTIME, [f"{GENERATED}/_runtime.c"]), *kernels],
         cmdclass={"build_ext": BuildKernels},

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
-from bayeswood.api.evaluation import EVALUATION_OPTIONS
 from bayeswood.api.job import SHARED_OPTIONS
+from bayeswood.api.results.evaluation import EVALUATION_OPTIONS
 from bayeswood.base.options import choices, declared
 from bayeswood.cli import main
 from bayeswood.methods import NAMES, learner_of

@@ -4,6 +4,7 @@ import signal
 import pytest
 from databases import mariadb_url, postgres_url  # noqa: F401
 from hypothesis import settings
+from saving import saved  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

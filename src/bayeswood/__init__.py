@@ -12,25 +12,25 @@ from bayeswood.base.version import VERSION
 
 # A name is imported when it is first used, so that a short job pays only for what it needs.
 _MODULES = {
-    "description": ("Description", "describe"),
-    "evaluation": ("Comparison", "Evaluation", "compare", "evaluate"),
+    "results.description": ("Description", "describe"),
+    "results.evaluation": ("Comparison", "Evaluation", "compare", "evaluate"),
     "figures": ("Figure",),
-    "fit": ("fit", "load", "merge"),
+    "models.fit": ("fit", "load", "merge"),
     "job": ("read",),
-    "model": ("Model",),
-    "validation": ("Validation", "validate"),
-    "study": ("Study", "study"),
+    "models.model": ("Model",),
+    "results.validation": ("Validation", "validate"),
+    "results.study": ("Study", "study"),
 }
 
 if TYPE_CHECKING:
-    from bayeswood.api.description import Description, describe
-    from bayeswood.api.evaluation import Comparison, Evaluation, compare, evaluate
     from bayeswood.api.figures import Figure
-    from bayeswood.api.fit import fit, load, merge
     from bayeswood.api.job import read
-    from bayeswood.api.model import Model
-    from bayeswood.api.study import Study, study
-    from bayeswood.api.validation import Validation, validate
+    from bayeswood.api.models.fit import fit, load, merge
+    from bayeswood.api.models.model import Model
+    from bayeswood.api.results.description import Description, describe
+    from bayeswood.api.results.evaluation import Comparison, Evaluation, compare, evaluate
+    from bayeswood.api.results.study import Study, study
+    from bayeswood.api.results.validation import Validation, validate
 else:
 
     def __getattr__(name: str) -> Any:

@@ -16,7 +16,7 @@ def run() -> None:
     gc.disable()
     from bayeswood.cli import main
 
-    import_module("bayeswood.api.fit")
+    import_module("bayeswood.api.models.fit")
     gc.freeze()
     gc.enable()
     try:

@@ -3,8 +3,8 @@
 The names in `__all__` are public.
 """
 
-from bayeswood.api.network import EquivalenceClass, Network
-from bayeswood.api.network_bootstrap import Bootstrap, bootstrap
-from bayeswood.api.network_fit import build, fit, learn, read
+from bayeswood.api.networks.bootstrap import Bootstrap, bootstrap
+from bayeswood.api.networks.fit import build, fit, learn, read
+from bayeswood.api.networks.network import EquivalenceClass, Network
 
 __all__ = ["Bootstrap", "EquivalenceClass", "Network", "bootstrap", "build", "fit", "learn", "read"]

@@ -165,7 +165,7 @@ def test_an_spss_file_gives_a_network_with_evidence(new_tab, monkeypatch, tmp_pa
     press(tab, "Learn the network")
     tab.get_by_role("button", name="Rural").press("Enter")
     tab.reload()
-    expect(tab.locator("#known")).to_contain_text("area = Rural")
+    expect(tab.locator("#known")).to_contain_text("area (Área de residencia) = Rural")
     shown = tab.locator("[data-row]").last.get_attribute("data-value")
     go(tab, "Downloads")
     monkeypatch.chdir(EXAMPLES)

@@ -110,7 +110,7 @@ def test_repeated_dicts_add_up_and_other_values_warn():
 
 def test_windows_does_not_expand_quoted_words(monkeypatch):
     asked = {}
-    monkeypatch.setattr(click.Group, "main", lambda self, **keywords: asked.update(keywords))
+    monkeypatch.setattr(click.Group, "main", lambda self, words, **keywords: asked.update(keywords))
     command_line().main()
     assert asked == {"windows_expand_args": False}
 

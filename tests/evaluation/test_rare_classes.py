@@ -45,8 +45,10 @@ def test_accuracy_keeps_its_meaning_and_is_said_to_tell_little(loans):
         assert "Accuracy says little here" in text
         assert "most accurate" not in text and "cannot be told apart" not in text
     assert re.match(r"On unseen rows, nb ranked .* over empty is more than noise", summary(results))
-    assert re.search(r"ROC area.* clearly better than the 0.5.* was right", summary(results["nb"]))
-    assert "Aquí la exactitud dice poco" in summary(results["nb"], "es")
+    assert re.search(
+        r"ROC area.* is clearly better than chance.* was right", summary(results["nb"])
+    )
+    assert "La exactitud dice poco aquí" in summary(results["nb"], "es")
 
 
 def mean_area(truth, both):
@@ -69,7 +71,7 @@ def test_folds_get_the_corrected_t_test_of_the_metric(loans, metric, figure):
     assert found.gap == pytest.approx(figure(truth, nb) - figure(truth, empty))
     assert [each.beats_baseline for each in results.values()] == [False, True]
     assert summary(results).startswith("On unseen rows, nb ")
-    assert "That is clearly better" in summary(results["nb"])
+    assert re.search(r"(is|:) clearly better", summary(results["nb"]))
 
 
 def test_one_split_gets_the_paired_t_test_of_log_loss(loans):

@@ -163,11 +163,11 @@ def test_the_command_writes_its_table_and_figures(tmp_path):
     arguments = ["study", IRIS, LENSES, "-t", "class", "-t", "lentes=Tipo de lente", "--folds", 3]
     arguments += ["-m", "nb", "-m", "c45", "--vary", "prune=yes,no", "--json", "--lang", "es"]
     result = run(*arguments, "-o", tmp_path / "t.csv", "--figures", tmp_path)
-    assert "Table 2 of 2: lentes" in result.stderr
+    assert "Tabla 2 de 2: lentes" in result.stderr
     cells = json.loads(result.stdout)["cells"]
     lines = list(csv.DictReader((tmp_path / "t.csv").read_text().splitlines()))
     assert [line["prune"] for line in lines] == ["", "true", "false"] * 2
-    assert [float(line["mean"]) for line in lines] == [cell["mean"] for cell in cells]
+    assert [float(line["media"]) for line in lines] == [cell["mean"] for cell in cells]
     unpruned = bw.evaluate(LENSES, "Tipo de lente", "c45", prune=False, folds=3)
     assert cells[-1]["mean"] == unpruned.accuracy
     for name, words in {"ranks": "Rango medio", "means": "lentes", "iris-roc": "c45 prune"}.items():

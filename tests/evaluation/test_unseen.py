@@ -250,7 +250,7 @@ def test_print_and_report_say_so(command, lang, said, denied, tmp_path):
     done = run(
         command, iris, "-t", "class", "-m", "nb", "--test", iris, "--report", page, "--lang", lang
     )
-    assert "figures on training rows" in done.stdout
+    assert said in done.stdout
     assert said in page.read_text("utf-8") and denied not in page.read_text("utf-8")
 
 

@@ -30,14 +30,14 @@ def can_be_given(model, row):
     return not any(
         isinstance(row.get(column.name), float if _is_moment(column) else str)
         for column in model._schema.attributes
-        if column.is_numeric
+        if column.kind.is_quantity
     )
 
 
 def typed(model, row):
     """The row as the inputs take it, without its missing values."""
     return {
-        column.name: (float if column.is_numeric and not _is_moment(column) else str)(value)
+        column.name: (float if column.kind.is_quantity and not _is_moment(column) else str)(value)
         for column in model._schema.attributes
         if (value := row.get(column.name)) is not None and value == value
     }

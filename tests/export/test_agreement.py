@@ -12,18 +12,18 @@ from export.interchange import EVALUATORS, FORMATS, can_be_given
 from export.runners import DATABASES, PROGRAMS, run_jobs, score_names
 from export.warehouses import WAREHOUSES
 from methods.test_laws import TAKING_SPECIAL, households, with_codes
-from methods.test_missing_parents import has_parent_to_sum_out
-from methods.test_rule_tables import deep_households
+from models.factors.test_missing_parents import has_parent_to_sum_out
+from models.factors.test_rule_tables import deep_households
 from msgspec.structs import replace
 from numpy.testing import assert_allclose
 
 import bayeswood as bw
+from bayeswood.cards.model.lines import line_kernel
 from bayeswood.methods import NAMES
-from bayeswood.models.card import line_kernel
-from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel
-from bayeswood.models.file import Fitted
-from bayeswood.models.tree import Tree
+from bayeswood.models.factors.factor import Factor
+from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.saving.file import Fitted
+from bayeswood.models.trees.tree import Tree
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.roles import Roles
 
@@ -139,7 +139,7 @@ def probing_rows(model, n_rows=30):
     tree = model._predictor
     for place, column in enumerate(model._schema.attributes):
         values = [None, "unseen"]
-        if column.is_numeric:
+        if column.kind.is_quantity:
             cuts = column.cuts or (
                 tree.threshold[tree.column == place] if isinstance(tree, Tree) else ()
             )

@@ -20,11 +20,13 @@ from export.test_agreement import (
 from support import EXAMPLES
 
 import bayeswood as bw
+from bayeswood.cards.model.conditions import Condition, Slope
+from bayeswood.cards.model.lines import Line
+from bayeswood.cards.model.scale import Scale
+from bayeswood.cards.model.text import CardText
 from bayeswood.export import LANGUAGES
-from bayeswood.models.card import Clause, Line, Scale, Slope
-from bayeswood.models.card_text import CardText
-from bayeswood.models.factor_model import FactorModel
-from bayeswood.models.file import Fitted
+from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.saving.file import Fitted
 from bayeswood.schema.columns import Column
 from bayeswood.schema.roles import Roles
 
@@ -70,17 +72,17 @@ def conditions():
     columns = [x, Column("u", tuple("pqrs")), Column("day", date="ymd")]
     parts = [
         Slope("x", -1.0, 0.5, 8, 3),
-        [Clause("x", above=0.0)],
-        [Clause("x", at_least=0.3, below=5.0)],
-        [Clause("x", above=0.3, up_to=5.0, missing=True)],
-        [Clause("x", special=-9.0)],
-        [Clause("x", special=7.0, missing=True)],
-        [Clause("x", missing=True)],
-        [Clause("u", (0, 2))],
-        [Clause("u", missing=True)],
-        [Clause("x", up_to=0.0, missing=True), Clause("u", (1,), missing=True)],
+        [Condition("x", above=0.0)],
+        [Condition("x", at_least=0.3, below=5.0)],
+        [Condition("x", above=0.3, up_to=5.0, missing=True)],
+        [Condition("x", special=-9.0)],
+        [Condition("x", special=7.0, missing=True)],
+        [Condition("x", missing=True)],
+        [Condition("u", (0, 2))],
+        [Condition("u", missing=True)],
+        [Condition("x", up_to=0.0, missing=True), Condition("u", (1,), missing=True)],
         Slope("day", 19000.0, 30.0, 10, 2),
-        [Clause("day", above=19030.0), Clause("u", (2,))],
+        [Condition("day", above=19030.0), Condition("u", (2,))],
     ]
     numbers = [*EXTREMES, 99.0, 45.0, *around([-9.0, 0.0, 0.3, 0.5, 5.0, 7.0])]
     days = [None, *(date(2022, 2, day) for day in (6, 7, 8))]  # the 7th is day 19,030
@@ -105,11 +107,11 @@ def spellings():
     jobs = {}
     for name, (model, rows) in raw_values().items():
         column = model._schema["v"]
-        if not column.is_numeric:
-            each = [[Clause("v", (code,))] for code in range(column.size)]
+        if not column.kind.is_quantity:
+            each = [[Condition("v", (code,))] for code in range(column.size)]
             jobs[name] = card_of([column], each[::2]), rows
             jobs[f"{name}, missing"] = (
-                card_of([column], [each[1], [Clause("v", missing=True)]]),
+                card_of([column], [each[1], [Condition("v", missing=True)]]),
                 rows,
             )
     return jobs
@@ -119,7 +121,7 @@ def spellings():
 def awkward_text():
     texts = AWKWARD
     parts = [
-        [Clause(name, (n, (n + 1) % len(texts)), missing=n % 2 == 0)]
+        [Condition(name, (n, (n + 1) % len(texts)), missing=n % 2 == 0)]
         for n, name in enumerate(texts)
     ]
     columns = [Column(name, texts, title=name * 2) for name in texts]

@@ -11,7 +11,7 @@ from export.test_cards import card_of
 from support import run
 
 import bayeswood as bw
-from bayeswood.models.card import Clause, Slope
+from bayeswood.cards.model.conditions import Condition, Slope
 from bayeswood.schema.columns import Column
 
 every_evaluator = pytest.mark.parametrize("evaluator", EVALUATORS)
@@ -47,8 +47,8 @@ def test_what_a_format_cannot_hold_is_named(language, column, message):
 
 def test_a_missing_extra_gives_its_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    for name in ("onnx", "onnx_graph"):
-        monkeypatch.delitem(sys.modules, f"bayeswood.export.{name}", raising=False)
+    for name in [each for each in sys.modules if each.startswith("bayeswood.export.onnx")]:
+        monkeypatch.delitem(sys.modules, name)
     with pytest.raises(bw.BayeswoodError, match=r'pip install ".\[onnx\]"'):
         sums_of(Column("u", ("a",))).export("onnx")
 
@@ -76,7 +76,7 @@ def test_onnx_finds_each_of_many_levels_in_another_case(request):
 @every_evaluator
 def test_reason_codes_rank_the_points_lost(evaluator):
     columns = [Column("x", special=(-9.0,)), Column("u", tuple("pqr")), Column("z")]
-    parts = [Slope("x", 0.0, 1.0, 3), [Clause("u", (0,))], [Clause("z", above=1.0)]]
+    parts = [Slope("x", 0.0, 1.0, 3), [Condition("u", (0,))], [Condition("z", above=1.0)]]
     card = card_of(columns, parts)
     assert ElementTree.fromstring(card.export("pmml")).find("{*}Scorecard") is not None
     real = {"x": [0.0, 1.0, 3.0], "u": ["p", "q"], "z": [1.0, 2.0]}
@@ -96,7 +96,7 @@ def test_reason_codes_rank_the_points_lost(evaluator):
 
 @every_evaluator
 def test_an_output_gives_way_to_an_attribute_of_its_name(evaluator):
-    card = card_of([Column("score")], [[Clause("score", above=0.0)]])
+    card = card_of([Column("score")], [[Condition("score", above=0.0)]])
     with pytest.warns(bw.BayeswoodWarning, match="'score' is named 'score_'"):
         found = pmml_outputs(card, [{"score": 1.0}], ["score_"], evaluator)
     assert found == [[sum(line.points[1] for line in card._predictor.lines)]]

@@ -14,9 +14,10 @@ from numpy.testing import assert_allclose
 from support import EXAMPLES, run
 
 import bayeswood as bw
-from bayeswood.export import LANGUAGES, normal, sql_text
-from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.export import LANGUAGES, normal
+from bayeswood.export.sql import text
+from bayeswood.models.factors.factor import Factor
+from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.schema.columns import Column
 
 IRIS = EXAMPLES / "iris.csv"
@@ -97,7 +98,7 @@ def test_numbers_are_written_without_loss(engine, request):
     rng = np.random.default_rng(0)
     numbers = (rng.normal(size=2_000) * 10.0 ** rng.integers(-30, 30, 2_000)).tolist()
     numbers += [0.002877, 0.1 + 0.2, 2.0**53 + 2, 1e22, 1e23, 3e9, -1e300, 1e-200]
-    listed = sql_text.values((([x], "") for x in numbers), [0])
+    listed = text.values((([x], "") for x in numbers), [0])
     with connect(engine, request) as connection:
         assert [x for (x,) in connection.execute(listed).fetchall()] == numbers
 

@@ -3,10 +3,10 @@
 import pytest
 from export.runners import PROGRAMS, javascript_result, run_jobs
 from export.test_agreement import assert_agreement, every_target
-from methods.test_missing_parents import ROWS, models
+from models.factors.test_missing_parents import ROWS, models
 from numpy.testing import assert_allclose
 
-from bayeswood.export import programs
+from bayeswood.export.code import programs
 
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 

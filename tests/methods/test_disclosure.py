@@ -26,7 +26,7 @@ import bayeswood as bw
 from bayeswood import network
 from bayeswood.export import BACK_ENDS
 from bayeswood.methods import NAMES, learner_of
-from bayeswood.models.profile import distribution_of
+from bayeswood.models.saving.profile import distribution_of
 from bayeswood.schema.columns import Column
 from bayeswood.web.openapi import description
 

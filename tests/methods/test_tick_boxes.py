@@ -6,7 +6,7 @@ import pyreadstat
 import pytest
 from export.interchange import FORMATS
 from export.runners import DATABASES, PROGRAMS, run_jobs
-from export.test_workbook import assert_scores, engine, saved
+from export.workbook.test_workbook import assert_scores, engine, saved
 from numpy.testing import assert_allclose, assert_array_equal
 
 import bayeswood as bw

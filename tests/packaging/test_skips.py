@@ -17,7 +17,7 @@ SKIPS = {
 @pytest.mark.parametrize("skip", SKIPS)
 @pytest.mark.parametrize("ci", ["", "true"])
 def test_a_skip_fails_only_in_ci(skip, ci, tmp_path):
-    for name in ("conftest.py", "databases.py"):
+    for name in ("conftest.py", "databases.py", "saving.py"):
         shutil.copy(ROOT / "tests" / name, tmp_path)
     (tmp_path / "test_skips.py").write_text(SKIPS[skip])
     (tmp_path / "test_passes.py").write_text("def test_it(): pass")

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import cycle
 
 import pytest
-from methods.test_missing_parents import enumerated, has_parent_to_sum_out
+from models.factors.test_missing_parents import enumerated, has_parent_to_sum_out
 from numpy.testing import assert_allclose
 from support import RELEASES, run
 

@@ -9,8 +9,8 @@ from export.test_cards import card_of
 from support import EXAMPLES, data_set
 
 import bayeswood as bw
+from bayeswood.cards.model.conditions import Condition, Slope
 from bayeswood.methods import NAMES
-from bayeswood.models.card import Clause, Slope
 from bayeswood.schema.columns import Column
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -112,7 +112,7 @@ def test_hostile_names_stay_text(visit, method):
 
 @pytest.mark.parametrize("classes", [("bad", "good"), ("a", "b", "c")])
 def test_the_form_marks_the_lines_of_a_card_and_adds_them_up(visit, classes):
-    over, owns = Clause("age", above=60.0), Clause("home", (0,))
+    over, owns = Condition("age", above=60.0), Condition("home", (0,))
     parts = [Slope("age", 20.0, 10.0, 5), [over], [owns], [over, owns]]
     card = card_of([Column("age"), Column("home", ("own", "rent"))], parts, classes)
     points = np.array([line.points for line in card._predictor.lines])
@@ -133,7 +133,7 @@ def test_the_form_marks_the_lines_of_a_card_and_adds_them_up(visit, classes):
 def test_a_card_of_30_long_lines_prints_on_one_sheet_of_a4(visit, n_classes, lang):
     levels = tuple(f"a level with a long name {n}" for n in range(4))
     columns = [Column(f"attribute_number_{n}", levels) for n in range(16)]
-    clauses = [Clause(column.name, (0, 2)) for column in columns]
+    clauses = [Condition(column.name, (0, 2)) for column in columns]
     parts = [*([each] for each in clauses[1:]), *([clauses[0], each] for each in clauses[1:])]
     classes = tuple(f"a class with the long name {k}" for k in range(n_classes))
     page = visit(card_of(columns, parts, classes).report(lang=lang).html, width=390)
@@ -187,7 +187,7 @@ def test_the_form_reads_numbers_as_people_type_them(visit):
         ("12.5", 12.5, None),
         (" 1,25e1", 12.5, None),
         ("12,500", 12.5, "12,500 was read as 12.5"),  # 12500 is far outside the range
-        ("1.234,5", 1234.5, "1234.5 is outside the range of the training rows, 5 to 199.5"),
+        ("1.234,5", 1234.5, "1234.5 is outside the range of the training rows, 4.8 to 200"),
         ("1,234.5", 1234.5, "outside"),
         ("1 234", 1234, "outside"),
         ("−0,5", -0.5, "outside"),

@@ -1,22 +1,16 @@
 """What a page says, and the commands that write it."""
 
-import ast
 import html
 import json
 import math
 import re
 import shlex
-import tomllib
-from pathlib import Path
-from string import Formatter
 
 import pytest
 from support import EXAMPLES, ROOT, data_set, run
 
 import bayeswood as bw
 from bayeswood.methods import NAMES
-from bayeswood.models import card, card_text, card_words
-from bayeswood.validation import problems
 
 WINE, CANCER = EXAMPLES / "wine.csv", EXAMPLES / "breast-cancer.csv"
 SOURCE = ROOT / "src" / "bayeswood" / "report"
@@ -26,33 +20,6 @@ def part(page, name):
     """The words of the element with this id."""
     found = re.search(rf'<(\w+) id="{name}"[^>]*>(.*?)</\1>', page, re.S)
     return html.unescape(re.sub(r"<[^>]*>", "", found[2])) if found else None
-
-
-def card_phrases():
-    """Every text that a card passes to `say`."""
-    phrases = {*card_words.ENDS.values(), *card_words.DATE_ENDS.values()}
-    source = "".join(Path(each.__file__).read_text("utf-8") for each in (card, card_text))
-    for call in ast.walk(ast.parse(source)):
-        if isinstance(call, ast.Call) and ast.unparse(call.func) in ("say", "self._say"):
-            first = call.args[0]
-            options = [first.body, first.orelse] if isinstance(first, ast.IfExp) else [first]
-            phrases |= {each.value for each in options if isinstance(each, ast.Constant)}
-    return phrases
-
-
-def test_spanish_has_every_text_and_no_other():
-    source = "".join(
-        p.read_text("utf-8") for p in [*SOURCE.glob("*/*.html"), *SOURCE.rglob("*.py")]
-    )
-    texts = set(re.findall(r'\b(?:_|say)\(\s*(["\'])(.*?)\1\s*[,)]', source))
-    texts = {text for _, text in texts} | {
-        noun for pair in re.findall(r'count\([^"]*, "(\w+)", "(\w+)"\)', source) for noun in pair
-    }
-    spanish = tomllib.loads((SOURCE / "templates" / "es.toml").read_text("utf-8"))
-    assert texts | card_phrases() | {*problems.TEXTS.values()} == spanish.keys()
-    for pair in spanish.items():
-        english, translated = ({name for _, name, *_ in Formatter().parse(t) if name} for t in pair)
-        assert english == translated, pair
 
 
 @pytest.mark.parametrize(
@@ -141,14 +108,14 @@ def test_warnings_about_the_data_are_on_the_page(lang):
         "en": [
             "no weight: 1.",
             "unreliable: rare",
-            "folio. It looks like an id",
-            "paid. It all but",
+            "folio: it looks like an id",
+            "paid: it gives the target away",
         ],
-        "es": ["clase o peso: 1.", "fiables: rare", "folio. Parece un id", "paid. Prácticamente"],
+        "es": ["clase o peso: 1.", "fiables: rare", "folio: parece un id", "paid: delata el"],
     }[lang]
-    for words in [*expected, "999", "age again.", "one."]:
+    for words in [*expected, "999", "age again:", "one:"]:
         assert words in part(page, "warnings")
-    assert "paid" in part(page, "summary").splitlines()[-2]
+    assert "paid" in part(page, "summary").splitlines()[-1]
 
 
 def test_a_page_never_has_a_databases_address(tmp_path):
@@ -194,7 +161,6 @@ def test_what_no_command_can_say_is_given_in_python_only():
 
 def test_mistakes_are_named(tmp_path):
     arguments = ["evaluate", WINE, "-t", "class", "-m", "nb"]
-    assert "Add --report" in run(*arguments, "--lang", "es").stderr
     assert "Cannot write" in run(*arguments, "--report", tmp_path / "no" / "r.html").stderr
     with pytest.raises(bw.BayeswoodError, match="no language 'fr'"):
         bw.fit(WINE, "class", "nb").report(lang="fr")

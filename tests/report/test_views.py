@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from support import EXAMPLES
 
 import bayeswood as bw
+from bayeswood.base.language import Language
 from bayeswood.report.drawings.layers import layout
-from bayeswood.report.effects import merged_bins
-from bayeswood.report.language import Language
-from bayeswood.report.model_view import ModelView
-from bayeswood.report.result_view import ResultView
-from bayeswood.report.tree_view import Limits, tree_view
+from bayeswood.report.evaluation.view import ResultView
+from bayeswood.report.model.effects import merged_bins
+from bayeswood.report.model.tree_view import Limits, tree_view
+from bayeswood.report.model.view import ModelView
 from bayeswood.schema.columns import Column
 
 LENSES = bw.read(EXAMPLES / "lentes.csv").to_pylist()

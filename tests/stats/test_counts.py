@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import bayeswood as bw
-from bayeswood.models.smoothing import Smoothing
+from bayeswood.models.factors.smoothing import Smoothing
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.counts import count

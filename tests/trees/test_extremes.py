@@ -12,7 +12,7 @@ import bayeswood as bw
 from bayeswood.kernels.gini import Gini
 from bayeswood.kernels.tree_descent import Descent
 from bayeswood.kernels.tree_error_pruning import Pruner
-from bayeswood.models.tree_rules import tree_rules
+from bayeswood.models.trees.rules import tree_rules
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
 from bayeswood.trees import grow

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from support import run
 
 import bayeswood as bw
-from bayeswood.models import file, profile
+from bayeswood.models.saving import file, profile
 
 pytestmark = pytest.mark.filterwarnings("ignore:Values not seen in training")
 

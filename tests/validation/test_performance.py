@@ -13,8 +13,8 @@ from support import EXAMPLES
 
 import bayeswood as bw
 from bayeswood.methods import NAMES
-from bayeswood.stats.kolmogorov_smirnov import separation
-from bayeswood.stats.roc import roc_area, score_counts
+from bayeswood.metrics.kolmogorov_smirnov import separation
+from bayeswood.metrics.roc import roc_area, score_counts
 from bayeswood.validation import totals
 
 COSTS = {"bad": {"good": 6}}

@@ -21,7 +21,7 @@ def thresholds_depth_first(tree):
     found, waiting = [], [0]
     while waiting:
         node = waiting.pop()
-        if tree.n_children[node] and tree.schema.attributes[tree.column[node]].is_numeric:
+        if tree.n_children[node] and tree.schema.attributes[tree.column[node]].kind.is_quantity:
             found.append(tree.threshold[node])
         waiting += reversed(tree.children(node))
     return found

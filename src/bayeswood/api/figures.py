@@ -5,12 +5,17 @@ from pathlib import Path
 from types import ModuleType
 
 from bayeswood.base.extras import importing_extra
-from bayeswood.base.files import FileKind, PathLike, writing
-from bayeswood.base.messages import BayeswoodError, unknown, warn
-from bayeswood.report import Drawing, Drawings, file_stem
+from bayeswood.base.files import FileKind, PathLike, file_stem, writing
+from bayeswood.base.language import Language
+from bayeswood.base.messages import BayeswoodError, system_reason, unknown, warn
+from bayeswood.base.phrases import Message, in_sense
+from bayeswood.documents.blocks import Drawing
+from bayeswood.report import Drawings
 
 FORMATS = ("svg", "png", "pdf")
-FIGURE_FILE = FileKind("a figure", tuple(f".{kind}" for kind in FORMATS), needs_ending=True)
+FIGURE_FILE = FileKind(
+    Message("a figure"), tuple(f".{kind}" for kind in FORMATS), needs_ending=True
+)
 _DOTS_PER_INCH, _PIXELS_PER_INCH, _POINTS_PER_INCH = 300, 96, 72
 _MOST_DOTS = 60_000_000  # a larger PNG gets fewer dots to the inch
 
@@ -39,7 +44,9 @@ class Figure:
         if kind == "pdf":
             return converter().svg_to_pdf(self.svg)
         if self._dots < _PIXELS_PER_INCH:
-            raise BayeswoodError(f"{self.name} is too large for a PNG. Save it as .svg or .pdf.")
+            raise BayeswoodError(
+                "{name} is too large for a PNG. Save it as .svg or .pdf.", name=self.name
+            )
         return converter().svg_to_png(self.svg, _POINTS_PER_INCH / _PIXELS_PER_INCH, self._dots)
 
     def _repr_svg_(self) -> str:
@@ -52,35 +59,39 @@ class Figure:
 class Drawn:
     """Gives a class that can list its `_drawings` the public methods."""
 
-    def _drawings(self, lang: str) -> Drawings:
+    def _drawings(self, language: Language) -> Drawings:
         raise NotImplementedError
 
     @property
     def figure_names(self) -> list[str]:
         """The names that `figure` takes."""
-        return [name for name, _ in self._drawings("en")]
+        return [name for name, _ in self._drawings(Language(typeset=True))]
 
     def figure(self, name: str, *, lang: str = "en") -> Figure:
         """One drawing, in English or with `lang="es"` in Spanish."""
-        for own, draw in self._drawings(lang):
+        for own, draw in self._drawings(Language(lang, typeset=True)):
             if own == name:
                 return Figure(own, draw())
-        raise unknown("figure", name, self.figure_names)
+        raise unknown(in_sense("a drawing", "figure"), name, self.figure_names)
 
     def save_figures(
         self, folder: PathLike, format: str = "svg", *, lang: str = "en"
     ) -> list[Path]:
         """Write every figure into a folder, as `svg`, `png` or `pdf`, and give the files' paths."""
         check_format(format)
-        paths, drawings = [], list(self._drawings(lang))
+        paths, drawings = [], list(self._drawings(Language(lang, typeset=True)))
         try:
             (folder := Path(folder).expanduser()).mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise BayeswoodError(f"Cannot make the folder {folder}: {error.strerror}.") from None
+            raise BayeswoodError(
+                "Cannot make the folder {folder}: {reason}.",
+                folder=folder,
+                reason=system_reason(error),
+            ) from None
         for (name, draw), stem in zip(drawings, _stems(n for n, _ in drawings), strict=True):
             figure, kind = Figure(name, draw()), format
             if kind == "png" and figure._dots < _PIXELS_PER_INCH:
-                warn(f"{name} is too large for a PNG, so it is written as SVG.")
+                warn("{name} is too large for a PNG, so it is written as SVG.", name=name)
                 kind = "svg"
             paths.append(folder / f"{stem}.{kind}")
             figure.save(paths[-1])
@@ -110,7 +121,7 @@ def format_of(path: PathLike) -> str:
 def check_format(kind: str) -> None:
     """Refuse a format that is unknown, or whose converter is not installed."""
     if kind not in FORMATS:
-        raise unknown("format of figures", kind, FORMATS)
+        raise unknown(Message("format of figures"), kind, FORMATS)
     if kind != "svg":
         converter()
 

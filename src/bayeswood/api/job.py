@@ -24,7 +24,7 @@ SHARED_OPTIONS = (Roles, ReadOptions, RunOptions)
 
 
 @dataclass(frozen=True)
-class Job:
+class JobOptions:
     """Roles, reading options and run options."""
 
     roles: Roles
@@ -42,8 +42,9 @@ class Job:
         """The rows of `data`, wherever they are. With `like`, they are read as it knows them."""
         if not isinstance(target, str | None):
             raise BayeswoodError(
-                f"The target must be the name of a column, not a {type(target).__name__}. For X "
-                "and y apart, use the classifiers of bayeswood.estimators."
+                "The target must be the name of a column, not a {name}. For X and y apart, use "
+                "the classifiers of bayeswood.estimators.",
+                name=type(target).__name__,
             )
         reading = Reading(self.reading, self.roles, like, scored)
         return open_dataset(data, reading, self.run, target, also)
@@ -76,10 +77,10 @@ class Job:
 
 def job_of(
     options: Mapping[str, Any], *more: Any, earlier: Roles | None = None
-) -> tuple[Job, list[Any]]:
+) -> tuple[JobOptions, list[Any]]:
     """The job's options, over any `earlier` roles, and an instance of each of the `more`."""
     roles, read_options, run, *rest = parse(options, *SHARED_OPTIONS, *more)
-    return Job(roles.over(earlier) if earlier else roles, read_options, run), rest
+    return JobOptions(roles.over(earlier) if earlier else roles, read_options, run), rest
 
 
 def read(data: Any, **options: Any) -> pa.Table:

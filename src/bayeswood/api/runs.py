@@ -1,23 +1,26 @@
 """A method with its rows and options: what is fitted or evaluated, and what a report repeats."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bayeswood.api.job import Job
-from bayeswood.base.messages import BayeswoodError, as_typed, note, warn
+from bayeswood.api.job import JobOptions
+from bayeswood.base.messages import BayeswoodError, note, warn
 from bayeswood.base.options import as_dict
+from bayeswood.base.phrases import Message, Remedy
 from bayeswood.base.work import using_threads
 from bayeswood.datasets.inputs import source_name
 from bayeswood.datasets.rare_levels import level_rows, with_rare_pooled
 from bayeswood.datasets.source import Source
 from bayeswood.methods import learner_of
-from bayeswood.models.file import Fitted
-from bayeswood.models.good_class import favoured_class
-from bayeswood.models.tree import Tree
+from bayeswood.models.saving.file import Fitted
+from bayeswood.models.trees.tree import Tree
+from bayeswood.report.recipe import Entry, Recipe, changed
+from bayeswood.schema.good_class import favoured_class
 from bayeswood.trees.value_counts import with_value_counts
 
 
@@ -28,7 +31,7 @@ class Run:
     `in_memory` names the arguments that were objects, which no command can spell.
     """
 
-    job: Job
+    job: JobOptions
     source: Source
     data_name: str | None
     method: str
@@ -43,7 +46,10 @@ class Run:
         sample_size, present = self.sample_size(), np.flatnonzero(source.class_weights())
         if len(present) == 1:
             only = source.schema.classes[present[0]]
-            warn(f"Every row has the class {only!r}, so the model gives every row the same answer.")
+            warn(
+                "Every row has the class {only!r}, so the model gives every row the same answer.",
+                only=only,
+            )
             if learner_of(self.method).needs != "counts":  # one of counts can still be updated
                 taught = Source.of(source.rows().under(source.schema.select(())), source.seed)
         with using_threads(self.job.run.threads):
@@ -82,10 +88,12 @@ class Run:
         favoured = favoured_class(source.schema, source.class_weights(), self.options.good)
         if not favoured.is_good:
             label = source.schema.class_column.labels[favoured.code]
-            example = as_typed("good", source.schema.classes[1 - favoured.code], of_method=True)
+            example = Remedy("good", source.schema.classes[1 - favoured.code], of_method=True)
             note(
-                f"The card gives points for {label!r}, since neither the labels nor their shares "
-                f"say which class is the good one. The option good names it, as in {example}."
+                "The card gives points for {label!r}, since neither the labels nor their shares "
+                "say which class is the good one. The option good names it, as in {example}.",
+                label=label,
+                example=example,
             )
 
     def sample_size(self) -> int | None:
@@ -95,10 +103,15 @@ class Run:
             return None
         if needs == "rows":
             raise BayeswoodError(
-                f"{self.method} keeps all its rows, and these {source.n_rows:,} do not fit in the "
-                f"memory allowed. Use another method, or allow more, as in {source.allowance()}."
+                "{method} keeps all its rows, and these {n_rows:,} do not fit in the memory "
+                "allowed. Use another method, or allow more, as in {allowance}.",
+                method=self.method,
+                n_rows=source.n_rows,
+                allowance=source.allowance(),
             )
-        source.warn_of_sample(None if needs == "counts" else f"The {self.method} model")
+        source.warn_of_sample(
+            None if needs == "counts" else Message("The {method} model", method=self.method)
+        )
         return len(source.rows())
 
 
@@ -106,3 +119,22 @@ def file_name(data: Any) -> str | None:
     """A report is sent to others, so it gets no folder, nor an address that may hold a password."""
     name = source_name(data)
     return name if isinstance(data, str | os.PathLike) and name == Path(data).name else None
+
+
+def recipe_of(command: str, runs: Mapping[str, Run]) -> Recipe:
+    """How to repeat what a command made of its runs."""
+
+    def own(options: Any) -> dict[str, Any]:
+        return changed(type(options), as_dict(options))
+
+    entries = {label: Entry(run.method, own(run.options)) for label, run in runs.items()}
+    run = next(iter(runs.values()))
+    options = (
+        own(run.source.roles)
+        | own(run.job.reading)
+        | own(replace(run.job.run, threads=None, scheduler=None))
+    )
+    for each in run.more_options:
+        options |= own(each)
+    target = run.source.schema.class_column.name
+    return Recipe(command, run.data_name, target, entries, options, run.in_memory)

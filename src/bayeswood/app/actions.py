@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 
+from bayeswood.api.file_kinds import what_file_holds
 from bayeswood.app import pages
 from bayeswood.app.columns import TableView, remedied
 from bayeswood.app.downloads import Downloads
@@ -21,26 +22,30 @@ from bayeswood.app.jobs import OF_TABLE, Task, message_of
 from bayeswood.app.tasks import OF_DATA, options_of
 from bayeswood.app.visits import Visit, language_of
 from bayeswood.app.workspace import EXAMPLES, MOST_UPLOAD_BYTES, TOO_LARGE, Workspace
-from bayeswood.base.messages import listening
+from bayeswood.base.messages import listening, system_reason
 from bayeswood.methods import NAMES
 from bayeswood.web.server import body_of
-
-NOT_KEPT = "The file could not be stored: {cause}. Free some room on the disk, and try again."
 
 
 async def upload(request: Request) -> Response:
     """The body is the file, and goes straight to disk."""
     workspace: Workspace = request.app.state.workspace
-    query, say = request.query_params, language_of(request).say
+    query, language = request.query_params, language_of(request)
     path = workspace.place_for(query.get("name", ""), workspace.file(query.get("beside", "")))
     try:
         with path.open("wb") as file:
-            async for piece in body_of(request, MOST_UPLOAD_BYTES, say(TOO_LARGE)):
+            async for piece in body_of(request, MOST_UPLOAD_BYTES, language.text(TOO_LARGE)):
                 await run_in_threadpool(file.write, piece)
     except HTTPException as error:
         status, problem = error.status_code, error.detail
     except OSError as error:
-        status, problem = 507, say(NOT_KEPT, cause=error.strerror)
+        status, problem = (
+            507,
+            language.say(
+                "The file could not be stored: {cause}. Free some room on the disk, and try again.",
+                cause=system_reason(error),
+            ),
+        )
     else:
         return JSONResponse({"file": workspace.add(path), "name": path.name})
     with suppress(OSError):
@@ -50,9 +55,7 @@ async def upload(request: Request) -> Response:
 
 def first_task(path: Path, target: str | None = None) -> Task:
     """Open a saved model, which says that it is one in its first bytes, or else read a table."""
-    with path.open("rb") as file:
-        is_model = b'"bayeswood-' in file.read(40)
-    return Task("open" if is_model else "read", path, target=target)
+    return Task("read" if what_file_holds(path) == "table" else "open", path, target=target)
 
 
 def open_file(visit: Visit) -> Response:

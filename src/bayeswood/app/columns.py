@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from bayeswood.api.preview import MOST_BARS, Preview, Shape
-from bayeswood.app.forms import Field, Form, applies_to, chosen, fields_of, values_in
+from bayeswood.api.results.preview import MOST_BARS, Preview, Shape
+from bayeswood.app.forms import Form, FormField, applies_to, chosen, fields_of, values_in
 from bayeswood.app.jobs import Job
 from bayeswood.app.tasks import READING
 from bayeswood.base.options import declared
 from bayeswood.cells.values import as_level
-from bayeswood.formats import spreadsheet
+from bayeswood.formats.spreadsheets import spreadsheet
 from bayeswood.schema.roles import Roles
 
 TYPES = ("numeric", "nominal")
@@ -96,7 +96,7 @@ class TableView:
         return sorted(usable, key=lambda c: ranks.get(c.name, len(ranks)))[:MOST_CONSTRAINED]
 
     @cached_property
-    def reading(self) -> list[Field]:
+    def reading(self) -> list[FormField]:
         path = self.job.task.file
         fields = {n: f for n, f in fields_of(READING, self.options).items() if applies_to(path, n)}
         if "sheet" in fields and (names := _sheet_names(path)):
@@ -195,7 +195,7 @@ def _given(
     result = dict(options)
     for key in among:
         names = [each for each in _listed(result.pop(key, None)) if each != name]
-        if names := names + [name] * (key == wanted):
+        if names := names + ([name] if key == wanted else []):
             result[key] = names[-1] if declared(Roles)[key].default is None else names
     return result
 

@@ -13,9 +13,8 @@ from bayeswood.app.forms import Form, values_in
 from bayeswood.app.jobs import Job
 from bayeswood.app.recipes import recipe_of, stem_of
 from bayeswood.app.tasks import Options, model_job, model_of, offered, report_of
-from bayeswood.base.files import writing
+from bayeswood.base.files import file_stem, writing
 from bayeswood.formats.writers import table_writer
-from bayeswood.report import file_stem
 
 TABLES = ("xlsx", "csv", "md", "tex")
 PREDICTIONS = ("xlsx", "csv", "parquet")
@@ -41,7 +40,7 @@ class Downloads:
                 self._add(f"predictions.{kind}", "predictions", self._write_predictions)
         else:
             self._add_results()
-        self.shell, self.python = recipe_of(job, lang)
+        self.shell, self.python = recipe_of(job)
         for key, text in (("repeat.sh", self.shell), ("repeat.py", self.python)):
             if text:
                 self._add(key, "repeat", partial(_write, text + "\n"))
@@ -70,7 +69,7 @@ class Downloads:
                 self._add(f"network.{kind}", "network", result.save)
         elif job.kind != "open" and hasattr(parts[-1], "save"):
             for kind in TABLES:
-                self._add(f"tables.{kind}", "tables", parts[-1].save)
+                self._add(f"tables.{kind}", "tables", partial(parts[-1].save, lang=self._lang))
         if model_job(job) is job:
             self._add("model.json", "model", model_of(job).save)
             for language in export.BACK_ENDS:

@@ -1,56 +1,55 @@
 """Fields made from the declarations of options, and the options that a form sends back."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from msgspec import inspect
 from starlette.datastructures import ImmutableMultiDict
 
-from bayeswood.base.options import Option, choices
+from bayeswood.base.language import ENGLISH
+from bayeswood.base.options import Option, choices, to_text
+from bayeswood.base.phrases import Message, Phrase, Remedy
 from bayeswood.formats.reader import format_of
-from bayeswood.report.recipe import typed
+from bayeswood.schema.interpretation import FACT_WORDS
 
 Form = ImmutableMultiDict[str, str]
 
 # Other options are labelled by their names.
 LABELS = {
-    "delimiter": "Separator",
-    "decimal": "Decimal mark",
-    "fold_levels": "Merge levels spelt alike",
-    "not_missing": "Not missing",
-    "id": "Identifier",
-    "ignore": "Leave out",
-    "nominal": "Categories",
-    "numeric": "Numbers",
-    "missing": "Missing codes",
-    "weight": "Frequency weight",
-    "cutoff": "Cut-off",
-    "start": "Starting graph",
-    "required": "Required arcs",
-    "forbidden": "Forbidden arcs",
-    "special": "Special codes",
-    "sql_keep": "Columns to copy",
-    "sql_table": "SQL table",
-    "good": "Good class",
-    "by": "By group",
-    "method": "Method",
-    "em": "EM",
+    "delimiter": Message("Separator"),
+    "decimal": Message("Decimal mark"),
+    "fold_levels": Message("Merge levels spelt alike"),
+    "not_missing": Message("Not missing"),
+    "id": Message("Identifier"),
+    "ignore": Message("Leave out"),
+    "nominal": Message("Categories"),
+    "numeric": Message("Numbers"),
+    "missing": Message("Missing codes"),
+    "weight": Message("Frequency weight"),
+    "cutoff": Message("Cut-off"),
+    "start": Message("Starting graph"),
+    "required": Message("Required arcs"),
+    "forbidden": Message("Forbidden arcs"),
+    "special": Message("Special codes"),
+    "sql_keep": Message("Columns to copy"),
+    "sql_table": Message("SQL table"),
+    "good": Message("Good class"),
+    "by": Message("By group"),
+    "method": Message("Method"),
+    "em": Message("EM"),
 }
 # The words for values that would say little as they are typed.
 WORDS = {
-    "true": "yes",
-    "false": "no",
-    ".": "point",
-    ",": "comma",
-    ";": "semicolon",
-    "tab": "tab",
-    "|": "bar",
-    " ": "space",
-    "dmy": "day first",
-    "mdy": "month first",
-    "ymd": "year first",
+    "true": Message("yes"),
+    "false": Message("no"),
+    ".": Message("point"),
+    **FACT_WORDS,
+    ";": Message("semicolon"),
+    "|": Message("bar"),
+    " ": Message("space"),
+    "ymd": Message("year first"),
 }
 DELIMITERS = (",", ";", "tab", "|", " ")
 _WRITTEN = ("delimited", "spreadsheet")
@@ -63,7 +62,7 @@ _FORMATS_WITH = {
 }
 
 
-class Field(NamedTuple):
+class FormField(NamedTuple):
     """`value` and `default` are as typed. The `choices` of a text are only suggestions."""
 
     name: str
@@ -79,32 +78,37 @@ class Field(NamedTuple):
 
 
 def label_of(name: str) -> str:
-    return LABELS.get(name) or name.replace("_", " ").capitalize()
+    return LABELS.get(name) or Message(plain_label(name))
 
 
-def fields_of(options: Mapping[str, Option], values: Mapping[str, Any]) -> dict[str, Field]:
+def plain_label(name: str) -> str:
+    """The label of an option that has none of its own. The catalogue has one for each."""
+    return name.replace("_", " ").capitalize()
+
+
+def fields_of(options: Mapping[str, Option], values: Mapping[str, Any]) -> dict[str, FormField]:
     """A field for each option, by name, holding any of the `values`."""
     return {name: _field(option, values.get(name)) for name, option in options.items()}
 
 
-def _field(option: Option, value: Any) -> Field:
+def _field(option: Option, value: Any) -> FormField:
     texts, words = (_as_typed(value), _as_typed(option.default)), choices(option.type)
     info = inspect.type_info(option.type)
     kinds = {type(part) for part in getattr(info, "types", [info])} - {inspect.NoneType}
     if kinds == {inspect.BoolType}:
-        return Field(option.name, option.help, "choice", ["true", "false"], *texts)
+        return FormField(option.name, option.help, "choice", ["true", "false"], *texts)
     if kinds == {inspect.LiteralType} or option.name in ("delimiter", "start"):
-        return Field(option.name, option.help, "choice", words or [*DELIMITERS], *texts)
+        return FormField(option.name, option.help, "choice", words or [*DELIMITERS], *texts)
     if kinds <= {inspect.IntType, inspect.FloatType}:
-        return Field(option.name, option.help, "number", [], *texts)
+        return FormField(option.name, option.help, "number", [], *texts)
     kind: Any = "lines" if kinds == {inspect.VarTupleType} else "text"
-    return Field(option.name, option.help, kind, words, *texts)
+    return FormField(option.name, option.help, kind, words, *texts)
 
 
 def _as_typed(value: Any) -> str:
     if isinstance(value, list | tuple):
-        return "\n".join(map(typed, value))
-    return "" if value is None else typed(value)
+        return "\n".join(map(to_text, value))
+    return "" if value is None else to_text(value)
 
 
 def values_in(form: Form, options: Mapping[str, Option]) -> dict[str, Any]:
@@ -125,17 +129,31 @@ def applies_to(path: Path, name: str) -> bool:
     return kind in _FORMATS_WITH.get(name, (kind,))
 
 
-def blamed(error: str, names: Iterable[str], given: Iterable[str] = ()) -> str | None:
-    """The field beside which a message belongs: the first that it names, if possible a `given` one.
+def blamed(
+    error: str, option: str | None, names: Collection[str], given: Collection[str] = ()
+) -> str | None:
+    """The field beside which a message belongs: that of the `option` which it refuses, if any.
 
-    Many options are also plain words, or are only proposed, so any other must be its subject.
+    Otherwise it is the first `given` one among the message's remedies, values and own words.
     """
-    places, given = {}, set(given)
-    for name in names:
-        ending = r"\b" if name in given else r"(:| cannot be)"
-        if found := re.search(rf"(?<![\w']){name}{ending}", error):
-            places[name] = (name not in given, found.start())
-    return min(places, key=places.__getitem__, default=None)
+    if option in names:
+        return option
+    named = (word for word in _named_in(error) if word in given and word in names)
+    return next(named, None)
+
+
+def _named_in(text: Any) -> Iterator[str]:
+    if isinstance(text, Remedy):
+        yield text.option
+    elif isinstance(text, Message):
+        yield from re.findall(r"(?<![\w{'])\w+", text.template)
+        for value in text.values.values():
+            yield from _named_in(value)
+    elif isinstance(text, Phrase):
+        for part in text.parts(ENGLISH):
+            yield from _named_in(part)
+    elif isinstance(text, str):
+        yield text
 
 
 def chosen(form: Form, key: str, names: list[str]) -> list[str]:

@@ -1,22 +1,26 @@
 """Who may talk to the app: its own pages, at its own address, with its token."""
 
 import hmac
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from functools import partial
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bayeswood.app.visits import language_of
+from bayeswood.base.phrases import Message
 from bayeswood.web.guard import guarded
 
-REFUSAL = "Open the whole address that bayeswood app printed in its terminal, with its token."
+REFUSAL = Message(
+    "Open the whole address that bayeswood app printed in its terminal, with its token."
+)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; "
     "script-src 'unsafe-inline'; img-src 'self' data:; connect-src 'self'; frame-src 'self'; "
@@ -32,7 +36,7 @@ def private(application: ASGIApp, host: str, token: str) -> ASGIApp:
     checked = guarded(application, partial(_refusal, host, token))
 
     async def with_headers(scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
+        async def send_with_headers(message: MutableMapping[str, Any]) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
@@ -48,7 +52,7 @@ def _refusal(host: str, token: str, request: Request) -> Response | None:
         and request.headers.get("origin", f"http://{host}") == f"http://{host}"
         and hmac.compare_digest(request.query_params.get("token", "").encode(), token.encode())
     )
-    return None if is_welcome else PlainTextResponse(language_of(request).say(REFUSAL), 403)
+    return None if is_welcome else PlainTextResponse(language_of(request).text(REFUSAL), 403)
 
 
 @contextmanager

@@ -11,15 +11,17 @@ from typing import Any, Literal
 
 from bayeswood.base.files import CONFINED
 from bayeswood.base.messages import BayeswoodError, holding, listening
+from bayeswood.base.options import OptionError
+from bayeswood.base.phrases import Message
 from bayeswood.base.work import PROGRESS_DISPLAY, Advance, Cancelled, cancellable, check_cancelled
 
-Kind = Literal["read", "open", "fit", "compare", "network", "score", "validate"]
+TaskKind = Literal["read", "open", "fit", "compare", "network", "score", "validate"]
 State = Literal["running", "done", "failed", "cancelled"]
 
-OF_TABLE: tuple[Kind, ...] = ("fit", "compare", "network")
-OF_MODEL: tuple[Kind, ...] = ("score", "validate")
-OUT_OF_MEMORY = "The job ran out of memory."
-FAULT = "bayeswood failed here, through no mistake of yours. Its terminal has the details."
+OF_TABLE: tuple[TaskKind, ...] = ("fit", "compare", "network")
+OF_MODEL: tuple[TaskKind, ...] = ("score", "validate")
+OUT_OF_MEMORY = Message("The job ran out of memory.")
+FAULT = Message("bayeswood failed here, through no mistake of yours. Its terminal has the details.")
 _SECONDS_BETWEEN_LOOKS = 0.05
 
 
@@ -30,7 +32,7 @@ class Task:
     `parent` is the job that read the table, or the one that gave the model.
     """
 
-    kind: Kind
+    kind: TaskKind
     file: Path
     options: Mapping[str, Any] = field(default_factory=dict)
     parent: "Job | None" = None
@@ -49,6 +51,7 @@ class Job:
         self.result: Any = None
         self.early: Any = None
         self.error = ""
+        self.refused: str | None = None  # the option whose value the error is about
         self.told: dict[str, str] = {}  # whether each message is a warning or a note
         self.reports: dict[str, Any] = {}  # by language
         self.ended, self._showable = threading.Event(), threading.Event()
@@ -108,6 +111,9 @@ class Job:
                 self.result = work(self)
         except Cancelled:
             self._end("cancelled")
+        except OptionError as error:  # the option's help is on the page already
+            self.refused = error.option
+            self._end("failed", error.refusal)
         except Exception as error:
             self._end("failed", message_of(error))
         else:
@@ -121,7 +127,7 @@ class Job:
                 check_cancelled()
             if parent.state != "done":
                 raise Cancelled
-        self._progress = ("Waiting for other runs", 0, [])
+        self._progress = (Message("Waiting for other runs"), 0, [])
         while not turns.acquire(timeout=_SECONDS_BETWEEN_LOOKS):
             check_cancelled()
         self._progress = ("", 0, [])
@@ -147,7 +153,7 @@ class Job:
 def message_of(error: Exception) -> str:
     """What to tell the person. A fault of the program's own also goes to the terminal."""
     if isinstance(error, BayeswoodError):
-        return str(error)
+        return error.message
     if isinstance(error, MemoryError):
         return OUT_OF_MEMORY
     traceback.print_exception(error)

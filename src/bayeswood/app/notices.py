@@ -1,22 +1,16 @@
 """The library's messages on a page: translated, and with each remedy as a button."""
 
-import ast
 import json
 import os
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from bayeswood.app.forms import LABELS, WORDS, label_of
+from bayeswood.app.forms import WORDS, label_of
 from bayeswood.app.jobs import OF_TABLE, Job
 from bayeswood.app.tasks import OF_DATA, all_options, options_of
-from bayeswood.report.language import Language
-from bayeswood.report.messages import QUOTED
-from bayeswood.report.recipe import typed
-
-# What `as_typed` writes for Python. Any other quoted text is the user's, and is passed over.
-_OPTION = re.compile(rf"(\w+)=({QUOTED}|\{{(?:{QUOTED}|[^{{}}])*+\}}|True|False|[\d.]*\d)|{QUOTED}")
-_FILE = "\ue000"  # it stands for a file's name, which might read as a phrase
+from bayeswood.base.language import Language
+from bayeswood.base.options import to_text
+from bayeswood.base.phrases import Remedy, joined
 
 
 class Mention(NamedTuple):
@@ -26,57 +20,35 @@ class Mention(NamedTuple):
     remedy: str | None
 
 
-class Notice(NamedTuple):
-    """`kind` is error, warning or note."""
-
-    kind: str
-    parts: list[str | Mention]
-
-
-def notice(kind: str, message: str, job: Job | None, language: Language) -> Notice:
+def notice(message: str, job: Job | None, language: Language) -> list[str | Mention]:
     """A message about `job`. The folders in which uploads lie mean nothing to the reader."""
-    takes: dict[str, Any] = {}
-    given: Mapping[str, Any] = {}
-    file_name = ""
-    if job is not None:
-        task, file_name = job.task, job.task.file.name
-        message = message.replace(f"{task.file.parent}{os.sep}", "")
-        message = message.replace(file_name, _FILE) if task.file.suffix else message
-        takes, given = options_of(task.kind, task.methods), all_options(task)
-        takes = OF_DATA | takes if task.kind in OF_TABLE else takes
-        # An option's help, with which its refusal ends, is on the page already.
-        for option in takes.values():
-            message = message.removesuffix(f" {option.name}: {option.help}")
-    text = language.message(message).replace(_FILE, file_name)
-    parts, start = list[str | Mention](), 0
-    for found in _OPTION.finditer(text):
-        name, value = found[1], _literal(found[2] or "")
-        if value is not None and (name in takes or name in LABELS):
-            now = given.get(name)
-            is_in_force = value in now if isinstance(now, list) else typed(value) == now
-            sent = typed(value) if isinstance(value, dict) else value
-            # A database's table is proposed only as NAME.
-            can_apply = name in takes and name != "table"
-            can_apply |= name == "method" and job is not None and job.kind == "fit"
-            remedy = json.dumps([name, sent]) if can_apply and not is_in_force else None
-            parts += [text[start : found.start()], Mention(_words(name, value, language), remedy)]
-            start = found.end()
-    return Notice(kind, [*parts, text[start:]])
+    folder = f"{job.task.file.parent}{os.sep}" if job else ""
+    return [
+        Mention(_words(part, language), _sent(part, job) if job else None)
+        if isinstance(part, Remedy)
+        else part.replace(folder, "")
+        for part in language.parts(message)
+    ]
 
 
-def _literal(text: str) -> Any:
-    try:
-        return ast.literal_eval(text)
-    except (SyntaxError, ValueError):
-        return None
+def _sent(remedy: Remedy, job: Job) -> str | None:
+    """None if the job's form has no such option, or has that value already."""
+    name, value, task = remedy.option, remedy.value, job.task
+    takes: Mapping[str, Any] = options_of(task.kind, task.methods)
+    takes = {**OF_DATA, **takes} if task.kind in OF_TABLE else takes
+    # A database's table is proposed only as NAME.
+    can_apply = (name in takes and name != "table") or (name == "method" and job.kind == "fit")
+    now = all_options(task).get(name)
+    is_in_force = value in now if isinstance(now, list) else to_text(value) == now
+    sent = to_text(value) if isinstance(value, dict) else value
+    return json.dumps([name, sent]) if can_apply and not is_in_force else None
 
 
-def _words(name: str, value: Any, language: Language) -> str:
-    shown = typed(value)
+def _words(remedy: Remedy, language: Language) -> str:
+    name, value = remedy.option, remedy.value
+    shown = to_text(value)
     if isinstance(value, dict):
-        shown = "; ".join(f"{key}={typed(own).strip('[]')}" for key, own in value.items())
-    if shown in WORDS and (
-        isinstance(value, bool) or name in ("decimal", "delimiter", "date_order")
-    ):
-        shown = language.say(WORDS[shown])
-    return f"{language.say(label_of(name))}: {shown}"
+        shown = "; ".join(f"{key}={to_text(own).strip('[]')}" for key, own in value.items())
+    if isinstance(value, bool) or name in ("decimal", "delimiter", "date_order"):
+        shown = WORDS.get(shown, shown)
+    return language.text(joined([label_of(name), ": ", shown]))

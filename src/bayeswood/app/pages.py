@@ -7,19 +7,22 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from bayeswood import export, methods
+from bayeswood.api.models.fit import fitted_of
 from bayeswood.app.columns import PER_PAGE, TableView, cells_of, directions_in
 from bayeswood.app.downloads import Downloads, export_options
 from bayeswood.app.forms import blamed, fields_of
-from bayeswood.app.jobs import OF_MODEL, OF_TABLE, Job, Kind
+from bayeswood.app.jobs import OF_MODEL, OF_TABLE, Job, TaskKind
 from bayeswood.app.tasks import READING, model_job, model_of, options_of, report_of
 from bayeswood.app.visits import Visit, prepare
 from bayeswood.app.workspace import EXAMPLES
-from bayeswood.report.model_view import ModelView
+from bayeswood.report.model.view import ModelView
+from bayeswood.report.widgets import widget
+from bayeswood.schema.interpretation import is_reading_note
 
 MOST_BESIDE = 4
 _SECONDS_TO_HOLD = 0.2
 _FIRST_METHODS = ("card", *methods.COMPARED)
-_STARTING: dict[Kind, dict[str, Any]] = {"score": {"reasons": "3"}}
+_STARTING: dict[TaskKind, dict[str, Any]] = {"score": {"reasons": "3"}}
 
 
 def home(visit: Visit) -> Response:
@@ -41,8 +44,10 @@ def job_page(visit: Visit) -> Response:
     """Progress, then the result; or the form again, with what went wrong."""
     job = visit.job
     if (stage := job.stage) in ("running", "early"):
-        card = stage == "early" and ModelView(job.early._fitted, None, visit.language).card
-        more = _card_controls(job) if card else {}
+        card, more = None, {}
+        if stage == "early":
+            view = ModelView(fitted_of(job.early), None, visit.language).card
+            card, more = widget("card", visit.language, view=view, zoom=1).html, _card_controls(job)
         return visit.page("progress", job, stage=stage, card=card, **more)
     if job.kind == "read":
         return _table_page(visit, job)
@@ -65,9 +70,7 @@ def state(visit: Visit) -> Response:
     job = visit.job
     job.wait(_SECONDS_TO_HOLD, visit.form.get("stage", ""))
     label, share = job.progress
-    return JSONResponse(
-        {"stage": job.stage, "label": visit.language.message(label), "share": share}
-    )
+    return JSONResponse({"stage": job.stage, "label": visit.language.text(label), "share": share})
 
 
 def _table_page(visit: Visit, job: Job) -> Response:
@@ -88,9 +91,9 @@ def _table_page(visit: Visit, job: Job) -> Response:
         first=first,
         firsts=firsts,
         cells=cells,
-        blamed=blamed(job.error, fields, job.task.options),
+        blamed=blamed(job.error, job.refused, fields, job.task.options),
         # The page has the facts of the reading in a line of its own.
-        told={text: kind for text, kind in job.told.items() if not text.startswith("Read ")},
+        told={text: kind for text, kind in job.told.items() if not is_reading_note(text)},
     )
 
 
@@ -106,7 +109,7 @@ def source_for(job: Job, kind: str) -> Job:
     return source
 
 
-def _form_page(visit: Visit, job: Job, kind: Kind) -> Response:
+def _form_page(visit: Visit, job: Job, kind: TaskKind) -> Response:
     if (source := source_for(job, kind)).state != "done":
         return visit.go(source)
     task, is_again = job.task, job.kind == kind
@@ -134,7 +137,7 @@ def _form_page(visit: Visit, job: Job, kind: Kind) -> Response:
         more["fields_by_method"] = {n: fields_of(options_of(kind, [n]), own[n]) for n in own}
     fields = fields_of(options_of(kind, chosen), values)
     ended = job if is_again and job.state in ("failed", "cancelled") else None
-    culprit = ended and blamed(job.error, fields, values)
+    culprit = ended and blamed(job.error, job.refused, fields, values)
     more |= {"kind": kind, "fields": fields, "chosen": chosen, "ended": ended, "blamed": culprit}
     return visit.page(kind if kind in OF_TABLE else "new_rows", job, **more)
 

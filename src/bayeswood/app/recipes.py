@@ -1,24 +1,24 @@
-"""The command and the Python lines that repeat a job. Most reports bring their own."""
+"""The command and the Python lines that repeat a job."""
 
 import shlex
 from collections.abc import Mapping
 from typing import Any
 
+from bayeswood.api.results.evaluation import recipe_for
 from bayeswood.app.jobs import Job
-from bayeswood.app.tasks import CLASSES, all_options, report_of
-from bayeswood.base.options import as_dict, parse
-from bayeswood.report.recipe import changed, flag_words
+from bayeswood.app.tasks import CLASSES, all_options
+from bayeswood.base.options import as_dict, flag_words, parse
+from bayeswood.report.recipe import changed
 
 _IMPORT = "import bayeswood as bw\n"
 
 
-def recipe_of(job: Job, lang: str) -> tuple[str | None, str | None]:
+def recipe_of(job: Job) -> tuple[str | None, str | None]:
     """The command, if the command line can say it, and the Python."""
     if job.kind == "open":  # what it was fitted on is not known
         return None, None
     if job.kind in ("fit", "compare"):
-        recipe = report_of(job, lang)._recipe
-        assert recipe is not None
+        recipe = recipe_for(job.result)
         return recipe.shell, _IMPORT + recipe.python
     data, options = job.task.file.name, _typed_options(job)
     flags = [word for name, value in options.items() for word in flag_words(name, value)]

@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 import bayeswood as bw
-from bayeswood.api import network_fit
-from bayeswood.api.evaluation import EVALUATION_OPTIONS, Trial
-from bayeswood.api.predictions import PredictOptions, write_predictions
-from bayeswood.api.preview import Preview, first_of, preview
+from bayeswood.api.models.fit import fitted_of
+from bayeswood.api.models.predictions import PredictOptions, write_predictions
+from bayeswood.api.networks import fit
 from bayeswood.api.reports import Report
-from bayeswood.api.validation import ValidateOptions
-from bayeswood.app.jobs import OF_TABLE, Job, Kind, Task
+from bayeswood.api.results.evaluation import EVALUATION_OPTIONS, EvaluatedFit
+from bayeswood.api.results.preview import Preview, first_of, preview
+from bayeswood.api.results.validation import ValidateOptions
+from bayeswood.app.jobs import OF_TABLE, Job, Task, TaskKind
 from bayeswood.base.messages import BayeswoodError, quiet, unknown
 from bayeswood.base.options import Option, choices, declared, option
+from bayeswood.base.phrases import Message
 from bayeswood.base.work import Seed
 from bayeswood.cells.raw import ReadOptions
 from bayeswood.methods import learner_of
@@ -32,7 +34,7 @@ class _Grouping:
     by: str | None = option(None, "Repeat the figures for each value of this column.")
 
 
-CLASSES: dict[Kind, tuple[Any, ...]] = {
+CLASSES: dict[TaskKind, tuple[Any, ...]] = {
     "read": (Roles, ReadOptions),
     "compare": (*EVALUATION_OPTIONS, Seed),
     "network": (LearnOptions, Seed),
@@ -43,9 +45,9 @@ CLASSES: dict[Kind, tuple[Any, ...]] = {
 _NOT_OFFERED = ("query", "test")
 # Nor can an arc be a file here.
 _HELP = {
-    "start": "The graph that the search starts from.",
-    "required": "Arcs that the network must have, such as smokes -> cough.",
-    "forbidden": "Arcs that it must not have; * is any node, as in * -> age.",
+    "start": Message("The graph that the search starts from."),
+    "required": Message("Arcs that the network must have, such as smokes -> cough."),
+    "forbidden": Message("Arcs that it must not have; * is any node, as in * -> age."),
 }
 
 
@@ -64,7 +66,7 @@ READING = offered(ReadOptions)
 OF_DATA = offered(Roles, ReadOptions)
 
 
-def options_of(kind: Kind, methods: Iterable[str] = ()) -> Options:
+def options_of(kind: TaskKind, methods: Iterable[str] = ()) -> Options:
     """A task's own options. One on a table also has those with which the table was read."""
     if kind == "fit":
         return offered(*(learner_of(method).options for method in methods), Seed)
@@ -98,10 +100,14 @@ def work(job: Job, lang: str) -> Any:
 def _check_arcs(options: Mapping[str, Any]) -> None:
     """The library would take any other text for the name of a file, and read it."""
     if (start := options.get("start", STARTS[0])) not in STARTS:
-        raise unknown("start", start, STARTS)
+        raise unknown(Message("start"), start, STARTS)
     for name in ("required", "forbidden"):
         for text in (text for text in options.get(name, ()) if "->" not in str(text)):
-            raise BayeswoodError(f"{name}: {text!r} is not an arc. Write it as 'parent -> child'.")
+            raise BayeswoodError(
+                "{name}: {text!r} is not an arc. Write it as 'parent -> child'.",
+                name=name,
+                text=text,
+            )
 
 
 def report_of(job: Job, lang: str) -> Report:
@@ -127,12 +133,12 @@ def _read(job: Job, task: Task, options: Mapping[str, Any]) -> Preview:
     return preview(task.file, options)
 
 
-def _fit(job: Job, task: Task, options: Mapping[str, Any]) -> Trial:
-    trial = Trial(task.file, task.target or "", task.methods[0], options)
-    if trial.model.method == "card":
-        job.show_early(trial.model)
-    _ = trial.evaluation
-    return trial
+def _fit(job: Job, task: Task, options: Mapping[str, Any]) -> EvaluatedFit:
+    tested = EvaluatedFit(task.file, task.target or "", task.methods[0], options)
+    if tested.model.method == "card":
+        job.show_early(tested.model)
+    _ = tested.evaluation
+    return tested
 
 
 def _compare(job: Job, task: Task, options: Mapping[str, Any]) -> bw.Comparison:
@@ -155,16 +161,16 @@ def _score(job: Job, task: Task, options: Mapping[str, Any]) -> Scored:
         n_rows += len(batch)
 
     with path.open("wb") as file, ExitStack() as stack:
-        write_predictions(model_of(job)._fitted, task.file, False, options, write)
+        write_predictions(fitted_of(model_of(job)), task.file, False, options, write)
     return Scored(path, n_rows, first_rows)
 
 
-_WORK: dict[Kind, Callable[[Job, Task, Mapping[str, Any]], Any]] = {
+_WORK: dict[TaskKind, Callable[[Job, Task, Mapping[str, Any]], Any]] = {
     "read": _read,
     "open": lambda job, task, options: bw.load(task.file),
     "fit": _fit,
     "compare": _compare,
-    "network": lambda job, task, options: network_fit.learn(task.file, **options),
+    "network": lambda job, task, options: fit.learn(task.file, **options),
     "score": _score,
     "validate": lambda job, task, options: bw.validate(model_of(job), task.file, **options),
 }

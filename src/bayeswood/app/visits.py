@@ -1,7 +1,7 @@
 """One request: its language, its form, and the pages and addresses that answer it."""
 
 from functools import cache, partial
-from importlib.resources import files
+from importlib import import_module
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,9 +14,11 @@ from bayeswood.app.forms import WORDS, Form, label_of
 from bayeswood.app.jobs import Job
 from bayeswood.app.notices import notice
 from bayeswood.app.workspace import MOST_UPLOAD_BYTES, TOO_LARGE, Workspace
+from bayeswood.base.language import LANGUAGES, Language
+from bayeswood.documents.html import asset
 from bayeswood.methods import learner_of
-from bayeswood.report import LANGUAGES, page
-from bayeswood.report.language import Language
+from bayeswood.report.widgets import environment_for
+from bayeswood.schema.interpretation import format_name
 
 SECONDS_BEFORE_PROGRESS = 0.7
 
@@ -69,14 +71,14 @@ class Visit:
         here = partial(self.url, path, **{key: query.getlist(key) for key in query})
         html = (
             _environment(self.lang)[1]
-            .get_template(f"app/{template}.html")
+            .get_template(f"{template}.html")
             .render(
                 url=self.url,
                 here=here,
                 token=query["token"],
                 job=job,
                 runs=self.workspace.runs,
-                notice=lambda kind, text, about=job: notice(kind, text, about, self.language),
+                notice=partial(notice, language=self.language),
                 **values,
             )
         )
@@ -87,19 +89,15 @@ class Visit:
 def prepare(lang: str) -> None:
     """Do what the first card would wait for, while the person is still looking for their file."""
     learner_of("card")
-    for name in ("app/table.html", "app/progress.html", "card.html", "app/result.html"):
+    for name in ("table.html", "progress.html", "result.html"):
         _environment(lang)[1].get_template(name)
-    page.compile_templates(lang)
+    import_module("bayeswood.report.model.sections")
 
 
 @cache
 def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
-    """That of the reports, with the app's own templates and words besides."""
-    language = Language(lang, files("bayeswood.app") / "templates")
-    environment = page.environment_for(language)
-    assert environment.loader is not None
-    own = jinja2.PrefixLoader({"app": jinja2.PackageLoader("bayeswood.app")})
-    environment.loader = jinja2.ChoiceLoader([own, environment.loader])
-    environment.globals.update(WORDS=WORDS, label_of=label_of)
+    language = Language(lang, typeset=True)
+    environment = environment_for(language, "bayeswood.app")
+    environment.globals.update(WORDS=WORDS, label_of=label_of, asset=asset, format_name=format_name)
     environment.globals.update(MOST_UPLOAD_BYTES=MOST_UPLOAD_BYTES, TOO_LARGE=TOO_LARGE)
     return language, environment

@@ -11,10 +11,13 @@ from typing import NamedTuple, Self
 
 from bayeswood.app.jobs import Job, Task
 from bayeswood.app.tasks import work
+from bayeswood.base.phrases import Message
 
 MOST_AT_ONCE = 4
 MOST_UPLOAD_BYTES = 2_000_000_000
-TOO_LARGE = "The file is over the limit of 2 GB. Name it on the command line: bayeswood app FILE."
+TOO_LARGE = Message(
+    "The file is over the limit of 2 GB. Name it on the command line: bayeswood app FILE."
+)
 _SECONDS_TO_STOP = 5
 _MOST_NAME_BYTES = 200
 

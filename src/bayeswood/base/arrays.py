@@ -1,5 +1,6 @@
 """Names for the array types used throughout, and records of sums."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, Self, TypeAlias
 
@@ -21,3 +22,6 @@ class Sums:
 
     def __truediv__(self, times: float) -> Self:
         return type(self)(*(getattr(self, field.name) / times for field in fields(self)))
+
+
+Adder = Callable[[Floats, Floats], object]  # adds to scores, (rows, classes), for `Table.cells`

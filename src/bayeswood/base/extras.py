@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Message
 
 _PURPOSES = {
-    "dask": "use Dask",
-    "figures": "write PNG or PDF in place of SVG",
-    "onnx": "export to ONNX",
-    "sql": "reach this database",
-    "web": "start a server",
+    "dask": Message("use Dask"),
+    "figures": Message("write PNG or PDF in place of SVG"),
+    "onnx": Message("export to ONNX"),
+    "sql": Message("reach this database"),
+    "web": Message("start a server"),
 }
 
 
@@ -21,5 +22,7 @@ def importing_extra(extra: str) -> Iterator[None]:
         yield
     except ImportError:
         raise BayeswoodError(
-            f'To {_PURPOSES[extra]}, run in the source folder: pip install ".[{extra}]"'
+            'To {purpose}, run in the source folder: pip install ".[{extra}]"',
+            purpose=_PURPOSES[extra],
+            extra=extra,
         ) from None

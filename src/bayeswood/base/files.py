@@ -10,7 +10,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
-from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.messages import BayeswoodError, system_reason, unknown
+from bayeswood.base.phrases import Message, alternatives
 
 PathLike: TypeAlias = str | os.PathLike[str]
 # Whether a file that is read is kept from leading to other files, or to the network.
@@ -63,13 +64,19 @@ class FileKind(NamedTuple):
         promises = Path(path).suffix.lower() in _PROMISES
         if ending in self.endings or not (promises or self.needs_ending):
             return
-        *others, last = self.endings
-        choices = f"{', '.join(others)} or {last}" if others else last
+        choices = alternatives(self.endings)
         if self.needs_ending:
-            problem = f"Cannot tell the format of {path}"
+            problem = Message("Cannot tell the format of {path}", path=path)
         else:
-            problem = f"Cannot write {path}: {self.noun} is not written as {ending}"
-        raise BayeswoodError(f"{problem}. End its name with {choices}.")
+            problem = Message(
+                "Cannot write {path}: {noun} is not written as {ending}",
+                path=path,
+                noun=self.noun,
+                ending=ending,
+            )
+        raise BayeswoodError(
+            "{problem}. End its name with {choices}.", problem=problem, choices=choices
+        )
 
 
 def ending_of(path: PathLike) -> str:
@@ -88,12 +95,14 @@ def reading(path: PathLike) -> Iterator[Path]:
     try:
         if not path.exists():
             nearby = path.parent.glob(f"*{path.suffix}") if path.suffix.isascii() else ()
-            raise unknown("file", str(path), sorted(map(str, nearby)))
+            raise unknown(Message("file"), str(path), sorted(map(str, nearby)))
         if path.is_dir():
-            raise BayeswoodError(f"{path} is a folder. Name a file in it.")
+            raise BayeswoodError("{path} is a folder. Name a file in it.", path=path)
         yield path
     except OSError as error:
-        raise BayeswoodError(f"Cannot read {path}: {error.strerror or error}.") from None
+        raise BayeswoodError(
+            "Cannot read {path}: {reason}.", path=path, reason=system_reason(error)
+        ) from None
 
 
 def identity_of(path: Path) -> tuple[int, int]:
@@ -136,7 +145,7 @@ def writing(path: PathLike, kind: FileKind | None = None) -> Iterator[BinaryIO]:
             with draft.open("xb") as file:
                 yield file
             if is_spared(final):  # known only now, if the rows were read inside the block
-                raise BayeswoodError(f"{path} is the input. Write to another file.")
+                raise BayeswoodError("{path} is the input. Write to another file.", path=path)
             with suppress(FileNotFoundError):
                 shutil.copymode(final, draft)
             draft.replace(final)
@@ -162,7 +171,9 @@ def check_writable(path: PathLike, is_folder: bool = False) -> None:
         if is_folder:
             folder = next(each for each in (final, *final.parents) if each.exists())
         elif given.is_dir() or os.fspath(path).endswith(("/", os.sep)):
-            raise BayeswoodError(f"Cannot write {path}: it is a folder. Name a file in it.")
+            raise BayeswoodError(
+                "Cannot write {path}: it is a folder. Name a file in it.", path=path
+            )
         elif given.exists() and not given.is_file():  # opening a pipe would wait for its reader
             return
         else:
@@ -177,10 +188,10 @@ def _to_write(path: PathLike) -> Iterator[Path]:
     try:
         yield given
     except OSError as error:
-        reason = error.strerror or error
+        reason = system_reason(error)
         if isinstance(error, FileNotFoundError) and not given.parent.exists():
-            reason = f"there is no folder {given.parent}"
-        raise BayeswoodError(f"Cannot write {path}: {reason}.") from None
+            reason = Message("there is no folder {parent}", parent=given.parent)
+        raise BayeswoodError("Cannot write {path}: {reason}.", path=path, reason=reason) from None
 
 
 @contextmanager
@@ -191,3 +202,8 @@ def draft_in(folder: Path, ending: str = "") -> Iterator[Path]:
         yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+def file_stem(name: str) -> str:
+    """The name of a figure, which may hold a column's, as that of a file on any system."""
+    return re.sub(r"[^\w-]+", "_", name)[:60]

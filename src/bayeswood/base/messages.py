@@ -1,8 +1,8 @@
 """How the user is told things: errors, warnings and notes."""
 
+import errno
 import logging
 import re
-import shlex
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -11,14 +11,11 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from bayeswood.base.phrases import Message, Phrase, listed, sentences
+
 T = TypeVar("T")
 LOGGER = logging.getLogger("bayeswood")
-ON_COMMAND_LINE: ContextVar[bool] = ContextVar("on_command_line", default=False)
-# For a front that lacks some options: what its users type in their place, or None if they have it.
-SUBSTITUTES: ContextVar[Callable[[str, Any], str | None]] = ContextVar(
-    "substitutes", default=lambda option, value: None
-)
-Listener = Callable[[Literal["Warning", "Note"], str], object]
+Listener = Callable[[Literal["Warning", "Note"], Phrase], object]
 _LISTENER: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _PACKAGE = str(Path(__file__).parent.parent)
 _PASSWORD = re.compile(
@@ -30,6 +27,14 @@ _PASSWORD = re.compile(
 class BayeswoodError(ValueError):
     """A mistake that the user can mend. The message names the cause and the remedy."""
 
+    def __init__(self, message: str = "", /, **values: Any) -> None:
+        super().__init__(_as_phrase(message, values))
+
+    @property
+    def message(self) -> Phrase:
+        phrase: Phrase = self.args[0]
+        return phrase
+
 
 class DriftError(BayeswoodError):
     """The rows have drifted, and the user asked for that to be an error."""
@@ -39,12 +44,18 @@ class BayeswoodWarning(UserWarning):
     """Something that the user should know about a result."""
 
 
-def warn(message: str) -> None:
+def _as_phrase(message: str, values: dict[str, Any]) -> Phrase:
+    """Errors, warnings and notes take a phrase, or the template and the values of a `Message`."""
+    return message if isinstance(message, Phrase) else Message(message, **values)
+
+
+def warn(message: str, /, **values: Any) -> None:
     """Issue a `BayeswoodWarning` that points at the user's own line."""
+    message = _as_phrase(message, values)
     if listener := _LISTENER.get():
         listener("Warning", message)
     else:
-        warnings.warn(message, BayeswoodWarning, stacklevel=_first_outside_frame())
+        warnings.warn(BayeswoodWarning(message), stacklevel=_first_outside_frame())
 
 
 def _first_outside_frame() -> int:
@@ -54,8 +65,9 @@ def _first_outside_frame() -> int:
     return level
 
 
-def note(message: str) -> None:
+def note(message: str, /, **values: Any) -> None:
     """Say what was detected or decided. The command line prints it; a program can log it."""
+    message = _as_phrase(message, values)
     if listener := _LISTENER.get():
         listener("Note", message)
     else:
@@ -82,37 +94,9 @@ def quiet() -> AbstractContextManager[None]:
     return listening(lambda kind, message: None)
 
 
-def as_typed(option: str, value: Any = True, *, of_method: bool = False) -> str:
-    """An option as this user would type it: `id="folio"` in Python, `--id folio` in a shell."""
-    if not ON_COMMAND_LINE.get():
-        return SUBSTITUTES.get()(option, value) or f"{option}={value!r}"
-    if of_method:
-        return "--set " + shlex.quote(f"{option}={value}")
-    flag = option.replace("_", "-")
-    if isinstance(value, bool):
-        return f"--{flag}" if value else f"--no-{flag}"
-    return f"--{flag} {shlex.quote(str(value))}"
-
-
 def without_passwords(text: str) -> str:
     """Another library's message, which may quote a database's address."""
     return _PASSWORD.sub(r"\1***", text)
-
-
-def listed(values: Iterable[Any], most: int = 8) -> str:
-    """The values quoted, with a count in place of those past `most`."""
-    items = list(values)
-    text = ", ".join(_shortened(repr(item)) for item in items[:most])
-    return text + (f" and {len(items) - most:,} more" if len(items) > most else "")
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= 80 else text[:77] + "..."
-
-
-def counted(number: float, noun: str) -> str:
-    """`1 row`, `2,500 rows`."""
-    return f"{number:,} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
 
 
 def unknown(kind: str, name: Any, choices: Iterable[Any]) -> BayeswoodError:
@@ -120,9 +104,28 @@ def unknown(kind: str, name: Any, choices: Iterable[Any]) -> BayeswoodError:
     import difflib
 
     by_text = {str(choice).casefold(): choice for choice in choices}
-    nearest = difflib.get_close_matches(str(name).casefold(), by_text, n=1)
+    nearest, remedy = difflib.get_close_matches(str(name).casefold(), by_text, n=1), None
     if nearest:
-        remedy = f" Did you mean {by_text[nearest[0]]!r}?"
-    else:
-        remedy = f" Choose from {listed(by_text.values(), 25)}." if by_text else ""
-    return BayeswoodError(f"There is no {kind} {name!r}.{remedy}")
+        remedy = Message("Did you mean {name!r}?", name=by_text[nearest[0]])
+    elif by_text:
+        remedy = Message("Choose from {names}.", names=listed(by_text.values(), 25))
+    return BayeswoodError(
+        sentences(Message("There is no {kind} {name!r}.", kind=kind, name=name), remedy)
+    )
+
+
+def system_reason(error: OSError) -> str:
+    """Why the system refused. The commonest reasons are in the catalogue."""
+    reasons = {
+        errno.EACCES: Message("Permission denied"),
+        errno.EPERM: Message("Operation not permitted"),
+        errno.ENOENT: Message("No such file or directory"),
+        errno.EISDIR: Message("Is a directory"),
+        errno.ENOTDIR: Message("Not a directory"),
+        errno.ENOSPC: Message("No space left on device"),
+        errno.EFBIG: Message("File too large"),
+        errno.EROFS: Message("Read-only file system"),
+        errno.ENAMETOOLONG: Message("File name too long"),
+        errno.EADDRINUSE: Message("Address already in use"),
+    }
+    return reasons.get(error.errno or 0) or error.strerror or str(error)

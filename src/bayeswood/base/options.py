@@ -4,9 +4,11 @@ Checking, the command line's flags and help, and the model file all derive from 
 """
 
 import dataclasses
+import json
 import os
-import re
+import shlex
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import (
     Annotated,
@@ -22,6 +24,16 @@ from typing import (
 import msgspec
 
 from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.phrases import (
+    Message,
+    Phrase,
+    Remedy,
+    all_of,
+    alternatives,
+    joined,
+    listed,
+    sentences,
+)
 
 T = TypeVar("T")
 
@@ -32,6 +44,7 @@ NonNegative = Annotated[float, msgspec.Meta(ge=0, le=1e100)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e100)]
 Fraction = Annotated[float, msgspec.Meta(gt=0, le=1)]
 Names = tuple[str, ...]
+_NO_LIMIT = 2**31 - 1  # a bound from here up is not worth telling
 
 
 class Option(NamedTuple):
@@ -43,9 +56,24 @@ class Option(NamedTuple):
     help: str
 
 
+class OptionError(BayeswoodError):
+    """A value that its option does not take. A form shows the `refusal` beside its help."""
+
+    def __init__(self, refusal: Phrase, option: Option, is_explained: bool = False) -> None:
+        super().__init__(
+            refusal if is_explained else joined([refusal, f" {option.name}: ", option.help])
+        )
+        self.refusal, self.option = refusal, option.name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BayeswoodError, self.args
+
+
 def option(default: Any, help: str) -> Any:
     """Declare a field of an options class. The default must be immutable."""
-    return dataclasses.field(default=default, metadata={"help": help})
+    return dataclasses.field(
+        default=default, metadata={"help": help if isinstance(help, Phrase) else Message(help)}
+    )
 
 
 @cache
@@ -63,7 +91,7 @@ def parse(given: Mapping[str, Any], *classes: Any) -> list[Any]:
     known = {name for each in classes for name in declared(each)}
     for name in given:
         if name not in known:
-            raise unknown("option", name, sorted(known))
+            raise unknown(Message("option"), name, sorted(known))
     return [
         each(
             **{
@@ -89,25 +117,89 @@ def choices(hint: Any) -> list[str]:
     return [word for part in parts for word in choices(part)]
 
 
+def to_text(value: Any) -> str:
+    """An option's value as it is typed: on the command line, in a form or in a workbook."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def from_text(text: str) -> Any:
+    """The reverse of `to_text`. It also knows the words yes, no and none."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return {"none": None, "yes": True, "no": False}.get(text.lower(), text.strip())
+
+
+def flag_words(name: str, value: Any) -> Iterator[str]:
+    """An option as the words of its flag."""
+    flag = name.replace("_", "-")
+    if isinstance(value, bool):
+        yield f"--{flag}" if value else f"--no-{flag}"
+        return
+    for each in value if isinstance(value, tuple) else [value]:
+        if name == "missing" and isinstance(each, dict):
+            for column, codes in each.items():
+                for code in codes if isinstance(codes, tuple | list) else [codes]:
+                    yield from ("--missing", f"{column}={code}")
+        else:
+            yield from (f"--{flag}", to_text(each))
+
+
+def as_flag(remedy: Remedy) -> str:
+    """A remedy as it is typed in a shell, such as `--id folio`."""
+    if remedy.of_method:
+        return shlex.join(["--set", f"{remedy.option}={to_text(remedy.value)}"])
+    return shlex.join(flag_words(remedy.option, remedy.value))
+
+
 def _checked(option: Option, value: Any) -> Any:
     given = value
     if get_origin(option.type) is tuple and isinstance(
         value, str | int | float | Mapping | os.PathLike
     ):
         given = [value]
-    problem = ""
     for reading in _readings(given):
-        try:
+        with suppress(msgspec.ValidationError, TypeError):
             plain = msgspec.to_builtins(reading, enc_hook=_plain)
             return msgspec.convert(plain, option.type, strict=False)
-        except (msgspec.ValidationError, TypeError) as cause:
-            problem = re.sub(r"`| - at .*| \| null", "", str(cause)).lower()
+    takes_dict = any(get_origin(part) is dict for part in get_args(option.type))
     if isinstance(reading, str) and choices(option.type):
-        error = unknown(option.name, value, choices(option.type))
-        takes_dict = any(get_origin(part) is dict for part in get_args(option.type))
-        raise BayeswoodError(f"{error} {option.name}: {option.help}") if takes_dict else error
-    raise BayeswoodError(
-        f"{option.name} cannot be {value!r} ({problem}). {option.name}: {option.help}"
+        refusal = unknown(option.name, value, choices(option.type)).message
+        raise OptionError(refusal, option, is_explained=not takes_dict)
+    wanted = _wanted(msgspec.inspect.type_info(option.type))
+    refusal = Message(
+        "{option} cannot be {value!r} (expected {wanted}).",
+        option=option.name,
+        value=value,
+        wanted=wanted,
+    )
+    raise OptionError(refusal, option)
+
+
+def _wanted(kind: Any) -> str:
+    """A type of msgspec's in words."""
+    types = msgspec.inspect
+    if isinstance(kind, types.UnionType):
+        words = (_wanted(each) for each in kind.types if not isinstance(each, types.NoneType))
+        return alternatives(dict.fromkeys(words))
+    if isinstance(kind, types.IntType | types.FloatType):
+        signs = {">=": kind.ge, ">": kind.gt, "<=": kind.le, "<": kind.lt}
+        ends = [
+            f"{sign} {end:.10g}"
+            for sign, end in signs.items()
+            if end is not None and abs(end) < _NO_LIMIT
+        ]
+        noun = Message("a whole number") if isinstance(kind, types.IntType) else Message("a number")
+        return sentences(noun, all_of(ends))
+    if isinstance(kind, types.LiteralType):
+        return listed(kind.values)
+    if isinstance(kind, types.BoolType):
+        return Message("true or false")
+    if isinstance(kind, types.DictType):
+        return Message("a dict of values, each {wanted}", wanted=_wanted(kind.value_type))
+    if hasattr(kind, "item_type"):
+        return Message("a list of values, each {wanted}", wanted=_wanted(kind.item_type))
+    return (
+        Message("a text") if isinstance(kind, types.StrType) else Message("another kind of value")
     )
 
 
@@ -116,17 +208,15 @@ def _readings(value: Any) -> Iterator[Any]:
     yield value
     if isinstance(value, str):
         yield value.strip().lower()
-        for read in (float, msgspec.json.decode):
-            try:
-                meaning = read(value)
-            except (ValueError, msgspec.DecodeError, RecursionError):
-                continue
+        with suppress(ValueError):
+            yield float(value)
+        if not isinstance(meaning := from_text(value), str):
             yield meaning
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
+    if isinstance(value, str | os.PathLike):
+        return str(os.fspath(value))
     if hasattr(value, "tolist"):  # NumPy's scalars and arrays, and pandas's indexes
         return value.tolist()
     if isinstance(value, Mapping):

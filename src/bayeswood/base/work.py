@@ -14,8 +14,9 @@ from typing import Annotated, Any, TypeVar
 
 import msgspec
 
-from bayeswood.base.messages import BayeswoodError, as_typed, holding
+from bayeswood.base.messages import BayeswoodError, holding
 from bayeswood.base.options import AtLeastOne, option
+from bayeswood.base.phrases import Remedy
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -47,7 +48,9 @@ class BatchOptions:
     def __post_init__(self) -> None:
         if not self.budget:
             raise BayeswoodError(
-                f"memory cannot be {self.memory!r}. Give a size, as in {as_typed('memory', '2GB')}."
+                "memory cannot be {memory!r}. Give a size, as in {remedy}.",
+                memory=self.memory,
+                remedy=Remedy("memory", "2GB"),
             )
 
     @property

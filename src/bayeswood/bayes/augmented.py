@@ -8,15 +8,16 @@ from itertools import compress
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
-from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, warn
+from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message, Remedy, counted, listed
 from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import cancel_flag, check_cancelled, parallel_map, progress
 from bayeswood.bayes.naive import CountOptions
 from bayeswood.bayes.parameters import count_model, family, prior_family
 from bayeswood.datasets.source import Source
 from bayeswood.kernels.pairs import Pairs
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import binned_schema
@@ -35,18 +36,24 @@ def binned_rows(source: Source, options: AugmentedOptions, most: int = MOST_ATTR
     """The rows to learn a structure from. More than `most` attributes are refused."""
     if len(source.schema.attributes) > most:
         raise BayeswoodError(
-            f"This method works on every pair of attributes, so it takes at most {most:,}, and "
-            f"the table has {len(source.schema.attributes):,}. Leave some out with "
-            f"{as_typed('ignore', 'COLUMN')}, or use {as_typed('method', 'nb')}."
+            "This method works on every pair of attributes, so it takes at most {most:,}, and the "
+            "table has {n:,}. Leave some out with {ignore}, or use {method}.",
+            most=most,
+            n=len(source.schema.attributes),
+            ignore=Remedy("ignore", "COLUMN"),
+            method=Remedy("method", "nb"),
         )
     rows = source.rows()
     schema = binned_schema(rows, options)
     for name in schema.places:
         if (cells := cells_of(schema, (name,))) > options.max_cells:
             raise BayeswoodError(
-                f"The table of {name!r} given the class alone would have {cells:,} cells, and "
-                f"max_cells is {options.max_cells:,}. Raise that, or leave the column out with "
-                f"{as_typed('ignore', name)}."
+                "The table of {name!r} given the class alone would have {cells:,} cells, and "
+                "max_cells is {max_cells:,}. Raise that, or leave the column out with {ignore}.",
+                name=name,
+                cells=cells,
+                max_cells=options.max_cells,
+                ignore=Remedy("ignore", name),
             )
     return rows.under(schema)
 
@@ -65,9 +72,11 @@ def allowed_pairs(schema: Schema, max_cells: int) -> Mask:
         involved = compress(schema.attributes, (~allowed).sum(axis=1).tolist())
         largest = [column.name for column in sorted(involved, key=lambda column: -column.size)]
         warn(
-            f"No arc can join {counted(refused, 'pair')} of attributes, whose table would have "
-            f"over {max_cells:,} cells. Those with most levels are {listed(largest, 3)}. Raise "
-            "max_cells to allow it."
+            "No arc can join {pairs} of attributes, whose table would have over {max_cells:,} "
+            "cells. Those with most levels are {largest}. Raise max_cells to allow it.",
+            pairs=counted(refused, "pair", "pairs"),
+            max_cells=max_cells,
+            largest=listed(largest, 3),
         )
     np.fill_diagonal(allowed, False)
     return allowed
@@ -102,7 +111,7 @@ def pair_information(rows: Table, max_cells: int) -> Floats:
         information[place, others] = information[others, place] = bits / total
         advance(place)
 
-    with progress("Comparing attributes", math.comb(len(names), 2)) as advance:
+    with progress(Message("Comparing attributes"), math.comb(len(names), 2)) as advance:
         parallel_map(with_earlier, range(len(names))[::-1], codes.size * len(names))
     return information
 
@@ -130,8 +139,12 @@ def augmented_model(
     if sum(cells.values()) > MOST_MODEL_CELLS:
         largest = max(cells, key=cells.__getitem__)
         raise BayeswoodError(
-            f"The model's tables would have {sum(cells.values()):,} cells in all, and the limit "
-            f"is {MOST_MODEL_CELLS:,}. The largest, over {listed(largest.scope)}, has "
-            f"{cells[largest]:,}. Lower max_cells, use fewer bins, or leave out some columns."
+            "The model's tables would have {total:,} cells in all, and the limit is {most:,}. The "
+            "largest, over {scope}, has {cells:,}. Lower max_cells, use fewer bins, or leave out "
+            "some columns.",
+            total=sum(cells.values()),
+            most=MOST_MODEL_CELLS,
+            scope=listed(largest.scope),
+            cells=cells[largest],
         )
     return count_model(source, schema, members, options)

@@ -9,15 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Ints
-from bayeswood.base.messages import BayeswoodError, as_typed, note
+from bayeswood.base.messages import BayeswoodError, note
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message, Remedy
 from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import parallel_map, progress
 from bayeswood.bayes.naive import CountOptions
 from bayeswood.bayes.parameters import Family, count_model, family, prior_family, smoothing_of
 from bayeswood.datasets.source import Source
-from bayeswood.models.factor_model import FactorModel
-from bayeswood.models.left_out import SAME_WEIGHT, Scorer, packed, prior_line, rows_of
+from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.factors.left_out import SAME_WEIGHT, Scorer, packed, prior_line, rows_of
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import binned_schema
@@ -40,9 +41,12 @@ def check_width(schema: Schema, most_attributes: int) -> None:
     """Refuse a table on which the search would take too long."""
     if len(schema.attributes) > most_attributes:
         raise BayeswoodError(
-            f"This method takes at most {most_attributes:,} attributes, and the table has "
-            f"{len(schema.attributes):,}. Leave some out with {as_typed('ignore', 'COLUMN')}, or "
-            f"use {as_typed('method', 'nb-c45')}, which selects among any number."
+            "This method takes at most {most:,} attributes, and the table has {n:,}. Leave some "
+            "out with {ignore}, or use {method}, which selects among any number.",
+            most=most_attributes,
+            n=len(schema.attributes),
+            ignore=Remedy("ignore", "COLUMN"),
+            method=Remedy("method", "nb-c45"),
         )
 
 
@@ -58,9 +62,13 @@ def searched_rows(source: Source, options: SearchOptions, most_attributes: int) 
     for name in schema.places:
         if not fits(schema, family(schema, (name,)).scope, options):
             raise BayeswoodError(
-                f"Column {name!r} has {schema[name].size:,} values, too many for a table of "
-                f"{min(options.max_cells, MOST_CELLS):,} cells with {len(schema.classes):,} "
-                f"classes. Leave it out with {as_typed('ignore', name)}, or raise max_cells."
+                "Column {name!r} has {size:,} values, too many for a table of {max_cells:,} cells "
+                "with {n:,} classes. Leave it out with {ignore}, or raise max_cells.",
+                name=name,
+                size=schema[name].size,
+                max_cells=min(options.max_cells, MOST_CELLS),
+                n=len(schema.classes),
+                ignore=Remedy("ignore", name),
             )
     width = max(len(schema.attributes), 1)
     terms = width * len(schema.classes)
@@ -69,7 +77,7 @@ def searched_rows(source: Source, options: SearchOptions, most_attributes: int) 
     if len(rows) > most:
         rows = rows.take(np.sort(np.random.RandomState(source.seed).permutation(len(rows))[:most]))
     if len(rows) < source.n_rows:
-        note(f"The search looks at {len(rows):,} of the rows. The tables count them all.")
+        note("The search looks at {n:,} of the rows. The tables count them all.", n=len(rows))
     return rows.under(schema)
 
 
@@ -162,7 +170,7 @@ class Search:
 
     def climb(self, moves: Callable[[], Iterable[Move]], *, on_level: bool = False) -> FactorModel:
         """Make the best move while it gains, or with `on_level` does not lose. Count every row."""
-        with progress("Searching", len(self.schema.attributes)) as advance:
+        with progress(Message("Searching"), len(self.schema.attributes)) as advance:
             while (found := self.best(moves())) and (found[1] > 0 or (on_level and found[1] == 0)):
                 self.make(found[0])
                 advance(1)

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayeswood.base.messages import BayeswoodError, listed, note
+from bayeswood.base.messages import BayeswoodError, note
 from bayeswood.base.options import option
+from bayeswood.base.phrases import Message, listed
 from bayeswood.bayes.parameters import SmoothingOptions, count_model, family, prior_family
 from bayeswood.datasets.source import Source
-from bayeswood.models.density import Distribution
-from bayeswood.models.factor_model import DensityPlan, FactorModel, Plan
-from bayeswood.models.merge import with_round_spans
+from bayeswood.models.factors.density import Distribution
+from bayeswood.models.factors.factor_model import DensityPlan, FactorModel, Plan
+from bayeswood.models.factors.merge import with_round_spans
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions, binned_schema, check_numeric, with_special
@@ -43,7 +44,10 @@ def naive_bayes(source: Source, options: NaiveOptions, only: Schema | None = Non
     rows = source.rows()
     unbinned = _distributions(source.schema, options)
     if infinite := [name for name in unbinned if np.isinf(rows.numbers(name)).any()]:
-        note(f"No curve reaches the infinite values in {listed(infinite)}, so bins are used.")
+        note(
+            "No curve reaches the infinite values in {infinite}, so bins are used.",
+            infinite=listed(infinite),
+        )
         unbinned = {name: each for name, each in unbinned.items() if name not in infinite}
     schema = binned_schema(rows, options, only, but=unbinned)
 
@@ -59,19 +63,23 @@ def naive_bayes(source: Source, options: NaiveOptions, only: Schema | None = Non
 def _distributions(schema: Schema, options: NaiveOptions) -> dict[str, Distribution]:
     cuts = options.cuts or {}
     if isinstance(options.density, str):
-        numeric = (c.name for c in schema.attributes if c.is_numeric and c.name not in cuts)
+        numeric = (c.name for c in schema.attributes if c.kind.is_quantity and c.name not in cuts)
         distributions = dict.fromkeys(numeric, options.density)
     else:
         distributions = options.density or {}
     special = with_special(schema, options.special)
     for name in distributions:
-        check_numeric(schema, name, "a density")
+        check_numeric(schema, name, Message("a density"))
         if name in cuts:
-            raise BayeswoodError(f"Column {name!r} has both cuts and a density. Keep one of them.")
+            raise BayeswoodError(
+                "Column {name!r} has both cuts and a density. Keep one of them.", name=name
+            )
         if special[name].special:
             raise BayeswoodError(
-                f"Column {name!r} has both special codes and a density, and the codes need bins. "
-                'Name the columns that get a density, as in {"age": "gaussian"}, without this one.'
+                "Column {name!r} has both special codes and a density, and the codes need bins. "
+                'Name the columns that get a density, as in {{"age": "gaussian"}}, without this '
+                "one.",
+                name=name,
             )
     return distributions
 

@@ -6,20 +6,21 @@ from functools import partial
 from itertools import chain
 from typing import Any, Literal
 
-from bayeswood.base.messages import BayeswoodError, listed
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import Names, NonNegative, Positive, option
+from bayeswood.base.phrases import listed
 from bayeswood.datasets.source import Source
-from bayeswood.models.decisions import class_code
-from bayeswood.models.factor_model import (
+from bayeswood.models.factors.factor_model import (
     DensityPlan,
     FactorModel,
     Plan,
     model_of_tallies,
     tally_all,
 )
-from bayeswood.models.factor_model import Family as Family
-from bayeswood.models.smoothing import ALPHA_HELP, Smoothing
+from bayeswood.models.factors.factor_model import Family as Family
+from bayeswood.models.factors.smoothing import ALPHA_HELP, Smoothing
 from bayeswood.schema.columns import Schema
+from bayeswood.schema.finders import class_code
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,9 @@ def by_class(schema: Schema, prior: Mapping[Any, float]) -> tuple[float, ...]:
     weights = {class_code(schema, label): weight for label, weight in prior.items()}
     absent = [label for code, label in enumerate(schema.classes) if code not in weights]
     if absent:
-        raise BayeswoodError(f"The prior gives no probability for {listed(absent)}. Add it.")
+        raise BayeswoodError(
+            "The prior gives no probability for {absent}. Add it.", absent=listed(absent)
+        )
     if not sum(weights.values()):
         raise BayeswoodError("The prior is zero for every class. Give one a probability.")
     return tuple(weights[code] for code in sorted(weights))

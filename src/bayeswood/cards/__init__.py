@@ -1,4 +1,1 @@
-"""Learning a card. docs/card.md describes the method.
-
-Nothing here calls a BLAS, whose sums depend on its threads.
-"""
+"""The card: a model of whole points that fits one page."""

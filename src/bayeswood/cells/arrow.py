@@ -13,7 +13,8 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats, Ints, Mask
-from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Remedy
 from bayeswood.kernels.counts import recode
 from bayeswood.kernels.decimals import GREATEST, LEAST, widen
 from bayeswood.kernels.hash_tables import TextNumbers
@@ -175,8 +176,11 @@ def _distinct(column: pa.ChunkedArray, name: str) -> tuple[list[Any], Callable[[
         values = (_as_printed(stored) if is_narrow else stored).to_pylist()
     except (pa.ArrowException, ValueError, OverflowError):
         raise BayeswoodError(
-            f"Column {name!r} holds {column.type} values, which are neither numbers nor "
-            f"categories. Convert it, or leave it out with {as_typed('ignore', name)}."
+            "Column {name!r} holds {type} values, which are neither numbers nor categories. "
+            "Convert it, or leave it out with {ignore}.",
+            name=name,
+            type=column.type,
+            ignore=Remedy("ignore", name),
         ) from None
     return values, partial(_places, chunks, new_codes, len(values))
 

@@ -15,7 +15,7 @@ from bayeswood.cells.clock import clock_readings
 from bayeswood.cells.dates import date_readings
 from bayeswood.cells.numbers import number_readings
 
-Kind = Literal["number", "date", "time", "text"]
+TextKind = Literal["number", "date", "time", "text"]
 FEW_VALUES = 10  # so few numbers beside a word may well be categories, as in 0, 1, 2, 3+
 _FEW_WORDS = 5
 _FIRST_LOOK = 100
@@ -27,10 +27,10 @@ _MINUTES_AND_SECONDS = re.compile(r"(?:2[5-9]|[3-5][0-9]):[0-9]{2}")
 _LIKE_A_CODE = re.compile(r"^(?:0[0-9]+|[0-9]{16,})$", re.MULTILINE)
 
 
-class Survey(NamedTuple):
+class ParsedTexts(NamedTuple):
     """A column's kind, and each text's two readings as that kind, shape (texts, 2)."""
 
-    kind: Kind
+    kind: TextKind
     readings: Floats
     like_codes: bool = False  # some have zeros in front, or more digits than a float holds
 
@@ -57,21 +57,23 @@ class Survey(NamedTuple):
         return np.where(np.isnan(chosen), self.readings[:, 1 - way], chosen)
 
 
-def survey_of(texts: Sequence[str], among: Sequence[Kind] = ("number", "date", "time")) -> Survey:
+def parse_texts(
+    texts: Sequence[str], among: Sequence[TextKind] = ("number", "date", "time")
+) -> ParsedTexts:
     """The first kind that fits these trimmed texts, but for a few strays. None is missing."""
     for kind in among:
         glance = texts[:: len(texts) // _FIRST_LOOK + 1]
-        survey = survey_as(glance, kind)
-        if 2 * survey.strays.sum() > max(len(glance), 2 * _FEW_WORDS):
+        parsed = parse_as(glance, kind)
+        if 2 * parsed.strays.sum() > max(len(glance), 2 * _FEW_WORDS):
             continue
-        survey = survey_as(texts, kind) if len(glance) < len(texts) else survey
-        words = int(survey.strays.sum())
+        parsed = parse_as(texts, kind) if len(glance) < len(texts) else parsed
+        words = int(parsed.strays.sum())
         read = len(texts) - words
-        if not np.isfinite(survey.readings).any() or (kind == "time" and _mix_units(texts)):
+        if not np.isfinite(parsed.readings).any() or (kind == "time" and _mix_units(texts)):
             continue
         if read and (not words or (read > FEW_VALUES and words <= max(_FEW_WORDS, read / 5))):
-            return survey
-    return Survey("text", np.empty((0, 2)))
+            return parsed
+    return ParsedTexts("text", np.empty((0, 2)))
 
 
 def _mix_units(times: Sequence[str]) -> bool:
@@ -80,13 +82,15 @@ def _mix_units(times: Sequence[str]) -> bool:
     return has_seconds and any(map(_MINUTES_AND_SECONDS.fullmatch, times))
 
 
-def survey_as(texts: Sequence[str], kind: Kind) -> Survey:
+def parse_as(texts: Sequence[str], kind: TextKind) -> ParsedTexts:
     """The texts read as a kind that is already known."""
     readings = np.array(list(map(_READINGS[kind], texts)), np.float64).reshape(-1, 2)
     for at in np.flatnonzero(np.isnan(readings).all(axis=1)).tolist() if kind == "number" else ():
         if _INFINITE.fullmatch(texts[at]):
             readings[at] = -np.inf if texts[at][0] == "-" else np.inf
-    return Survey(kind, readings, kind == "number" and bool(_LIKE_A_CODE.search("\n".join(texts))))
+    return ParsedTexts(
+        kind, readings, kind == "number" and bool(_LIKE_A_CODE.search("\n".join(texts)))
+    )
 
 
 def like_lists(texts: Sequence[str]) -> bool:
@@ -104,7 +108,7 @@ def like_lists(texts: Sequence[str]) -> bool:
     return all(a < b for a, b in lists) or all(alone.issuperset(options) for options in lists)
 
 
-def shared_way(surveys: Iterable[Survey], kind: Kind) -> int | None:
+def shared_way(each_parsed: Iterable[ParsedTexts], kind: TextKind) -> int | None:
     """The way that the columns of a kind show, if some show one and none shows the other."""
-    ways = {way for survey in surveys if survey.kind == kind for way in survey.ways}
+    ways = {way for parsed in each_parsed if parsed.kind == kind for way in parsed.ways}
     return ways.pop() if len(ways) == 1 else None

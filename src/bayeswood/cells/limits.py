@@ -18,8 +18,11 @@ def check_columns(count: int, source: object) -> None:
     """Refuse a table that is too wide."""
     if count > MOST_COLUMNS:
         raise BayeswoodError(
-            f"{source} has {count:,} columns, and the limit is {MOST_COLUMNS:,}. "
-            "Keep only the columns that you need, with one row for each case."
+            "{source} has {count:,} columns, and the limit is {most:,}. Keep only the columns "
+            "that you need, with one row for each case.",
+            source=source,
+            count=count,
+            most=MOST_COLUMNS,
         )
 
 
@@ -27,8 +30,12 @@ def check_cells(rows: int, columns: int, source: object) -> None:
     """Refuse a sparse table that is too large once its gaps are filled in."""
     if rows * columns > MOST_CELLS_FILLED_IN:
         raise BayeswoodError(
-            f"{source} spans {rows:,} rows by {columns:,} columns, and the limit is "
-            f"{MOST_CELLS_FILLED_IN:,} cells. Keep only the rows and columns that you need."
+            "{source} spans {rows:,} rows by {columns:,} columns, and the limit is {most:,} "
+            "cells. Keep only the rows and columns that you need.",
+            source=source,
+            rows=rows,
+            columns=columns,
+            most=MOST_CELLS_FILLED_IN,
         )
 
 
@@ -36,8 +43,12 @@ def check_sheet(rows: int, columns: int, source: object) -> None:
     """Refuse a nearly empty sheet whose cells lie very far apart."""
     if rows * columns > MOST_SPARSE_SHEET_CELLS:
         raise BayeswoodError(
-            f"A sheet of {source} spans {rows:,} rows by {columns:,} columns, nearly all empty, "
-            f"and the limit is {MOST_SPARSE_SHEET_CELLS:,} cells. Delete the stray cells."
+            "A sheet of {source} spans {rows:,} rows by {columns:,} columns, nearly all empty, "
+            "and the limit is {most:,} cells. Delete the stray cells.",
+            source=source,
+            rows=rows,
+            columns=columns,
+            most=MOST_SPARSE_SHEET_CELLS,
         )
 
 
@@ -45,7 +56,9 @@ def check_unpacked(size: int, packed_size: int, source: object) -> None:
     """Refuse a compressed file that swells beyond reason."""
     if size > max(FREELY_UNPACKED_BYTES, MOST_PACKING_RATIO * packed_size):
         raise BayeswoodError(
-            f"{source} unpacks to over {FREELY_UNPACKED_BYTES // 10**6} MB and over "
-            f"{MOST_PACKING_RATIO} times its size, which is the limit. "
-            "If it is a real table, save it as an uncompressed CSV."
+            "{source} unpacks to over {freely_unpacked_bytes} MB and over {most} times its size, "
+            "which is the limit. If it is a real table, save it as an uncompressed CSV.",
+            source=source,
+            freely_unpacked_bytes=FREELY_UNPACKED_BYTES // 10**6,
+            most=MOST_PACKING_RATIO,
         )

@@ -1,11 +1,13 @@
 """What is known about a column beyond its cells. It travels in the Arrow field's metadata."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import pyarrow as pa
+from msgspec.structs import replace
 
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import as_data, from_data
 from bayeswood.cells.values import Level
 
 _KEY = b"bayeswood.column"
@@ -28,19 +30,22 @@ class Notes(msgspec.Struct, frozen=True, omit_defaults=True):
     ordered: bool = False  # its codes rise, as those of an ordinal variable in SPSS do
     written: bool = False  # its dictionary lists the texts found, not declared levels
     numeric: bool = False  # numbers that are kept as text, so that 007 can still serve as a code
-    problem: str = ""  # why its text cannot be learnt from until the user says more
+    problem: Any = ""  # a phrase: why its text cannot be learnt from until the user says more
 
 
 def notes_of(field: pa.Field) -> Notes:
     """The notes that a field carries."""
     stored = (field.metadata or {}).get(_KEY)
     try:
-        return msgspec.json.decode(stored, type=Notes) if stored else Notes()
-    except msgspec.MsgspecError:
-        raise BayeswoodError(f"The metadata of column {field.name!r} is damaged.") from None
+        notes = msgspec.json.decode(stored, type=Notes) if stored else Notes()
+        return replace(notes, problem=from_data(notes.problem)) if notes.problem else notes
+    except (msgspec.MsgspecError, KeyError, TypeError, AttributeError):
+        raise BayeswoodError(
+            "The metadata of column {field!r} is damaged.", field=field.name
+        ) from None
 
 
 def field_of(name: str, cells: pa.Array | pa.ChunkedArray, notes: Notes) -> pa.Field:
     """A field for `cells` that carries `notes`."""
-    metadata = None if notes == Notes() else {_KEY: msgspec.json.encode(notes)}
+    metadata = None if notes == Notes() else {_KEY: msgspec.json.encode(notes, enc_hook=as_data)}
     return pa.field(name, cells.type, metadata=metadata)

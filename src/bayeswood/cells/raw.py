@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from bayeswood.base.arrays import Indices
 from bayeswood.base.options import AtLeastZero, Names, option
+from bayeswood.base.phrases import Message
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Uses(NamedTuple):
 
 def data_row(row: int) -> str:
     """What a row is called when its line is not known."""
-    return f"data row {row + 1}"
+    return Message("data row {row}", row=row + 1)
 
 
 class Raw(NamedTuple):

@@ -1,14 +1,18 @@
 """The command line. A command parses, calls the library and prints."""
 
 import pkgutil
+import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
 import click
 
 from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.phrases import Message
 from bayeswood.base.version import VERSION
 from bayeswood.cli import commands
+from bayeswood.cli.language import language_flag, speaking
 from bayeswood.cli.outputs import checking_outputs
 from bayeswood.cli.settings import as_setting, warn_of_repeats
 from bayeswood.cli.terminal import terminal
@@ -35,12 +39,18 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, name: str) -> click.Command:
         if name in _MEANT:
-            raise BayeswoodError(f"There is no command {name!r}. Try `bayeswood {_MEANT[name]}`.")
+            raise BayeswoodError(
+                "There is no command {name!r}. Try `bayeswood {meant}`.",
+                name=name,
+                meant=_MEANT[name],
+            )
         if name not in self.list_commands(ctx):
-            raise unknown("command", name, self.list_commands(ctx))
+            raise unknown(Message("command"), name, self.list_commands(ctx))
         command = getattr(import_module(f"{commands.__name__}.{name}"), name)
         for each in (command, *getattr(command, "commands", {}).values()):
             each.short_help = each.get_short_help_str(200)  # click would cut it to one line
+            if not any(flag.name == "lang" for flag in each.params):
+                each.params.append(language_flag())
         return checking_outputs(command)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
@@ -49,9 +59,10 @@ class _Commands(click.Group):
             warn_of_repeats(command, click.Context(command, ctx), words)
         return name, command, words
 
-    def main(self, *arguments: Any, **keywords: Any) -> Any:
-        # On Windows click would expand `*` and `$` even in quotes, as in "* -> age".
-        return super().main(*arguments, **{"windows_expand_args": False, **keywords})
+    def main(self, args: Sequence[str] | None = None, *more: Any, **keywords: Any) -> Any:
+        with speaking(sys.argv[1:] if args is None else args):
+            # On Windows click would expand `*` and `$` even in quotes, as in "* -> age".
+            return super().main(args, *more, **{"windows_expand_args": False, **keywords})
 
     def invoke(self, ctx: click.Context) -> Any:
         with terminal():
@@ -64,6 +75,7 @@ class _Commands(click.Group):
 @click.group(
     "bayeswood",
     cls=_Commands,
+    params=[language_flag()],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION)

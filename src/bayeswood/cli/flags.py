@@ -7,20 +7,27 @@ from typing import Any, TypeVar, get_origin
 import click
 
 from bayeswood.api.figures import FORMATS, Drawn, check_format
-from bayeswood.api.model import Model
+from bayeswood.api.models.fit import fitted_of
+from bayeswood.api.models.model import Model
 from bayeswood.api.reports import REPORT_FILE
-from bayeswood.base.display import Shown, as_text, printable
 from bayeswood.base.files import FileKind
-from bayeswood.base.messages import counted, note
-from bayeswood.base.options import Option, declared
+from bayeswood.base.language import SPOKEN, Language
+from bayeswood.base.messages import note
+from bayeswood.base.options import Option, as_flag, declared
+from bayeswood.base.phrases import Message, counted
+from bayeswood.cli.language import UsageError
 from bayeswood.cli.outputs import Output
 from bayeswood.cli.settings import with_settings
+from bayeswood.documents.blocks import Block, Document
+from bayeswood.documents.shown import Shown, document_of
+from bayeswood.documents.text import as_text, printable
 from bayeswood.methods import COMPARED, DEFAULT
-from bayeswood.report import LANGUAGES
+from bayeswood.report.model.document import model_summary
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _ONE_OF = {"tiers": "tier"}  # each use of the flag gives one
+_SHELL = Language(word_remedy=as_flag)
 _LONG_PRINT = 100  # lines
 
 target = click.option("--target", "-t", required=True, metavar="COLUMN", help="Column to predict.")
@@ -57,20 +64,19 @@ def output(
     return click.option("--output", "-o", type=Output(kind), metavar=metavar, help=help, **more)
 
 
-def report_flags(command: Command) -> Command:
-    """`--report` and `--lang`, which the command receives as `report` and `lang`."""
+def report_flag(command: Command) -> Command:
+    """`--report`."""
     report = click.option(
         "--report",
         type=Output(REPORT_FILE),
         metavar="OUT.html",
-        is_eager=True,
         help="Also write a report, as one HTML file.",
     )
-    return report(lang(command))
+    return report(command)
 
 
 def figure_flags(command: Command) -> Command:
-    """`--figures` and `--figure-format`, for `save_figures`. Add `report_flags` or `lang` too."""
+    """`--figures` and `--figure-format`, for `save_figures`."""
     figures = click.option(
         "--figures",
         type=Output(None),
@@ -89,33 +95,22 @@ def figure_flags(command: Command) -> Command:
 
 def _figure_format(context: click.Context, _: click.Parameter, kind: str | None) -> str:
     if kind is not None and not isinstance(context.params.get("figures"), str):
-        raise click.UsageError("--figure-format goes with a folder of figures. Add --figures DIR.")
+        raise UsageError(
+            Message("--figure-format goes with a folder of figures. Add --figures DIR.")
+        )
     check_format(kind or FORMATS[0])  # before the work, which may be long
     return kind or FORMATS[0]
 
 
-def _language(context: click.Context, _: click.Parameter, lang: str | None) -> str:
-    # The flags that write something in a language are eager, so that they are known by now.
-    writers = [flag for flag in context.command.params if flag.is_eager and flag.metavar]
-    if lang and not any(isinstance(context.params.get(f.name or ""), str) for f in writers):
-        remedies = " or ".join(f"{flag.opts[0]} {flag.metavar}" for flag in writers)
-        raise click.UsageError(f"--lang is the language of a report or figure. Add {remedies}.")
-    return lang or LANGUAGES[0]
-
-
-lang = click.option(
-    "--lang",
-    type=click.Choice(LANGUAGES, case_sensitive=False),
-    callback=_language,
-    help="Language of the report or figures.  [default: en]",
-)
-
-
-def save_figures(drawn: Drawn, figures: str | None, figure_format: str, lang: str) -> None:
+def save_figures(drawn: Drawn, figures: str | None, figure_format: str) -> None:
     """Do what `figure_flags` ask for."""
     if figures is not None:
-        paths = drawn.save_figures(figures, figure_format, lang=lang)
-        note(f"Wrote {counted(len(paths), 'figure')} to {figures}.")
+        paths = drawn.save_figures(figures, figure_format, lang=SPOKEN.get().code)
+        note(
+            "Wrote {figure} to {figures}.",
+            figure=counted(len(paths), "figure", "figures"),
+            figures=figures,
+        )
 
 
 def flags_for(*classes: type, but: tuple[str, ...] = ()) -> Callable[[Command], Command]:
@@ -149,20 +144,39 @@ def given(flags: dict[str, Any], settings: tuple[str, ...] = ()) -> dict[str, An
 def save_model(model: Model, path: str, as_json: bool) -> None:
     """Save a model, and say what it is."""
     model.save(path)
-    print_result(model if as_json else as_text([*model._summary(), f"Saved to {path}."]), as_json)
+    blocks: list[Block] = [model_summary(fitted_of(model)), Message("Saved to {path}.", path=path)]
+    print_result(model if as_json else Document(blocks), as_json)
 
 
 def print_view(model: Model, view: Shown, as_json: bool) -> None:
     """Print a model or its scorecard. If that is too long to read, point to the card."""
-    text = "" if as_json else str(view)
+    text = "" if as_json else as_text(document_of(view), SPOKEN.get())
     print_result(view if as_json else text, as_json)
     if (n_lines := text.count("\n") + 1) > _LONG_PRINT and model.method != "card":
-        note(f"That was {n_lines:,} lines. For a model on one page, fit with --method card.")
+        note(
+            "That was {n_lines:,} lines. For a model on one page, fit with --method card.",
+            n_lines=n_lines,
+        )
 
 
 def print_result(result: Any, as_json: bool) -> None:
-    """Print a result, or its `to_dict()` as JSON."""
+    """Print a result, a document or a text; or, as JSON, a result's `to_dict()` or plain data."""
     if as_json:
         plain = result if isinstance(result, dict | list) else result.to_dict()
-        result = json.dumps(plain, indent=2, ensure_ascii=False, allow_nan=False)
-    click.echo(printable(str(result)))
+        text = json.dumps(_for_shell(plain), indent=2, ensure_ascii=False, allow_nan=False)
+    elif isinstance(result, str):
+        text = SPOKEN.get().text(result)
+    else:
+        text = as_text(
+            result if isinstance(result, Document) else document_of(result), SPOKEN.get()
+        )
+    click.echo(printable(text))
+
+
+def _for_shell(plain: Any) -> Any:
+    """JSON is for programs, so it stays English. Its remedies are flags."""
+    if isinstance(plain, dict):
+        return {key: _for_shell(value) for key, value in plain.items()}
+    if isinstance(plain, list | tuple):
+        return list(map(_for_shell, plain))
+    return _SHELL.text(plain) if isinstance(plain, str) else plain

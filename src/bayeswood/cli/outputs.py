@@ -12,6 +12,8 @@ import click
 
 from bayeswood.base.files import SPARED, FileKind, check_writable, is_spared, is_url, spare
 from bayeswood.base.messages import BayeswoodError, holding
+from bayeswood.base.phrases import Message
+from bayeswood.cli.language import UsageError
 from bayeswood.datasets.inputs import matches
 from bayeswood.formats.databases import file_of
 from bayeswood.formats.databases.writer import names_database
@@ -61,7 +63,14 @@ def _check(command: click.Command, given: Mapping[str, Any]) -> None:
     ]
     for (flag, path, _), (other_flag, other, _) in combinations(outputs, 2):
         if _is_same(path, other):
-            raise click.UsageError(f"{flag} and {other_flag} both name {path}. Give each its own.")
+            raise UsageError(
+                Message(
+                    "{flag} and {other_flag} both name {path}. Give each its own.",
+                    flag=flag,
+                    other_flag=other_flag,
+                    path=path,
+                )
+            )
     if outputs:
         newer = [path for _, path, kind in outputs if kind and kind.is_model]
         kept = (m for m in _inputs(given, _MODELS) if not any(_is_same(m, new) for new in newer))
@@ -74,9 +83,9 @@ def _check(command: click.Command, given: Mapping[str, Any]) -> None:
         if flag == "--output" and "output_table" in given and names_database(path):
             continue  # its writer tries it, also before the work
         if is_url(path):
-            raise click.UsageError(f"{flag} takes a path here, not a URL.")
+            raise UsageError(Message("{flag} takes a path here, not a URL.", flag=flag))
         if is_spared(path):
-            raise click.UsageError(f"{path} is the input. Write to another file.")
+            raise UsageError(Message("{path} is the input. Write to another file.", path=path))
         if kind:
             kind.check(path)
         check_writable(path, is_folder=kind is None)

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 from bayeswood.api.tables import TABLES_FILE
+from bayeswood.base.language import SPOKEN
 from bayeswood.base.messages import note
 from bayeswood.cli import flags
 
@@ -16,13 +17,11 @@ def result_flags(*, has_report: bool = True) -> Callable[[Callable[..., None]], 
 
     def decorate(command: Callable[..., None]) -> Any:
         @flags.output(TABLES_FILE, "Also write the tables, as .csv, .xlsx, .md or .tex.", "TABLE")
-        @(flags.report_flags if has_report else flags.lang)
         @flags.figure_flags
         @flags.as_json
         @wraps(command)
         def run(
             output: str | None,
-            lang: str,
             figures: str | None,
             figure_format: str,
             as_json: bool,
@@ -32,12 +31,12 @@ def result_flags(*, has_report: bool = True) -> Callable[[Callable[..., None]], 
             def deliver(result: Any) -> None:
                 flags.print_result(result, as_json)
                 save_tables(result, output)
-                write_report(result, report, lang)
-                flags.save_figures(result, figures, figure_format, lang)
+                write_report(result, report)
+                flags.save_figures(result, figures, figure_format)
 
             command(deliver=deliver, **rest)
 
-        return run
+        return flags.report_flag(run) if has_report else run
 
     return decorate
 
@@ -45,12 +44,12 @@ def result_flags(*, has_report: bool = True) -> Callable[[Callable[..., None]], 
 def save_tables(result: Any, path: str | None) -> None:
     """Write the tables if they were asked for, and say so."""
     if path is not None:
-        result.save(path)
-        note(f"Wrote the tables to {path}.")
+        result.save(path, lang=SPOKEN.get().code)
+        note("Wrote the tables to {path}.", path=path)
 
 
-def write_report(result: Any, path: str | None, lang: str, **more: Any) -> None:
-    """Do what `flags.report_flags` ask for, and say so."""
+def write_report(result: Any, path: str | None, **more: Any) -> None:
+    """Do what `flags.report_flag` ask for, and say so."""
     if path is not None:
-        result.report(path, lang=lang, **more)
-        note(f"Wrote the report to {path}.")
+        result.report(path, lang=SPOKEN.get().code, **more)
+        note("Wrote the report to {path}.", path=path)

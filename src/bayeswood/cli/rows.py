@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-import click
 import pyarrow as pa
 
 from bayeswood.base.options import declared, parse
+from bayeswood.base.phrases import Message
 from bayeswood.cli import flags
+from bayeswood.cli.language import UsageError
 from bayeswood.formats.databases.writer import OutputTable, database_writer, names_database
 from bayeswood.formats.writers import TABLE_FILE, Write, plain_table, table_writer
 
@@ -24,12 +25,14 @@ def row_writer(
 ) -> AbstractContextManager[Write]:
     """The writer that the flags ask for. Those of `row_flags` are taken out of `given`."""
     if as_json and output is not None:
-        raise click.UsageError("--json prints to standard output, so leave out --output.")
+        raise UsageError(Message("--json prints to standard output, so leave out --output."))
     where = {name: given.pop(name) for name in declared(OutputTable) if name in given}
     if output is None or not names_database(output):
         if where:
             flag = next(iter(where)).replace("_", "-")
-            raise click.UsageError(f"--{flag} is for a database. Give its URL or file with -o.")
+            raise UsageError(
+                Message("--{flag} is for a database. Give its URL or file with -o.", flag=flag)
+            )
         return _json_writer() if as_json else table_writer(output)
     (table,) = parse(where, OutputTable)
     return database_writer(output, table)

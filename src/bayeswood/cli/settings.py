@@ -1,6 +1,5 @@
 """`--set NAME=VALUE`, and what it means to give an option twice."""
 
-import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, get_args, get_origin
@@ -9,7 +8,9 @@ import click
 
 from bayeswood.base.files import is_url
 from bayeswood.base.messages import BayeswoodError, warn
-from bayeswood.base.options import declared
+from bayeswood.base.options import declared, from_text
+from bayeswood.base.phrases import Message
+from bayeswood.cli.language import UsageError
 from bayeswood.methods import NAMES, learner_of
 
 _NOT_OPTIONS = ("data", "target", "method", "methods", "folds", "like", "test")
@@ -23,10 +24,14 @@ def with_settings(options: Mapping[str, Any], settings: Sequence[str]) -> dict[s
         name, equals, text = setting.partition("=")
         name = name.strip().replace("-", "_")
         if not equals:
-            raise BayeswoodError(f"--set takes NAME=VALUE, as in --set bins=5, not {setting!r}.")
+            raise BayeswoodError(
+                "--set takes NAME=VALUE, as in --set bins=5, not {setting!r}.", setting=setting
+            )
         if name in _NOT_OPTIONS:
-            raise BayeswoodError(f"{name} is not an option of a method. See --help for its flag.")
-        value = _meaning(text)
+            raise BayeswoodError(
+                "{name} is not an option of a method. See --help for its flag.", name=name
+            )
+        value = from_text(text)
         if name in _NAMING and not isinstance(value, str | list | None):
             value = text.strip() if name == "keep" or isinstance(value, bool) else value
         if name not in joined:
@@ -35,7 +40,8 @@ def with_settings(options: Mapping[str, Any], settings: Sequence[str]) -> dict[s
             joined[name] = [*_items(joined[name]), *_items(value)]
         else:
             earlier = joined[name]
-            joined[name] = _last(name, _meaning(earlier) if name in options else earlier, value)
+            is_typed = name in options and isinstance(earlier, str)
+            joined[name] = _last(name, from_text(earlier) if is_typed else earlier, value)
     return joined
 
 
@@ -59,19 +65,19 @@ def _items(value: Any) -> Sequence[Any]:
 def _last(name: str, earlier: Any, later: Any) -> Any:
     if isinstance(earlier, dict) and isinstance(later, dict):
         shared = earlier.keys() & later.keys()
-        both = {key: _last(f"{name} of {key!r}", earlier[key], later[key]) for key in shared}
+        both = {
+            key: _last(Message("{name} of {key!r}", name=name, key=key), earlier[key], later[key])
+            for key in shared
+        }
         return earlier | later | both
     if earlier != later:
-        warn(f"{name} was given more than once: {later!r} is used, and {earlier!r} was dropped.")
+        warn(
+            "{name} was given more than once: {later!r} is used, and {earlier!r} was dropped.",
+            name=name,
+            later=later,
+            earlier=earlier,
+        )
     return later
-
-
-def _meaning(text: Any) -> Any:
-    if not isinstance(text, str):
-        return text
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    return {"none": None, "yes": True, "no": False}.get(text.lower(), text.strip())
 
 
 def warn_of_repeats(command: click.Command, context: click.Context, words: list[str]) -> None:
@@ -84,10 +90,12 @@ def warn_of_repeats(command: click.Command, context: click.Context, words: list[
             takes_one = isinstance(flag, click.Option) and not (flag.multiple or flag.is_flag)
             if takes_one and used.count(flag) > 1:
                 value = values[str(flag.name)]
-                last = "the last" if is_url(value) else repr(value)
+                last = Message("the last") if is_url(value) else repr(value)
                 warn(
-                    f"{max(flag.opts, key=len)} was given more than once: {last} is used, and "
-                    "what came before was dropped."
+                    "{flag} was given more than once: {last} is used, and what came before was "
+                    "dropped.",
+                    flag=max(flag.opts, key=len),
+                    last=last,
                 )
 
 
@@ -98,6 +106,13 @@ def as_setting(error: click.NoSuchOption) -> click.UsageError:
     name = error.option_name.lstrip("-").replace("-", "_")
     takes_settings = error.ctx and any("--set" in each.opts for each in error.ctx.command.params)
     if takes_settings and any(name in declared(learner_of(method).options) for method in NAMES):
-        remedy = f"Give a method's option as --set {name}=VALUE."
-        return click.UsageError(f"No such option {error.option_name!r}. {remedy}", error.ctx)
+        remedy = Message("Give a method's option as --set {name}=VALUE.", name=name)
+        return UsageError(
+            Message(
+                "No such option {option_name!r}. {remedy}",
+                option_name=error.option_name,
+                remedy=remedy,
+            ),
+            error.ctx,
+        )
     return error

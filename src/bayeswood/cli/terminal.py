@@ -10,16 +10,18 @@ from typing import Any
 
 import click
 
-from bayeswood.base.display import printable
+from bayeswood.base.language import SPOKEN
 from bayeswood.base.messages import (
-    ON_COMMAND_LINE,
     BayeswoodError,
     DriftError,
     holding,
     listening,
+    system_reason,
     without_passwords,
 )
+from bayeswood.base.phrases import Message
 from bayeswood.base.work import PROGRESS_DISPLAY, Advance
+from bayeswood.documents.text import printable
 
 _SECONDS_BEFORE_BAR = 0.5
 _STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
@@ -33,30 +35,38 @@ class _Drifted(click.ClickException):
 def terminal() -> Iterator[None]:
     """Run a command. A user's mistake becomes one message and a non-zero exit."""
     warned: set[str] = set()
+    language = SPOKEN.get()
 
     def tell(kind: str, message: str) -> None:
         if kind == "Note" or message not in warned:
             warned.add(message)
-            click.echo(printable(f"{kind}: {message}"), err=True)
+            told = (
+                Message("Note: {text}", text=message)
+                if kind == "Note"
+                else Message("Warning: {text}", text=message)
+            )
+            click.echo(printable(language.text(told)), err=True)
 
     bar = _progress_bar if sys.stderr.isatty() else None
-    with holding(ON_COMMAND_LINE, True), holding(PROGRESS_DISPLAY, bar), listening(tell):
+    with holding(PROGRESS_DISPLAY, bar), listening(tell):
         try:
             with _stopping(), _standard_streams():
                 yield
         except BayeswoodError as error:
             failure = _Drifted if isinstance(error, DriftError) else click.ClickException
-            raise failure(printable(str(error))) from None
+            raise failure(printable(language.text(error.message))) from None
         except click.UsageError as error:  # it quotes the words that it did not expect
             if (masked := without_passwords(error.format_message())) == error.format_message():
                 raise
             raise click.UsageError(masked, error.ctx) from None
         except MemoryError:
-            raise click.ClickException("The job ran out of memory.") from None
+            raise click.ClickException(language.say("The job ran out of memory.")) from None
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has had enough
         except OSError as error:
-            raise click.ClickException(f"Cannot write the output: {error.strerror}.") from None
+            raise click.ClickException(
+                language.say("Cannot write the output: {reason}.", reason=system_reason(error))
+            ) from None
 
 
 @contextmanager
@@ -79,7 +89,7 @@ def _stopping() -> Iterator[None]:
         if not received and not isinstance(error, KeyboardInterrupt):
             raise
         with suppress(OSError):
-            click.echo("Interrupted. No file was changed.", err=True)
+            click.echo(SPOKEN.get().say("Interrupted. No file was changed."), err=True)
         sys.exit(128 + (received or [signal.SIGINT])[0])
     finally:
         for each, handler in before.items():
@@ -124,7 +134,7 @@ def _standard_streams() -> Iterator[None]:
 @contextmanager
 def _progress_bar(label: str, total: float) -> Iterator[Advance]:
     """A bar that appears only if the work lasts, so that short jobs never pay to import rich."""
-    done = [0.0]
+    done, label = [0.0], SPOKEN.get().text(label)
     finished = threading.Event()
 
     def show() -> None:

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
 from bayeswood.datasets.source import Source
-from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel, Tally
-from bayeswood.models.file import AnyPredictor
-from bayeswood.models.lazy_rules import LazyRules
-from bayeswood.models.tree import Tree
+from bayeswood.models.factors.factor import Factor
+from bayeswood.models.factors.factor_model import FactorModel, Tally
+from bayeswood.models.factors.lazy_rules import LazyRules
+from bayeswood.models.saving.file import AnyPredictor
+from bayeswood.models.trees.tree import Tree
 from bayeswood.schema.table import Table
 from bayeswood.stats.class_weights import class_units, makes_uneven
 from bayeswood.stats.copies import independent_rows

@@ -13,10 +13,11 @@ from typing import Any
 import pyarrow as pa
 
 from bayeswood.base.extras import importing_extra
-from bayeswood.base.messages import ON_COMMAND_LINE, BayeswoodError, as_typed, warn
+from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.base.phrases import Remedy
 from bayeswood.base.work import check_cancelled, thread_count, using_threads
 from bayeswood.cells.raw import Raw, ReadOptions
-from bayeswood.datasets.partitions import Again, Partitions
+from bayeswood.datasets.partitions import Partitions, RereadFile
 from bayeswood.datasets.stores import LocalStore, Numbered, R, Receipt, Receive
 from bayeswood.formats.frames import read_object
 from bayeswood.formats.reader import Batch, Reader, Request, Unsplittable
@@ -41,7 +42,8 @@ class ClusterStore:
         except TimeoutError:
             address = client.scheduler_info()["address"]
             raise BayeswoodError(
-                f"The Dask scheduler at {address} has no workers. Start one: dask worker {address}"
+                "The Dask scheduler at {address} has no workers. Start one: dask worker {address}",
+                address=address,
             ) from None
         self._client, self._batches = client, batches
         _check_versions(client)
@@ -67,7 +69,7 @@ class ClusterStore:
         self._in_order((self._submit(shared, *task) for task in tasks), receive)
 
     def _submit(self, *call: Any) -> Any:
-        return self._client.submit(_call, *call, pure=False, on_command_line=ON_COMMAND_LINE.get())
+        return self._client.submit(_call, *call, pure=False)
 
     def _in_order(self, futures: Iterable[Any], receive: Receive[Any]) -> None:
         most, running = _TASKS_PER_THREAD * sum(self._client.nthreads().values()), deque[Any]()
@@ -75,7 +77,7 @@ class ClusterStore:
         def finish(down_to: int) -> None:
             while len(running) > down_to:
                 check_cancelled()
-                if isinstance(result := running.popleft().result(), BayeswoodError | Again):
+                if isinstance(result := running.popleft().result(), BayeswoodError | RereadFile):
                     raise result
                 receive(result)
 
@@ -86,8 +88,9 @@ class ClusterStore:
             finish(0)
         except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
             raise BayeswoodError(
-                f"The cluster could not finish the work ({error}). See the scheduler's log; if "
-                "workers ran out of memory, use smaller partitions."
+                "The cluster could not finish the work ({error}). See the scheduler's log; if "
+                "workers ran out of memory, use smaller partitions.",
+                error=error,
             ) from None
 
 
@@ -96,8 +99,11 @@ def _connected(address: str, owner: object) -> Any:
         client: Any = distributed.Client(address, timeout=SECONDS_TO_WAIT, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise BayeswoodError(
-            f"Cannot reach a Dask scheduler at {address} ({error}). Start one, and give its "
-            f"address, as in {as_typed('scheduler', 'tcp://host:8786')}."
+            "Cannot reach a Dask scheduler at {address} ({error}). Start one, and give its "
+            "address, as in {scheduler}.",
+            address=address,
+            error=error,
+            scheduler=Remedy("scheduler", "tcp://host:8786"),
         ) from None
     weakref.finalize(owner, client.close)
     return client
@@ -110,15 +116,14 @@ class _Task:
         self.work = work
 
 
-def _call(task: _Task, *arguments: Any, on_command_line: bool = False) -> Any:
+def _call(task: _Task, *arguments: Any) -> Any:
     """The user's mistakes are returned, so that workers do not log them."""
-    if arguments and isinstance(arguments[0], BayeswoodError | Again):
+    if arguments and isinstance(arguments[0], BayeswoodError | RereadFile):
         return arguments[0]
-    ON_COMMAND_LINE.set(on_command_line)
     try:
         with using_threads(1):  # Dask runs as many tasks as it has processors
             return task.work(*arguments)
-    except (BayeswoodError, Again) as error:
+    except (BayeswoodError, RereadFile) as error:
         return error
 
 
@@ -139,8 +144,11 @@ def _check_versions(client: Any) -> None:
     for worker, theirs in client.run(build).items():
         if theirs != ours:
             raise BayeswoodError(
-                f"The Dask worker at {worker} has another version of bayeswood: {theirs}, where "
-                f"this machine has {ours}. Install the same one on every machine."
+                "The Dask worker at {worker} has another version of bayeswood: {theirs}, where "
+                "this machine has {ours}. Install the same one on every machine.",
+                worker=worker,
+                theirs=theirs,
+                ours=ours,
             )
 
 
@@ -150,8 +158,9 @@ def on_workers(readers: Sequence[Reader], address: str) -> Partitions | None:
         return Partitions(readers, ClusterStore(address), lambda reader: reader.shared_parts())
     except Unsplittable as error:
         warn(
-            f"{error} is read on this machine: text that is compressed, in UTF-16 or irregular "
-            "cannot be shared out. For the workers to read it, save it as plain CSV or Parquet."
+            "{error} is read on this machine: text that is compressed, in UTF-16 or irregular "
+            "cannot be shared out. For the workers to read it, save it as plain CSV or Parquet.",
+            error=error,
         )
         return None
 

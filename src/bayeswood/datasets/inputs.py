@@ -11,8 +11,9 @@ from typing import Any
 import pyarrow as pa
 
 from bayeswood.base.files import is_url
-from bayeswood.base.messages import BayeswoodError, as_typed, note
+from bayeswood.base.messages import BayeswoodError, note
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message, Remedy
 from bayeswood.base.work import BatchOptions
 from bayeswood.cells.raw import Raw
 from bayeswood.datasets.dataset import Dataset, InMemory
@@ -24,6 +25,7 @@ from bayeswood.formats.folders import is_marker, keys_of, parts_in
 from bayeswood.formats.frames import is_dask_frame, read_object
 from bayeswood.formats.reader import STANDARD_INPUT, Reader, Request, reader_for
 from bayeswood.schema.interpretation import Reading, understood, with_coded_text
+from bayeswood.schema.kinds import NUMBER
 
 BATCH_CELLS = 600_000
 
@@ -50,8 +52,8 @@ def open_dataset(
     else:
         partitions, needed = found
         if needed:
-            allowed = as_typed("memory", options.memory)
-            note(f"The rows take more than {allowed}, so they go in batches.")
+            allowed = Remedy("memory", options.memory)
+            note("The rows take more than {allowed}, so they go in batches.", allowed=allowed)
     synopsis = Synopsis(partitions, reading, target, also, source_name(data))
     dataset = Dataset(partitions, synopsis, options.budget)
     dataset.memory_needed, dataset.is_in_order = needed, is_in_order
@@ -61,10 +63,10 @@ def open_dataset(
 def source_name(data: Any) -> str:
     """What to call `data` in a message or report. It never holds a password."""
     if is_database(data):
-        return "the database"
+        return Message("the database")
     if isinstance(data, str | os.PathLike):
-        return "standard input" if Path(data) == STANDARD_INPUT else Path(data).name
-    return "the table"
+        return Message("standard input") if Path(data) == STANDARD_INPUT else Path(data).name
+    return Message("the table")
 
 
 def matches(pattern: str) -> list[Path]:
@@ -86,7 +88,9 @@ def matches(pattern: str) -> list[Path]:
             paths.append(path)
     if paths:
         return list(dict.fromkeys(paths))
-    raise BayeswoodError(f"No file matches {pattern}. Check the folder and the pattern.")
+    raise BayeswoodError(
+        "No file matches {pattern}. Check the folder and the pattern.", pattern=pattern
+    )
 
 
 def _found(
@@ -108,7 +112,7 @@ def _found(
             return shared, None
         if not readers:
             known = reading.schema.columns if reading.schema else ()
-            nominal = {column.name for column in known if not column.is_numeric}
+            nominal = {column.name for column in known if column.kind.has_levels}
             table = read_object(data, nominal, request.verbatim)
             check_names(table.column_names)
             return Raw(table, {})
@@ -127,8 +131,8 @@ def _found(
 def _request(reading: Reading) -> Request:
     options, roles, schema, scored, _ = reading
     known = schema.columns if schema else ()
-    nominal = (column.name for column in known if not column.is_numeric)
-    as_text = (c.name for c in known if c.date or c.clock or not c.is_numeric)
+    nominal = (column.name for column in known if column.kind.has_levels)
+    as_text = (c.name for c in known if c.kind is not NUMBER)
     return Request(
         options,
         verbatim=frozenset(roles.id),
@@ -144,7 +148,8 @@ def _on_cluster(readers: Sequence[Reader], scheduler: str) -> Partitions | None:
     if not readers or not all(reader.memory_needed() for reader in readers):
         raise BayeswoodError(
             "A cluster's workers read CSV or Parquet files, or a Dask frame. For other data, "
-            f"leave out {as_typed('scheduler', scheduler)}."
+            "leave out {scheduler}.",
+            scheduler=Remedy("scheduler", scheduler),
         )
     from bayeswood.datasets.cluster import on_workers
 
@@ -168,5 +173,6 @@ def _unchanged(paths: Sequence[Path]) -> Iterator[dict[Path, Any]]:
     finally:
         for path in (path for path, before in stamps.items() if stamp(path) != before):
             raise BayeswoodError(
-                f"{path} changed while it was being read. Try again once it has been written."
+                "{path} changed while it was being read. Try again once it has been written.",
+                path=path,
             ) from None

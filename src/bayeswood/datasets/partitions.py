@@ -9,20 +9,21 @@ from typing import Any
 
 import pyarrow as pa
 
-from bayeswood.base.messages import BayeswoodError, listed, quiet
+from bayeswood.base.messages import BayeswoodError, quiet
+from bayeswood.base.phrases import Message, listed
 from bayeswood.base.work import progress
 from bayeswood.cells.limits import check_columns
 from bayeswood.cells.raw import Raw
 from bayeswood.datasets.stores import LocalStore, Numbered, R, Receipt, Receive, Store
 from bayeswood.formats.folders import with_keys
 from bayeswood.formats.frames import as_type, common_type
-from bayeswood.formats.reader import Part, Reader, Trouble, reader_for, reading_table
+from bayeswood.formats.reader import Part, Reader, RereadNeeded, reader_for, reading_table
 
 Work = Callable[[pa.Table, int], R]  # given some rows, and the number of rows before them
 
 
-class Again(Exception):
-    """The arguments are a file's number and its `Trouble`."""
+class RereadFile(Exception):
+    """The arguments are a file's number and its `RereadNeeded`."""
 
 
 class Partitions:
@@ -74,7 +75,7 @@ class Partitions:
         def place(row: int) -> str:
             file = files[bisect_right(self._starts, row) - 1]
             within = raws[file].place(row - self._starts[files.index(file)])
-            return f"{within} of {self._readers[file].path}"
+            return Message("{place} of {path}", place=within, path=self._readers[file].path)
 
         marks = {raw.decimal for raw in raws} - {None}
         facts, mark = (
@@ -90,8 +91,8 @@ class Partitions:
                     with reading_table(reader.path):
                         for part in parts_of(reader):
                             yield partial(_numbered, file, part, reader.request.keys)
-                except Trouble as trouble:  # raised in its turn, after the earlier files are in
-                    yield partial(_numbered, file, trouble)
+                except RereadNeeded as reread:  # raised in its turn, after the earlier files are in
+                    yield partial(_numbered, file, reread)
                     return
 
         def keep(receipt: Receipt) -> None:
@@ -104,11 +105,13 @@ class Partitions:
         first = 0
         while True:
             try:
-                with progress("Reading", sum(r.size for r in self._readers[first:])) as advance:
+                with progress(
+                    Message("Reading"), sum(r.size for r in self._readers[first:])
+                ) as advance:
                     return self._store.load(parts(first), keep)
-            except Again as again:
-                first, trouble = again.args
-                self._readers[first].adapt(trouble)
+            except RereadFile as again:
+                first, reread = again.args
+                self._readers[first].adapt(reread)
                 self._forget(first)
 
     def _forget(self, first_file: int) -> None:
@@ -131,14 +134,17 @@ class Partitions:
             check_names(own)
             if file and (different := sorted(set(names) ^ set(own))):
                 raise BayeswoodError(
-                    f"Only one of {readers[0].path} and {reader.path} has {listed(different)}. "
-                    "Files that are read together need the same columns."
+                    "Only one of {path} and {other_path} has {different}. Files that are read "
+                    "together need the same columns.",
+                    path=readers[0].path,
+                    other_path=reader.path,
+                    different=listed(different),
                 )
             names = names or own
         types = {name: common_type(found) for name, found in self._types().items()}
         if len(readers) > 1 and (mixed := sorted(name for name in names if types[name] is None)):
             raise BayeswoodError(
-                f"The files hold different types in {listed(mixed)}. Save them alike."
+                "The files hold different types in {mixed}. Save them alike.", mixed=listed(mixed)
             )
         fields = [first.field(name).with_type(types[name] or pa.string()) for name in names]
         return pa.schema(fields, first.metadata)
@@ -146,19 +152,21 @@ class Partitions:
 
 def check_names(names: list[str]) -> None:
     """Refuse too many columns, or two with one name."""
-    check_columns(len(names), "The table")
+    check_columns(len(names), Message("The table"))
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise BayeswoodError(f"More than one column is named {listed(repeated)}. Rename them.")
+        raise BayeswoodError(
+            "More than one column is named {repeated}. Rename them.", repeated=listed(repeated)
+        )
 
 
-def _numbered(file: int, part: Part | Trouble, keys: Mapping[str, pa.Array] = {}) -> Numbered:
+def _numbered(file: int, part: Part | RereadNeeded, keys: Mapping[str, pa.Array] = {}) -> Numbered:
     try:
-        if isinstance(part, Trouble):
+        if isinstance(part, RereadNeeded):
             raise part
         batch = part()
         return file, batch._replace(table=with_keys(batch.table, keys))
-    except Trouble as trouble:
-        raise Again(file, trouble) from None
+    except RereadNeeded as reread:
+        raise RereadFile(file, reread) from None
 
 
 def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:

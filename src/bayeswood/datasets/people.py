@@ -31,7 +31,10 @@ def one_row_each(source: Source) -> Source:
     if not found:
         return source
     n_people, name, people = min(found, key=lambda each: each[0])
-    note(f"Rows that share {name!r} mostly share their class, so one of each is learnt from.")
+    note(
+        "Rows that share {name!r} mostly share their class, so one of each is learnt from.",
+        name=name,
+    )
     # Chosen by a hash, so that the order of the rows does not matter.
     order = np.lexsort((row_hashes(cases.table, list(source.schema.places)), people))
     rows = np.sort(order[np.searchsorted(people[order], np.arange(n_people))])

@@ -7,7 +7,7 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
 from bayeswood.datasets.source import Source
-from bayeswood.models.merge import LevelRows, capped
+from bayeswood.models.factors.merge import LevelRows, capped
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.disclosure import are_counts, is_many_valued, without_rare
@@ -31,7 +31,7 @@ def _weights_are_counts(source: Source) -> bool:
 
 def level_rows(source: Source, schema: Schema) -> LevelRows | None:
     """What a model made of counts must recall, if its counts are not numbers of rows."""
-    names = tuple(column.name for column in schema.attributes if not column.is_numeric)
+    names = tuple(column.name for column in schema.attributes if column.kind.has_levels)
     if not names or _weights_are_counts(source):
         return None
     return {name: capped(n_rows) for name, n_rows in _rows_by_level(source, names).items()}

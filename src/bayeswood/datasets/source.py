@@ -9,17 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats, Indices, Mask
-from bayeswood.base.messages import (
-    BayeswoodError,
-    as_typed,
-    counted,
-    listed,
-    note,
-    quiet,
-    unknown,
-    warn,
-)
+from bayeswood.base.messages import BayeswoodError, note, quiet, unknown, warn
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message, Remedy, counted, listed
 from bayeswood.base.work import QUICK_CELLS, BatchOptions, parallel_map
 from bayeswood.cells.id_hashes import id_hashes
 from bayeswood.cells.values import MissingCodes
@@ -28,11 +20,11 @@ from bayeswood.datasets.tick_boxes import tick_boxes
 from bayeswood.datasets.weights import with_shares
 from bayeswood.formats.reader import CELL_BYTES
 from bayeswood.kernels.splitmix import fill_draws
-from bayeswood.models.digest import Digest, digest_of, digested, kept, telling
-from bayeswood.models.lazy_rules import LazyRules
-from bayeswood.models.missing_parents import TooManyGaps
+from bayeswood.models.factors.lazy_rules import LazyRules
+from bayeswood.models.factors.missing_parents import TooManyGaps
 from bayeswood.models.predictor import Predictor
-from bayeswood.models.profile import Profile, profile_of, profiled_rows, with_score
+from bayeswood.models.saving.digest import Digest, digest_of, digested, kept, telling
+from bayeswood.models.saving.profile import Profile, profile_of, profiled_rows, with_score
 from bayeswood.schema.coder import weights_of
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.detection import (
@@ -209,7 +201,7 @@ class Source:
             totals[:] = [a + b for a, b in zip(totals, more, strict=False)] or totals or more
 
         work = partial(_measured, self._rest.selection, self.schema, measure)
-        self._rest.dataset.each("Counting", self._rest.schema, work, add, width)
+        self._rest.dataset.each(Message("Counting"), self._rest.schema, work, add, width)
         return totals
 
     def counts(self, schema: Schema, scopes: Sequence[Names]) -> list[Counts]:
@@ -257,15 +249,24 @@ class Source:
         needed = CELL_BYTES * self.n_rows * len(self.schema.columns) / SAMPLE_SHARE
         needed = min(needed, (self._rest and self._rest.dataset.memory_needed) or needed)
         unit, name = (10**6, "MB") if needed < 10**9 else (10**9, "GB")
-        return as_typed("memory", f"{needed // unit + 1:.0f}{name}")
+        return Remedy("memory", f"{needed // unit + 1:.0f}{name}")
 
     def warn_of_sample(self, learnt: str | None = None) -> None:
         """Say that what is `learnt` comes from a sample; by default, just cuts and structure."""
-        sample = f"a random sample of {len(self.rows()):,} of the {self.n_rows:,} rows"
-        what = f"{learnt} is learnt from {sample}."
+        sample = Message(
+            "a random sample of {n:,} of the {total:,} rows", n=len(self.rows()), total=self.n_rows
+        )
+        what = Message("{learnt} is learnt from {sample}.", learnt=learnt, sample=sample)
         if learnt is None:
-            what = f"Cuts and structure are learnt from {sample}; the tables count every row."
-        warn(f"{what} To use every row throughout, allow {self.allowance()}.")
+            what = Message(
+                "Cuts and structure are learnt from {sample}; the tables count every row.",
+                sample=sample,
+            )
+        warn(
+            "{what} To use every row throughout, allow {allowance}.",
+            what=what,
+            allowance=self.allowance(),
+        )
 
     def _holding(self, cases: Cases) -> "Source":
         mean = None
@@ -321,7 +322,7 @@ def training_source(
     The `group` is marked, and then the ids if it `marks_ids`.
     """
     if group not in (None, *(names := dataset.synopsis.column_names)):
-        raise unknown("column", group, names)
+        raise unknown(Message("column"), group, names)
     roles = roles_of(dataset.synopsis)
     more = (name for name in (*left_out, group) if name is not None and name not in roles.set_aside)
     roles = replace(roles, ignore=(*roles.ignore, *more))
@@ -330,7 +331,10 @@ def training_source(
     marked = tuple(ids if group is None else [group, *ids])
     source = source_of(dataset, schema, roles, seed, marked, adds_to_counts=like is not None)
     if like is None and (boxes := tick_boxes(dataset, source.rows(), source.is_sampled)):
-        note(f"Blanks are a level in {listed(boxes)}, as in any column of one value and blanks.")
+        note(
+            "Blanks are a level in {boxes}, as in any column of one value and blanks.",
+            boxes=listed(boxes),
+        )
         with quiet():  # it has all been said
             return source_of(dataset, schema.replacing(boxes), roles, seed, marked)
     return source
@@ -356,13 +360,17 @@ def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
     for _ in range(2):  # again if many rows were left out
         drawn: list[_Drawn] = []
         work = partial(_draw, selection, names, about.seed, wanted / n_rows)
-        dataset.each("Sampling", schema, work, drawn.append)
+        dataset.each(Message("Sampling"), schema, work, drawn.append)
         n_rows = sum(each.n_rows for each in drawn)
         if sum(len(each.cases.table) for each in drawn) >= min(most, n_rows):
             break
     if unlabelled := sum(each.n_unlabelled for each in drawn):
-        rows = counted(unlabelled, "row")
-        warn(f"Left out {rows} in which the target {schema.target!r} is missing.")
+        rows = counted(unlabelled, "row", "rows")
+        warn(
+            "Left out {rows} in which the target {target!r} is missing.",
+            rows=rows,
+            target=schema.target,
+        )
     if not n_rows:
         raise BayeswoodError("No row has both a class and a weight above zero.")
     source = about._holding(_lowest([each.cases for each in drawn], about.seed, most))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import pyarrow as pa
 
-from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.messages import BayeswoodError, system_reason
 from bayeswood.base.work import parallel_stream
 from bayeswood.formats.reader import CELL_BYTES, Batch
 
@@ -101,8 +101,10 @@ class LocalStore:
             self._file.flush()
         except OSError as error:
             raise BayeswoodError(
-                f"Cannot keep the rows in {tempfile.gettempdir()}: {error.strerror}. Make room "
-                "there, or name another folder in the environment variable TMPDIR."
+                "Cannot keep the rows in {folder}: {reason}. Make room there, or name another "
+                "folder in the environment variable TMPDIR.",
+                folder=tempfile.gettempdir(),
+                reason=system_reason(error),
             ) from None
         return start, self._file.tell() - start
 

@@ -16,11 +16,12 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Indices
-from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message, Remedy
 from bayeswood.cells import arrow
 from bayeswood.cells.arrow import holds_dates, holds_numbers
-from bayeswood.cells.kinds import Kind, survey_as, survey_of
+from bayeswood.cells.kinds import TextKind, parse_as, parse_texts
 from bayeswood.cells.limits import MOST_LEVELS
 from bayeswood.cells.notes import field_of, notes_of
 from bayeswood.cells.raw import Uses
@@ -30,6 +31,7 @@ from bayeswood.formats.frames import array_of
 from bayeswood.schema.columns import Column
 from bayeswood.schema.finders import NumberFinder
 from bayeswood.schema.interpretation import Reading, understood
+from bayeswood.schema.kinds import DATE
 from bayeswood.schema.roles import roles_of
 
 MOST_NUMBER_TEXTS = 100_000  # past this, only the texts that may change the verdict are listed
@@ -68,7 +70,7 @@ def _read(finder: Any, column: Column | None, text: str) -> Any:
         None
         if number != number
         else date(1970, 1, 1) + timedelta(number)
-        if column.date
+        if column.kind is DATE
         else number
     )
 
@@ -85,7 +87,7 @@ class Synopsis:
         roles, known = reading.roles.over(roles_of(batches.schema)), reading.schema
         if known:
             wanted = {*known.places, target, roles.weight_column, *also}
-            nominal = {column.name for column in known.columns if not column.is_numeric}
+            nominal = {column.name for column in known.columns if column.kind.has_levels}
         else:
             wanted = set(batches.schema.names) - {*roles.id, *roles.ignore}
             nominal = set(roles.nominal)
@@ -105,7 +107,9 @@ class Synopsis:
                 lists[name].add(*each)
 
         if lists:
-            batches.each("Finding the levels", partial(_found_in, list(lists)), add, sys.maxsize)
+            batches.each(
+                Message("Finding the levels"), partial(_found_in, list(lists)), add, sys.maxsize
+            )
         self.uses = {name: each.uses() for name, each in lists.items()}
         length, nothing = max([1, *(len(each.places) for each in lists.values())]), _Values(False)
         columns = [lists.get(f.name, nothing).column(f.type, length) for f in batches.schema]
@@ -124,10 +128,12 @@ class Synopsis:
             order = notes.date or "ymd" if cells.type == pa.date32() else None
             column = Column(name, decimal_comma=notes.decimal_comma, date=order)
         elif not (values.whole or notes.numeric or notes.problem):
-            problem = (
-                f"Column {name!r} has too many different values to be categories. If it "
-                f"identifies the rows, use {as_typed('id', name)}; if it holds quantities, "
-                f"{as_typed('numeric', name)}."
+            problem = Message(
+                "Column {name!r} has too many different values to be categories. If it identifies "
+                "the rows, use {id}; if it holds quantities, {numeric}.",
+                name=name,
+                id=Remedy("id", name),
+                numeric=Remedy("numeric", name),
             )
             field = field_of(name, cells, replace(notes, problem=problem))
             self.rows = self.rows.set_column(self.rows.schema.get_field_index(name), field, cells)
@@ -157,7 +163,7 @@ class _Values:
         self.ordered = True  # every batch declares the same rising levels
         self._rows, self._first = list[int](), list[int]()
         self._may_be_numbers = not nominal
-        self._kind: Kind = "text"
+        self._kind: TextKind = "text"
         self._shapes: set[tuple[bool, ...]] = set()
 
     def uses(self) -> Uses:
@@ -199,13 +205,13 @@ class _Values:
         if self._may_be_numbers and len(self.places) > MOST_NUMBER_TEXTS:
             self._may_be_numbers = False
             if all(isinstance(value, str) for value in self.places):
-                self._kind = survey_of([value.strip() for value in self.places]).kind
+                self._kind = parse_texts([value.strip() for value in self.places]).kind
 
     def _telling(self, new: list[tuple[Any, int, int]]) -> list[tuple[Any, int, int]]:
         """The texts that are not of the column's kind, and the first of each shape of the rest."""
         texts = [value.strip() for value, _, _ in new]
-        survey = survey_as(texts, self._kind)
-        shapes = np.column_stack([np.isnan(survey.readings), survey.ambiguous]).tolist()
+        parsed = parse_as(texts, self._kind)
+        shapes = np.column_stack([np.isnan(parsed.readings), parsed.ambiguous]).tolist()
         kept = []
         for entry, text, (*unread, ambiguous) in zip(new, texts, shapes, strict=True):
             shape = (*unread, ambiguous, "," in text)

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
+from bayeswood.base.phrases import Message
 from bayeswood.cells import arrow
 from bayeswood.cells.notes import notes_of
 from bayeswood.cells.values import Level, MissingCodes, as_code, as_level
@@ -37,7 +38,7 @@ def tick_boxes(dataset: Dataset, held: Table, is_sample: bool) -> dict[str, Colu
         for name, tally in more.items():
             tallies[name].update(tally)
 
-    dataset.each("Checking", Schema(()), partial(_tallies, list(tallies)), add)
+    dataset.each(Message("Checking"), Schema(()), partial(_tallies, list(tallies)), add)
     found = {}
     for column in likely:
         tally, notes = tallies[column.name], notes_of(rows.field(column.name))
@@ -47,7 +48,7 @@ def tick_boxes(dataset: Dataset, held: Table, is_sample: bool) -> dict[str, Colu
         (value,) = values
         if value == "" or value in MissingCodes(column.missing):
             continue
-        if column.is_numeric and (
+        if column.kind.is_quantity and (
             column.name in roles_of(rows).numeric or not _is_code(value, tally[value])
         ):
             continue
@@ -60,9 +61,9 @@ def tick_boxes(dataset: Dataset, held: Table, is_sample: bool) -> dict[str, Colu
 
 def _is_likely(held: Table, column: Column, is_sample: bool) -> bool:
     values = held.arrays[column.name]
-    if not column.is_numeric:
+    if column.kind.has_levels:
         return column.size == 1 and (is_sample or bool(values.any()))
-    if column.date or column.clock or column.duration or column.units or column.money:
+    if column.kind.is_moment or column.duration or column.units or column.money:
         return False
     for some in (values[:_FIRST_LOOK], values):  # a few rows nearly always settle it
         if np.fmin.reduce(some) < np.fmax.reduce(some):

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.messages import note
+from bayeswood.base.phrases import Message
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.schema.coder import weights_of
 from bayeswood.schema.columns import Column, Schema
@@ -34,14 +35,17 @@ def with_shares(dataset: Dataset, roles: Roles, adds_to_counts: bool = False) ->
         return roles
     column = learnable_column(dataset.synopsis, roles.weight, roles, None)
     batches: list[tuple[int, float, float]] = []
-    dataset.each("Adding up the weights", Schema(()), partial(_summed, column), batches.append)
+    dataset.each(
+        Message("Adding up the weights"), Schema(()), partial(_summed, column), batches.append
+    )
     n_rows, total = sum(each[0] for each in batches), sum(each[1] for each in batches)
     are_light = 0 < max((each[2] for each in batches), default=0) < _LEAST_COUNT
     if not (is_whole(total, n_rows) or (are_light and not adds_to_counts)):
         return roles
     note(
-        f"The weights in {roles.weight!r} add up to {total:.4g}, so they are taken as shares of "
-        "the rows."
+        "The weights in {weight!r} add up to {total:.4g}, so they are taken as shares of the rows.",
+        weight=roles.weight,
+        total=total,
     )
     return replace(roles, weight=None, survey_weight=roles.weight)
 

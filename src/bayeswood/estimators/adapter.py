@@ -13,8 +13,9 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from bayeswood.base.messages import SUBSTITUTES, BayeswoodError, holding, listed
+from bayeswood.base.messages import BayeswoodError, holding
 from bayeswood.base.options import declared
+from bayeswood.base.phrases import SUBSTITUTES, listed
 from bayeswood.base.work import thread_count
 from bayeswood.cells import arrow
 from bayeswood.formats.frames import read_object
@@ -104,7 +105,8 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
         rows = self._rows(X, reset)
         if y is None:
             raise BayeswoodError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
+                "{name} requires y to be passed, but the target y is None.",
+                name=type(self).__name__,
             )
         target = _unused("class", rows)
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
@@ -113,7 +115,8 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
         classes = np.unique(y if classes is None else classes)
         if not np.isin(y, classes).all():
             raise BayeswoodError(
-                f"y has {listed(np.setdiff1d(y, classes).tolist())}, which `classes` lacks."
+                "y has {labels}, which `classes` lacks.",
+                labels=listed(np.setdiff1d(y, classes).tolist()),
             )
         labels = arrow.from_codes(np.searchsorted(classes, y).astype(np.int32), pa.array(classes))
         rows, keywords = weighted(rows.append_column(target, labels), sample_weight)
@@ -126,7 +129,9 @@ def weighted(rows: pa.Table, sample_weight: Any) -> tuple[pa.Table, dict[str, An
         sample_weight = 1.0
     weights = np.asarray(sample_weight, np.float64)
     if weights.shape not in ((), (len(rows),)):
-        raise BayeswoodError(f"sample_weight has shape {weights.shape}, for {len(rows):,} rows.")
+        raise BayeswoodError(
+            "sample_weight has shape {shape}, for {n:,} rows.", shape=weights.shape, n=len(rows)
+        )
     if not weights.any():
         raise BayeswoodError("Every sample weight is zero, so there is nothing to learn from.")
     weights = weights * np.ones(len(rows))

@@ -9,8 +9,8 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from bayeswood.api.fit import fit
 from bayeswood.api.job import job_of
+from bayeswood.api.models.fit import fit
 from bayeswood.base.arrays import Mask
 from bayeswood.base.work import using_threads
 from bayeswood.cells import arrow
@@ -39,7 +39,9 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, Adapter):  # type: ign
         job, (options,) = job_of(keywords | self._run_options() | self._options(), BinningOptions)
         with using_threads(job.run.threads), own_remedies():
             schema = binned_schema(job.source(rows, target).rows(), options)
-        self._binned = Schema(tuple(column for column in schema.attributes if column.is_numeric))
+        self._binned = Schema(
+            tuple(column for column in schema.attributes if column.kind.is_quantity)
+        )
         self.cuts_ = {column.name: list(column.cuts or ()) for column in self._binned.columns}
         return self
 

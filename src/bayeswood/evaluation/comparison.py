@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from bayeswood.base.messages import unknown
+from bayeswood.base.phrases import Message
 from bayeswood.evaluation.differences import Difference, difference
-from bayeswood.evaluation.metrics import Metric, merit
 from bayeswood.evaluation.results import Result
+from bayeswood.metrics.choice import Metric, merit
 
 E = TypeVar("E", bound=Result)
 
@@ -41,7 +42,7 @@ class Results(Mapping[str, E], Generic[E]):
         """The `gap` in `metric` of `label` over `other`, and whether it is more than noise."""
         for name in (label, other):
             if name not in self:
-                raise unknown("compared method", name, self)
+                raise unknown(Message("compared method"), name, self)
         return _difference(self[label], self[other], self.metric)
 
     def to_dict(self) -> dict[str, Any]:
@@ -61,12 +62,6 @@ class Results(Mapping[str, E], Generic[E]):
     def _standing(self) -> "Standing":
         return Standing(self, self.metric)
 
-    @cached_property
-    def _standings(self) -> list["Standing"]:
-        """By `metric`; and before that by ranking, if even the best accuracy tells nothing."""
-        leading = self[self.best]._leading
-        return [*([Standing(self, leading)] if leading != self.metric else []), self._standing]
-
 
 class Standing:
     """Methods by one metric: `ranked` from the `best`, and the others that are `level` with it."""
@@ -83,6 +78,12 @@ class Standing:
         """Each other method against the best, in the order in which they were given."""
         others = ((label, each) for label, each in self.results.items() if label != self.best)
         return {k: _difference(each, self.results[self.best], self.metric) for k, each in others}
+
+
+def standings_of(results: Results[Any]) -> list[Standing]:
+    """By `metric`; and before that by ranking, if even the best accuracy tells nothing."""
+    leading = results[results.best]._leading
+    return [*([Standing(results, leading)] if leading != results.metric else []), results._standing]
 
 
 def _difference(one: Result, other: Result, metric: Metric) -> Difference:

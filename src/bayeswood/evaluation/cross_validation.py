@@ -17,9 +17,9 @@ from bayeswood.base.work import Advance, Cancelled, parallel_map
 from bayeswood.datasets.rare_levels import with_rare_pooled
 from bayeswood.datasets.source import Cases
 from bayeswood.evaluation.folds import Parts
-from bayeswood.evaluation.metrics import Tally, crossed, log_losses, tally
-from bayeswood.evaluation.plan import Folds, Plan, listing
+from bayeswood.evaluation.plan import Folds, Plan, listed_predictions
 from bayeswood.methods import Learner
+from bayeswood.metrics.tally import Tally, crossed, log_losses, tally
 from bayeswood.models.decisions import DecisionOptions, decide
 from bayeswood.models.predictor import Predictor, most_probable
 from bayeswood.schema.columns import Schema
@@ -149,7 +149,7 @@ def _test(
     n_pools: int,
     cases: Cases,
 ) -> list[Totals]:
-    table, parts = cases.table, listing(dealing, per_repeat, cases)
+    table, parts = cases.table, listed_predictions(dealing, per_repeat, cases)
     tested, folds, _ = parts
     probabilities = np.zeros((len(models), len(tested), len(table.schema.classes)))
     for own, by_fold in zip(probabilities, models, strict=True):

@@ -6,23 +6,26 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.evaluation import influence, metrics
+from bayeswood.evaluation import influence
 from bayeswood.evaluation.cross_validation import Outcome, Totals
-from bayeswood.evaluation.metrics import Metric
 from bayeswood.evaluation.plan import Plan
-from bayeswood.evaluation.uncertainty import SIGNIFICANCE, paired_t, two_sided
+from bayeswood.evaluation.uncertainty import paired_t
+from bayeswood.metrics.choice import Metric
+from bayeswood.metrics.intervals import SIGNIFICANCE, two_sided
+from bayeswood.metrics.roc import score_counts, threshold_curve
+from bayeswood.metrics.tally import log_losses
 from bayeswood.stats.independence import sign_test
 
 Test = Literal["McNemar", "corrected resampled t-test", "paired t-test", "DeLong"]
 
 
-class _Tested(NamedTuple):
+class _Scores(NamedTuple):
     accuracy: float
     p_value: float
     test: Test
 
 
-class Difference(_Tested):
+class Difference(_Scores):
     """`gap` is one method's `metric` less another's; `p_value` its two-sided chance by noise.
 
     `accuracy` is the gap in accuracy, whatever the metric. Programs unpack the tuple's three
@@ -49,8 +52,13 @@ def by_fold(plan: Plan, outcome: Outcome, metric: Metric) -> Floats:
 
     def area(rows: np.ndarray) -> float:
         own, probabilities = labels[rows], outcome.probabilities[rows]
-        curves = (metrics.curve(own == k, probabilities[:, k], weights[rows]) for k in set(own))
-        areas = [area for curve in curves if (area := curve.roc_area) is not None]
+        curves = (
+            threshold_curve(score_counts(own == k, probabilities[:, k], weights[rows]))
+            for k in set(own)
+        )
+        areas = [
+            area for threshold_curve in curves if (area := threshold_curve.roc_area) is not None
+        ]
         return sum(areas) / len(areas) if areas else math.nan
 
     ends = np.cumsum(np.bincount(plan.folds, minlength=plan.n_folds))[:-1]
@@ -80,7 +88,7 @@ def _tested(
     if metric == "accuracy":
         return _mcnemar(plan, one, other), "McNemar"
     if metric == "log_loss":
-        ours, theirs = (metrics.log_losses(plan.truth[0], o.probabilities) for o in (one, other))
+        ours, theirs = (log_losses(plan.truth[0], o.probabilities) for o in (one, other))
         return paired_t(plan, ours - theirs, gap, one.totals.n_predictions), "paired t-test"
     return _delong(plan, one, other, gap), "DeLong"
 

@@ -38,7 +38,7 @@ _CLEAR = 4.0  # standard deviations
 Tie = Callable[[Cases], Indices]
 
 
-class Grouping(NamedTuple):
+class RowGroups(NamedTuple):
     """The rows of `source` have one key if they share a value of `columns`, or `are_copies`.
 
     If it `has_counts`, a row in no group is as many cases as its weight. `flattering` are copies
@@ -56,11 +56,11 @@ class Grouping(NamedTuple):
         return bool(self.columns) or self.are_copies
 
 
-def grouping_of(source: Source, options: ProtocolOptions) -> Grouping:
+def grouping_of(source: Source, options: ProtocolOptions) -> RowGroups:
     """The source has marks for the `group`, or else for each id."""
     if options.group is not None:
         source = source.keyed(_Keys([partial(_mark, 0)]), reads_marks=True)
-        return Grouping(source, (options.group,), flattering=copies_in(source, source.held.keys))
+        return RowGroups(source, (options.group,), flattering=copies_in(source, source.held.keys))
     ties: dict[str | None, Tie] = _repeating_ids(source)
     apart = _Keys(list(ties.values()))(source.held) if ties else None
     has_counts, flattering = False, None
@@ -78,14 +78,14 @@ def grouping_of(source: Source, options: ProtocolOptions) -> Grouping:
     columns = tuple(name for name in names if name is not None)
     source = source.keyed(keys, reads_marks=bool(columns))
     has_counts = has_counts and bool((source.held.keys >= 0).any())
-    return Grouping(source, columns, None in names, has_counts, flattering)
+    return RowGroups(source, columns, None in names, has_counts, flattering)
 
 
-def grouping_by_ids(source: Source) -> Grouping:
+def grouping_by_ids(source: Source) -> RowGroups:
     """By the marked ids that repeat, whether or not rows are copies."""
     names, keys = _joined(source, _repeating_ids(source))
     columns = tuple(name for name in names if name is not None)
-    return Grouping(source.keyed(keys, reads_marks=bool(columns)), columns)
+    return RowGroups(source.keyed(keys, reads_marks=bool(columns)), columns)
 
 
 def copies_in(source: Source, apart: Indices | None = None) -> Copies | None:

@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from bayeswood.base.messages import BayeswoodError, listed, warn
+from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.base.phrases import Message, listed
 from bayeswood.cells.values import MISSING_TEXTS, as_level, folded, in_order
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import Source, source_of
@@ -17,14 +18,18 @@ def held_source(dataset: Dataset, schema: Schema, seed: int) -> Source:
     """A test table under the training schema, weighted as the training rows were."""
     if schema.target not in dataset.synopsis.column_names:
         raise BayeswoodError(
-            f"The test table lacks the target {schema.target!r}, so its answers cannot be checked. "
-            "Add that column, or use predict."
+            "The test table lacks the target {target!r}, so its answers cannot be checked. Add "
+            "that column, or use predict.",
+            target=schema.target,
         )
-    weighing = held_weighing(dataset, "The test table")
+    weighing = held_weighing(dataset, Message("The test table"))
     n_known = len(schema.classes)
     schema, unseen = held_schema(dataset, schema, weighing)
     if new := schema.classes[n_known:]:
-        warn(f"Training never saw the class {listed(new)}, so those test rows count as errors.")
+        warn(
+            "Training never saw the class {new}, so those test rows count as errors.",
+            new=listed(new),
+        )
     report_unseen(unseen, strict=False)
     return source_of(dataset, schema, weighing, seed)
 
@@ -33,7 +38,11 @@ def held_weighing(dataset: Dataset, name: str) -> Roles:
     """The role of the weight, unless the table that has this `name` in a message lacks it."""
     roles = roles_of(dataset.synopsis)
     if roles.weight_column not in (None, *dataset.synopsis.column_names):
-        warn(f"{name} lacks the weight {roles.weight_column!r}, so each row counts once.")
+        warn(
+            "{name} lacks the weight {weight!r}, so each row counts once.",
+            name=name,
+            weight=roles.weight_column,
+        )
         return Roles()
     roles = with_shares(dataset, roles)
     return Roles(weight=roles.weight, survey_weight=roles.survey_weight)

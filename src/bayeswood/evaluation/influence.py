@@ -10,7 +10,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.evaluation.plan import Plan
-from bayeswood.stats.roc import placements, score_cells
+from bayeswood.metrics.roc import placements, score_cells
 
 
 class Spread(NamedTuple):

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
-from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, warn
+from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.base.phrases import Message, Remedy, counted, listed
 from bayeswood.cells.values import Level
 from bayeswood.datasets.source import Cases, Source, draws
 from bayeswood.evaluation.folds import (
@@ -19,7 +20,7 @@ from bayeswood.evaluation.folds import (
     split_fold,
     weka_folds,
 )
-from bayeswood.evaluation.grouping import Grouping, copies_in, grouping_of
+from bayeswood.evaluation.grouping import RowGroups, copies_in, grouping_of
 from bayeswood.evaluation.overlap import training_share
 from bayeswood.evaluation.protocol import DEFAULT_FOLDS, Kind, ProtocolOptions, kind_of
 
@@ -78,7 +79,7 @@ class Plan:
 
     kind: Kind
     options: ProtocolOptions
-    grouping: Grouping
+    grouping: RowGroups
     held: Source
     dealing: Folds
     per_repeat: int
@@ -151,7 +152,7 @@ def _less(rows: Indices, weights: Floats, cases: Cases) -> Floats:
     return left
 
 
-def listing(dealing: Folds, per_repeat: int, cases: Cases) -> Parts:
+def listed_predictions(dealing: Folds, per_repeat: int, cases: Cases) -> Parts:
     """The row, the fold and the weight of each prediction for the cases, repeat after repeat."""
     return _in_turn([dealing.parts(cases, k) for k in range(len(dealing.dealt))], per_repeat)
 
@@ -164,8 +165,8 @@ def _in_turn(repeats: list[Parts], per_repeat: int) -> Parts:
 def plan_for_test(options: ProtocolOptions, training: Source, held: Source) -> Plan:
     """Train once on everything, and test on `held`."""
     dealing = Folds(np.empty(0, np.intp), np.empty((1, 0), np.intp), np.zeros(1), 0)
-    parts, share = listing(dealing, 1, held.held), training_share(training, held)
-    return Plan("test", options, Grouping(training), held, dealing, 1, *parts, share)
+    parts, share = listed_predictions(dealing, 1, held.held), training_share(training, held)
+    return Plan("test", options, RowGroups(training), held, dealing, 1, *parts, share)
 
 
 class _TooFewError(BayeswoodError):
@@ -190,14 +191,15 @@ def plan_within(
     """Hold out rows of the training table itself."""
     if source.is_sampled and kind == "leave-one-out":
         raise BayeswoodError(
-            "Leave-one-out needs all the rows in memory. Allow more, as in "
-            f"{source.allowance()}, or use folds."
+            "Leave-one-out needs all the rows in memory. Allow more, as in {allowance}, or use "
+            "folds.",
+            allowance=source.allowance(),
         )
     parts = None
     if own_folds is not None:
         keys, dealt = _own_folds(source, own_folds)
         apart = dealt[0, np.searchsorted(keys, source.held.keys)]
-        grouping = Grouping(source, flattering=copies_in(source, apart))
+        grouping = RowGroups(source, flattering=copies_in(source, apart))
         n_folds = int(dealt.max()) + 1
     else:
         grouping = grouping_of(source, options)
@@ -207,20 +209,25 @@ def plan_within(
         parts = dealer.dealt_cases()
     if source.is_sampled and kind == "folds" and not 2 <= n_folds <= MOST_FOLDS_IN_BATCHES:
         raise BayeswoodError(
-            f"Cannot make {counted(n_folds, 'fold')} of rows that go in batches. There must be "
-            f"from 2 to {MOST_FOLDS_IN_BATCHES}; or allow more memory, as in {source.allowance()}."
+            "Cannot make {folds} of rows that go in batches. There must be from 2 to {most}; or "
+            "allow more memory, as in {allowance}.",
+            folds=counted(n_folds, "fold", "folds"),
+            most=MOST_FOLDS_IN_BATCHES,
+            allowance=source.allowance(),
         )
     edges = [options.percentage / 100] if kind == "split" else np.arange(n_folds) / n_folds
     is_drawn = grouping.has_counts and kind != "leave-one-out"
     dealing = Folds(keys, dealt, np.asarray(edges), source.seed, is_drawn)
-    parts = parts or listing(dealing, n_folds, source.held)
+    parts = parts or listed_predictions(dealing, n_folds, source.held)
     if not np.bincount(parts.folds, minlength=n_folds * options.repeats).all():
-        raise BayeswoodError(f"Too few rows are held out. Try {as_typed('split', 90)}.")
+        raise BayeswoodError("Too few rows are held out. Try {split}.", split=Remedy("split", 90))
     if found := grouping.flattering:
         warn(
-            f"{found.copies:,} of {found.rows:,} rows repeat another, more than chance explains, "
-            "and the folds that you asked for part them. A model is then tested on copies of its "
-            "training rows, which flatters its figures."
+            "{copies:,} of {rows:,} rows repeat another, more than chance explains, and the folds "
+            "that you asked for part them. A model is then tested on copies of its training rows, "
+            "which flatters its figures.",
+            copies=found.copies,
+            rows=found.rows,
         )
     return Plan(kind, options, grouping, source, dealing, n_folds, *parts)
 
@@ -229,10 +236,10 @@ class _Dealer:
     """Deals the rows, groups or cases in memory as Weka would."""
 
     def __init__(
-        self, kind: Kind, options: ProtocolOptions, grouping: Grouping, may_fold_less: bool
+        self, kind: Kind, options: ProtocolOptions, grouping: RowGroups, may_fold_less: bool
     ) -> None:
         self.kind, self.options, self.grouping = kind, options, grouping
-        source, self.noun = grouping.source, "group" if grouping.is_grouped else "row"
+        source = grouping.source
         self.keys, self.labels = source.held.keys, source.rows().labels
         self.units = self.first_rows = np.arange(len(self.keys))
         if grouping.is_grouped:
@@ -241,13 +248,20 @@ class _Dealer:
             self.units = self.first_rows.argsort().argsort()[numbers]
         if options.group is not None and (self.keys >= 0).any():
             (alone,) = source.total_of_cases(lambda cases: [int((cases.keys >= 0).sum())])
-            warn(f"The group {options.group!r} is missing in {counted(alone, 'row')}, kept apart.")
+            warn(
+                "The group {group!r} is missing in {rows}, kept apart.",
+                group=options.group,
+                rows=counted(alone, "row", "rows"),
+            )
         self.is_shared = (source.held.keys >= 0) & grouping.has_counts & (kind != "leave-one-out")
         self.sizes = np.where(self.is_shared, cases_in(source.rows().weights), 1)
         n_units = len(self.keys) + int((self.sizes - 1).sum())
         if n_units < 2:
             raise _TooFewError(
-                f"There is only one {self.noun}, so none can be held out. Add more data."
+                Message(
+                    "There is only one {noun}, so none can be held out. Add more data.",
+                    noun=Message("group") if grouping.is_grouped else Message("row"),
+                )
             )
         self.n_folds = n_units if kind == "leave-one-out" else 1
         if kind == "folds":
@@ -284,23 +298,29 @@ class _Dealer:
         if self.kind == "leave-one-out":
             return [units]
         if self.kind == "split":
-            return [_split(units, self.options.percentage, seed, self.noun) for seed in seeds]
+            return [_split(units, self.options.percentage, seed, self.grouping) for seed in seeds]
         deal = partial(group_folds, units) if self.grouping.is_grouped else weka_folds
         return [deal(labels, self.n_folds, seed) for seed in seeds]
 
     def _check_folds(self, n_units: int) -> None:
-        source, n_folds, noun = self.grouping.source, self.n_folds, self.noun
+        source, n_folds = self.grouping.source, self.n_folds
         if not 2 <= n_folds <= n_units:
             raise BayeswoodError(
-                f"Cannot make {counted(n_folds, 'fold')} of {counted(n_units, noun)}. There must "
-                f"be at least 2, and no more than the {noun}s, as in {as_typed('folds', 2)}."
+                "Cannot make {n_folds} of {count}. There must be at least 2, and no more than the "
+                "{units}, as in {folds}.",
+                n_folds=counted(n_folds, "fold", "folds"),
+                count=_counted(n_units, self.grouping),
+                units=Message("groups") if self.grouping.is_grouped else Message("rows"),
+                folds=Remedy("folds", 2),
             )
         sizes, classes = np.bincount(self.labels, self.sizes), source.schema.classes
         rare = [classes[label] for label in np.flatnonzero((sizes > 0) & (sizes < n_folds))]
         if rare and not source.is_sampled:
             warn(
-                f"There are fewer rows of {listed(rare)} than the {n_folds} folds, so some folds "
-                "test none of them. The figures for such a class are rough."
+                "There are fewer rows of {rare} than the {n_folds} folds, so some folds test none "
+                "of them. The figures for such a class are rough.",
+                rare=listed(rare),
+                n_folds=n_folds,
             )
 
 
@@ -308,8 +328,8 @@ def _own_folds(source: Source, folds: Any) -> tuple[Indices, Indices]:
     given = np.asarray(folds)
     if given.dtype.kind not in "iu" or given.shape != (source.n_input,):
         raise BayeswoodError(
-            "folds must be a whole number, or one whole number for each of the "
-            f"{counted(source.n_input, 'row')}."
+            "folds must be a whole number, or one whole number for each of the {rows}.",
+            rows=counted(source.n_input, "row", "rows"),
         )
     keys = np.arange(len(given)) if source.is_sampled else source.held.keys
     numbers = np.unique(given[keys], return_inverse=True)[1]
@@ -318,11 +338,22 @@ def _own_folds(source: Source, folds: Any) -> tuple[Indices, Indices]:
     return keys, numbers[None]
 
 
-def _split(units: Indices, percentage: float, seed: int, noun: str) -> Indices:
+def _counted(n_units: int, grouping: RowGroups) -> str:
+    return (
+        counted(n_units, "group", "groups")
+        if grouping.is_grouped
+        else counted(n_units, "row", "rows")
+    )
+
+
+def _split(units: Indices, percentage: float, seed: int, grouping: RowGroups) -> Indices:
     folds = split_fold(units, percentage, seed)
     if folds.min() == folds.max():
         raise BayeswoodError(
-            f"A split at {percentage:g}% of {counted(int(units.max()) + 1, noun)} leaves none to "
-            f"{'test' if folds[0] else 'train'} on. Try {as_typed('split', 50)}."
+            "A split at {percentage:g}% of {count} leaves none to {use}. Try {split}.",
+            percentage=percentage,
+            count=_counted(int(units.max()) + 1, grouping),
+            use=Message("test on") if folds[0] else Message("train on"),
+            split=Remedy("split", 50),
         )
     return folds

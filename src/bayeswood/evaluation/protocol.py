@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import option
+from bayeswood.base.phrases import Message, Remedy, all_of
 
 DEFAULT_FOLDS = 10
 Kind = Literal["folds", "leave-one-out", "split", "test"]
@@ -16,7 +17,7 @@ Kind = Literal["folds", "leave-one-out", "split", "test"]
 class ProtocolOptions:
     """How rows are held out. Python also takes a fold for each row, and any table as `test`."""
 
-    folds: int | None = option(None, f"Number of folds; by default {DEFAULT_FOLDS}.")
+    folds: int | None = option(None, Message("Number of folds; by default {n}.", n=DEFAULT_FOLDS))
     repeats: Annotated[int, msgspec.Meta(ge=1, le=1000)] = option(
         1, "Times to repeat the folds or the split, each with the next seed."
     )
@@ -51,22 +52,34 @@ def kind_of(options: ProtocolOptions, own_folds: bool = False, own_test: bool = 
     }
     kinds = [kind for kind, is_asked in asked.items() if is_asked] or ["folds"]
     if len(kinds) > 1:
-        raise BayeswoodError(f"Give only one of {' and '.join(kinds)}: each holds out other rows.")
-    fixed = "a fold for each row" if own_folds else "a test table" if own_test else None
+        raise BayeswoodError(
+            "Give only one of {kinds}: each holds out other rows.", kinds=all_of(kinds)
+        )
+    fixed = (
+        Message("a fold for each row")
+        if own_folds
+        else Message("a test table")
+        if own_test
+        else None
+    )
     if options.repeats > 1 and (fixed or options.leave_one_out):
         raise BayeswoodError(
-            f"With {fixed or 'leave-one-out'} every repeat would be the same. "
-            f"Leave out {as_typed('repeats', options.repeats)}."
+            "With {fixed} every repeat would be the same. Leave out {repeats}.",
+            fixed=fixed or Message("leave-one-out"),
+            repeats=Remedy("repeats", options.repeats),
         )
     if options.group is not None and fixed:
         raise BayeswoodError(
-            f"With {fixed} there are no rows to deal. "
-            f"Use {as_typed('ignore', options.group)} in place of group."
+            "With {fixed} there are no rows to deal. Use {ignore} in place of group.",
+            fixed=fixed,
+            ignore=Remedy("ignore", options.group),
         )
     if options.group_copies and (fixed or options.group is not None):
-        settled = fixed or as_typed("group", options.group)
+        settled = fixed or Remedy("group", options.group)
         raise BayeswoodError(
-            f"With {settled} it is already settled which rows stay together. "
-            f"Leave out {as_typed('group_copies')}."
+            "With {settled} it is already settled which rows stay together. Leave out "
+            "{group_copies}.",
+            settled=settled,
+            group_copies=Remedy("group_copies"),
         )
     return kinds[0]

@@ -1,16 +1,19 @@
 """What `evaluate` finds. A figure is worked out when it is first asked for."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from bayeswood.base.arrays import Indices
-from bayeswood.evaluation import metrics
 from bayeswood.evaluation.cross_validation import Outcome
-from bayeswood.evaluation.metrics import Metric
-from bayeswood.evaluation.performance import Performance
 from bayeswood.evaluation.plan import Plan
-from bayeswood.evaluation.uncertainty import SIGNIFICANCE, area_interval, effective_size, paired_t
+from bayeswood.evaluation.uncertainty import area_interval, effective_size, paired_t
+from bayeswood.metrics.choice import Metric
+from bayeswood.metrics.intervals import SIGNIFICANCE, wilson_interval
+from bayeswood.metrics.performance import Performance, plain_figures
+from bayeswood.metrics.roc import ThresholdCurve, score_counts, threshold_curve
+from bayeswood.metrics.tally import CalibrationBin, calibration_bands, log_losses
 from bayeswood.models.decisions import DecisionOptions
 
 _OWN_FIGURES = ("n_attributes", "correct_by_fold", "metric", "beats_baseline")
@@ -47,7 +50,7 @@ class Result(Performance):
     def accuracy_interval(self) -> tuple[float, float]:
         """Wilson's 95% interval, widened for groups and survey weights."""
         size = effective_size(self._plan, self._outcome.totals)
-        return metrics.wilson_interval(self.accuracy, size)
+        return wilson_interval(self.accuracy, size)
 
     @property
     def beats_baseline(self) -> bool:
@@ -55,11 +58,11 @@ class Result(Performance):
         return self._beats(self.metric)
 
     @cached_property
-    def calibration_bands(self) -> list[metrics.CalibrationBin]:
+    def calibration_bands(self) -> list[CalibrationBin]:
         """As `calibration`, for up to ten bands of about equal weight. These are what is drawn."""
         labels, weights = self._plan.truth
         scaled = weights * (self._tally.weight / weights.sum())
-        return metrics.calibration_bands(labels, self.probabilities, scaled)
+        return calibration_bands(labels, self.probabilities, scaled)
 
     @cached_property
     def correct_by_fold(self) -> list[float]:
@@ -81,7 +84,7 @@ class Result(Performance):
             "repeats": plan.options.repeats,
             "n_rows": plan.n_tested,
             **_how_held_out(plan),
-            **self._plain_figures(),
+            **plain_figures(self),
             **{name: getattr(self, name) for name in _OWN_FIGURES},
         }
 
@@ -102,13 +105,27 @@ class Result(Performance):
         if metric == "roc_auc":
             return self._beats_by_ranking
         labels, gap = self._plan.truth[0], self.log_loss - self.baseline_log_loss
-        gaps = metrics.log_losses(labels, self.probabilities) - self._baseline_losses[labels]
+        gaps = log_losses(labels, self.probabilities) - self._baseline_losses[labels]
         n_predictions = self._outcome.totals.n_predictions
         return gap < 0 and paired_t(self._plan, gaps, gap, n_predictions) < SIGNIFICANCE
 
-    def _curve(self, code: int) -> metrics.ThresholdCurve:
+    def _curve(self, code: int) -> ThresholdCurve:
         labels, weights = self._plan.truth
-        return metrics.curve(labels == code, self.probabilities[:, code], weights)
+        return threshold_curve(score_counts(labels == code, self.probabilities[:, code], weights))
+
+
+class ResultFacts(NamedTuple):
+    """What a document needs besides the public figures. A summary opens with the `leading` one."""
+
+    plan: Plan
+    leading: Metric
+    beats: Callable[[Metric], bool]
+    is_sampled: bool
+
+
+def result_facts(of: Result) -> ResultFacts:
+    is_sampled = len(of.rows) < of._outcome.totals.n_predictions
+    return ResultFacts(of._plan, of._leading, of._beats, is_sampled)
 
 
 def _how_held_out(plan: Plan) -> dict[str, Any]:

@@ -7,9 +7,10 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from bayeswood.base.arrays import Floats
+from bayeswood.base.options import to_text
 from bayeswood.evaluation.comparison import Results
 from bayeswood.evaluation.differences import by_fold
-from bayeswood.evaluation.metrics import merit
+from bayeswood.metrics.choice import merit
 from bayeswood.stats.rank_tests import RankTest, mean_ranks, rank_test
 
 Verdict = Literal["win", "tie", "loss"]
@@ -21,6 +22,11 @@ class Contender(NamedTuple):
 
     method: str
     settings: dict[str, Any]
+
+    def agrees(self, settings: Mapping[str, Any]) -> bool:
+        """Whether it has the same value for each of the settings that it takes."""
+        shared = self.settings.keys() & settings.keys()
+        return all(to_text(self.settings[name]) == to_text(settings[name]) for name in shared)
 
 
 class Cell(NamedTuple):
@@ -151,3 +157,16 @@ class StudyResults(Mapping[str, C], Generic[C]):
             [merit(self.metric, each[k]._figure(self.metric)) for k in labels] for each in whole
         ]
         return np.array(lines, np.float64).reshape(-1, len(labels))
+
+
+class StudyFacts(NamedTuple):
+    """What a document needs besides the public figures. Ranks are over `n_ranked` tables."""
+
+    contenders: Mapping[str, Contender]
+    rivals: Mapping[str, str]
+    errors: Mapping[str, Mapping[str, str]]
+    n_ranked: int
+
+
+def study_facts(of: StudyResults[Any]) -> StudyFacts:
+    return StudyFacts(of._contenders, of._rivals, of._errors, len(of._merits(of._ranked)))

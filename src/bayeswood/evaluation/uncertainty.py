@@ -1,24 +1,22 @@
 """How much of a result may be noise."""
 
-import math
-
 import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.evaluation import influence
 from bayeswood.evaluation.cross_validation import Totals
 from bayeswood.evaluation.plan import Plan
-from bayeswood.stats.roc import RocArea
-
-SIGNIFICANCE = 0.05
+from bayeswood.metrics.intervals import kish_size, two_sided
+from bayeswood.metrics.roc import RocArea
 
 
 def effective_size(plan: Plan, totals: Totals) -> float:
     """How many independent cases the tested rows are worth. Repeats add none."""
     weight, right = totals.by_fold.sum(axis=1)
-    size = weight / plan.options.repeats
-    if plan.held.roles.survey_weight is not None:
-        size *= weight / totals.squared_weights  # Kish's formula
+    is_survey = plan.held.roles.survey_weight is not None
+    size = (
+        kish_size(weight, totals.squared_weights) if is_survey else weight
+    ) / plan.options.repeats
     if plan.grouping.is_grouped:
         (weights, rights), share = totals.by_group, right / weight
         n_groups = float(np.count_nonzero(weights))
@@ -49,14 +47,3 @@ def paired_t(plan: Plan, gaps: Floats, mean: float, n_predictions: int) -> float
     if not plan.grouping.is_grouped:  # a sample has only part of each group, so it stands as it is
         variance *= len(gaps) / n_predictions
     return two_sided(mean, variance * size / (size - 1), size - 1)
-
-
-def two_sided(gap: float, variance: float, degrees_of_freedom: float = math.inf) -> float:
-    """The chance of so large a gap by noise, under Student's t or else the normal curve."""
-    if abs(gap) < 1e-14 or not variance:
-        return float(abs(gap) < 1e-14)
-    if degrees_of_freedom == math.inf:
-        return math.erfc(abs(gap) / math.sqrt(2 * variance))
-    from scipy.special import stdtr
-
-    return 2 * float(stdtr(degrees_of_freedom, -abs(gap) / math.sqrt(variance)))

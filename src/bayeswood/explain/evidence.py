@@ -5,11 +5,10 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
 from bayeswood.kernels.prediction import normalise
-from bayeswood.models.factor import MISSING
-from bayeswood.models.factor_model import AnyTerm, FactorModel
-from bayeswood.models.term import TermSum
-from bayeswood.models.tree import Tree
-from bayeswood.schema.columns import Column
+from bayeswood.models.factors.factor_model import AnyTerm, FactorModel
+from bayeswood.models.factors.term import TermSum
+from bayeswood.models.trees.tree import Tree
+from bayeswood.schema.columns import MISSING, Column
 from bayeswood.schema.table import Table
 
 _RULED_OUT = -50.0  # stands for the logarithm of 0 where scores are compared
@@ -37,11 +36,11 @@ def subjects_of(model: FactorModel) -> list[list[Names]]:
 
 def value_of(table: Table, column: Column, row: int) -> str | float | None:
     """A row's number, its date or the label of its level; None if it is missing."""
-    if column.is_numeric:
+    if column.kind.is_quantity:
         number = float(table.numbers(column.name)[row])
         if np.isnan(number):
             return None
-        return column.text(number) if column.date or column.clock else number
+        return column.quantity.plain(number)
     code = table.codes(column.name)[row]
     return column.labels[code] if code < column.size else None
 

@@ -7,15 +7,19 @@ from typing import Any
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.display import Block, Grid, Shown, percent
+from bayeswood.base.numerals import percent
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message
+from bayeswood.cards.model.lines import Line
+from bayeswood.documents.blocks import Document, ResultTable
+from bayeswood.documents.shown import Shown
 from bayeswood.explain.evidence import bounded, subject_of
-from bayeswood.models.card import Line
-from bayeswood.models.density import Density
-from bayeswood.models.factor_model import FactorModel
-from bayeswood.models.file import Fitted
-from bayeswood.models.lazy_rules import LazyRules
-from bayeswood.models.tree import Tree
+from bayeswood.models.factors.density import Density
+from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.factors.lazy_rules import LazyRules
+from bayeswood.models.saving.file import Fitted
+from bayeswood.models.trees.tree import Tree
+from bayeswood.schema.columns import Schema
 
 _BAR = 30
 
@@ -29,30 +33,30 @@ class Importance(Shown):
     Its keys are tuples of names. `dropped` lists the attributes that the model does not use.
     """
 
-    def __init__(self, shares: dict[Names, float], dropped: Sequence[str]) -> None:
-        self.shares, self.dropped = shares, list(dropped)
+    def __init__(self, shares: dict[Names, float], dropped: Sequence[str], schema: Schema) -> None:
+        self.shares, self.dropped, self._schema = shares, list(dropped), schema
 
     def to_dict(self) -> dict[str, Any]:
         """The ranking, as `--json` prints it."""
         ranking = [{"attributes": list(k), "share": share} for k, share in self.shares.items()]
         return {"importance": ranking, "dropped": self.dropped}
 
-    def _blocks(self) -> list[Block]:
+    def _document(self) -> Document:
         most = max(self.shares.values(), default=0) or 1
         lines = [
-            [" x ".join(names), "#" * round(_BAR * share / most), percent(share)]
+            [self._schema.shown(names, " x "), "#" * round(_BAR * share / most), percent(share)]
             for names, share in self.shares.items()
         ]
-        dropped = f"Dropped: {', '.join(self.dropped) or 'none'}"
-        return [Grid(["attribute or interaction", "importance", "share"], lines, "", 2), dropped]
+        dropped = Message("Dropped: {names}", names=", ".join(self.dropped) or Message("none"))
+        header = [Message("attribute or interaction"), Message("importance"), Message("share")]
+        return Document([ResultTable(header, lines, labels=2), dropped])
 
 
 def importance(fitted: Fitted) -> Importance:
     """For factors, how far each moves the scores of the training rows; for a tree, its gains."""
     predictor = fitted.predictor
     if isinstance(predictor, LazyRules):  # its rules differ by row; this is the model under none
-        nothing_known = predictor.sizes.astype(np.float64).reshape(-1, 1)
-        predictor = predictor.rules(nothing_known)[0].model
+        predictor = predictor.without_rules
     totals: dict[Names, float] = defaultdict(float)
     parts = _gains(predictor) if isinstance(predictor, Tree) else _spreads(predictor)
     for subject, size in parts:
@@ -60,7 +64,9 @@ def importance(fitted: Fitted) -> Importance:
     whole = sum(totals.values()) or 1
     ranked = sorted(totals, key=lambda subject: -round(totals[subject] / whole, 12))
     dropped = [name for name in fitted.offered if name not in predictor.schema]
-    return Importance({subject: totals[subject] / whole for subject in ranked}, dropped)
+    return Importance(
+        {subject: totals[subject] / whole for subject in ranked}, dropped, predictor.schema
+    )
 
 
 def _spreads(model: FactorModel) -> Iterator[tuple[Names, float]]:

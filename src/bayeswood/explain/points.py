@@ -3,10 +3,10 @@
 from typing import Any, Protocol
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.display import Block
 from bayeswood.base.options import Names
-from bayeswood.models.card import Scale
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.cards.model.scale import Scale
+from bayeswood.documents.blocks import Block
+from bayeswood.models.factors.factor_model import FactorModel
 
 # So that the order of adding neither parts equal scores nor puts one a hair under a cut-off.
 DECIMALS = 9

@@ -5,8 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.language import SPOKEN, Language
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message
 from bayeswood.base.work import check_cancelled, progress
+from bayeswood.cards.model.lines import line_kernel
 from bayeswood.explain.evidence import (
     TermScores,
     bounded,
@@ -17,12 +20,11 @@ from bayeswood.explain.evidence import (
 )
 from bayeswood.explain.points import Points
 from bayeswood.explain.shortfalls import Shortfall
-from bayeswood.models.card import line_kernel
-from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel
-from bayeswood.models.file import AnyPredictor
-from bayeswood.models.lazy_rules import LazyRules
-from bayeswood.models.tree import Tree
+from bayeswood.models.factors.factor import Factor
+from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.factors.lazy_rules import LazyRules
+from bayeswood.models.saving.file import AnyPredictor
+from bayeswood.models.trees.tree import Tree
 from bayeswood.schema.table import Table
 
 _SCORES_PER_BLOCK = 2_000_000
@@ -55,6 +57,8 @@ def reasons(
         subjects, n_terms, evidence = _of_card(predictor)
     else:
         subjects, n_terms, evidence = _of_factors(predictor)
+    language = SPOKEN.get()
+    conjunction = language.say(" and ")
     others = probabilities.copy()
     others[np.arange(len(chosen)), chosen] = -1
     rivals = others.argmax(axis=1)
@@ -74,10 +78,12 @@ def reasons(
             strongest = np.argsort(-support, axis=0, kind="stable")[:most]
             for column, places in zip(columns, strongest, strict=False):
                 for row in np.flatnonzero(support[places, each] > _NEGLIGIBLE).tolist():
-                    column[rows[row]] = _text(block, subjects[places[row]], row)
+                    column[rows[row]] = _text(
+                        block, subjects[places[row]], row, language, conjunction
+                    )
             advance(len(block))
 
-    with progress("Finding reasons", len(table)) as advance:
+    with progress(Message("Finding reasons"), len(table)) as advance:
         if points is None:
             fill(np.arange(len(table)), subjects, lead)
         else:
@@ -96,8 +102,9 @@ def _of_declined(points: Points) -> tuple[list[Names], Support]:
     return [(name,) for name in names], support
 
 
-def _text(table: Table, names: Names, row: int) -> str:
-    return " and ".join(f"{n} = {value_text(value_of(table, table.schema[n], row))}" for n in names)
+def _text(table: Table, names: Names, row: int, language: Language, conjunction: str) -> str:
+    values = (value_text(value_of(table, table.schema[name], row)) for name in names)
+    return conjunction.join(f"{n} = {language.text(v)}" for n, v in zip(names, values, strict=True))
 
 
 def _of_factors(model: FactorModel) -> tuple[list[Names], int, Evidence]:

@@ -8,21 +8,23 @@ from typing import Any, overload
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.display import Block, Shown
-from bayeswood.base.messages import counted
+from bayeswood.base.phrases import Message, counted, joined
+from bayeswood.cards.model.lines import Line, line_kernel
+from bayeswood.cards.model.scale import Scale
 from bayeswood.cells.values import Level
+from bayeswood.documents.blocks import Document
+from bayeswood.documents.shown import Shown, document_of
 from bayeswood.explain.evidence import TermScores, leaves_reached, softmax, value_of
 from bayeswood.explain.working import CardPoints, Contribution, Member, Path, Working
-from bayeswood.models.card import Line, Scale, line_kernel
-from bayeswood.models.factor_model import AnyTerm, FactorModel
-from bayeswood.models.file import AnyPredictor
-from bayeswood.models.lazy_rules import LazyRules
-from bayeswood.models.missing_parents import parents_of
+from bayeswood.models.factors.factor_model import AnyTerm, FactorModel
+from bayeswood.models.factors.lazy_rules import LazyRules
+from bayeswood.models.factors.missing_parents import parents_of
+from bayeswood.models.factors.rule_table import RuleTable
+from bayeswood.models.factors.smoothing import Smoothing
 from bayeswood.models.predictor import most_probable
-from bayeswood.models.rule_table import RuleTable
-from bayeswood.models.smoothing import Smoothing
-from bayeswood.models.tree import Tree
-from bayeswood.models.tree_text import branch_tests
+from bayeswood.models.saving.file import AnyPredictor
+from bayeswood.models.trees.text import branch_texts
+from bayeswood.models.trees.tree import Tree
 from bayeswood.schema.table import Table
 
 _ROWS_PRINTED = 5
@@ -61,7 +63,7 @@ class Explanation(Shown, Sequence[Working]):
             values={c.name: value_of(table, c, 0) for c in predictor.schema.attributes},
             members=[] if isinstance(predictor, Tree) else self._members(predictor, table),
             paths=self._paths(predictor, table) if isinstance(predictor, Tree) else [],
-            rule=tuple(f"{name} = {label}" for name, label in conditions.items()),
+            rule=tuple(joined([name, " = ", label]) for name, label in conditions.items()),
             score=self._total(predictor, table) if isinstance(predictor, FactorModel) else None,
         )
 
@@ -69,10 +71,15 @@ class Explanation(Shown, Sequence[Working]):
         """Every row's working, as `--json` prints it."""
         return {"rows": [working.to_dict() for working in self]}
 
-    def _blocks(self) -> list[Block]:
-        blocks = [block for working in self[:_ROWS_PRINTED] for block in working._blocks()]
-        more = len(self) - _ROWS_PRINTED
-        return [*blocks, f"... and {counted(more, 'row')} more."] if more > 0 else blocks
+    def _document(self) -> Document:
+        blocks = [
+            block for working in self[:_ROWS_PRINTED] for block in document_of(working).blocks
+        ]
+        if (more := len(self) - _ROWS_PRINTED) > 0:
+            blocks.append(Message("... and {rows} more.", rows=counted(more, "row", "rows")))
+        if labelled := [c.shown for c in self._predictor.schema.attributes if c.shown != c.name]:
+            blocks.append(Message("Columns: {names}.", names="; ".join(labelled)))
+        return Document(blocks)
 
     def _by_class(self, values: Any) -> dict[Level, Any]:
         plain = values.tolist() if isinstance(values, np.ndarray) else values
@@ -118,7 +125,7 @@ class Explanation(Shown, Sequence[Working]):
             points = self._points(model.scale, entry[0] * np.array(term.points))
             return replace(plain, points=points, times=entry[0])
         for column, code in zip(map(schema.__getitem__, term.attributes), entry, strict=False):
-            if column.is_numeric and code < column.size:
+            if column.kind.is_quantity and code < column.size:
                 plain.bins[column.name] = column.labels[code]
         if isinstance(term, RuleTable):
             met = zip(self._conditions(term), term.groups, entry, strict=True)
@@ -145,7 +152,7 @@ class Explanation(Shown, Sequence[Working]):
             tests, node = [], leaf
             while node:
                 parent = int(tree.parent[node])
-                tests.append(branch_tests(tree, parent)[node - tree.first_child[parent]])
+                tests.append(branch_texts(tree, parent)[node - tree.first_child[parent]])
                 node = parent
             counts, answer = tree.class_weights[leaf], tree.answers[leaf]
             paths.append(Path(share, tests[::-1], self._by_class(counts), self._by_class(answer)))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats
+from bayeswood.base.arrays import Adder, Floats
 from bayeswood.explain.points import DECIMALS, Points
-from bayeswood.models.term import Adder, TermSum
+from bayeswood.models.factors.term import TermSum
 
 
 class Shortfall:

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.display import Block, Grid
-from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message, Remedy
+from bayeswood.cards.model.scale import Scale
+from bayeswood.documents.blocks import Block, Paragraph, ResultTable
 from bayeswood.explain.points import DECIMALS, Points
-from bayeswood.models.card import Scale
-from bayeswood.models.factor import MISSING, Factor
-from bayeswood.models.factor_model import FactorModel
-from bayeswood.models.file import AnyPredictor
-from bayeswood.models.rule_table import RuleTable
-from bayeswood.schema.columns import Column
+from bayeswood.models.factors.factor import Factor
+from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.factors.rule_table import RuleTable
+from bayeswood.models.saving.file import AnyPredictor
+from bayeswood.schema.columns import MISSING, Column
 
 
 class TablePoints(Points):
@@ -66,30 +67,49 @@ class TablePoints(Points):
 
     def blocks(self) -> list[Block]:
         scale, good = self.scale, self._schema.class_column.labels[self._good]
-        heading = (
-            f"Start from {self.base:.0f} points and add one line of each table.\n"
-            f"At {scale.points:g} points the odds of {self._schema.target} = {good} "
-            f"are {scale.odds:g} to 1; every {scale.points_to_double:g} points more double them."
+        heading = Paragraph(
+            [
+                Message(
+                    "Start from {base:.0f} points and add one line of each table.", base=self.base
+                ),
+                Message(
+                    "At {points:g} points the odds of {target} = {good} are {odds:g} to 1; every "
+                    "{n:g} points more double them.",
+                    points=scale.points,
+                    target=self._schema.class_column.shown,
+                    good=good,
+                    odds=scale.odds,
+                    n=scale.points_to_double,
+                ),
+            ]
         )
         printed = {names: t for names, t in self._tables.items() if not (self._rules and names[1:])}
-        blocks: list[Block] = [heading, *(self._grid(*table) for table in printed.items())]
+        blocks: list[Block] = [heading, *(self._table(*table) for table in printed.items())]
         if self._rules:  # such a model runs to thousands of lines
             n_others = len(self._tables) + len(self._rules) - len(printed)
-            notice = (
-                f"These tables are only part of the score. The model has {n_others:,} more, over "
-                "several attributes,\nwhich are too long to print; the scorecard's JSON has them. "
-                f"For points to add by hand, fit with {as_typed('method', 'card')}."
-            )
-            blocks.insert(1, notice)
+            notice = [
+                Message("These tables are only part of the score."),
+                Message(
+                    "The model has {n:,} more, over several attributes, which are too long to "
+                    "print; the scorecard's JSON has them.",
+                    n=n_others,
+                ),
+                Message(
+                    "For points to add by hand, fit with {method}.", method=Remedy("method", "card")
+                ),
+            ]
+            blocks.insert(1, Paragraph(notice))
         if self.model.has_parents:
-            notice = (
-                "A row that lacks a value on which a known one depends cannot be added by hand:\n"
-                "its points come from summing that value out of all the tables together."
-            )
-            blocks.insert(1, notice)
+            notice = [
+                Message(
+                    "A row that lacks a value on which a known one depends cannot be added by hand."
+                ),
+                Message("Its points come from summing that value out of all the tables together."),
+            ]
+            blocks.insert(1, Paragraph(notice))
         return blocks
 
-    def _grid(self, names: Names, points: Floats) -> Grid:
+    def _table(self, names: Names, points: Floats) -> ResultTable:
         rounded = points.round().astype(np.int64)
         runs = [
             _runs(self._schema[name], np.moveaxis(rounded, n, 0)) for n, name in enumerate(names)
@@ -101,7 +121,12 @@ class TablePoints(Points):
             ]
             for cell in product(*runs)
         ]
-        return Grid([*names, "points"], lines, "", len(names))
+        return ResultTable(
+            [*(self._schema[name].shown for name in names), Message("points")],
+            lines,
+            "",
+            len(names),
+        )
 
 
 def _runs(column: Column, points: Any) -> list[tuple[str, int]]:
@@ -120,8 +145,10 @@ def sum_of_tables(predictor: AnyPredictor) -> FactorModel:
     n_classes = len(predictor.schema.classes)
     if n_classes != 2:
         raise BayeswoodError(
-            f"A scorecard needs two classes, and this model has {n_classes}. Only a card has "
-            f"points for more: fit with {as_typed('method', 'card')}."
+            "A scorecard needs two classes, and this model has {n_classes}. Only a card has "
+            "points for more: fit with {method}.",
+            n_classes=n_classes,
+            method=Remedy("method", "card"),
         )
     terms = (
         predictor.members[0]
@@ -132,7 +159,8 @@ def sum_of_tables(predictor: AnyPredictor) -> FactorModel:
     if terms is None or len(factors) < len(terms):
         raise BayeswoodError(
             "A scorecard needs a model that is one sum of tables over bins, such as card, "
-            f"refined-nb with {as_typed('max_interactions', 0, of_method=True)}, or nb."
+            "refined-nb with {max_interactions}, or nb.",
+            max_interactions=Remedy("max_interactions", 0, of_method=True),
         )
     if not all(np.isfinite(factor.log_table).all() for factor in factors):
         raise BayeswoodError(

@@ -7,9 +7,11 @@ from typing import Any
 
 import msgspec
 
-from bayeswood.base.display import Block, Grid, Shown, amount, number, percent
-from bayeswood.base.messages import counted
+from bayeswood.base.numerals import amount, number, percent
+from bayeswood.base.phrases import Message, all_of, counted, joined
 from bayeswood.cells.values import Level
+from bayeswood.documents.blocks import Block, Document, Paragraph, ResultTable
+from bayeswood.documents.shown import Shown
 from bayeswood.explain.evidence import value_text
 
 ByClass = dict[Level, float]
@@ -87,36 +89,52 @@ class Working(Shown):
 
     def to_dict(self) -> dict[str, Any]:
         """The working as JSON has it: labels as text, and None for the logarithm of 0."""
-        return msgspec.json.decode(msgspec.json.encode(_with_text_keys(msgspec.to_builtins(self))))
+        return msgspec.json.decode(
+            msgspec.json.encode(_with_text_keys(msgspec.to_builtins(self, enc_hook=str)))
+        )
+
+    def _document(self) -> Document:
+        return Document(self._blocks())
 
     def _blocks(self) -> list[Block]:
         chance = percent(self.probabilities[self.prediction])
         label = self.class_labels[list(self.probabilities).index(self.prediction)]
-        blocks: list[Block] = [f"Row {self.row}: {label}, with probability {chance}"]
+        blocks: list[Block] = [
+            Message(
+                "Row {row}: {label}, with probability {chance}",
+                row=self.row,
+                label=label,
+                chance=chance,
+            )
+        ]
         if self.rule:
-            blocks.append(f"From the training rows in which {' and '.join(self.rule)}")
+            blocks.append(Message("From the training rows in which {rule}", rule=all_of(self.rule)))
         if self.paths:
             return [*blocks, *self._path_blocks()]
         if self.score is not None:
-            return [*blocks, self._card_grid()]
+            return [*blocks, self._card_table()]
         terms = (term for member in self.members for term in member.terms)
         if summed := dict.fromkeys(name for term in terms for name in term.summed_out or ()):
             blocks.append(
-                f"Missing, and summed out of all the tables together: {', '.join(summed)}"
+                Message(
+                    "Missing, and summed out of all the tables together: {names}",
+                    names=", ".join(summed),
+                )
             )
         if len(self.members) > 1:
-            return [*blocks, self._member_grid()]
+            return [*blocks, self._member_table()]
         if any(term.fractions for term in self.terms):
             blocks += self._textbook_blocks()
-        return [*blocks, self._term_grid()]
+        return [*blocks, self._term_table()]
 
     def _values_text(self, term: Contribution) -> str:
-        return ", ".join(
-            value_text(self.values[name]) + (f": {term.bins[name]}" if name in term.bins else "")
-            for name in term.attributes
-        )
+        def shown(name: str) -> str:
+            value = value_text(self.values[name])
+            return joined([value, ": ", term.bins[name]]) if name in term.bins else value
 
-    def _term_grid(self) -> Grid:
+        return joined(map(shown, term.attributes), ", ")
+
+    def _term_table(self) -> ResultTable:
         def spread(term: Contribution) -> float:
             high, low = max(term.log_scores.values()), min(term.log_scores.values())
             return math.inf if not term.attributes else high - low if high > low else 0
@@ -128,9 +146,14 @@ class Working(Shown):
             if term.rule is None
         ]
         lines += self._rule_lines([term for term in ranked if term.rule is not None])
-        lines.append(["sum", "", *_numbers(self.members[0].log_scores.values())])
-        lines.append(["probability", "", *_numbers(self.probabilities.values())])
-        return Grid(["term", "value", *self.class_labels], lines, "Log scores, strongest first", 2)
+        lines.append([Message("sum"), "", *_numbers(self.members[0].log_scores.values())])
+        lines.append([Message("probability"), "", *_numbers(self.probabilities.values())])
+        return ResultTable(
+            [Message("term"), Message("value"), *self.class_labels],
+            lines,
+            Message("Log scores, strongest first"),
+            2,
+        )
 
     def _rule_lines(self, rules: list[Contribution]) -> list[list[str]]:
         """A line for each condition of the first few rules, and one for all the others."""
@@ -139,42 +162,46 @@ class Working(Shown):
             scores = _numbers(term.log_scores.values())
             for place, condition in enumerate(term.rule or ()):
                 name = term.attributes[place]
-                value = f"{value_text(self.values[name])}: {condition}"
-                lines.append([f"{'and' if place else 'if'} {name}", value, *scores])
+                value = joined([value_text(self.values[name]), ": ", condition])
+                word = Message("and") if place else Message("if")
+                lines.append([joined([word, " ", name]), value, *scores])
                 scores = [""] * len(scores)
         if rest := rules[_MOST_RULES:]:
             totals = (sum(term.log_scores[label] for term in rest) for label in self.probabilities)
-            lines.append([counted(len(rest), "weaker rule"), "", *_numbers(totals)])
+            lines.append([counted(len(rest), "weaker rule", "weaker rules"), "", *_numbers(totals)])
         return lines
 
-    def _card_grid(self) -> Grid:
+    def _card_table(self) -> ResultTable:
         def cells(points: CardPoints | None, signed: bool) -> list[str]:
             each = points.values() if isinstance(points, dict) else [points]
             return [f"{p:+d}" if p and signed else str(p) for p in each]
 
         def values(term: Contribution) -> str:
-            steps = f" ({term.times} steps)" if (term.times or 0) > 1 else ""
-            return self._values_text(term) + steps
+            if (term.times or 0) > 1:
+                return Message("{value} ({n} steps)", value=self._values_text(term), n=term.times)
+            return self._values_text(term)
 
         lines = [
             [term.name, values(term), *cells(term.points, bool(term.attributes))]
             for term in self.terms
             if term.times
         ]
-        lines.append(["total", "", *cells(self.score, False)])
+        lines.append([Message("total"), "", *cells(self.score, False)])
         chances = _numbers(self.probabilities.values())
         if isinstance(self.score, dict):
-            lines.append(["probability", "", *chances])
-            return Grid(["line", "value", *self.class_labels], lines, "", 2)
+            lines.append([Message("probability"), "", *chances])
+            return ResultTable(
+                [Message("line"), Message("value"), *self.class_labels], lines, "", 2
+            )
         for label, chance in zip(self.class_labels, chances, strict=True):
-            lines.append([f"probability of {label}", "", chance])
-        return Grid(["line", "value", "points"], lines, "", 2)
+            lines.append([Message("probability of {label}", label=label), "", chance])
+        return ResultTable([Message("line"), Message("value"), Message("points")], lines, "", 2)
 
     def _textbook_blocks(self) -> list[Block]:
         def factors(term: Contribution) -> list[str]:
             is_blank = all(self.values[name] is None for name in term.attributes)
             if term.attributes and is_blank and not term.summed_out:
-                return ["skipped"] * len(self.probabilities)
+                return [Message("skipped")] * len(self.probabilities)
             if term.fractions is None:
                 return list(map(_from_log, term.log_scores.values()))
             return [f"{amount(top)}/{amount(total)}" for top, total in term.fractions.values()]
@@ -184,16 +211,23 @@ class Working(Shown):
 
         logs = list(self.members[0].log_scores.values())
         lines = [[t.name, self._values_text(t), counts(t), *factors(t)] for t in self.terms]
-        lines.append(["product", "", "", *map(_from_log, logs)])
+        lines.append([Message("product"), "", "", *map(_from_log, logs)])
         if max(logs) == -math.inf:
-            step = "every product is 0, so the prior decides"
+            step = Message("every product is 0, so the prior decides")
         else:
             total = max(logs) + math.log(sum(math.exp(each - max(logs)) for each in logs))
-            step = f"divided by their sum, {_from_log(total)}"
+            step = Message("divided by their sum, {total}", total=_from_log(total))
         lines.append([step, "", "", *_numbers(self.probabilities.values())])
-        return [Grid(["factor", "value", "counts", *self.class_labels], lines, "", 3)]
+        return [
+            ResultTable(
+                [Message("factor"), Message("value"), Message("counts"), *self.class_labels],
+                lines,
+                "",
+                3,
+            )
+        ]
 
-    def _member_grid(self) -> Grid:
+    def _member_table(self) -> ResultTable:
         def shared(member: Member) -> str:
             scopes = [set(term.attributes) for term in member.terms if term.attributes]
             return ", ".join(sorted(set.intersection(*scopes))) if scopes else ""
@@ -202,28 +236,49 @@ class Working(Shown):
             [str(place), shared(member), *_numbers([member.weight, *member.probabilities.values()])]
             for place, member in enumerate(self.members, 1)
         ]
-        lines.append(["average", "", "", *_numbers(self.probabilities.values())])
-        return Grid(["member", "built on", "weight", *self.class_labels], lines, "", 2)
+        lines.append([Message("average"), "", "", *_numbers(self.probabilities.values())])
+        return ResultTable(
+            [Message("member"), Message("built on"), Message("weight"), *self.class_labels],
+            lines,
+            "",
+            2,
+        )
 
     def _path_blocks(self) -> list[Block]:
-        def text(path: Path) -> str:
+        def text(path: Path) -> Paragraph:
             counts = zip(self.class_labels, path.counts.values(), strict=True)
             rows = ", ".join(f"{label} ({amount(n)})" for label, n in counts if n)
-            leaf = f"training rows: {rows}" if rows else "no training rows, so its parent decides"
-            share = [f"With weight {number(path.weight)}:"] if len(self.paths) > 1 else []
-            return "\n".join([*share, *(f"  {test}" for test in path.tests), f"  -> {leaf}"])
+            leaf = (
+                Message("training rows: {rows}", rows=rows)
+                if rows
+                else Message("no training rows, so its parent decides")
+            )
+            share = (
+                [Message("With weight {weight}:", weight=number(path.weight))]
+                if len(self.paths) > 1
+                else []
+            )
+            return Paragraph(
+                [*share, *(joined(["  ", test]) for test in path.tests), joined(["  -> ", leaf])]
+            )
 
         blocks: list[Block] = list(map(text, self.paths[:_MOST_PRINTED]))
         if len(self.paths) > 1:
             blocks.insert(
-                0, f"A value is missing, so the row is shared among {len(self.paths)} paths."
+                0,
+                Message(
+                    "A value is missing, so the row is shared among {n} paths.", n=len(self.paths)
+                ),
             )
         if len(self.paths) > _MOST_PRINTED:
-            blocks.append(f"... and {len(self.paths) - _MOST_PRINTED:,} lighter paths.")
+            blocks.append(
+                Message("... and {n:,} lighter paths.", n=len(self.paths) - _MOST_PRINTED)
+            )
         return [
             *blocks,
-            Grid(
-                ["", *self.class_labels], [["probability", *_numbers(self.probabilities.values())]]
+            ResultTable(
+                ["", *self.class_labels],
+                [[Message("probability"), *_numbers(self.probabilities.values())]],
             ),
         ]
 

@@ -10,9 +10,10 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from bayeswood.base.files import FileKind
-from bayeswood.base.messages import BayeswoodError, as_typed, unknown
+from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import Names, option, parse
-from bayeswood.models.file import Fitted
+from bayeswood.base.phrases import Message, Remedy, all_of
+from bayeswood.models.saving.file import Fitted
 
 
 class BackEnd(NamedTuple):
@@ -27,16 +28,16 @@ class BackEnd(NamedTuple):
 
 
 BACK_ENDS = {
-    "sql": BackEnd("sql", ("sql_table", "sql_keep", "dialect"), (".sql", ".txt")),
-    "python": BackEnd("programs", (), (".py", ".txt")),
-    "javascript": BackEnd("programs", (), (".mjs", ".js", ".cjs", ".ts", ".txt")),
-    "csharp": BackEnd("programs", ("name",), (".cs", ".txt")),
-    "c": BackEnd("programs", ("name",), (".c", ".h", ".cc", ".cpp", ".hpp", ".txt")),
-    "xlsx": BackEnd("workbook"),
-    "pmml": BackEnd("pmml", (), (".pmml", ".xml")),
-    "onnx": BackEnd("onnx"),
+    "sql": BackEnd("sql.query", ("sql_table", "sql_keep", "dialect"), (".sql", ".txt")),
+    "python": BackEnd("code.programs", (), (".py", ".txt")),
+    "javascript": BackEnd("code.programs", (), (".mjs", ".js", ".cjs", ".ts", ".txt")),
+    "csharp": BackEnd("code.programs", ("name",), (".cs", ".txt")),
+    "c": BackEnd("code.programs", ("name",), (".c", ".h", ".cc", ".cpp", ".hpp", ".txt")),
+    "xlsx": BackEnd("workbook.sheets"),
+    "pmml": BackEnd("pmml.model", (), (".pmml", ".xml")),
+    "onnx": BackEnd("onnx.model"),
 }
-LANGUAGES = tuple(name for name, end in BACK_ENDS.items() if end.module in ("sql", "programs"))
+LANGUAGES = tuple(name for name, end in BACK_ENDS.items() if end.module.startswith(("sql", "code")))
 
 
 @dataclass(frozen=True)
@@ -57,28 +58,34 @@ class ExportOptions:
     def __post_init__(self) -> None:
         if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", self.name):
             raise BayeswoodError(
-                f"{as_typed('name', self.name)} cannot be a name in source code. Use a letter "
-                "from A to Z, then such letters, digits or underscores."
+                "{name} cannot be a name in source code. Use a letter from A to Z, then such "
+                "letters, digits or underscores.",
+                name=Remedy("name", self.name),
             )
 
 
 def file_kind(language: str) -> FileKind:
     """What the file of an export may be called."""
     if language not in BACK_ENDS:
-        raise unknown("language", language, BACK_ENDS)
-    return FileKind(f"an export to {language}", BACK_ENDS[language].endings or (f".{language}",))
+        raise unknown(Message("language"), language, BACK_ENDS)
+    return FileKind(
+        Message("an export to {language}", language=language),
+        BACK_ENDS[language].endings or (f".{language}",),
+    )
 
 
 def export(fitted: Fitted, language: str, **options: Any) -> Any:
     """The model in one of `BACK_ENDS`: text or, for a binary format, bytes."""
     if language not in BACK_ENDS:
-        raise unknown("language", language, BACK_ENDS)
+        raise unknown(Message("language"), language, BACK_ENDS)
     (chosen,) = parse({"sql_keep": fitted.roles.id} | options, ExportOptions)
     for name in options.keys() - BACK_ENDS[language].takes:
         if getattr(chosen, name) != getattr(ExportOptions, name):
-            others = " and ".join(other for other, end in BACK_ENDS.items() if name in end.takes)
+            others = all_of(other for other, end in BACK_ENDS.items() if name in end.takes)
             raise BayeswoodError(
-                f"{as_typed(name, options[name])} is for {others}. "
-                f"Leave it out to export to {language}."
+                "{remedy} is for {others}. Leave it out to export to {language}.",
+                remedy=Remedy(name, options[name]),
+                others=others,
+                language=language,
             )
     return import_module(f"{__name__}.{BACK_ENDS[language].module}").write(fitted, language, chosen)

@@ -36,7 +36,7 @@ class Attribute(NamedTuple):
 
 def attribute_of(column: Column) -> Attribute:
     """The tables come from the library's own finders, so that the two cannot differ."""
-    if column.is_numeric:
+    if column.kind.is_quantity:
         missing = MissingCodes(column.missing, column.missing_ranges)
         ranges = [(float(low), float(high)) for low, high in missing.ranges]
         kind: Literal["bins", "number"] = "bins" if column.is_coded else "number"

@@ -14,10 +14,11 @@ from bayeswood.export import normal
 from bayeswood.export.attributes import MISSING_TEXTS, Attribute
 from bayeswood.export.outline import CLASS, Curve, Curves, Node, Outline
 from bayeswood.schema.columns import Column
+from bayeswood.schema.kinds import DATE, NUMBER, TIME_OF_DAY
 
 # The patterns mean the same in RE2, which ONNX names, and in PCRE, which PMML names.
 SPACES = r"[\s\x{a0}]*"
-NUMBER = r"\s*[+-]?([0-9]{1,99}(\.[0-9]{0,99})?|\.[0-9]{1,99})([eE][+-]?0*[0-9]{1,2})?\s*"
+NUMBER_PATTERN = r"\s*[+-]?([0-9]{1,99}(\.[0-9]{0,99})?|\.[0-9]{1,99})([eE][+-]?0*[0-9]{1,2})?\s*"
 _LEAP_YEAR = "([0-9]{2}(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)"
 _DAY = "((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
 _DATE = rf"\s*([0-9]{{4}}-{_DAY}|{_LEAP_YEAR}-02-29)([T ].*)?\s*"
@@ -35,15 +36,17 @@ class Calculator(Protocol):
 
 def takes_text(column: Column) -> bool:
     """Levels, dates and times come in as text, and all else as doubles."""
-    return not column.is_numeric or bool(column.date or column.clock)
+    return column.kind is not NUMBER
 
 
 def check_levels(attribute: Attribute, format_name: str) -> None:
     """Refuse a level that the format cannot tell from a missing value."""
     if "" in (attribute.column.levels or ()) and not attribute.column.tick_box:
         raise BayeswoodError(
-            f"Column {attribute.column.name!r} has the empty text as a level, and in {format_name} "
-            "that is a missing value. Give the level a name and fit again, or export source code."
+            "Column {column!r} has the empty text as a level, and in {format} that is a missing "
+            "value. Give the level a name and fit again, or export source code.",
+            column=attribute.column.name,
+            format=format_name,
         )
 
 
@@ -66,12 +69,12 @@ def missing_pattern(attribute: Attribute) -> str:
 
 def moment_pattern(column: Column) -> tuple[str, str]:
     """The pattern of the column's dates or times, and a text that matches it."""
-    return (_DATE, "1970-01-01") if column.date else (_TIME, "0:00:00")
+    return {DATE: (_DATE, "1970-01-01"), TIME_OF_DAY: (_TIME, "0:00:00")}[column.quantity]
 
 
 def moment(f: Calculator, column: Column, parts: list[Any]) -> Any:
     """Days since 1970 of a year, month and day; or hours, minutes and seconds as part of a day."""
-    if not column.date:
+    if column.kind is not DATE:
         return f("/", f("sum", f("*", parts[0], 3600), f("*", parts[1], 60), parts[2]), 86400)
     # Years run from March, so that a leap day ends one.
     is_early = f("lessThan", parts[1], 3)

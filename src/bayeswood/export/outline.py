@@ -7,21 +7,23 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import BayeswoodError, counted, listed, note
+from bayeswood.base.messages import BayeswoodError, note
+from bayeswood.base.phrases import counted, listed
+from bayeswood.cards.model.conditions import Condition, Slope
+from bayeswood.cards.model.lines import Line
+from bayeswood.cards.model.text import CardText
 from bayeswood.cells.values import Level
 from bayeswood.export.attributes import Attribute, attribute_of
-from bayeswood.models.card import Clause, Line, Slope
-from bayeswood.models.card_text import CardText
-from bayeswood.models.density import Density
-from bayeswood.models.factor import MISSING, Factor
-from bayeswood.models.factor_model import AnyTerm, FactorModel
-from bayeswood.models.file import Fitted
-from bayeswood.models.missing_parents import MemberNetwork, parents_of
+from bayeswood.models.factors.density import Density
+from bayeswood.models.factors.factor import Factor
+from bayeswood.models.factors.factor_model import AnyTerm, FactorModel
+from bayeswood.models.factors.missing_parents import MemberNetwork, parents_of
+from bayeswood.models.factors.rule_table import RuleTable
 from bayeswood.models.predictor import most_probable
-from bayeswood.models.rule_table import RuleTable
-from bayeswood.models.tree import Tree
-from bayeswood.models.tree_text import branch_tests
-from bayeswood.schema.columns import Schema
+from bayeswood.models.saving.file import Fitted
+from bayeswood.models.trees.text import branch_texts
+from bayeswood.models.trees.tree import Tree
+from bayeswood.schema.columns import MISSING, Schema
 
 CLASS = -1
 
@@ -68,12 +70,13 @@ class Curves(NamedTuple):
 class CardLine(NamedTuple):
     """A term that gives each class whole `points`, as often as the product of its `parts` says.
 
-    `title` is the line as the page words it. `models.card` says what a part means.
+    `title` is the line as the page words it. `cards.model` says what a part means.
     """
 
     title: str
     points: tuple[int, ...]
-    parts: list[tuple[Attribute, int, Clause | Slope]]  # each with its attribute's place
+    parts: list[tuple[Attribute, int, Condition | Slope]]  # each with its attribute's place
+    line: Line
 
 
 class Card(NamedTuple):
@@ -139,7 +142,8 @@ class Outline(NamedTuple):
 def outline_of(fitted: Fitted) -> Outline:
     """The outline of a model. One that cannot be exported is refused."""
     model, schema = fitted.predictor, fitted.predictor.schema
-    title = f"{fitted.method} model of {schema.target}, from {counted(fitted.n_rows, 'row')}"
+    rows = counted(fitted.n_rows, "row", "rows")
+    title = f"{fitted.method} model of {schema.target}, from {rows}"
     if fitted.edited:  # first, since a long title is cut short
         title = f"{fitted.edited.capitalize()}: {title}"
     attributes = [attribute_of(column) for column in schema.attributes]
@@ -155,8 +159,9 @@ def outline_of(fitted: Fitted) -> Outline:
         members = list(map(partial(_terms, schema), model.whole_members, model.networks))
         return Outline(*heading, [], members, model.prior.tolist())
     raise BayeswoodError(
-        f"A model of the method {fitted.method} cannot be exported: it keeps its training rows, "
-        "and learns a new rule from them for each row that it predicts. Fit bsej or sp-tan instead."
+        "A model of the method {method} cannot be exported: it keeps its training rows, and "
+        "learns a new rule from them for each row that it predicts. Fit bsej or sp-tan instead.",
+        method=fitted.method,
     )
 
 
@@ -164,8 +169,9 @@ def note_unanswered_rows(outline: Outline) -> None:
     """For a format that cannot sum out."""
     if parents := [outline.attributes[place].column.name for place in outline.arcs]:
         note(
-            f"This export gives no answer for a row that lacks one of {listed(parents)} and has a "
-            "value that depends on it. Those to python, javascript, csharp and c do."
+            "This export gives no answer for a row that lacks one of {parents} and has a value "
+            "that depends on it. Those to python, javascript, csharp and c do.",
+            parents=listed(parents),
         )
 
 
@@ -186,7 +192,9 @@ def _terms(schema: Schema, member: tuple[AnyTerm, ...], network: MemberNetwork |
 def _line(text: CardText, attributes: list[Attribute], line: Line) -> CardLine:
     parts = line.clauses if line.slope is None else (line.slope,)
     placed = ((text.schema.places[part.attribute], part) for part in parts)
-    return CardLine(text.line(line), line.points, [(attributes[n], n, part) for n, part in placed])
+    return CardLine(
+        text.line(line), line.points, [(attributes[n], n, part) for n, part in placed], line
+    )
 
 
 def _curves(schema: Schema, density: Density) -> Curves:
@@ -231,7 +239,7 @@ def _nodes(tree: Tree) -> list[Node]:
         if children := tree.children(node):
             weights = tree.weights[children.start : children.stop]
             shares = (weights / weights.sum()).tolist()
-            branches = zip(children, branch_tests(tree, node), shares, strict=True)
+            branches = zip(children, branch_texts(tree, node), shares, strict=True)
             waiting += [(child, when, depth + 1, share) for child, when, share in branches][::-1]
     numbers = {node: number for number, (node, *_) in enumerate(order)}
     verdicts = [tree.schema.class_column.labels[best] for best in most_probable(tree.answers)]

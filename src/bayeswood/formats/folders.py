@@ -26,8 +26,9 @@ def parts_in(folder: Path) -> list[Path]:
     """The parts, in order of name; none if the folder is not a table."""
     if (folder / "_delta_log").is_dir() or (folder / ".hoodie").is_dir():
         raise BayeswoodError(
-            f"{folder} is a Delta or Hudi table, whose files may hold rows that were since changed "
-            "or deleted. Export it as Parquet, or read it into a frame."
+            "{folder} is a Delta or Hudi table, whose files may hold rows that were since changed "
+            "or deleted. Export it as Parquet, or read it into a frame.",
+            folder=folder,
         )
     files, waiting = list[Path](), [folder]
     while waiting:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Message
 from bayeswood.base.work import QUICK_CELLS, parallel_map
 from bayeswood.cells import arrow
 from bayeswood.cells.dates import days_of
@@ -47,9 +48,10 @@ def read_object(data: Any, nominal: Container[str] = (), ids: Container[str] = (
             "Cannot read a table from a dict of single values. If it is one row, put it in a list."
         )
     raise BayeswoodError(
-        f"Cannot read a table from a {type(data).__name__}. Give a file's path, a pandas or polars "
-        "frame, an Arrow table, a list of dicts, or a database's URL, SQLAlchemy engine, sqlite3 "
-        "connection or DuckDB relation."
+        "Cannot read a table from a {name}. Give a file's path, a pandas or polars frame, an "
+        "Arrow table, a list of dicts, or a database's URL, SQLAlchemy engine, sqlite3 connection "
+        "or DuckDB relation.",
+        name=type(data).__name__,
     )
 
 
@@ -119,8 +121,8 @@ def _is_column(values: Any) -> bool:
 def from_records(rows: Sequence[Mapping[Any, Any]], ids: Container[str] = ()) -> pa.Table:
     """Rows of column and value as a table. An absent key is a missing value."""
     keys = dict.fromkeys(key for row in rows for key in row)
-    check_columns(len(keys), "The table")
-    check_cells(len(rows), len(keys), "The table")
+    check_columns(len(keys), Message("The table"))
+    check_cells(len(rows), len(keys), Message("The table"))
     if rows and not keys:  # rows in which everything is missing are still rows
         return pa.table({"": pa.nulls(len(rows))})
     return from_columns([(key, [row.get(key) for row in rows]) for key in keys], ids)

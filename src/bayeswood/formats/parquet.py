@@ -10,15 +10,8 @@ import pyarrow as pa
 from bayeswood.cells.limits import check_cells, check_columns, check_unpacked
 from bayeswood.cells.raw import Raw
 from bayeswood.formats.frames import is_index
-from bayeswood.formats.reader import (
-    CELL_BYTES,
-    Batch,
-    Part,
-    Reader,
-    Request,
-    reading_table,
-    unpacked,
-)
+from bayeswood.formats.packing import unpacked
+from bayeswood.formats.reader import CELL_BYTES, Batch, Part, Reader, Request, reading_table
 
 SUFFIXES = (".parquet", ".pq")
 

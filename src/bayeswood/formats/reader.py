@@ -6,9 +6,6 @@ library only when it reads. A text format may add `OPENING`, a pattern by which 
 there is no suffix to go by.
 """
 
-import io
-import pkgutil
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -21,10 +18,10 @@ import pyarrow as pa
 
 from bayeswood.base.files import reading, spare
 from bayeswood.base.messages import BayeswoodError
-from bayeswood.cells.limits import check_unpacked
 from bayeswood.cells.raw import Raw, ReadOptions
 from bayeswood.cells.values import Level
 
+_ROOMS = ("text", "spreadsheets", "declared")
 STANDARD_INPUT = Path("-")
 CELL_BYTES = 20  # a cell as it is parsed, as it is learnt from, and its bin
 
@@ -57,7 +54,7 @@ class Batch(NamedTuple):
 Part = Callable[[], Batch]
 
 
-class Trouble(Exception):
+class RereadNeeded(Exception):
     """A file must be read again, once its reader has been told to `adapt`."""
 
 
@@ -87,9 +84,9 @@ class Reader:
         """Parts that can be sent to other machines."""
         raise Unsplittable(self.path)
 
-    def adapt(self, trouble: Trouble) -> None:
-        """Make parts that do not meet this trouble."""
-        raise trouble
+    def adapt(self, reread: RereadNeeded) -> None:
+        """Make parts that will not need to be read again."""
+        raise reread
 
     def filler(self, signs: Sequence[Any]) -> list[str]:
         """The columns that are not data, by the signs of all the batches."""
@@ -107,7 +104,7 @@ def suffix_of(path: Path) -> str:
 
 def format_of(path: Path) -> ModuleType:
     """The module for a file's suffix. Anything unknown is taken to be delimited text."""
-    return known_format(suffix_of(path)) or import_module(f"{__package__}.delimited")
+    return known_format(suffix_of(path)) or import_module(f"{__package__}.text.delimited")
 
 
 @cache
@@ -119,28 +116,16 @@ def known_format(suffix: str) -> ModuleType | None:
 
 
 def formats(likeliest: str = "") -> Iterator[ModuleType]:
-    """The modules of this package, each imported in its turn."""
-    names = [module.name for module in pkgutil.iter_modules(import_module(__package__).__path__)]
-    for name in sorted(names, key=lambda name: (name != likeliest, name != "delimited")):
-        yield import_module(f"{__package__}.{name}")
-
-
-def unpacked(path: Path) -> str | io.BytesIO:
-    """A binary file for a library to read: its path or, if it is gzipped, its content."""
-    with path.open("rb") as file:
-        if file.read(2) != b"\x1f\x8b":
-            return str(path)
-    import gzip
-
-    content, size = io.BytesIO(), path.stat().st_size
-    try:
-        with gzip.open(path) as stream:
-            while content.write(stream.read(1 << 22)):
-                check_unpacked(content.tell(), size, path)
-    except (EOFError, zlib.error):
-        raise BayeswoodError(f"{path} is cut short or damaged. Get another copy of it.") from None
-    content.seek(0)
-    return content
+    """The modules of this package and of its rooms, each imported in its turn."""
+    packages = [__package__, *(f"{__package__}.{room}" for room in _ROOMS)]
+    found = [
+        (path.stem, package)
+        for package in packages
+        for folder in import_module(package).__path__
+        for path in Path(folder).glob("[!_]*.py")
+    ]
+    found.sort(key=lambda each: (each[0] != likeliest, each[0] != "delimited", each))
+    return (import_module(f"{package}.{name}") for name, package in found)
 
 
 def reader_for(path: Path, request: Request) -> Reader:
@@ -160,4 +145,4 @@ def reading_table(path: Path | None) -> Iterator[Any]:
         try:
             yield path
         except pa.ArrowException as error:
-            raise BayeswoodError(f"Cannot read {path}: {error}") from None
+            raise BayeswoodError("Cannot read {path}: {error}", path=path, error=error) from None

@@ -15,7 +15,8 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from bayeswood.base.files import FileKind, PathLike, ending_of, writing
-from bayeswood.base.messages import BayeswoodError, listed, warn
+from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.base.phrases import Message, listed
 from bayeswood.cells import arrow
 from bayeswood.cells.ids import spelt_out
 
@@ -55,8 +56,9 @@ def csv_writer(file: BinaryIO, delimiter: str = ",") -> Iterator[Write]:
     yield write
     for name in defused:
         warn(
-            f"Column {name!r} has text that a spreadsheet would run as a formula, so an apostrophe "
-            "was put before it. An .xlsx or .parquet file keeps such text unchanged."
+            "Column {name!r} has text that a spreadsheet would run as a formula, so an apostrophe "
+            "was put before it. An .xlsx or .parquet file keeps such text unchanged.",
+            name=name,
         )
 
 
@@ -126,9 +128,12 @@ def _excel_writer(file: BinaryIO) -> Iterator[Write]:
         n_rows = sum(map(len, batches))
         if n_rows >= _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
             raise BayeswoodError(
-                f"An Excel sheet holds {_SHEET_ROWS - 1:,} rows and {_SHEET_COLUMNS:,} columns, "
-                f"and this table has at least {n_rows:,} and {table.num_columns:,}. "
-                "Write .csv or .parquet."
+                "An Excel sheet holds {sheet_rows:,} rows and {sheet_columns:,} columns, and this "
+                "table has at least {n_rows:,} and {num_columns:,}. Write .csv or .parquet.",
+                sheet_rows=_SHEET_ROWS - 1,
+                sheet_columns=_SHEET_COLUMNS,
+                n_rows=n_rows,
+                num_columns=table.num_columns,
             )
 
     yield write
@@ -154,7 +159,7 @@ def write_sheets(sheets: Mapping[str, Iterable[Sequence[object]]], file: BinaryI
         if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e15:
             sheet.write_number(row, place, value)
         elif len(text := str(value)) > _CELL_CHARACTERS:
-            raise BayeswoodError(f"{listed([text])} is too long for Excel. Write .csv.")
+            raise BayeswoodError("{value} is too long for Excel. Write .csv.", value=listed([text]))
         elif value is not None and not (isinstance(value, float) and math.isnan(value)):
             sheet.write_string(row, place, text)
 
@@ -207,7 +212,7 @@ _WRITERS: dict[str, Callable[[BinaryIO], AbstractContextManager[Write]]] = {
     **dict.fromkeys((".csv.gz", ".txt.gz", ".gz"), _gzip_writer),
     ".tsv.gz": partial(_gzip_writer, delimiter="\t"),
 }
-TABLE_FILE = FileKind("a table", tuple(_WRITERS))
+TABLE_FILE = FileKind(Message("a table"), tuple(_WRITERS))
 
 
 @contextmanager

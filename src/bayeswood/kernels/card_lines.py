@@ -1,4 +1,4 @@
-"""Scoring the lines of a card. `bayeswood.models.card` says what they mean."""
+"""Scoring the lines of a card. `bayeswood.cards.model.lines` says what they mean."""
 
 import cython
 import numpy as np

@@ -1,4 +1,4 @@
-"""Log densities of a numeric column. `bayeswood.models.density` gives the formulas."""
+"""Log densities of a numeric column. `bayeswood.models.factors.density` gives the formulas."""
 
 import cython
 from cython import double

@@ -162,7 +162,7 @@ def normalise(scores: double[:, ::1], fallback: cython.const[double][::1]) -> in
 
 @cython.cclass
 class Router:
-    """Sends rows down a tree, whose arrays are described in `bayeswood.models.tree`.
+    """Sends rows down a tree, whose arrays are described in `bayeswood.models.trees.tree`.
 
     `sizes` is each column's number of codes, or -1 for a column of numbers. `shares` is each
     node's part of its parent's weight, and `answers` the probabilities that it gives as a leaf.

@@ -1,4 +1,4 @@
-"""Sums over predictions. `bayeswood.evaluation.metrics` says what they are."""
+"""Sums over predictions. `bayeswood.metrics.tally` says what they are."""
 
 import cython
 from cython import Py_ssize_t, double

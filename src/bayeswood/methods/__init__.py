@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Generic, Literal, TypeVar
 
-from bayeswood.base.messages import BayeswoodError, as_typed, unknown
+from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.phrases import Message, Remedy
 from bayeswood.datasets.base_rates import learnt_as_drawn
 from bayeswood.datasets.people import one_row_each
 from bayeswood.datasets.source import Source
-from bayeswood.models.file import AnyPredictor
+from bayeswood.models.saving.file import AnyPredictor
 
 DEFAULT = "refined-nb"
 COMPARED = ("refined-nb", "nb", "nb-c45", "c45")
@@ -74,8 +75,10 @@ def learner_of(method: str) -> Learner[Any]:
     if not isinstance(method, str) or method not in NAMES:
         _refuse_weka_name(str(method))
         if "," in str(method):
-            raise BayeswoodError(f"{method!r} names several methods. Give each on its own.")
-        raise unknown("method", method, NAMES)
+            raise BayeswoodError(
+                "{method!r} names several methods. Give each on its own.", method=method
+            )
+        raise unknown(Message("method"), method, NAMES)
     return import_module(f"{__name__}.{method.replace('-', '_')}").LEARNER
 
 
@@ -84,5 +87,14 @@ def _refuse_weka_name(given: str) -> None:
     bare = "".join(filter(str.isalnum, given.partition(" -")[0].rpartition(".")[2])).lower()
     for name, (method, *setting) in _WEKA.items():
         if bare == name.lower():
-            more = f", with {as_typed(*setting, of_method=True)}" if setting else ""
-            raise BayeswoodError(f"Weka's {name} is the method {method!r}{more}. Use that name.")
+            more = (
+                Message(", with {setting}", setting=Remedy(*setting, of_method=True))
+                if setting
+                else ""
+            )
+            raise BayeswoodError(
+                "Weka's {name} is the method {method!r}{more}. Use that name.",
+                name=name,
+                method=method,
+                more=more,
+            )

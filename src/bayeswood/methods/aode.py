@@ -2,10 +2,11 @@
 
 from itertools import compress
 
+from bayeswood.base.phrases import Message
 from bayeswood.bayes.augmented import AugmentedOptions, allowed_pairs, augmented_model, binned_rows
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel
 
 MOST_ATTRIBUTES = 300  # the model holds a table for every ordered pair
 
@@ -21,7 +22,7 @@ def learn(source: Source, options: AugmentedOptions) -> FactorModel:
 
 
 LEARNER = Learner(
-    "The average of the models in which one attribute is a parent of all the others.",
+    Message("The average of the models in which one attribute is a parent of all the others."),
     AugmentedOptions,
     learn,
     needs="counts",

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from itertools import combinations
 
+from bayeswood.base.phrases import Message
 from bayeswood.bayes.leave_one_out import MOST_PAIRED, Move, Search, SearchOptions
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel
 
 
 def learn(source: Source, options: SearchOptions) -> FactorModel:
@@ -26,7 +27,7 @@ def learn(source: Source, options: SearchOptions) -> FactorModel:
 
 
 LEARNER = Learner(
-    "Naive Bayes that starts whole, and drops or joins attributes while accuracy rises.",
+    Message("Naive Bayes that starts whole, and drops or joins attributes while accuracy rises."),
     SearchOptions,
     learn,
     needs="counts",

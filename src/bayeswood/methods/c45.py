@@ -1,8 +1,9 @@
 """C4.5 (Quinlan, 1993)."""
 
+from bayeswood.base.phrases import Message
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.tree import Tree
+from bayeswood.models.trees.tree import Tree
 from bayeswood.trees.c45 import C45Options, c45_tree
 
 
@@ -11,7 +12,7 @@ def learn(source: Source, options: C45Options) -> Tree:
 
 
 LEARNER = Learner(
-    "A C4.5 tree, identical to Weka's J48.",
+    Message("A C4.5 tree, identical to Weka's J48."),
     C45Options,
     learn,
     needs="sample",

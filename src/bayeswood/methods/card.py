@@ -1,11 +1,12 @@
 """A card: a page of whole points, taught by refined naive Bayes."""
 
-from bayeswood.cards.learner import learn_card
-from bayeswood.cards.options import CardOptions
+from bayeswood.base.phrases import Message
+from bayeswood.cards.learning.learner import learn_card
+from bayeswood.cards.learning.options import CardOptions
 from bayeswood.methods import Learner
 
 LEARNER = Learner(
-    "One page of whole points to add up, taught by refined-nb.",
+    Message("One page of whole points to add up, taught by refined-nb."),
     CardOptions,
     learn_card,
     needs="counts",

@@ -8,11 +8,12 @@ from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import NonNegative, Positive, option
+from bayeswood.base.phrases import Message
 from bayeswood.datasets.source import Source
 from bayeswood.kernels.gini import Gini
 from bayeswood.kernels.tree_cost_pruning import cut_back
 from bayeswood.methods import Learner
-from bayeswood.models.tree import Tree
+from bayeswood.models.trees.tree import Tree
 from bayeswood.trees.grow import grow
 from bayeswood.trees.options import TreeOptions, min_leaf_option
 from bayeswood.trees.ranks import Ranked
@@ -55,7 +56,7 @@ def _gain_by_chance(class_weights: Floats) -> float:
 
 
 LEARNER = Learner(
-    "A CART tree: binary tests by Gini impurity, pruned by cost and complexity.",
+    Message("A CART tree: binary tests by Gini impurity, pruned by cost and complexity."),
     Options,
     learn,
     needs="sample",

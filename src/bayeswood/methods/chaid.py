@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayeswood.base.options import option
+from bayeswood.base.phrases import Message
 from bayeswood.base.shared_options import SignificanceOptions
 from bayeswood.datasets.source import Source
 from bayeswood.kernels.chaid_merge import Merging
 from bayeswood.methods import Learner
-from bayeswood.models.tree import Tree
+from bayeswood.models.trees.tree import Tree
 from bayeswood.stats.binning import BinningOptions, binned_schema
 from bayeswood.trees.grow import grow
 from bayeswood.trees.options import TreeOptions
@@ -36,5 +37,8 @@ def learn(source: Source, options: Options) -> Tree:
 
 
 LEARNER = Learner(
-    "A CHAID tree: levels merged and tests chosen by chi-square.", Options, learn, needs="sample"
+    Message("A CHAID tree: levels merged and tests chosen by chi-square."),
+    Options,
+    learn,
+    needs="sample",
 )

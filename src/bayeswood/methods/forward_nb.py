@@ -1,9 +1,10 @@
 """Forward selection for naive Bayes (Langley and Sage, 1994), scored by leave-one-out."""
 
+from bayeswood.base.phrases import Message
 from bayeswood.bayes.leave_one_out import MOST_ATTRIBUTES, Move, Search, SearchOptions
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel
 
 
 def learn(source: Source, options: SearchOptions) -> FactorModel:
@@ -12,7 +13,7 @@ def learn(source: Source, options: SearchOptions) -> FactorModel:
 
 
 LEARNER = Learner(
-    "Naive Bayes on attributes added one by one until accuracy would fall.",
+    Message("Naive Bayes on attributes added one by one until accuracy would fall."),
     SearchOptions,
     learn,
     needs="counts",

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from bayeswood.base.phrases import Message
 from bayeswood.bayes.leave_one_out import MOST_PAIRED, Move, Search, SearchOptions
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel
 
 
 def learn(source: Source, options: SearchOptions) -> FactorModel:
@@ -23,7 +24,7 @@ def learn(source: Source, options: SearchOptions) -> FactorModel:
 
 
 LEARNER = Learner(
-    "Naive Bayes that starts empty, and adds or joins attributes while accuracy rises.",
+    Message("Naive Bayes that starts empty, and adds or joins attributes while accuracy rises."),
     SearchOptions,
     learn,
     needs="counts",

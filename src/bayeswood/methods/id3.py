@@ -1,9 +1,10 @@
 """ID3 (Quinlan, 1986), with thresholds on numeric columns."""
 
+from bayeswood.base.phrases import Message
 from bayeswood.datasets.source import Source
 from bayeswood.kernels.gain_ratio import InformationGain
 from bayeswood.methods import Learner
-from bayeswood.models.tree import Tree
+from bayeswood.models.trees.tree import Tree
 from bayeswood.trees.grow import grow
 from bayeswood.trees.options import TreeOptions
 from bayeswood.trees.ranks import Ranked
@@ -18,4 +19,6 @@ def learn(source: Source, options: TreeOptions) -> Tree:
     return draft.tree()
 
 
-LEARNER = Learner("An ID3 tree: information gain, unpruned.", TreeOptions, learn, needs="sample")
+LEARNER = Learner(
+    Message("An ID3 tree: information gain, unpruned."), TreeOptions, learn, needs="sample"
+)

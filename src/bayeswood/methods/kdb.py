@@ -7,6 +7,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import AtLeastZero, Names
+from bayeswood.base.phrases import Message
 from bayeswood.base.shared_options import max_parents_option
 from bayeswood.bayes.augmented import (
     AugmentedOptions,
@@ -18,7 +19,7 @@ from bayeswood.bayes.augmented import (
 )
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.stats.counts import count
 from bayeswood.stats.information import mutual_information
 
@@ -56,7 +57,7 @@ def _best_first(scores: Floats) -> Iterator[int]:
 
 
 LEARNER = Learner(
-    "Naive Bayes in which each attribute also depends on up to max_parents others.",
+    Message("Naive Bayes in which each attribute also depends on up to max_parents others."),
     Options,
     learn,
     needs="counts",

@@ -11,13 +11,14 @@ from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Mask
 from bayeswood.base.options import Fraction, Names, option
+from bayeswood.base.phrases import Message
 from bayeswood.base.work import parallel_map
 from bayeswood.bayes.leave_one_out import MOST_PAIRED, SearchOptions, fits, searched_rows
 from bayeswood.bayes.parameters import count_model, family, prior_family, smoothing_of
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor import Factor
+from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.schema.table import Table
 from bayeswood.stats.counts import Counts, count, shape_of
 
@@ -91,7 +92,7 @@ def learn(source: Source, options: Options) -> FactorModel:
 
 
 LEARNER = Learner(
-    "Naive Bayes that joins pairs of values which depend on each other.",
+    Message("Naive Bayes that joins pairs of values which depend on each other."),
     Options,
     learn,
     needs="counts",

@@ -1,12 +1,13 @@
 """Lazy Bayesian Rules (Zheng and Webb, 2000). Fitting only bins the rows and keeps them."""
 
+from bayeswood.base.phrases import Message
 from bayeswood.bayes.leave_one_out import check_width
 from bayeswood.bayes.naive import CountOptions
 from bayeswood.bayes.parameters import smoothing_of
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.lazy_rules import MOST_ATTRIBUTES, LazyRules
-from bayeswood.models.left_out import rows_of
+from bayeswood.models.factors.lazy_rules import MOST_ATTRIBUTES, LazyRules
+from bayeswood.models.factors.left_out import rows_of
 from bayeswood.stats.binning import binned_schema
 from bayeswood.stats.counts import count
 
@@ -21,7 +22,9 @@ def learn(source: Source, options: CountOptions) -> LazyRules:
 
 
 LEARNER = Learner(
-    "For each row, a rule and naive Bayes on the training rows that it covers. Keeps the rows.",
+    Message(
+        "For each row, a rule and naive Bayes on the training rows that it covers. Keeps the rows."
+    ),
     CountOptions,
     learn,
     needs="rows",

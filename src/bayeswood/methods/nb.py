@@ -1,10 +1,11 @@
 """Naive Bayes."""
 
+from bayeswood.base.phrases import Message
 from bayeswood.bayes.naive import NaiveOptions, naive_bayes
 from bayeswood.methods import Learner
 
 LEARNER = Learner(
-    "Naive Bayes on every attribute.",
+    Message("Naive Bayes on every attribute."),
     NaiveOptions,
     naive_bayes,
     needs="counts",

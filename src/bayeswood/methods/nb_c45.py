@@ -6,10 +6,11 @@ from typing import Literal
 from msgspec.structs import replace
 
 from bayeswood.base.options import option
+from bayeswood.base.phrases import Message
 from bayeswood.bayes.naive import NaiveOptions, naive_bayes
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.stats.binning import binned_schema
 from bayeswood.trees.c45 import C45Options, c45_tree
 
@@ -29,7 +30,7 @@ def learn(source: Source, options: Options) -> FactorModel:
 
 
 LEARNER = Learner(
-    "Naive Bayes on the attributes that a pruned C4.5 tree tests.",
+    Message("Naive Bayes on the attributes that a pruned C4.5 tree tests."),
     Options,
     learn,
     needs="counts",

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 
 from bayeswood.base.options import Names, declared, option
+from bayeswood.base.phrases import Message
 from bayeswood.bayes.augmented import cells_of
 from bayeswood.bayes.naive import CountOptions
 from bayeswood.bayes.parameters import Family, count_model, family
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.networks.rows import distinct_rows
-from bayeswood.networks.structure import GraphOptions, GraphSearch
+from bayeswood.networks.structure.search import GraphOptions, GraphSearch
 from bayeswood.schema.columns import Schema
 from bayeswood.stats.binning import Binning, binned_schema
 from bayeswood.stats.scores import ScoreName
@@ -72,7 +73,7 @@ def _other_families(
 
 
 LEARNER = Learner(
-    "A learnt Bayesian network, cut down to the class's Markov blanket.",
+    Message("A learnt Bayesian network, cut down to the class's Markov blanket."),
     Options,
     learn,
     needs="counts",

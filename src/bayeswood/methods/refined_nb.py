@@ -1,10 +1,11 @@
 """Refined naive Bayes."""
 
+from bayeswood.base.phrases import Message
 from bayeswood.bayes.refined.rounds import RefinedOptions, refined_naive_bayes
 from bayeswood.methods import Learner
 
 LEARNER = Learner(
-    "Naive Bayes, reweighted and corrected for dependent attributes.",
+    Message("Naive Bayes, reweighted and corrected for dependent attributes."),
     RefinedOptions,
     refined_naive_bayes,
     needs="counts",

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from bayeswood.base.messages import as_typed, note
+from bayeswood.base.messages import note
 from bayeswood.base.options import AtLeastOne, Fraction, option
+from bayeswood.base.phrases import Message, Remedy
 from bayeswood.base.work import progress
 from bayeswood.bayes.naive import NaiveOptions, naive_bayes
 from bayeswood.bayes.subsamples import samples_by_weight
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.factor_model import FactorModel
-from bayeswood.models.tree import Tree
+from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.trees.tree import Tree
 from bayeswood.trees.c45 import C45Options, c45_tree
 
 
@@ -33,19 +34,19 @@ def _near_the_root(tree: Tree, levels: int) -> set[str]:
 def learn(source: Source, options: Options) -> FactorModel:
     kept: set[str] = set()
     samples = samples_by_weight(source.rows(), options.sample_fraction, source.seed)
-    with progress("Growing the trees", options.trees) as advance:
+    with progress(Message("Growing the trees"), options.trees) as advance:
         for _, sample in zip(range(options.trees), samples, strict=False):
             if len(sample):
                 kept |= _near_the_root(c45_tree(sample, options), options.top_levels)
             advance(1)
     if source.schema.attributes and not kept and options.sample_fraction < 1:
-        whole = as_typed("sample_fraction", 1, of_method=True)
-        note(f"No tree tested an attribute. On a small table, try {whole}.")
+        whole = Remedy("sample_fraction", 1, of_method=True)
+        note("No tree tested an attribute. On a small table, try {whole}.", whole=whole)
     return naive_bayes(source, options, source.schema.select(kept))
 
 
 LEARNER = Learner(
-    "Naive Bayes on the attributes near the roots of C4.5 trees grown on small samples.",
+    Message("Naive Bayes on the attributes near the roots of C4.5 trees grown on small samples."),
     Options,
     learn,
     needs="counts",

@@ -1,10 +1,11 @@
 """SuperParent TAN (Keogh and Pazzani, 1999). An orphan is an attribute with no other as parent."""
 
+from bayeswood.base.phrases import Message
 from bayeswood.bayes.leave_one_out import MOST_PAIRED, Move, Search, SearchOptions
 from bayeswood.bayes.parameters import family
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel
 
 
 def learn(source: Source, options: SearchOptions) -> FactorModel:
@@ -30,7 +31,7 @@ def learn(source: Source, options: SearchOptions) -> FactorModel:
 
 
 LEARNER = Learner(
-    "Naive Bayes with arcs between attributes, added while accuracy rises (SuperParent).",
+    Message("Naive Bayes with arcs between attributes, added while accuracy rises (SuperParent)."),
     SearchOptions,
     learn,
     needs="counts",

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bayeswood.base.arrays import Floats
+from bayeswood.base.phrases import Message
 from bayeswood.bayes.augmented import (
     TIE,
     AugmentedOptions,
@@ -13,7 +14,7 @@ from bayeswood.bayes.augmented import (
 )
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel
 
 
 def learn(source: Source, options: AugmentedOptions) -> FactorModel:
@@ -40,7 +41,7 @@ def _spanning_forest(weights: Floats) -> dict[int, int]:
 
 
 LEARNER = Learner(
-    "Naive Bayes with a tree of dependences among the attributes.",
+    Message("Naive Bayes with a tree of dependences among the attributes."),
     AugmentedOptions,
     learn,
     needs="counts",

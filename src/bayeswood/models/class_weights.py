@@ -3,9 +3,9 @@
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.models.factor_model import FactorModel
-from bayeswood.models.lazy_rules import LazyRules
-from bayeswood.models.tree import Tree
+from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.factors.lazy_rules import LazyRules
+from bayeswood.models.trees.tree import Tree
 
 
 def class_weights_of(model: FactorModel | Tree | LazyRules) -> Floats:

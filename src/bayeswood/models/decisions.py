@@ -7,11 +7,12 @@ import msgspec
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.messages import BayeswoodError, listed, unknown
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import option
+from bayeswood.base.phrases import listed
 from bayeswood.models.predictor import TIE, most_probable
 from bayeswood.schema.columns import Schema
-from bayeswood.schema.finders import LevelFinder
+from bayeswood.schema.finders import class_code
 
 UNDETERMINED = -1
 
@@ -36,22 +37,16 @@ class DecisionOptions:
     )
 
 
-def class_code(schema: Schema, label: Any) -> int:
-    """The place among the classes of a label that the user gave."""
-    code = LevelFinder(schema.class_column).find(label)
-    if code is None or code == len(schema.classes):
-        raise unknown("class", label, schema.class_column.labels)
-    return code
-
-
 def cost_matrix(schema: Schema, options: DecisionOptions) -> Floats:
     """The cost of each (true class, decision). A mistake that is not listed costs 1."""
     n_classes = len(schema.classes)
     if isinstance(options.costs, list):
         if [len(row) for row in options.costs] != [n_classes] * n_classes:
             raise BayeswoodError(
-                f"The cost matrix needs {n_classes} rows (true classes) of {n_classes} costs "
-                f"(decisions), in the order {listed(schema.classes)}."
+                "The cost matrix needs {n_classes} rows (true classes) of {n_classes} costs "
+                "(decisions), in the order {classes}.",
+                n_classes=n_classes,
+                classes=listed(schema.classes),
             )
         return np.array(options.costs, np.float64)
     matrix = 1 - np.eye(n_classes)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.messages import counted, warn
+from bayeswood.base.messages import warn
+from bayeswood.base.phrases import Message, counted
 from bayeswood.base.work import parallel_map, progress
 from bayeswood.schema.columns import Saved, Schema
 from bayeswood.schema.table import Table
@@ -43,7 +44,7 @@ class Predictor(Saved, frozen=True, eq=False, tag_field="kind"):
             advance(len(result[rows]))
             return impossible
 
-        with progress("Predicting", len(table)) as advance:
+        with progress(Message("Predicting"), len(table)) as advance:
             starts = range(0, len(table), step)
             return result, sum(parallel_map(score_block, starts, len(table) * width))
 
@@ -52,8 +53,9 @@ def warn_of_impossible(n_rows: int) -> None:
     """Say that rows were given the prior."""
     if n_rows:
         warn(
-            f"The prior was given to {counted(n_rows, 'row')} that every class rules out. "
-            "Fit with an alpha above 0 to avoid that."
+            "The prior was given to {rows} that every class rules out. Fit with an alpha above 0 "
+            "to avoid that.",
+            rows=counted(n_rows, "row", "rows"),
         )
 
 

@@ -4,8 +4,9 @@ import os
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from bayeswood.base.messages import BayeswoodError, counted, listed
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import counted, listed
 from bayeswood.cells.raw import ReadOptions
 from bayeswood.datasets.inputs import read_whole, source_name
 from bayeswood.schema.roles import Roles
@@ -29,8 +30,9 @@ def arcs_in(table: Any, nodes: Collection[str] = ()) -> list[tuple[str, str]]:
     is_file = isinstance(table, str | os.PathLike)
     if is_file and not os.path.isfile(table):  # noqa: PTH113
         raise BayeswoodError(
-            f"{table!r} is not an arc, nor a file. Write each arc as 'parent -> child', or name "
-            "a table with a column of parents and a column of children."
+            "{table!r} is not an arc, nor a file. Write each arc as 'parent -> child', or name a "
+            "table with a column of parents and a column of children.",
+            table=table,
         )
     # A node may be called NA or 01.
     reading = ReadOptions(fold_levels=False, not_missing=tuple(nodes))
@@ -39,9 +41,11 @@ def arcs_in(table: Any, nodes: Collection[str] = ()) -> list[tuple[str, str]]:
     named = _named_columns(header)
     if named is None and len(header) != 2:
         raise BayeswoodError(
-            f"A table of arcs has a column of parents and one of children, but "
-            f"{source_name(table)} has {counted(len(header), 'column')} ({listed(header)}). "
-            "Keep two, or call them 'from' and 'to'."
+            "A table of arcs has a column of parents and one of children, but {source} has "
+            "{columns} ({header}). Keep two, or call them 'from' and 'to'.",
+            source=source_name(table),
+            columns=counted(len(header), "column", "columns"),
+            header=listed(header),
         )
     known = [name in nodes or name == ANY for name in header]
     has_no_header = is_file and len(header) == 2 and (all if named else any)(known)
@@ -55,8 +59,9 @@ def arcs_in(table: Any, nodes: Collection[str] = ()) -> list[tuple[str, str]]:
             arcs.append((parent, child))
         elif parent or child:
             raise BayeswoodError(
-                f"A row of {source_name(table)} has only {parent or child!r}. An arc needs a "
-                "parent and a child."
+                "A row of {source} has only {parent!r}. An arc needs a parent and a child.",
+                source=source_name(table),
+                parent=parent or child,
             )
     return arcs
 

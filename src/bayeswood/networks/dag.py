@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Message
 
 Graph: TypeAlias = list[int]
 Arc: TypeAlias = tuple[int, int]
@@ -71,11 +72,16 @@ def cycle_in(graph: Graph) -> list[int]:
     return [node, *reversed(list(path)[path[node] :])]
 
 
-def refuse_cycle(graph: Graph, names: Sequence[str], what: str = "The arcs") -> None:
+_ARCS = Message("The arcs")
+
+
+def refuse_cycle(graph: Graph, names: Sequence[str], what: str = _ARCS) -> None:
     """Raise the error that shows a cycle, if there is one."""
     if cycle := cycle_in(graph):
         path = " -> ".join(names[node] for node in cycle)
-        raise BayeswoodError(f"{what} form a cycle: {path}. Remove or reverse one of them.")
+        raise BayeswoodError(
+            "{what} form a cycle: {path}. Remove or reverse one of them.", what=what, path=path
+        )
 
 
 def with_ancestors(graph: Graph, nodes: int) -> int:

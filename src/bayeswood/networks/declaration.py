@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import BayeswoodError, counted, listed
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Message, counted, listed
 from bayeswood.cells.values import as_level
-from bayeswood.models.factor import Factor
-from bayeswood.networks.constraints import check_table, families_from, place_of
+from bayeswood.models.factors.factor import Factor
 from bayeswood.networks.discrete import Discrete, StateFinder, conditional, states_of
+from bayeswood.networks.structure.constraints import check_table, families_from, place_of
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.stats.counts import MOST_CELLS
 
@@ -26,9 +27,14 @@ def at_line(line: int) -> Iterator[None]:
     try:
         yield
     except BayeswoodError as error:
-        if str(error).startswith("line "):
+        if has_line(error):
             raise
-        raise BayeswoodError(f"line {line}: {error}") from None
+        raise BayeswoodError("line {line}: {error}", line=line, error=error) from None
+
+
+def has_line(error: BayeswoodError) -> bool:
+    """Whether its message says in which line of a file the fault is."""
+    return "line" in getattr(error.message, "values", ())
 
 
 class Declaration:
@@ -41,14 +47,17 @@ class Declaration:
 
     def add_node(self, name: Any, states: Sequence[Any]) -> None:
         if not isinstance(name, str):
-            raise BayeswoodError(f"The name of a node must be text, not {name!r}.")
+            raise BayeswoodError("The name of a node must be text, not {name!r}.", name=name)
         if name in self.columns:
-            raise BayeswoodError(f"Node {name!r} is declared twice. Remove or rename one.")
+            raise BayeswoodError(
+                "Node {name!r} is declared twice. Remove or rename one.", name=name
+            )
         levels = tuple(level for level in map(as_level, states) if level is not None)
         if not levels or len(set(levels)) < len(states):
             raise BayeswoodError(
-                f"Node {name!r} needs one or more states, all different; it has "
-                f"{listed(states) or 'none'}."
+                "Node {name!r} needs one or more states, all different; it has {states}.",
+                name=name,
+                states=listed(states) or Message("none"),
             )
         self.columns[name] = Column(name, levels)
 
@@ -57,18 +66,21 @@ class Declaration:
         for name in (node, *parents):
             place_of(name, self.columns)
         if node in self._factors:
-            raise BayeswoodError(f"Node {node!r} has two tables. Remove one.")
+            raise BayeswoodError("Node {node!r} has two tables. Remove one.", node=node)
         if len({node, *parents}) <= len(parents):
             raise BayeswoodError(
-                f"The parents of {node!r} must be other nodes, once each, not {listed(parents)}."
+                "The parents of {node!r} must be other nodes, once each, not {parents}.",
+                node=node,
+                parents=listed(parents),
             )
         columns = [self.columns[name] for name in (*parents, node)]
         check_table(node, parents, [column.size for column in columns], self._max_cells)
         self._room -= math.prod(column.size for column in columns)
         if self._room < 0:
             raise BayeswoodError(
-                f"The tables have over {max(self._max_cells, MOST_CELLS):,} cells in all. "
-                "Raise max_cells to that total to open the network."
+                "The tables have over {max_cells:,} cells in all. Raise max_cells to that total "
+                "to open the network.",
+                max_cells=max(self._max_cells, MOST_CELLS),
             )
         return Lines(columns)
 
@@ -79,7 +91,9 @@ class Declaration:
         if not self.columns:
             raise BayeswoodError("The network has no nodes. Declare at least one.")
         if absent := [name for name in self.columns if name not in self._factors]:
-            raise BayeswoodError(f"There is no table for {listed(absent)}. Each node needs one.")
+            raise BayeswoodError(
+                "There is no table for {absent}. Each node needs one.", absent=listed(absent)
+            )
         factors = tuple(self._factors[name] for name in self.columns)
         return Discrete(Schema(tuple(self.columns.values())), factors)
 
@@ -100,12 +114,15 @@ class Lines:
         """Give the line for these states of the parents, as a list or as {state: probability}."""
         if len(states) != len(self._parents):
             raise BayeswoodError(
-                f"A line of the table of {self.node.name!r} must name one state of each parent "
-                f"({listed(c.name for c in self._parents) or 'none'}), not ({listed(states)})."
+                "A line of the table of {node!r} must name one state of each parent ({parents}), "
+                "not ({states}).",
+                node=self.node.name,
+                parents=listed(c.name for c in self._parents) or Message("none"),
+                states=listed(states),
             )
         index = tuple(self._code(place, state) for place, state in enumerate(states))
         if not np.isnan(self._table[index][0]):
-            raise BayeswoodError(f"{self._title(index)} is given twice. Remove one.")
+            raise BayeswoodError("{title} is given twice. Remove one.", title=self._title(index))
         if isinstance(probabilities, Mapping):
             by_code = {self._code(-1, state): p for state, p in probabilities.items()}
             probabilities = [by_code.get(code, 0) for code in range(self.node.size)]
@@ -115,7 +132,9 @@ class Lines:
     def set_all(self, probabilities: Any, node_first: bool = False) -> None:
         """Give the whole table, in counting order over the parents with the node last, or first."""
         if not np.isnan(self._table).all():
-            raise BayeswoodError(f"The table of {self.node.name!r} is given twice. Remove one.")
+            raise BayeswoodError(
+                "The table of {node!r} is given twice. Remove one.", node=self.node.name
+            )
         numbers = self._numbers(probabilities, self._table.size)
         if node_first:
             numbers = numbers.reshape(self.node.size, -1).T
@@ -131,28 +150,41 @@ class Lines:
         absent = np.isnan(self._table[..., 0])
         if absent.any():
             index = np.unravel_index(absent.argmax(), absent.shape)
-            raise BayeswoodError(f"{self._title(index)} is not given. Add its probabilities.")
+            raise BayeswoodError(
+                "{title} is not given. Add its probabilities.", title=self._title(index)
+            )
         return conditional(tuple(c.name for c in (*self._parents, self.node)), self._table)
 
     def _code(self, place: int, state: Any) -> int:
         code = self._finders[place].find(state)
         if code is None:
-            raise BayeswoodError(f"{state!r} is not a state, in the table of {self.node.name!r}.")
+            raise BayeswoodError(
+                "{state!r} is not a state, in the table of {node!r}.",
+                state=state,
+                node=self.node.name,
+            )
         return code
 
     def _numbers(self, given: Any, count: int) -> Floats:
-        what = f"The table of {self.node.name!r}"
+        what = Message("The table of {node!r}", node=self.node.name)
         try:
             numbers = np.array(given, np.float64).ravel()
         except (ValueError, TypeError, OverflowError) as error:
-            raise BayeswoodError(f"{what} must hold only numbers ({error}).") from None
+            raise BayeswoodError(
+                "{what} must hold only numbers ({error}).", what=what, error=error
+            ) from None
         if len(numbers) != count:
             raise BayeswoodError(
-                f"{what} has {counted(len(numbers), 'number')} where it needs {count:,}."
+                "{what} has {numbers} where it needs {count:,}.",
+                what=what,
+                numbers=counted(len(numbers), "number", "numbers"),
+                count=count,
             )
         wrong = numbers[~((numbers >= 0) & (numbers <= _SUM_TOLERANCE + 1))]
         if len(wrong):
-            raise BayeswoodError(f"{what} holds {wrong[0]:g}, which is not between 0 and 1.")
+            raise BayeswoodError(
+                "{what} holds {wrong:g}, which is not between 0 and 1.", what=what, wrong=wrong[0]
+            )
         return numbers
 
     def _check_sums(self, lines: Floats, index: tuple[int, ...]) -> None:
@@ -161,8 +193,9 @@ class Lines:
         if wrong.any():
             first = np.unravel_index(wrong.argmax(), wrong.shape)
             raise BayeswoodError(
-                f"{self._title((*index, *first))} sums to {sums[first]:.6g}, not to 1. "
-                "Correct its probabilities."
+                "{title} sums to {total:.6g}, not to 1. Correct its probabilities.",
+                title=self._title((*index, *first)),
+                total=sums[first],
             )
 
     def _title(self, index: Sequence[Any]) -> str:
@@ -178,7 +211,9 @@ def by_hand(states: Any, arcs: Any, tables: Any, max_cells: int) -> Discrete:
     declaration = Declaration(max_cells)
     for name, own in states.items():
         if isinstance(own, str | set | frozenset) or not hasattr(own, "__len__"):
-            raise BayeswoodError(f"Give the states of {name!r} as a list, not as {own!r}.")
+            raise BayeswoodError(
+                "Give the states of {name!r} as a list, not as {own!r}.", name=name, own=own
+            )
         declaration.add_node(name, list(own))
     families = families_from(arcs, tuple(states))
     parents = {family[-1]: family[:-1] for family in families}

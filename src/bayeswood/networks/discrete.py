@@ -8,12 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import BayeswoodError, listed, unknown
+from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message, listed
 from bayeswood.cells.values import Level
-from bayeswood.models.factor import Factor
-from bayeswood.networks.constraints import check_table
+from bayeswood.models.factors.factor import Factor
 from bayeswood.networks.nodes import Nodes
+from bayeswood.networks.structure.constraints import check_table
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.finders import LevelFinder, NumberFinder
 from bayeswood.schema.table import bins_of
@@ -85,18 +86,20 @@ class StateFinder:
 
     def __init__(self, column: Column) -> None:
         self._column = column
-        self._levels = LevelFinder(states_of(column) if column.is_numeric else column)
+        self._levels = LevelFinder(states_of(column) if column.kind.is_quantity else column)
         self._labels = {label: code for code, label in enumerate(column.labels)}
 
     def find(self, value: Any) -> int | None:
         """The state's code, or None for a missing value."""
         column = self._column
         if not isinstance(value, str) and hasattr(value, "__len__"):
-            raise BayeswoodError(f"Give one state of {column.name!r}, not {value!r}.")
+            raise BayeswoodError(
+                "Give one state of {column!r}, not {value!r}.", column=column.name, value=value
+            )
         code = self._levels.find(value)
         if code is None:
             code = self._labels.get(value, self._levels.code(value))
-        if code is None and column.is_numeric:
+        if code is None and column.kind.is_quantity:
             try:
                 number = NumberFinder(column).find(value)
             except BayeswoodError:
@@ -105,7 +108,11 @@ class StateFinder:
                 return None if np.isnan(number) else int(bins_of(np.array([number]), column)[0])
         if code is None:
             offered = column.labels if column.level_labels else states_of(column)
-            raise BayeswoodError(f"Node {column.name!r}: {unknown('state', value, offered)}")
+            raise BayeswoodError(
+                "Node {column!r}: {cause}",
+                column=column.name,
+                cause=unknown(Message("state"), value, offered),
+            )
         return None if code == column.size else code
 
     def evidence(self, value: Any) -> int | Floats | None:
@@ -122,7 +129,8 @@ class StateFinder:
             weights[codes] = 1
         if not weights.any():
             raise BayeswoodError(
-                f"The evidence rules out every state of {self._column.name!r}. Allow at least one."
+                "The evidence rules out every state of {column!r}. Allow at least one.",
+                column=self._column.name,
             )
         with np.errstate(divide="ignore"):
             return np.log(weights)
@@ -131,7 +139,9 @@ class StateFinder:
         code = self.find(value)
         if code is None:
             raise BayeswoodError(
-                f"{value!r} is not a state of {self._column.name!r}. Leave it out."
+                "{value!r} is not a state of {column!r}. Leave it out.",
+                value=value,
+                column=self._column.name,
             )
         return code
 
@@ -140,18 +150,27 @@ class StateFinder:
         for state, likelihood in given.items():
             code = self._state(state)
             if not np.isnan(weights[code]):
-                raise BayeswoodError(f"State {state!r} of {name!r} has two likelihoods. Keep one.")
+                raise BayeswoodError(
+                    "State {state!r} of {name!r} has two likelihoods. Keep one.",
+                    state=state,
+                    name=name,
+                )
             with suppress(TypeError, ValueError, OverflowError):
                 weights[code] = float(likelihood)
             if not 0 <= weights[code] < np.inf:
                 raise BayeswoodError(
-                    f"The likelihood of {name}={state} must be a number, 0 or more, not "
-                    f"{likelihood!r}."
+                    "The likelihood of {name}={state} must be a number, 0 or more, not "
+                    "{likelihood!r}.",
+                    name=name,
+                    state=state,
+                    likelihood=likelihood,
                 )
         if absent := [self._column.labels[code] for code in np.flatnonzero(np.isnan(weights))]:
             raise BayeswoodError(
-                f"The evidence on {name!r} has no likelihood for {listed(absent)}. Give one for "
-                "each state; 0 rules a state out."
+                "The evidence on {name!r} has no likelihood for {absent}. Give one for each "
+                "state; 0 rules a state out.",
+                name=name,
+                absent=listed(absent),
             )
         return weights
 

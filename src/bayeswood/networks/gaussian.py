@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.messages import BayeswoodError, as_typed, listed
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Remedy, listed
 from bayeswood.networks.dag import members, set_of, with_ancestors
-from bayeswood.networks.family_scores import FamilyScores
 from bayeswood.networks.nodes import Nodes
+from bayeswood.networks.structure.family_scores import FamilyScores
 from bayeswood.schema.columns import Saved
 from bayeswood.schema.table import Table
 from bayeswood.stats.independence import correlation_test
@@ -105,7 +106,9 @@ class Gaussian(Nodes, frozen=True, eq=False, tag="gaussian"):
         line = self.regressions[self.places[name]]
         if not line.sd and value != line.intercept:
             raise BayeswoodError(
-                f"The evidence is impossible: {name!r} was set to {line.intercept:g}. Leave it out."
+                "The evidence is impossible: {name!r} was set to {intercept:g}. Leave it out.",
+                name=name,
+                intercept=line.intercept,
             )
         return line.sd > 0
 
@@ -119,8 +122,10 @@ class Covariance:
         values = np.array([table.numbers(name) for name in names])
         if flat := [n for n, row in zip(names, values, strict=True) if row.min() == row.max()]:
             raise BayeswoodError(
-                f"A Gaussian node must vary, and {listed(flat)} has one value in the complete "
-                f"rows. Leave it out with {as_typed('ignore', flat[0])}."
+                "A Gaussian node must vary, and {flat} has one value in the complete rows. Leave "
+                "it out with {ignore}.",
+                flat=listed(flat),
+                ignore=Remedy("ignore", flat[0]),
             )
         shares = table.weights / self.total_weight
         units = abs(values).max(axis=1)  # so that no square overflows
@@ -170,8 +175,9 @@ class GaussianScores(FamilyScores):
     def __init__(self, moments: Covariance, score: Score) -> None:
         if score.is_bayesian:
             raise BayeswoodError(
-                f"The score {score.score!r} is for nodes with states. For a Gaussian network "
-                "choose bic, aic or loglik."
+                "The score {score!r} is for nodes with states. For a Gaussian network choose bic, "
+                "aic or loglik.",
+                score=score.score,
             )
         super().__init__(score, moments.total_weight, moments.correlations.size)
         self._moments = moments

@@ -11,18 +11,19 @@ import numpy as np
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import as_typed, note
+from bayeswood.base.messages import note
 from bayeswood.base.options import Names, NonNegative, declared, option
+from bayeswood.base.phrases import Remedy
 from bayeswood.base.shared_options import CellLimit
-from bayeswood.models.smoothing import ALPHA_HELP
+from bayeswood.models.factors.smoothing import ALPHA_HELP
 from bayeswood.networks.discrete import Discrete, fit_discrete
-from bayeswood.networks.elimination import joint
-from bayeswood.networks.expected_counts import expected_counts
 from bayeswood.networks.files.native import Stored
 from bayeswood.networks.gaussian import Covariance
+from bayeswood.networks.inference.elimination import joint
 from bayeswood.networks.node_rows import NodeRows, Scopes
-from bayeswood.networks.normal_em import equivalent_rows
-from bayeswood.networks.structure import GraphOptions, GraphSearch, Structure
+from bayeswood.networks.parameters.expected_counts import expected_counts
+from bayeswood.networks.parameters.normal_em import equivalent_rows
+from bayeswood.networks.structure.search import GraphOptions, GraphSearch, Structure
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions
@@ -77,9 +78,12 @@ class Fitter:
         if self._n_missing:
             cells = rows.source.n_rows * len(schema.columns)
             note(
-                f"Missing: {self._n_missing:,} of the {cells:,} cells. EM uses every row, and "
-                "assumes that why a cell is missing depends only on the cells that are known. "
-                f"To count only what is known, use {as_typed('em', False)}."
+                "Missing: {n_missing:,} of the {cells:,} cells. EM uses every row, and assumes "
+                "that why a cell is missing depends only on the cells that are known. To count "
+                "only what is known, use {em}.",
+                n_missing=self._n_missing,
+                cells=cells,
+                em=Remedy("em", False),
             )
 
     @cached_property

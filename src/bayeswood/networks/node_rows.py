@@ -10,7 +10,8 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
-from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, note, warn
+from bayeswood.base.messages import BayeswoodError, note, warn
+from bayeswood.base.phrases import Remedy, counted, listed
 from bayeswood.cells import arrow
 from bayeswood.cells.arrow import holds_numbers
 from bayeswood.cells.values import as_code
@@ -72,8 +73,9 @@ class NodeRows:
         """The rows of a Gaussian network."""
         if self.source.is_sampled:
             raise BayeswoodError(
-                "A Gaussian network needs all the rows in memory. Allow more, as in "
-                f"{self.source.allowance()}, or give fewer rows."
+                "A Gaussian network needs all the rows in memory. Allow more, as in {allowance}, "
+                "or give fewer rows.",
+                allowance=self.source.allowance(),
             )
         table = self.source.rows().under(self.schema)
         for name in self.schema.names:
@@ -97,7 +99,7 @@ class NodeRows:
                 "emptiest columns, or fill them in."
             )
         if n_left_out := self.source.n_rows - n_complete:
-            warn(f"Left out {counted(n_left_out, 'row')} with a missing value.")
+            warn("Left out {rows} with a missing value.", rows=counted(n_left_out, "row", "rows"))
 
 
 def new_rows(source: Source, binning: BinningOptions | None) -> NodeRows:
@@ -109,32 +111,35 @@ def new_rows(source: Source, binning: BinningOptions | None) -> NodeRows:
         quantities |= {*(binning.cuts or ()), *(binning.special or ())}
     found = dict(zip(schema.names, source.total(_few_values), strict=True))
     if empty := [name for name in schema.names if found[name].values == ()]:
-        warn(f"Left out {listed(empty)}, in which every value is missing.")
+        warn("Left out {empty}, in which every value is missing.", empty=listed(empty))
         schema = schema.select(set(schema.places) - {*empty})
     if not schema.columns:
         raise BayeswoodError("The table has no column to make a node of.")
     if binning is None:
-        if nominal := [c.name for c in schema.columns if not c.is_numeric]:
+        if nominal := [c.name for c in schema.columns if c.kind.has_levels]:
             raise BayeswoodError(
-                f"A Gaussian network takes only numbers, and there are categories in "
-                f"{listed(nominal)}. Use {as_typed('ignore', nominal[0])}, or leave out gaussian."
+                "A Gaussian network takes only numbers, and there are categories in {nominal}. "
+                "Use {ignore}, or leave out gaussian.",
+                nominal=listed(nominal),
+                ignore=Remedy("ignore", nominal[0]),
             )
         return NodeRows(source, schema)
     codes = {
         c.name: replace(c, levels=found[c.name].values)
         for c in schema.columns
-        if c.is_numeric
+        if c.kind.is_quantity
         and c.name not in quantities
-        and not (c.date or c.clock or c.units or c.money)
+        and not (c.kind.is_moment or c.units or c.money)
         and found[c.name].values
     }
     if codes:
-        note(f"The few whole numbers in {listed(codes)} are taken as states.")
+        note("The few whole numbers in {codes} are taken as states.", codes=listed(codes))
     table = _as_nodes(schema.replacing(codes), source.rows())
     if many:
         warn(
-            f"Most rows have their own value in {listed(many)}. If that is an identifier, use "
-            f"{as_typed('id', many[0])}."
+            "Most rows have their own value in {many}. If that is an identifier, use {id}.",
+            many=listed(many),
+            id=Remedy("id", many[0]),
         )
     return NodeRows(source, binned_schema(table, binning))
 
@@ -176,7 +181,7 @@ class _Few:
 def _few_values(table: Table) -> list[_Few]:
     def few(column: Column) -> _Few:
         values = table.arrays[column.name]
-        if not column.is_numeric:
+        if column.kind.has_levels:
             return _Few(() if values[0] == column.size and values.min() == column.size else None)
         if len(np.unique(values[:1000])) > MOST_CODES + 1:
             return _Few(None)
@@ -189,7 +194,7 @@ def _few_values(table: Table) -> list[_Few]:
 
 def _as_nodes(schema: Schema, table: Table) -> Table:
     arrays = dict(table.arrays)
-    for column in (c for c in schema.columns if c.levels and table.schema[c.name].is_numeric):
+    for column in (c for c in schema.columns if c.levels and table.schema[c.name].kind.is_quantity):
         arrays[column.name] = np.searchsorted(np.array(column.levels), arrays[column.name]).astype(
             np.int32
         )

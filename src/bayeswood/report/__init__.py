@@ -1,31 +1,13 @@
-"""One HTML page about a model, an evaluation or a comparison, and each of its drawings.
+"""The `Document` of each result, and its drawings.
 
-The views work out what to show, as plain data. `drawings/` draws it, and `templates/` has the
-markup and the rest of the wording.
+A result's room has its `document`; the views that work out what to show, as plain data; and its
+`figures`. `drawings/` draws, and `templates/` has what only HTML can show, such as forms.
 """
 
-import re
 from collections.abc import Callable, Iterator
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
-LANGUAGES = ("en", "es")
-
-
-class Drawing(Protocol):
-    """What a figure needs of a `drawings.canvas.Canvas`. Sizes are in pixels."""
-
-    @property
-    def svg(self) -> str: ...
-    @property
-    def width(self) -> int: ...
-    @property
-    def height(self) -> int: ...
-
+from bayeswood.documents.blocks import Drawing
 
 # The name of each figure of something, and how to draw it. None is drawn until it is asked for.
 Drawings: TypeAlias = Iterator[tuple[str, Callable[[], Drawing]]]
-
-
-def file_stem(name: str) -> str:
-    """The name of a figure, which may hold a column's, as that of a file on any system."""
-    return re.sub(r"[^\w-]+", "_", name)[:60]

@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayeswood.base.phrases import Message, joined, listing
 from bayeswood.datasets.rare_levels import with_rare_pooled
+from bayeswood.documents.blocks import Block, Bullets
 from bayeswood.evaluation.plan import Plan
 from bayeswood.evaluation.protocol import DEFAULT_FOLDS
-from bayeswood.report.labels import titled
 from bayeswood.schema.columns import Column
 from bayeswood.stats.copies import Copies
 from bayeswood.stats.disclosure import LEAST_ROWS
 from bayeswood.stats.findings import Finding, findings_in
 
-_WITHHELD = "…"
+_WITHHELD, _MOST_LISTED = "…", 40
 
 
 class Checks(NamedTuple):
@@ -36,7 +37,7 @@ def _without_rare(finding: Finding, column: Column, n_rows: int) -> Finding:
             details["words"] = list(dict.fromkeys(shown))
         for key in details.keys() & {"example", "value"}:
             details[key] = details[key] if details[key] in common else _WITHHELD
-    elif column.is_numeric and round(details.get("share", 1) * n_rows) < LEAST_ROWS:
+    elif column.kind.is_quantity and round(details.get("share", 1) * n_rows) < LEAST_ROWS:
         details["value"] = _WITHHELD
     return finding._replace(details=details)
 
@@ -47,7 +48,7 @@ def checks_of(plan: Plan) -> Checks:
     # A frequency weight stands for that many rows; a survey weight adds none.
     weights = training.rows().weights if training.roles.survey_weight is None else None
     sizes = np.bincount(training.rows().labels, weights)
-    names = {column.name: titled(column) for column in training.rows().schema.columns}
+    names = {column.name: column.shown for column in training.rows().schema.columns}
     findings = sorted(findings_in(training.rows(), training.declared), key=lambda f: not f.serious)
     if findings:
         known = with_rare_pooled(training).schema
@@ -59,3 +60,63 @@ def checks_of(plan: Plan) -> Checks:
         plan.class_names[len(labels) :],
         plan.grouping.flattering,
     )
+
+
+def check_notices(checks: Checks) -> list[str]:
+    """What the reader of a summary must know."""
+    notices = _copies(checks)
+    if suspects := dict.fromkeys(each.column for each in checks.findings if each.serious):
+        notices.append(
+            Message(
+                "These results may mislead until the warnings about {names} are looked into; see "
+                "“The data”.",
+                names=listing(suspects, 5),
+            )
+        )
+    return notices
+
+
+def check_list(checks: Checks) -> Block:
+    """Everything that was found. A page gives no advice, since its reader may not have the rows."""
+    items = _copies(checks)
+    if checks.n_left_out:
+        items.append(
+            Message("Rows left out for having no class or no weight: {n:,}.", n=checks.n_left_out)
+        )
+    if checks.rare:
+        items.append(
+            Message(
+                "Classes with very few rows, whose figures are unreliable: {labels}.",
+                labels=listing(checks.rare),
+            )
+        )
+    if checks.unseen:
+        items.append(
+            Message(
+                "Classes that only the test table has, whose rows count as errors: {labels}.",
+                labels=listing(checks.unseen),
+            )
+        )
+    items += (
+        joined([each.column, ": ", each.told()[0]]) for each in checks.findings[:_MOST_LISTED]
+    )
+    if rest := checks.findings[_MOST_LISTED:]:
+        items.append(Message("{n:,} more", n=len(rest)))
+    if not items:
+        return Message(
+            "The checks found no identifier, leak of the answer, code for a missing value or "
+            "repeated column."
+        )
+    return Bullets(items, id="warnings")
+
+
+def _copies(checks: Checks) -> list[str]:
+    if (found := checks.copies) is None:
+        return []
+    return [
+        Message(
+            "{n:,} of {rows:,} rows repeat another, which flatters these results.",
+            n=found.copies,
+            rows=found.rows,
+        )
+    ]

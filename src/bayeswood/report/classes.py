@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from bayeswood.base.arrays import Floats
+from bayeswood.base.language import Language
+from bayeswood.base.phrases import Message
+from bayeswood.cards.model.scale import ScaleOptions
 from bayeswood.explain.evidence import bounded
-from bayeswood.models.card import ScaleOptions
-from bayeswood.report.language import Language
 from bayeswood.schema.roles import Roles
 
 POINTS_TO_DOUBLE = ScaleOptions().points_to_double
@@ -61,12 +62,10 @@ def points(log_scores: Floats, winner: int, loser: int) -> Floats:
     return POINTS_PER_NAT * (bounded(log_scores[..., winner]) - bounded(log_scores[..., loser]))
 
 
-def weight_notes(roles: Roles, words: Language) -> list[str]:
+def weight_notes(roles: Roles) -> list[str]:
     """What a number of cases is, if it is not a count of rows."""
     if (column := roles.weight_column) is None:
         return []
     if roles.survey_weight is None:
-        return [words.say("Cases are weighted by {column}.", column=column)]
-    return [
-        words.say("Cases are weighted by {column}, scaled to a mean weight of 1.", column=column)
-    ]
+        return [Message("Cases are weighted by {column}.", column=column)]
+    return [Message("Cases are weighted by {column}, scaled to a mean weight of 1.", column=column)]

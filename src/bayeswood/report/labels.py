@@ -1,91 +1,10 @@
-"""Fitting text into drawings."""
-
-import re
-import unicodedata
-from functools import cache
-from itertools import accumulate
+"""The labels of values and of axes."""
 
 import numpy as np
 
-from bayeswood.models.card_words import name_text
-from bayeswood.report.language import Language
+from bayeswood.base.language import Language
 from bayeswood.schema.columns import Column
-
-# The widths of Arial, which Helvetica and Liberation Sans share, in thousandths of the size.
-_LETTERS = {
-    222: "ijl'‘’",
-    278: " !,./:;I[\\]ft|·\u00a0\u202f",
-    333: "()-`r{}¡“”",
-    400: '"*°',
-    500: "Jcksvxyz^",
-    556: "#$0123456789?L_abdeghnopqu«»≤≥–",
-    584: "+<=>~−×",
-    611: "FTZ¿",
-    667: "&ABEKPSVXY",
-    722: "CDHNRUw",
-    778: "GOQ",
-    833: "Mm",
-    889: "%",
-    1000: "@W…—→",
-}
-_WIDTHS = {letter: width / 1000 for width, letters in _LETTERS.items() for letter in letters}
-_BOLD = 1.08
-_LONGEST_TITLE = 70
-_NARROWEST = min(_WIDTHS.values())
-
-
-def width_of(text: str, size: float = 12, bold: bool = False) -> float:
-    """How many pixels the text takes at a size."""
-    return sum(map(_letter_width, text)) * size * (_BOLD if bold else 1)
-
-
-@cache
-def _letter_width(letter: str) -> float:
-    if unicodedata.combining(letter):
-        return 0
-    if unicodedata.east_asian_width(letter) in "WF":
-        return 1
-    unaccented = unicodedata.normalize("NFD", letter)[0]
-    return _WIDTHS.get(unaccented, 0.7 if letter.isupper() else 0.58)
-
-
-def clipped(text: str, width: float, size: float = 12, bold: bool = False) -> str:
-    """The text, without its middle if it is wider than `width`. Similar names differ at the end."""
-    kept = int(width / size / _NARROWEST) + 1
-    if len(text) <= kept and width_of(text, size, bold) <= width + 1e-6:
-        return text
-    kept = min(kept, len(text) - 1)
-    while True:
-        short = f"{text[: kept - kept // 3]}…{text[len(text) - kept // 3 :]}"
-        if kept <= 1 or width_of(short, size, bold) <= width:
-            return short
-        kept -= 1
-
-
-def wrapped(
-    text: str, width: float, size: float = 12, bold: bool = False, most: int = 40
-) -> list[str]:
-    """The text in lines of that width, broken after spaces, hyphens and underscores if it can be.
-
-    The last of `most` lines is clipped.
-    """
-    lines: list[str] = []
-    rest = " ".join(filter(None, re.split(r"[ \t\r\n]", text)))
-    while len(lines) < most - 1:
-        ends = accumulate(width_of(letter, size, bold) for letter in rest)
-        n_fitting = next((n for n, end in enumerate(ends) if end > width + 1e-6), len(rest))
-        if n_fitting == len(rest):
-            break
-        breaks = re.finditer(r"(?= )|(?<=\w[-_/])", rest[: n_fitting + 1])
-        cut = max((at.end() for at in breaks if at.end() <= n_fitting), default=0)
-        cut = cut or max(n_fitting, 1)
-        lines, rest = [*lines, rest[:cut]], rest[cut:].lstrip(" ")
-    return [*lines, clipped(rest, width, size, bold)]
-
-
-def titled(column: Column) -> str:
-    """What a page calls a column: its name, and its label if it has one, as in SPSS."""
-    return name_text(column, longest=_LONGEST_TITLE) if column.title else column.name
+from bayeswood.schema.kinds import NUMBER
 
 
 def with_signs(test: str) -> str:
@@ -95,26 +14,20 @@ def with_signs(test: str) -> str:
 
 def value_labels(column: Column, words: Language) -> list[str]:
     """The label of each level, or of each bin and special code."""
-    if not column.is_numeric:
-        return list(column.labels)
-    bins = map(with_signs, column.labels[: column.n_bins]) if column.cuts else [words.say("any")]
-    codes = (label.rpartition(" ")[2] for label in column.labels[column.n_bins :])
-    return [*bins, *(words.say("special code {x}", x=code) for code in codes)]
+    labels = list(map(words.text, column.labels))
+    return [*map(with_signs, labels[: column.n_bins]), *labels[column.n_bins :]]
 
 
 def number_label(column: Column, value: float) -> str:
     """A value of a numeric column, short enough for an axis."""
-    if column.date or column.clock:
-        return column.text(value)
-    return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:z.4g}"
+    is_large = column.kind is NUMBER and 1000 <= abs(value) < 1e9
+    return f"{value:.0f}" if is_large else column.quantity.short_text(value, 4)
 
 
 def cut_label(column: Column, cut: float) -> str:
     """A cut for an axis: in full if that is short, and otherwise marked as rounded."""
     text = column.cut_text(cut, cut in column.cuts_going_up)[0]
-    return (
-        text if len(text) <= 7 or column.date or column.clock else f"~{number_label(column, cut)}"
-    )
+    return text if len(text) <= 7 or column.kind.is_moment else f"~{number_label(column, cut)}"
 
 
 def every_nth(size: int, most: int) -> range:

@@ -1,15 +1,17 @@
 """How to repeat a run, in the shell and in Python."""
 
-import json
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
 
-from bayeswood.base.options import declared
+from bayeswood.base.options import as_dict, declared, flag_words, to_text
+from bayeswood.base.work import RunOptions
 from bayeswood.methods import learner_of
+from bayeswood.models.saving.file import Fitted
+from bayeswood.schema.roles import Roles
 
 
 class Entry(NamedTuple):
@@ -39,6 +41,11 @@ class Recipe:
             object.__setattr__(self, "options", self.options | {"query": "QUERY"})
 
     @property
+    def kicker(self) -> list[str | None]:
+        """What stands above a page's title."""
+        return [self.data, *self.entries]
+
+    @property
     def python(self) -> str:
         keywords: dict[str, Any] = {"target": self.target}
         if self.command != "compare":
@@ -65,7 +72,7 @@ class Recipe:
         for entry in self.entries.values():
             words += ["--method", entry.method]
         for name, value in settings.items():
-            words += ["--set", f"{name}={typed(value)}"]
+            words += ["--set", f"{name}={to_text(value)}"]
         for name, value in self.options.items():
             words += flag_words(name, value)
         return shlex.join(words)
@@ -80,24 +87,14 @@ class Recipe:
         )
 
 
-def flag_words(name: str, value: Any) -> Iterator[str]:
-    """An option as the words of its flag."""
-    flag = name.replace("_", "-")
-    if isinstance(value, bool):
-        yield f"--{flag}" if value else f"--no-{flag}"
-        return
-    for each in value if isinstance(value, tuple) else [value]:
-        if name == "missing" and isinstance(each, dict):
-            for column, codes in each.items():
-                for code in codes if isinstance(codes, tuple | list) else [codes]:
-                    yield from ("--missing", f"{column}={code}")
-        else:
-            yield from (f"--{flag}", typed(each))
-
-
-def typed(value: Any) -> str:
-    """An option's value as the command line takes it."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def model_recipe(fitted: Fitted) -> Recipe:
+    """As much as a model knows of how it was made."""
+    settings = changed(learner_of(fitted.method).options, fitted.options)
+    options = changed(Roles, as_dict(fitted.roles)) | changed(RunOptions, {"seed": fitted.seed})
+    entries = {fitted.method: Entry(fitted.method, settings)}
+    if fitted.edits:
+        entries, options = {}, {"edits": "EDITED.xlsx"} | options
+    return Recipe("fit", None, fitted.predictor.schema.class_column.name, entries, options)
 
 
 def changed(options_class: Any, values: Mapping[str, Any]) -> dict[str, Any]:

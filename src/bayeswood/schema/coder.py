@@ -9,7 +9,8 @@ import numpy.typing as npt
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats, Ints
-from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, unknown, warn
+from bayeswood.base.messages import BayeswoodError, unknown, warn
+from bayeswood.base.phrases import Message, Remedy, counted, joined, listed
 from bayeswood.base.work import QUICK_CELLS, parallel_map
 from bayeswood.cells import arrow
 from bayeswood.cells.limits import MOST_WEIGHT
@@ -17,6 +18,7 @@ from bayeswood.cells.notes import notes_of
 from bayeswood.cells.raw import Uses
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.finders import LevelFinder, NumberFinder
+from bayeswood.schema.kinds import DATE
 from bayeswood.schema.table import Table
 
 # For each column with levels that the schema lacks: those levels, and how many rows have them.
@@ -31,12 +33,18 @@ def coded(rows: pa.Table, schema: Schema, uses: Mapping[str, Uses] = {}) -> tupl
     """
     present = set(rows.column_names)
     if absent := [name for name in schema.names if name not in present]:
-        hint = unknown("column", absent[0], [n for n in rows.column_names if n not in schema])
-        raise BayeswoodError(f"The data lacks {listed(absent)}, which the model needs. {hint}")
+        hint = unknown(
+            Message("column"), absent[0], [n for n in rows.column_names if n not in schema]
+        )
+        raise BayeswoodError(
+            "The data lacks {absent}, which the model needs. {hint}",
+            absent=listed(absent),
+            hint=hint,
+        )
     unseen: Unseen = {}
 
     def convert(column: Column) -> npt.NDArray[Any]:
-        if column.is_numeric:
+        if column.kind.is_quantity:
             return numbers_of(rows[column.name], column)
         return _codes_of(rows, column, uses.get(column.name), unseen)
 
@@ -50,7 +58,7 @@ def coded(rows: pa.Table, schema: Schema, uses: Mapping[str, Uses] = {}) -> tupl
 def numbers_of(cells: pa.ChunkedArray, column: Column) -> Floats:
     """The cells of a numeric column as float64, with NaN where they are missing."""
     finder = NumberFinder(column)
-    if arrow.holds_dates(cells.type) and column.date:
+    if arrow.holds_dates(cells.type) and column.kind is DATE:
         return arrow.days(cells)
     if not arrow.holds_numbers(cells.type):
         values, places = arrow.distinct(cells, column.name)
@@ -60,7 +68,7 @@ def numbers_of(cells: pa.ChunkedArray, column: Column) -> Floats:
     numbers = arrow.to_numpy(cells, np.float64, np.nan)
     for low, high in finder.missing_ranges:
         numbers = np.where((low <= numbers) & (numbers <= high), np.nan, numbers)
-    if column.date:
+    if column.kind is DATE:
         finder.check_days(numbers.max(initial=0, where=np.isfinite(numbers)))
     return numbers
 
@@ -71,8 +79,12 @@ def weights_of(rows: pa.Table, column: Column, start: int) -> Floats:
     for row in np.flatnonzero(~((weights >= 0) & (weights <= MOST_WEIGHT)))[:1]:
         value = "missing" if np.isnan(weights[row]) else weights[row]
         raise BayeswoodError(
-            f"The weight {column.name!r} is {value} in row {start + row + 1}. "
-            f"Every weight must be a finite number from 0 to {MOST_WEIGHT:g}."
+            "The weight {column!r} is {value} in row {start}. Every weight must be a finite "
+            "number from 0 to {most:g}.",
+            column=column.name,
+            value=value,
+            start=start + row + 1,
+            most=MOST_WEIGHT,
         )
     return weights
 
@@ -104,16 +116,24 @@ def report_unseen(unseen: Unseen, strict: bool) -> None:
     """Warn of the levels, or refuse them."""
     if not unseen:
         return
-    found = "; ".join(
-        f"{listed(values, 5)} in column {name!r} ({counted(rows, 'row')})"
+    each = (
+        Message(
+            "{values} in column {name!r} ({rows})",
+            values=listed(values, 5),
+            name=name,
+            rows=counted(rows, "row", "rows"),
+        )
         for name, (values, rows) in unseen.items()
     )
+    found = joined(each, "; ")
     if strict:
         raise BayeswoodError(
-            f"Values not seen in training: {found}. Correct them, or leave out "
-            f"{as_typed('strict')} to treat them as missing."
+            "Values not seen in training: {found}. Correct them, or leave out {strict} to treat "
+            "them as missing.",
+            found=found,
+            strict=Remedy("strict"),
         )
-    warn(f"Values not seen in training are treated as missing: {found}.")
+    warn("Values not seen in training are treated as missing: {found}.", found=found)
 
 
 class RowCoder:
@@ -123,7 +143,7 @@ class RowCoder:
         self._columns = [
             (
                 column.name,
-                NumberFinder(column) if column.is_numeric else LevelFinder(column),
+                NumberFinder(column) if column.kind.is_quantity else LevelFinder(column),
                 column.edges.tolist() if column.cuts is not None else None,
                 column.special_codes,
             )

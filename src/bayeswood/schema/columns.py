@@ -1,6 +1,5 @@
 """What the columns are: names, levels and cuts."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -12,13 +11,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
-from bayeswood.cells.clock import DAY_SECONDS, clock_text
-from bayeswood.cells.dates import date_text
+from bayeswood.base.phrases import Message
 from bayeswood.cells.values import Level
+from bayeswood.schema.kinds import CATEGORY, DATE, NUMBER, TIME_OF_DAY, Kind, Quantity
 
+_LONGEST_TITLE = 70
+MISSING = Message("(missing)")
 BLANK = "(blank)"  # the label of the level that is an empty text
 OTHER = "(other)"  # the level that stands for the rare ones
-_ROUNDING = 9e-16  # a few of a double's last bits, and less than a step in the 15th digit
 
 
 class Saved(Struct, frozen=True, dict=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -55,6 +55,7 @@ class Column(Saved, frozen=True):
     money: bool = False  # its numbers came as PostgreSQL's type of that name
     pooled: bool = False  # its last level, `OTHER`, is every value that is no level and not missing
     tick_box: bool = False  # the level "" is every missing value but the codes declared so
+    aliases: tuple[tuple[Level, Level], ...] = ()  # other spellings, each with its level
 
     def __post_init__(self) -> None:
         if self.tick_box and "" not in (self.levels or ()):
@@ -75,8 +76,27 @@ class Column(Saved, frozen=True):
             raise ValueError(f"column {self.name!r} repeats a special code")
 
     @cached_property
-    def is_numeric(self) -> bool:
-        return self.levels is None
+    def kind(self) -> Kind:
+        return self.quantity if self.levels is None else CATEGORY
+
+    @cached_property
+    def quantity(self) -> Quantity:
+        """What its numbers are, if it has any."""
+        return DATE if self.date else TIME_OF_DAY if self.clock else NUMBER
+
+    @cached_property
+    def shown(self) -> str:
+        """What a document calls it: its name, and its label if it has one, as in SPSS."""
+        return self.titled(_LONGEST_TITLE) if self.title else self.name
+
+    def titled(self, longest: int) -> str:
+        """Its name on one line, and up to so much of its label."""
+        name, title = (" ".join(text.split()) for text in (self.name, self.title))
+        if not longest or title.casefold() in ("", name.casefold()):
+            return name
+        return (
+            f"{name} ({title if len(title) <= longest else title[: longest - 3].rstrip() + '...'})"
+        )
 
     @cached_property
     def is_coded(self) -> bool:
@@ -97,7 +117,7 @@ class Column(Saved, frozen=True):
     @cached_property
     def n_bins(self) -> int:
         """The number of bins of real values. Only these are in order; a nominal column has none."""
-        return len(self.cuts or ()) + 1 if self.is_numeric else 0
+        return len(self.cuts or ()) + 1 if self.kind.is_quantity else 0
 
     @cached_property
     def special_codes(self) -> dict[float, int]:
@@ -115,49 +135,37 @@ class Column(Saved, frozen=True):
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        """How each level, bin or special code is shown."""
+        """How each level, bin or special code is shown. Those in our own words are phrases."""
+        if self.levels is None:
+            return (*self._bin_labels(), *map(self.special_label, self.special_codes))
+        labels = list(map(str, self.levels))
         if self.level_labels:
-            uses = Counter([*self.level_labels, *map(str, self.levels or ())])
-            return tuple(
-                (label if uses[label] == 1 else f"{label} ({level})") if label else str(level)
-                for level, label in zip(self.levels or (), self.level_labels, strict=True)
-            )
-        if self.levels is not None:
-            return tuple(map(str, self.levels))
-        return (*self._bin_labels(), *map(self.special_label, self.special_codes))
+            uses = Counter([*self.level_labels, *labels])
+            labels = [
+                (label if uses[label] == 1 else f"{label} ({level})") if label else level
+                for level, label in zip(labels, self.level_labels, strict=True)
+            ]
+        if self.tick_box and labels[blank := self.levels.index("")] == BLANK:
+            labels[blank] = Message("(blank)")
+        return (*labels[:-1], Message("(other)")) if self.pooled else tuple(labels)
 
     def special_label(self, number: float) -> str:
         """Such as `special code -9`."""
-        return f"special code {self.text(number)}"
+        return Message("special code {x}", x=self.text(number))
 
     def text(self, number: float) -> str:
         """One of its numbers with every digit that it has, or the date or time that it is."""
-        if self.date or self.clock:
-            return date_text(number) if self.date else clock_text(number)
-        return repr(float(number) + 0.0).removesuffix(".0")
+        return self.quantity.text(number)
 
     def cut_text(self, cut: float, goes_up: bool = False) -> tuple[str, bool]:
-        """A cut as it is printed, and whether the printed value is in the bin above.
-
-        Halfway from 5.6 to 5.7 is 5.6499999999999995, which leaves 5.65 above it. So that bin is
-        printed as `< 5.65`, and any value of up to 15 digits falls where the model puts it.
-        """
-        if self.date:
-            return (self.text(math.ceil(cut)), True) if goes_up else (self.text(cut), False)
-        short = float(f"{cut:.12g}")
-        if self.clock and abs(cut) < 1e9:
-            short = round(cut * DAY_SECONDS) / DAY_SECONDS
-            if not math.isclose(short, cut, rel_tol=_ROUNDING):
-                return self.text(math.floor(cut * DAY_SECONDS) / DAY_SECONDS), False
-        if short == cut or not math.isclose(short, cut, rel_tol=_ROUNDING):
-            return self.text(cut), goes_up
-        return self.text(short), short > cut
+        """A cut as it is printed, and whether the printed value is in the bin above."""
+        return self.quantity.cut_text(cut, goes_up)
 
     def _bin_labels(self) -> tuple[str, ...]:
         if not self.cuts:
-            return ("any real value" if self.special else "any",)
-        if self.date:
-            ends = [(date_text(edge), False) for edge in self.edges]
+            return (Message("any real value") if self.special else Message("any"),)
+        if self.kind is DATE:
+            ends = [(self.text(edge), False) for edge in self.edges]
         else:
             ends = [self.cut_text(cut, cut in self.cuts_going_up) for cut in self.cuts]
             if len({text for text, _ in ends}) < len(ends):
@@ -237,6 +245,10 @@ class Schema(Saved, frozen=True):
         """Only the named attributes, still in table order, and the target."""
         kept = {*names, self.target}
         return Schema(tuple(c for c in self.columns if c.name in kept), self.target)
+
+    def shown(self, names: Iterable[str], separator: str = ", ") -> str:
+        """What a document calls some columns."""
+        return separator.join(self[name].shown if name in self else name for name in names)
 
     def replacing(self, columns: Mapping[str, Column]) -> "Schema":
         """The same schema, with these columns in place of their namesakes."""

@@ -5,7 +5,8 @@ from functools import partial
 import pyarrow as pa
 from msgspec.structs import replace
 
-from bayeswood.base.messages import BayeswoodError, as_typed, unknown
+from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.phrases import Message, Remedy
 from bayeswood.base.work import QUICK_CELLS, parallel_map
 from bayeswood.cells import arrow
 from bayeswood.cells.limits import MOST_CLASSES, MOST_LEVELS
@@ -15,7 +16,7 @@ from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.finders import widened
 from bayeswood.schema.roles import Roles, roles_of
 
-NO_ROWS = "The table has no rows. It needs at least one below its header."
+NO_ROWS = Message("The table has no rows. It needs at least one below its header.")
 
 
 def schema_of(
@@ -27,11 +28,13 @@ def schema_of(
     """
     present = set(rows.column_names)
     if roles.weight_column not in (None, *present):
-        raise unknown("weight column", roles.weight_column, rows.column_names)
+        raise unknown(Message("weight column"), roles.weight_column, rows.column_names)
     if target is not None and target not in present:
-        raise unknown("column", target, rows.column_names)
+        raise unknown(Message("column"), target, rows.column_names)
     if target in {*roles.set_aside, *roles.numeric}:
-        raise BayeswoodError(f"Column {target!r} is the target, so it cannot have another role.")
+        raise BayeswoodError(
+            "Column {target!r} is the target, so it cannot have another role.", target=target
+        )
     if not n_rows:
         raise BayeswoodError(NO_ROWS)
     if like is None:
@@ -43,7 +46,7 @@ def schema_of(
     else:
         columns = [
             widened(column, arrow.distinct_values(rows[column.name], column.name))
-            if not column.is_numeric and column.name in present
+            if column.kind.has_levels and column.name in present
             else replace(column, cuts=None, cuts_going_up=())
             for column in like.columns
         ]
@@ -55,11 +58,14 @@ def schema_of(
 def check_classes(target: Column) -> None:
     """Refuse a target that has no classes, or too many."""
     if not target.size:
-        raise BayeswoodError(f"The target {target.name!r} is missing in every row.")
+        raise BayeswoodError("The target {name!r} is missing in every row.", name=target.name)
     if target.size > MOST_CLASSES:
         raise BayeswoodError(
-            f"The target {target.name!r} has {target.size:,} different values, and the limit is "
-            f"{MOST_CLASSES:,} classes. Group the values, or choose a column of categories."
+            "The target {name!r} has {size:,} different values, and the limit is {most:,} "
+            "classes. Group the values, or choose a column of categories.",
+            name=target.name,
+            size=target.size,
+            most=MOST_CLASSES,
         )
 
 
@@ -78,8 +84,12 @@ def learnable_column(rows: pa.Table, name: str, roles: Roles, target: str | None
     column = column_of(rows, name, roles, target)
     if column.size > MOST_LEVELS and name != target:
         raise BayeswoodError(
-            f"Column {name!r} has {column.size:,} different values, and the limit is "
-            f"{MOST_LEVELS:,} levels. If it identifies the rows, use {as_typed('id', name)}."
+            "Column {name!r} has {size:,} different values, and the limit is {most:,} levels. If "
+            "it identifies the rows, use {id}.",
+            name=name,
+            size=column.size,
+            most=MOST_LEVELS,
+            id=Remedy("id", name),
         )
     return column
 

@@ -1,19 +1,16 @@
 """Finding what a value stands for in a column, and widening a column by those that it lacks."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from datetime import date, time
 from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
 
-from bayeswood.base.messages import BayeswoodError, as_typed, listed
-from bayeswood.cells.clock import clock_readings, part_of_day
-from bayeswood.cells.dates import date_readings, date_text, days_of
-from bayeswood.cells.numbers import number_readings
+from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.phrases import Message, Remedy, listed
+from bayeswood.cells.dates import date_text
 from bayeswood.cells.units import without_unit
 from bayeswood.cells.values import (
     MISSING_AMONG_NUMBERS,
@@ -23,16 +20,14 @@ from bayeswood.cells.values import (
     MissingCodes,
     as_code,
     as_level,
-    as_printed,
     as_python,
-    bytes_in,
     folded,
     in_order,
 )
-from bayeswood.schema.columns import Column
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.kinds import DATE
 
 _EXCEL_1970 = 25_569  # as days since 1970, it would be 2040
-_STORED_INTERVAL = re.compile(r"\{'left': (\S+), 'right': (\S+)\}")
 
 
 class LevelFinder:
@@ -47,7 +42,7 @@ class LevelFinder:
             column = Column("", tuple(column))
         self._fold, self._missing = column.fold, MissingCodes(column.missing, column.missing_ranges)
         self.exact = {level: code for code, level in enumerate(column.levels or ())}
-        self._labels = column.level_labels
+        self._labels, self._aliases = column.level_labels, column.aliases
         self._blank = self.exact[""] if column.tick_box else None
         self._other = column.size - 1 if column.pooled else None
 
@@ -60,9 +55,15 @@ class LevelFinder:
     def loose(self) -> dict[Level, int]:
         uses = Counter(self._labels)
         by_label = {self.key(t): code for code, t in enumerate(self._labels) if t and uses[t] == 1}
-        earlier = {now: code for level, code in self.exact.items() for now in _respelt(level)}
+        aliases = {
+            alias: self.exact[level] for alias, level in self._aliases if level in self.exact
+        }
+        # A database's char(n) may come without its padding.
+        aliases |= {
+            k.rstrip(" "): n for k, n in self.exact.items() if isinstance(k, str) and k[-1:] == " "
+        }
         own = {self.key(level): code for level, code in reversed(self.exact.items())}
-        return self._blanks() | earlier | by_label | own
+        return self._blanks() | aliases | by_label | own
 
     def _blanks(self) -> dict[Level, int]:
         """The spellings of a tick box's blank."""
@@ -102,28 +103,13 @@ class LevelFinder:
         return len(self.exact) if is_missing else self._other
 
 
-def _respelt(level: Level) -> list[Level]:
-    """Another form in which a level may come.
-
-    That is char(n) without its padding; or, given the level that an older file has for a float32,
-    a pandas interval or a UUID, how that is read now.
-    """
-    if isinstance(level, float):
-        return [as_printed(level)]
-    if isinstance(level, str) and (ends := _STORED_INTERVAL.fullmatch(level)):
-        return [f"({ends[1]}, {ends[2]}]", f"[{ends[1]}, {ends[2]})"]
-    if isinstance(level, str) and len(stored := bytes_in(level) or b"") == 16:
-        return [re.sub("(.{8})(.{4})(.{4})(.{4})", r"\1-\2-\3-\4-", stored.hex(), count=1)]
-    return [level.rstrip(" ")] if isinstance(level, str) and level.endswith(" ") else []
-
-
 class NumberFinder:
     """Finds the number that a value stands for in a numeric column."""
 
     def __init__(self, column: Column) -> None:
         self._column, self._missing = column, MissingCodes(column.missing, column.missing_ranges)
-        self.missing_ranges = self._missing.ranges
-        self.takes_floats = not (self.missing_ranges or column.date)  # as they are
+        self._kind, self.missing_ranges = column.quantity, self._missing.ranges
+        self.takes_floats = not (self.missing_ranges or column.kind is DATE)  # as they are
 
     def find(self, value: Any) -> float:
         """The number, or NaN if the value is missing. Anything else is the user's error."""
@@ -133,26 +119,27 @@ class NumberFinder:
         try:
             if isinstance(plain, str):
                 number = self._in_text(plain.strip())
-            elif isinstance(plain, date) and self._column.date:
-                return days_of(plain)
-            elif isinstance(plain, time) and self._column.clock:
-                return part_of_day(plain)
+            elif (own := self._kind.of_object(plain)) is not None:
+                return own
             else:
                 number = float(plain)
         except (TypeError, ValueError, OverflowError):
             if self._column.units:
                 raise BayeswoodError(not_in_unit(self._column, listed([value]))) from None
             name = self._column.name
-            wanted = "dates such as 2024-01-31" if self._column.date else "numbers"
-            wanted = "times such as 09:30" if self._column.clock else wanted
+            wanted = self._kind.wanted
             raise BayeswoodError(
-                f"Column {name!r} should hold {wanted}, but it has {listed([value])}. Correct that "
-                f"value or leave it empty, or fit with {as_typed('missing', f'{name}={value}')}."
+                "Column {name!r} should hold {wanted}, but it has {value}. Correct that value or "
+                "leave it empty, or fit with {missing}.",
+                name=name,
+                wanted=wanted,
+                value=listed([value]),
+                missing=Remedy("missing", f"{name}={value}"),
             ) from None
         for low, high in self.missing_ranges:
             if low <= number <= high:
                 return math.nan
-        if self._column.date and not isinstance(plain, str):
+        if self._kind is DATE and not isinstance(plain, str):
             self.check_days(number)
         return number
 
@@ -160,9 +147,11 @@ class NumberFinder:
         """Refuse a number that is given for a date, if it is likely to count from another day."""
         if _EXCEL_1970 <= number < math.inf:
             raise BayeswoodError(
-                f"Column {self._column.name!r} should hold dates, but it has the number "
-                f"{number:.15g}, which may be Excel's serial number for "
-                f"{date_text(number - _EXCEL_1970)}. Give it dates, such as 2024-01-31."
+                "Column {column!r} should hold dates, but it has the number {number:.15g}, which "
+                "may be Excel's serial number for {date}. Give it dates, such as 2024-01-31.",
+                column=self._column.name,
+                number=number,
+                date=date_text(number - _EXCEL_1970),
             )
 
     def _in_text(self, text: str) -> float:
@@ -170,18 +159,15 @@ class NumberFinder:
             return math.nan
         if self._column.units:
             text = without_unit(text, self._column.units)
-        if self._column.date:
-            usual, other = date_readings(text)
-            swap = self._column.date == "mdy"
-            if self._column.date == "ymd" and abs(usual - other) > 0:
-                raise ValueError(text)
-        else:
-            usual, other = (clock_readings if self._column.clock else number_readings)(text)
-            swap = self._column.decimal_comma
+        usual, other = self._kind.readings(text)
+        order = self._column.date
+        if order == "ymd" and abs(usual - other) > 0:
+            raise ValueError(text)
+        swap = order == "mdy" if order else self._column.decimal_comma
         for number in (other, usual) if swap else (usual, other):
             if number == number:
                 return number
-        if self._column.date or self._column.clock:
+        if self._kind.is_moment:
             raise ValueError(text)
         if text.lower() in TRUTHS:
             return float(TRUTHS[text.lower()])
@@ -192,9 +178,12 @@ class NumberFinder:
 
 def not_in_unit(column: Column, cells: str) -> str:
     """What to say of `cells` that are not numbers in the column's unit."""
-    return (
-        f"Column {column.name!r} should hold numbers in {column.units[-1]!r}, but it has {cells}. "
-        "Convert such values to that unit, or leave them empty."
+    return Message(
+        "Column {column!r} should hold numbers in {units!r}, but it has {cells}. Convert such "
+        "values to that unit, or leave them empty.",
+        column=column.name,
+        units=column.units[-1],
+        cells=cells,
     )
 
 
@@ -222,3 +211,11 @@ def widened(column: Column, values: Iterable[Any], labels: Mapping[Level, str] =
     shown = shown if any(shown) else ()
     wider = replace(column, levels=tuple(united), level_labels=shown, ordered=ordered, pooled=False)
     return wider.pooling(range(wider.size)) if column.pooled else wider
+
+
+def class_code(schema: Schema, label: Any) -> int:
+    """The place among the classes of a label that the user gave."""
+    code = LevelFinder(schema.class_column).find(label)
+    if code is None or code == len(schema.classes):
+        raise unknown(Message("class"), label, schema.class_column.labels)
+    return code

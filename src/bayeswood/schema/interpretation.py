@@ -6,11 +6,12 @@ import msgspec
 import pyarrow as pa
 from msgspec.structs import replace
 
-from bayeswood.base.messages import as_typed, note, unknown, warn
+from bayeswood.base.messages import note, unknown, warn
+from bayeswood.base.phrases import Message, Remedy, first_few, joined
 from bayeswood.base.work import parallel_map
 from bayeswood.cells import arrow
 from bayeswood.cells.durations import holds_durations, in_days
-from bayeswood.cells.kinds import shared_way, survey_as
+from bayeswood.cells.kinds import parse_as, shared_way
 from bayeswood.cells.notes import Notes, field_of, notes_of
 from bayeswood.cells.raw import Raw
 from bayeswood.cells.units import units_in
@@ -21,6 +22,16 @@ from bayeswood.schema.text_column import NAMED_CELLS, TextColumn
 from bayeswood.schema.text_column import Reading as Reading
 
 _FACTS_KEY = b"bayeswood.reading"
+FACT_WORDS = {
+    ",": Message("comma"),
+    "comma": Message("comma"),
+    "semicolon": Message("semicolon"),
+    "tab": Message("tab"),
+    "bar": Message("bar"),
+    "space": Message("space"),
+    "dmy": Message("day first"),
+    "mdy": Message("month first"),
+}
 _USUAL = {"encoding": "utf-8", "delimiter": "comma", "header_row": 1}
 
 
@@ -34,10 +45,10 @@ def understood(raw: Raw, reading: Reading, source: str) -> pa.Table:
     if reading.schema is None:
         roles.check(names := dict.fromkeys(raw.table.column_names))
         for name in sorted(reading.options.with_own_missing.difference(names)):
-            raise unknown("column", name, names)
+            raise unknown(Message("column"), name, names)
     table, facts = _interpreted(raw, reading._replace(roles=roles))
     if unusual := {k: v for k, v in facts.items() if k != "format" and _USUAL.get(k) != v}:
-        note(f"Read {source} with {facts_text(unusual)}.")
+        note("Read {source} with {reading}.", source=source, reading=facts_text(unusual))
     metadata = {_FACTS_KEY: msgspec.json.encode(facts)} if facts else {}
     return with_roles(
         table.replace_schema_metadata((table.schema.metadata or {}) | metadata), roles
@@ -49,10 +60,44 @@ def facts_of(table: pa.Table) -> dict[str, Any]:
     return msgspec.json.decode((table.schema.metadata or {}).get(_FACTS_KEY, b"{}"))
 
 
+def is_reading_note(message: str) -> bool:
+    """Whether a message only gives the facts about reading."""
+    return isinstance(message, Message) and message.values.keys() == {"source", "reading"}
+
+
 def facts_text(facts: dict[str, Any]) -> str:
     """Facts about reading, as a phrase."""
-    words = {",": "comma", "dmy": "day first", "mdy": "month first"}
-    return ", ".join(f"{k.replace('_', ' ')} {words.get(v, v)}" for k, v in facts.items())
+    names = {
+        "sheet": Message("sheet"),
+        "table": Message("table"),
+        "encoding": Message("encoding"),
+        "delimiter": Message("delimiter"),
+        "decimal": Message("decimal"),
+        "date_order": Message("date order"),
+        "header_row": Message("header row"),
+    }
+    pairs = (
+        (names.get(k, k), v if k in ("sheet", "table") else FACT_WORDS.get(v, v))
+        for k, v in facts.items()
+    )
+    return joined(
+        (
+            joined([name, " ", value if isinstance(value, str) else str(value)])
+            for name, value in pairs
+        ),
+        ", ",
+    )
+
+
+def format_name(format: str) -> str:
+    """What a person calls a format that JSON names."""
+    names = {
+        "delimited text": Message("delimited text"),
+        "spreadsheet": Message("spreadsheet"),
+        "database": Message("database"),
+        "table": Message("table"),
+    }
+    return names.get(format, format)
 
 
 def with_coded_text(rows: pa.Table) -> pa.Table:
@@ -92,19 +137,19 @@ def _interpreted(raw: Raw, reading: Reading) -> tuple[pa.Table, dict[str, Any]]:
             fields[place] = field_of(field.name, columns[place], notes)
     places = [at for at, f in enumerate(fields) if _needs_meaning(f, columns[at], raw, reading)]
     cells = raw.table.num_rows * len(places)
-    surveyed = parallel_map(
+    text_columns = parallel_map(
         lambda at: TextColumn(fields[at], columns[at], raw, reading), places, cells
     )
-    texts = dict(zip(places, surveyed, strict=True))
-    surveys = [column.survey for column in surveyed if not column.may_be_lists]
-    shown = {kind: shared_way(surveys, kind) for kind in ("number", "date")}
+    texts = dict(zip(places, text_columns, strict=True))
+    each_parsed = [column.parsed for column in text_columns if not column.may_be_lists]
+    shown = {kind: shared_way(each_parsed, kind) for kind in ("number", "date")}
     if shown["number"] is None and raw.facts.get("delimiter") != "comma":
-        shown["number"] = shared_way((column.survey for column in surveyed), "number")
+        shown["number"] = shared_way((column.parsed for column in text_columns), "number")
     if raw.decimal:
         shown["number"] = ".,".index(raw.decimal)
     facts, merged = dict(raw.facts), []
-    converted = parallel_map(lambda c: c.converted(shown), surveyed, cells)
-    for place, column, (values, notes) in zip(places, surveyed, converted, strict=True):
+    converted = parallel_map(lambda c: c.converted(shown), text_columns, cells)
+    for place, column, (values, notes) in zip(places, text_columns, converted, strict=True):
         columns[place] = values
         fields[place] = field_of(column.name, columns[place], notes)
         merged += column.merged
@@ -116,11 +161,11 @@ def _interpreted(raw: Raw, reading: Reading) -> tuple[pa.Table, dict[str, Any]]:
             if place not in texts and field.type == pa.float64():
                 fields[place] = field_of(field.name, columns[place], Notes(decimal_comma=True))
     if merged:
-        more = f" and {len(merged) - NAMED_CELLS:,} more" if len(merged) > NAMED_CELLS else ""
         warn(
             "Merged levels that differ only in letter case, outer spaces or Unicode form: "
-            f"{'; '.join(merged[:NAMED_CELLS])}{more}. "
-            f"To keep them apart, use {as_typed('fold_levels', False)}."
+            "{merged}. To keep them apart, use {fold_levels}.",
+            merged=first_few(merged, NAMED_CELLS),
+            fold_levels=Remedy("fold_levels", False),
         )
     schema = pa.schema(fields, raw.table.schema.metadata)
     return pa.Table.from_arrays(columns, schema=schema), facts
@@ -137,11 +182,11 @@ def _needs_meaning(field: pa.Field, cells: pa.ChunkedArray, raw: Raw, reading: R
     if not arrow.holds_text(field.type) or name in roles.nominal:
         return False
     if schema and name in schema:
-        return schema[name].date is not None or schema[name].clock
+        return schema[name].kind.is_moment
     # Text in a frame or database is taken as it is, unless it is dates, times or measures.
     start = cells.slice(0, 1000) if cells.null_count < 900 else cells.drop_null().slice(0, 100)
     texts = {text.strip() for text in start.slice(0, 1000).to_pylist() if text}
     glance = sorted(texts)[:50]
     if units_in(glance):
         return True
-    return not (survey_as(glance, "date").strays & survey_as(glance, "time").strays).all()
+    return not (parse_as(glance, "date").strays & parse_as(glance, "time").strays).all()

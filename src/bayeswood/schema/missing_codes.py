@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
-from bayeswood.base.messages import BayeswoodError, as_typed, note
+from bayeswood.base.messages import BayeswoodError, note
+from bayeswood.base.phrases import Remedy, all_of
 from bayeswood.cells import arrow
 from bayeswood.cells.arrow import holds_numbers
 from bayeswood.cells.notes import Notes, notes_of
@@ -41,13 +42,18 @@ def check_codes(table: pa.Table, roles: Roles) -> None:
         ):
             each = [part if name is None else f"{name}={part}" for part in parts]
             raise BayeswoodError(
-                f"The missing code {code!r} looks like a list. Declare each code apart: "
-                f"{' and '.join(as_typed('missing', entry) for entry in each)}. "
-                "If it is one number, write it with a decimal point and no thousands mark."
+                "The missing code {code!r} looks like a list. Declare each code apart: {each}. If "
+                "it is one number, write it with a decimal point and no thousands mark.",
+                code=code,
+                each=all_of(Remedy("missing", entry) for entry in each),
             )
         # The synopsis of a large table does not list its numbers.
         if name is not None and table[name].null_count < table.num_rows:
-            note(f"{code!r} is declared missing in column {name!r}, but no row has it.")
+            note(
+                "{code!r} is declared missing in column {name!r}, but no row has it.",
+                code=code,
+                name=name,
+            )
 
 
 def _has(table: pa.Table, name: str, code: Level) -> bool:

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import Names, as_dict, option
+from bayeswood.base.phrases import Message
 from bayeswood.cells.values import Level
 
 _METADATA_KEY = b"bayeswood.roles"
@@ -36,7 +37,7 @@ class Roles:
         if any(isinstance(code, float) and not isfinite(code) for _, code in self.missing_codes()):
             raise BayeswoodError("A missing code must be a text or a finite number.")
         for name in set(self.nominal) & set(self.numeric):
-            raise BayeswoodError(f"Column {name!r} cannot be both nominal and numeric.")
+            raise BayeswoodError("Column {name!r} cannot be both nominal and numeric.", name=name)
 
     @property
     def weight_column(self) -> str | None:
@@ -74,7 +75,7 @@ class Roles:
         coded = {name for name, _ in self.missing_codes() if name is not None}
         for name in sorted({*self.set_aside, *self.nominal, *self.numeric, *coded}):
             if name not in names:
-                raise unknown("column", name, names)
+                raise unknown(Message("column"), name, names)
 
     def over(self, earlier: "Roles") -> "Roles":
         """These roles, and the `earlier` ones wherever these say nothing."""

@@ -45,7 +45,7 @@ class Table:
     def codes(self, name: str) -> Ints:
         """The codes of a nominal or binned column."""
         column = self.schema[name]
-        if not column.is_numeric:
+        if column.kind.has_levels:
             return self.arrays[name]
         if name not in self._bins:
             self._bins[name] = bins_of(self.arrays[name], column)
@@ -92,7 +92,7 @@ class Table:
         cells = np.empty((len(self.schema.attributes), len(chosen)))
         if cells.size:
             columns = [
-                (self.arrays[c.name], c.edges if c.is_numeric and c.is_coded else None)
+                (self.arrays[c.name], c.edges if c.kind.is_quantity and c.is_coded else None)
                 for c in self.schema.attributes
             ]
             fill_cells(columns, chosen.start, cells)

@@ -10,10 +10,11 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Mask
-from bayeswood.base.messages import BayeswoodError, as_typed, counted, listed, note, warn
+from bayeswood.base.messages import BayeswoodError, note, warn
+from bayeswood.base.phrases import Message, Remedy, counted, joined, listed
 from bayeswood.cells import arrow
 from bayeswood.cells.dates import date_text
-from bayeswood.cells.kinds import Kind, Survey, like_lists, survey_as, survey_of
+from bayeswood.cells.kinds import ParsedTexts, TextKind, like_lists, parse_as, parse_texts
 from bayeswood.cells.notes import Notes, notes_of
 from bayeswood.cells.raw import Raw, ReadOptions
 from bayeswood.cells.units import units_in, without_unit
@@ -30,6 +31,7 @@ from bayeswood.schema.finders import LevelFinder, not_in_unit
 from bayeswood.schema.roles import Roles
 
 # For each kind: the option that settles it, and that option's value for each way.
+_NOUNS = {"number": Message("numbers"), "date": Message("dates"), "time": Message("times")}
 _SETTLED_BY = {"number": ("decimal", (".", ",")), "date": ("date_order", ("dmy", "mdy"))}
 NAMED_CELLS = 5
 _UNIT_GLANCE = 100
@@ -77,9 +79,9 @@ class TextColumn:
         self._texts = [self._trimmed[at] for at in self._present]
         roles = reading.roles
         self._units = known.units if known else ()
-        self.survey = self._surveyed(self._bare(self._units))
+        self.parsed = self._parsed(self._bare(self._units))
         is_free = not known and self.name not in roles.nominal
-        if is_free and (self.survey.kind == "text" or self.survey.strays.any()):
+        if is_free and (self.parsed.kind == "text" or self.parsed.strays.any()):
             self._seek_unit()
         is_settled = self._known or self.name in (*roles.nominal, *roles.numeric, *roles.set_aside)
         is_open = self._written and not is_settled and reading.options.decimal != ","
@@ -89,14 +91,14 @@ class TextColumn:
         return [without_unit(text, units) for text in self._texts] if units else self._texts
 
     def _seek_unit(self) -> None:
-        """Survey the texts anew without their unit, if they are numbers that share one."""
+        """Parse the texts anew without their unit, if they are numbers that share one."""
         is_asked = self.name in (*self._request.roles.numeric, self._request.roles.weight_column)
         glance = self._texts[:: len(self._texts) // _UNIT_GLANCE + 1]
         if (len(glance) > 1 or is_asked) and units_in(glance) and (units := units_in(self._texts)):
             bare = self._bare(units)
-            survey = survey_as(bare, "number") if is_asked else survey_of(bare, ["number"])
-            if survey.kind == "number":
-                self.survey, self._units = survey, units
+            parsed = parse_as(bare, "number") if is_asked else parse_texts(bare, ["number"])
+            if parsed.kind == "number":
+                self.parsed, self._units = parsed, units
 
     def _not_in(self, spellings: Any) -> list[int]:
         """The places of the distinct values that are not missing."""
@@ -106,30 +108,30 @@ class TextColumn:
             return [at for at in found if self._trimmed[at] not in self._codes]
         return found
 
-    def _surveyed(self, texts: list[str]) -> Survey:
+    def _parsed(self, texts: list[str]) -> ParsedTexts:
         roles, known = self._request.roles, self._known
-        if known and known.is_numeric:
-            return survey_as(texts, "date" if known.date else "time" if known.clock else "number")
+        if known and known.kind.is_quantity:
+            return parse_as(texts, known.quantity.sort)
         if known:
-            return survey_of([])
+            return parse_texts([])
         if self.name in roles.nominal:  # numbers only if nothing of their spelling is lost
             same = len(texts) == len(self._not_in(MISSING_TEXTS))
             same = same and all(str(as_code(text)) == text for text in texts)
-            return survey_of(texts if same and all(map(str.isdigit, texts)) else [])
-        kinds: list[Kind] = ["number", "date", "time"] if self._written else ["date", "time"]
-        survey = survey_of(texts, kinds)
-        if survey.kind == "text" and self.name in (*roles.numeric, roles.weight_column):
-            return survey_as(texts, "number")
-        return survey
+            return parse_texts(texts if same and all(map(str.isdigit, texts)) else [])
+        kinds: list[TextKind] = ["number", "date", "time"] if self._written else ["date", "time"]
+        parsed = parse_texts(texts, kinds)
+        if parsed.kind == "text" and self.name in (*roles.numeric, roles.weight_column):
+            return parse_as(texts, "number")
+        return parsed
 
     def converted(self, file_ways: Mapping[str, int | None]) -> tuple[Any, Notes]:
         """The cells and their notes. `file_ways` is what the file's columns show, by kind."""
-        survey, file_way = self.survey, file_ways.get(self.survey.kind)
+        parsed, file_way = self.parsed, file_ways.get(self.parsed.kind)
         if self.may_be_lists and self._is_lists(file_way):
             return self._as_text(MISSING_AMONG_NUMBERS)
-        if survey.kind == "text":
+        if parsed.kind == "text":
             return self._as_text()
-        if survey.kind == "time":  # it stays text, since it may be the target
+        if parsed.kind == "time":  # it stays text, since it may be the target
             problem = self._stray_problem()
             if problem and self._known:
                 raise BayeswoodError(problem)
@@ -145,35 +147,35 @@ class TextColumn:
             cells, notes = self._as_text(MISSING_AMONG_NUMBERS)
             self.merged.clear()  # 12 kg and 12 Kg leave no doubt
             return cells, replace(notes, numeric=True, units=self._units, decimal_comma=way == 1)
-        if problem or (survey.like_codes and not self._known and not survey.ways):
-            missing = MISSING_AMONG_NUMBERS if survey.like_codes else MISSING_TEXTS
+        if problem or (parsed.like_codes and not self._known and not parsed.ways):
+            missing = MISSING_AMONG_NUMBERS if parsed.like_codes else MISSING_TEXTS
             cells, notes = self._as_text(missing)
             return cells, replace(notes, problem=problem, numeric=not problem)
         numbers = np.full(len(self._values) + 1, np.nan)
-        numbers[self._present] = survey.values(way or 0)
+        numbers[self._present] = parsed.values(way or 0)
         numbers = numbers[self._places]
         absent = np.isnan(numbers)
-        if survey.kind == "number":
+        if parsed.kind == "number":
             self._warn_of_thousands(way)
             doubts.warn_of_currencies(self.name, self._texts)
             return arrow.from_numpy(numbers, absent), replace(self._notes, decimal_comma=way == 1)
-        doubts.warn_of_century(self.name, self._texts, survey.values(way or 0))
+        doubts.warn_of_century(self.name, self._texts, parsed.values(way or 0))
         days = arrow.from_numpy(np.where(absent, 0, numbers).astype(np.int32), absent)
         order: Any = None if way is None else _SETTLED_BY["date"][1][way]
         return days.view(pa.date32()), replace(self._notes, date=order)
 
     def _given_way(self) -> int | None:
-        option, values = _SETTLED_BY[self.survey.kind]
+        option, values = _SETTLED_BY[self.parsed.kind]
         given = getattr(self._request.options, option)
         return None if given is None else values.index(given)
 
     def _way(self, file_way: int | None) -> int | None:
         if (given := self._given_way()) is not None:
             return given
-        if ways := self.survey.ways:
+        if ways := self.parsed.ways:
             return ways.pop() if len(ways) == 1 else None
         known = self._known
-        if self.survey.kind == "date":
+        if self.parsed.kind == "date":
             learnt = {"dmy": 0, "mdy": 1}.get(known.date or "") if known else None
             return learnt if file_way is None else file_way
         if file_way is not None:
@@ -193,71 +195,99 @@ class TextColumn:
         firsts = np.sort(rows[np.unique(self._places[rows], return_index=True)[1]])
         uses = self._raw.uses.get(self.name)
         named = (
-            f"{listed([self._trimmed[self._places[row]]])} in "
-            + self._raw.place(uses.first[row] if uses else row)
+            Message(
+                "{cell} in {place}",
+                cell=listed([self._trimmed[self._places[row]]]),
+                place=self._raw.place(uses.first[row] if uses else row),
+            )
             for row in firsts[:NAMED_CELLS]
         )
         count = int(uses.rows[rows].sum()) if uses else len(rows)
-        return ", ".join(named) + (" and others" if len(firsts) > NAMED_CELLS else ""), count
+        cells = joined(named, ", ")
+        return Message("{cells} and others", cells=cells) if len(
+            firsts
+        ) > NAMED_CELLS else cells, count
 
     def _first(self, chosen: Mask) -> str:
         return self._trimmed[self._present[int(chosen.argmax())]]
 
     def _stray_problem(self) -> str:
-        strays = self.survey.strays
+        strays = self.parsed.strays
         if not strays.any():
             return ""
         cells, count = self._cells_named(strays)
         if self._known and self._units:
             return not_in_unit(self._known, cells)
-        declare = as_typed("missing", f"{self.name}={self._first(strays)[:80]}")
+        declare = Remedy("missing", f"{self.name}={self._first(strays)[:80]}")
         remedy = (
-            f"Correct or empty them, or fit the model with {declare}."
+            Message("Correct or empty them, or fit the model with {declare}.", declare=declare)
             if self._known
-            else f"Correct them, or declare them missing, as in {declare}. If the column holds "
-            f"categories, use {as_typed('nominal', self.name)}."
+            else Message(
+                "Correct them, or declare them missing, as in {declare}. If the column holds "
+                "categories, use {nominal}.",
+                declare=declare,
+                nominal=Remedy("nominal", self.name),
+            )
         )
-        return (
-            f"Column {self.name!r} should hold {self.survey.kind}s, but has something else in "
-            f"{counted(count, 'cell')}: {cells}. {remedy}"
+        return Message(
+            "Column {name!r} should hold {nouns}, but has something else in {cell}: {cells}. "
+            "{remedy}",
+            name=self.name,
+            nouns=_NOUNS[self.parsed.kind],
+            cell=counted(count, "cell", "cells"),
+            cells=cells,
+            remedy=remedy,
         )
 
     def _way_problem(self, way: int | None) -> str:
-        survey = self.survey
-        option, values = _SETTLED_BY[survey.kind]
-        if (given := self._given_way()) is not None and 1 - given in survey.ways:
-            cells, _ = self._cells_named(np.isnan(survey.readings[:, given]))
-            return (
-                f"Column {self.name!r} has {cells}, which cannot be read with "
-                f"{as_typed(option, values[given])}. Correct the cells, or the option."
+        parsed = self.parsed
+        option, values = _SETTLED_BY[parsed.kind]
+        if (given := self._given_way()) is not None and 1 - given in parsed.ways:
+            cells, _ = self._cells_named(np.isnan(parsed.readings[:, given]))
+            return Message(
+                "Column {name!r} has {cells}, which cannot be read with {remedy}. Correct the "
+                "cells, or the option.",
+                name=self.name,
+                cells=cells,
+                remedy=Remedy(option, values[given]),
             )
-        if way is not None or not survey.ambiguous.any():
+        if way is not None or not parsed.ambiguous.any():
             return ""
-        show: Any = date_text if survey.kind == "date" else "{:.15g}".format
-        first = np.arange(len(survey.readings)) == survey.ambiguous.argmax()
+        show: Any = date_text if parsed.kind == "date" else "{:.15g}".format
+        first = np.arange(len(parsed.readings)) == parsed.ambiguous.argmax()
         choices = (
-            f"{as_typed(option, value)} if it is {show(reading)}"
-            for value, reading in zip(values, survey.readings[first][0], strict=True)
+            Message(
+                "{remedy} if it is {reading}", remedy=Remedy(option, value), reading=show(reading)
+            )
+            for value, reading in zip(values, parsed.readings[first][0], strict=True)
         )
-        mixed = " Its other cells are written in both ways." if survey.ways else ""
-        return (
-            f"Column {self.name!r} has {self._cells_named(first)[0]}, which is ambiguous.{mixed} "
-            f"Use {', or '.join(choices)}."
+        either = joined(choices, Message(", or "))
+        mixed = Message(" Its other cells are written in both ways.") if parsed.ways else ""
+        return Message(
+            "Column {name!r} has {cells_named}, which is ambiguous.{mixed} Use {either}.",
+            name=self.name,
+            cells_named=self._cells_named(first)[0],
+            mixed=mixed,
+            either=either,
         )
 
     def _warn_of_thousands(self, way: int | None) -> None:
-        survey = self.survey
-        if way is None or survey.ways or self._known or self._given_way() is not None:
+        parsed = self.parsed
+        if way is None or parsed.ways or self._known or self._given_way() is not None:
             return
-        chosen = survey.ambiguous & (
-            abs(survey.readings[:, way]) > abs(survey.readings[:, 1 - way])
+        chosen = parsed.ambiguous & (
+            abs(parsed.readings[:, way]) > abs(parsed.readings[:, 1 - way])
         )
         if chosen.any():
             warn(
-                f"{self._first(chosen)} in column {self.name!r} is ambiguous. It was read as "
-                f"{survey.readings[chosen][0, way]:.15g}, since other columns have the decimal "
-                f"mark {'.,'[way]!r}. If that is right, use {as_typed('decimal', '.,'[way])}; "
-                "if not, write all the columns with one mark."
+                "{first} in column {name!r} is ambiguous. It was read as {readings:.15g}, since "
+                "other columns have the decimal mark {value!r}. If that is right, use {decimal}; "
+                "if not, write all the columns with one mark.",
+                first=self._first(chosen),
+                name=self.name,
+                readings=parsed.readings[chosen][0, way],
+                value=".,"[way],
+                decimal=Remedy("decimal", ".,"[way]),
             )
 
     def _is_lists(self, file_way: int | None) -> bool:
@@ -306,8 +336,11 @@ class TextColumn:
                 found[at] = str((known.levels or ())[code or 0])
         if found:
             note(
-                f"In column {self.name!r}, matched {listed(spelling[at] for at in found)} to "
-                f"{listed(found.values())}. Only a final dot sets them apart."
+                "In column {name!r}, matched {found} to {other_found}. Only a final dot sets them "
+                "apart.",
+                name=self.name,
+                found=listed(spelling[at] for at in found),
+                other_found=listed(found.values()),
             )
         return found
 
@@ -326,5 +359,11 @@ class TextColumn:
                 for at in group:
                     uses[spelling[at]] += rows[at]
                 spelling |= dict.fromkeys(group, max(sorted(uses), key=uses.__getitem__))
-                self.merged.append(f"{listed(self._values[at] for at in group)} in {self.name!r}")
+                self.merged.append(
+                    Message(
+                        "{levels} in {name!r}",
+                        levels=listed(self._values[at] for at in group),
+                        name=self.name,
+                    )
+                )
         return spelling

@@ -25,7 +25,7 @@ class ColumnSummary:
     @classmethod
     def of(cls, column: Column, values: npt.NDArray[Any]) -> "ColumnSummary":
         """The spread of a column's codes or numbers."""
-        if not column.is_numeric:
+        if column.kind.has_levels:
             return cls(column, np.bincount(values, minlength=column.size + 1))
         missing, finite = np.count_nonzero(np.isnan(values)), values[np.isfinite(values)]
         uses = np.array([len(values) - missing, missing])

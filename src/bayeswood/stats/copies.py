@@ -107,7 +107,7 @@ def are_measured(distinct: Table) -> Mask:
     """Which of the different rows alone have their number, in a column where that is usual."""
     found = np.zeros(len(distinct), bool)
     for column in distinct.schema.attributes:
-        if column.is_numeric:
+        if column.kind.is_quantity:
             is_own = _alike(distinct, [column.name]) == 1
             if is_own.sum() >= max(_LEAST_RARE, len(distinct) / 2):
                 found |= is_own

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import BayeswoodError, listed
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import listed
 from bayeswood.base.work import parallel_map
 from bayeswood.kernels.counts import add_counts
 from bayeswood.schema.columns import Saved, Schema
@@ -53,8 +54,11 @@ def count(table: Table, scope: Names) -> Counts:
     shape = shape_of(table.schema, scope)
     if math.prod(shape) > MOST_CELLS:
         raise BayeswoodError(
-            f"A table over {listed(scope)} would have {math.prod(shape):,} cells, and the limit is "
-            f"{MOST_CELLS:,}. Leave out a column that has many levels, or use fewer bins."
+            "A table over {scope} would have {cells:,} cells, and the limit is {most:,}. Leave "
+            "out a column that has many levels, or use fewer bins.",
+            scope=listed(scope),
+            cells=math.prod(shape),
+            most=MOST_CELLS,
         )
     cells = table.codes(scope[0]) if len(scope) > 1 else np.zeros(len(table), np.int32)
     for name, size in zip(scope[1:-1], shape[1:-1], strict=True):

@@ -16,6 +16,7 @@ from bayeswood.cells.clock import DAY_SECONDS
 from bayeswood.cells.dates import date_text, days_of
 from bayeswood.cells.values import Level
 from bayeswood.schema.columns import Column
+from bayeswood.schema.kinds import DATE, TIME_OF_DAY
 from bayeswood.schema.table import Table
 
 LEAST_ROWS = 3  # what fewer rows have may point to a person
@@ -136,9 +137,9 @@ def outwards(low: float, high: float) -> tuple[float, float]:
 def _rounded_out(end: float, width: float, sign: int, column: Column | None) -> float:
     """The first round number from `end` on, upwards or downwards by `sign`. It never passes 0."""
     months = 12 if width > 5 * 365 else 1
-    if column and column.date and (day := _calendar_start(end, months, sign)) is not None:
+    if column and column.kind is DATE and (day := _calendar_start(end, months, sign)) is not None:
         return day
-    if column and column.clock and 0 <= end < 1:
+    if column and column.kind is TIME_OF_DAY and 0 <= end < 1:
         hours = sign * math.ceil(sign * end * DAY_SECONDS / _HOUR + 1e-9)
         return max(min(hours * _HOUR, DAY_SECONDS - 1) / DAY_SECONDS, end if sign > 0 else 0)
     size = min(width, max(abs(end), width / 50)) / 10 or abs(end) / 10
@@ -168,10 +169,10 @@ def _round_numbers(low: float, high: float, column: Column) -> Iterator[float]:
     if not 1e-290 < high - low < 1e290:
         return
     near = low + (high - low) * _OFF_CENTRE
-    if column.date:
+    if column.kind is DATE:
         starts = (_calendar_start(near, months, side) for months in (12, 1) for side in (-1, 1))
         yield from (start - 1 for start in starts if start is not None)
-    if column.clock and 0 <= near < 1:
+    if column.kind is TIME_OF_DAY and 0 <= near < 1:
         yield from (round(near * DAY_SECONDS / s) * s / DAY_SECONDS for s in (_HOUR, 900, 60, 1))
     first = -math.ceil(math.log10(high - low))
     for digits in range(first, first + 8):

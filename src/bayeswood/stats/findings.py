@@ -1,6 +1,5 @@
 """What looks wrong in a table. A finding is advice: nothing is recoded on a guess."""
 
-import json
 import math
 import re
 from collections import defaultdict
@@ -10,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Ints
-from bayeswood.base.messages import ON_COMMAND_LINE, as_typed, listed
+from bayeswood.base.phrases import Message, Remedy, listed, sentences
 from bayeswood.cells.arrow import recoded
 from bayeswood.cells.clock import clock_readings
 from bayeswood.cells.dates import date_readings
@@ -38,30 +37,6 @@ _WITH_UNIT = re.compile(
     r"(?:-?[0-9][0-9.,]* ?(?!th$|[ºª]$)(?P<after>[^0-9.,]{1,12})"
     r"|(?P<before>[^0-9.,]{1,5})(?:(?<= )[0-9]+|[0-9]+[.,][0-9.,]+))"
 )
-_TEXTS = {
-    "numeric_target": "it is the target and has {distinct:,} different numbers, each of which "
-    "becomes a class. This is classification, not regression: group the numbers into a few ranges. "
-    "If they are codes of classes, say so with {nominal}.",
-    "numbers_with_unit": "it holds numbers with a unit, such as {example!r}, so each is a "
-    "category. Remove the unit if they are quantities, or use {nominal} if not.",
-    "identifier": "it looks like an identifier, with {distinct:,} different values in {rows:,} "
-    "rows. If it is one, use {id}. refined-nb and card leave it out, as they do free text.",
-    "leak": "it gives the target away, holding {share:.0%} of the information about it. If it is "
-    "not known before the target is, use {ignore}.",
-    "missing_code": "{value} looks like a code for a missing value ({share:.1%} of the rows). "
-    "If it is one, use {missing}. If it means something of its own, {special} keeps each code "
-    "apart from the real values and from missing; a tree needs no option for that.",
-    "similar_levels": "its levels {words} differ only in punctuation, accents, spaces or the width "
-    "of their letters, and were kept apart. If they are one level, spell them alike; if not, say "
-    "so with {nominal}.",
-    "stray_words": "it is mostly numbers or dates, but was read as categories because of {words}. "
-    "If that means missing, use {missing}; if they are categories, say so with {nominal}.",
-    "numbers_as_text": "it holds {distinct:,} different numbers stored as text, so each is a "
-    "category. Use {numeric} if they are quantities, or {nominal} if not.",
-    "constant": "it has the same value in every row.",
-    "empty": "it has no values.",
-    "duplicate": "it repeats column {of!r}, so a model may count it twice. Use {ignore}.",
-}
 
 
 class Finding(NamedTuple):
@@ -73,22 +48,97 @@ class Finding(NamedTuple):
     serious: bool
 
     @property
-    def text(self) -> str:
-        """The finding in English, with its remedy."""
+    def text(self) -> Message:
+        """The finding, with its remedy."""
+        return Message(
+            "Check column {name!r}: {finding}", name=self.column, finding=sentences(*self.told())
+        )
+
+    def told(self) -> tuple[Message, Message | None]:
+        """What was seen, and what to do about it."""
         name, details = self.column, self.details
         words = details.get("words", [details.get("value")])
-        special = {name: details.get("codes")}
-        remedies = {role: as_typed(role, name) for role in ("id", "ignore", "nominal", "numeric")}
-        remedies |= {
-            "missing": as_typed("missing", f"{name}={words[0]}"),
-            "words": listed(words, 5),
-            "special": as_typed(
-                "special",
-                json.dumps(special, ensure_ascii=False) if ON_COMMAND_LINE.get() else special,
-                of_method=True,
-            ),
-        }
-        return f"Check column {name!r}: " + _TEXTS[self.kind].format_map(details | remedies)
+        nominal, ignore = Remedy("nominal", name), Remedy("ignore", name)
+        missing = Remedy("missing", f"{name}={words[0]}")
+        match self.kind:
+            case "numeric_target":
+                return Message(
+                    "it is the target and has {distinct:,} different numbers, each of which "
+                    "becomes a class. This is classification, not regression: group the numbers "
+                    "into a few ranges.",
+                    **details,
+                ), Message("If they are codes of classes, say so with {nominal}.", nominal=nominal)
+            case "numbers_with_unit":
+                return Message(
+                    "it holds numbers with a unit, such as {example!r}, so each is a category.",
+                    **details,
+                ), Message(
+                    "Remove the unit if they are quantities, or use {nominal} if not.",
+                    nominal=nominal,
+                )
+            case "identifier":
+                return Message(
+                    "it looks like an identifier, with {distinct:,} different values in {rows:,} "
+                    "rows.",
+                    **details,
+                ), Message(
+                    "If it is one, use {id}. refined-nb and card leave it out, as they do free "
+                    "text.",
+                    id=Remedy("id", name),
+                )
+            case "leak":
+                return Message(
+                    "it gives the target away, holding {share:.0%} of the information about it.",
+                    **details,
+                ), Message("If it is not known before the target is, use {ignore}.", ignore=ignore)
+            case "missing_code":
+                special = Remedy("special", {name: details.get("codes")}, of_method=True)
+                return Message(
+                    "{value} looks like a code for a missing value ({share:.1%} of the rows).",
+                    **details,
+                ), Message(
+                    "If it is one, use {missing}. If it means something of its own, {special} "
+                    "keeps each code apart from the real values and from missing; a tree needs no "
+                    "option for that.",
+                    missing=missing,
+                    special=special,
+                )
+            case "similar_levels":
+                return Message(
+                    "its levels {words} differ only in punctuation, accents, spaces or the width "
+                    "of their letters, and were kept apart.",
+                    words=listed(words, 5),
+                ), Message(
+                    "If they are one level, spell them alike; if not, say so with {nominal}.",
+                    nominal=nominal,
+                )
+            case "stray_words":
+                return Message(
+                    "it is mostly numbers or dates, but was read as categories because of {words}.",
+                    words=listed(words, 5),
+                ), Message(
+                    "If that means missing, use {missing}; if they are categories, say so with "
+                    "{nominal}.",
+                    missing=missing,
+                    nominal=nominal,
+                )
+            case "numbers_as_text":
+                return Message(
+                    "it holds {distinct:,} different numbers stored as text, so each is a "
+                    "category.",
+                    **details,
+                ), Message(
+                    "Use {numeric} if they are quantities, or {nominal} if not.",
+                    numeric=Remedy("numeric", name),
+                    nominal=nominal,
+                )
+            case "duplicate":
+                return Message(
+                    "it repeats column {of!r}, so a model may count it twice.", **details
+                ), Message("Use {ignore}.", ignore=ignore)
+            case "constant":
+                return Message("it has the same value in every row."), None
+        return Message("it has no values."), None
 
     def is_met_by(self, options: Any) -> bool:
         """Whether a method with these options already does what the finding advises."""
@@ -115,7 +165,7 @@ def findings_in(whole: Table, declared: Container[str]) -> list[Finding]:
             if len(_known(whole, column)) in (0, len(whole)):  # or else its gaps may tell
                 found.append(Finding(trivial, name, {}, False))
             continue
-        if column.is_numeric:
+        if column.kind.is_quantity:
             own = list(_in_numbers(table, column))
         else:
             own = list(_in_levels(whole, column, name in declared))
@@ -124,7 +174,10 @@ def findings_in(whole: Table, declared: Container[str]) -> list[Finding]:
         if not has_unit and is_identifier(whole, column, len(whole), len(whole)):
             known = _known(whole, column)
             details = {"distinct": len(np.unique(known)), "rows": len(known)}
-            found += [*own * (not column.is_numeric), Finding("identifier", name, details, True)]
+            found += [
+                *(own if column.kind.has_levels else ()),
+                Finding("identifier", name, details, True),
+            ]
         else:
             found += [*own, *_leak(table, column)]
         first = first_with.setdefault(_pattern(table, column), name)
@@ -145,7 +198,7 @@ def _in_target(column: Column) -> Iterator[Finding]:
 
 def _known(table: Table, column: Column) -> Any:
     values = table.arrays[column.name]
-    return values[values == values if column.is_numeric else values < column.size]
+    return values[values == values if column.kind.is_quantity else values < column.size]
 
 
 def _trivial(table: Table, column: Column) -> str:
@@ -167,7 +220,7 @@ def _similar(column: Column) -> Iterator[Finding]:
 def _pattern(table: Table, column: Column) -> bytes:
     """Equal for columns of equal numbers, and for columns whose levels differ only in name."""
     values = table.arrays[column.name]
-    if column.is_numeric or len(table) < _ENOUGH_ROWS:
+    if column.kind.is_quantity or len(table) < _ENOUGH_ROWS:
         return repr(column.levels).encode() + values.tobytes()
     first_row = np.zeros(column.size + 1, np.int32)
     first_row[values[::-1]] = np.arange(len(values))[::-1]
@@ -214,7 +267,7 @@ def _is_quantity(text: str) -> bool:
 def _in_numbers(table: Table, column: Column) -> Iterator[Finding]:
     known = _known(table, column)
     known = known[np.isfinite(known)]
-    if column.date or column.clock or not len(known):
+    if column.kind.is_moment or not len(known):
         return
     values, uses = weight_by_value(known, np.ones(len(known)))
     places = _missing_codes(values, uses)
@@ -255,7 +308,7 @@ def _missing_codes(values: Floats, uses: Any) -> list[int]:
 def _leak(table: Table, column: Column) -> Iterator[Finding]:
     if table.schema.target is None or len(table) < 1.5 * _ENOUGH_ROWS:
         return
-    codes = _runs(table, column) if column.is_numeric else table.codes(column.name)
+    codes = _runs(table, column) if column.kind.is_quantity else table.codes(column.name)
     counts = _by_class(table, codes)
     total, errors = counts.sum(), counts.sum() - counts.max(axis=1).sum()
     # Each error leaves at least two bits unexplained, which nearly always settles it.

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from bayeswood.schema.columns import Column
+from bayeswood.schema.kinds import DATE
 from bayeswood.schema.table import Table
 
 _ENOUGH_ROWS = 20
@@ -18,7 +19,7 @@ def is_identifier(table: Table, column: Column, n_rows: float, n_numbered: int) 
 
     Whole numbers that all differ are one if their name says so, or if they count `n_numbered` rows.
     """
-    if not column.is_numeric:
+    if column.kind.has_levels:
         if column.size < min(n_rows / 2, _LEAST_TEXTS):
             return False
         uses = np.bincount(table.codes(column.name), minlength=column.size + 1)[:-1]
@@ -31,7 +32,7 @@ def is_identifier(table: Table, column: Column, n_rows: float, n_numbered: int) 
     values, is_named = table.numbers(column.name), _ID_NAME.search(column.name)
     for some in (values[:_FIRST_LOOK], values):  # a few rows nearly always settle it
         known = some[some == some]
-        if column.date or (known != known.round()).any():
+        if column.kind is DATE or (known != known.round()).any():
             return False
         if len(known) and not (is_named or known.max() < known.min() + 1.2 * n_numbered):
             return False

@@ -69,8 +69,9 @@ def check_finite(values: Floats, name: str) -> None:
     """Refuse infinity, which has no mean and no density."""
     if np.isinf(values).any():
         raise BayeswoodError(
-            f"Column {name!r} has an infinite value, which no curve can be fitted to. Correct it, "
-            "or fit a model that has bins for that column."
+            "Column {name!r} has an infinite value, which no curve can be fitted to. Correct it, "
+            "or fit a model that has bins for that column.",
+            name=name,
         )
 
 

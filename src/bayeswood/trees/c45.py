@@ -14,7 +14,7 @@ from bayeswood.kernels.gain_ratio import GainRatio
 from bayeswood.kernels.tree_cost_pruning import cut_back
 from bayeswood.kernels.tree_descent import Descent
 from bayeswood.kernels.tree_error_pruning import Pruner
-from bayeswood.models.tree import Tree
+from bayeswood.models.trees.tree import Tree
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning.unsupervised import midpoints
 from bayeswood.trees.grow import Draft, grow
@@ -49,7 +49,9 @@ def c45_tree(table: Table, options: C45Options) -> Tree:
 
 def _grown_and_pruned(table: Table, options: C45Options) -> Tree:
     ranked, min_leaf = Ranked(table), options.least_branch(table)
-    many_valued = ~ranked.is_numeric & (ranked.sizes > _MANY_VALUED * table.weights.sum() - 1e-6)
+    many_valued = ~ranked.has_thresholds & (
+        ranked.sizes > _MANY_VALUED * table.weights.sum() - 1e-6
+    )
     averaged = (~many_valued | many_valued.all()).astype(np.uint8)
     crowded = np.array([(v[:-1] + _LEAST_GAP >= v[1:]).any() for v in ranked.values], np.uint8)
     draft = grow(
@@ -81,7 +83,7 @@ def _numeric_tests(draft: Draft, ranked: Ranked) -> list[tuple[Floats, Indices]]
     return [
         (ranked.values[c], tests[tested == c])
         for c in np.flatnonzero(np.bincount(tested))
-        if ranked.is_numeric[c]
+        if ranked.has_thresholds[c]
     ]
 
 

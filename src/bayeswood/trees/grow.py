@@ -8,11 +8,12 @@ import numpy as np
 import numpy.typing as npt
 
 from bayeswood.base.arrays import Floats, Indices, Ints
-from bayeswood.base.messages import BayeswoodError, as_typed, warn
+from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.base.phrases import Message, Remedy
 from bayeswood.base.work import cancel_flag, check_cancelled, progress, run_tasks
 from bayeswood.kernels.nodes import SplitRule, Sprout
 from bayeswood.kernels.tree_grower import RECORD, Grower
-from bayeswood.models.tree import Tree
+from bayeswood.models.trees.tree import Tree
 from bayeswood.schema.columns import Schema
 from bayeswood.stats.binning.unsupervised import midpoints
 from bayeswood.trees.ranks import Ranked
@@ -83,9 +84,12 @@ class Draft:
 def _too_large(schema: Schema) -> BayeswoodError:
     widest = max(schema.columns, key=lambda column: column.size)
     return BayeswoodError(
-        f"The tree would hold more than {MOST_NUMBERS:,} numbers. Limit it, as with "
-        f"{as_typed('max_depth', 4, of_method=True)} or a larger min_leaf, or use columns with "
-        f"fewer levels: {widest.name!r} has {widest.size:,}."
+        "The tree would hold more than {most:,} numbers. Limit it, as with {max_depth} or a "
+        "larger min_leaf, or use columns with fewer levels: {name!r} has {size:,}.",
+        most=MOST_NUMBERS,
+        max_depth=Remedy("max_depth", 4, of_method=True),
+        name=widest.name,
+        size=widest.size,
     )
 
 
@@ -137,11 +141,12 @@ def grow(
 
     if n_rows >= least_weight > (total := ranked.table.weights.sum()):
         warn(
-            f"The weights add up to only {total:.3g}, too little to split, so the tree is one "
-            "leaf. If they are not counts of rows, give them as "
-            f"{as_typed('survey_weight', 'COLUMN')}."
+            "The weights add up to only {total:.3g}, too little to split, so the tree is one "
+            "leaf. If they are not counts of rows, give them as {survey_weight}.",
+            total=total,
+            survey_weight=Remedy("survey_weight", "COLUMN"),
         )
-    with progress("Growing the tree", n_rows) as advance:
+    with progress(Message("Growing the tree"), n_rows) as advance:
         first: Task = (None, ranked.root())
         run_tasks(grow_piece, [first], ranked.n_cells)
     if sum(len(piece.records) for piece in pieces) > most_nodes:  # threads shared the last room

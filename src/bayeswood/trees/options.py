@@ -14,7 +14,7 @@ def min_leaf_option(default: float | None) -> Any:
     return option(
         default,
         "Least weight in a branch; c45 and id3 ask it of two branches of a test (J48's -M). "
-        f"None means {_LEAF_SHARE:.1%} of all the weight, and at least 1.",
+        "None means 0.5% of all the weight, and at least 1.",
     )
 
 

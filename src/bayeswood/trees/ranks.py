@@ -20,7 +20,7 @@ class Ranked:
         self.has_missing = np.zeros(len(attributes), bool)
         self._orders: dict[int, Ints] = {}
         self.values = parallel_map(self._rank, range(len(attributes)), self.n_cells)
-        self.is_numeric = np.array([not column.is_coded for column in attributes], bool)
+        self.has_thresholds = np.array([not column.is_coded for column in attributes], bool)
         self.sizes = np.array(
             [
                 c.size if c.is_coded else len(v)
@@ -34,7 +34,7 @@ class Ranked:
         self.columns = Columns(
             self.ranks,
             self.sizes,
-            self.is_numeric.view(np.uint8),
+            self.has_thresholds.view(np.uint8),
             self.all_values,
             self.first_value,
             table.labels,

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from bayeswood.base.work import parallel_map
-from bayeswood.models.tree import Tree, ValueCounts
+from bayeswood.models.trees.tree import Tree, ValueCounts
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.counts import count
@@ -28,7 +28,7 @@ def _counted(tree: Tree, column: Column, rows: Table) -> ValueCounts:
         column = column.binned(sorted(list(dict.fromkeys(from_root.tolist()))[:_MOST_CUTS]))
     table = rows.under(Schema((column, target), target.name))
     weights, cuts = count(table, (column.name, target.name)).known, []
-    if column.is_numeric:
+    if column.kind.is_quantity:
         # A bin of too few rows joins the next.
         sizes, starts = weights[: column.n_bins].sum(axis=1), [0]
         for end, cut in enumerate(column.cuts or (), 1):

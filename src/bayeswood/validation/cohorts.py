@@ -6,24 +6,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats
+from bayeswood.cards.model.scale import Scale
 from bayeswood.cells.values import Level
-from bayeswood.evaluation import metrics
-from bayeswood.evaluation.performance import (
+from bayeswood.metrics.intervals import kish_size, ratio, wilson_interval
+from bayeswood.metrics.kolmogorov_smirnov import Separation, separation
+from bayeswood.metrics.performance import (
     CLASS_FIGURES,
     DECISION_FIGURES,
     FIGURES,
     Performance,
+    plain_figures,
 )
-from bayeswood.models.card import Scale
+from bayeswood.metrics.ranking import Band, Cutoff, CutPoints
+from bayeswood.metrics.roc import RocArea, ThresholdCurve, roc_area
+from bayeswood.metrics.tally import CalibrationBin
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
-from bayeswood.models.good_class import Favoured
-from bayeswood.models.profile import Distribution, Profile, score_column
+from bayeswood.models.saving.profile import Distribution, Profile, score_column
 from bayeswood.schema.columns import Column
-from bayeswood.stats.kolmogorov_smirnov import Separation, separation
-from bayeswood.stats.roc import RocArea, roc_area
+from bayeswood.schema.good_class import Favoured
 from bayeswood.validation.design_effects import DesignEffects
-from bayeswood.validation.ranking import Band, Cutoff, Steps
-from bayeswood.validation.stability import Found, Shift
+from bayeswood.validation.stability import CellCounts, Shift
 from bayeswood.validation.totals import Check, CohortSums
 
 SMALL_GROUP, FEW_OF_A_CLASS = 100, 10  # cases
@@ -52,7 +54,7 @@ class Labelled(Performance):
     """The figures of an evaluation, for the rows that have a class."""
 
     def __init__(
-        self, setting: Setting, totals: CohortSums, steps: Steps, effects: DesignEffects
+        self, setting: Setting, totals: CohortSums, steps: CutPoints, effects: DesignEffects
     ) -> None:
         check, sums = setting.check, (totals.tally, totals.decisions[:-1])
         super().__init__(check.model.schema, check.target, *sums, setting.deciding)
@@ -62,7 +64,7 @@ class Labelled(Performance):
     @cached_property
     def accuracy_interval(self) -> tuple[float, float]:
         n_cases = _cases(self._check, self._totals.sizes[:, 0]) / self._effects.accuracy
-        return metrics.wilson_interval(self.accuracy, n_cases)
+        return wilson_interval(self.accuracy, n_cases)
 
     @cached_property
     def mean_roc_auc_interval(self) -> tuple[float, float] | None:
@@ -73,11 +75,11 @@ class Labelled(Performance):
         return RocArea(float(area.mean()), np.sqrt(variance).mean() ** 2, size.min()).interval
 
     @cached_property
-    def calibration_bands(self) -> list[metrics.CalibrationBin]:
+    def calibration_bands(self) -> list[CalibrationBin]:
         bands = [(b.rows, b.predicted, b.observed or 0.0) for b in self._steps.bands()]
         if self._check.good == 1:  # an evaluation follows the second class
             bands = [(rows, 1 - predicted, 1 - seen) for rows, predicted, seen in bands[::-1]]
-        return list(map(metrics.CalibrationBin._make, bands))
+        return list(map(CalibrationBin._make, bands))
 
     @cached_property
     def areas(self) -> list[RocArea | None]:
@@ -89,17 +91,17 @@ class Labelled(Performance):
             found.append(own and RocArea(own.area, own.variance * effect, own.size / effect))
         return found
 
-    def _curve(self, code: int) -> metrics.ThresholdCurve:
+    def _curve(self, code: int) -> ThresholdCurve:
         good, rankings = self._check.good, self._totals.rankings
         if code >= len(self._trained.classes):
-            return metrics.ThresholdCurve(np.zeros(1), np.zeros(1))
+            return ThresholdCurve(np.zeros(1), np.zeros(1))
         return rankings[code + 1].curve() if good is None else rankings[0].curve(code != good)
 
 
 def _cases(check: Check, sizes: Floats) -> float:
-    """How many independent cases some rows are worth; for survey weights, by Kish's formula."""
+    """How many independent cases some rows are worth."""
     _, weight, squares = sizes.tolist()
-    return float(weight * (weight / squares) if check.is_survey else weight)
+    return kish_size(weight, squares) if check.is_survey else float(weight)
 
 
 class Cohort:
@@ -108,7 +110,7 @@ class Cohort:
     def __init__(self, setting: Setting, totals: CohortSums, effects: DesignEffects) -> None:
         self._setting, self._check, self._totals = setting, setting.check, totals
         self._ranking, self._effects = totals.rankings[0], effects
-        self._steps = Steps(self._ranking, setting.scale)
+        self._steps = CutPoints(self._ranking, setting.scale)
         self._labelled = (
             Labelled(setting, totals, self._steps, effects) if self.n_labelled else None
         )
@@ -187,7 +189,7 @@ class Cohort:
     def bad_rate(self) -> float | None:
         """The share of the rows with a class that are bad."""
         good, bad = self._ranking.counts.sum(axis=1)
-        return None if self._check.good is None else metrics.ratio(bad, good + bad)
+        return None if self._check.good is None else ratio(bad, good + bad)
 
     @property
     def predicted_bad_rate(self) -> float | None:
@@ -256,7 +258,7 @@ class Cohort:
         return {
             **{name: getattr(self, name) for name in _OWN_FIGURES},
             "small": self.small,
-            **(self._labelled._plain_figures() if self._labelled else {"classes": self.classes}),
+            **(plain_figures(self._labelled) if self._labelled else {"classes": self.classes}),
             "bands": [band._asdict() for band in self.bands],
             "cutoffs": [cutoff._asdict() for cutoff in self.cutoffs],
         }
@@ -300,7 +302,12 @@ class Cohort:
         return self._shift(column, profile.score, found, profile, self._effects.score)
 
     def _shift(
-        self, column: Column, earlier: Distribution, found: Found, whole: Profile, effect: float
+        self,
+        column: Column,
+        earlier: Distribution,
+        found: CellCounts,
+        whole: Profile,
+        effect: float,
     ) -> Shift:
         """A profile knows no ids, so its rows are taken to be as alike as these are."""
         n_cases = self._n_cases if self._check.weight else float(found.weights.sum())  # if sampled
@@ -308,7 +315,7 @@ class Cohort:
 
     def _mistaken(self, true: int) -> float | None:
         decisions = self._totals.decisions[true]
-        return metrics.ratio(decisions[1 - true], decisions.sum())
+        return ratio(decisions[1 - true], decisions.sum())
 
 
 class Group(Cohort):

@@ -16,16 +16,17 @@ import pyarrow as pa
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.base.messages import quiet
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message
 from bayeswood.cells.values import Level
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import Cases, Source
 from bayeswood.evaluation.grouping import grouping_by_ids
+from bayeswood.metrics.roc import placements, score_cells
 from bayeswood.models.predictor import most_probable
-from bayeswood.models.profile import Distribution, score_column, scores_of
+from bayeswood.models.saving.profile import Distribution, score_column, scores_of
 from bayeswood.schema.coder import weights_of
 from bayeswood.schema.columns import OTHER, Column
 from bayeswood.schema.table import Table, bins_of, stacked
-from bayeswood.stats.roc import placements, score_cells
 from bayeswood.validation.totals import MOST_EXACT_ROWS, Check, CohortSums
 
 _MOST_CELLS = 5_000_000  # of the rows that are held
@@ -94,7 +95,7 @@ def design_effects(
     width = len(check.schema.columns) + check.target.size
     share = min(min(MOST_EXACT_ROWS, _MOST_CELLS / width) / check.n_rows, 1.0)
     parts: list[tuple[Cases, dict[Level | None, Indices]]] = []
-    dataset.each("Matching ids", check.schema, partial(_drawn, check, share), parts.append)
+    dataset.each(Message("Matching ids"), check.schema, partial(_drawn, check, share), parts.append)
     table = stacked([cases.table for cases, _ in parts])
     numbers = np.concatenate([cases.numbers for cases, _ in parts])
     marks = tuple(map(np.concatenate, zip(*(cases.marks for cases, _ in parts), strict=True)))
@@ -181,8 +182,8 @@ def _of_column(
 ) -> float:
     """Being blank, and being high or low, may go with the id more than the mean cell does."""
     binned = earlier.column(column)
-    codes = bins_of(np.asarray(values, np.float64), binned) if column.is_numeric else values
+    codes = bins_of(np.asarray(values, np.float64), binned) if column.kind.is_quantity else values
     codes = np.asarray(codes, np.int32)
-    aspects = [codes == binned.size, codes] if column.is_numeric else [codes == binned.size]
+    aspects = [codes == binned.size, codes] if column.kind.is_quantity else [codes == binned.size]
     varying = (aspect for aspect in aspects if aspect.min() != aspect.max())
     return max([clusters.of_cells(codes), *map(clusters.of_mean, varying)])

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.arrays import Indices
-from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Remedy
 from bayeswood.cells import arrow
 from bayeswood.cells.values import (
     MISSING_TEXTS,
@@ -53,8 +54,10 @@ class Grouper(NamedTuple):
         """Refuse too many groups."""
         if n_groups > (most := min(MOST_GROUPS, max(_MOST_CELLS // self.n_classes**2, 10))):
             raise BayeswoodError(
-                f"{as_typed('by', self.column.name)} makes more than {most:,} groups. Choose a "
-                "column with fewer values, such as the month in place of the day."
+                "{by} makes more than {most:,} groups. Choose a column with fewer values, such as "
+                "the month in place of the day.",
+                by=Remedy("by", self.column.name),
+                most=most,
             )
 
     def _level(self, value: object, missing: MissingCodes) -> Level | None:

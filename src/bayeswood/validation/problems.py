@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import listed
+from bayeswood.base.phrases import Message, Phrase, listed
 from bayeswood.schema.coder import Unseen
 from bayeswood.stats.disclosure import FEW_LEVELS, LEAST_ROWS
 from bayeswood.stats.independence import count_test
@@ -21,41 +21,14 @@ _GROSSLY_OUTSIDE, _GROSSLY_NEW = 0.25, 0.5
 _LEAST_BINS = 7  # of a quantity
 _MOST_CELLS, _LEAST_EXPECTED = 20, 5  # of more cells, the sparse ones are pooled: Cochran's rule
 
-TEXTS = {
-    "blank": "{name} has gone blank: it is missing in {now} of the rows, against {then} before.",
-    "above": "{name} has moved out of range: {now} of the rows are above {end}, and none was "
-    "before.",
-    "below": "{name} has moved out of range: {now} of the rows are below {end}, and none was "
-    "before.",
-    "new": "{name} has new levels in {now} of the rows, which count as missing: {levels}.",
-    "rare": "{name} has new or rare levels in {now} of the rows, against {then} before.",
-    "shift": "{name} has shifted (stability index {index}): {cell} has {now} of the rows, against "
-    "{then} before.",
-    "filled": "{name} has shifted (stability index {index}): it is missing in {now} of the rows, "
-    "against {then} before.",
-    "class": "Training never saw the class {levels}, found in {n} of the rows. They count as "
-    "errors.",
-    "unranked": "Training never saw the class {levels}, found in {n} of the rows. Gini, KS, the "
-    "ROC area, the rates, the bands and the cut-offs leave them out; accuracy and log loss count "
-    "them as errors.",
-    "score": "The score has shifted (stability index {index}).",
-}
-
 
 class Problem(NamedTuple):
-    """`kind` names one of the `TEXTS`. It is `gross` if it speaks of a broken feed."""
+    """`column` is None for the score. It is `gross` if it speaks of a broken feed."""
 
-    kind: str
     column: str | None
-    values: dict[str, str]
+    text: Phrase
     gross: bool = False
-
-    @property
-    def template(self) -> str:
-        return TEXTS[self.kind]
-
-    def __str__(self) -> str:
-        return self.template.format(**self.values)
+    is_of_new_levels: bool = False
 
 
 def problems_in(
@@ -81,7 +54,12 @@ def problems_in(
         and _has_moved(score, MODERATE if found else MAJOR, level)
         and (found or any(_has_moved(each, 0, level) for each in attributes))
     ):
-        found.append(Problem("score", None, {"index": f"{score.psi:.2f}"}))
+        found.append(
+            Problem(
+                None,
+                Message("The score has shifted (stability index {index:.2f}).", index=score.psi),
+            )
+        )
     return sorted((p for p in found if p.gross or not only_gross), key=lambda p: not p.gross)
 
 
@@ -93,8 +71,13 @@ def _blank(shift: Shift, level: float) -> Iterator[Problem]:
     then = float(shift.shares[0][-1])
     now = shift.share_of(max(shift.found.weights[-1] - shift.found.new, 0))
     if _has_risen(shift, then, now, level):
-        values = _values(shift, now=_percent(now), then=_percent(then))
-        yield Problem("blank", shift.known.name, values, gross=1 - now <= (1 - then) / 2)
+        text = Message(
+            "{name} has gone blank: it is missing in {now} of the rows, against {then} before.",
+            name=_name(shift),
+            now=_percent(now),
+            then=_percent(then),
+        )
+        yield Problem(shift.known.name, text, gross=1 - now <= (1 - then) / 2)
 
 
 def _outside(shift: Shift, level: float) -> Iterator[Problem]:
@@ -103,10 +86,24 @@ def _outside(shift: Shift, level: float) -> Iterator[Problem]:
     sides = zip(("below", "above"), (shift.found.below, shift.found.above), ends, strict=False)
     for side, weight, end in sides:
         if _has_risen(shift, then, now := shift.share_of(weight), level):
-            text = shift.known.text(end) if shift.known.date or shift.known.clock else f"{end:.10g}"
-            values = _values(shift, now=_percent(now), end=text)
+            values = {
+                "name": _name(shift),
+                "now": _percent(now),
+                "end": shift.known.quantity.short_text(end),
+            }
+            text = Message(
+                "{name} has moved out of range: {now} of the rows are below {end}, and none was "
+                "before.",
+                **values,
+            )
+            if side == "above":
+                text = Message(
+                    "{name} has moved out of range: {now} of the rows are above {end}, and none "
+                    "was before.",
+                    **values,
+                )
             present = 1 - shift.shares[1][-1]
-            yield Problem(side, shift.known.name, values, now >= _GROSSLY_OUTSIDE * present)
+            yield Problem(shift.known.name, text, now >= _GROSSLY_OUTSIDE * present)
 
 
 def _new(shift: Shift, level: float, unseen: Unseen) -> Iterator[Problem]:
@@ -119,8 +116,13 @@ def _new(shift: Shift, level: float, unseen: Unseen) -> Iterator[Problem]:
         new = unseen[shift.known.name][0]
         are_few = shift.known.size + len(new) <= FEW_LEVELS  # or they may name people
         levels = listed(new, 3) if are_few else "…"
-        values = _values(shift, now=_percent(now), levels=levels)
-        yield Problem("new", shift.known.name, values, gross=now - then >= _GROSSLY_NEW)
+        text = Message(
+            "{name} has new levels in {now} of the rows, which count as missing: {levels}.",
+            name=_name(shift),
+            now=_percent(now),
+            levels=levels,
+        )
+        yield Problem(shift.known.name, text, now - then >= _GROSSLY_NEW, is_of_new_levels=True)
 
 
 def _rare(shift: Shift, level: float) -> Iterator[Problem]:
@@ -131,8 +133,13 @@ def _rare(shift: Shift, level: float) -> Iterator[Problem]:
     cases = shift.cases[0][:-2]
     expected = then + float(cases[cases < LEAST_ROWS + 0.5].sum() / shift.n_then)
     if _has_risen(shift, expected, now, level):
-        values = _values(shift, now=_percent(now), then=_percent(then))
-        yield Problem("rare", shift.known.name, values, gross=now - expected >= _GROSSLY_NEW)
+        text = Message(
+            "{name} has new or rare levels in {now} of the rows, against {then} before.",
+            name=_name(shift),
+            now=_percent(now),
+            then=_percent(then),
+        )
+        yield Problem(shift.known.name, text, gross=now - expected >= _GROSSLY_NEW)
 
 
 def _shifted(shift: Shift, level: float) -> Iterator[Problem]:
@@ -143,14 +150,26 @@ def _shifted(shift: Shift, level: float) -> Iterator[Problem]:
     moved = now - then
     is_filled = abs(moved[-1]) >= np.abs(moved).max() - 1e-9
     cell = shift.column.size if is_filled else int(moved[:-1].argmax())
-    values = _values(
-        shift, index=f"{shift.psi:.2f}", now=_percent(now[cell]), then=_percent(then[cell])
-    )
+    values = {
+        "name": _name(shift),
+        "index": shift.psi,
+        "now": _percent(now[cell]),
+        "then": _percent(then[cell]),
+    }
     if is_filled:
-        yield Problem("filled", shift.known.name, values)
+        text = Message(
+            "{name} has shifted (stability index {index:.2f}): it is missing in {now} of the "
+            "rows, against {then} before.",
+            **values,
+        )
     else:
-        values["cell"] = listed([shift.column.labels[cell]])
-        yield Problem("shift", shift.known.name, values, _has_collapsed(shift))
+        text = Message(
+            "{name} has shifted (stability index {index:.2f}): {cell} has {now} of the rows, "
+            "against {then} before.",
+            cell=listed([shift.column.labels[cell]]),
+            **values,
+        )
+    yield Problem(shift.known.name, text, not is_filled and _has_collapsed(shift))
 
 
 def _has_collapsed(shift: Shift) -> bool:
@@ -192,8 +211,8 @@ def _differ(then: Floats, now: Floats, level: float) -> bool:
     return count_test(np.stack([then, now]), "g2-adjusted").p_value < level
 
 
-def _values(shift: Shift, **more: str) -> dict[str, str]:
-    return {"name": repr(shift.known.name), **more}
+def _name(shift: Shift) -> str:
+    return repr(shift.known.name)
 
 
 def _percent(share: float) -> str:

@@ -8,27 +8,31 @@ import numpy as np
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.display import amount
-from bayeswood.base.messages import BayeswoodError, counted, listed, note, unknown, warn
+from bayeswood.base.messages import BayeswoodError, note, unknown, warn
+from bayeswood.base.numerals import amount
+from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message, counted, listed, sentences
+from bayeswood.cards.model.scale import Scale
 from bayeswood.cells.notes import notes_of
 from bayeswood.cells.values import Level
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import source_of
 from bayeswood.evaluation.held_out import held_schema, held_weighing
-from bayeswood.models.card import Scale
+from bayeswood.metrics.ranking import Cutoff, Ranking
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
-from bayeswood.models.digest import Digest
-from bayeswood.models.good_class import Favoured
-from bayeswood.models.profile import Profile, profile_of, profiled_rows, with_score
+from bayeswood.models.saving.digest import Digest
+from bayeswood.models.saving.profile import Profile, profile_of, profiled_rows, with_score
 from bayeswood.schema.coder import report_unseen
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.detection import NO_ROWS, bare_column, learnable_column
+from bayeswood.schema.good_class import Favoured
 from bayeswood.schema.roles import roles_of
 from bayeswood.schema.table import Table
-from bayeswood.validation.cohorts import Cohort, Group, Setting
+from bayeswood.validation.cohorts import Cohort, Group, Labelled, Setting
 from bayeswood.validation.design_effects import DesignEffects, design_effects
 from bayeswood.validation.groups import Grouper
 from bayeswood.validation.problems import LEAST_CASES, MAJOR, Problem, problems_in
+from bayeswood.validation.stability import Shift
 from bayeswood.validation.totals import Check, Classifier
 from bayeswood.validation.training_table import is_training_table
 
@@ -51,7 +55,7 @@ def expected_shares(model: Classifier) -> Floats:
     """The probabilities that it gives a row about which nothing is known."""
     columns = model.schema.attributes
     blank = {
-        c.name: np.full(1, np.nan) if c.is_numeric else np.full(1, c.size, np.int32)
+        c.name: np.full(1, np.nan) if c.kind.is_quantity else np.full(1, c.size, np.int32)
         for c in columns
     }
     return model.scored(Table(Schema(columns), blank, np.ones(1)))[0][0]
@@ -59,7 +63,10 @@ def expected_shares(model: Classifier) -> Floats:
 
 def reference_profile(model: Classifier, dataset: Dataset, seed: int) -> Profile:
     """The profile of other rows than those it learnt from. They need no target."""
-    schema, weighing = Schema(model.schema.attributes), held_weighing(dataset, "The reference")
+    schema, weighing = (
+        Schema(model.schema.attributes),
+        held_weighing(dataset, Message("The reference")),
+    )
     report_unseen(dataset.unseen(schema), strict=False)
     source = source_of(dataset, schema, weighing, seed)
     rows = source.sample(profiled_rows(len(model.schema.columns)))
@@ -95,7 +102,7 @@ class Review(Cohort):
     @cached_property
     def problems(self) -> list[str]:
         """What has changed since training, or since the `reference`, in plain words."""
-        return list(map(str, self._problems))
+        return [problem.text for problem in self._problems]
 
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `--json` prints them."""
@@ -128,8 +135,18 @@ class Review(Cohort):
         new = [level for level, w in zip(self.classes[n_known:], weights, strict=True) if w]
         if not new:
             return []
-        values = {"levels": listed(new), "n": str(amount(weights.sum()))}
-        return [Problem("class" if self._check.good is None else "unranked", target.name, values)]
+        found = Message(
+            "Training never saw the class {levels}, found in {n} of the rows.",
+            levels=listed(new),
+            n=amount(weights.sum()),
+        )
+        effect = Message("They count as errors.")
+        if self._check.good is not None:
+            effect = Message(
+                "Gini, KS, the ROC area, the rates, the bands and the cut-offs leave them out; "
+                "accuracy and log loss count them as errors."
+            )
+        return [Problem(target.name, sentences(found, effect))]
 
     @property
     def _score_moved_alone(self) -> bool:
@@ -143,33 +160,75 @@ class Review(Cohort):
         if target is None:
             return
         if not self.n_labelled:
-            note(f"The target {target!r} is missing in every row, so only stability is checked.")
+            note(
+                "The target {target!r} is missing in every row, so only stability is checked.",
+                target=target,
+            )
         elif not self.confusion[: len(known)].any():
             raise BayeswoodError(
-                f"The target {target!r} has {listed(self.classes[len(known) :])}, and the model's "
-                f"classes are {listed(known)}. Spell them as in training."
+                "The target {target!r} has {classes}, and the model's classes are {known}. Spell "
+                "them as in training.",
+                target=target,
+                classes=listed(self.classes[len(known) :]),
+                known=listed(known),
             )
         elif n_unlabelled := self.n_rows - self.n_labelled:
             warn(
-                f"The target {target!r} is missing in {counted(n_unlabelled, 'row')}, which count "
-                "only for stability and the share accepted."
+                "The target {target!r} is missing in {rows}, which count only for stability and "
+                "the share accepted.",
+                target=target,
+                rows=counted(n_unlabelled, "row", "rows"),
             )
         for problem in self._new_classes:
-            warn(str(problem))
+            warn(problem.text)
+
+
+class ReviewFacts(NamedTuple):
+    """What a document needs besides the public figures. `shifts` has the least stable first."""
+
+    check: Check
+    labelled: Labelled | None
+    ranking: Ranking
+    cheapest: Cutoff | None
+    has_costs: bool
+    ids: Names
+    edited: str | None
+    is_training: bool
+    is_judged: bool
+    shifts: list[Shift]
+    score_shift: Shift | None
+    changed: set[str | None]  # the columns that have a problem; None is the score
+    has_score_moved_alone: bool
+
+
+def review_facts(of: Review) -> ReviewFacts:
+    return ReviewFacts(
+        *(of._check, of._labelled, of._ranking, of._cheapest),
+        of._setting.deciding.costs is not None,
+        *(tuple(of._effects.ids), of._edited, of._is_training),
+        of._n_cases >= LEAST_CASES,
+        sorted(of._shifts, key=lambda shift: -shift.psi),
+        of._score_shift,
+        {problem.column for problem in of._problems},
+        of._score_moved_alone,
+    )
 
 
 def _check_of(subject: Subject, dataset: Dataset, by: str | None, fold: bool) -> Check:
     rows, schema = dataset.synopsis, subject.model.schema
     cost_matrix(schema, subject.deciding)  # refuses wrong costs before the work
     if by not in (None, *rows.column_names):
-        raise unknown("column", by, rows.column_names)
+        raise unknown(Message("column"), by, rows.column_names)
     if not dataset.n_rows:
         raise BayeswoodError(NO_ROWS)
-    weighing = held_weighing(dataset, "The table")
+    weighing = held_weighing(dataset, Message("The table"))
     if schema.target in rows.column_names:
         schema, unseen = held_schema(dataset, schema, weighing)
     else:
-        note(f"The table lacks the target {schema.target!r}, so only stability is checked.")
+        note(
+            "The table lacks the target {target!r}, so only stability is checked.",
+            target=schema.target,
+        )
         unseen = dataset.unseen(schema := Schema(schema.attributes))
     report_unseen(unseen, strict=False)
     name, grouping = weighing.weight_column, None

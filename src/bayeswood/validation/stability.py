@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.cells import arrow
-from bayeswood.models.profile import Distribution, Profile, weights_in
+from bayeswood.models.saving.profile import Distribution, Profile, weights_in
 from bayeswood.schema.coder import Unseen
 from bayeswood.schema.columns import Column
 from bayeswood.schema.finders import LevelFinder
@@ -22,7 +22,7 @@ _MOST_LISTED = 1000  # unseen levels that are known at a glance; the rest are lo
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class CellCounts:
     """The `weights` of later rows in the cells of a `Distribution`.
 
     Of those in its bins, `below` and `above` are outside its span. Of those that count as missing,
@@ -34,22 +34,22 @@ class Found:
     above: float = 0.0
     new: float = 0.0
 
-    def __add__(self, other: "Found") -> "Found":
+    def __add__(self, other: "CellCounts") -> "CellCounts":
         outside = self.below + other.below, self.above + other.above
-        return Found(self.weights + other.weights, *outside, self.new + other.new)
+        return CellCounts(self.weights + other.weights, *outside, self.new + other.new)
 
 
-def found_in(
+def cell_counts(
     values: Floats | Ints,
     column: Column,
     earlier: Distribution,
     weights: Floats,
     is_new: Mask | None = None,
-) -> Found:
+) -> CellCounts:
     """Count the values of one of the model's columns."""
     if earlier.span is None:
         new = 0.0 if is_new is None else float(weights[is_new].sum())
-        return Found(weights_in(values, earlier.column(column), weights), new=new)
+        return CellCounts(weights_in(values, earlier.column(column), weights), new=new)
     if earlier.infinite:
         values = np.where(np.isinf(values), np.clip(values, *earlier.span), values)
     # One search serves both: the span's ends are two more cuts, whose bins are then added back.
@@ -57,7 +57,7 @@ def found_in(
     finer = np.array(sorted({*cuts, math.nextafter(low, -math.inf), high}))
     counts = weights_in(values, column.binned(finer), weights)
     tops, bins = np.append(finer, np.inf), counts[: len(finer) + 1]
-    return Found(
+    return CellCounts(
         np.append(np.bincount(np.searchsorted(cuts, tops), bins), counts[len(bins) :]),
         float(bins[tops < low].sum()),
         float(bins[tops > high].sum()),
@@ -92,23 +92,23 @@ def spread_sample(size: int, n_rows: int, start: int, length: int) -> Rows:
     return places[(places >= 0) & (places < length)]
 
 
-def attributes_found(
+def attribute_counts(
     profile: Profile, table: Table, new: dict[str, Mask], rows: Rows, for_numbers: Rows
-) -> dict[str, Found]:
+) -> dict[str, CellCounts]:
     """Count each profiled attribute in some `rows`; numbers, which take longer, maybe in fewer."""
     columns = [column for column in table.schema.attributes if column.name in profile.attributes]
     weights = [np.ascontiguousarray(table.weights[each]) for each in (rows, for_numbers)]
 
-    def count(column: Column) -> Found:
-        name, own = column.name, for_numbers if column.is_numeric else rows
+    def count(column: Column) -> CellCounts:
+        name, own = column.name, for_numbers if column.kind.is_quantity else rows
         values, earlier = np.ascontiguousarray(table.arrays[name][own]), profile.attributes[name]
         is_new = new[name][own] if name in new else None
-        return found_in(values, column, earlier, weights[column.is_numeric], is_new)
+        return cell_counts(values, column, earlier, weights[column.kind.is_quantity], is_new)
 
     return {column.name: count(column) for column in columns}
 
 
-def added(found: dict[str, Found], more: dict[str, Found]) -> dict[str, Found]:
+def added(found: dict[str, CellCounts], more: dict[str, CellCounts]) -> dict[str, CellCounts]:
     """The counts of two batches. The first may be empty."""
     return {name: found[name] + each if found else each for name, each in more.items()}
 
@@ -138,7 +138,7 @@ class Shift(NamedTuple):
 
     known: Column
     earlier: Distribution
-    found: Found
+    found: CellCounts
     n_then: float
     n_now: float
     design_effect: float = 1.0

@@ -9,28 +9,29 @@ import pyarrow as pa
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Message
 from bayeswood.base.work import parallel_map, progress
 from bayeswood.cells import arrow
 from bayeswood.cells.values import Level, in_order
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import draws, marks_of
-from bayeswood.evaluation.metrics import Tally, crossed, tally
+from bayeswood.metrics.ranking import UNKNOWN, Ranking, ranking_of
+from bayeswood.metrics.tally import Tally, crossed, tally
 from bayeswood.models.decisions import UNDETERMINED
 from bayeswood.models.predictor import most_probable, warn_of_impossible
-from bayeswood.models.profile import Profile, score_column, scores_of
+from bayeswood.models.saving.profile import Profile, score_column, scores_of
 from bayeswood.schema.coder import Unseen, weights_of
 from bayeswood.schema.columns import OTHER, Column, Schema
 from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
 from bayeswood.stats.disclosure import FEW_LEVELS, LEAST_ROWS
 from bayeswood.validation.groups import Grouper
-from bayeswood.validation.ranking import UNKNOWN, Ranking, ranking_of
 from bayeswood.validation.stability import (
-    Found,
+    CellCounts,
     Rows,
     added,
-    attributes_found,
-    found_in,
+    attribute_counts,
+    cell_counts,
     new_in,
     spread_sample,
 )
@@ -68,8 +69,8 @@ class CohortSums:
     tally: Tally
     decisions: Floats
     rankings: list[Ranking]
-    attributes: dict[str, Found]
-    score: Found | None
+    attributes: dict[str, CellCounts]
+    score: CellCounts | None
 
     def __add__(self, other: "CohortSums") -> "CohortSums":
         return CohortSums(
@@ -160,7 +161,7 @@ class Check:
             if self.grouping:
                 self.grouping.check(len(done.groups))
 
-        dataset.each("Validating", self.schema, self._on_slice, add, 2 * self.target.size)
+        dataset.each(Message("Validating"), self.schema, self._on_slice, add, 2 * self.target.size)
         warn_of_impossible(done.n_impossible)
         if done.whole is None:
             raise BayeswoodError("No row has a weight above zero.")
@@ -203,7 +204,7 @@ class Check:
             advance(len(block))
             return done
 
-        with progress("Validating", len(table)) as advance:
+        with progress(Message("Validating"), len(table)) as advance:
             starts = range(0, len(table), step)
             blocks = parallel_map(on_block, starts, len(table) * (len(starts) > 1))
         marks = (self.drawn_ids(_SEARCHED / self.n_rows**0.5, rows, start)[1],) if self.ids else ()
@@ -252,10 +253,10 @@ class Check:
             sizes.T[:] = [[len(part), part.sum(), (part * part).sum()] for part in parts]
         attributes, score, binned = {}, None, chosen if sample is None else sample
         if self.profile is not None:
-            attributes = attributes_found(self.profile, table, new, chosen, binned)
+            attributes = attribute_counts(self.profile, table, new, chosen, binned)
             if earlier := self.profile.score:
                 scores, column = scores_of(probabilities[binned]), score_column(self.model.schema)
-                score = found_in(scores, column, earlier, table.weights[binned].copy())
+                score = cell_counts(scores, column, earlier, table.weights[binned].copy())
         probabilities = probabilities[chosen]
         decisions = decisions.astype(np.int32)
         decisions[decisions == UNDETERMINED] = n_known

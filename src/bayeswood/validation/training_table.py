@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from bayeswood.base.phrases import Message
 from bayeswood.datasets.dataset import Dataset
-from bayeswood.models.digest import Digest, digest_of, tables_of
+from bayeswood.models.saving.digest import Digest, digest_of, tables_of
 from bayeswood.schema.coder import weights_of
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
@@ -21,11 +22,13 @@ def is_training_table(
     if not candidates or schema.target is None:
         return False
     target = candidates[0].target
-    if target is not None and (target not in schema or schema[target].is_numeric):
+    if target is not None and (target not in schema or schema[target].kind.is_quantity):
         return False
     names = [name for name in schema.places if any(name in each.sums for each in candidates)]
     found: list[Digest] = []
-    dataset.each("Comparing", schema, partial(_digest, names, target, weight), found.append)
+    dataset.each(
+        Message("Comparing"), schema, partial(_digest, names, target, weight), found.append
+    )
     return any(map(sum(found[1:], found[0]).agrees, candidates))
 
 

@@ -9,12 +9,14 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from bayeswood.api.model import Model
-from bayeswood.api.predictions import PredictOptions
-from bayeswood.api.scorecard import CutoffOptions, Decider, split_scale
+from bayeswood.api.models.fit import fitted_of
+from bayeswood.api.models.model import Model
+from bayeswood.api.models.predictions import PredictOptions
+from bayeswood.api.models.scorecard import CutoffOptions, Decider, split_scale
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, listening, quiet
 from bayeswood.base.options import declared, option, parse
+from bayeswood.base.phrases import Message
 from bayeswood.explain.reasons import reasons
 from bayeswood.explain.rows import Explanation
 from bayeswood.models.decisions import UNDETERMINED, cost_matrix
@@ -28,10 +30,10 @@ Answer = dict[str, Any]
 _OF_PREDICT = declared(PredictOptions)
 _NESTED = frozenset({dict, list})
 _JSON_NAMES = {
-    dict: "an object",
-    list: "a list",
-    str: "a text",
-    bool: "true or false",
+    dict: Message("an object"),
+    list: Message("a list"),
+    str: Message("a text"),
+    bool: Message("true or false"),
     type(None): "null",
 }
 
@@ -51,9 +53,9 @@ class Answerer:
     def __init__(self, model: Model, options: Mapping[str, Any]) -> None:
         scale, rest = split_scale(options)
         (wanted,) = parse(rest, AnswerOptions)
-        self._model, self._wanted, self._schema = model, wanted, model._schema
+        self._model, self._wanted, self._schema = model, wanted, fitted_of(model).predictor.schema
         self._classes, self._labels = model.classes, list(map(str, model.classes))
-        self._decider = Decider(model._fitted, wanted, scale, wanted.with_score or bool(scale))
+        self._decider = Decider(fitted_of(model), wanted, scale, wanted.with_score or bool(scale))
         self._decides = any(getattr(wanted, name) is not None for name in declared(CutoffOptions))
         if wanted.costs is not None:
             cost_matrix(self._schema, wanted)
@@ -65,8 +67,9 @@ class Answerer:
             for row in rows:
                 answers.append(self._answer(row))
         except BayeswoodError as error:
-            place = f"Row {len(answers) + 1}: " if len(rows) > 1 else ""
-            raise BayeswoodError(f"{place}{error}") from None
+            if len(rows) == 1:
+                raise
+            raise BayeswoodError("Row {n}: {error}", n=len(answers) + 1, error=error) from None
         if answers and (self._decides or self._decider.card or self._wanted.reasons):
             probabilities = np.array([[*answer["probabilities"].values()] for answer in answers])
             for name, values in self._extras(self._table(rows), probabilities).items():
@@ -78,7 +81,9 @@ class Answerer:
         """What `predict` gives, with the working that `explain --json` prints."""
         answers = self.predict(rows)
         with quiet():
-            workings = Explanation(self._model._predictor, self._table(rows)) if rows else ()
+            workings = (
+                Explanation(fitted_of(self._model).predictor, self._table(rows)) if rows else ()
+            )
             return [w.to_dict() | answer for w, answer in zip(workings, answers, strict=True)]
 
     def _answer(self, row: Any) -> Answer:
@@ -96,15 +101,19 @@ class Answerer:
 
     def _check_types(self, row: Any) -> None:
         if not isinstance(row, dict):
-            kind = _JSON_NAMES.get(type(row), "a number")
-            raise BayeswoodError(f"A row must be a JSON object of attribute and value, not {kind}.")
+            kind = _JSON_NAMES.get(type(row), Message("a number"))
+            raise BayeswoodError(
+                "A row must be a JSON object of attribute and value, not {kind}.", kind=kind
+            )
         if _NESTED.isdisjoint(map(type, row.values())):
             return
         for name in self._schema.places:
             if (nested := type(row.get(name))) in _NESTED:
                 raise BayeswoodError(
-                    f"{name!r} is {_JSON_NAMES[nested]}. Give one number or text, or null if it "
-                    "is missing. Send several rows as a list of objects."
+                    "{name!r} is {kind}. Give one number or text, or null if it is missing. Send "
+                    "several rows as a list of objects.",
+                    name=name,
+                    kind=_JSON_NAMES[nested],
                 )
 
     def _extras(self, table: Table, probabilities: Floats) -> dict[str, list[Any]]:
@@ -119,8 +128,10 @@ class Answerer:
             ]
         if most := self._wanted.reasons:
             chosen = np.where(decisions == UNDETERMINED, most_probable(probabilities), decisions)
-            points = card._points if card and self._wanted.cutoff is not None else None
-            found = reasons(self._model._predictor, table, probabilities, chosen, most, points)
+            points = self._decider.points if card and self._wanted.cutoff is not None else None
+            found = reasons(
+                fitted_of(self._model).predictor, table, probabilities, chosen, most, points
+            )
             extras["reasons"] = [list(filter(None, own)) for own in zip(*found, strict=True)]
         return extras
 
@@ -135,7 +146,7 @@ class Answerer:
             cells = np.hstack([self._unbinned.cells(row, False) for row in rows])
         columns = self._schema.attributes
         arrays = {
-            column.name: own if column.is_numeric else own.astype(np.int32)
+            column.name: own if column.kind.is_quantity else own.astype(np.int32)
             for column, own in zip(columns, cells, strict=True)
         }
         return Table(Schema(columns), arrays, np.ones(len(rows)))

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
-from bayeswood.api.model import Model
+from bayeswood.api.models.model import Model
 from bayeswood.base.files import PathLike, reading
 from bayeswood.base.messages import BayeswoodError, note, warn
-from bayeswood.models import file
+from bayeswood.base.phrases import Message
+from bayeswood.models.saving import file
 from bayeswood.web.answers import Answerer
 
 
@@ -51,10 +52,12 @@ class ModelFile:
         try:
             self.served, self.problem = Served(self._path, self._options), None
         except (BayeswoodError, MemoryError) as error:
-            self.problem = str(error) or "The new model does not fit in memory."
-            warn(f"The earlier model is still served. {self.problem}")
+            self.problem = getattr(
+                error, "message", Message("The new model does not fit in memory.")
+            )
+            warn("The earlier model is still served. {problem}", problem=self.problem)
         else:
-            note(f"Now serving the new {self._path}.")
+            note("Now serving the new {path}.", path=self._path)
 
     def _stamp(self) -> tuple[int, ...] | None:
         try:

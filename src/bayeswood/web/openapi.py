@@ -5,11 +5,12 @@ from typing import Any
 
 import msgspec
 
-from bayeswood.api.model import Model
+from bayeswood.api.models.model import Model
 from bayeswood.base.options import Option, declared
+from bayeswood.cards.model.scale import ScaleOptions
 from bayeswood.cells.values import Level
-from bayeswood.models.card import ScaleOptions
 from bayeswood.schema.columns import Column
+from bayeswood.schema.kinds import DATE, NUMBER, TIME_OF_DAY, Quantity
 from bayeswood.web.answers import AnswerOptions
 
 Json = dict[str, Any]
@@ -20,6 +21,12 @@ _REFUSALS = {
     "400": "The body is not JSON.",
     "413": "The body is past a limit.",
     "422": "A value or an option cannot be used.",
+}
+
+_QUANTITIES: dict[Quantity, dict[str, Any]] = {
+    NUMBER: {"type": ["number", "null"]},
+    DATE: {"type": ["string", "null"], "format": "date"},
+    TIME_OF_DAY: {"type": ["string", "null"], "examples": ["09:30"]},
 }
 
 
@@ -62,11 +69,7 @@ def _attribute(column: Column) -> Json:
         if column.pooled:  # any value will do
             values = {"type": ["string", "number", "null"], "examples": list(column.own_levels)}
         return title | values | ({"description": labels} if labels else {})
-    if column.clock:
-        return title | {"type": ["string", "null"], "examples": ["09:30"]}
-    if column.date:
-        return title | {"type": ["string", "null"], "format": "date"}
-    return title | {"type": ["number", "null"]}
+    return title | _QUANTITIES[column.quantity]
 
 
 def _one_of(values: Sequence[Level | None]) -> Json:

@@ -9,7 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp
 
-from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.base.messages import BayeswoodError, system_reason
+from bayeswood.base.phrases import Message, Remedy
 
 SECONDS_TO_FINISH = 30
 
@@ -21,8 +22,12 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise BayeswoodError(
-            f"Cannot listen on {host}, port {port}: {error.strerror}. Check the address, or take "
-            f"any free port with {as_typed('port', 0)}."
+            "Cannot listen on {host}, port {port}: {reason}. Check the address, or take any free "
+            "port with {remedy}.",
+            host=host,
+            port=port,
+            reason=system_reason(error),
+            remedy=Remedy("port", 0),
         ) from None
     # Connections inherit this. Without it, an answer's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -77,4 +82,4 @@ async def body_of(request: Request, most_bytes: int, refusal: str) -> AsyncItera
                 raise HTTPException(413, refusal)
             yield piece
     except ClientDisconnect:
-        raise HTTPException(400, "The request was cut short. Send it again.") from None
+        raise HTTPException(400, Message("The request was cut short. Send it again.")) from None

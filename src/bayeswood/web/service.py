@@ -18,7 +18,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from bayeswood.api.models.fit import fitted_of
+from bayeswood.base.language import SPOKEN
 from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.base.phrases import Message
 from bayeswood.web.guard import guarded, is_addressed_here
 from bayeswood.web.model_file import ModelFile, Served
 from bayeswood.web.openapi import description
@@ -28,10 +31,14 @@ MOST_BYTES = 10_000_000
 MOST_VALUES = {"predict": 2_000_000, "explain": 50_000}  # rows times attributes and classes
 SECONDS_BETWEEN_LOOKS = 0.1
 _SMALL_BYTES = 20_000
-_TOO_LONG = f"The body is over the limit of {MOST_BYTES // 10**6} MB. Send fewer rows at a time."
-_ROUTES = "The routes are POST /predict, POST /explain, GET /health and GET /openapi.json."
-_NO_TOKEN = "The token is absent or wrong. Send the header Authorization: Bearer TOKEN."
-_OTHER_HOST = "This server does not answer to that Host. Use localhost, or add --allow-host NAME."
+_TOO_LONG = Message(
+    "The body is over the limit of {n} MB. Send fewer rows at a time.", n=MOST_BYTES // 10**6
+)
+_ROUTES = Message("The routes are POST /predict, POST /explain, GET /health and GET /openapi.json.")
+_NO_TOKEN = Message("The token is absent or wrong. Send the header Authorization: Bearer TOKEN.")
+_OTHER_HOST = Message(
+    "This server does not answer to that Host. Use localhost, or add --allow-host NAME."
+)
 
 
 def service(
@@ -52,7 +59,7 @@ def service(
     async def health(request: Request) -> Response:
         served = source.served
         about = {name: getattr(served.model, name) for name in ("method", "target", "classes")}
-        about |= served.model._fitted.edit_keys
+        about |= fitted_of(served.model).edit_keys
         return _json({"status": "ok", **about, "sha256": served.sha256, "problem": source.problem})
 
     def openapi(request: Request) -> Response:
@@ -86,27 +93,40 @@ def _answered(served: Served, job: str, query: bytes, body: bytes) -> Response:
     try:
         sent = msgspec.json.decode(body.removeprefix(BOM_UTF8))
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        cause = Message("it is nested too deeply") if isinstance(error, RecursionError) else error
         raise HTTPException(
             400,
-            f"The body is not valid JSON ({cause}). Send a row as an object, or a list of them, "
-            "in UTF-8 and with null for a missing value.",
+            Message(
+                "The body is not valid JSON ({cause}). Send a row as an object, or a list of "
+                "them, in UTF-8 and with null for a missing value.",
+                cause=cause,
+            ),
         ) from None
-    rows, schema = sent if isinstance(sent, list) else [sent], served.model._schema
+    rows, schema = (
+        sent if isinstance(sent, list) else [sent],
+        fitted_of(served.model).predictor.schema,
+    )
     most = max(1, MOST_VALUES[job] // (len(schema.attributes) + len(schema.classes)))
     if len(rows) > most:
         raise HTTPException(
-            413, f"There are {len(rows):,} rows, and the limit is {most:,}. Send fewer at a time."
+            413,
+            Message(
+                "There are {n:,} rows, and the limit is {most:,}. Send fewer at a time.",
+                n=len(rows),
+                most=most,
+            ),
         )
     try:
         answers = getattr(served.answerer(query), job)(rows)
     except BayeswoodError as error:
-        raise HTTPException(422, str(error)) from None
+        raise HTTPException(422, error.message) from None
     except Exception as error:
         # Its own message may quote a row, so the log gets only its kind and its place.
         place = "".join(traceback.format_tb(error.__traceback__))
-        warn(f"A request failed with {type(error).__name__}, at:\n{place}")
-        raise HTTPException(500, "The server failed on this request. Its log says where.") from None
+        warn("A request failed with {name}, at:\n{place}", name=type(error).__name__, place=place)
+        raise HTTPException(
+            500, Message("The server failed on this request. Its log says where.")
+        ) from None
     return _json(answers if isinstance(sent, list) else answers[0])
 
 
@@ -129,4 +149,9 @@ async def _refused(request: Request, error: Any) -> Response:
 
 
 def _json(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(msgspec.json.encode(content), status, headers, "application/json")
+    return Response(
+        msgspec.json.encode(content, enc_hook=SPOKEN.get().text),
+        status,
+        headers,
+        "application/json",
+    )

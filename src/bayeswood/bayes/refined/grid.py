@@ -74,12 +74,12 @@ class Axis:
 
     def __init__(self, table: Table, column: Column) -> None:
         self.name, self.size = column.name, column.size + 1
-        self.is_numeric, self.n_bins = column.is_numeric, column.n_bins
+        self.is_quantity, self.n_bins = column.kind.is_quantity, column.n_bins
         self.is_ordered = 2 < column.n_bins <= MOST_SMOOTHED
         self.codes = table.codes(column.name)
         self.weights = np.bincount(self.codes, table.weights, self.size).astype(np.float64)
         self._kernel_weights: dict[float, Floats] = {}
-        if self.is_numeric:
+        if self.is_quantity:
             known = self.weights[: self.n_bins]
             self.ranks = (known.cumsum() - known / 2) / (known.sum() or 1)
             values = clipped(table.real_numbers(column.name))
@@ -109,7 +109,7 @@ class Axis:
     def coarse(self, bins: int) -> Ints:
         """Each cell's code when the bins are merged into at most `bins`. Levels stay apart."""
         cells = np.arange(self.size, dtype=np.int32)
-        if not self.is_numeric:
+        if not self.is_quantity:
             return cells
         gaps = np.append(_gaps(self.weights[: self.n_bins], bins), cells[self.n_bins - 1 : -1])
         return np.searchsorted(gaps, cells).astype(np.int32)

@@ -93,7 +93,7 @@ def corrections(
 
     widths = WIDTHS[len(scope)][: None if any(axis.is_ordered for axis in axes) else 1]
     pieces = [piece(kernel_smoothed(sums, axes, width), np.ones(n_cells)) for width in widths]
-    if len(scope) == 1 and axes[0].is_numeric:
+    if len(scope) == 1 and axes[0].is_quantity:
         line = axes[0].line
         moments = (sums * line[:, None] ** np.repeat([1, 2], n_logits)).sum(axis=0)
         pieces.append(piece(np.tile(moments, (n_cells, 1)), line))

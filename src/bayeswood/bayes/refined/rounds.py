@@ -11,20 +11,21 @@ import msgspec
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import as_typed, warn
+from bayeswood.base.messages import warn
 from bayeswood.base.options import AtLeastOne, AtLeastZero, declared, option
+from bayeswood.base.phrases import Message, Remedy
 from bayeswood.base.work import parallel_map, progress
 from bayeswood.bayes.refined.grid import Sample, Scope, balanced_rows, with_bins
 from bayeswood.bayes.refined.interactions import promising_scopes, shortlist
 from bayeswood.bayes.refined.pieces import Piece, corrections, naive_piece, pooled, trend
 from bayeswood.bayes.refined.residuals import Residuals, error_sums, log_loss
-from bayeswood.bayes.refined.rules import Rules, boosted_rules
+from bayeswood.bayes.refined.rules import BoostedTable, boosted_rules
 from bayeswood.bayes.refined.tables import as_model, collapse, readable_model
 from bayeswood.bayes.refined.twins import near_copies
 from bayeswood.bayes.refined.weights import fit_weights
 from bayeswood.datasets.source import Source
 from bayeswood.kernels.newton import Features
-from bayeswood.models.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions, Special, binned_schema, with_special
@@ -86,7 +87,7 @@ def refined_naive_bayes(
     totals = source.class_weights() / rows.units
     n_rows, rounds = _affordable(source, int(np.count_nonzero(totals)))
     rounds = min(rounds, ROUNDS - brief)
-    with progress("Refining", rounds + 3) as advance:
+    with progress(Message("Refining"), rounds + 3) as advance:
         chosen = balanced_rows(rows.table, n_rows, source.seed)
         table = _binned(rows.table.take(chosen), source.schema, options)
         sample = Sample(table, totals, rows.own[chosen], rows.units)
@@ -100,8 +101,9 @@ def refined_naive_bayes(
             if not growth.pieces and sample.axes:
                 warn(
                     "No attribute tells the classes apart better than chance would, so the model "
-                    "gives every row the same answer. With few rows, try "
-                    f"{as_typed('method', 'nb')}, which uses every attribute."
+                    "gives every row the same answer. With few rows, try {method}, which uses "
+                    "every attribute.",
+                    method=Remedy("method", "nb"),
                 )
         rules = [] if brief else growth.rules()
         advance(1)
@@ -125,9 +127,10 @@ def _affordable(source: Source, n_classes: int) -> tuple[int, int]:
         most = MOST_ROWS if n_classes <= 2 else min(MOST_ROWS, max(FEWER_ROWS, source.n_rows // 8))
         return min(most, max(min(MOST_FEATURE_CELLS, budget // 10) // per_row, least)), ROUNDS
     warn(
-        f"With {n_classes:,} classes the corrections do not fit in memory, so the model is "
-        "weighted naive Bayes. For them, "
-        f"allow {as_typed('memory', f'{needed // 10**6 + 1}MB')}."
+        "With {n_classes:,} classes the corrections do not fit in memory, so the model is "
+        "weighted naive Bayes. For them, allow {memory}.",
+        n_classes=n_classes,
+        memory=Remedy("memory", f"{needed // 10**6 + 1}MB"),
     )
     # A row takes a feature for each attribute, and its scores and residuals, in every class.
     return max(min(least, budget // (n_classes * (4 * n_admitted + 150))), n_classes), 0
@@ -181,9 +184,11 @@ class _Growth:
         for piece in lucky:
             pool.feature += piece.feature
             pool.members[piece.scope] = piece.table
-        numeric = [scope for scope in pool.members if sample.axes[scope[0]].is_numeric]
+        numeric = [scope for scope in pool.members if sample.axes[scope[0]].is_quantity]
         lines = pooled(sample, lambda s: corrections(sample, at_prior, s, None)[-1:], numeric)
-        self._weigh([*(p for p in self.pieces if p not in lucky), pool, *[lines] * bool(numeric)])
+        self._weigh(
+            [*(p for p in self.pieces if p not in lucky), pool, *([lines] if numeric else [])]
+        )
 
     def _naive_pieces(self, scopes: Sequence[Scope]) -> Callable[[Scope], list[Piece]]:
         sample, schema = self.sample, self.sample.table.schema
@@ -215,7 +220,7 @@ class _Growth:
 
         def pieces_of(scope: Scope) -> list[Piece]:
             pieces = corrections(sample, unshifted, scope, elsewhere.pop(scope, None))
-            is_number = len(scope) == 1 and sample.axes[scope[0]].is_numeric
+            is_number = len(scope) == 1 and sample.axes[scope[0]].is_quantity
             if is_number and scope[0] in used and scope not in trending:
                 pieces.append(trend(sample, scope[0]))
             return pieces
@@ -223,7 +228,7 @@ class _Growth:
         self._add(pieces_of, scopes, residuals, used, self.threshold + (not proven))
         self.losses.append(log_loss(sample, self.scores))
 
-    def rules(self) -> list[Rules]:
+    def rules(self) -> list[BoostedTable]:
         """Tables of rules, if the later rounds show that effects run deep. The pieces make way."""
         gain = self.losses[0] - self.losses[-1] if self.losses else 0
         least = max(DEEP_GAIN, DEEP_GAIN_PER_ROW * self.sample.weights.sum())
@@ -286,7 +291,7 @@ class _Growth:
         new = [p for p in new if len(p.scope) > 1 or p.scope[0] not in copies]
         self._weigh([*self.pieces, *new])
         self._limit(self.options.max_attributes, lambda scope: scope)
-        self._limit(self.options.max_interactions, lambda scope: [scope] * (len(scope) > 1))
+        self._limit(self.options.max_interactions, lambda scope: [scope] if len(scope) > 1 else [])
 
     def _weigh(self, pieces: list[Piece]) -> None:
         self.scores = fit_weights(self.sample, pieces, self.biases)

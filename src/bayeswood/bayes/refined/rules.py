@@ -29,30 +29,30 @@ OFFERED_SHARE = 0.6  # of the attributes, for each condition
 _MOST_CHANCE = 0.7
 
 
-class Condition(NamedTuple):
+class CellTest(NamedTuple):
     """An attribute's place, and for each of its cells whether it meets the condition."""
 
     place: int
     met: Mask
 
 
-class Rules(NamedTuple):
+class BoostedTable(NamedTuple):
     """`steps` has an axis for each condition, not met and then met, and one for the logits."""
 
-    conditions: tuple[Condition, ...]
+    conditions: tuple[CellTest, ...]
     steps: Floats
 
 
 def boosted_rules(
     sample: Sample, scores: Floats, ranked: Sequence[int], seed: int
-) -> tuple[list[Rules], float]:
+) -> tuple[list[BoostedTable], float]:
     """Tables over the first attributes of `ranked`, and the share of `scores` that they replace."""
     places = sorted([p for p in ranked if sample.axes[p].size <= MOST_CODES][:MOST_ATTRIBUTES])
     if len(places) < 3:
         return [], 0
     search, total = _Search(sample, places, seed), sample.weights.sum()
     handed_over, scores = HANDOVER * (scores - sample.log_prior[:, None]), scores.copy()
-    residuals, found, failures, share = Residuals(sample, scores), list[Rules](), 0, 0.0
+    residuals, found, failures, share = Residuals(sample, scores), list[BoostedTable](), 0, 0.0
     most = min(MOST_TABLES, round(total / ROWS_PER_TABLE))
     while len(found) < most and failures < min(PATIENCE, 3 + len(found) // 2):
         check_cancelled()
@@ -69,7 +69,7 @@ def boosted_rules(
         if round(gains.sum() / total, 10) < (LEAST_GAIN if found else LEAST_FIRST_GAIN):
             failures += 1
             continue
-        found.append(Rules(conditions, steps.reshape(*[2] * CONDITIONS, -1)))
+        found.append(BoostedTable(conditions, steps.reshape(*[2] * CONDITIONS, -1)))
         scores += steps.T.take(cells, axis=1)
         # Two models err less together than either alone, if the rules can do the tables' work.
         cost = np.einsum("nk,kn->", residuals.weighted[:, : len(scores)], handed_over)
@@ -88,14 +88,14 @@ class _Search:
         self._weights, self._seed, self._turn = sample.weights, seed, 0
         self._codes = np.array([axis.codes for axis in self._axes], np.uint8)
         self._sizes = np.array([axis.size for axis in self._axes], np.intp)
-        self._n_bins = np.array([axis.n_bins * axis.is_numeric for axis in self._axes], np.intp)
+        self._n_bins = np.array([axis.n_bins * axis.is_quantity for axis in self._axes], np.intp)
         self._random = np.random.RandomState(seed)
         self._keys = np.zeros(len(sample.weights), np.int64)  # equal rows share every draw
         for codes in self._codes:
             self._keys *= 1_000_003
             self._keys += codes
 
-    def conditions(self, residuals: Residuals) -> tuple[Condition, ...]:
+    def conditions(self, residuals: Residuals) -> tuple[CellTest, ...]:
         rows, chances = self._rows(residuals)
         shuffled = self._random.random_sample((CONDITIONS, len(self._axes))).argsort(axis=1)
         offered = np.sort(shuffled[:, : max(round(OFFERED_SHARE * len(self._axes)), 2)])
@@ -115,9 +115,9 @@ class _Search:
         luck = draws(self._seed, self._turn, self._keys) / chances
         return np.flatnonzero(luck <= max(luck.min(), 1)), chances
 
-    def _condition(self, number: int, code: int) -> Condition:
+    def _condition(self, number: int, code: int) -> CellTest:
         axis, every = self._axes[number], np.arange(self._sizes[number])
         met = (every <= code) if code < self._n_bins[number] else (every == code)
         if not axis.weights[-1]:  # a value that training never saw goes with most of the rows
             met[-1] = axis.weights[met].sum() > axis.weights.sum() * (0.5 + 1e-9)
-        return Condition(self._places[number], met)
+        return CellTest(self._places[number], met)

@@ -11,11 +11,11 @@ import numpy as np
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.bayes.refined.grid import Sample, Scope
 from bayeswood.bayes.refined.pieces import Piece
-from bayeswood.bayes.refined.rules import Rules
+from bayeswood.bayes.refined.rules import BoostedTable
 from bayeswood.datasets.source import Source
-from bayeswood.models.factor import Factor
-from bayeswood.models.factor_model import FactorModel
-from bayeswood.models.rule_table import RuleTable
+from bayeswood.models.factors.factor import Factor
+from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.factors.rule_table import RuleTable
 from bayeswood.stats.counts import Counts
 
 DECIMALS = 6  # more would only lengthen the model file
@@ -71,7 +71,7 @@ def as_model(
 
 
 def readable_model(
-    source: Source, sample: Sample, tables: Mapping[Scope, Floats], rules: Iterable[Rules]
+    source: Source, sample: Sample, tables: Mapping[Scope, Floats], rules: Iterable[BoostedTable]
 ) -> FactorModel:
     """The sum at the weighted base rates, rearranged so that each table averages zero.
 
@@ -110,9 +110,9 @@ def readable_model(
     return as_model(sample, result, counts, grouped.items())
 
 
-def _by_scope(sample: Sample, rules: Iterable[Rules]) -> dict[Scope, _Grouped]:
+def _by_scope(sample: Sample, rules: Iterable[BoostedTable]) -> dict[Scope, _Grouped]:
     """An axis for each attribute in place of each condition, in the order of their first use."""
-    alike: dict[Scope, list[Rules]] = defaultdict(list)
+    alike: dict[Scope, list[BoostedTable]] = defaultdict(list)
     for each in rules:
         alike[tuple(dict.fromkeys(place for place, _ in each.conditions))].append(each)
     sampled = np.bincount(sample.labels, sample.weights)[sample.labels]

@@ -6,9 +6,9 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.bayes.refined.grid import Axis, Sample
-from bayeswood.bayes.refined.weights import gram
 from bayeswood.kernels.newton import Features
 from bayeswood.stats.binning.unsupervised import clipped
+from bayeswood.stats.logistic import gram
 
 TWIN_CORRELATION = 0.99  # of ranks
 COPY_CORRELATION = 0.999  # of numbers
@@ -18,7 +18,7 @@ COPY_AGREEMENT = 0.95  # of levels, as Cohen's kappa
 def twins(sample: Sample, ranked: Sequence[int]) -> dict[int, int]:
     """For each attribute, the first that puts the rows in nearly the same order, or the reverse."""
     twin_of = {place: place for place in ranked}
-    numeric = [place for place in ranked if sample.axes[place].is_numeric]
+    numeric = [place for place in ranked if sample.axes[place].is_quantity]
     axes = [sample.axes[place] for place in numeric]
     ranks = [axis.standardised(axis.ranks).take(axis.codes) for axis in axes]
     for later, earlier in _correlated(sample, ranks, TWIN_CORRELATION)[::-1]:
@@ -28,8 +28,8 @@ def twins(sample: Sample, ranked: Sequence[int]) -> dict[int, int]:
 
 def near_copies(sample: Sample, ranked: Sequence[int]) -> set[int]:
     """The attributes that repeat an earlier one of `ranked`, but for a little noise."""
-    numeric = [place for place in ranked if sample.axes[place].is_numeric]
-    nominal = [place for place in ranked if not sample.axes[place].is_numeric]
+    numeric = [place for place in ranked if sample.axes[place].is_quantity]
+    nominal = [place for place in ranked if not sample.axes[place].is_quantity]
     numbers = [_numbers(sample, sample.axes[place]) for place in numeric]
     copies = {numeric[later] for later, _ in _correlated(sample, numbers, COPY_CORRELATION)}
     axes = [sample.axes[place] for place in nominal]

@@ -4,7 +4,8 @@ import click
 
 from bayeswood import web
 from bayeswood.base.files import reading
-from bayeswood.base.messages import ON_COMMAND_LINE, holding
+from bayeswood.base.language import SPOKEN
+from bayeswood.base.messages import holding
 from bayeswood.base.work import PROGRESS_DISPLAY
 
 
@@ -43,7 +44,6 @@ def app(data: str | None, port: int, no_browser: bool) -> None:
             task = first_task(path.absolute())
     with (
         server.listen("127.0.0.1", port) as listener,
-        holding(ON_COMMAND_LINE, False),
         holding(PROGRESS_DISPLAY, None),
         Workspace() as workspace,
     ):
@@ -53,7 +53,10 @@ def app(data: str | None, port: int, no_browser: bool) -> None:
         def ready(page: str) -> None:
             workspace.first = workspace.start(task) if task else None
             click.echo(address)
-            click.echo("The app is at that address. Press Ctrl-C here to end it.", err=True)
+            click.echo(
+                SPOKEN.get().say("The app is at that address. Press Ctrl-C here to end it."),
+                err=True,
+            )
             if not no_browser:  # some browsers do not return until they are closed
                 threading.Thread(target=webbrowser.open, args=(page,), daemon=True).start()
 

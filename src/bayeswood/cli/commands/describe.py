@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from bayeswood.api import description as describing
 from bayeswood.api.job import SHARED_OPTIONS
+from bayeswood.api.results import description as describing
 from bayeswood.cli import flags
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 import bayeswood as bw
-from bayeswood.api.evaluation import EVALUATION_OPTIONS
 from bayeswood.api.job import SHARED_OPTIONS
+from bayeswood.api.results.evaluation import EVALUATION_OPTIONS
 from bayeswood.cli import flags
 from bayeswood.cli.results import Deliver, result_flags
 

@@ -7,13 +7,14 @@ import click
 import msgspec
 
 import bayeswood as bw
-from bayeswood.api.answers import SCORING_OPTIONS, rows_for
-from bayeswood.base.messages import BayeswoodError, counted
+from bayeswood.api.models.answers import SCORING_OPTIONS, rows_for
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import parse
+from bayeswood.base.phrases import Message, counted
 from bayeswood.cli import flags
 from bayeswood.datasets.inputs import source_name
 from bayeswood.explain.rows import Explanation
-from bayeswood.models import file
+from bayeswood.models.saving import file
 from bayeswood.schema.table import Table
 
 
@@ -38,8 +39,12 @@ def explain(
         return
     why = bw.load(model).explain(data, strict=strict, **flags.given(options))
     if row is not None and not 1 <= row <= len(why):
-        size = f"{source_name(data)} has {counted(len(why), 'row')}"
-        raise BayeswoodError(f"There is no row {row}: {size}, counted from 1.")
+        raise BayeswoodError(
+            "There is no row {row}: {source} has {rows}, counted from 1.",
+            row=row,
+            source=source_name(data),
+            rows=counted(len(why), "row", "rows"),
+        )
     flags.print_result(why if row is None else why[row - 1], as_json)
 
 
@@ -50,7 +55,11 @@ def _stream(fitted: file.Fitted, data: str, strict: bool, options: Any) -> None:
     width = 200 * n_members * (len(schema.columns) + 1) * len(predictor.schema.classes)
     click.echo('{\n  "rows": [', nl=False)
     dataset.each(
-        "Explaining", schema, partial(_as_json, predictor), partial(click.echo, nl=False), width
+        Message("Explaining"),
+        schema,
+        partial(_as_json, predictor),
+        partial(click.echo, nl=False),
+        width,
     )
     click.echo("\n  ]\n}")
 

@@ -8,9 +8,10 @@ import click
 
 from bayeswood import export as exports
 from bayeswood.base.files import writing
-from bayeswood.base.messages import listed
+from bayeswood.base.phrases import Message, listed
 from bayeswood.cli import flags
-from bayeswood.models import file
+from bayeswood.cli.language import UsageError
+from bayeswood.models.saving import file
 
 
 def _language(ctx: click.Context, option: click.Parameter, given: str | None) -> str:
@@ -18,7 +19,12 @@ def _language(ctx: click.Context, option: click.Parameter, given: str | None) ->
     ending = Path(ctx.params.get("output") or "").suffix.lower()
     fitting = [name for name in exports.BACK_ENDS if ending in exports.file_kind(name).endings]
     if given is None and len(fitting) != 1:
-        raise click.UsageError(f"Missing option '--to'. Choose from {listed(exports.BACK_ENDS)}.")
+        raise UsageError(
+            Message(
+                "Missing option '--to'. Choose from {languages}.",
+                languages=listed(exports.BACK_ENDS),
+            )
+        )
     return fitting[0] if given is None else given
 
 
@@ -42,7 +48,12 @@ def export(model: str, language: str, output: str | None, **options: Any) -> Non
     """
     made = exports.export(file.load(model), language, **flags.given(options))
     if isinstance(made, bytes) and output is None and sys.stdout.isatty():
-        raise click.UsageError(f"{language} is not text. Name its file, as in -o model.{language}.")
+        raise UsageError(
+            Message(
+                "{language} is not text. Name its file, as in -o model.{language}.",
+                language=language,
+            )
+        )
     source = made if isinstance(made, bytes) else made.encode()
     if output is None:
         sys.stdout.buffer.write(source)

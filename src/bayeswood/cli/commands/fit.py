@@ -6,10 +6,12 @@ import click
 
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
+from bayeswood.base.language import SPOKEN
+from bayeswood.base.phrases import Message
 from bayeswood.cli import flags
-from bayeswood.cli.flags import report_flags
+from bayeswood.cli.flags import report_flag
 from bayeswood.methods import DEFAULT
-from bayeswood.models.file import MODEL_FILE
+from bayeswood.models.saving.file import MODEL_FILE
 
 
 @click.command()
@@ -21,7 +23,7 @@ from bayeswood.models.file import MODEL_FILE
 @click.option("--edits", metavar="EDITED.xlsx", help="Refit the card in this workbook.")
 @flags.output(MODEL_FILE, "Save the model instead of printing it.", "MODEL.json")
 @flags.as_json
-@report_flags
+@report_flag
 @flags.flags_for(*SHARED_OPTIONS)
 def fit(
     data: str,
@@ -33,7 +35,6 @@ def fit(
     output: str | None,
     as_json: bool,
     report: str | None,
-    lang: str,
     **options: Any,
 ) -> None:
     """Learn a model from the table in DATA.
@@ -45,12 +46,12 @@ def fit(
     chosen = flags.given(options, settings)
     if report is None or like is not None or edits is not None or target is None:
         model = bw.fit(data, target, method, like=like, edits=edits, **chosen)
-        page = None if report is None else model.report(lang=lang)
+        page = None if report is None else model.report(lang=SPOKEN.get().code)
     else:
-        from bayeswood.api.evaluation import Trial
+        from bayeswood.api.results.evaluation import EvaluatedFit
 
-        trial = Trial(data, target, method or DEFAULT, chosen)
-        model, page = trial.model, trial.report(lang=lang)
+        tested = EvaluatedFit(data, target, method or DEFAULT, chosen)
+        model, page = tested.model, tested.report(lang=SPOKEN.get().code)
     if page is not None and report is not None:
         page.save(report)
     if output is not None:
@@ -58,6 +59,7 @@ def fit(
     elif as_json or report is None:
         flags.print_view(model, model, as_json)
     if model.edits and not as_json:
-        flags.print_result(f"\n{model.edits}", as_json)
+        click.echo()
+        flags.print_result(model.edits, as_json)
     if report is not None and not as_json:
-        click.echo(f"Wrote the report to {report}.")
+        flags.print_result(Message("Wrote the report to {path}.", path=report), as_json)

@@ -8,7 +8,7 @@ import bayeswood as bw
 from bayeswood.base.files import PathLike, is_url
 from bayeswood.cli import flags
 from bayeswood.datasets.inputs import matches
-from bayeswood.models.file import MODEL_FILE
+from bayeswood.models.saving.file import MODEL_FILE
 
 
 @click.command()

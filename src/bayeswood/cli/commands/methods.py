@@ -1,14 +1,14 @@
 """`bayeswood methods`."""
 
-import json
 from typing import Any
 
 import click
 
-from bayeswood.base.display import Block, as_text
-from bayeswood.base.options import choices, declared
+from bayeswood.base.options import choices, declared, to_text
+from bayeswood.base.phrases import Message, joined, sentences, transformed
 from bayeswood.cli import flags
 from bayeswood.cli.settings import adds_up
+from bayeswood.documents.blocks import Block, Document
 from bayeswood.methods import DEFAULT, NAMES, learner_of
 
 
@@ -26,9 +26,10 @@ def methods(method: str | None, as_json: bool) -> None:
     if as_json:
         flags.print_result(described, as_json)
     elif method:
-        click.echo(as_text(_in_full(described[0])))
+        flags.print_result(Document(_in_full(described[0])), as_json)
     else:
-        click.echo(as_text([*map(_in_brief, described), "For more: bayeswood methods METHOD"]))
+        more = Message("For more: bayeswood methods METHOD")
+        flags.print_result(Document([*map(_in_brief, described), more]), as_json)
 
 
 def _described(method: str) -> dict[str, Any]:
@@ -46,21 +47,25 @@ def _described(method: str) -> dict[str, Any]:
 
 
 def _heading(method: dict[str, Any]) -> str:
-    return f"{method['name']}{' (the default)' if method['default'] else ''}: {method['summary']}"
+    name = (
+        Message("{name} (the default)", name=method["name"])
+        if method["default"]
+        else method["name"]
+    )
+    return joined([name, ": ", method["summary"]])
 
 
 def _setting(option: dict[str, Any]) -> str:
-    default = option["default"]
-    return f"{option['name']}={default if isinstance(default, str) else json.dumps(default)}"
+    return f"{option['name']}={to_text(option['default'])}"
 
 
 def _indented(text: str) -> str:
-    return click.wrap_text(text, 96, "    ", "    ")
+    return transformed(text, lambda words: click.wrap_text(words, 96, "    ", "    "))
 
 
 def _in_brief(method: dict[str, Any]) -> str:
     settings = " ".join(map(_setting, method["options"]))
-    return f"{_heading(method)}\n{_indented(settings)}"
+    return joined([_heading(method), "\n", _indented(settings)])
 
 
 def _in_full(method: dict[str, Any]) -> list[Block]:
@@ -68,8 +73,11 @@ def _in_full(method: dict[str, Any]) -> list[Block]:
 
     def explained(option: dict[str, Any]) -> str:
         is_said = all(f'"{word}"' in option["help"] for word in option["choices"])
-        words = "" if is_said else f" Choices: {', '.join(option['choices'])}."
-        words += " May be repeated." * adds_up(types[option["name"]].type)
-        return f"--set {_setting(option)}\n{_indented(option['help'] + words)}"
+        words = [option["help"]]
+        if not is_said:
+            words.append(Message("Choices: {choices}.", choices=", ".join(option["choices"])))
+        if adds_up(types[option["name"]].type):
+            words.append(Message("May be repeated."))
+        return joined([f"--set {_setting(option)}\n", _indented(sentences(*words))])
 
     return [_heading(method), *map(explained, method["options"])]

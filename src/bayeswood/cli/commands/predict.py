@@ -5,11 +5,12 @@ from typing import Any
 import click
 
 import bayeswood as bw
-from bayeswood.api.answers import SCORING_OPTIONS
-from bayeswood.api.predictions import PredictOptions, write_predictions
+from bayeswood.api.models.answers import SCORING_OPTIONS
+from bayeswood.api.models.fit import fitted_of
+from bayeswood.api.models.predictions import PredictOptions, write_predictions
+from bayeswood.cards.model.scale import ScaleOptions
 from bayeswood.cli import flags
 from bayeswood.cli.rows import row_flags, row_writer
-from bayeswood.models.card import ScaleOptions
 
 
 @click.command()
@@ -32,6 +33,6 @@ def predict(
     """
     given = flags.given(options)
     writer = row_writer(output, as_json, given)
-    fitted = bw.load(model)._fitted
+    fitted = fitted_of(bw.load(model))
     with writer as write:
         write_predictions(fitted, data, strict, given, write)

@@ -7,10 +7,11 @@ from typing import Any
 import click
 
 from bayeswood import web
-from bayeswood.base.messages import ON_COMMAND_LINE, BayeswoodError, holding, warn
+from bayeswood.base.language import SPOKEN, Language
+from bayeswood.base.messages import BayeswoodError, holding, warn
 from bayeswood.base.work import PROGRESS_DISPLAY
+from bayeswood.cards.model.scale import ScaleOptions
 from bayeswood.cli import flags
-from bayeswood.models.card import ScaleOptions
 from bayeswood.web.answers import AnswerOptions
 from bayeswood.web.model_file import ModelFile
 
@@ -50,7 +51,9 @@ def serve(model: str, host: str, port: int, allow_host: tuple[str, ...], **optio
     if (token := os.environ.get("BAYESWOOD_TOKEN")) is not None and not (token := token.strip()):
         raise BayeswoodError("BAYESWOOD_TOKEN is empty. Give it a secret, or unset it.")
     for name in (name for name in allow_host if not host_name(name)):
-        raise BayeswoodError(f"--allow-host takes a name such as models.example.org, not {name!r}.")
+        raise BayeswoodError(
+            "--allow-host takes a name such as models.example.org, not {name!r}.", name=name
+        )
     source = ModelFile(model, flags.given(options))
     with server.listen(host, port) as listener:
         is_local = ip_address(listener.getsockname()[0]).is_loopback
@@ -58,6 +61,9 @@ def serve(model: str, host: str, port: int, allow_host: tuple[str, ...], **optio
         hosts = names if allow_host or (is_local and token is None) else None
         if token is None and not is_local:
             warn("Anyone who can reach this machine can use the model. Set BAYESWOOD_TOKEN.")
-        greeting = f"Serving {model} at {server.address_of(listener)}"
-        with holding(ON_COMMAND_LINE, False), holding(PROGRESS_DISPLAY, None):
+        language = Language(SPOKEN.get().code)  # a client has no flags
+        greeting = language.say(
+            "Serving {model} at {address}", model=model, address=server.address_of(listener)
+        )
+        with holding(SPOKEN, language), holding(PROGRESS_DISPLAY, None):
             server.run(service(source, token, hosts), listener, lambda: click.echo(greeting))

@@ -5,9 +5,15 @@ from typing import Any
 import click
 
 import bayeswood as bw
+from bayeswood.api.models.fit import fitted_of
+from bayeswood.base.language import SPOKEN
+from bayeswood.base.phrases import Message
+from bayeswood.cards.model.scale import ScaleOptions
 from bayeswood.cli import flags
-from bayeswood.cli.flags import report_flags
-from bayeswood.models.card import ScaleOptions
+from bayeswood.cli.flags import report_flag
+from bayeswood.cli.language import UsageError
+from bayeswood.documents.blocks import Document
+from bayeswood.documents.shown import document_of
 
 
 @click.command()
@@ -17,7 +23,7 @@ from bayeswood.models.card import ScaleOptions
 @click.option("--scorecard", is_flag=True, help="Print a card or a two-class model as points.")
 @flags.flags_for(ScaleOptions)
 @flags.as_json
-@report_flags
+@report_flag
 def show(
     model: str,
     importance: bool,
@@ -25,7 +31,6 @@ def show(
     scorecard: bool,
     as_json: bool,
     report: str | None,
-    lang: str,
     **options: Any,
 ) -> None:
     """Print a saved MODEL: its tables, or its tree.
@@ -38,15 +43,17 @@ def show(
     """
     scale = flags.given(options)
     if importance + rules + (report is not None) + (scorecard or bool(scale)) > 1:
-        raise click.UsageError("Choose one view of the model at a time.")
+        raise UsageError(Message("Choose one view of the model at a time."))
     loaded = bw.load(model)
     if importance or rules:
-        view, fitted = loaded.importance() if importance else loaded.rules(), loaded._fitted
-        text = "\n\n".join([*fitted.edit_notices, str(view)])
+        view, fitted = loaded.importance() if importance else loaded.rules(), fitted_of(loaded)
+        text = Document([*fitted.edit_notices, *document_of(view).blocks])
         flags.print_result(view.to_dict() | fitted.edit_keys if as_json else text, as_json)
     elif report is not None:
-        loaded.report(report, lang=lang)
-        flags.print_result(loaded if as_json else f"Wrote the report to {report}.", as_json)
+        loaded.report(report, lang=SPOKEN.get().code)
+        flags.print_result(
+            loaded if as_json else Message("Wrote the report to {path}.", path=report), as_json
+        )
     elif scorecard or scale:
         flags.print_view(loaded, loaded.scorecard(**scale), as_json)
     else:

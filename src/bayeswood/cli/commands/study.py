@@ -7,9 +7,11 @@ from typing import Any
 import click
 
 import bayeswood as bw
-from bayeswood.api.evaluation import EVALUATION_OPTIONS
 from bayeswood.api.job import SHARED_OPTIONS
-from bayeswood.api.study import named_tables
+from bayeswood.api.results.evaluation import EVALUATION_OPTIONS
+from bayeswood.api.results.study import named_tables
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import all_of
 from bayeswood.cli import flags
 from bayeswood.cli.results import Deliver, result_flags
 from bayeswood.cli.settings import with_settings
@@ -57,7 +59,7 @@ def study(
     """
     tables, options = named_tables(data), flags.given(options, settings)
     if clash := sorted(options.keys() & {"vary", "against"}):
-        raise bw.BayeswoodError(f"{clash[0]} is not an option of a method. Use --{clash[0]}.")
+        raise BayeswoodError("{clash} is not an option of a method. Use --{clash}.", clash=clash[0])
     result = bw.study(
         tables, _targets(targets, tables), methods, vary=_varied(vary), against=against, **options
     )
@@ -77,9 +79,11 @@ def _targets(targets: tuple[str, ...], tables: dict[str, str]) -> list[str] | di
     if not named:
         return plain
     if len(plain) > 1:
-        raise bw.BayeswoodError(
-            f"Beside TABLE=COLUMN, give one --target for the rest, not {' and '.join(plain)}. "
-            f"The tables are {', '.join(tables)}."
+        raise BayeswoodError(
+            "Beside TABLE=COLUMN, give one --target for the rest, not {targets}. The tables are "
+            "{tables}.",
+            targets=all_of(plain),
+            tables=", ".join(tables),
         )
     return {name: column for name in tables for column in plain} | named
 
@@ -93,7 +97,9 @@ def _varied(vary: tuple[str, ...]) -> dict[str, list[Any]]:
         with suppress(ValueError, RecursionError):  # lists and dicts have commas of their own
             texts = list(map(json.dumps, json.loads(f"[{text}]")))
         if not (texts and all(texts)):
-            raise bw.BayeswoodError(f"--vary takes NAME=A,B, as in --vary bins=5,10, not {each!r}.")
+            raise BayeswoodError(
+                "--vary takes NAME=A,B, as in --vary bins=5,10, not {each!r}.", each=each
+            )
         for part in texts:
             ((option, value),) = with_settings({}, [f"{name}={part}"]).items()
             varied.setdefault(option, []).append(value)

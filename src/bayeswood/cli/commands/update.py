@@ -7,7 +7,7 @@ import click
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.cli import flags
-from bayeswood.models.file import MODEL_FILE
+from bayeswood.models.saving.file import MODEL_FILE
 
 
 @click.command()

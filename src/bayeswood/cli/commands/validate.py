@@ -5,11 +5,14 @@ from typing import Any
 import click
 
 import bayeswood as bw
-from bayeswood.api.validation import VALIDATION_OPTIONS
-from bayeswood.base.messages import DriftError, counted
+from bayeswood.api.results.validation import VALIDATION_OPTIONS
+from bayeswood.base.messages import DriftError
+from bayeswood.base.phrases import Message, counted
+from bayeswood.cards.model.scale import ScaleOptions
 from bayeswood.cli import flags
+from bayeswood.cli.language import UsageError
 from bayeswood.cli.results import Deliver, result_flags
-from bayeswood.models.card import ScaleOptions
+from bayeswood.validation.review import review_facts
 
 
 @click.command()
@@ -44,9 +47,13 @@ def validate(
     result = bw.validate(
         model, data, target=target, by=by, reference=reference, **flags.given(options)
     )
-    if fail_on_drift and result._check.profile is None:
-        raise click.UsageError("--fail-on-drift has nothing to compare with. Add --reference DATA.")
+    if fail_on_drift and review_facts(result).check.profile is None:
+        raise UsageError(
+            Message("--fail-on-drift has nothing to compare with. Add --reference DATA.")
+        )
     deliver(result)
     if fail_on_drift and result.problems:
-        found = counted(len(result.problems), "problem")
-        raise DriftError(f"The rows have drifted ({found}). {result.problems[0]}")
+        found = counted(len(result.problems), "problem", "problems")
+        raise DriftError(
+            "The rows have drifted ({found}). {problems}", found=found, problems=result.problems[0]
+        )

@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 
 from bayeswood.base.files import is_url, reading, spare
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Message
 from bayeswood.formats.databases.connection import Connection
 
 FILE_ENDINGS = (".sqlite", ".sqlite3", ".db", ".duckdb")
@@ -89,8 +90,10 @@ def connected(given: Any, to_write: bool = False) -> Iterator[Connection]:
         with connection.opened():
             yield connection
     except connection.errors as error:
-        verb = "write to" if to_write else "read from"
-        raise BayeswoodError(f"Cannot {verb} the database: {connection.reason(error)}") from None
+        verb = Message("write to") if to_write else Message("read from")
+        raise BayeswoodError(
+            "Cannot {verb} the database: {reason}", verb=verb, reason=connection.reason(error)
+        ) from None
 
 
 def _is_duck(given: Any, path: Path) -> bool:

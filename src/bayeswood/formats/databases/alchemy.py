@@ -11,15 +11,16 @@ import pyarrow as pa
 from bayeswood.base.extras import importing_extra
 from bayeswood.base.files import is_url
 from bayeswood.base.messages import BayeswoodError, without_passwords
+from bayeswood.base.phrases import Message, joined
 from bayeswood.cells.ids import spelt_out
 from bayeswood.formats.databases.connection import HIDDEN, Connection, fetched, first_line, rows_of
-from bayeswood.formats.databases.existing import Column, Existing, Name
+from bayeswood.formats.databases.existing import Existing, ExistingColumn, Name
 from bayeswood.formats.databases.sqlite import Sqlite, only_reading
-from bayeswood.formats.databases.statements import Dialect, tables_named, tokens
+from bayeswood.formats.databases.statements import Lexis, tables_named, tokens
 from bayeswood.formats.reader import Request
 
 _ESCAPING = ("bigquery", "clickhouse", "databricks", "hive", "redshift", "snowflake")
-_URL_FORM = (
+_URL_FORM = Message(
     "The database's URL must look like postgresql://user:password@host/name or sqlite:///file.db, "
     "and not like a JDBC, ODBC or libpq string. In a password, write @ as %40."
 )
@@ -58,8 +59,8 @@ class Alchemy(Connection):
             if self._to_write:
                 connection.commit()
 
-    def _session_dialect(self) -> Dialect:
-        return Dialect(self.backend, "'" if self.backend in _ESCAPING else "")
+    def _session_dialect(self) -> Lexis:
+        return Lexis(self.backend, "'" if self.backend in _ESCAPING else "")
 
     @contextmanager
     def _only_reading(self, is_in_transaction: bool) -> Iterator[None]:
@@ -88,7 +89,9 @@ class Alchemy(Connection):
             pool = self._library.NullPool
             return self._library.create_engine(self._url, poolclass=pool).connect()
         except (ImportError, TypeError, ValueError) as error:
-            raise BayeswoodError(f"Cannot reach the database: {self.reason(error)}") from None
+            raise BayeswoodError(
+                "Cannot reach the database: {reason}", reason=self.reason(error)
+            ) from None
 
     def reason(self, error: Exception) -> str:
         text, url = str(getattr(error, "orig", None) or error), self._url
@@ -96,8 +99,12 @@ class Alchemy(Connection):
         for secret in map(str, filter(None, secrets)):
             for spelling in (secret, quote(secret, safe=""), quote_plus(secret)):
                 text = text.replace(spelling, "***")
-        remedy = "Install its driver" if isinstance(error, ImportError) else "Check the URL and SQL"
-        return f"{without_passwords(first_line(text))}. {remedy}."
+        remedy = (
+            Message("Install its driver")
+            if isinstance(error, ImportError)
+            else Message("Check the URL and SQL")
+        )
+        return joined([without_passwords(first_line(text)), ". ", remedy, "."])
 
     def tables(self) -> list[str]:
         inspector = self._library.inspect(self._connection)
@@ -162,10 +169,10 @@ class Alchemy(Connection):
         is_view = name[-1].lower() in map(str.lower, views)
         return Existing(self._columns(name), is_view, [("GRANT", "")])
 
-    def _columns(self, name: Name) -> list[Column]:
-        def column(found: dict[str, Any]) -> Column:
+    def _columns(self, name: Name) -> list[ExistingColumn]:
+        def column(found: dict[str, Any]) -> ExistingColumn:
             fills = (found.get(key) for key in ("default", "identity", "computed", "autoincrement"))
-            return Column(found["name"], str(found["type"]), any(fills))
+            return ExistingColumn(found["name"], str(found["type"]), any(fills))
 
         return list(map(column, self._library.inspect(self._connection).get_columns(*name[::-1])))
 

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from bayeswood.base.messages import BayeswoodError, as_typed, listed, unknown
+from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.phrases import Message, Remedy, listed
 from bayeswood.formats.databases.existing import Existing, Name
-from bayeswood.formats.databases.statements import Dialect, reading_statement, without_literals
+from bayeswood.formats.databases.statements import Lexis, reading_statement, without_literals
 from bayeswood.formats.frames import from_columns
 from bayeswood.formats.reader import Request
 
@@ -32,7 +33,7 @@ class Connection:
     """A subclass for each library. Nothing is reached until it is `opened`."""
 
     backend: str
-    dialect: Dialect
+    dialect: Lexis
     errors: tuple[type[Exception], ...]
     most_name_bytes: int | None = None
     undoes_tables = True  # a rollback undoes CREATE and DROP
@@ -101,7 +102,7 @@ class Connection:
 
     def reason(self, error: Exception) -> str:
         """The cause of one of its `errors`, and a remedy."""
-        return f"{first_line(error)}. Check the file and any SQL."
+        return Message("{reason}. Check the file and any SQL.", reason=first_line(error))
 
     def quoted(self, *name: str) -> str:
         return ".".join('"' + part.replace('"', '""') + '"' for part in name)
@@ -142,11 +143,13 @@ class Connection:
             return name
         names = self.tables()
         if typed:
-            raise unknown("table", typed, names)
+            raise unknown(Message("table"), typed, names)
         if len(names) != 1:
             raise BayeswoodError(
-                f"Say what to read with {as_typed('table', 'NAME')} or {as_typed('query', 'SQL')}. "
-                f"The database has {listed(names, 25) or 'no tables'}."
+                "Say what to read with {table} or {query}. The database has {names}.",
+                table=Remedy("table", "NAME"),
+                query=Remedy("query", "SQL"),
+                names=listed(names, 25) or Message("no tables"),
             )
         return (names[0],)
 

@@ -14,8 +14,8 @@ import pyarrow as pa
 from bayeswood.base.files import CONFINED, identity_of, spare
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.formats.databases.connection import BATCH_CELLS, Connection
-from bayeswood.formats.databases.existing import Column, Existing, Name, Referrer
-from bayeswood.formats.databases.statements import Dialect, check_stored, names_in, tokens
+from bayeswood.formats.databases.existing import Existing, ExistingColumn, Name, Referrer
+from bayeswood.formats.databases.statements import Lexis, check_stored, names_in, tokens
 from bayeswood.formats.reader import Request
 
 # Any other type, such as a list, is read as DuckDB's own text of it, which exported SQL compares.
@@ -32,7 +32,7 @@ _VERY_LONG = ("hugeint", "uhugeint", "bignum")  # numbers that Arrow's decimals 
 class Duck(Connection):
     """A file, or the caller's connection or relation."""
 
-    backend, dialect = "duckdb", Dialect("duckdb")
+    backend, dialect = "duckdb", Lexis("duckdb")
 
     def __init__(self, given: Any, to_write: bool) -> None:
         super().__init__(given, to_write)
@@ -157,7 +157,7 @@ class Duck(Connection):
         )
         referrers = [Referrer((schema, table), *sides) for table, *sides in keys]
         is_view = not self.rows(f"SELECT 1 FROM duckdb_tables() WHERE {own}", *values)
-        return Existing([Column(*each) for each in columns], is_view, attached, referrers)
+        return Existing([ExistingColumn(*each) for each in columns], is_view, attached, referrers)
 
     def batches(self, request: Request) -> Iterator[pa.Table]:
         if not isinstance(self._given, self._library.DuckDBPyRelation):

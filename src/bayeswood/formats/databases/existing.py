@@ -7,7 +7,7 @@ from typing import NamedTuple
 Name = tuple[str, ...]  # a table's, after that of its schema if one was given
 
 
-class Column(NamedTuple):
+class ExistingColumn(NamedTuple):
     name: str
     type: str
     fills_itself: bool  # it has a default, or is generated
@@ -33,7 +33,7 @@ class Existing(NamedTuple):
     Each is a kind in SQL's words, and a name.
     """
 
-    columns: Sequence[Column]
+    columns: Sequence[ExistingColumn]
     is_view: bool
     attached: Collection[Sequence[str]]
     referrers: Sequence[Referrer] = ()

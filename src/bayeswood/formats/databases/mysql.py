@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from bayeswood.formats.databases.alchemy import Alchemy
 from bayeswood.formats.databases.existing import Existing, Name, Referrer, deletes
-from bayeswood.formats.databases.statements import Dialect, check_stored
+from bayeswood.formats.databases.statements import Lexis, check_stored
 from bayeswood.formats.reader import Request
 
 
@@ -19,10 +19,10 @@ class MySql(Alchemy):
 
     undoes_tables, joins_in_update = False, True
 
-    def _session_dialect(self) -> Dialect:
+    def _session_dialect(self) -> Lexis:
         ((mode,),) = self.rows("SELECT @@session.sql_mode")
         escaping = "'" if "ANSI_QUOTES" in mode else "'\""
-        return Dialect("mysql", "" if "NO_BACKSLASH_ESCAPES" in mode else escaping)
+        return Lexis("mysql", "" if "NO_BACKSLASH_ESCAPES" in mode else escaping)
 
     @contextmanager
     def _only_reading(self, is_in_transaction: bool) -> Iterator[None]:

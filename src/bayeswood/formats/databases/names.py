@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bayeswood.base.messages import warn
+from bayeswood.base.phrases import Message, first_few
 
 MYSQL_UNFIT = "[\U00010000-\U0010ffff]|\\s\\Z"
 _NAMED = 5
@@ -31,10 +32,14 @@ def fitting_names(
             new = cut(name, most_bytes and most_bytes - len(f"_{number}")) + f"_{number}"
         fitting.append(new)
         taken.add(key(new))
-    if changes := [f"{a!r} is {b!r}" for a, b in zip(names, fitting, strict=True) if a != b]:
-        more = f"; and {len(changes) - _NAMED:,} more" if len(changes) > _NAMED else ""
+    if changes := [
+        Message("{name!r} is {fitting!r}", name=a, fitting=b)
+        for a, b in zip(names, fitting, strict=True)
+        if a != b
+    ]:
         warn(
-            f"{engine} cannot hold some names of columns, or tell them apart, so "
-            f"{'; '.join(changes[:_NAMED])}{more}."
+            "{engine} cannot hold some names of columns, or tell them apart, so {changes}.",
+            engine=engine,
+            changes=first_few(changes, _NAMED),
         )
     return fitting

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from bayeswood.cells.notes import Notes, field_of
 from bayeswood.formats.databases.alchemy import Alchemy
-from bayeswood.formats.databases.existing import Column, Existing, Name, Referrer, deletes
-from bayeswood.formats.databases.statements import Dialect
+from bayeswood.formats.databases.existing import Existing, ExistingColumn, Name, Referrer, deletes
+from bayeswood.formats.databases.statements import Lexis
 from bayeswood.formats.reader import Request
 
 # The numbers of types in `pg_type`, which never change.
@@ -54,9 +54,9 @@ GROUP BY k.oid, 1, 2"""
 class Postgres(Alchemy):
     """A URL, or the caller's engine or connection."""
 
-    def _session_dialect(self) -> Dialect:
+    def _session_dialect(self) -> Lexis:
         ((is_standard,),) = self.rows("SELECT current_setting('standard_conforming_strings')")
-        return Dialect(self.backend, "" if is_standard == "on" else "'")
+        return Lexis(self.backend, "" if is_standard == "on" else "'")
 
     @contextmanager
     def _only_reading(self, is_in_transaction: bool) -> Iterator[None]:
@@ -114,7 +114,7 @@ class Postgres(Alchemy):
         )
         on_delete = self.rows(_ON_DELETE, own)
         return Existing(
-            [Column(*each) for each in columns],
+            [ExistingColumn(*each) for each in columns],
             kind in ("v", "m"),
             self.rows(_ATTACHED, own),
             [Referrer(tuple(row[:2]), *row[2:]) for row in self.rows(_REFERRERS, own)],

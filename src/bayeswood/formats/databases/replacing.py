@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 import pyarrow as pa
 
-from bayeswood.base.messages import BayeswoodError, listed
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import listed
 from bayeswood.formats.databases.connection import Connection
 from bayeswood.formats.databases.existing import Existing, Name, Referrer
 
@@ -68,7 +69,9 @@ def copy_rows(
 
 def _check(connection: Connection, name: Name, table: Existing, schema: pa.Schema) -> None:
     if table.is_view:
-        raise BayeswoodError(f"{name[-1]!r} is a view, and is not replaced. Name another table.")
+        raise BayeswoodError(
+            "{name!r} is a view, and is not replaced. Name another table.", name=name[-1]
+        )
     old = {connection.folded(column.name): column for column in table.columns}
     differing = []
     for field in schema:
@@ -79,19 +82,26 @@ def _check(connection: Connection, name: Name, table: Existing, schema: pa.Schem
     attached = _listed([*table.attached, *(("REFERENCES", r.table[-1]) for r in table.referrers)])
     if differing:
         raise BayeswoodError(
-            f"The table {name[-1]!r} and the new rows differ in the columns {listed(differing)}, "
-            f"and a new table would lose its grants, keys or other parts: {attached}. Name "
-            "another table, or alter this one."
+            "The table {name!r} and the new rows differ in the columns {differing}, and a new "
+            "table would lose its grants, keys or other parts: {attached}. Name another table, or "
+            "alter this one.",
+            name=name[-1],
+            differing=listed(differing),
+            attached=attached,
         )
     if table.cascades:
         raise BayeswoodError(
-            f"Emptying the table {name[-1]!r} would delete other rows too, through "
-            f"{_listed(table.cascades)}. Name another table."
+            "Emptying the table {name!r} would delete other rows too, through {cascades}. Name "
+            "another table.",
+            name=name[-1],
+            cascades=_listed(table.cascades),
         )
     if not table.undoes_rows:
         raise BayeswoodError(
-            f"The table {name[-1]!r} has no transactions, so a failure would lose its rows, and a "
-            f"new table would lose {attached}. Name another table, or change this one to InnoDB."
+            "The table {name!r} has no transactions, so a failure would lose its rows, and a new "
+            "table would lose {attached}. Name another table, or change this one to InnoDB.",
+            name=name[-1],
+            attached=attached,
         )
 
 
@@ -101,8 +111,10 @@ def _listed(things: Collection[Sequence[str]]) -> str:
 
 def _referred_to(name: Name, referrer: Referrer) -> BayeswoodError:
     return BayeswoodError(
-        f"A foreign key of {referrer.table[-1]!r} refers to rows of {name[-1]!r} that would be "
-        "deleted. Name another table, or first remove the rows that refer to them."
+        "A foreign key of {table!r} refers to rows of {name!r} that would be deleted. Name "
+        "another table, or first remove the rows that refer to them.",
+        table=referrer.table[-1],
+        name=name[-1],
     )
 
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 from bayeswood.base.files import identity_of
 from bayeswood.cells.ids import spelt_out
 from bayeswood.formats.databases.connection import Connection, fetched, rows_of
-from bayeswood.formats.databases.existing import Column, Existing, Name, Referrer, deletes
-from bayeswood.formats.databases.statements import Dialect, names_in, tokens
+from bayeswood.formats.databases.existing import Existing, ExistingColumn, Name, Referrer, deletes
+from bayeswood.formats.databases.statements import Lexis, names_in, tokens
 from bayeswood.formats.reader import Request
 
 _CONSTRAINTS = {"PRIMARY", "UNIQUE", "CHECK", "REFERENCES", "DEFAULT", "NULL", "COLLATE", "AS"}
@@ -24,7 +24,7 @@ class Sqlite(Connection):
     """A file, or the caller's connection."""
 
     backend, errors = "sqlite", (sqlite3.Error, OverflowError)
-    dialect = Dialect("sqlite")
+    dialect = Lexis("sqlite")
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -110,7 +110,7 @@ class Sqlite(Connection):
             own,
         )
         # It rounds nothing, whatever a column's type.
-        untyped = [Column(column, "", bool(fills)) for column, fills in columns]
+        untyped = [ExistingColumn(column, "", bool(fills)) for column, fills in columns]
         return Existing(untyped, is_view, attached, referrers, cascades)
 
     def _referrers(self, table: str, to: str) -> Iterator[Referrer]:

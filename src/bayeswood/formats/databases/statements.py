@@ -38,14 +38,14 @@ _LETTER = r"A-Za-z_\x80-\U0010ffff"
 _MYSQL_HINT = re.compile(r"(?i)/\*!\d*\s*(sql_\w+|straight_join|high_priority)\s*\*/")
 
 
-class Dialect(NamedTuple):
+class Lexis(NamedTuple):
     """An engine, and the quotes inside which its session takes a backslash for an escape."""
 
     engine: str
     escaping: str = ""
 
 
-class Token(NamedTuple):
+class SqlToken(NamedTuple):
     """`kind` is comment, text, name (in quotes), number, word or sign."""
 
     kind: str
@@ -60,18 +60,18 @@ class Token(NamedTuple):
         return self.written[1:-1].replace(self.written[-1] * 2, self.written[-1])
 
 
-def tokens(sql: str, dialect: Dialect) -> Iterator[Token]:
+def tokens(sql: str, dialect: Lexis) -> Iterator[SqlToken]:
     """All but white space."""
     place, pattern = 0, _pattern(dialect)
     while found := pattern.search(sql, place):
         place = found.end()
         if found[0] == "/*":
             place = _comment_end(sql, place, nests=dialect.engine not in ("sqlite", "mysql"))
-        yield Token(str(found.lastgroup), sql[found.start() : place], place)
+        yield SqlToken(str(found.lastgroup), sql[found.start() : place], place)
 
 
 @cache
-def _pattern(dialect: Dialect) -> re.Pattern[str]:
+def _pattern(dialect: Lexis) -> re.Pattern[str]:
     def quoted(mark: str) -> str:
         inner = rf"[^{mark}\\]|\\." if mark in dialect.escaping else f"[^{mark}]"
         return f"{mark}(?:{inner}|{mark}{mark})*+{mark}"
@@ -106,12 +106,12 @@ def _comment_end(sql: str, start: int, nests: bool) -> int:
     return len(sql)
 
 
-def names_in(sql: str, dialect: Dialect) -> set[str]:
+def names_in(sql: str, dialect: Lexis) -> set[str]:
     """Whatever might name a table, in lower case. SQLite and DuckDB take a text for one."""
     return {t.value.lower() for t in tokens(sql, dialect) if t.kind in ("word", "name", "text")}
 
 
-def tables_named(sql: str, dialect: Dialect, within: str) -> set[tuple[str, str]]:
+def tables_named(sql: str, dialect: Lexis, within: str) -> set[tuple[str, str]]:
     """The schemas and names of the tables and functions in a query, or in a routine's code.
 
     If it cannot be parsed, that is every name in it.
@@ -145,7 +145,7 @@ def tables_named(sql: str, dialect: Dialect, within: str) -> set[tuple[str, str]
     return called | {(table.db or within, table.name) for table in tables}
 
 
-def without_literals(names: Sequence[str], query: str, dialect: Dialect) -> list[str]:
+def without_literals(names: Sequence[str], query: str, dialect: Lexis) -> list[str]:
     """A query's column names, with ? for each text or number in one that spells out its formula.
 
     Most engines so name a column that has no AS, and a name goes into every model and report.
@@ -177,7 +177,7 @@ def without_literals(names: Sequence[str], query: str, dialect: Dialect) -> list
     return new
 
 
-def reading_statement(query: str, dialect: Dialect) -> str:
+def reading_statement(query: str, dialect: Lexis) -> str:
     """The query without its closing semicolon, if it is one statement and does not write."""
     code = []
     for token in tokens(query, dialect):
@@ -199,7 +199,7 @@ def reading_statement(query: str, dialect: Dialect) -> str:
     return query[: code[-1].end].removeprefix("\ufeff")
 
 
-def check_stored(sql: str, dialect: Dialect) -> None:
+def check_stored(sql: str, dialect: Lexis) -> None:
     """Refuse the code of a view or routine that writes, for when the engine cannot be made to."""
     code = [token for token in tokens(sql, dialect) if token.kind != "comment"]
     for token, following in pairwise(code):
@@ -213,9 +213,10 @@ def check_stored(sql: str, dialect: Dialect) -> None:
             raise _could_change(token)
 
 
-def _could_change(token: Token) -> BayeswoodError:
+def _could_change(token: SqlToken) -> BayeswoodError:
     return BayeswoodError(
-        f"The query could change the database, with {token.written}. Give a SELECT that only reads."
+        "The query could change the database, with {written}. Give a SELECT that only reads.",
+        written=token.written,
     )
 
 
@@ -223,7 +224,7 @@ def _is_run(comment: str) -> bool:
     return comment.startswith(("/*!", "/*M!")) and not _MYSQL_HINT.fullmatch(comment)
 
 
-def _writes(token: Token, before: list[str], after: list[str], dialect: Dialect) -> bool:
+def _writes(token: SqlToken, before: list[str], after: list[str], dialect: Lexis) -> bool:
     word, is_called = token.written.lower(), after[:1] == ["("]
     if word == "into" or [word, *after] == ["next", "value", "for"]:
         return True

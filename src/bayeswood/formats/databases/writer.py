@@ -9,8 +9,9 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from bayeswood.base.files import check_writable, draft_in, ending_of, is_url, take_free_name
-from bayeswood.base.messages import BayeswoodError, as_typed, holding, quiet
+from bayeswood.base.messages import BayeswoodError, holding, quiet
 from bayeswood.base.options import option
+from bayeswood.base.phrases import Message, Remedy
 from bayeswood.cells.raw import ReadOptions
 from bayeswood.formats.databases import FILE_ENDINGS, connected, file_of, module_of
 from bayeswood.formats.databases.connection import HIDDEN, INPUTS, Connection, Input
@@ -53,7 +54,10 @@ def database_writer(given: Any, options: OutputTable) -> Iterator[Write]:
     The tables that are read inside the block are not written over.
     """
     if not options.output_table:
-        raise BayeswoodError(f"Name the table to write, with {as_typed('output_table', 'NAME')}.")
+        raise BayeswoodError(
+            "Name the table to write, with {output_table}.",
+            output_table=Remedy("output_table", "NAME"),
+        )
     if path := file_of(given):
         check_writable(path)
     if not path or path.exists():
@@ -95,8 +99,11 @@ def _destination(connection: Connection, options: OutputTable) -> tuple[Name, bo
     name = connection.name_of(options.output_table or "")
     if (exists := connection.has(name)) and options.if_exists == "fail":
         raise BayeswoodError(
-            f"The database already has a table {options.output_table!r}. Name another, or use "
-            f"{as_typed('if_exists', 'replace')} or {as_typed('if_exists', 'append')}."
+            "The database already has a table {output_table!r}. Name another, or use {if_exists} "
+            "or {remedy}.",
+            output_table=options.output_table,
+            if_exists=Remedy("if_exists", "replace"),
+            remedy=Remedy("if_exists", "append"),
         )
     return name, exists
 
@@ -109,13 +116,15 @@ def _table_writer(
         name, exists = _destination(connection, options)
         limits = connection.most_name_bytes, connection.backend != "postgresql"
         unfit = "" if connection.undoes_tables else MYSQL_UNFIT
-        columns = fitting_names(first.column_names, "The database", *limits, unfit)
+        columns = fitting_names(first.column_names, Message("The database"), *limits, unfit)
         first, table = first.rename_columns(columns), connection.existing(name) if exists else None
         appends = options.if_exists == "append"
         if table and any(_is_read(connection, name, table, columns, i, appends) for i in inputs):
             raise BayeswoodError(
-                f"The input reads the table {options.output_table!r}, so it is not written over. "
-                f"Name another with {as_typed('output_table', 'NAME')}."
+                "The input reads the table {output_table!r}, so it is not written over. Name "
+                "another with {remedy}.",
+                output_table=options.output_table,
+                remedy=Remedy("output_table", "NAME"),
             )
         if table and appends:
             place = _appended(connection, name, table, columns)

@@ -4,7 +4,9 @@ from pathlib import Path
 
 from bayeswood.base.files import FileKind, PathLike, reading, writing
 from bayeswood.base.messages import BayeswoodError
-from bayeswood.formats.text import utf8_of
+from bayeswood.base.phrases import Message, joined
+from bayeswood.formats.text.decoding import utf8_of
+from bayeswood.networks.declaration import has_line
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files import bif, dot, hugin, native, xdsl, xmlbif
 from bayeswood.networks.files.native import Stored
@@ -14,7 +16,7 @@ _FORMATS = {
     **dict.fromkeys((".xml", ".bifxml", ".xmlbif"), "xmlbif"),
     **{".xdsl": "xdsl", ".net": "hugin"},
 }
-NETWORK_FILE = FileKind("a network", tuple(_FORMATS), is_model=True, needs_ending=True)
+NETWORK_FILE = FileKind(Message("a network"), tuple(_FORMATS), is_model=True, needs_ending=True)
 _OF_TABLES = {"bif": bif, "xmlbif": xmlbif, "xdsl": xdsl, "hugin": hugin}
 
 
@@ -23,8 +25,9 @@ def format_of(path: PathLike) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in _FORMATS:
         raise BayeswoodError(
-            f"Cannot tell the format of {path}. A network's file ends with .bif, .bifxml (or "
-            ".xml), .xdsl, .net, .json or, to write a drawing, .dot."
+            "Cannot tell the format of {path}. A network's file ends with .bif, .bifxml (or "
+            ".xml), .xdsl, .net, .json or, to write a drawing, .dot.",
+            path=path,
         )
     return _FORMATS[suffix]
 
@@ -34,7 +37,9 @@ def read(path: PathLike, encoding: str | None, max_cells: int) -> Stored:
     with reading(path) as file:
         kind = format_of(file.with_suffix("") if file.suffix.lower() == ".gz" else file)
         if kind == "dot":
-            raise BayeswoodError(f"{file} is a drawing, with no tables. Open a .bif or .json file.")
+            raise BayeswoodError(
+                "{file} is a drawing, with no tables. Open a .bif or .json file.", file=file
+            )
         text = bytes(utf8_of(file, encoding))
     if kind == "json":
         return native.loads(text, str(file))
@@ -43,8 +48,8 @@ def read(path: PathLike, encoding: str | None, max_cells: int) -> Stored:
     try:
         stored: Stored = reader.loads(text.decode(), max_cells)
     except BayeswoodError as error:
-        separator = "," if str(error).startswith("line ") else ":"
-        raise BayeswoodError(f"{file}{separator} {error}") from None
+        separator = "," if has_line(error) else ":"
+        raise BayeswoodError(joined([f"{file}{separator} ", error.message])) from None
     return stored
 
 
@@ -59,7 +64,8 @@ def write(stored: Stored, path: PathLike) -> None:
         text = _OF_TABLES[kind].dumps(stored.network, stored.of_unknown_direction).encode()
     else:
         raise BayeswoodError(
-            f"A {Path(path).suffix} file cannot hold a Gaussian network. Save it as .json."
+            "A {suffix} file cannot hold a Gaussian network. Save it as .json.",
+            suffix=Path(path).suffix,
         )
     with writing(path) as file:
         file.write(text)

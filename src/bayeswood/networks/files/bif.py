@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import alternatives
 from bayeswood.networks.declaration import Declaration, at_line
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.names import (
@@ -63,8 +64,12 @@ class _Parser(Tokens):
             states = self.words("}")
             if count != str(len(states)):
                 raise BayeswoodError(
-                    f"line {self.line}: Node {name!r} declares {count} states, but lists "
-                    f"{len(states)}. Correct the number, or quote any state that has a space."
+                    "line {line}: Node {name!r} declares {count} states, but lists {n}. Correct "
+                    "the number, or quote any state that has a space.",
+                    line=self.line,
+                    name=name,
+                    count=count,
+                    n=len(states),
                 )
             self.expect(";")
         return name, states
@@ -95,7 +100,9 @@ def loads(text: str, max_cells: int) -> Stored:
             elif token.text == "probability":
                 blocks.append((token.line, *parser.probability()))
             else:
-                raise parser.error("'network', 'variable' or 'probability'", token)
+                raise parser.error(
+                    alternatives(map(repr, ("network", "variable", "probability"))), token
+                )
     for line, (node, *parents), entries in blocks:
         with at_line(line):
             lines = declaration.blank_table(node, parents)

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Message, alternatives
 from bayeswood.networks.declaration import Declaration, at_line
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.names import (
@@ -41,12 +42,14 @@ def _attributes(tokens: Tokens) -> _Attributes:
         if token.is_mark and token.text == "}":
             return found
         if token.is_mark:
-            raise tokens.error("an attribute or '}'", token)
+            raise tokens.error(Message("an attribute or {end!r}", end="}"), token)
         tokens.expect("=")
         # Only a formula may hold an equals sign: elsewhere it means that a semicolon is missing.
         words = tokens.words(";", skipped="()|=" if token.text == "model_data" else "()")
         if token.text in ("states", "data") and token.text in found:
-            raise BayeswoodError(f"line {token.line}: {token.text} is given twice. Remove one.")
+            raise BayeswoodError(
+                "line {line}: {text} is given twice. Remove one.", line=token.line, text=token.text
+            )
         found[token.text] = token.line, words
     raise tokens.error("'}'", None)
 
@@ -81,8 +84,9 @@ def loads(text: str, max_cells: int) -> Stored:
                 potentials.append((token.line, family, _attributes(tokens)))
             elif kind.text in ("continuous", "decision", "utility", "function", "instance"):
                 raise BayeswoodError(
-                    f"Only discrete chance nodes are read, and this one is marked {kind.text!r}. "
-                    "Change it or remove it."
+                    "Only discrete chance nodes are read, and this one is marked {text!r}. Change "
+                    "it or remove it.",
+                    text=kind.text,
                 )
             elif kind.text == "class" and not declaration.columns and not is_in_class:
                 tokens.words("{")
@@ -93,15 +97,16 @@ def loads(text: str, max_cells: int) -> Stored:
                 tokens.expect("=")
                 tokens.words(";", skipped="()")
             else:
-                raise tokens.error("'net', 'node' or 'potential'", token)
+                raise tokens.error(alternatives(map(repr, ("net", "node", "potential"))), token)
     for line, family, attributes in potentials:
         with at_line(line):
             if not family:
                 raise BayeswoodError("The potential names no node.")
             if "data" not in attributes:
                 raise BayeswoodError(
-                    f"The potential of {family[0]!r} has no data, and formulas are not read. In "
-                    "Hugin, turn it into a table of numbers."
+                    "The potential of {family!r} has no data, and formulas are not read. In "
+                    "Hugin, turn it into a table of numbers.",
+                    family=family[0],
                 )
             lines = declaration.blank_table(family[0], family[1:])
         with at_line(attributes["data"][0]):

@@ -15,9 +15,10 @@ import msgspec
 import numpy as np
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import BayeswoodError, listed, note, warn
+from bayeswood.base.messages import BayeswoodError, note, warn
 from bayeswood.base.options import Names
-from bayeswood.models.factor import Factor
+from bayeswood.base.phrases import listed
+from bayeswood.models.factors.factor import Factor
 from bayeswood.networks.dag import members
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.native import Pairs, Stored
@@ -33,7 +34,7 @@ class _Remark(Saved, frozen=True):
     reversible: Names = ()  # the parents whose arcs might as well point the other way
 
 
-class Spelled(NamedTuple):
+class WrittenNode(NamedTuple):
     """A node as it is written. `remark` is one line of ASCII, or empty if none is needed."""
 
     name: str
@@ -43,7 +44,7 @@ class Spelled(NamedTuple):
 
 def spell(
     network: Discrete, reversible: Pairs, plain: Callable[[str, bool], str]
-) -> dict[str, Spelled]:
+) -> dict[str, WrittenNode]:
     """Each node in the spelling of `plain`, which takes a text and whether it is a state."""
     spelled, changed, loose = {}, [], defaultdict[str, Names](tuple)
     for parent, child in reversible:
@@ -57,11 +58,12 @@ def spell(
             remark = MARK + json.dumps(msgspec.to_builtins(kept))
         if (name, *states) != (column.name, *column.labels):
             changed.append(column.name)
-        spelled[column.name] = Spelled(name, states, remark)
+        spelled[column.name] = WrittenNode(name, states, remark)
     if changed:
         note(
-            f"Other programs will see plainer names or states for {listed(changed)}, as the "
-            "format needs. bayeswood reads back the originals."
+            "Other programs will see plainer names or states for {changed}, as the format needs. "
+            "bayeswood reads back the originals.",
+            changed=listed(changed),
         )
     return spelled
 
@@ -101,8 +103,10 @@ def identifier(text: str, first: str) -> str:
 def warn_of_constants(network: Discrete, kind: str) -> None:
     if network.constants:
         warn(
-            f"pyAgrum refuses a {kind} file in which a node has one state, as "
-            f"{listed(network.constants)} has. If it is for pyAgrum, save it as .bifxml."
+            "pyAgrum refuses a {kind} file in which a node has one state, as {constants} has. If "
+            "it is for pyAgrum, save it as .bifxml.",
+            kind=kind,
+            constants=listed(network.constants),
         )
 
 
@@ -115,7 +119,9 @@ def restore(network: Discrete, remarks: Iterable[str]) -> Stored:
             remark = msgspec.json.decode(text, type=_Remark)
         except (msgspec.MsgspecError, ValueError, RecursionError) as error:
             raise BayeswoodError(
-                f"A remark that begins {MARK!r} is damaged ({error}). Delete it."
+                "A remark that begins {mark!r} is damaged ({error}). Delete it.",
+                mark=MARK,
+                error=error,
             ) from None
         name, *states = remark.written or ("",)
         as_written = name in columns and columns[name].levels == tuple(states)
@@ -123,7 +129,9 @@ def restore(network: Discrete, remarks: Iterable[str]) -> Stored:
             columns[name] = remark.column
             reversible |= {(parent, remark.column.name) for parent in remark.reversible}
     if len({column.name for column in columns.values()}) < len(columns):
-        raise BayeswoodError(f"A remark that begins {MARK!r} repeats a node's name. Delete it.")
+        raise BayeswoodError(
+            "A remark that begins {mark!r} repeats a node's name. Delete it.", mark=MARK
+        )
 
     def renamed(factor: Factor) -> Factor:
         scope = tuple(columns[name].name for name in factor.scope)

@@ -2,8 +2,11 @@
 
 from typing import TypeAlias
 
-from bayeswood.models.digest import Digest
-from bayeswood.models.versioned import Format, unchanged
+from msgspec.structs import replace
+
+from bayeswood.models.saving.digest import Digest
+from bayeswood.models.saving.spellings import with_aliases
+from bayeswood.models.saving.versioned import Format
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.gaussian import Gaussian
 from bayeswood.schema.columns import Saved
@@ -47,5 +50,10 @@ class Stored(Saved, frozen=True, eq=False):
         return tuple(dict.fromkeys((*(self.undirected or ()), *self.reversible)))
 
 
-_FORMAT = Format("bayeswood-network", Stored, (unchanged, unchanged))
+def _from_second_version(stored: Stored) -> Stored:
+    network = stored.network
+    return replace(stored, network=replace(network, schema=with_aliases(network.schema)))
+
+
+_FORMAT = Format("bayeswood-network", Stored, (lambda stored: stored, _from_second_version))
 dumps, loads = _FORMAT.dumps, _FORMAT.loads

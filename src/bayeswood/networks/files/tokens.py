@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bayeswood.base.messages import BayeswoodError, listed
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Message, any_of, listed
 
 
 class Token(NamedTuple):
@@ -26,7 +27,9 @@ class Tokens:
         for match in pattern.finditer(text):
             kind = match.lastgroup or ""
             if kind == "open":
-                raise BayeswoodError(f"line {line}: {match[0]} is never closed.")
+                raise BayeswoodError(
+                    "line {line}: {match} is never closed.", line=line, match=match[0]
+                )
             if kind == "remark":
                 self.remarks.append(match[kind].strip())
             elif kind in ("quoted", "mark", "word"):
@@ -38,13 +41,18 @@ class Tokens:
         return self._tokens
 
     def error(self, wanted: str, found: Token | None) -> BayeswoodError:
-        seen = "the end of the file" if found is None else listed([found.text])
-        return BayeswoodError(f"line {self.line}: Expected {wanted}, but found {seen}.")
+        seen = Message("the end of the file") if found is None else listed([found.text])
+        return BayeswoodError(
+            "line {line}: Expected {wanted}, but found {seen}.",
+            line=self.line,
+            wanted=wanted,
+            seen=seen,
+        )
 
     def expect(self, *texts: str) -> Token:
         token = next(self._tokens, None)
         if token is None or token.text not in texts:
-            raise self.error(" or ".join(map(repr, texts)), token)
+            raise self.error(any_of(map(repr, texts)), token)
         return token
 
     def words(self, end: str, skipped: str = "") -> list[str]:

@@ -9,8 +9,8 @@ from html import escape
 
 import numpy as np
 
-from bayeswood.base.messages import BayeswoodError, listed, unknown, warn
-from bayeswood.networks.constraints import place_of
+from bayeswood.base.messages import BayeswoodError, unknown, warn
+from bayeswood.base.phrases import Message, listed
 from bayeswood.networks.declaration import Declaration, Lines, at_line
 from bayeswood.networks.discrete import Discrete
 from bayeswood.networks.files.names import (
@@ -23,6 +23,7 @@ from bayeswood.networks.files.names import (
 )
 from bayeswood.networks.files.native import Pairs, Stored
 from bayeswood.networks.files.xml_tree import Element, parse, tidy
+from bayeswood.networks.structure.constraints import place_of
 
 _LAST_PYAGRUM_TRIED = (3, 3, 1)
 # To XML this is one processing instruction, which GeNIe skips. pyAgrum's parser ends it at the
@@ -41,7 +42,8 @@ def loads(text: str, max_cells: int) -> Stored:
             _check_kind(node)
             if nodes.setdefault(node.attribute("id"), node) is not node:
                 raise BayeswoodError(
-                    f"Node {node.attribute('id')!r} is declared twice. Remove one."
+                    "Node {attribute!r} is declared twice. Remove one.",
+                    attribute=node.attribute("id"),
                 )
     names, way = _names(smile, nodes), -1 if _is_pyagrums(smile) else 1
     declaration, remarks = Declaration(max_cells), []
@@ -78,14 +80,18 @@ def _check_kind(node: Element) -> None:
     name = node.attribute("id")
     if node.tag in ("noisymax", "noisyadder"):
         raise BayeswoodError(
-            f"Node {name!r} is a {node.tag} node, and only whole tables are read. In GeNIe, change "
-            "its type to a general chance node."
+            "Node {name!r} is a {tag} node, and only whole tables are read. In GeNIe, change its "
+            "type to a general chance node.",
+            name=name,
+            tag=node.tag,
         )
     if node.tag not in ("cpt", "deterministic") or "dynamic" in node.attributes:
         kind = "temporal" if "dynamic" in node.attributes else node.tag
         raise BayeswoodError(
-            f"Node {name!r} is of the kind {kind!r}. Only chance and deterministic nodes with "
-            "states are read: change it or remove it."
+            "Node {name!r} is of the kind {kind!r}. Only chance and deterministic nodes with "
+            "states are read: change it or remove it.",
+            name=name,
+            kind=kind,
         )
 
 
@@ -106,11 +112,14 @@ def _certain(lines: Lines, results: list[str]) -> np.ndarray:
     codes = {state: code for code, state in enumerate(lines.node.labels)}
     if len(results) != lines.n_lines:
         raise BayeswoodError(
-            f"Node {lines.node.name!r} needs {lines.n_lines:,} resulting states, not "
-            f"{len(results):,} ({listed(results)})."
+            "Node {node!r} needs {n_lines:,} resulting states, not {n:,} ({results}).",
+            node=lines.node.name,
+            n_lines=lines.n_lines,
+            n=len(results),
+            results=listed(results),
         )
     for state in (state for state in results if state not in codes):
-        raise unknown("state", state, codes)
+        raise unknown(Message("state"), state, codes)
     return np.array([codes[state] for state in results])[:, None] == np.arange(len(codes))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from xml.parsers import expat
 
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Message
 
 _MOST_DEPTH = 20
 
@@ -34,7 +35,12 @@ class Element:
 
     def attribute(self, name: str) -> str:
         if name not in self.attributes:
-            raise BayeswoodError(f"line {self.line}: <{self.tag}> needs the attribute {name}.")
+            raise BayeswoodError(
+                "line {line}: <{tag}> needs the attribute {name}.",
+                line=self.line,
+                tag=self.tag,
+                name=name,
+            )
         return self.attributes[name]
 
     def texts(self, tag: str) -> list[str]:
@@ -44,8 +50,11 @@ class Element:
         found = self.all(tag)
         if len(found) != 1:
             raise BayeswoodError(
-                f"line {self.line}: {self.dialect} needs one <{tag}> here, and there are "
-                f"{len(found)}."
+                "line {line}: {dialect} needs one <{tag}> here, and there are {n}.",
+                line=self.line,
+                dialect=self.dialect,
+                tag=tag,
+                n=len(found),
             )
         return found[0]
 
@@ -57,17 +66,27 @@ def parse(text: str, dialect: str) -> Element:
     def start(tag: str, attributes: dict[str, str]) -> None:
         if len(path) > _MOST_DEPTH:
             refuse(
-                f"The elements are nested over {_MOST_DEPTH} deep, far more than {dialect} needs."
+                Message(
+                    "The elements are nested over {most} deep, far more than {dialect} needs.",
+                    most=_MOST_DEPTH,
+                    dialect=dialect,
+                )
             )
         element = Element(tag.lower(), parser.CurrentLineNumber, dialect, attributes)
         path[-1].children.append(element)
         path.append(element)
 
     def refuse(reason: str) -> None:
-        raise BayeswoodError(f"line {parser.CurrentLineNumber}: {reason}")
+        raise BayeswoodError(
+            "line {line}: {reason}",
+            line=parser.CurrentLineNumber,
+            reason=reason,
+        )
 
     def refuse_entity(*_: Any) -> None:
-        refuse("XML entities of the file's own are not read. Write out their text instead.")
+        refuse(
+            Message("XML entities of the file's own are not read. Write out their text instead.")
+        )
 
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: path.pop()
@@ -78,7 +97,9 @@ def parse(text: str, dialect: str) -> Element:
         parser.Parse(text, True)
     except expat.ExpatError as error:
         raise BayeswoodError(
-            f"line {error.lineno}: The XML is broken ({expat.ErrorString(error.code)})."
+            "line {line}: The XML is broken ({reason}).",
+            line=error.lineno,
+            reason=expat.ErrorString(error.code),
         ) from None
     return path[0]
 

@@ -16,7 +16,7 @@ def loads(text: str, max_cells: int) -> Stored:
     for variable in network.all("VARIABLE"):
         with at_line(variable.line):
             if (kind := variable.attributes.get("TYPE", "")).lower() in ("decision", "utility"):
-                raise BayeswoodError(f"A {kind} node has no place in a Bayesian network.")
+                raise BayeswoodError("A {kind} node has no place in a Bayesian network.", kind=kind)
             declaration.add_node(variable.one("NAME").text, variable.texts("OUTCOME"))
             remarks += variable.texts("PROPERTY")
     for definition in network.all("DEFINITION"):

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from bayeswood.documents.fitting import width_of, wrapped
 from bayeswood.report.drawings.canvas import GRID, RULE, SMALL, SOFT, Canvas, Pen, Point
-from bayeswood.report.labels import width_of, wrapped
 
 Ticks: TypeAlias = Sequence[tuple[float, str]]  # a place from 0 to 1, and its label
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from bayeswood.documents.fitting import width_of, wrapped
 from bayeswood.report.classes import NEUTRAL
 from bayeswood.report.drawings.axes import round_numbers
 from bayeswood.report.drawings.canvas import GRID, LEADING, SMALL, SOFT, Canvas, Pen
-from bayeswood.report.labels import width_of, wrapped
 
 BAR = 13  # its thickness
 

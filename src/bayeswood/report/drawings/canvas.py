@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import NamedTuple, TypeAlias
 
-from bayeswood.report.labels import clipped, width_of, wrapped
+from bayeswood.documents.fitting import clipped, width_of, wrapped
 
 PAGE_WIDTH, PAGE_HEIGHT = 660, 930  # as the text block of an A4 page, 12 pixels are 8 points
 INK, SOFT, RULE, GRID, WHITE = "#1d2733", "#4d5966", "#76828f", "#dfe4e9", "#fff"

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from bayeswood.report.curve_view import PlotLine
+from bayeswood.base.language import Language
+from bayeswood.documents.fitting import wrapped
 from bayeswood.report.drawings.axes import HALVES, PERCENTS, Axes, Ticks, round_numbers
 from bayeswood.report.drawings.canvas import Canvas, Pen, tiled
-from bayeswood.report.labels import wrapped
-from bayeswood.report.language import Language
+from bayeswood.report.evaluation.curve_view import PlotLine
 
 _SIDE, _SMALL_SIDE = 240, 104
 _FAINT = "#b4bcc5"

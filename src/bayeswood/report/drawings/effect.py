@@ -2,20 +2,22 @@
 
 import numpy as np
 
+from bayeswood.base.language import Language
+from bayeswood.documents.fitting import wrapped
 from bayeswood.report.classes import Classes, colour
 from bayeswood.report.drawings.axes import HALVES, Axes, round_numbers
 from bayeswood.report.drawings.bars import BAR, row_labels
 from bayeswood.report.drawings.canvas import GRID, INK, LEADING, SMALL, SOFT, Canvas, Pen
-from bayeswood.report.effects import Effect
-from bayeswood.report.labels import number_label, titled, wrapped
-from bayeswood.report.language import Language
+from bayeswood.report.labels import number_label
+from bayeswood.report.model.effects import Effect
+from bayeswood.schema.kinds import DATE
 
 _WIDTH = 290
 _MOST_LINES, _LEAST_SHARE = 5, 0.005
 
 
 def effect_drawing(effect: Effect, classes: Classes, words: Language) -> Canvas:
-    canvas, followed = Canvas(titled(effect.column)), classes.followed
+    canvas, followed = Canvas(effect.column.shown), classes.followed
     if effect.labels is None:
         notes = _lines(canvas, effect, classes, words)
     elif followed is None:
@@ -81,7 +83,7 @@ def _lines(canvas: Canvas, effect: Effect, classes: Classes, words: Language) ->
     assert effect.numbers is not None
     axes, numbers, answers = Axes(canvas, 236, 116), effect.numbers, effect.probabilities
     low, high = numbers[0], numbers[-1]
-    ticks = round_numbers(low, high, 3 if effect.column.date else 6)
+    ticks = round_numbers(low, high, 3 if effect.column.kind is DATE else 6)
     placed = (((tick - low) / (high - low), tick) for tick in ticks if low <= tick <= high)
     axes.frame([(x, number_label(effect.column, tick)) for x, tick in placed], HALVES)
     xs = ((numbers - low) / (high - low)).tolist()

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate, pairwise
 
+from bayeswood.documents.fitting import width_of, wrapped
 from bayeswood.report.drawings.canvas import INK, LEADING, RULE, SOFT, WHITE, Canvas, Point
 from bayeswood.report.drawings.layers import Arc, layout
-from bayeswood.report.labels import width_of, wrapped
 
 _LINE, _PADDING = 12 * LEADING, 9
 _BETWEEN_LAYERS, _HEAD = 40, 8

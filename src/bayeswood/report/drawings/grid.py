@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayeswood.base.arrays import Floats
+from bayeswood.base.language import Language
+from bayeswood.documents.fitting import width_of, wrapped
 from bayeswood.report.classes import NEUTRAL, Classes
 from bayeswood.report.drawings.axes import Ticks
 from bayeswood.report.drawings.canvas import INK, RULE, SMALL, Canvas
-from bayeswood.report.heat_maps import HeatMap
-from bayeswood.report.labels import width_of, wrapped
-from bayeswood.report.language import Language
+from bayeswood.report.model.heat_maps import HeatMap
 
 _LABEL = 150
 _DEEPEST = 0.55  # the opacity of the strongest cell, through which its number can still be read

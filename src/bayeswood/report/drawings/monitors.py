@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bayeswood.documents.fitting import width_of, wrapped
 from bayeswood.report.drawings.canvas import GRID, INK, RULE, SMALL, SOFT, WHITE, Canvas
-from bayeswood.report.labels import width_of, wrapped
 
 BAR, KNOWN = "#2f6fb0", "#c4631a"
 _PADDING, _ROW, _TRACK, _FIGURE = 7, 16, 46, 45

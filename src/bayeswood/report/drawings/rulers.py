@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bayeswood.base.language import Language
+from bayeswood.documents.fitting import width_of, wrapped
 from bayeswood.report.classes import Classes
 from bayeswood.report.drawings.canvas import (
     GRID,
@@ -15,9 +17,8 @@ from bayeswood.report.drawings.canvas import (
     Canvas,
 )
 from bayeswood.report.drawings.layers import packed
-from bayeswood.report.labels import spread_out, width_of, wrapped
-from bayeswood.report.language import Language
-from bayeswood.report.nomogram import MOST_RULERS, Mark, Nomogram, Ruler
+from bayeswood.report.labels import spread_out
+from bayeswood.report.model.nomogram import MOST_RULERS, Mark, Nomogram, Ruler
 
 _NAMES, _LENGTH, _OVERHANG = 122, 470, 24
 _LABEL, _GAP, _LEADER = 120, 8, 13

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bayeswood.base.language import Language
+from bayeswood.documents.fitting import width_of, wrapped
 from bayeswood.report.classes import Classes
 from bayeswood.report.drawings.canvas import (
     GRID,
@@ -16,9 +18,7 @@ from bayeswood.report.drawings.canvas import (
     WHITE,
     Canvas,
 )
-from bayeswood.report.labels import width_of, wrapped
-from bayeswood.report.language import Language
-from bayeswood.report.tree_view import Branch, TreeView
+from bayeswood.report.model.tree_view import Branch, TreeView
 
 _LINE, _SMALL_LINE = 12 * LEADING, SMALL * LEADING
 _GAP, _PADDING, _TEXT = 8, 6, 112
@@ -82,7 +82,7 @@ def _box(branch: Branch, classes: Classes, words: Language) -> _Box:
         head = branch.asks
     else:
         head = classes.labels[branch.answer]
-        figures += f" · {words.percent(branch.confidence, 0)}" * bool(branch.class_weights.any())
+        figures += f" · {words.percent(branch.confidence, 0)}" if branch.class_weights.any() else ""
     when = wrapped(branch.when, _TEXT, SMALL, most=6) if branch.when else []
     lines = wrapped(head, _TEXT, bold=branch.is_leaf, most=4)
     inside = max(width_of(figures, SMALL), *(width_of(t, bold=branch.is_leaf) for t in lines))

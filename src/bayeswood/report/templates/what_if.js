@@ -1,5 +1,5 @@
 // The form. `explain`, `predict` and CLASSES come from the export above; nothing here scores.
-const { fields, subjects, labels, colours, card, pointsPerNat, words } = SETTINGS;
+const { fields, subjects, tests, labels, colours, card, pointsPerNat, words } = SETTINGS;
 const MOST_CLASSES = 8, MOST_REASONS = 8, MOST_PATHS = 3, MOST_TOTALS = 3;
 const RULED_OUT = -50;
 const form = document.querySelector(".what-if form");
@@ -105,10 +105,9 @@ function reasonsFromTerms(members, winner, rival) {
 
 function reasonsFromPaths(paths) {
   const list = ({ steps, weight }) => {
-    const items = steps.map(({ attribute, when, shared }) => {
-      const test = when.replaceAll(" <= ", " ≤ ").replace("(missing)", words.missing);
-      const titled = test.replace(attribute, () => fields[placeOf.get(attribute)].title);
-      return element("li", { className: shared ? "shared" : "" }, titled);
+    const items = steps.map(({ when, shared }) => {
+      const test = (Object.hasOwn(tests, when) ? tests[when] : when).replaceAll(" <= ", " ≤ ");
+      return element("li", { className: shared ? "shared" : "" }, test);
     });
     return [paths.length > 1 ? element("b", {}, percent(weight)) : "", element("ol", {}, ...items)];
   };

@@ -10,8 +10,9 @@ import msgspec
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import BayeswoodError, as_typed, unknown
+from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import option
+from bayeswood.base.phrases import Message, Remedy
 from bayeswood.base.shared_options import SignificanceOptions
 from bayeswood.base.work import parallel_map
 from bayeswood.cells.values import MissingCodes
@@ -63,12 +64,14 @@ def binned_schema(
     table = table.under(with_special(table.schema, options.special))
     given = {name: _as_given(table.schema, name, c) for name, c in (options.cuts or {}).items()}
     schema = (only or table.schema).replacing({n: table.schema[n] for n in options.special or ()})
-    numeric = [c for c in schema.columns if c.is_numeric and c.name not in given]
+    numeric = [c for c in schema.columns if c.kind.is_quantity and c.name not in given]
     numeric = [column for column in numeric if column.name not in but]
     if numeric and options.binning in _NEEDING_A_TARGET and table.schema.target is None:
         raise BayeswoodError(
-            f"The binning {options.binning!r} follows the class, and there is no target. Give one, "
-            f"or use {as_typed('binning', 'equal-frequency', of_method=True)}."
+            "The binning {binning!r} follows the class, and there is no target. Give one, or use "
+            "{remedy}.",
+            binning=options.binning,
+            remedy=Remedy("binning", "equal-frequency", of_method=True),
         )
 
     def cut(column: Column) -> Column:
@@ -93,23 +96,31 @@ def with_special(schema: Schema, special: Mapping[str, Sequence[float] | float] 
 
 
 def _with_codes(schema: Schema, name: str, given: Sequence[float] | float) -> Column:
-    check_numeric(schema, name, "special codes")
+    check_numeric(schema, name, Message("special codes"))
     codes = sorted({code + 0.0 for code in (given if isinstance(given, Sequence) else [given])})
     if not all(map(math.isfinite, codes)):
         raise BayeswoodError(
-            f"The special codes of {name!r} must be finite numbers, as in [-9, -8]; they are "
-            f"{given}."
+            "The special codes of {name!r} must be finite numbers, as in [-9, -8]; they are "
+            "{given}.",
+            name=name,
+            given=given,
         )
     if len(codes) > MOST_SPECIAL:
         raise BayeswoodError(
-            f"Column {name!r} has {len(codes):,} special codes, and the limit is {MOST_SPECIAL}. "
-            f"If all its values are codes, use {as_typed('nominal', name)}."
+            "Column {name!r} has {n:,} special codes, and the limit is {most}. If all its values "
+            "are codes, use {nominal}.",
+            name=name,
+            n=len(codes),
+            most=MOST_SPECIAL,
+            nominal=Remedy("nominal", name),
         )
     missing = MissingCodes(schema[name].missing, schema[name].missing_ranges)
     if both := [code for code in codes if code in missing]:
         raise BayeswoodError(
-            f"In column {name!r}, {both[0]:.15g} is both a special code and declared missing, by "
-            "you or by the file. Keep one of them."
+            "In column {name!r}, {both:.15g} is both a special code and declared missing, by you "
+            "or by the file. Keep one of them.",
+            name=name,
+            both=both[0],
         )
     return replace(schema[name], special=tuple(codes))
 
@@ -117,11 +128,14 @@ def _with_codes(schema: Schema, name: str, given: Sequence[float] | float) -> Co
 def check_numeric(schema: Schema, name: str, wanted: str) -> None:
     """Refuse an option that gives `wanted` to a column which is absent or not numeric."""
     if name not in schema:
-        raise unknown("column", name, schema.places)
-    if not schema[name].is_numeric:
+        raise unknown(Message("column"), name, schema.places)
+    if schema[name].kind.has_levels:
         raise BayeswoodError(
-            f"Column {name!r} is not numeric, so it cannot have {wanted}. Leave it out of that "
-            f"option, or read it as numbers with {as_typed('numeric', name)}."
+            "Column {name!r} is not numeric, so it cannot have {wanted}. Leave it out of that "
+            "option, or read it as numbers with {numeric}.",
+            name=name,
+            wanted=wanted,
+            numeric=Remedy("numeric", name),
         )
 
 
@@ -135,6 +149,8 @@ def _as_given(schema: Schema, name: str, cuts: Sequence[float | str]) -> Column:
         return schema[name].binned(values, going_up)
     except ValueError:
         raise BayeswoodError(
-            f"The cuts of {name!r} must be rising numbers, each alone or after '<' or '<=', "
-            f"as in [64, '<71']; they are {list(cuts)}."
+            "The cuts of {name!r} must be rising numbers, each alone or after '<' or '<=', as in "
+            "[64, '<71']; they are {cuts}.",
+            name=name,
+            cuts=list(cuts),
         ) from None

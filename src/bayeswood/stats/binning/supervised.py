@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.messages import BayeswoodError, as_typed
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Remedy
 from bayeswood.base.work import cancel_flag, check_cancelled
 from bayeswood.kernels.supervised_cuts import chi_merge, group_rows, mdl_openings, one_r_buckets
 from bayeswood.schema.table import Table
@@ -87,9 +88,13 @@ def chimerge(table: Table, name: str, significance: float) -> Floats:
         return np.empty(0)
     if size * n_classes > MOST_CELLS:
         raise BayeswoodError(
-            f"ChiMerge would need {size * n_classes:,} cells for the {size:,} values of {name!r}, "
-            f"and the limit is {MOST_CELLS:,}. Round that column, or use "
-            f"{as_typed('binning', 'mdl', of_method=True)}."
+            "ChiMerge would need {size:,} cells for the {n_values:,} values of {name!r}, and the "
+            "limit is {most:,}. Round that column, or use {binning}.",
+            size=size * n_classes,
+            n_values=size,
+            name=name,
+            most=MOST_CELLS,
+            binning=Remedy("binning", "mdl", of_method=True),
         )
     counts = np.zeros((size, n_classes))
     counts[groups.owners, groups.labels] = groups.weights

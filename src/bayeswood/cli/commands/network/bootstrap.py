@@ -4,17 +4,19 @@ from typing import Any
 
 import click
 
-from bayeswood.api import network_bootstrap
 from bayeswood.api.job import SHARED_OPTIONS
+from bayeswood.api.networks.bootstrap import bootstrap as resampled
 from bayeswood.api.tables import TABLES_FILE
-from bayeswood.base.display import as_text
+from bayeswood.base.phrases import Message
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.learn import expert_flag, target_flag
 from bayeswood.cli.outputs import Output
 from bayeswood.cli.results import save_tables, write_report
-from bayeswood.networks.bootstrap import BootstrapOptions
+from bayeswood.documents.blocks import Document
+from bayeswood.documents.shown import document_of
 from bayeswood.networks.files import NETWORK_FILE
 from bayeswood.networks.learner import LearnOptions
+from bayeswood.networks.structure.bootstrap import BootstrapOptions
 
 
 @click.command()
@@ -27,7 +29,7 @@ from bayeswood.networks.learner import LearnOptions
     metavar="TABLE",
     help="Write every arc's strength and direction, as .csv, .xlsx, .md or .tex.",
 )
-@flags.report_flags
+@flags.report_flag
 @target_flag
 @expert_flag
 @flags.flags_for(LearnOptions)
@@ -40,7 +42,6 @@ def bootstrap(
     output: str | None,
     arcs: str | None,
     report: str | None,
-    lang: str,
     target: str | None,
     settings: tuple[str, ...],
     as_json: bool,
@@ -52,14 +53,14 @@ def bootstrap(
     Example:
       bayeswood network bootstrap examples/clinic.csv --repeats 20 -o averaged.json
     """
-    found = network_bootstrap.bootstrap(data, target=target, **flags.given(options, settings))
-    result, blocks = found.to_dict(), found._blocks()
+    found = resampled(data, target=target, **flags.given(options, settings))
+    result, blocks = found.to_dict(), list(document_of(found).blocks)
     save_tables(found, arcs)
     if output or report or as_json:
         net = found.average()
         result["network"] = net.to_dict()
         if output is not None:
             net.save(output)
-            blocks.append(f"Saved the averaged network to {output}.")
-        write_report(net, report, lang)
-    flags.print_result(result if as_json else as_text(blocks), as_json)
+            blocks.append(Message("Saved the averaged network to {path}.", path=output))
+        write_report(net, report)
+    flags.print_result(result if as_json else Document(blocks), as_json)

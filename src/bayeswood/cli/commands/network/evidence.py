@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from bayeswood.api.network import Network
+from bayeswood.api.networks.network import Network, answers_of
 from bayeswood.base.messages import BayeswoodError
 
 evidence_flag = click.option(
@@ -23,11 +23,17 @@ def typed_values(texts: tuple[str, ...], net: Network, flag: str = "--evidence")
     for text in texts:
         splits = [(text[:at].strip(), text[at + 1 :]) for at, c in enumerate(text) if c == "="]
         if not splits:
-            raise BayeswoodError(f"{flag} takes NODE=VALUE, as in {flag} fever=high, not {text!r}.")
+            raise BayeswoodError(
+                "{flag} takes NODE=VALUE, as in {flag} fever=high, not {text!r}.",
+                flag=flag,
+                text=text,
+            )
         name, typed = next((each for each in splits if each[0] in net.nodes), splits[0])
         value = typed if typed in net.states.get(name, ()) else _meaning(net, name, typed.strip())
         if known.setdefault(name, value) != value:
-            raise BayeswoodError(f"{flag} gives {name!r} two values. Keep one.")
+            raise BayeswoodError(
+                "{flag} gives {name!r} two values. Keep one.", flag=flag, name=name
+            )
     return known
 
 
@@ -36,7 +42,7 @@ def _meaning(net: Network, node: str, text: str) -> Any:
 
     def is_value(part: str) -> bool:
         with suppress(BayeswoodError):
-            net._answers.found({node: part})
+            answers_of(net).found({node: part})
             return True
         return False
 
@@ -48,7 +54,9 @@ def _meaning(net: Network, node: str, text: str) -> Any:
     likelihoods: dict[str, Any] = {}
     for state, _, number in (part.rpartition(":") for part in parts):
         if state.strip() in likelihoods:
-            raise BayeswoodError(f"State {state!r} of {node!r} has two likelihoods. Keep one.")
+            raise BayeswoodError(
+                "State {state!r} of {node!r} has two likelihoods. Keep one.", state=state, node=node
+            )
         likelihoods[state.strip()] = number  # left as text, the library says what is wrong with it
         with suppress(ValueError):
             likelihoods[state.strip()] = float(number.replace(",", "."))

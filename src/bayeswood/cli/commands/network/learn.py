@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from bayeswood.api import network_fit as networks
 from bayeswood.api.job import SHARED_OPTIONS
+from bayeswood.api.networks import fit as networks
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.output import output_flag, save_and_print
 from bayeswood.networks.learner import FitOptions, LearnOptions
@@ -21,7 +21,7 @@ expert_flag = click.option(
 @click.command()
 @click.argument("data")
 @output_flag
-@flags.report_flags
+@flags.report_flag
 @target_flag
 @expert_flag
 @flags.flags_for(LearnOptions)
@@ -33,7 +33,6 @@ def learn(
     data: str,
     output: str | None,
     report: str | None,
-    lang: str,
     target: str | None,
     settings: tuple[str, ...],
     as_json: bool,
@@ -46,14 +45,14 @@ def learn(
       bayeswood network learn examples/clinic.csv --forbidden '* -> age' -o clinic.json
     """
     net = networks.learn(data, target=target, **flags.given(options, settings))
-    save_and_print(net, output, as_json, report, lang)
+    save_and_print(net, output, as_json, report)
 
 
 @click.command()
 @click.argument("structure")
 @click.argument("data")
 @output_flag
-@flags.report_flags
+@flags.report_flag
 @expert_flag
 @flags.flags_for(FitOptions)
 @flags.settings
@@ -65,7 +64,6 @@ def fit(
     data: str,
     output: str | None,
     report: str | None,
-    lang: str,
     settings: tuple[str, ...],
     as_json: bool,
     **options: Any,
@@ -78,4 +76,4 @@ def fit(
     """
     given = [arc for arc in structure.split(";") if arc.strip()] if "->" in structure else structure
     net = networks.fit(data, given, **flags.given(options, settings))
-    save_and_print(net, output, as_json, report, lang)
+    save_and_print(net, output, as_json, report)

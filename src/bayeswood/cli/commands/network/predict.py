@@ -4,11 +4,14 @@ from typing import Any
 
 import click
 
-from bayeswood.api import network_fit as networks
 from bayeswood.api.job import SHARED_OPTIONS
+from bayeswood.api.networks import fit as networks
+from bayeswood.api.networks.network import predictor_of
+from bayeswood.base.phrases import Message
 from bayeswood.cli import flags
+from bayeswood.cli.language import UsageError
 from bayeswood.cli.rows import row_flags, row_writer
-from bayeswood.networks.answers import SamplingOptions
+from bayeswood.networks.inference.answers import SamplingOptions
 
 
 @click.command()
@@ -38,9 +41,9 @@ def predict(
       bayeswood network predict examples/clinic.bif examples/clinic.csv flu -o scored.csv
     """
     if (name := node or target) is None or (node and target):
-        raise click.UsageError("Name one node to predict, after DATA or as --target NODE.")
+        raise UsageError(Message("Name one node to predict, after DATA or as --target NODE."))
     given = flags.given(options)
     writer = row_writer(output, as_json, given)
     net = networks.read(file, **flags.given({"max_cells": options["max_cells"]}))
     with writer as write:
-        net._predictor(name).write(data, strict, given, write)
+        predictor_of(net, name).write(data, strict, given, write)

@@ -7,18 +7,20 @@ from typing import Any
 
 import click
 
-from bayeswood.api import network_fit as networks
-from bayeswood.api.network import Network, from_log
-from bayeswood.base.display import Block, Grid, as_text
+from bayeswood.api.networks import fit as networks
+from bayeswood.api.networks.network import Network, content_of, from_log
 from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.evidence import evidence_flag, typed_values
+from bayeswood.cli.language import UsageError
 from bayeswood.cli.results import write_report
-from bayeswood.networks import text as network_text
-from bayeswood.networks.answers import QueryOptions
-from bayeswood.networks.elimination import Impossible
-from bayeswood.networks.interventions import ASSUMPTION
+from bayeswood.documents.blocks import Block, Document, ResultTable
+from bayeswood.networks.inference.answers import QueryOptions
+from bayeswood.networks.inference.elimination import Impossible
+from bayeswood.networks.inference.interventions import ASSUMPTION
+from bayeswood.report.network import tables as network_text
 
 
 @click.command()
@@ -39,7 +41,7 @@ from bayeswood.networks.interventions import ASSUMPTION
     help="Which other nodes would tell most about each of NODES.",
 )
 @flags.flags_for(QueryOptions)
-@flags.report_flags
+@flags.report_flag
 @flags.as_json
 def query(
     file: str,
@@ -50,7 +52,6 @@ def query(
     most_probable: bool,
     most_informative: bool,
     report: str | None,
-    lang: str,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -62,34 +63,44 @@ def query(
     """
     chosen = flags.given(options)
     if most_probable and (nodes or joint or most_informative or "samples" in chosen):
-        raise click.UsageError("--most-probable is exact and covers every node: give it alone.")
+        raise UsageError(Message("--most-probable is exact and covers every node: give it alone."))
     if joint and not nodes:
-        raise click.UsageError("--joint needs the nodes to take together. Name them after NETWORK.")
+        raise UsageError(
+            Message("--joint needs the nodes to take together. Name them after NETWORK.")
+        )
     if most_informative and (joint or not nodes):
-        raise click.UsageError("--most-informative needs a node after NETWORK, and no --joint.")
+        raise UsageError(Message("--most-informative needs a node after NETWORK, and no --joint."))
     net = networks.read(file, **_limit(chosen))
     known, done = typed_values(evidence, net), typed_values(do, net, "--do")
     for name in known.keys() & done.keys():
-        raise BayeswoodError(f"{name!r} is both set by --do and seen in --evidence. Keep one.")
+        raise BayeswoodError(
+            "{name!r} is both set by --do and seen in --evidence. Keep one.", name=name
+        )
     kinds = {"joint": joint, "most_probable": most_probable, "most_informative": most_informative}
     kind = next((name for name, is_asked in kinds.items() if is_asked), "posteriors")
     rest = (n for n in net.nodes if n not in done and not isinstance(known.get(n), str))
     question = _Question(kind, nodes or tuple(rest), chosen)
     asked = net.do(done) if done else net
-    found, grids = question.answer(asked, known | done)
+    found, printed = question.answer(asked, known | done)
     result: dict[str, Any] = {"evidence": known, kind: found}
-    blocks: list[Block] = [*grids]
+    blocks: list[Block] = [*printed]
     if done:
-        seen, blocks = _beside_seeing(question, net, known, done, grids)
+        seen, blocks = _beside_seeing(question, net, known, done, printed)
         result |= {"do": done, "conditional": seen, "assumes": ASSUMPTION}
     if known:
         log = result["log_evidence_probability"] = asked.log_probability(known, **chosen)
         result["evidence_probability"] = from_log(log)
-        word = "Probability" if any(net.states.values()) else "Density"
-        word = "Likelihood" if any(isinstance(each, dict) for each in known.values()) else word
-        blocks.append(f"{word} of the evidence: {result['evidence_probability']:.4g}")
-    write_report(asked, report, lang, evidence=known)
-    flags.print_result(result if as_json else as_text(blocks), as_json)
+        word = Message("Probability") if any(net.states.values()) else Message("Density")
+        word = (
+            Message("Likelihood")
+            if any(isinstance(each, dict) for each in known.values())
+            else word
+        )
+        blocks.append(
+            Message("{figure} of the evidence: {value:.4g}", figure=word, value=from_log(log))
+        )
+    write_report(asked, report, evidence=known)
+    flags.print_result(result if as_json else Document(blocks), as_json)
 
 
 @dataclass(frozen=True)
@@ -98,20 +109,20 @@ class _Question:
     nodes: Names
     options: dict[str, Any]
 
-    def answer(self, net: Network, known: Mapping[str, Any]) -> tuple[Any, list[Grid]]:
+    def answer(self, net: Network, known: Mapping[str, Any]) -> tuple[Any, list[ResultTable]]:
         """The answer for JSON, and for print."""
-        schema, nodes, options = net._network.schema, self.nodes, self.options
+        schema, nodes, options = content_of(net).schema, self.nodes, self.options
         if self.kind == "most_probable":
             states = net.most_probable(known, **_limit(options))
-            return states, [network_text.most_probable_grid(schema, states)]
+            return states, [network_text.most_probable_table(schema, states)]
         if self.kind == "joint":
             found = net.query(nodes, known, **options)
-            return _joint_lines(nodes, found), [network_text.joint_grid(schema, nodes, found)]
+            return _joint_lines(nodes, found), [network_text.joint_table(schema, nodes, found)]
         if self.kind == "most_informative":
             bits = {node: net.most_informative(node, known, **options) for node in nodes}
-            return bits, [network_text.information_grid(*each) for each in bits.items()]
+            return bits, [network_text.information_table(schema, *each) for each in bits.items()]
         found = net.posteriors(known, nodes, **options)
-        return found, [network_text.posterior_grid(schema[n], each) for n, each in found.items()]
+        return found, [network_text.posterior_table(schema[n], each) for n, each in found.items()]
 
 
 def _beside_seeing(
@@ -119,16 +130,19 @@ def _beside_seeing(
     net: Network,
     known: dict[str, Any],
     done: dict[str, Any],
-    grids: list[Grid],
+    printed: list[ResultTable],
 ) -> tuple[Any, list[Block]]:
     """The plain conditional answer, and both answers as they are printed."""
     setting = ", ".join(f"{name}={value}" for name, value in done.items())
     try:
         seen, plain = question.answer(net, known | done)
     except Impossible:
-        warn(f"The network never sees {setting} here, so there is no conditional to compare with.")
+        warn(
+            "The network never sees {setting} here, so there is no conditional to compare with.",
+            setting=setting,
+        )
         seen, plain = None, []
-    pairs = zip_longest(grids, plain)
+    pairs = zip_longest(printed, plain)
     return seen, [*(network_text.beside(*pair, setting) for pair in pairs), ASSUMPTION]
 
 

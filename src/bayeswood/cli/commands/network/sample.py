@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from bayeswood.api import network_fit as networks
+from bayeswood.api.networks import fit as networks
 from bayeswood.base.shared_options import CellLimit
 from bayeswood.base.work import Seed
 from bayeswood.cli import flags

@@ -4,16 +4,20 @@ from typing import Any
 
 import click
 
-from bayeswood.api import network_fit as networks
 from bayeswood.api.job import SHARED_OPTIONS
-from bayeswood.api.network import Network
-from bayeswood.base.display import as_text
+from bayeswood.api.networks import fit as networks
+from bayeswood.api.networks.network import Network, content_of
+from bayeswood.base.phrases import Message
 from bayeswood.base.shared_options import CellLimit
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.output import output_flag
+from bayeswood.cli.language import UsageError
 from bayeswood.cli.results import write_report
 from bayeswood.datasets.inputs import source_name
-from bayeswood.networks import text as network_text
+from bayeswood.documents.blocks import Document
+from bayeswood.documents.shown import document_of
+from bayeswood.networks.structure.constraints import place_of
+from bayeswood.report.network import tables as network_text
 from bayeswood.stats.scores import Score
 
 
@@ -23,7 +27,7 @@ from bayeswood.stats.scores import Score
 @click.option("--tables", is_flag=True, help="Print every node's table.")
 @click.option("--data", metavar="DATA", help="Also print the graph's score on this table.")
 @output_flag
-@flags.report_flags
+@flags.report_flag
 @flags.flags_for(CellLimit, Score)
 @flags.strict
 @flags.as_json
@@ -35,7 +39,6 @@ def show(
     data: str | None,
     output: str | None,
     report: str | None,
-    lang: str,
     max_cells: str | None,
     strict: bool,
     as_json: bool,
@@ -50,22 +53,37 @@ def show(
     for_data = flags.given(options | {"strict": strict or None})
     if for_data and data is None:
         flag = next(iter(for_data)).replace("_", "-")
-        raise click.UsageError(f"--{flag} is for scoring the graph on a table. Add --data DATA.")
+        raise UsageError(
+            Message("--{flag} is for scoring the graph on a table. Add --data DATA.", flag=flag)
+        )
     net = networks.read(file, **flags.given({"max_cells": max_cells}))
     asked = net.nodes if tables else nodes
-    grids = {name: network_text.table_grid(net._network, net._place(name)) for name in asked}
-    result, blocks = net.to_dict(), [*([] if nodes else net._blocks()), *grids.values()]
-    if grids and as_json:
-        result["tables"] = {name: _table_lines(net, name) for name in grids}
+    printed = {
+        name: network_text.node_table(content_of(net), place_of(name, content_of(net).places))
+        for name in asked
+    }
+    result, blocks = (
+        net.to_dict(),
+        [*([] if nodes else list(document_of(net).blocks)), *printed.values()],
+    )
+    if printed and as_json:
+        result["tables"] = {name: _table_lines(net, name) for name in printed}
     if data is not None:
         score = for_data.get("score", Score.score)
         result["score"] = {score: net.score(data, **for_data)}
-        blocks.append(f"{score} on {source_name(data)}: {result['score'][score]:,.2f}")
+        blocks.append(
+            Message(
+                "{score} on {source}: {value:,.2f}",
+                score=score,
+                source=source_name(data),
+                value=result["score"][score],
+            )
+        )
     if output is not None:
         net.save(output)
-        blocks.append(f"Saved to {output}.")
-    write_report(net, report, lang)
-    flags.print_result(result if as_json else as_text(blocks), as_json)
+        blocks.append(Message("Saved to {path}.", path=output))
+    write_report(net, report)
+    flags.print_result(result if as_json else Document(blocks), as_json)
 
 
 def _table_lines(net: Network, node: str) -> Any:

@@ -1,0 +1,1 @@
+"""Classifiers, as users hold them."""

@@ -1,0 +1,1 @@
+"""Descriptions, evaluations, studies and validations, as users hold them."""

@@ -1,0 +1,1 @@
+"""A card that an expert has changed: its workbook, its refit and the record of both."""

@@ -1,0 +1,124 @@
+"""A card as a scorecard, on its own scale or on another."""
+
+import math
+from functools import cached_property, partial, reduce
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.options import Names
+from bayeswood.base.phrases import Message
+from bayeswood.cards.explaining.printed import card_page
+from bayeswood.cards.explaining.weight_of_evidence import characteristics, detail_blocks
+from bayeswood.cards.model.bins import Bins
+from bayeswood.cards.model.lines import Line, line_kernel
+from bayeswood.cards.model.scale import Scale
+from bayeswood.cards.model.text import CardText
+from bayeswood.documents.blocks import Block, Preformatted
+from bayeswood.explain.points import DECIMALS, Points
+from bayeswood.models.factors.factor_model import FactorModel
+
+_DECIMALS_PRINTED = 4
+
+
+class CardPoints(Points):
+    """A `detailed` card has only ranges, and shows the training rows in each."""
+
+    def __init__(self, card: FactorModel, scale: Scale, detailed: bool) -> None:
+        self.model, self.scale = card, scale
+        assert card.scale is not None
+        fitted = card.scale
+        self._detailed = detailed and all(len(line.clauses) == 1 for line in card.lines[1:])
+        points = np.array([line.points for line in card.lines], np.float64)
+        stretch = scale.points_to_double / fitted.points_to_double
+        if fitted.good is not None and scale.good is not None:
+            sign = 1 if scale.good == fitted.good else -1
+            points, stretch = points[:, fitted.good], sign * stretch
+            doublings = sign * math.log2(fitted.odds) - math.log2(scale.odds)
+            shift = scale.points - stretch * fitted.points + scale.points_to_double * doublings
+        else:
+            shift = 0
+        self._points = points * stretch + 0.0  # a line each; adding 0 turns -0 into 0
+        self._points[0] += shift
+        self._is_whole = bool(((self._points % 1 == 0) & (abs(self._points) < 1e13)).all())
+
+    def of(self, cells: Floats) -> Any:
+        times = line_kernel(self.model.schema, self.model.lines).times(cells)
+        return self._tidy(np.einsum("lr,l...->r...", times, self._points))
+
+    @property
+    def base(self) -> Any:
+        return self._tidy(self._points[0]) if self.scale.good is None else self._plain(0)
+
+    @cached_property
+    def tables(self) -> dict[Names, Floats]:
+        tables: dict[Names, Floats] = {}
+        for line, points in zip(self.model.lines[1:], self._points[1:], strict=True):
+            axes = [bins.times(line) for bins in self._bins[line.attributes]]
+            own = reduce(np.multiply.outer, [*axes, points])
+            tables[line.attributes] = tables.get(line.attributes, 0) + own
+        return tables
+
+    @cached_property
+    def _bins(self) -> dict[Names, list[Bins]]:
+        """The axes of each table. Those of a rule are spared the many steps of the slopes."""
+        schema, lines = self.model.schema, self.model.lines
+        conditions = [line for line in lines if line.clauses]
+        return {
+            names: [Bins(schema[name], conditions if names[1:] else lines) for name in names]
+            for names in dict.fromkeys(line.attributes for line in lines[1:])
+        }
+
+    def labels(self, names: Names) -> list[list[str]]:
+        return [
+            [self._text.condition(clause) for clause in bins.conditions[:-1]]
+            if bins.column.kind.is_quantity
+            else list(bins.column.labels)
+            for bins in self._bins[names]
+        ]
+
+    def real_cells(self, name: str) -> Floats:
+        return Bins(self.model.schema[name], self.model.lines).attainable
+
+    def details(self) -> dict[str, Any]:
+        lines = [
+            {
+                "text": self._text.line(line),
+                "attributes": list(line.attributes),
+                "points": self._plain(number),
+            }
+            for number, line in enumerate(self.model.lines)
+        ]
+        if not self._detailed:
+            return {"lines": lines}
+        found = characteristics(self._text)
+        return {"lines": lines, "characteristics": [each.to_dict() for each in found]}
+
+    def blocks(self) -> list[Block]:
+        page = Preformatted(partial(card_page, self._text))
+        blocks: list[Block] = detail_blocks(self._text) if self._detailed else [page]
+        if self._is_whole:
+            return blocks
+        return [
+            *blocks,
+            Message("These points are rescaled. For whole ones, fit the card on this scale."),
+        ]
+
+    @cached_property
+    def _text(self) -> CardText:
+        lines = [self._printed(*pair) for pair in zip(self.model.lines, self._points, strict=True)]
+        return CardText(self.model.schema, lines, self.scale)
+
+    def _printed(self, line: Line, points: Floats) -> Line:
+        if self.scale.good is not None:
+            points = points * (np.arange(2) == self.scale.good)
+        rounded = np.round(points, _DECIMALS_PRINTED).tolist()
+        return replace(line, points=tuple(p if p % 1 else int(p) for p in rounded))
+
+    def _tidy(self, points: Floats) -> Any:
+        return points.astype(np.int64) if self._is_whole else points.round(DECIMALS)
+
+    def _plain(self, number: int) -> Any:
+        return self._tidy(self._points[number]).tolist()

@@ -1,0 +1,154 @@
+"""The choice of a card's lines: a floating forward search, which also drops and joins lines."""
+
+from collections.abc import Iterable, Iterator
+from itertools import permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from bayeswood.base.work import Advance
+from bayeswood.cards.learning.candidates import Feature, Ramp
+from bayeswood.cards.learning.constraints import CardConstraints
+from bayeswood.cards.learning.gains import CandidateLine, Candidates
+from bayeswood.cards.learning.regression import LogisticFit
+
+LEAST_GAIN = 0.15  # in log loss, over all the rows
+LEAST_GAIN_PER_ROW = 1e-4
+LEAST_SWAP_PER_ROW = 1.5e-3  # in a brief search; smaller swaps cost time and gain next to nothing
+OVERSHOOT = 0.15  # the share of lines past the limit, from which the search comes back
+
+
+class _Removal(NamedTuple):
+    """`gone` give way to `new`, which is one fewer, and the loss should rise by `cost`."""
+
+    cost: float
+    gone: tuple[Feature, ...]
+    new: tuple[Feature, ...] = ()
+
+
+def least_gain(fit: LogisticFit) -> float:
+    """What a line must gain to be worth reading."""
+    return max(LEAST_GAIN, LEAST_GAIN_PER_ROW * float(fit.soft_labels.rows.weights.sum()))
+
+
+class CardSearch:
+    """`best` holds the best fit seen with each number of lines."""
+
+    def __init__(
+        self, start: LogisticFit, candidates: Candidates, constraints: CardConstraints, brief: bool
+    ) -> None:
+        self._candidates, self._constraints = candidates, constraints
+        self._least, self._failed = least_gain(start), set[Feature]()
+        n_rows = float(start.soft_labels.rows.weights.sum())
+        self._least_swap = LEAST_SWAP_PER_ROW * n_rows if brief else self._least / 5
+        self._overshoot = 0 if brief else OVERSHOOT
+        fit = self._changed(start, (), constraints.special)
+        for place in constraints.kept:
+            if all(feature.places != (place,) for feature in fit.features):
+                offer = self._first(candidates.offers(fit, only=place))
+                if offer is None:
+                    raise constraints.no_line_for(place)
+                fit = self._with(fit, offer.feature)
+        self.best = {_size(fit): fit}
+
+    def run(self, lines: int, advance: Advance) -> None:
+        """Search up to `lines`, and call `advance` with each share of the work that is done."""
+        (fit,) = self.best.values()
+        most, done = lines + 1 + int(self._overshoot * lines), 0
+        for step in range(4 * most):
+            offer = self._offer(fit, thorough=step == 0) if _size(fit) < most else None
+            if offer is None:
+                break
+            larger = self._with(fit, offer.feature)
+            if larger.loss > fit.loss - self._least / 2:
+                self._failed.add(offer.feature)
+                continue
+            fit = larger
+            self._record(fit)
+            while (smaller := self._without_one(fit, promising=True)) and self._record(smaller):
+                fit = smaller
+            advance(max(_size(fit) - done, 0) / most)
+            done = max(done, _size(fit))
+        for size in range(max(self.best), lines, -1):
+            if size in self.best and (smaller := self._without_one(self.best[size])):
+                self._record(smaller)
+
+    def _offer(self, fit: LogisticFit, thorough: bool) -> CandidateLine | None:
+        offer = self._first(self._candidates.offers(fit, thorough=thorough))
+        if offer is not None and offer.gain >= self._least:
+            return offer
+        return None if thorough else self._offer(fit, True)
+
+    def _first(self, offers: Iterable[CandidateLine]) -> CandidateLine | None:
+        possible = self._constraints.is_possible
+        return next(
+            (o for o in offers if o.feature not in self._failed and possible(o.feature)), None
+        )
+
+    def _record(self, fit: LogisticFit) -> bool:
+        is_best = self._beats(fit.loss, _size(fit))
+        if is_best:
+            self.best[_size(fit)] = fit
+        return is_best
+
+    def _beats(self, loss: float, size: int) -> bool:
+        return size not in self.best or loss < self.best[size].loss - self._least_swap
+
+    def _with(self, fit: LogisticFit, feature: Feature) -> LogisticFit:
+        """A ramp that starts where another does cuts it in two, so that slopes never overlap."""
+        new = feature.ramp
+        for old in (each.ramp for each in fit.features if each.ramp):
+            if new and old[:2] == new[:2]:
+                rest = Feature(ramp=old._replace(low=new.high))
+                if not self._constraints.is_possible(rest):
+                    return fit
+                return self._changed(fit, [Feature(ramp=old)], [feature, rest])
+        return self._changed(fit, (), [feature])
+
+    def _changed(
+        self, fit: LogisticFit, gone: Iterable[Feature], new: Iterable[Feature]
+    ) -> LogisticFit:
+        """The refit. Lines whose weights then have a forbidden sign leave, one at a time."""
+        columns = dict(fit.columns)
+        for feature in gone:
+            del columns[feature]
+        fit = fit.refitted(columns | {feature: self._candidates.values(feature) for feature in new})
+        for feature, weight in zip(fit.features, fit.weights[0], strict=True):
+            is_wrong = weight * (self._candidates.terms(feature).sign or 0) < 0
+            if is_wrong and feature not in self._constraints.required(fit.features):
+                return self._changed(fit, [feature], ())
+        return fit
+
+    def _without_one(self, fit: LogisticFit, promising: bool = False) -> LogisticFit | None:
+        """The fit less its weakest line; if `promising`, only if it may be the best of its size."""
+        removals = sorted(self._removals(fit), key=lambda each: round(each.cost / self._least, 4))
+        for removal in removals:
+            if promising and not self._beats(fit.loss + 0.7 * removal.cost, _size(fit) - 1):
+                return None
+            if not (promising and removal.gone == (fit.features[-1],)):
+                return self._changed(fit, removal.gone, removal.new)
+        return None
+
+    def _removals(self, fit: LogisticFit) -> Iterator[_Removal]:
+        """Each line that may go, and each two slopes that may become one."""
+        weights, covariances = fit.weights, fit.covariances
+        required = self._constraints.required(fit.features)
+        costs = (weights**2 / np.diagonal(covariances, axis1=1, axis2=2)).sum(axis=0) / 2
+        for feature, cost in zip(fit.features[1:], costs[1:].tolist(), strict=True):
+            if feature not in required:
+                yield _Removal(cost / self._candidates.terms(feature).charge, (feature,))
+        ramps = [(at, feature.ramp) for at, feature in enumerate(fit.features) if feature.ramp]
+        for (a, first), (b, second) in permutations(ramps, 2):
+            if (first.place, first.high) == (second.place, second.low):
+                joined = Feature(ramp=Ramp(first.place, first.low, second.high))
+                ratio = (first.high - first.low) / (second.high - second.low)
+                variances = covariances[:, a, a] + ratio * (
+                    ratio * covariances[:, b, b] - 2 * covariances[:, a, b]
+                )
+                cost = ((weights[:, a] - ratio * weights[:, b]) ** 2 / variances).sum() / 2
+                if self._constraints.is_possible(joined):
+                    yield _Removal(float(cost), (fit.features[a], fit.features[b]), (joined,))
+
+
+def _size(fit: LogisticFit) -> int:
+    return len(fit.features) - 1

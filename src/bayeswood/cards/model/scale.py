@@ -1,0 +1,48 @@
+"""What a card's points mean."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated
+
+import msgspec
+import numpy as np
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.options import AtLeastZero, Positive, option
+from bayeswood.cells.values import Level
+from bayeswood.schema.columns import Saved
+
+Score = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
+
+
+@dataclass(frozen=True)
+class ScaleOptions:
+    """The scale of a scorecard."""
+
+    good: Level | None = option(
+        None, "The class that points favour; by default, told from the labels or their shares."
+    )
+    points: Score = option(600, "The score at which the odds of that class are as given.")
+    odds: Positive = option(50, "Its odds, to 1, at that score.")
+    points_to_double: Positive = option(20, "The points that double the odds.")
+
+
+class Scale(Saved, frozen=True):
+    """What points mean. With two classes only the class `good` gets any; otherwise it is None."""
+
+    good: AtLeastZero | None
+    points: Score
+    odds: Positive
+    points_to_double: Positive
+
+    @property
+    def unit(self) -> float:
+        """The log odds that one point is worth."""
+        return math.log(2) / self.points_to_double
+
+    def origin(self, n_classes: int) -> Floats:
+        """Each class's log score at no points."""
+        scores = np.zeros(n_classes)
+        if self.good is not None:
+            scores[self.good] = math.log(self.odds) - self.points * self.unit
+        return scores

@@ -1,0 +1,1 @@
+"""What a result has to say, as a `Document`, and the renderers, which know no result."""

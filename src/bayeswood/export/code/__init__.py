@@ -1,0 +1,1 @@
+"""Exports to programming languages."""

@@ -1,0 +1,55 @@
+"""A model as one query: with joins for SQLite, PostgreSQL and DuckDB, and otherwise row by row."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bayeswood.export.outline import Outline, note_unanswered_rows, outline_of
+from bayeswood.export.sql import joins, rows
+from bayeswood.export.sql import text as sql
+from bayeswood.export.sql.columns import SqlAttribute
+from bayeswood.export.sql.dialects import DIALECTS, PORTABLE, Dialect, Warehouse, dialect_of
+from bayeswood.formats.databases.names import cut, fitting_names
+from bayeswood.models.saving.file import Fitted
+
+
+def write(fitted: Fitted, language: str, options: Any) -> str:
+    """The SELECT over `sql_table`, which also copies the columns `sql_keep`."""
+    outline, dialect = outline_of(fitted), dialect_of(options.dialect)
+    note_unanswered_rows(outline)
+    readers = [SqlAttribute(place, each, dialect) for place, each in enumerate(outline.attributes)]
+    query = sql.Query(
+        table=".".join(map(dialect.name, sql.table_parts(options.sql_table))),
+        kept=[f"t.{dialect.name(name)} AS kept_{n}" for n, name in enumerate(options.sql_keep)],
+        results=_results(outline, options.sql_keep, dialect),
+    )
+    if isinstance(dialect, Warehouse):
+        return sql.finished(rows.written(outline, readers, query, dialect))
+    return sql.finished(joins.written(outline, readers, query, dialect))
+
+
+def _results(outline: Outline, keep: Sequence[str], dialect: Dialect) -> list[str]:
+    """The last step's columns, from each class's weight `w`, their `total`, and any `points`."""
+    classes = list(enumerate(outline.classes))
+    are_numbers = all(type(label) in (int, float) for _, label in classes)
+    labels = (str(label) if are_numbers else dialect.string(str(label)) for _, label in classes)
+    winner = sql.case("", (f"WHEN w{k} >= winning THEN {each}" for k, each in enumerate(labels)))
+    columns = [
+        *((name, f"kept_{place}") for place, name in enumerate(keep)),
+        ("prediction", sql.flat(winner) if outline.card else winner),
+        *((f"p_{label}", f"w{k} / total") for k, label in classes),
+    ]
+    if outline.card:
+        scores = [("", "")] if outline.card.good is not None else [(k, f"_{c}") for k, c in classes]
+        columns += [(f"score{end}", f"CAST(points{k} AS {dialect.whole})") for k, end in scores]
+    names = _fitting([name for name, _ in columns], dialect)
+    return [f"{value} AS {dialect.name(n)}" for n, (_, value) in zip(names, columns, strict=True)]
+
+
+def _fitting(names: list[str], dialect: Dialect) -> list[str]:
+    if dialect is PORTABLE:
+        # PostgreSQL cuts a long name by itself, which is harmless until two come out the same.
+        dialect = DIALECTS["postgresql"]
+        if len({cut(name, dialect.most_name_bytes) for name in names}) == len(names):
+            return names
+    limits = dialect.most_name_bytes, dialect.ignores_case, dialect.unfit
+    return fitting_names(names, dialect.title, *limits)

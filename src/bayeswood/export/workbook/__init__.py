@@ -1,0 +1,1 @@
+"""A card's export to a workbook."""

@@ -1,0 +1,1 @@
+"""What text files and sheets share: finding the header and the rows of data."""

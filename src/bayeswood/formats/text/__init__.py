@@ -1,0 +1,1 @@
+"""Plain text: its encoding, delimited values and lines of JSON."""

@@ -1,0 +1,1 @@
+"""Models that are sums of terms: their tables, densities and rules."""

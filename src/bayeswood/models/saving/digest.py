@@ -1,0 +1,136 @@
+"""What a model keeps by which to know its training table again, in any order or format.
+
+It is a sum over all the rows, cut to a few bits, so that countless tables fit it and no row can be
+read from it. Being a sum, it adds up over batches, and over the parts of a merged model.
+"""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+import numpy.typing as npt
+
+from bayeswood.base.arrays import Floats
+from bayeswood.base.options import AtLeastZero
+from bayeswood.cells.values import Level
+from bayeswood.kernels.counts import add_counts
+from bayeswood.schema.columns import Column, Saved, Schema
+from bayeswood.schema.table import Table
+
+_SIZE = 2**16
+_GAP = 2**32 - 1
+_LEAST_ROWS = 10  # of fewer, a guess at the values could be checked
+_MOST_LEVELS = 50  # of more, a model may pool the rare ones
+_MOST_COLUMNS = 6
+_MOST_PARTS = 100
+
+
+class Digest(Saved, frozen=True):
+    """Of a table of `n_rows`: for each column, the sum of a hash of each row's value and class.
+
+    Only the rows that were learnt from count. A network may have no `target`, and so no classes.
+    """
+
+    n_rows: AtLeastZero
+    sums: dict[str, Annotated[int, msgspec.Meta(ge=0, lt=_SIZE)]]
+    target: str | None = None
+
+    def __add__(self, other: "Digest") -> "Digest":
+        sums = {k: (own + other.sums[k]) % _SIZE for k, own in self.sums.items() if k in other.sums}
+        return Digest(self.n_rows + other.n_rows, sums, self.target)
+
+    def agrees(self, other: "Digest") -> bool:
+        """Whether they are equal in the columns that both have."""
+        shared = self.sums.keys() & other.sums.keys()
+        is_equal = all(self.sums[name] == other.sums[name] for name in shared)
+        return self.n_rows == other.n_rows and bool(shared) and is_equal
+
+
+def digested(schema: Schema) -> list[str]:
+    """The attributes that a digest may have, those of numbers first since they say most."""
+    whole = (column for column in schema.attributes if not column.pooled)
+    usable = [c for c in whole if c.kind.is_quantity or c.size <= _MOST_LEVELS]
+    return [c.name for c in sorted(usable, key=lambda c: c.kind.has_levels)]
+
+
+def telling(schema: Schema, offered: Schema) -> list[str]:
+    """The few of a model's attributes that are enough."""
+    usable = set(digested(offered))
+    return [name for name in digested(schema) if name in usable][:_MOST_COLUMNS]
+
+
+def digest_of(table: Table, names: Iterable[str], n_rows: int) -> Digest:
+    """Of the rows that count, among `n_rows` of the input."""
+    target = table.schema.target
+    labels = np.zeros(len(table), np.int32) if target is None else table.labels
+    classes = np.zeros(1, np.uint32) if target is None else _levels_bits(table.schema[target])
+    classes *= np.uint32(0x9E3779B1)
+    by_row, ones = cache(lambda: classes.take(labels)), cache(lambda: np.ones(len(table)))
+
+    def total(column: Column) -> int:
+        values = table.arrays[column.name]
+        if column.kind.is_quantity:
+            return int(_scrambled(_number_bits(values) + by_row()).sum(dtype=np.uint32))
+        counts = np.zeros((column.size + 1, len(classes)))  # counting is quicker than hashing
+        add_counts(values, labels, ones(), counts)
+        hashes = _scrambled(_levels_bits(column)[:, None] + classes)
+        return int((hashes * counts.astype(np.int64)).sum())
+
+    return Digest(n_rows, {name: total(table.schema[name]) % _SIZE for name in names}, target)
+
+
+def _scrambled(bits: npt.NDArray[Any]) -> npt.NDArray[Any]:
+    for factor in (0x85EBCA6B, 0xC2B2AE35):  # MurmurHash3's
+        bits ^= bits >> np.uint32(15)
+        bits *= np.uint32(factor)
+    return bits >> np.uint32(16)
+
+
+def _levels_bits(column: Column) -> npt.NDArray[Any]:
+    """By value, so that the order of the levels does not matter."""
+    return np.array([*map(_level_bits, column.levels or ()), _GAP], np.uint32)
+
+
+def _level_bits(level: Level) -> int:
+    """A network's states may have been read as numbers."""
+    if isinstance(level, int | float):
+        return int(_number_bits(np.array([level], np.float64))[0])
+    return zlib.crc32(str(level).casefold().encode(errors="replace"))
+
+
+def _number_bits(values: Floats) -> npt.NDArray[Any]:
+    """In single precision, since formats differ in the last digits that they keep."""
+    with np.errstate(over="ignore"):
+        short = values.astype(np.float32)
+    short += np.float32(0)  # one pattern of bits for zero
+    bits = short.view(np.uint32)
+    bits[~np.isfinite(short)] = _GAP
+    return bits
+
+
+def kept(digest: Digest, n_counted: int) -> tuple[Digest, ...]:
+    """The digest of so many rows that count, unless it could give one away or tell nothing."""
+    return (digest,) if n_counted >= _LEAST_ROWS and digest.sums else ()
+
+
+def joined_digests(parts: Iterable[Sequence[Digest]]) -> tuple[Digest, ...]:
+    """Those of merged models. If they are too many, the earliest are added up."""
+    found = [digest for part in parts for digest in part]
+    earliest, rest = found[: 1 - _MOST_PARTS], found[1 - _MOST_PARTS :]
+    return (sum(earliest[1:], earliest[0]), *rest) if earliest else tuple(rest)
+
+
+def tables_of(parts: Sequence[Digest], n_rows: int) -> list[Digest]:
+    """The digests of the parts, and of the runs of them, that have so many rows."""
+    found = []
+    for first, total in enumerate(parts):
+        for part in parts[first + 1 :]:
+            if total.n_rows >= n_rows:
+                break
+            total += part
+        if total.n_rows == n_rows:
+            found.append(total)
+    return found

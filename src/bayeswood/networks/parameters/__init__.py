@@ -1,0 +1,1 @@
+"""Learning a network's tables and regressions from rows with gaps."""

@@ -1,0 +1,1 @@
+"""The documents of an evaluation and a comparison, and what they show."""

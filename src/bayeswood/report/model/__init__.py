@@ -1,0 +1,1 @@
+"""A model's document, and what it shows."""

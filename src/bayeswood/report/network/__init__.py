@@ -1,0 +1,1 @@
+"""A network's document, and what it shows."""

@@ -1,0 +1,1 @@
+"""A study's document, and what it shows."""

@@ -1,0 +1,1 @@
+"""A validation's document, and what it shows."""
