@@ -18,6 +18,7 @@ def run() -> None:
 
     import_module("bayeswood.api.models.fit")
     gc.freeze()
+    gc.set_threshold(20_000)  # the command has yet to be imported
     gc.enable()
     try:
         main()

@@ -25,3 +25,8 @@ class Sums:
 
 
 Adder = Callable[[Floats, Floats], object]  # adds to scores, (rows, classes), for `Table.cells`
+
+
+def sorted_set(values: np.ndarray) -> np.ndarray:
+    """`np.unique`, which without counts would spend 9 ms of a short command importing `np.ma`."""
+    return np.unique(values, return_counts=True)[0]

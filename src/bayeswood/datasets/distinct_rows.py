@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.arrays import Floats, Indices, sorted_set
 from bayeswood.datasets.source import Cases, Source
 from bayeswood.schema.table import Table, stacked
 from bayeswood.stats.copies import row_hashes
@@ -39,7 +39,7 @@ class DistinctRows:
     @property
     def n_cells(self) -> int:
         """How many differ in their attributes."""
-        return len(np.unique(self.hashes >> _CLASS_BITS))
+        return len(sorted_set(self.hashes >> _CLASS_BITS))
 
     @property
     def last(self) -> int:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Ints
+from bayeswood.base.arrays import Floats, Ints, sorted_set
 from bayeswood.cards.model.scale import Scale
 from bayeswood.metrics.intervals import ratio
 from bayeswood.metrics.roc import ThresholdCurve, threshold_curve
@@ -194,7 +194,7 @@ class CutPoints:
                 ratio(bad[-1] - bad[at], bad[-1]),
                 None if cost is None else float(cost[at]),
             )
-            for at in np.unique(places)
+            for at in sorted_set(places)
         ]
 
     def _score(self, place: int) -> int | None:

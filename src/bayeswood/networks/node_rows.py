@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
-from bayeswood.base.arrays import Floats, Indices, Ints, Mask
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask, sorted_set
 from bayeswood.base.messages import BayeswoodError, note, warn
 from bayeswood.base.phrases import Remedy, counted, listed
 from bayeswood.cells import arrow
@@ -183,9 +183,9 @@ def _few_values(table: Table) -> list[_Few]:
         values = table.arrays[column.name]
         if column.kind.has_levels:
             return _Few(() if values[0] == column.size and values.min() == column.size else None)
-        if len(np.unique(values[:1000])) > MOST_CODES + 1:
+        if len(sorted_set(values[:1000])) > MOST_CODES + 1:
             return _Few(None)
-        found = np.unique(values[~np.isnan(values)])
+        found = sorted_set(values[~np.isnan(values)])
         is_whole = (found == np.rint(found)) & (abs(found) < 2**53)
         return _Few(tuple(map(int, found)) if len(found) <= MOST_CODES and is_whole.all() else None)
 

@@ -11,8 +11,8 @@ from bayeswood.schema.finders import class_code
 _MAJORITY = 2 / 3 - 1e-9  # sums of weights are a hair off
 
 # Whole words, without accents. Those that cut both ways, such as "positive", "current" and
-# "cancelado" (paid off, or cancelled), are in neither list.
-_GOOD = re.compile(
+# "cancelado" (paid off, or cancelled), are in neither list. Few commands need them compiled.
+_GOOD = (
     r"goods?|(re|pre)?paid|(re)?pays?|payers?|performing|solvent|creditworthy|on ?time"
     r"|approved?|accept(ed)?|pass(ed)?|success(ful)?|legit(imate)?|genuine|compliant|retained"
     r"|healthy|benign|normal|alive|surviv(ed|or|es)|cured|recovered|excellent|great|best"
@@ -21,7 +21,7 @@ _GOOD = re.compile(
     r"|al corriente|solventes?|puntual(es)?|aprobad[oa]s?|aceptad[oa]s?|apt[oa]s?|exito(s[oa])?"
     r"|legitim[oa]s?|san[oa]s?|benign[oa]s?|viv[oa]s?|sobrevivi(o|ente)|curad[oa]s?"
 )
-_BAD = re.compile(
+_BAD = (
     r"bads?|default(s|ed|ers?|ing)?|delinquen(t|cy)|arrears|late|overdue|past due|bankrupt(cy)?"
     r"|(charged?|written|write) ?off|insolvent|fraud(ulent)?|reject(ed)?|declined|denied|spam"
     r"|fail(s|ed|ure)?|churn(ed|er)?|defective|faulty"
@@ -117,7 +117,7 @@ def _word_tones(text: str) -> list[int]:
 
 
 def _listed(words: str) -> int:
-    return bool(_GOOD.fullmatch(words)) - bool(_BAD.fullmatch(words))
+    return bool(re.fullmatch(_GOOD, words)) - bool(re.fullmatch(_BAD, words))
 
 
 def _words(text: str) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices, Ints, Mask
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask, sorted_set
 from bayeswood.schema.table import Table
 
 _BY_CHANCE = 0.02  # a row is rare if chance would give it fewer copies than this
@@ -145,7 +145,7 @@ def independent_rows(table: Table) -> Independent:
     uses = np.ones(len(table)) if (weights % 1).any() else weights
     share = min(_MOST_JUDGED / max(len(table), 1), 1)
     seen = np.flatnonzero(np.random.RandomState(0).random_sample(len(table)) < share)
-    repeats = uses[seen].sum() - len(np.unique(row_hashes(table.take(seen), names)))
+    repeats = uses[seen].sum() - len(sorted_set(row_hashes(table.take(seen), names)))
     if repeats < max(_LEAST_COPIES, _LEAST_SHARE * share * uses[seen].sum()):
         return _in_units(table, uses)
     _, first, places = np.unique(row_hashes(table, names), True, True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Ints
+from bayeswood.base.arrays import Floats, Ints, sorted_set
 from bayeswood.base.phrases import Message, Remedy, listed, sentences
 from bayeswood.cells.arrow import recoded
 from bayeswood.cells.clock import clock_readings
@@ -173,7 +173,7 @@ def findings_in(whole: Table, declared: Container[str]) -> list[Finding]:
         has_unit = any(finding.kind == "numbers_with_unit" for finding in own)
         if not has_unit and is_identifier(whole, column, len(whole), len(whole)):
             known = _known(whole, column)
-            details = {"distinct": len(np.unique(known)), "rows": len(known)}
+            details = {"distinct": len(sorted_set(known)), "rows": len(known)}
             found += [
                 *(own if column.kind.has_levels else ()),
                 Finding("identifier", name, details, True),
@@ -329,7 +329,7 @@ def _runs(table: Table, column: Column) -> Ints:
         changes = np.flatnonzero(np.diff(table.labels[order]))
         if len(changes) > table.schema.class_column.size:
             return binned(values, min(50, len(table) // 10))
-    return bins_of(values, Column("").binned(np.unique(values[order][changes])))
+    return bins_of(values, Column("").binned(sorted_set(values[order][changes])))
 
 
 def binned(values: Floats, bins: int) -> Ints:
@@ -344,7 +344,7 @@ def binned(values: Floats, bins: int) -> Ints:
     if total := int(uses.sum()):
         ranks = (np.arange(1, bins) * total // bins - 1) % total
         ends.append(np.searchsorted(np.cumsum(uses), ranks, side="right"))
-    return bins_of(values, Column("").binned(np.unique(distinct[np.concatenate(ends)])))
+    return bins_of(values, Column("").binned(sorted_set(distinct[np.concatenate(ends)])))
 
 
 def information_share(table: Table, codes: Ints) -> float:

@@ -19,7 +19,6 @@ from bayeswood.networks.learner import Fitter
 from bayeswood.networks.structure.bootstrap import BootstrapOptions, Votes, averaged, votes_of
 from bayeswood.networks.structure.constraints import Constraints, place_of
 from bayeswood.networks.structure.search import GraphSearch, families_of
-from bayeswood.report.network.bootstrap import bootstrap_document
 
 
 class _Shares(dict[tuple[str, str], float]):
@@ -106,6 +105,8 @@ class Bootstrap(Tabled):
         return found
 
     def _document(self) -> Document:
+        from bayeswood.report.network.bootstrap import bootstrap_document
+
         return bootstrap_document(
             self.to_dict(), self._fitter.schema, is_estimated=self._given is None
         )

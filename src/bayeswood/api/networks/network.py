@@ -34,7 +34,6 @@ from bayeswood.networks.node_rows import NodeRows, rows_under, settled_part
 from bayeswood.networks.structure.constraints import place_of
 from bayeswood.networks.structure.equivalence import pattern_of
 from bayeswood.report import Drawings
-from bayeswood.report.network.document import network_document, summary
 from bayeswood.schema.columns import Schema
 from bayeswood.stats.counts import MOST_CELLS
 from bayeswood.stats.scores import Score
@@ -321,12 +320,16 @@ class Network(Drawn, Shown):
         return self._view(language).drawings()
 
     def _document(self, evidence: Evidence = None) -> Document:
+        from bayeswood.report.network.document import network_document
+
         def doubts() -> Sequence[tuple[str, str]]:
             return self._intervention.doubts(self.nodes, ()) if self._intervention else ()
 
         return network_document(self._stored, partial(self._view, evidence=evidence), doubts)
 
     def __repr__(self) -> str:
+        from bayeswood.report.network.document import summary
+
         return f"<{summary(self._stored)}>"
 
 

@@ -16,7 +16,6 @@ from bayeswood.datasets.source import training_source
 from bayeswood.documents.blocks import Document
 from bayeswood.documents.shown import Shown
 from bayeswood.evaluation.grouping import copies_in
-from bayeswood.report.description import description_document
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.detection import column_of, learnable_column
 from bayeswood.schema.interpretation import facts_of
@@ -40,6 +39,8 @@ class Description(Shown):
         return self._summary
 
     def _document(self) -> Document:
+        from bayeswood.report.description import description_document
+
         return description_document(self._summary)
 
 

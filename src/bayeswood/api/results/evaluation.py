@@ -31,11 +31,6 @@ from bayeswood.methods import COMPARED, DEFAULT, Learner, learner_of
 from bayeswood.metrics.choice import Metric, MetricOptions
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
 from bayeswood.report import Drawings
-from bayeswood.report.evaluation.comparison import comparison_document
-from bayeswood.report.evaluation.document import (
-    evaluation_document,
-)
-from bayeswood.report.evaluation.view import ComparisonView, evaluation_view
 from bayeswood.report.recipe import Recipe
 
 _MOST_ROWS_FOR_FOLDS = 200_000  # beyond, one split is as sure, at a tenth of the work
@@ -67,11 +62,14 @@ class Evaluation(Reported, Drawn, Tabled, Result):
         return Model(self._run.fit())
 
     def _document(self, command: str = "evaluate") -> Document:
+        from bayeswood.report.evaluation.document import evaluation_document
+
         recipe = recipe_of(command, {self.method: self._run})
         return evaluation_document(self, lambda: self.model._fitted, recipe)
 
     def _drawings(self, language: Language) -> Drawings:
         from bayeswood.report.evaluation.figures import result_drawings
+        from bayeswood.report.evaluation.view import evaluation_view
 
         yield from result_drawings(evaluation_view(self), language)
         yield from self.model._drawings(language)
@@ -81,10 +79,13 @@ class Comparison(Reported, Drawn, Tabled, Results[Evaluation]):
     """The evaluation of each method on the same folds, by its label."""
 
     def _document(self) -> Document:
+        from bayeswood.report.evaluation.comparison import comparison_document
+
         return comparison_document(self, recipe_for(self))
 
     def _drawings(self, language: Language) -> Drawings:
         from bayeswood.report.evaluation.figures import comparison_drawings
+        from bayeswood.report.evaluation.view import ComparisonView
 
         return comparison_drawings(ComparisonView(self), language)
 

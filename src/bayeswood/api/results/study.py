@@ -28,7 +28,6 @@ from bayeswood.evaluation.cross_validation import fit_folds
 from bayeswood.evaluation.study import Contender, StudyResults
 from bayeswood.methods import COMPARED, learner_of
 from bayeswood.report import Drawings
-from bayeswood.report.study.document import study_document
 
 MOST_CONTENDERS = 200
 
@@ -41,6 +40,8 @@ class Study(Drawn, Tabled, StudyResults[Comparison]):
     """
 
     def _document(self) -> Document:
+        from bayeswood.report.study.document import study_document
+
         return study_document(self)
 
     def _drawings(self, language: Language) -> Drawings:

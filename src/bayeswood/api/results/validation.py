@@ -33,8 +33,6 @@ from bayeswood.documents.blocks import Document
 from bayeswood.models.saving.file import Fitted
 from bayeswood.models.saving.profile import with_own_score
 from bayeswood.report import Drawings
-from bayeswood.report.validation.document import validation_document
-from bayeswood.report.validation.view import ValidationView
 from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
 from bayeswood.validation.review import Review, Subject, reference_profile
@@ -74,10 +72,13 @@ class Validation(Reported, Tabled, Drawn, Review):
     _names: tuple[str | None, str | None]  # of the data and of the reference, if there is one
 
     def _document(self) -> Document:
+        from bayeswood.report.validation.document import validation_document
+
         return validation_document(self, *self._names)
 
     def _drawings(self, language: Language) -> Drawings:
         from bayeswood.report.validation.figures import validation_drawings
+        from bayeswood.report.validation.view import ValidationView
 
         return validation_drawings(ValidationView(self), language)
 

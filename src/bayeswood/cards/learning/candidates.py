@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from bayeswood.base.arrays import Floats, Mask
+from bayeswood.base.arrays import Floats, Mask, sorted_set
 from bayeswood.cards.learning.round_numbers import FEW_VALUES, round_steps, with_round_cuts
 from bayeswood.cards.model.conditions import Condition, Slope
 from bayeswood.schema.columns import Column, Schema
@@ -87,7 +87,7 @@ class BinnedAttribute:
     def parents(self) -> list[BinSet]:
         """Conditions that a rule may start from even if no line has them: the quartiles."""
         cuts = np.searchsorted(self.ranks[: self.n_plain], [0.25, 0.5, 0.75])
-        return [frozenset(range(cut)) for cut in np.unique(cuts.clip(1, self.n_plain - 1))]
+        return [frozenset(range(cut)) for cut in sorted_set(cuts.clip(1, self.n_plain - 1))]
 
     def charge(self, bins: BinSet) -> float:
         """What a gain is divided by, for the effort of reading the condition; inf if too great."""
@@ -126,7 +126,7 @@ class Numbers(BinnedAttribute):
         if column.cuts is None:
             column = with_round_cuts(column, self._values, self._weights)
         elif len(column.cuts) > MOST_CUTS:
-            between = np.unique(np.searchsorted(column.edges, self._values[:-1]))
+            between = sorted_set(np.searchsorted(column.edges, self._values[:-1]))
             between = between[between < len(column.cuts)]
             kept = [column.cuts[at] for at in between[:: len(between) // MOST_CUTS + 1]]
             column = column.binned(kept, [cut for cut in column.cuts_going_up if cut in kept])

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats
+from bayeswood.base.arrays import Floats, sorted_set
 from bayeswood.schema.columns import Column
 
 FEW_VALUES = 24
@@ -18,7 +18,7 @@ def with_round_cuts(column: Column, values: Floats, weights: Floats) -> Column:
         for _ in range(3):
             weights = np.minimum(weights, weights.sum() / FEW_VALUES * 2)
         shares = (weights.cumsum() / weights.sum()).round(9)
-        values = np.unique(values[np.searchsorted(shares, _QUANTILES)])
+        values = sorted_set(values[np.searchsorted(shares, _QUANTILES)])
     gaps = zip(values[:-1].tolist(), values[1:].tolist(), strict=True)
     cuts = sorted({column.quantity.round_between(*gap) for gap in gaps})
     return column.binned(cuts, cuts if column.kind.is_moment else ())

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats
+from bayeswood.base.arrays import Floats, sorted_set
 from bayeswood.kernels.binning import count_runs, equal_frequency_gaps
 from bayeswood.kernels.hash_tables import sum_by_number
 
@@ -19,7 +19,7 @@ def equal_width(values: Floats, bins: int) -> Floats:
         return np.empty(0)
     low, high = float(known.min()), float(known.max())
     width = (high - low) / bins if high - low < np.inf else high / bins - low / bins
-    cuts = np.unique(low + np.arange(1, bins) * width)
+    cuts = sorted_set(low + np.arange(1, bins) * width)
     return cuts[cuts < high]
 
 
