@@ -12,7 +12,7 @@ import bayeswood as bw
 from bayeswood import network
 from bayeswood.methods import NAMES
 from bayeswood.schema.columns import Column, Schema
-from bayeswood.schema.good_class import favoured_class
+from bayeswood.schema.good_class import event_class, favoured_class
 
 
 def loans(bad_share, good="good", bad="bad", n_rows=300):
@@ -133,3 +133,30 @@ def test_a_saved_card_keeps_points_for_bad_but_is_not_believed():
     assert card.good is None and (card.score(rows) == chosen.scorecard().score(rows)).all()
     assert found.good == "good" and found.bad_rate == pytest.approx(0.7)
     assert found.cutoffs[0].score is None and found.cutoffs[0].bad_rate < 0.7
+
+
+@pytest.mark.parametrize(
+    ("name", "levels", "labels", "weights", "event"),
+    [
+        ("died", ["no", "yes"], (), [1, 9], "yes"),
+        ("survived", ["no", "yes"], (), [1, 9], "yes"),
+        ("y", ["No", "Sí"], (), [1, 9], "Sí"),
+        ("y", [False, True], (), [1, 9], True),
+        ("y", [0, 1], (), [1, 9], 1),
+        ("y", ["N", "S"], (), [1, 9], "S"),
+        ("y", ["L", "S"], (), [1, 9], "L"),
+        ("y", [1, 2], ("No", "Sí"), [1, 9], 2),
+        ("y", [1, 2], ("Vivo", "Muerto"), [1, 9], 2),
+        ("y", [0, 1], ("dead", "alive"), [9, 1], 0),
+        ("y", [0, 1], ("control", "case"), [1, 9], 1),
+        ("y", ["bad", "good"], (), [9, 1], "bad"),
+        ("y", ["a", "b"], (), [4, 5], "a"),
+        ("y", ["a", "b"], (), [5, 5], "b"),
+    ],
+)
+def test_the_event_is_the_yes_or_else_the_bad_or_else_the_rarer(
+    name, levels, labels, weights, event
+):
+    schema = Schema((Column(name, tuple(levels), level_labels=labels),), name)
+    assert levels[event_class(schema, np.array(weights, float))] == event
+    assert [event_class(schema, np.array(weights, float), each) for each in levels] == [0, 1]

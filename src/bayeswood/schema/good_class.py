@@ -1,4 +1,4 @@
-"""Which of two classes is the good one: the class that points favour and a cut-off accepts."""
+"""Which of two classes is the good one, which points favour; and which is a risk's event."""
 
 import re
 from typing import NamedTuple
@@ -60,6 +60,33 @@ def favoured_class(schema: Schema, weights: Floats, named: Level | None = None) 
     # Of "bad" and "very bad" neither is good, however common.
     is_worded = any(_tones(schema.class_column))
     return Favoured(commoner, not is_worded and bool(weights.max() >= _MAJORITY * weights.sum()))
+
+
+def event_class(schema: Schema, weights: Floats, named: Level | None = None) -> int:
+    """Of two classes, that whose risk is given: `named`, else the yes, the bad or the rarer one."""
+    if named is not None:
+        return class_code(schema, named)
+    if (yes := yes_level(schema.class_column)) is not None:
+        return yes
+    if (good := good_by_words(schema.class_column)) is not None:
+        return 1 - good
+    return int(weights[1] <= weights[0])
+
+
+def yes_level(column: Column) -> int | None:
+    """The one level that is called yes, sí, true or 1. A code's label speaks for it."""
+    levels = [str(level) for level in column.levels or ()]
+    labels = [own or level for level, own in zip(levels, column.level_labels, strict=False)]
+    # Under labels that say nothing, 1 is yes only beside 0: surveys number their answers from 1.
+    is_coded = sorted(levels) == ["0", "1"] and good_by_words(column) is None
+    for names in (labels or levels, levels if is_coded else []):
+        texts = [skeleton(name) for name in names]
+        answers = [_ANSWERS.get(text, 0) for text in texts]
+        if answers.count(1) == 1:
+            yes = answers.index(1)
+            if -1 in answers or texts[yes] not in ("y", "t", "s"):  # S may be a size
+                return yes
+    return None
 
 
 def good_by_words(target: Column) -> int | None:
