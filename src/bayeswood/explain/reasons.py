@@ -1,6 +1,7 @@
 """The strongest reasons for each row's class, as text for a table of predictions."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from bayeswood.base.options import Names
 from bayeswood.base.phrases import Message
 from bayeswood.base.work import check_cancelled, progress
 from bayeswood.cards.model.lines import line_kernel
+from bayeswood.explain.card_reasons import card_reasons, is_card_of_two
 from bayeswood.explain.evidence import (
     TermScores,
     bounded,
@@ -19,6 +21,7 @@ from bayeswood.explain.evidence import (
     value_text,
 )
 from bayeswood.explain.points import Points
+from bayeswood.explain.reason_codes import ReasonCodes
 from bayeswood.explain.shortfalls import Shortfall
 from bayeswood.models.factors.factor import Factor
 from bayeswood.models.factors.factor_model import FactorModel
@@ -36,6 +39,26 @@ Evidence = Callable[[Floats], Floats]
 Support = Callable[[Floats, Indices], Floats]
 
 
+class Reasons(NamedTuple):
+    """Each has a column for each rank, strongest first; empty where a row has no more reasons."""
+
+    values: list[list[str]]  # such as `duration = 48`
+    codes: list[list[str]]
+    texts: list[list[str]]
+
+    def columns(self) -> dict[str, list[str]]:
+        """By their names in a table of predictions."""
+        ranks = zip(*filter(None, self), strict=True)
+        names = reason_columns(len(self.values), bool(self.codes))
+        return dict(zip(names, (column for rank in ranks for column in rank), strict=True))
+
+
+def reason_columns(most: int, has_codes: bool) -> list[str]:
+    """The names of the columns of so many reasons."""
+    kinds = ("reason", "reason_code", "reason_text") if has_codes else ("reason",)
+    return [f"{kind}_{rank}" for rank in range(1, most + 1) for kind in kinds]
+
+
 def reasons(
     predictor: AnyPredictor,
     table: Table,
@@ -43,11 +66,13 @@ def reasons(
     chosen: Indices,
     most: int,
     points: Points | None = None,
-) -> list[list[str]]:
-    """`most` columns of text, strongest first; empty where a row has no more reasons.
+    codes: ReasonCodes | None = None,
+) -> Reasons:
+    """Up to `most` reasons for each row's `chosen` class.
 
-    A reason is a value that favours the `chosen` class over the most probable of the others. If
-    a cut-off on `points` chose, a declined row's reasons are the values that cost it most of them.
+    A card of two classes has `card_reasons`, however the class was chosen. Otherwise a reason is a
+    value that favours the class over the most probable of the others; but if a cut-off on `points`
+    chose, a declined row's reasons are the values that cost it most of them.
     """
     if isinstance(predictor, Tree):
         subjects, n_terms, evidence = _of_tree(predictor)
@@ -62,7 +87,8 @@ def reasons(
     others = probabilities.copy()
     others[np.arange(len(chosen)), chosen] = -1
     rivals = others.argmax(axis=1)
-    columns = [[""] * len(table) for _ in range(most)]
+    sizes = (most, most, most) if codes is not None else (most, 0, 0)
+    found = Reasons(*([[""] * len(table) for _ in range(size)] for size in sizes))
     step = max(1, _SCORES_PER_BLOCK // ((n_terms + 1) * probabilities.shape[1]))
 
     def lead(cells: Floats, rows: Indices) -> Floats:
@@ -76,20 +102,28 @@ def reasons(
             block, each = table.take(rows), np.arange(len(rows))
             support = support_of(block.cells(), rows)
             strongest = np.argsort(-support, axis=0, kind="stable")[:most]
-            for column, places in zip(columns, strongest, strict=False):
+            for rank, places in enumerate(strongest):
                 for row in np.flatnonzero(support[places, each] > _NEGLIGIBLE).tolist():
-                    column[rows[row]] = _text(
-                        block, subjects[places[row]], row, language, conjunction
-                    )
+                    names, at = subjects[places[row]], rows[row]
+                    found.values[rank][at] = _text(block, names, row, language, conjunction)
+                    if codes is not None:
+                        found.codes[rank][at] = "+".join(codes[name].code for name in names)
+                        found.texts[rank][at] = " ".join(codes[name].text for name in names)
             advance(len(block))
 
     with progress(Message("Finding reasons"), len(table)) as advance:
-        if points is None:
+        if is_card_of_two(predictor) and predictor.scale:
+            card, reaches = card_reasons(predictor), chosen == predictor.scale.good
+            attributes: list[Names] = [(name,) for name in predictor.schema.places]
+            below, reaching = card.measure(card.below), card.measure(card.reaches)
+            fill(np.flatnonzero(reaches), attributes, lambda cells, _: reaching(cells))
+            fill(np.flatnonzero(~reaches), attributes, lambda cells, _: below(cells))
+        elif points is None:
             fill(np.arange(len(table)), subjects, lead)
         else:
             fill(np.flatnonzero(chosen == points.scale.good), subjects, lead)
             fill(np.flatnonzero(chosen != points.scale.good), *_of_declined(points))
-    return columns
+    return found
 
 
 def _of_declined(points: Points) -> tuple[list[Names], Support]:

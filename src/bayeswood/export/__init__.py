@@ -7,18 +7,24 @@ languages get it as `constants`, spelt by `syntax`, ahead of a short scorer from
 import re
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
 
 from bayeswood.base.files import FileKind
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import Names, option, parse
 from bayeswood.base.phrases import Message, Remedy, all_of
+from bayeswood.cards.model.scale import Score
+from bayeswood.datasets.inputs import source_name
+from bayeswood.explain.reason_codes import CodeOptions
 from bayeswood.models.saving.file import Fitted
 
 
 class BackEnd(NamedTuple):
     """A module here that has `write(fitted, language, options)`, and the options it takes.
 
+    If it takes a cut-off, `write` is also given the `Decision`, or None.
     Its files have one of the `endings`; by default, the name of the language.
     """
 
@@ -27,8 +33,9 @@ class BackEnd(NamedTuple):
     endings: Names = ()
 
 
+_DECIDES = ("cutoff", "reasons", "reason_codes")
 BACK_ENDS = {
-    "sql": BackEnd("sql.query", ("sql_table", "sql_keep", "dialect"), (".sql", ".txt")),
+    "sql": BackEnd("sql.query", ("sql_table", "sql_keep", "dialect", *_DECIDES), (".sql", ".txt")),
     "python": BackEnd("code.programs", (), (".py", ".txt")),
     "javascript": BackEnd("code.programs", (), (".mjs", ".js", ".cjs", ".ts", ".txt")),
     "csharp": BackEnd("code.programs", ("name",), (".cs", ".txt")),
@@ -41,7 +48,7 @@ LANGUAGES = tuple(name for name, end in BACK_ENDS.items() if end.module.startswi
 
 
 @dataclass(frozen=True)
-class ExportOptions:
+class ExportOptions(CodeOptions):
     """Options of an export."""
 
     sql_table: str = option("data", "Table or view that the SQL reads, as NAME or SCHEMA.NAME.")
@@ -54,6 +61,12 @@ class ExportOptions:
         "postgresql or duckdb. By default, any of the last three.",
     )
     name: str = option("bayeswood_model", "Name of the C# class, and prefix of the names in C.")
+    cutoff: Score | None = option(
+        None, "Give the good class to a row with at least this score, and the other to the rest."
+    )
+    reasons: Annotated[int, msgspec.Meta(ge=0, le=100)] | None = option(
+        None, "Add this many of the strongest reasons to each row."
+    )
 
     def __post_init__(self) -> None:
         if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", self.name):
@@ -78,6 +91,9 @@ def export(fitted: Fitted, language: str, **options: Any) -> Any:
     """The model in one of `BACK_ENDS`: text or, for a binary format, bytes."""
     if language not in BACK_ENDS:
         raise unknown(Message("language"), language, BACK_ENDS)
+    code_table = options.get("reason_codes")  # it may be a frame, which no option holds
+    if code_table is not None:
+        options["reason_codes"] = source_name(code_table)
     (chosen,) = parse({"sql_keep": fitted.roles.id} | options, ExportOptions)
     for name in options.keys() - BACK_ENDS[language].takes:
         if getattr(chosen, name) != getattr(ExportOptions, name):
@@ -88,4 +104,10 @@ def export(fitted: Fitted, language: str, **options: Any) -> Any:
                 others=others,
                 language=language,
             )
-    return import_module(f"{__name__}.{BACK_ENDS[language].module}").write(fitted, language, chosen)
+    write = import_module(f"{__name__}.{BACK_ENDS[language].module}").write
+    if "cutoff" not in BACK_ENDS[language].takes:
+        return write(fitted, language, chosen)
+    from bayeswood.export.decision import decision_of
+
+    decision = decision_of(fitted, chosen.cutoff, chosen.reasons or 0, code_table)
+    return write(fitted, language, chosen, decision)

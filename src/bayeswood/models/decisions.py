@@ -7,9 +7,10 @@ import msgspec
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import option
-from bayeswood.base.phrases import listed
+from bayeswood.base.phrases import Remedy, listed
+from bayeswood.cards.model.scale import Scale
 from bayeswood.models.predictor import TIE, most_probable
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.finders import class_code
@@ -35,6 +36,16 @@ class DecisionOptions:
         'Take the cheapest decision. {"bad": {"good": 5}} makes it cost 5 to call a bad row good; '
         "other mistakes cost 1. Or a matrix, with a row for each true class.",
     )
+
+
+def warn_of_probability(cutoff: float | None, scale: Scale) -> None:
+    """Say if a cut-off on points may have been meant as one on a probability."""
+    if 0 < (cutoff or 0) < 1 and scale.points >= 100:
+        warn(
+            "{cutoff} looks like a probability, but it is taken as a score in points. "
+            "validate's cut-offs give the score for each probability.",
+            cutoff=Remedy("cutoff", cutoff),
+        )
 
 
 def cost_matrix(schema: Schema, options: DecisionOptions) -> Floats:

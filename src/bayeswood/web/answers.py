@@ -17,6 +17,7 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, listening, quiet
 from bayeswood.base.options import declared, option, parse
 from bayeswood.base.phrases import Message
+from bayeswood.explain.reason_codes import ReasonCodes
 from bayeswood.explain.reasons import reasons
 from bayeswood.explain.rows import Explanation
 from bayeswood.models.decisions import UNDETERMINED, cost_matrix
@@ -50,7 +51,10 @@ class AnswerOptions(CutoffOptions):
 class Answerer:
     """One model under one set of options, which are checked when it is made."""
 
-    def __init__(self, model: Model, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self, model: Model, options: Mapping[str, Any], codes: ReasonCodes | None = None
+    ) -> None:
+        self._codes = codes
         scale, rest = split_scale(options)
         (wanted,) = parse(rest, AnswerOptions)
         self._model, self._wanted, self._schema = model, wanted, fitted_of(model).predictor.schema
@@ -129,10 +133,11 @@ class Answerer:
         if most := self._wanted.reasons:
             chosen = np.where(decisions == UNDETERMINED, most_probable(probabilities), decisions)
             points = self._decider.points if card and self._wanted.cutoff is not None else None
-            found = reasons(
-                fitted_of(self._model).predictor, table, probabilities, chosen, most, points
-            )
-            extras["reasons"] = [list(filter(None, own)) for own in zip(*found, strict=True)]
+            model = fitted_of(self._model).predictor
+            found = reasons(model, table, probabilities, chosen, most, points, self._codes)
+            for key, ranks in zip(("reasons", "reason_codes", "reason_texts"), found, strict=True):
+                if ranks:
+                    extras[key] = [list(filter(None, own)) for own in zip(*ranks, strict=True)]
         return extras
 
     @cached_property

@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
+from bayeswood.api.models.fit import fitted_of
 from bayeswood.api.models.model import Model
 from bayeswood.base.files import PathLike, reading
 from bayeswood.base.messages import BayeswoodError, note, warn
 from bayeswood.base.phrases import Message
+from bayeswood.explain.reason_codes import read_reason_codes
 from bayeswood.models.saving import file
 from bayeswood.web.answers import Answerer
 
@@ -23,12 +25,15 @@ class Served:
             text = path.read_bytes()
         self.model = model = Model(file.loads(text, str(path)))
         self.sha256 = hashlib.sha256(text).hexdigest()
+        # Only whoever starts the server names a file: `Answerer` knows no such option.
+        defaults = dict(options)
+        codes = read_reason_codes(defaults.pop("reason_codes", None), fitted_of(model))
 
         @lru_cache(32)
         def answerer(query: bytes) -> Answerer:
             pairs = parse_qsl(query.decode(errors="replace"), keep_blank_values=True)
             asked = {name.replace("-", "_"): value or True for name, value in pairs}
-            return Answerer(model, {**options, **asked})
+            return Answerer(model, defaults | asked, codes)
 
         self.answerer = answerer
         answerer(b"").predict([{}])  # it can answer, and the first request will not be slow

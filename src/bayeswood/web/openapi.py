@@ -88,6 +88,8 @@ def _answer(classes: Sequence[Level]) -> Json:
             "decision": _one_of([*classes, None]),
             "score": {"type": "number"} if len(classes) == 2 else by_class,
             "reasons": _TEXTS,
+            "reason_codes": _TEXTS,
+            "reason_texts": _TEXTS,
         },
     }
 

@@ -25,6 +25,12 @@ from bayeswood.base.options import Names, declared, option, parse
 from bayeswood.base.phrases import Message
 from bayeswood.cells import arrow
 from bayeswood.cells.values import Level
+from bayeswood.explain.reason_codes import (
+    CodeOptions,
+    ReasonCodes,
+    check_has_reasons,
+    read_reason_codes,
+)
 from bayeswood.models.decisions import UNDETERMINED
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.saving.file import Fitted
@@ -55,7 +61,10 @@ def write_predictions(
 ) -> None:
     """Write `Model.predict_table`, in batches if it is large."""
     scale, rest = split_scale(options)
-    wanted, reading, batching = parse(rest, PredictOptions, *SCORING_OPTIONS)
+    code_table = rest.pop("reason_codes", None)  # it may be a frame, which no option holds
+    wanted, _, reading, batching = parse(rest, PredictOptions, CodeOptions, *SCORING_OPTIONS)
+    check_has_reasons(wanted.reasons, code_table)
+    codes = read_reason_codes(code_table, fitted)
     deciding = Decider(fitted, wanted, scale, wanted.with_score or bool(scale))
     fitted = replace(fitted, roles=Roles(id=wanted.id).over(fitted.roles))
     dataset, schema = rows_for(fitted, data, strict, (reading, batching))
@@ -66,13 +75,14 @@ def write_predictions(
         warn_of_order(dataset)
     if wanted.fail_on_drift:
         refuse_drift(fitted, dataset, schema)
-    score(fitted, dataset, schema, partial(_predictions, fitted, deciding, wanted), write)
+    score(fitted, dataset, schema, partial(_predictions, fitted, deciding, wanted, codes), write)
 
 
 def _predictions(
     fitted: Fitted,
     deciding: Decider,
     wanted: PredictOptions,
+    codes: ReasonCodes | None,
     rows: pa.Table,
     table: Table,
     probabilities: Floats,
@@ -93,9 +103,10 @@ def _predictions(
         from bayeswood.explain.reasons import reasons
 
         chosen = np.where(decisions == UNDETERMINED, most_probable(probabilities), decisions)
-        points = deciding.card._points if deciding.card and wanted.cutoff is not None else None
-        found = reasons(fitted.predictor, table, probabilities, chosen, wanted.reasons, points)
-        columns += [(f"reason_{n}", arrow.from_texts(texts)) for n, texts in enumerate(found, 1)]
+        points = deciding.points if wanted.cutoff is not None else None
+        model = fitted.predictor
+        found = reasons(model, table, probabilities, chosen, wanted.reasons, points, codes)
+        columns += [(name, arrow.from_texts(texts)) for name, texts in found.columns().items()]
     names = [name for name, _ in columns]
     for name in (name for name in fitted.roles.id if names.count(name) > 1):
         raise BayeswoodError(

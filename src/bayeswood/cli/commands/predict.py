@@ -11,6 +11,7 @@ from bayeswood.api.models.predictions import PredictOptions, write_predictions
 from bayeswood.cards.model.scale import ScaleOptions
 from bayeswood.cli import flags
 from bayeswood.cli.rows import row_flags, row_writer
+from bayeswood.explain.reason_codes import CodeOptions
 
 
 @click.command()
@@ -19,7 +20,7 @@ from bayeswood.cli.rows import row_flags, row_writer
 @row_flags
 @flags.strict
 @flags.as_json
-@flags.flags_for(PredictOptions, ScaleOptions, *SCORING_OPTIONS)
+@flags.flags_for(PredictOptions, CodeOptions, ScaleOptions, *SCORING_OPTIONS)
 def predict(
     model: str, data: str, output: str | None, strict: bool, as_json: bool, **options: Any
 ) -> None:

@@ -12,6 +12,7 @@ from bayeswood.base.messages import BayeswoodError, holding, warn
 from bayeswood.base.work import PROGRESS_DISPLAY
 from bayeswood.cards.model.scale import ScaleOptions
 from bayeswood.cli import flags
+from bayeswood.explain.reason_codes import CodeOptions
 from bayeswood.web.answers import AnswerOptions
 from bayeswood.web.model_file import ModelFile
 
@@ -32,7 +33,7 @@ from bayeswood.web.model_file import ModelFile
     metavar="NAME",
     help="A name to answer to besides localhost, such as a proxy's. May be repeated.",
 )
-@flags.flags_for(AnswerOptions, ScaleOptions)
+@flags.flags_for(AnswerOptions, CodeOptions, ScaleOptions)
 def serve(model: str, host: str, port: int, allow_host: tuple[str, ...], **options: Any) -> None:
     """Answer for a saved MODEL over HTTP, and switch to a new one when its file is replaced.
 

@@ -1,6 +1,6 @@
 """A card in SQL: one sum, with a CASE expression for each line of the page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from bayeswood.cards.model.conditions import Condition, Slope
 from bayeswood.export.outline import CardLine
@@ -8,25 +8,28 @@ from bayeswood.export.sql import text as sql
 from bayeswood.export.sql.columns import SqlAttribute
 from bayeswood.export.sql.dialects import Dialect
 from bayeswood.export.sql.text import case
-from bayeswood.schema.columns import Column
+from bayeswood.schema.columns import Column, Schema
 
 _SIGNS = {"above": ">", "at_least": ">=", "up_to": "<=", "below": "<"}
 
 
-def card_values(lines: Sequence[CardLine], readers: Sequence[SqlAttribute]) -> list[str]:
-    """A column for each attribute, in which a level is spelt as the sum spells it."""
+def card_values(
+    lines: Sequence[CardLine], readers: Sequence[SqlAttribute], every_level: bool
+) -> list[str]:
+    """A column for each attribute, in which a level is spelt as the sum spells it.
+
+    Only the levels that a line names need be told apart, unless `every_level` is asked for.
+    """
     clauses: dict[int, list[Condition]] = {}
     levels: dict[int, list[str]] = {}
     for attribute, place, part in (part for line in lines for part in line.parts):
         if isinstance(part, Condition) and attribute.column.kind.has_levels:
             clauses.setdefault(place, []).append(part)
-            levels[place] = _literals(attribute.column)
+            levels[place] = level_literals(attribute.column)
     columns = []
     for place, reader in enumerate(readers):
         own = clauses.get(place, [])
-        has_missing = any(
-            condition.missing for condition in own
-        )  # so every known level must be told
+        has_missing = every_level or any(condition.missing for condition in own)
         named = {code for condition in own for code in condition.codes}
         kept = {
             k: each for k, each in enumerate(levels.get(place, [])) if has_missing or k in named
@@ -64,8 +67,28 @@ def card_sum(
     return "\n".join(sql.commented(sql.flat(term), line.title) for term, line in titled)
 
 
-def _literals(column: Column) -> list[str]:
-    """The levels as numbers if a double holds them all, or else as texts that differ."""
+def count(
+    parts: Sequence[Condition | Slope],
+    schema: Schema,
+    aliases: Mapping[str, str],
+    dialect: Dialect,
+    by_code: bool,
+) -> str:
+    """The steps of a slope; or 1 if all the conditions hold, and otherwise 0."""
+    if isinstance(slope := parts[0], Slope):
+        return _steps(aliases[slope.attribute], schema[slope.attribute], slope, dialect)
+    tests = " AND ".join(
+        _condition(aliases[part.attribute], schema[part.attribute], part, dialect, by_code)
+        for part in parts
+        if isinstance(part, Condition)
+    )
+    return f"CASE WHEN {tests} THEN 1 ELSE 0 END"
+
+
+def level_literals(column: Column, by_code: bool = False) -> list[str]:
+    """Their codes; or the levels as numbers if a double holds them all, or as texts that differ."""
+    if by_code:
+        return list(map(str, range(column.size)))
     levels = column.levels or ()
     if all(type(level) in (int, float) and abs(float(level)) < 2**53 for level in levels):
         return [sql.number(float(level)) for level in levels]
@@ -89,7 +112,7 @@ def _condition(
     number = dialect.number
     tests = [f"{x} {_SIGNS[side]} {number(end)}" for side, end in condition.ends.items()]
     if condition.codes:
-        literals = list(map(str, range(column.size))) if by_code else _literals(column)
+        literals = level_literals(column, by_code)
         tests = [_among(x, [literals[code] for code in condition.codes])]
     elif condition.special is not None:
         tests = [f"{x} = {number(condition.special)}"]

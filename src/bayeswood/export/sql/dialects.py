@@ -1,6 +1,7 @@
 """What differs among SQL engines: quoting, types, and how a value is judged and compared."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -51,6 +52,13 @@ class Dialect:
 
     def part(self, text: str, start: int, length: int) -> str:
         return f"SUBSTR({text}, {start}, {length})"
+
+    def joined(self, texts: Sequence[str]) -> str:
+        return " || ".join(texts)
+
+    def number_text(self, number: str) -> str:
+        """The digits of a double that is not whole."""
+        return self.text.format(number)
 
     def is_made_of(self, text: str, letters: str) -> str:
         """A test that `text` has no other letters. A hyphen must come first among them."""
@@ -161,6 +169,9 @@ class Warehouse(Dialect):
     def part(self, text: str, start: int, length: int) -> str:
         return f"SUBSTRING({text}, {start}, {length})"
 
+    def joined(self, texts: Sequence[str]) -> str:
+        return f"CONCAT({', '.join(texts)})"
+
     def is_made_of(self, text: str, letters: str) -> str:
         return self.matches.format(text, f"'^[{letters}]*$'")
 
@@ -243,6 +254,15 @@ class _SqlServer(Warehouse):
         starts = f"({text} LIKE '{digit}%' OR {text} LIKE '[-+]{digit}%')"
         tests = "\n  AND ".join(f"{ended} NOT LIKE '{pattern}'" for pattern in wrong)
         return f"({starts}\n  AND {tests})"
+
+    def number_text(self, number: str) -> str:
+        """A float's text has six digits. A decimal's has them all, and zeros at its end."""
+        lines = []
+        for limit, places in (("1e3", 12), ("1e9", 6), ("1e13", 2)):
+            digits = self.text.format(f"CAST({number} AS DECIMAL(38, {places}))")
+            text = f"REPLACE(RTRIM(REPLACE({digits}, '0', ' ')), ' ', '0')"
+            lines.append(f"WHEN ABS({number}) < {limit} THEN {text}")
+        return sql.case("", [*lines, f"ELSE {self.text.format(number)}"])
 
     def code_in(self, value: str, text: str) -> str:
         return self.parsed(value)  # a float's text has six digits

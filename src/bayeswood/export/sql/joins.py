@@ -13,11 +13,13 @@ from typing import Any
 from bayeswood.base.messages import warn
 from bayeswood.base.phrases import Message, joined
 from bayeswood.export import normal
+from bayeswood.export.decision import Decision
 from bayeswood.export.outline import CLASS, CardLine, Curves, Lookup, Node, Outline
 from bayeswood.export.sql import text as sql
 from bayeswood.export.sql.card import card_sum, card_values
 from bayeswood.export.sql.columns import NOT_DECIMALS, SqlAttribute
 from bayeswood.export.sql.dialects import PORTABLE, Dialect
+from bayeswood.export.sql.reasons import reason_steps
 from bayeswood.export.sql.text import DOUBLE, Row, choice, number, values
 from bayeswood.export.text import rendered
 
@@ -28,7 +30,11 @@ _OWN_COLUMNS = 4  # the most that a step has beside those of the attributes or c
 
 
 def written(
-    outline: Outline, readers: list[SqlAttribute], query: sql.Query, dialect: Dialect
+    outline: Outline,
+    readers: list[SqlAttribute],
+    query: sql.Query,
+    dialect: Dialect,
+    decision: Decision | None,
 ) -> str:
     """The query."""
     read = [column for reader in readers for column in reader.read()]
@@ -39,6 +45,11 @@ def written(
     checked = [text for reader in readers if (text := reader.text_to_check())]
     classes = range(len(outline.classes))
     layout = sql.packed if outline.card else sql.listed
+    steps = reason_steps(decision, readers, dialect, False) if decision and decision.most else []
+    if outline.card:
+        own = _card(outline, readers, has_reasons=bool(steps))
+    else:
+        own = (_tree if outline.nodes else _sums)(outline, readers)
     return rendered(
         "sql_joins",
         outline,
@@ -63,7 +74,8 @@ def written(
         score_columns=sql.wrapped(", ".join(f"s{k}" for k in classes)),
         class_score=choice("class", [f"s{k}" for k in classes]),
         results=query.results,
-        **(_card if outline.card else _tree if outline.nodes else _sums)(outline, readers),
+        reason_steps=[(name, sql.listed(["row_id", *columns], 0)) for name, columns in steps],
+        **own,
     )
 
 
@@ -79,11 +91,14 @@ def _warn_of_width(n_columns: int, dialect: Dialect) -> None:
         )
 
 
-def _card(outline: Outline, readers: list[SqlAttribute]) -> dict[str, Any]:
+def _card(outline: Outline, readers: list[SqlAttribute], has_reasons: bool) -> dict[str, Any]:
     assert outline.card is not None
     lines = [term for term in outline.members[0] if isinstance(term, CardLine)]
     return {
-        "values": sql.packed(["row_id", *sorted(card_values(lines, readers), key=len)], 0),
+        "values": sql.packed(
+            ["row_id", *sorted(card_values(lines, readers, has_reasons), key=len)], 0
+        ),
+        "aliases": "".join(f", {reader.alias}" for reader in readers) if has_reasons else "",
         "sum": card_sum(lines, readers, outline.card.good, PORTABLE),
         "classes": values(([k], str(label)) for k, label in enumerate(outline.classes)),
     }

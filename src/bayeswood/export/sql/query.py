@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from bayeswood.export.decision import Decision
 from bayeswood.export.outline import Outline, note_unanswered_rows, outline_of
 from bayeswood.export.sql import joins, rows
 from bayeswood.export.sql import text as sql
@@ -12,7 +13,7 @@ from bayeswood.formats.databases.names import cut, fitting_names
 from bayeswood.models.saving.file import Fitted
 
 
-def write(fitted: Fitted, language: str, options: Any) -> str:
+def write(fitted: Fitted, language: str, options: Any, decision: Decision | None) -> str:
     """The SELECT over `sql_table`, which also copies the columns `sql_keep`."""
     outline, dialect = outline_of(fitted), dialect_of(options.dialect)
     note_unanswered_rows(outline)
@@ -20,19 +21,24 @@ def write(fitted: Fitted, language: str, options: Any) -> str:
     query = sql.Query(
         table=".".join(map(dialect.name, sql.table_parts(options.sql_table))),
         kept=[f"t.{dialect.name(name)} AS kept_{n}" for n, name in enumerate(options.sql_keep)],
-        results=_results(outline, options.sql_keep, dialect),
+        results=_results(outline, options.sql_keep, dialect, decision),
     )
     if isinstance(dialect, Warehouse):
-        return sql.finished(rows.written(outline, readers, query, dialect))
-    return sql.finished(joins.written(outline, readers, query, dialect))
+        return sql.finished(rows.written(outline, readers, query, dialect, decision))
+    return sql.finished(joins.written(outline, readers, query, dialect, decision))
 
 
-def _results(outline: Outline, keep: Sequence[str], dialect: Dialect) -> list[str]:
+def _results(
+    outline: Outline, keep: Sequence[str], dialect: Dialect, decision: Decision | None
+) -> list[str]:
     """The last step's columns, from each class's weight `w`, their `total`, and any `points`."""
     classes = list(enumerate(outline.classes))
     are_numbers = all(type(label) in (int, float) for _, label in classes)
-    labels = (str(label) if are_numbers else dialect.string(str(label)) for _, label in classes)
+    labels = [str(label) if are_numbers else dialect.string(str(label)) for _, label in classes]
     winner = sql.case("", (f"WHEN w{k} >= winning THEN {each}" for k, each in enumerate(labels)))
+    if decision and decision.has_cutoff:
+        sides = ((">=", labels[decision.good]), ("<", labels[1 - decision.good]))
+        winner = sql.case("", (f"WHEN points {s} {decision.least} THEN {x}" for s, x in sides))
     columns = [
         *((name, f"kept_{place}") for place, name in enumerate(keep)),
         ("prediction", sql.flat(winner) if outline.card else winner),
@@ -41,6 +47,8 @@ def _results(outline: Outline, keep: Sequence[str], dialect: Dialect) -> list[st
     if outline.card:
         scores = [("", "")] if outline.card.good is not None else [(k, f"_{c}") for k, c in classes]
         columns += [(f"score{end}", f"CAST(points{k} AS {dialect.whole})") for k, end in scores]
+    if decision:
+        columns += [(n, f"CASE WHEN points IS NOT NULL THEN {n} END") for n in decision.columns]
     names = _fitting([name for name, _ in columns], dialect)
     return [f"{value} AS {dialect.name(n)}" for n, (_, value) in zip(names, columns, strict=True)]
 

@@ -12,13 +12,15 @@ from typing import Any
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.phrases import Message
 from bayeswood.cells.values import bytes_in
+from bayeswood.export.decision import Decision
 from bayeswood.export.outline import CardLine, Curves, Lookup, Outline
 from bayeswood.export.sql import text as sql
 from bayeswood.export.sql.card import card_sum
 from bayeswood.export.sql.columns import NOT_DECIMALS, SqlAttribute
 from bayeswood.export.sql.dialects import Warehouse
 from bayeswood.export.sql.joins import IMPOSSIBLE, NEGLIGIBLE, branch_rows, cell_parts, has_no_gap
-from bayeswood.export.sql.text import case, choice, flat
+from bayeswood.export.sql.reasons import reason_steps
+from bayeswood.export.sql.text import Step, case, choice, flat
 from bayeswood.export.text import rendered
 from bayeswood.models.predictor import TIE
 
@@ -26,11 +28,13 @@ DEEPEST_TREE = 60  # the engines' parsers and planners recurse
 _TERMS_IN_A_RUN = 40  # likewise, along a sum
 _LEAST_LOG = -600  # some engines take underflow for an error
 
-Step = tuple[str, list[str]]  # its name and its columns
-
 
 def written(
-    outline: Outline, readers: list[SqlAttribute], query: sql.Query, dialect: Warehouse
+    outline: Outline,
+    readers: list[SqlAttribute],
+    query: sql.Query,
+    dialect: Warehouse,
+    decision: Decision | None,
 ) -> str:
     """The query. A model that the engine cannot hold is refused."""
     _check_model(outline, dialect)
@@ -51,6 +55,14 @@ def written(
     kept = [f"kept_{place}" for place in range(len(query.kept))]
     scoring = [*reading(outline, readers, dialect), *_totals(outline, dialect)]
     aliases = [reader.alias for reader in readers]
+    if decision and decision.most:
+        (_, sums), *later = scoring
+        own = reason_steps(decision, readers, dialect, by_code=True)
+        scoring = [
+            ("card", [*sums, *aliases]),
+            *((name, ["points", *columns]) for name, columns in own),
+            *((name, [*columns, *decision.columns]) for name, columns in later),
+        ]
     gaps = [*kept, f"{has_no_gap(outline, aliases, 'readable')} AS readable", *aliases]
     steps = [
         ("given", [*query.kept, *(reader.given() for reader in readers)]),

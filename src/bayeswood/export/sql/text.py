@@ -21,6 +21,7 @@ _OWN_BREAK = "\0"  # stands in for a line break inside quotes, which must not be
 _NAME_PART = r'"(?:[^"]|"")+"|[^".]+'
 
 Row = tuple[Sequence[float | str | None], str]  # its values, and a comment
+Step = tuple[str, list[str]]  # its name and its columns
 
 
 class Query(NamedTuple):

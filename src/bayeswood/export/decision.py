@@ -1,0 +1,75 @@
+"""What an export decides beside the probabilities: the class at a cut-off, and its reasons."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bayeswood.base.language import SPOKEN
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Remedy
+from bayeswood.cards.model.scale import Scale
+from bayeswood.explain.card_reasons import CardReasons, card_reasons, is_card_of_two
+from bayeswood.explain.evidence import softmax
+from bayeswood.explain.reason_codes import ReasonCode, check_has_reasons, read_reason_codes
+from bayeswood.explain.reasons import reason_columns
+from bayeswood.models.decisions import warn_of_probability
+from bayeswood.models.predictor import most_probable
+from bayeswood.models.saving.file import Fitted
+from bayeswood.schema.columns import MISSING, Column
+
+
+class Decision(NamedTuple):
+    """A total of at least `least` gets the class `good`. A row has up to `most` reasons.
+
+    Without a cut-off, `least` is where the more probable class changes.
+    """
+
+    good: int
+    least: int
+    has_cutoff: bool
+    most: int
+    reasons: CardReasons
+    codes: list[ReasonCode] | None  # of each attribute
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of the reasons."""
+        return reason_columns(self.most, self.codes is not None)
+
+
+def decision_of(
+    fitted: Fitted, cutoff: float | None, most: int, code_table: Any
+) -> Decision | None:
+    """None if none is asked for. Only a card of two classes has one."""
+    model = fitted.predictor
+    check_has_reasons(most, code_table)
+    if cutoff is None and not most:
+        return None
+    if not is_card_of_two(model):
+        raise BayeswoodError(
+            "An export has a cut-off and reasons only for a card of two classes, and this is a "
+            "{method} model of {n} classes. Leave out {option}, or use predict or serve.",
+            method=fitted.method,
+            n=len(model.schema.classes),
+            option=Remedy("reasons", most) if cutoff is None else Remedy("cutoff", cutoff),
+        )
+    scale = model.scale
+    assert scale is not None and scale.good is not None
+    warn_of_probability(cutoff, scale)
+    least = _turning_total(scale) if cutoff is None else math.ceil(cutoff)
+    by_name = read_reason_codes(code_table, fitted)
+    codes = None if by_name is None else list(by_name.values())
+    return Decision(scale.good, least, cutoff is not None, most, card_reasons(model), codes)
+
+
+def value_labels(column: Column) -> list[str]:
+    """How a reason shows each level, if the column has levels, and last a missing value."""
+    return list(map(SPOKEN.get().text, [*(column.labels if column.levels else ()), MISSING]))
+
+
+def _turning_total(scale: Scale) -> int:
+    origin = scale.origin(2)
+    totals = math.floor(-origin.sum() / scale.unit) + np.arange(-1, 3)
+    scores = np.outer(totals * scale.unit, np.arange(2) == scale.good) + origin
+    return int(totals[np.argmax(most_probable(softmax(scores)) == scale.good)])
