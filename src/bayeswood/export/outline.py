@@ -144,6 +144,8 @@ def outline_of(fitted: Fitted) -> Outline:
     model, schema = fitted.predictor, fitted.predictor.schema
     rows = counted(fitted.n_rows, "row", "rows")
     title = f"{fitted.method} model of {schema.target}, from {rows}"
+    if fitted.recalibrations:
+        title = f"Recalibrated ({fitted.recalibrations[-1].rates(schema)}): {title}"
     if fitted.edited:  # first, since a long title is cut short
         title = f"{fitted.edited.capitalize()}: {title}"
     attributes = [attribute_of(column) for column in schema.attributes]

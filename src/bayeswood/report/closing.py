@@ -10,7 +10,7 @@ from bayeswood.models.class_weights import class_weights_of
 from bayeswood.models.saving.file import Fitted
 from bayeswood.report.checks import Checks, check_list
 from bayeswood.report.classes import Classes
-from bayeswood.report.recipe import Recipe
+from bayeswood.report.recipe import Recipe, with_recalibrations
 
 _MOST_CLASSES = 30
 
@@ -82,9 +82,12 @@ def _repeat(recipe: Recipe, fitted: Fitted | None) -> list[Block]:
         blocks = [
             Message("The method alone does not give this card. It also takes the edited workbook.")
         ]
-    if shell := recipe.shell:
+    python, shell = recipe.python, recipe.shell
+    if fitted and fitted.recalibrations:
+        python, shell = with_recalibrations(recipe, fitted)
+    if shell:
         blocks.append(Preformatted(lambda _: shell, "shell"))
-    blocks.append(Preformatted(lambda _: f"import bayeswood as bw\n{recipe.python}", "python"))
+    blocks.append(Preformatted(lambda _: f"import bayeswood as bw\n{python}", "python"))
     if fitted:
         options = {**fitted.options, "seed": fitted.seed}.items()
         typed = ", ".join(f"{name}={to_text(value)}" for name, value in options)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from bayeswood.base.options import as_dict, declared, flag_words, to_text
 from bayeswood.base.work import RunOptions
@@ -95,6 +96,25 @@ def model_recipe(fitted: Fitted) -> Recipe:
     if fitted.edits:
         entries, options = {}, {"edits": "EDITED.xlsx"} | options
     return Recipe("fit", None, fitted.predictor.schema.class_column.name, entries, options)
+
+
+def with_recalibrations(recipe: Recipe, fitted: Fitted) -> tuple[str, str | None]:
+    """The fit and then each recalibration, in Python and in the shell."""
+    python, commands = recipe.python, [f"{recipe.shell} -o 0.json"]
+    classes = [str(label) for label in fitted.predictor.schema.classes]
+    for number, each in enumerate(fitted.recalibrations):
+        if each.n_rows is None:
+            codes = np.flatnonzero(each.after) if each.event is None else [each.event]
+            rate = {classes[code]: float(f"{each.after[code]:.12g}") for code in codes}
+            arguments, words = f"rate={rate!r}", ["--rate", to_text(rate)]
+        elif each.slope is None:
+            arguments, words = "later", ["LATER"]
+        else:
+            arguments, words = "later, rescale=True", ["LATER", "--rescale"]
+        python += f".recalibrate({arguments})"
+        words = ["bayeswood", "recalibrate", f"{number}.json", *words, "-o", f"{number + 1}.json"]
+        commands.append(shlex.join(words))
+    return python, recipe.shell and "\n".join(commands)
 
 
 def changed(options_class: Any, values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """A whole validation: from a model and its later rows to figures, groups and problems."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -47,7 +47,8 @@ class Subject(NamedTuple):
     decide: Callable[[Table, Floats], Indices]
     favoured: Favoured | None
     scale: Scale | None = None
-    edited: str | None = None
+    notices: Sequence[str] = ()  # of how it was changed after it was fitted
+    notice_keys: Mapping[str, Any] = {}  # the same, for JSON
     digests: tuple[Digest, ...] = ()
 
 
@@ -85,7 +86,8 @@ class Review(Cohort):
         )
         setting = Setting(subject.method, check, subject.deciding, subject.scale, subject.favoured)
         super().__init__(setting, totals, effects)
-        self.method, self.by, self._edited = subject.method, by, subject.edited
+        self.method, self.by = subject.method, by
+        self._notices, self._notice_keys = subject.notices, subject.notice_keys
         labels = {} if by is None else dict(notes_of(dataset.synopsis.field(by)).labels)
         self.groups: dict[Level | None, Group] = {
             value: Group(
@@ -108,7 +110,7 @@ class Review(Cohort):
         """The figures, as `--json` prints them."""
         return {
             "method": self.method,
-            **({"edited": True} if self._edited else {}),
+            **self._notice_keys,
             **({"on_training_rows": True} if self._is_training else {}),
             "target": self._check.target.name,
             "good": self.good,
@@ -192,7 +194,7 @@ class ReviewFacts(NamedTuple):
     cheapest: Cutoff | None
     has_costs: bool
     ids: Names
-    edited: str | None
+    notices: Sequence[str]
     is_training: bool
     is_judged: bool
     shifts: list[Shift]
@@ -205,7 +207,7 @@ def review_facts(of: Review) -> ReviewFacts:
     return ReviewFacts(
         *(of._check, of._labelled, of._ranking, of._cheapest),
         of._setting.deciding.costs is not None,
-        *(tuple(of._effects.ids), of._edited, of._is_training),
+        *(tuple(of._effects.ids), of._notices, of._is_training),
         of._n_cases >= LEAST_CASES,
         sorted(of._shifts, key=lambda shift: -shift.psi),
         of._score_shift,

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from msgspec.structs import asdict, replace
 
 from bayeswood.api.job import JobOptions, job_of
 from bayeswood.base.files import PathLike
-from bayeswood.base.messages import BayeswoodError, note, quiet
+from bayeswood.base.messages import BayeswoodError, note, quiet, warn
 from bayeswood.base.phrases import listed
 from bayeswood.base.work import using_threads
 from bayeswood.cards.editing.account import changes_of, edit_blocks
@@ -102,9 +103,10 @@ def fit_edited(
             return exported
         card, record = result
         profile = source.profile(card)
-    return replace(
+    refitted = replace(
         exported,
         predictor=card,
+        recalibrations=(),
         edits=record,
         changed_by_hand=False,
         profile=profile,
@@ -115,6 +117,32 @@ def fit_edited(
         n_rows=source.n_rows,
         mean_survey_weight=source.mean_survey_weight,
     )
+    return _still_recalibrated(refitted, exported) if exported.recalibrations else refitted
+
+
+def _still_recalibrated(refitted: Fitted, exported: Fitted) -> Fitted:
+    """A refit takes its rate from the rows. In the same sample, that rate is still wrong."""
+    from bayeswood.api.models.recalibrate import at_shares
+
+    card, earlier, last = refitted.predictor, exported.predictor, exported.recalibrations[-1]
+    assert isinstance(card, FactorModel) and isinstance(earlier, FactorModel) and refitted.edits
+    if sorted(line.points for line in card.lines) == sorted(x.points for x in earlier.lines):
+        card = replace(card, prior=earlier.prior, scale=earlier.scale)
+        return replace(
+            refitted,
+            predictor=card,
+            profile=exported.profile,
+            recalibrations=exported.recalibrations,
+        )
+    is_same_sample = np.allclose(card.lines[0].counts, earlier.lines[0].counts)
+    if is_same_sample and 0 not in refitted.edits.locked:
+        return at_shares(refitted, np.array(last.after), last.event)
+    warn(
+        "The card had been recalibrated ({rates}), and its points now follow these rows. If "
+        "they are not like the population, leave the start unlocked, and recalibrate the result.",
+        rates=last.rates(card.schema),
+    )
+    return refitted
 
 
 def _new_columns(

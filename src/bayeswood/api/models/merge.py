@@ -163,6 +163,11 @@ def _note_new_levels(earlier: Schema, schema: Schema) -> None:
 
 
 def _counted(fitted: Fitted) -> FactorModel:
+    if fitted.recalibrations:
+        raise BayeswoodError(
+            "This model was recalibrated, and adding rows would undo that. Add them to the model "
+            "as it was fitted, and recalibrate the result."
+        )
     if isinstance(fitted.predictor, FactorModel) and fitted.predictor.is_made_of_counts:
         return fitted.predictor
     if fitted.changed_by_hand and learner_of(fitted.method).needs == "counts":

@@ -205,6 +205,24 @@ class Model(Reported, Drawn):
             data = [dict.fromkeys(self.attributes) | dict(data)]
         return Model(updated(self._fitted, data, options))
 
+    def recalibrate(
+        self,
+        data: Any = None,
+        *,
+        rate: float | Mapping[Any, float] | None = None,
+        rescale: bool = False,
+        **options: Any,
+    ) -> "Model":
+        """A new model with the same lines or tables, and a start that suits another population.
+
+        `rate` is that population's share of the bad class, or `{class: share}`. With later rows
+        as `data`, the mean risk becomes their rate; with `rescale`, the scale is refitted too.
+        A card keeps its whole points. A model that is not one sum, such as a tree, is refused.
+        """
+        from bayeswood.api.models.recalibrate import recalibrated
+
+        return Model(recalibrated(self._fitted, data, rate, rescale, options))
+
     def export(self, language: str, **options: Any) -> Any:
         """Source code with no dependencies, in `python`, `javascript`, `csharp`, `c` or `sql`.
 
@@ -269,6 +287,7 @@ class Model(Reported, Drawn):
     def __repr__(self) -> str:
         used: str = counted(len(self.attributes), "attribute", "attributes")
         used = f"{used}, edited" if self.edited else used
+        used = f"{used}, recalibrated" if self._fitted.recalibrations else used
         return f"<bayeswood.Model: {self.method} for {self.target!r}, {used}>"
 
 

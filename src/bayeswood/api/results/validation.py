@@ -180,9 +180,8 @@ def _subject(fitted: Fitted, deciding: CutoffOptions, scale: Mapping[str, Any]) 
             n=len(schema.classes),
         )
     decide = partial(_decisions, decider)
-    return Subject(
-        fitted.method, fitted.predictor, None, deciding, decide, favoured, points, fitted.edited
-    )
+    subject = Subject(fitted.method, fitted.predictor, None, deciding, decide, favoured, points)
+    return subject._replace(notices=fitted.edit_notices, notice_keys=fitted.edit_keys)
 
 
 def _decisions(decider: Decider, table: Table, probabilities: Floats) -> Indices:

@@ -13,6 +13,7 @@ from bayeswood.cards.editing.record import EditRecord
 from bayeswood.cells.values import as_printed
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.factors.lazy_rules import LazyRules
+from bayeswood.models.recalibration import Recalibration
 from bayeswood.models.saving.digest import Digest
 from bayeswood.models.saving.hand_edits import as_it_predicts
 from bayeswood.models.saving.profile import Profile
@@ -48,6 +49,7 @@ class Fitted(Saved, frozen=True, eq=False):
     changed_by_hand: bool = False
     level_rows: dict[str, tuple[AtLeastZero, ...]] | None = None
     digests: tuple[Digest, ...] = ()  # of each table that it learnt from
+    recalibrations: tuple[Recalibration, ...] = ()  # in the order in which they were made
 
     def __post_init__(self) -> None:
         if self.profile is not None:
@@ -58,6 +60,8 @@ class Fitted(Saved, frozen=True, eq=False):
                 raise ValueError("level_rows does not fit the columns")
         if self.edits is not None and getattr(self.predictor, "scale", None) is None:
             raise ValueError("only a card has edits")
+        for each in self.recalibrations:
+            each.check(self.predictor.schema)
 
     @property
     def edited(self) -> Message | None:
@@ -67,18 +71,25 @@ class Fitted(Saved, frozen=True, eq=False):
         return None if self.edits is None else Message("edited in a workbook")
 
     @property
-    def edit_notices(self) -> list[str]:
-        """The sentence that goes with any printed view of an edited model; otherwise none."""
-        return (
-            [Message("This model was {edited} after it was fitted.", edited=self.edited)]
-            if self.edited
-            else []
-        )
+    def recalibration_notices(self) -> list[str]:
+        """Of the last change of its scale, and of the last recalibration."""
+        rescaled = [each for each in self.recalibrations if each.slope is not None]
+        told = dict.fromkeys([*rescaled[-1:], *self.recalibrations[-1:]])
+        return [each.notice(self.predictor.schema) for each in told]
 
     @property
-    def edit_keys(self) -> dict[str, bool]:
+    def edit_notices(self) -> list[str]:
+        """The sentences that go with any view of a model that was changed after it was fitted."""
+        edited = Message("This model was {edited} after it was fitted.", edited=self.edited)
+        return [*([edited] if self.edited else []), *self.recalibration_notices]
+
+    @property
+    def edit_keys(self) -> dict[str, Any]:
         """The same, for a view as JSON."""
-        return {"edited": True} if self.edited else {}
+        keys: dict[str, Any] = {"edited": True} if self.edited else {}
+        if self.recalibrations:
+            keys["recalibrations"] = [r.to_dict(self.predictor.schema) for r in self.recalibrations]
+        return keys
 
     @property
     def plain_options(self) -> dict[str, Any]:

@@ -129,6 +129,29 @@ def with_score(
     return replace(profile, score=distribution_of(scores, score_column(schema), *weighing, earlier))
 
 
+def with_moved_score(profile: Profile, slope: float, shift: float) -> Profile:
+    """For a model whose log odds are `slope` times what they were, plus `shift`.
+
+    With more than two classes the profile cannot tell which answers the rows would now get.
+    """
+    score = profile.score
+    if score is None or score.cuts is None or score.span is None:
+        return replace(profile, score=None)
+
+    def moved(values: Sequence[float], side: float) -> list[float]:
+        """A score stands for all the probabilities that round to it."""
+        near = np.array(values, np.float32)
+        ends = ((near.astype(np.float64) + np.nextafter(near, np.float32(side))) / 2).clip(0, 1)
+        with np.errstate(all="ignore"):
+            chances = 1 / (1 + np.exp(-slope * np.log(ends / (1 - ends)) - shift))
+        return chances.astype(np.float32).astype(np.float64).tolist()
+
+    cuts, span = moved(score.cuts, 2), (*moved(score.span[:1], -1), *moved(score.span[1:], 2))
+    if not (np.isfinite(span).all() and (np.diff(cuts) > 0).all()):
+        return replace(profile, score=None)
+    return replace(profile, score=replace(score, cuts=tuple(cuts), span=span))
+
+
 def with_own_score(profile: Profile, predictor: Predictor) -> Profile:
     """Lazy rules are too slow to score their rows while fitting, but they keep those rows."""
     if profile.score is not None or not isinstance(predictor, LazyRules):

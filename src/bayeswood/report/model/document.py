@@ -165,7 +165,9 @@ def model_summary(fitted: Fitted) -> Paragraph:
         n=len(schema.attributes),
         offered=counted(len(fitted.offered), "attribute", "attributes"),
     )
-    notices = [edit_headline(fitted)] if fitted.edits else fitted.edit_notices
+    notices = fitted.edit_notices
+    if fitted.edits:
+        notices = [edit_headline(fitted), *fitted.recalibration_notices]
     if getattr(model, "scale", None):
         return Paragraph([*_card_summary(heading, fitted.sample_size, dropped), *notices])
     lines = [heading, *notices]

@@ -124,8 +124,7 @@ def _heading(view: ValidationView) -> Paragraph:
         lines.append(
             Message("Intervals and drift allow for rows that share {ids}.", ids=listed(facts.ids))
         )
-    if facts.edited:
-        lines.append(Message("This model was {edited} after it was fitted.", edited=facts.edited))
+    lines += facts.notices
     if review.good is not None:
         lines.append(Message("Good: {good}. Bad: {bad}.", good=view.good, bad=view.bad))
     elif review.points_for is not None:
