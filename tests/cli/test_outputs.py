@@ -50,7 +50,7 @@ def test_every_option_that_writes_is_checked():
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ([*FIT, "--report", "thesis.docx"], "a report is not written as .docx"),
+        ([*FIT, "--report", "thesis.odt"], "a report is not written as .odt"),
         ([*FIT, "-o", "tree.SVG"], "End its name with .json"),
         ([*FIT, "-o", "m.json.gz"], "not written as .json.gz"),
         ([*FIT, "-o", "z.json", "--report", "./z.json"], "both name"),
@@ -86,8 +86,8 @@ def test_names_that_promise_nothing_else_are_written():
 def test_the_library_heeds_endings_too():
     with pytest.raises(bw.BayeswoodError, match="not written as .svg"):
         bw.load("m.json").save("tree.svg")
-    with pytest.raises(bw.BayeswoodError, match="not written as .docx"):
-        bw.load("m.json").report("thesis.docx")
+    with pytest.raises(bw.BayeswoodError, match="not written as .odt"):
+        bw.load("m.json").report("thesis.odt")
 
 
 def test_repeated_lists_add_up():

@@ -5,13 +5,13 @@ import pytest
 from support import EXAMPLES
 
 import bayeswood as bw
-from bayeswood.api.results import validation
 from bayeswood.base.language import Language
 from bayeswood.base.numerals import percent
 from bayeswood.base.phrases import Message
 from bayeswood.documents.blocks import Field, as_it_is, table_of
 from bayeswood.documents.shown import document_of
 from bayeswood.documents.text import as_text
+from bayeswood.report.validation import document as validation
 
 OWN = "<b>R&D_1</b>"
 

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import json
+import re
 import runpy
 import shutil
 from itertools import product
@@ -200,3 +201,37 @@ def test_files_of_one_name_are_told_apart(tmp_path):
 def test_mistakes_are_named(arguments, message):
     result = run("study", IRIS, WINE, "-t", "class", "-m", "nb", *arguments)
     assert result.exit_code and message in result.stderr
+
+
+def test_each_table_has_roles_of_its_own_and_the_ranking_is_sorted():
+    survey = EXAMPLES / "hogares.sav"
+    roles = {"id": "folio", "survey_weight": "factor", "ignore": ["fecha", "edad"]}
+    words = ["study", IRIS, survey, "-t", "class", "-t", "hogares=pobreza", "--folds", 3]
+    words += [
+        "-m",
+        "c45",
+        "--set",
+        "min_leaf=900",
+        "-m",
+        "nb",
+        "--id",
+        "hogares=folio",
+        "--survey-weight",
+        "hogares=factor",
+    ]
+    words += ["--ignore", "hogares=fecha", "--ignore", f"{survey}=edad"]
+    expected = [
+        bw.evaluate(IRIS, "class", "nb", folds=3).accuracy,
+        bw.evaluate(survey, "pobreza", "nb", folds=3, **roles).accuracy,
+    ]
+    cells = json.loads(run(*words, "--json").stdout)["cells"]
+    assert [cell["mean"] for cell in cells if cell["method"] == "nb"] == expected
+    own = {role: {"hogares": columns} for role, columns in roles.items()}
+    found = bw.study(
+        [IRIS, survey], ["class", "pobreza"], ["c45", "nb"], min_leaf=900, folds=3, **own
+    )
+    assert [row["nb"].mean for row in found.cells.values()] == expected
+    assert found.mean_ranks["nb"] < found.mean_ranks["c45"]
+    assert re.findall(r"(?m)^(nb|c45)  ", str(found)) == ["nb", "c45"]
+    with pytest.raises(bw.BayeswoodError, match="no table 'hogar'"):
+        bw.study([IRIS, survey], "class", id={"hogar": "folio"})

@@ -5,9 +5,9 @@ from pathlib import Path
 from types import ModuleType
 
 from bayeswood.base.extras import importing_extra
-from bayeswood.base.files import FileKind, PathLike, file_stem, writing
+from bayeswood.base.files import FileKind, PathLike, file_stem, made_folder, writing
 from bayeswood.base.language import Language
-from bayeswood.base.messages import BayeswoodError, system_reason, unknown, warn
+from bayeswood.base.messages import BayeswoodError, unknown, warn
 from bayeswood.base.phrases import Message, in_sense
 from bayeswood.documents.blocks import Drawing
 from bayeswood.report import Drawings
@@ -47,7 +47,7 @@ class Figure:
             raise BayeswoodError(
                 "{name} is too large for a PNG. Save it as .svg or .pdf.", name=self.name
             )
-        return converter().svg_to_png(self.svg, _POINTS_PER_INCH / _PIXELS_PER_INCH, self._dots)
+        return png_of(self.svg, self._dots)
 
     def _repr_svg_(self) -> str:
         return self.svg
@@ -80,14 +80,7 @@ class Drawn:
         """Write every figure into a folder, as `svg`, `png` or `pdf`, and give the files' paths."""
         check_format(format)
         paths, drawings = [], list(self._drawings(Language(lang, typeset=True)))
-        try:
-            (folder := Path(folder).expanduser()).mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise BayeswoodError(
-                "Cannot make the folder {folder}: {reason}.",
-                folder=folder,
-                reason=system_reason(error),
-            ) from None
+        folder = made_folder(folder)
         for (name, draw), stem in zip(drawings, _stems(n for n, _ in drawings), strict=True):
             figure, kind = Figure(name, draw()), format
             if kind == "png" and figure._dots < _PIXELS_PER_INCH:
@@ -124,6 +117,12 @@ def check_format(kind: str) -> None:
         raise unknown(Message("format of figures"), kind, FORMATS)
     if kind != "svg":
         converter()
+
+
+def png_of(svg: str, dots_per_inch: float) -> bytes:
+    """At the drawing's own size."""
+    png: bytes = converter().svg_to_png(svg, _POINTS_PER_INCH / _PIXELS_PER_INCH, dots_per_inch)
+    return png
 
 
 def converter() -> ModuleType:

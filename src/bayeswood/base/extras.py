@@ -12,6 +12,7 @@ _PURPOSES = {
     "onnx": Message("export to ONNX"),
     "sql": Message("reach this database"),
     "web": Message("start a server"),
+    "word": Message("write Word files"),
 }
 
 

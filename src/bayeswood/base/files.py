@@ -204,6 +204,17 @@ def draft_in(folder: Path, ending: str = "") -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def made_folder(path: PathLike) -> Path:
+    """The folder, which is made if it is not there."""
+    try:
+        (folder := Path(path).expanduser()).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BayeswoodError(
+            "Cannot make the folder {folder}: {reason}.", folder=path, reason=system_reason(error)
+        ) from None
+    return folder
+
+
 def file_stem(name: str) -> str:
     """The name of a figure, which may hold a column's, as that of a file on any system."""
     return re.sub(r"[^\w-]+", "_", name)[:60]

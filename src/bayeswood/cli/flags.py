@@ -9,7 +9,7 @@ import click
 from bayeswood.api.figures import FORMATS, Drawn, check_format
 from bayeswood.api.models.fit import fitted_of
 from bayeswood.api.models.model import Model
-from bayeswood.api.reports import REPORT_FILE
+from bayeswood.api.reports import report_kind
 from bayeswood.base.files import FileKind
 from bayeswood.base.language import SPOKEN, Language
 from bayeswood.base.messages import note
@@ -55,7 +55,7 @@ strict = click.option("--strict", is_flag=True, help="Refuse a level that traini
 
 
 def output(
-    kind: FileKind | Callable[[Mapping[str, Any]], FileKind],
+    kind: FileKind | Callable[[Mapping[str, Any]], FileKind | None],
     help: str = "Write here instead of to standard output.",
     metavar: str = "FILE",
     **more: Any,
@@ -68,9 +68,9 @@ def report_flag(command: Command) -> Command:
     """`--report`."""
     report = click.option(
         "--report",
-        type=Output(REPORT_FILE),
+        type=Output(lambda given: report_kind(given["report"])),
         metavar="OUT.html",
-        help="Also write a report, as one HTML file.",
+        help="Also write a report, as one .html or .docx file.",
     )
     return report(command)
 

@@ -29,7 +29,9 @@ class Output(click.types.StringParamType):
     which need not exist yet.
     """
 
-    def __init__(self, kind: FileKind | Callable[[Mapping[str, Any]], FileKind] | None) -> None:
+    def __init__(
+        self, kind: FileKind | Callable[[Mapping[str, Any]], FileKind | None] | None
+    ) -> None:
         self._kind = kind
 
     def kind(self, given: Mapping[str, Any]) -> FileKind | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from bayeswood.api.tables import TABLES_FILE
+from bayeswood.api.tables import tables_kind
 from bayeswood.base.language import SPOKEN
 from bayeswood.base.messages import note
 from bayeswood.cli import flags
@@ -16,7 +16,11 @@ def result_flags(*, has_report: bool = True) -> Callable[[Callable[..., None]], 
     """The flags of a result. In their place the command receives `deliver`, to call with it."""
 
     def decorate(command: Callable[..., None]) -> Any:
-        @flags.output(TABLES_FILE, "Also write the tables, as .csv, .xlsx, .md or .tex.", "TABLE")
+        @flags.output(
+            lambda given: tables_kind(given["output"]),
+            "Also write the tables, as .csv, .xlsx, .docx, .md or .tex, or into a folder/.",
+            "TABLE",
+        )
         @flags.figure_flags
         @flags.as_json
         @wraps(command)

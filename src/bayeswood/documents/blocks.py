@@ -111,6 +111,8 @@ class Drawing(Protocol):
     """What a figure needs of a canvas. Sizes are in pixels; a narrow screen opens at `focus`."""
 
     @property
+    def title(self) -> str: ...
+    @property
     def svg(self) -> str: ...
     @property
     def width(self) -> int: ...
@@ -138,11 +140,15 @@ class Tiles(NamedTuple):
 
 
 class Widget(NamedTuple):
-    """HTML's own extra, such as a form: markup, and any style and script that it needs."""
+    """HTML's own extra, such as a form: markup, and any style and script that it needs.
+
+    Another kind of report has the blocks `on_paper` in its place.
+    """
 
     html: str = ""
     style: str = ""
     script: str = ""
+    on_paper: Sequence["Block"] = ()
 
 
 class Section(NamedTuple):

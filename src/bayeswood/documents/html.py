@@ -30,6 +30,7 @@ from bayeswood.documents.wide_tables import in_parts
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
 _NARROW = 480  # pixels; a wider drawing scrolls on a phone
 _DENSE = 8  # the columns of a matrix, past which its headings stand upright
+_FEW_COLUMNS, _ROOM = 10, 95  # a table of more is parted, to fit so many characters when printed
 _HALF_WIDE = 5  # the columns of a table that can have another beside it
 
 
@@ -141,7 +142,11 @@ class HtmlWriter:
             case Preformatted(lay_out, id):
                 return f"<pre{_attributes('', id)}>{self.text(lay_out(self._language))}</pre>"
             case ResultTable():
-                return "\n".join(map(self._table, in_parts(block, self._language.text)))
+                if block.style == "matrix" or len(block.header) <= _FEW_COLUMNS:
+                    return self._table(block)
+                first, *rest = (each.table for each in in_parts(block, self._language.text, _ROOM))
+                untitled = (each._replace(title="", name="") for each in rest)
+                return "\n".join(map(self._table, [first, *untitled]))
             case Illustration():
                 return self._figure(block)
             case Tiles(figures):

@@ -28,8 +28,11 @@ from bayeswood.evaluation.cross_validation import fit_folds
 from bayeswood.evaluation.study import Contender, StudyResults
 from bayeswood.methods import COMPARED, learner_of
 from bayeswood.report import Drawings
+from bayeswood.schema.roles import Roles
 
 MOST_CONTENDERS = 200
+# Those whose values are columns. A mapping for `missing` has another meaning.
+COLUMN_ROLES = (*(name for name in declared(Roles) if name != "missing"), "group")
 
 
 class Study(Drawn, Tabled, StudyResults[Comparison]):
@@ -65,6 +68,7 @@ def study(
     for each, or `{name: column}`. `vary` is `{option: values}`: each method that has the option is
     run with each value. `against` is the method, or the label, that the others are tested against;
     by default the first method. The other options are those of `compare`, but for `test`.
+    A role, such as `id`, `ignore`, `weight` or `group`, may be `{name: its value for that table}`.
 
     What fails on one table is a warning, and the rest goes on.
     """
@@ -74,16 +78,19 @@ def study(
     rivals = _rivals(contenders, against)
     if options.pop("test", None) is not None:
         raise BayeswoodError("A study holds out rows of each table. For a test table, use compare.")
-    experiment = Experiment(entries, None, None, options)
+    experiments = {
+        name: Experiment(entries, None, None, own)
+        for name, own in _options_by_table(options, tables).items()
+    }
     comparisons, errors = {}, {}
     with (
-        using_threads(experiment.job.run.threads),
+        using_threads(next(iter(experiments.values())).job.run.threads),
         progress(Message("Studying"), len(tables)) as advance,
     ):
         for number, (name, table) in enumerate(tables.items(), 1):
             note("Table {number} of {n}: {name}.", number=number, n=len(tables), name=name)
             with _told_as(name):
-                found, errors[name] = _on_table(experiment, table, targets[name], advance)
+                found, errors[name] = _on_table(experiments[name], table, targets[name], advance)
             if found is not None:
                 comparisons[name] = found
     if not comparisons:
@@ -164,16 +171,33 @@ def _names(table: Any, number: int) -> list[str]:
     return [Path(path.name.removesuffix(".gz")).stem or path.name, path.name, str(path)]
 
 
+def _by_table(values: Mapping[Any, Any], tables: Mapping[str, Any]) -> dict[str, Any]:
+    """A table is known by its name or by its path."""
+    by_path = {str(t): name for name, t in tables.items() if isinstance(t, str | os.PathLike)}
+    given = {by_path.get(str(key), str(key)): value for key, value in values.items()}
+    for name in given.keys() - tables.keys():
+        raise unknown(Message("table"), name, tables)
+    return given
+
+
+def _options_by_table(
+    options: Mapping[str, Any], tables: Mapping[str, Any]
+) -> dict[str, dict[str, Any]]:
+    own = {
+        role: _by_table(value, tables)
+        for role, value in options.items()
+        if role in COLUMN_ROLES and isinstance(value, Mapping)
+    }
+    common = {name: value for name, value in options.items() if name not in own}
+    return {
+        name: common | {role: values[name] for role, values in own.items() if name in values}
+        for name in tables
+    }
+
+
 def _targets(target: Any, tables: Mapping[str, Any]) -> dict[str, str]:
     if isinstance(target, Mapping):
-        by_path = {
-            str(table): name
-            for name, table in tables.items()
-            if isinstance(table, str | os.PathLike)
-        }
-        given = {by_path.get(str(key), str(key)): column for key, column in target.items()}
-        for name in given.keys() - tables.keys():
-            raise unknown(Message("table"), name, tables)
+        given = _by_table(target, tables)
         if lacking := [name for name in tables if name not in given]:
             raise BayeswoodError(
                 "No target is given for {lacking}. Add one for each.", lacking=listed(lacking)

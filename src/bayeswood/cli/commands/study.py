@@ -2,19 +2,32 @@
 
 import json
 from contextlib import suppress
-from typing import Any
+from typing import Any, get_origin
 
 import click
 
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.api.results.evaluation import EVALUATION_OPTIONS
-from bayeswood.api.results.study import named_tables
+from bayeswood.api.results.study import COLUMN_ROLES, named_tables
 from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.options import declared
 from bayeswood.base.phrases import all_of
 from bayeswood.cli import flags
 from bayeswood.cli.results import Deliver, result_flags
 from bayeswood.cli.settings import with_settings
+
+_DECLARED = {
+    k: v for each in (*EVALUATION_OPTIONS, *SHARED_OPTIONS) for k, v in declared(each).items()
+}
+
+
+def _role_flags(command: Any) -> Any:
+    for role in reversed(COLUMN_ROLES):
+        words = f"{_DECLARED[role].help.rstrip()} TABLE=COLUMN is for one table. May be repeated."
+        flag = "--" + role.replace("_", "-")
+        command = click.option(flag, role, multiple=True, metavar="VALUE", help=words)(command)
+    return command
 
 
 @click.command()
@@ -40,7 +53,8 @@ from bayeswood.cli.settings import with_settings
 )
 @flags.settings
 @result_flags(has_report=False)
-@flags.flags_for(*EVALUATION_OPTIONS, *SHARED_OPTIONS, but=("test",))
+@_role_flags
+@flags.flags_for(*EVALUATION_OPTIONS, *SHARED_OPTIONS, but=("test", *COLUMN_ROLES))
 def study(
     data: tuple[str, ...],
     targets: tuple[str, ...],
@@ -57,7 +71,9 @@ def study(
     Example:
       bayeswood study examples/iris.csv examples/wine.csv -t class -m nb -m nb-c45 --vary bins=5,10
     """
-    tables, options = named_tables(data), flags.given(options, settings)
+    tables = named_tables(data)
+    options |= {role: _role(role, options[role], tables) for role in COLUMN_ROLES if options[role]}
+    options = flags.given(options, settings)
     if clash := sorted(options.keys() & {"vary", "against"}):
         raise BayeswoodError("{clash} is not an option of a method. Use --{clash}.", clash=clash[0])
     result = bw.study(
@@ -66,16 +82,42 @@ def study(
     deliver(result)
 
 
-def _targets(targets: tuple[str, ...], tables: dict[str, str]) -> list[str] | dict[str, str]:
-    """A column's name may have an = of its own, so what stands before it must name a table."""
+def _shared_out(
+    words: tuple[str, ...], tables: dict[str, str]
+) -> tuple[dict[str, list[str]], list[str]]:
+    """The columns for one table each, and those for all.
+
+    A column's name may have an = of its own, so what stands before it must name a table.
+    """
     names = {path: name for name, path in tables.items()} | {name: name for name in tables}
-    named, plain = {}, []
-    for target in targets:
-        table, equals, column = target.partition("=")
+    named, plain = dict[str, list[str]](), []
+    for word in words:
+        table, equals, column = word.partition("=")
         if equals and table in names:
-            named[names[table]] = column
+            named.setdefault(names[table], []).append(column)
         else:
-            plain.append(target)
+            plain.append(word)
+    return named, plain
+
+
+def _role(role: str, words: tuple[str, ...], tables: dict[str, str]) -> dict[str, Any]:
+    named, plain = _shared_out(words, tables)
+    columns = {name: own for name in tables if (own := [*plain, *named.get(name, ())])}
+    if get_origin(_DECLARED[role].type) is tuple:
+        return columns
+    for own in (plain, *named.values()):
+        if len(set(own)) > 1:
+            raise BayeswoodError(
+                "A table has one {role}, not {columns}. For another table's, give TABLE=COLUMN.",
+                role=role,
+                columns=all_of(own),
+            )
+    return {name: own[-1] for name, own in columns.items()}
+
+
+def _targets(targets: tuple[str, ...], tables: dict[str, str]) -> list[str] | dict[str, str]:
+    columns, plain = _shared_out(targets, tables)
+    named = {name: own[-1] for name, own in columns.items()}
     if not named:
         return plain
     if len(plain) > 1:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from bayeswood.base.numerals import amount
+from bayeswood.base.numerals import amount, number
 from bayeswood.base.phrases import Message, counted, joined, listing, sentences
-from bayeswood.documents.blocks import Block, Illustration, Panel, Paragraph, figure_of
+from bayeswood.cards.explaining.page import CardView
+from bayeswood.documents.blocks import Block, Illustration, Panel, Paragraph, ResultTable, figure_of
 from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.trees.text import tree_blocks
 from bayeswood.models.trees.tree import Tree
 from bayeswood.report.classes import POINTS_PER_NAT, POINTS_TO_DOUBLE
 from bayeswood.report.model.figures import model_drawings
@@ -96,7 +98,8 @@ class ModelSections:
             return []
         summary = sentences(*self.account(), *above)
         zoom = view.card.zoom(view.language.text(title), view.language.text(summary))
-        return [widget("card", view.language, view=view.card, zoom=zoom)]
+        page = widget("card", view.language, view=view.card, zoom=zoom)
+        return [page._replace(on_paper=_card_blocks(view.card))]
 
     def what_if(self) -> list[Block]:
         view = self._view
@@ -136,7 +139,7 @@ class ModelSections:
                 *figure_of(drawings, "tree-top"),
                 widget(
                     "tree", view.language, view=outline, classes=view.classes, words=view.language
-                ),
+                )._replace(on_paper=tree_blocks(view.tree)),
             ]
             if not outline.is_whole:
                 blocks.append(
@@ -287,7 +290,7 @@ class ModelSections:
         figures = [each for page in pages for each in figure_of(drawings, page)]
         return [
             *(figures or figure_of(drawings, name)),
-            widget("points", view.language, chart=chart),
+            widget("points", view.language, chart=chart)._replace(on_paper=[_points_table(chart)]),
         ]
 
     def pairs(self) -> list[Block]:
@@ -331,3 +334,28 @@ def _weaker(n_more: int) -> Paragraph:
     return Paragraph(
         [Message("Weaker ones not shown: {n}.", n=amount(n_more))] if n_more else [], "note"
     )
+
+
+def _points_table(chart: Nomogram) -> ResultTable:
+    rows = [
+        ["" if place else attribute, mark.label, number(mark.points, 0)]
+        for attribute, marks in chart.rulers
+        for place, mark in enumerate(marks)
+    ]
+    header = [Message("attribute"), Message("value"), Message("points")]
+    return ResultTable(header, rows, Message("Table of points"), labels=2)
+
+
+def _card_blocks(card: CardView) -> list[Block]:
+    """The card as plain tables."""
+    rows = [
+        [row.subject if row.opens else "", row.text, *row.points, row.share, row.rate]
+        for row in card.rows
+    ]
+    last = Message("mostly") if card.followed is None else card.followed
+    header = [Message("attribute"), Message("when"), *card.heads, Message("rows"), last]
+    blocks: list[Block] = [card.instructions, ResultTable(header, rows, labels=2)]
+    if card.chances[1:]:
+        chance = Message("Probability of “{label}”", label=card.followed)
+        blocks.append(ResultTable([Message("Total points"), chance], card.chances, chance))
+    return [*blocks, card.notes]

@@ -1,5 +1,6 @@
 """The document of a study."""
 
+import math
 from typing import Any
 
 from bayeswood.base.numerals import number, p_value
@@ -184,7 +185,7 @@ def _overall(study: StudyResults[Any]) -> ResultTable:
     lines = [
         {"label": label, "mean_rank": study.mean_ranks.get(label)}
         | (study.records[label]._asdict() if label in study.records else {})
-        for label in study.labels
+        for label in sorted(study.labels, key=lambda label: study.mean_ranks.get(label, math.inf))
     ]
     title = Message("Over {tables}", tables=counted(len(study), "table", "tables"))
     return table_of(fields, lines, title, name=Message("Methods"))

@@ -6,7 +6,7 @@ import click
 
 from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.api.networks.bootstrap import bootstrap as resampled
-from bayeswood.api.tables import TABLES_FILE
+from bayeswood.api.tables import tables_kind
 from bayeswood.base.phrases import Message
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.learn import expert_flag, target_flag
@@ -25,9 +25,9 @@ from bayeswood.networks.structure.bootstrap import BootstrapOptions
 @flags.output(NETWORK_FILE, "Save the averaged network. Only .json keeps its strengths.")
 @click.option(
     "--arcs",
-    type=Output(TABLES_FILE),
+    type=Output(lambda given: tables_kind(given["arcs"])),
     metavar="TABLE",
-    help="Write every arc's strength and direction, as .csv, .xlsx, .md or .tex.",
+    help="Write every arc's strength and direction, as .csv, .xlsx, .docx, .md or .tex.",
 )
 @flags.report_flag
 @target_flag
