@@ -14,8 +14,7 @@ from bayeswood.cards.model.lines import Line
 from bayeswood.documents.blocks import Document, ResultTable
 from bayeswood.documents.shown import Shown
 from bayeswood.explain.evidence import bounded, subject_of
-from bayeswood.models.factors.density import Density
-from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel, Unbinned
 from bayeswood.models.factors.lazy_rules import LazyRules
 from bayeswood.models.saving.file import Fitted
 from bayeswood.models.trees.tree import Tree
@@ -90,7 +89,7 @@ def _spreads(model: FactorModel) -> Iterator[tuple[Names, float]]:
 
 def _parts(model: FactorModel) -> Iterator[Part]:
     for term in (term for member in model.scoped for term in member if term.attributes):
-        if isinstance(term, Density):
+        if isinstance(term, Unbinned):
             values, shares = term.typical()
             yield subject_of(term), term.log_values(values), shares @ model.prior
             continue

@@ -107,7 +107,10 @@ def gap_free(f: Calculator, outline: Outline, is_missing: Callable[[int], Any]) 
 
 
 def count_density(f: Calculator, term: Curves, curve: Curve, value: Any) -> Any:
-    """The log likelihood of a known value under a `poisson` or `weka` curve."""
+    """The log likelihood of a known value under a `poisson`, `weka` or `linear` curve."""
+    if line := curve.straight:
+        held = f("min", f("max", value, line.low), line.high)
+        return f("*", f("-", held, line.mean), line.slope)
     mean = curve.means[0]
     if term.distribution == "poisson":
         return f("-", f("*", f("min", f("max", value, 0), 1e100), math.log(mean)), mean)

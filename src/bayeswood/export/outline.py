@@ -17,6 +17,7 @@ from bayeswood.export.attributes import Attribute, attribute_of
 from bayeswood.models.factors.density import Density
 from bayeswood.models.factors.factor import Factor
 from bayeswood.models.factors.factor_model import AnyTerm, FactorModel
+from bayeswood.models.factors.linear import Linear
 from bayeswood.models.factors.missing_parents import MemberNetwork, parents_of
 from bayeswood.models.factors.rule_table import RuleTable
 from bayeswood.models.predictor import most_probable
@@ -48,13 +49,28 @@ class Lookup(NamedTuple):
     rank: int = 0
 
 
+class Straight(NamedTuple):
+    """A value is held from `low` to `high`, and scores `slope` times its excess over `mean`."""
+
+    slope: float
+    mean: float
+    low: float
+    high: float
+    if_missing: float
+
+
 class Curve(NamedTuple):
-    """One class's density, with an entry in each list for each of its parts."""
+    """One class's density, with an entry in each list for each of its parts; or its line."""
 
     label: str
     means: list[float]
     deviations: list[float]
     log_heights: list[float]
+    straight: Straight | None = None
+
+    @property
+    def if_missing(self) -> float:
+        return self.straight.if_missing if self.straight else 0
 
 
 class Curves(NamedTuple):
@@ -62,7 +78,7 @@ class Curves(NamedTuple):
 
     title: str
     attribute: int
-    distribution: Literal["normal", "poisson", "weka"]
+    distribution: Literal["normal", "poisson", "weka", "linear"]
     step: float
     curves: list[Curve]
 
@@ -188,6 +204,7 @@ def _terms(schema: Schema, member: tuple[AnyTerm, ...], network: MemberNetwork |
         *(lookups.values() or [_lookup(schema, nothing)]),
         *(_rules(schema, term) for term in member if isinstance(term, RuleTable)),
         *(_curves(schema, term) for term in member if isinstance(term, Density)),
+        *(_straight(schema, term) for term in member if isinstance(term, Linear)),
     ]
 
 
@@ -208,6 +225,15 @@ def _curves(schema: Schema, density: Density) -> Curves:
     name = density.scope[0]
     shape = kind if kind == "poisson" or kind == "weka" else "normal"
     return Curves(name, schema.places[name], shape, density.step, curves)
+
+
+def _straight(schema: Schema, term: Linear) -> Curves:
+    each = schema.class_column.labels, term.slopes.tolist(), term.if_missing.tolist()
+    curves = [
+        Curve(label, [], [], [], Straight(slope, term.mean, term.low, term.high, if_missing))
+        for label, slope, if_missing in zip(*each, strict=True)
+    ]
+    return Curves(term.scope[0], schema.places[term.scope[0]], "linear", 0, curves)
 
 
 def _lookup(schema: Schema, factor: Factor) -> Lookup:

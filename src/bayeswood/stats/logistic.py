@@ -97,7 +97,7 @@ class LogisticRegression:
                 step -= (self.weights + step).mean(axis=0)
             if -(step * gradient).sum() / 2 < enough:
                 return
-            step, _ = self._take(step, 3)
+            step, _ = self.take(step, 3)
             before, gradient = gradient, self.gradient()
             if (curvature := float((step * (gradient - before)).sum())) > 0:
                 history.append((step, gradient - before, curvature))
@@ -113,14 +113,14 @@ class LogisticRegression:
             self._hessian = gram(self.matrix, size, scales) + np.diag(self.ridge + 1e-6)
         lowest = floors - self.weights[0]
         step, expected = bounded_step(self._hessian, self.gradient()[0], lowest, enough / 1000)
-        _, was_shrunk = self._take(step[None], 2, is_sure=expected < enough / 1000)
+        _, was_shrunk = self.take(step[None], 2, is_sure=expected < enough / 1000)
         gain = loss - self.loss
         # The Hessian is the costly part, so it is kept while it foretells the gain.
         if was_shrunk or abs(gain - expected) > 0.1 * expected + enough / 10:
             self._hessian = None
         return gain
 
-    def _take(self, step: Floats, divisor: int, is_sure: bool = False) -> tuple[Floats, bool]:
+    def take(self, step: Floats, divisor: int, is_sure: bool = False) -> tuple[Floats, bool]:
         """Divide the step until the loss falls. Returns the step, and whether it was divided."""
         check_cancelled()
         weights, scores, loss = self.weights, self.own_scores, self.loss

@@ -56,7 +56,7 @@ def _term(g: OnnxGraph, term: Lookup | Curves | CardLine) -> str:
     if isinstance(term, Curves):
         value = g.values[term.attribute]
         scores = g.node("Concat", *(_density(g, term, c, value) for c in term.curves), axis=1)
-        return g("if", g("isMissing", value), 0, scores)
+        return g("if", g("isMissing", value), [curve.if_missing for curve in term.curves], scores)
     if not term.attributes:
         return g.node("Identity", term.scores)
     codes = [g.values[place] for place in term.attributes]

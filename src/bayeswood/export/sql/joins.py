@@ -6,7 +6,7 @@ A card is short, and is written out as the sum that its page shows.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -118,14 +118,15 @@ def _sums(outline: Outline, readers: list[SqlAttribute]) -> dict[str, Any]:
         ):
             cells.append(([len(cells), *scores], f"{term.title}: {label}" if label else term.title))
     labelled = enumerate(zip(outline.prior, outline.classes, strict=True))
-    measures = [aliases[term.attribute] for _, term in densities]
+    measures = [measure(term, aliases[term.attribute], number) for _, term in densities]
+    has_lines = any(term.distribution == "linear" for _, term in densities)
     return {
         "classes": values((([k, p], str(label)) for k, (p, label) in labelled), [1]),
         "cells": values(cells, range(1, len(outline.classes) + 1)),
         "terms": values(([n, member], term.title) for n, (member, term) in enumerate(lookups)),
         "has_no_gap": has_no_gap(outline, aliases, "1"),
         "cell_of_term": choice("term", places),
-        "curves": values(_curve_rows(densities), [3, 5, 6, 7]),
+        "curves": values(_curve_rows(densities, has_lines), [3, *range(5, 10 if has_lines else 8)]),
         "measure_of_term": choice("term", measures),
         "has_mixtures": any(len(c.means) > 1 for _, term in densities for c in term.curves),
         "tail_polynomial": sql.wrapped(
@@ -165,10 +166,22 @@ def _grouped(code: str, groups: Sequence[int]) -> str:
     return f"CASE {whens}ELSE {groups[-1]} END" if ends else "0"
 
 
-def _curve_rows(densities: Iterable[tuple[int, Curves]]) -> Iterator[Row]:
+def measure(term: Curves, x: str, number: Callable[[float], str]) -> str:
+    """The number that a term scores. A straight line first holds it between its ends."""
+    if not (line := term.curves[0].straight):
+        return x
+    low, high = number(line.low), number(line.high)
+    return f"CASE WHEN {x} < {low} THEN {low} WHEN {x} > {high} THEN {high} ELSE {x} END"
+
+
+def _curve_rows(densities: Iterable[tuple[int, Curves]], has_lines: bool) -> Iterator[Row]:
     for n, (member, term) in enumerate(densities):
         for k, curve in enumerate(term.curves):
-            for part in zip(curve.means, curve.deviations, curve.log_heights, strict=True):
+            bells = zip(curve.means, curve.deviations, curve.log_heights, strict=True)
+            parts = [(*bell, 0.0, 0.0) if has_lines else bell for bell in bells]
+            if line := curve.straight:
+                parts = [(line.mean, 1.0, 0.0, line.slope, line.if_missing)]
+            for part in parts:
                 row = [n, member, term.distribution, term.step, k, *part]
                 yield row, f"{term.title}: {curve.label}"
 

@@ -18,7 +18,14 @@ from bayeswood.export.sql import text as sql
 from bayeswood.export.sql.card import card_sum
 from bayeswood.export.sql.columns import NOT_DECIMALS, SqlAttribute
 from bayeswood.export.sql.dialects import Warehouse
-from bayeswood.export.sql.joins import IMPOSSIBLE, NEGLIGIBLE, branch_rows, cell_parts, has_no_gap
+from bayeswood.export.sql.joins import (
+    IMPOSSIBLE,
+    NEGLIGIBLE,
+    branch_rows,
+    cell_parts,
+    has_no_gap,
+    measure,
+)
 from bayeswood.export.sql.reasons import reason_steps
 from bayeswood.export.sql.text import Step, case, choice, flat
 from bayeswood.export.text import rendered
@@ -199,6 +206,10 @@ def _sums(outline: Outline, readers: list[SqlAttribute], dialect: Warehouse) -> 
 def _density(term: Curves, k: int, x: str, dialect: Warehouse) -> str:
     """The tests of very small and large numbers keep an engine from underflow and overflow."""
     curve, number = term.curves[k], dialect.number
+    if line := curve.straight:
+        held = f"CASE WHEN ABS({x}) < 1e-200 THEN 0 ELSE {measure(term, x, number)} END"
+        known = f"({held} - {number(line.mean)}) * {number(line.slope)}"
+        return f"CASE WHEN {x} IS NULL THEN {number(line.if_missing)} ELSE {known} END"
     mean, lines = curve.means[0], [f"WHEN {x} IS NULL THEN 0"]
     if term.distribution == "poisson":
         count = f"CASE WHEN {x} < 1e-200 THEN 0 WHEN {x} > 1e100 THEN 1e100 ELSE {x} END"

@@ -14,6 +14,7 @@ from bayeswood.cards.model.scale import Scale
 from bayeswood.kernels.prediction import normalise
 from bayeswood.models.factors.density import Density, Distribution, check_unbinned, fit_density
 from bayeswood.models.factors.factor import Factor, checked_shape
+from bayeswood.models.factors.linear import Linear, Regression
 from bayeswood.models.factors.missing_parents import MemberNetwork, parents_of
 from bayeswood.models.factors.rule_table import RuleTable
 from bayeswood.models.factors.smoothing import Smoothing
@@ -25,7 +26,8 @@ from bayeswood.schema.table import Table
 from bayeswood.stats.counts import Counts, count_all
 from bayeswood.stats.moments import Grouping, Moments, measure_all
 
-Scoped = Factor | Density  # a function of the columns in its scope
+Unbinned = Density | Linear
+Scoped = Factor | Unbinned  # a function of the columns in its scope
 AnyTerm = Scoped | RuleTable | Line
 Tally = Counts | Moments
 
@@ -66,6 +68,7 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
     selector: Tree | None = None
     moments: tuple[Moments, ...] = ()
     scale: Scale | None = None
+    regression: Regression | None = None
 
     def __post_init__(self) -> None:
         n_classes = len(self.schema.classes) if self.schema.target is not None else 0
@@ -79,6 +82,8 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
             term.check(self.schema)
         if self.scale is not None:
             self._check_card(self.scale.good)
+        if self.regression is not None:
+            self.regression.check(self.members, n_classes)
         for moments in self.moments:
             scope = (moments.grouping.attribute, self.schema.class_column.name)
             check_unbinned(self.schema, scope, moments.means)

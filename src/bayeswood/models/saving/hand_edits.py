@@ -43,7 +43,8 @@ def _follows(model: FactorModel, term: Scoped) -> bool:
             made = fit_density(term.distribution, moments, term.scope[-1])
             names = ("shares", "means", "deviations", "step")
             return all(_agree(getattr(made, name), getattr(term, name), 0) for name in names)
-        if (counts := model.counts_by_scope.get(term.scope)) is None or term.given is None:
+        counts = model.counts_by_scope.get(term.scope)
+        if counts is None or not isinstance(term, Factor) or term.given is None:
             return False
         table = model.smoothing.factor(counts, term.given).log_table
         return _agree(table, term.log_table, _ROUNDING)

@@ -9,7 +9,7 @@ from bayeswood.base.language import Language
 from bayeswood.explain.evidence import softmax
 from bayeswood.models.factors.density import Density
 from bayeswood.models.factors.factor import Factor
-from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel, Unbinned
 from bayeswood.models.factors.missing_parents import TooManyGaps
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.saving.file import Fitted
@@ -61,13 +61,14 @@ def seen_codes(model: Predictor, name: str) -> Indices:
     return np.arange(model.schema[name].size)
 
 
-def density_range(density: Density, n_points: int) -> Floats:
+def density_range(density: Unbinned, n_points: int) -> Floats:
     """At most about `n_points` round numbers, evenly spaced over the values that are likely."""
     values, shares = density.typical()
     low, high = np.searchsorted(shares.mean(axis=1).cumsum(), [0.005, 0.995]).clip(
         0, len(values) - 1
     )
-    least = max(float(values[high] - values[low]) / n_points, density.distribution == "poisson")
+    is_count = isinstance(density, Density) and density.distribution == "poisson"
+    least = max(float(values[high] - values[low]) / n_points, is_count)
     if not least > 0:
         return values[low : low + 1]
     unit = 10 ** np.floor(np.log10(least))
@@ -103,7 +104,7 @@ def effect_of(fitted: Fitted, name: str, classes: Classes, words: Language) -> E
             return None
         column, totals = counts.column(column), counts.weights.sum(axis=1, keepdims=True)
         answers, seen = counts.weights / np.where(totals > 0, totals, 1), np.flatnonzero(totals)
-    elif isinstance(model, FactorModel) and is_scored(model):
+    elif isinstance(model, FactorModel) and is_scored(model) and column.is_coded:
         own = [t for t in model.members[0] if isinstance(t, Factor) and t.attributes == (name,)]
         if not own:
             return None
@@ -126,12 +127,18 @@ def effect_of(fitted: Fitted, name: str, classes: Classes, words: Language) -> E
             answers = (weights + model.prior) / (weights.sum(axis=1, keepdims=True) + 1)
     else:
         assert isinstance(model, FactorModel)
-        terms = (t for t in model.members[0] if isinstance(t, Density) and t.attributes == (name,))
-        values = density_range(next(terms), _CURVE_POINTS)
-        answers = _knowing_only(model, name, values)
+        terms = (t for t in model.members[0] if isinstance(t, Unbinned) and t.scope[0] == name)
+        values = density_range(term := next(terms), _CURVE_POINTS)
+        if isinstance(term, Density):
+            answers = _knowing_only(model, name, values)
+        else:
+            scores = term.log_values(np.append(values, np.nan))
+            scores += np.log(model.prior) - term.missing_share * term.if_missing
+            answers = softmax(scores[:-1])
+            apart = [(words.say("(missing)"), softmax(scores[-1]))] if term.missing_share else []
         if len(values) > 1:
-            return Effect(column, answers, numbers=values)
-        return Effect(column, answers, [number_label(column, values[0])])
+            return Effect(column, answers, numbers=values, apart=tuple(apart))
+        return Effect(column, answers, [number_label(column, values[0])], apart=tuple(apart))
     if column.kind.is_quantity and not isinstance(model, Tree):
         column, starts = merged_bins(column, answers)
         answers, seen = answers[starts], np.arange(column.size)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.language import Language
-from bayeswood.models.factors.density import Density
 from bayeswood.models.factors.factor import Factor
-from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel, Scoped, Unbinned
+from bayeswood.models.factors.linear import Linear
 from bayeswood.models.predictor import Predictor
 from bayeswood.report.classes import POINTS_PER_NAT, points
 from bayeswood.report.labels import number_label, value_labels
@@ -72,7 +72,7 @@ def nomogram(
     for term in model.scoped[0]:
         if len(term.attributes) == 1:
             tables[term.attributes[0]] = _marks(model, term, winner, loser, words)
-        elif not term.attributes and not isinstance(term, Density):
+        elif not term.attributes and isinstance(term, Factor):
             base += float(points(term.log_table, winner, loser))
     names = [name for name in ranked if any(mark.is_seen for mark in tables.get(name, ()))]
     drawn = (mark for name in names[:MOST_RULERS] for mark in tables[name] if mark.is_seen)
@@ -92,7 +92,7 @@ def nomogram(
         [Ruler(model.schema[name].shown, list(map(placed, tables[name]))) for name in names],
         sum(len(term.attributes) > 1 for term in model.members[0]),
         is_cut,
-        any(isinstance(term, Density) for term in model.members[0]),
+        any(isinstance(term, Unbinned) for term in model.members[0]),
         [(value, (value - low) / (high - low)) for value in range(low, high + 1, step)],
         [
             (p, POINTS_PER_NAT * logit - base, (1 + logit / logits[-1]) / 2)
@@ -102,14 +102,15 @@ def nomogram(
 
 
 def _marks(
-    model: FactorModel, term: Factor | Density, winner: int, loser: int, words: Language
+    model: FactorModel, term: Scoped, winner: int, loser: int, words: Language
 ) -> list[Mark]:
     column, missing = model.schema[term.attributes[0]], words.say("(missing)")
-    if isinstance(term, Density):
+    if isinstance(term, Unbinned):
         values = density_range(term, 40)
         found = points(term.log_values(values), winner, loser).tolist()
         marks = [Mark(number_label(column, v), p, True) for v, p in zip(values, found, strict=True)]
-        return [*marks, Mark(missing, 0, False)]
+        (gap,) = points(term.log_values(np.array([np.nan])), winner, loser).tolist()
+        return [*marks, Mark(missing, gap, isinstance(term, Linear) and term.missing_share > 0)]
     table, is_seen = points(term.log_table, winner, loser), np.zeros(column.size + 1, bool)
     is_seen[seen_codes(model, column.name)] = True
     is_seen[-1] = term.given is None and cell_weights(model, term)[-1] > 0

@@ -10,9 +10,10 @@ from bayeswood.base.phrases import Message, counted, joined, sentences
 from bayeswood.documents.blocks import Block, Paragraph, ResultTable
 from bayeswood.models.factors.density import FLAT, Density
 from bayeswood.models.factors.factor import Factor
-from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.factors.factor_model import FactorModel, Scoped
 from bayeswood.models.factors.rule_table import RuleTable
 from bayeswood.models.factors.smoothing import Smoothing
+from bayeswood.report.model.odds_ratios import regression_blocks
 from bayeswood.schema.columns import MISSING, Schema
 from bayeswood.stats.counts import Counts
 from bayeswood.stats.moments import Moments, pooled
@@ -22,7 +23,7 @@ _MOST_INTERACTION_LINES = 30
 _MOST_RULES = 10
 
 
-def parent_blocks(schema: Schema, terms: Sequence[Factor | Density]) -> list[Block]:
+def parent_blocks(schema: Schema, terms: Sequence[Scoped]) -> list[Block]:
     """The attributes' parents besides the class, if any has one."""
     rows = [
         [schema.shown(name for name in term.scope if name not in term.given), schema.shown(parents)]
@@ -180,6 +181,8 @@ def density_blocks(schema: Schema, density: Density, moments: Moments | None) ->
 
 def sum_blocks(model: FactorModel) -> list[Block]:
     """The tables of a model that is not a card."""
+    if model.regression is not None:
+        return regression_blocks(model, model.regression)
     schema, terms = model.schema, model.scoped[0]
     if len(model.members) > 1:
         every = {(term.scope, term.given): term for each in model.scoped for term in each}
@@ -195,7 +198,7 @@ def sum_blocks(model: FactorModel) -> list[Block]:
     for term in terms:
         if isinstance(term, Density):
             blocks += density_blocks(schema, term, model.moments_by_name.get(term.scope[0]))
-        else:
+        elif isinstance(term, Factor):
             blocks += factor_blocks(
                 schema, term, model.counts_by_scope.get(term.scope), model.smoothing
             )
