@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import ModuleType
 
-from bayeswood.base.extras import importing_extra
+from bayeswood.api.conversion import PIXELS_PER_INCH, converter, pdf_of, png_of
 from bayeswood.base.files import FileKind, PathLike, file_stem, made_folder, writing
 from bayeswood.base.language import Language
 from bayeswood.base.messages import BayeswoodError, unknown, warn
@@ -16,7 +15,7 @@ FORMATS = ("svg", "png", "pdf")
 FIGURE_FILE = FileKind(
     Message("a figure"), tuple(f".{kind}" for kind in FORMATS), needs_ending=True
 )
-_DOTS_PER_INCH, _PIXELS_PER_INCH, _POINTS_PER_INCH = 300, 96, 72
+_DOTS_PER_INCH = 300
 _MOST_DOTS = 60_000_000  # a larger PNG gets fewer dots to the inch
 
 
@@ -28,9 +27,8 @@ class Figure:
 
     def __init__(self, name: str, canvas: Drawing) -> None:
         self.name, self.svg = name, canvas.svg
-        self._dots = min(
-            _DOTS_PER_INCH, _PIXELS_PER_INCH * (_MOST_DOTS / (canvas.width * canvas.height)) ** 0.5
-        )
+        self._n_pixels = canvas.width * canvas.height
+        self._dots = min(_DOTS_PER_INCH, PIXELS_PER_INCH * (_MOST_DOTS / self._n_pixels) ** 0.5)
 
     def save(self, path: PathLike) -> None:
         """Write `.svg`, `.png` or `.pdf`, as the name ends. Only SVG needs no extra."""
@@ -42,12 +40,12 @@ class Figure:
         if kind == "svg":
             return self.svg.encode()
         if kind == "pdf":
-            return converter().svg_to_pdf(self.svg)
-        if self._dots < _PIXELS_PER_INCH:
+            return pdf_of(self.svg)
+        if self._dots < PIXELS_PER_INCH:
             raise BayeswoodError(
                 "{name} is too large for a PNG. Save it as .svg or .pdf.", name=self.name
             )
-        return png_of(self.svg, self._dots)
+        return png_of(self.svg, self._dots, self._n_pixels)
 
     def _repr_svg_(self) -> str:
         return self.svg
@@ -83,7 +81,7 @@ class Drawn:
         folder = made_folder(folder)
         for (name, draw), stem in zip(drawings, _stems(n for n, _ in drawings), strict=True):
             figure, kind = Figure(name, draw()), format
-            if kind == "png" and figure._dots < _PIXELS_PER_INCH:
+            if kind == "png" and figure._dots < PIXELS_PER_INCH:
                 warn("{name} is too large for a PNG, so it is written as SVG.", name=name)
                 kind = "svg"
             paths.append(folder / f"{stem}.{kind}")
@@ -117,16 +115,3 @@ def check_format(kind: str) -> None:
         raise unknown(Message("format of figures"), kind, FORMATS)
     if kind != "svg":
         converter()
-
-
-def png_of(svg: str, dots_per_inch: float) -> bytes:
-    """At the drawing's own size."""
-    png: bytes = converter().svg_to_png(svg, _POINTS_PER_INCH / _PIXELS_PER_INCH, dots_per_inch)
-    return png
-
-
-def converter() -> ModuleType:
-    """vl-convert, which carries its own renderer and font."""
-    with importing_extra("figures"):
-        import vl_convert
-    return vl_convert

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from html import escape
 
-from bayeswood.api.figures import png_of
+from bayeswood.api.conversion import png_of
 from bayeswood.base.extras import importing_extra
 from bayeswood.base.files import FileKind, PathLike, ending_of, writing
 from bayeswood.base.language import Language

@@ -1,6 +1,5 @@
 """The command and the Python lines that repeat a job."""
 
-import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,6 +7,7 @@ from bayeswood.api.results.evaluation import recipe_for
 from bayeswood.app.jobs import Job
 from bayeswood.app.tasks import CLASSES, all_options
 from bayeswood.base.options import as_dict, flag_words, parse
+from bayeswood.base.shell import shell_line
 from bayeswood.report.recipe import changed
 
 _IMPORT = "import bayeswood as bw\n"
@@ -35,7 +35,7 @@ def recipe_of(job: Job) -> tuple[str | None, str | None]:
         else:
             words = ["validate", model, data]
             python = f"{_IMPORT}bw.validate(bw.load({model!r}), {arguments})"
-    return shlex.join(["bayeswood", *words, *flags]), python
+    return shell_line(["bayeswood", *words, *flags]), python
 
 
 def stem_of(job: Job) -> str:

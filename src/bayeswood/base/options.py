@@ -6,7 +6,6 @@ Checking, the command line's flags and help, and the model file all derive from 
 import dataclasses
 import json
 import os
-import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
@@ -34,6 +33,7 @@ from bayeswood.base.phrases import (
     listed,
     sentences,
 )
+from bayeswood.base.shell import shell_line
 
 T = TypeVar("T")
 
@@ -147,8 +147,8 @@ def flag_words(name: str, value: Any) -> Iterator[str]:
 def as_flag(remedy: Remedy) -> str:
     """A remedy as it is typed in a shell, such as `--id folio`."""
     if remedy.of_method:
-        return shlex.join(["--set", f"{remedy.option}={to_text(remedy.value)}"])
-    return shlex.join(flag_words(remedy.option, remedy.value))
+        return shell_line(["--set", f"{remedy.option}={to_text(remedy.value)}"])
+    return shell_line(flag_words(remedy.option, remedy.value))
 
 
 def _checked(option: Option, value: Any) -> Any:

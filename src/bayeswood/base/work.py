@@ -10,6 +10,7 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
+from signal import Signals
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -26,6 +27,8 @@ ProgressDisplay = Callable[[str, float], AbstractContextManager[Advance]]
 # Below this many cells, starting threads costs more than it saves and there is nothing to cancel.
 SMALL_WORK = 50_000
 QUICK_CELLS = 20  # count as one, if they are only copied or glanced at
+# Ctrl-C, a request to end, a closed terminal, and Windows's Ctrl-Break.
+STOP_SIGNALS = [s for s in Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 _MOST_BATCHES_AT_ONCE = 8  # so that memory does not grow with the number of processors
 
 PROGRESS_DISPLAY: ContextVar[ProgressDisplay | None] = ContextVar("progress", default=None)

@@ -20,11 +20,10 @@ from bayeswood.base.messages import (
     without_passwords,
 )
 from bayeswood.base.phrases import Message
-from bayeswood.base.work import PROGRESS_DISPLAY, Advance
+from bayeswood.base.work import PROGRESS_DISPLAY, STOP_SIGNALS, Advance
 from bayeswood.documents.text import printable
 
 _SECONDS_BEFORE_BAR = 0.5
-_STOPS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 class _Drifted(click.ClickException):
@@ -80,7 +79,7 @@ def _stopping() -> Iterator[None]:
         if len(received) == 1 or number == signal.SIGINT:
             raise KeyboardInterrupt
 
-    ours = _STOPS if threading.current_thread() is threading.main_thread() else []
+    ours = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else []
     heeded = (each for each in ours if signal.getsignal(each) not in (signal.SIG_IGN, None))
     before = {each: signal.signal(each, stop) for each in heeded}
     try:

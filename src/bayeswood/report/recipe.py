@@ -1,6 +1,5 @@
 """How to repeat a run, in the shell and in Python."""
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ import msgspec
 import numpy as np
 
 from bayeswood.base.options import as_dict, declared, flag_words, to_text
+from bayeswood.base.shell import shell_line
 from bayeswood.base.work import RunOptions
 from bayeswood.methods import learner_of
 from bayeswood.models.saving.file import Fitted
@@ -76,7 +76,7 @@ class Recipe:
             words += ["--set", f"{name}={to_text(value)}"]
         for name, value in self.options.items():
             words += flag_words(name, value)
-        return shlex.join(words)
+        return shell_line(words)
 
     def _shares(self, settings: Mapping[str, Any]) -> bool:
         """Whether each method is named once, and takes every setting that applies to it."""
@@ -113,7 +113,7 @@ def with_recalibrations(recipe: Recipe, fitted: Fitted) -> tuple[str, str | None
             arguments, words = "later, rescale=True", ["LATER", "--rescale"]
         python += f".recalibrate({arguments})"
         words = ["bayeswood", "recalibrate", f"{number}.json", *words, "-o", f"{number + 1}.json"]
-        commands.append(shlex.join(words))
+        commands.append(shell_line(words))
     return python, recipe.shell and "\n".join(commands)
 
 

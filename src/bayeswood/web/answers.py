@@ -1,6 +1,6 @@
 """A model's answers for rows that came as JSON. Each row has its own warnings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
@@ -17,6 +17,8 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError, listening, quiet
 from bayeswood.base.options import declared, option, parse
 from bayeswood.base.phrases import Message
+from bayeswood.base.work import check_cancelled
+from bayeswood.cells.values import skeleton
 from bayeswood.explain.reason_codes import ReasonCodes
 from bayeswood.explain.reasons import reasons
 from bayeswood.explain.rows import Explanation
@@ -29,6 +31,8 @@ from bayeswood.schema.table import Table
 Answer = dict[str, Any]
 
 _OF_PREDICT = declared(PredictOptions)
+_KEYS = {"prediction", "probabilities", "warnings", "decision", "score"}
+_KEYS |= {"reasons", "reason_codes", "reason_texts"}
 _NESTED = frozenset({dict, list})
 _JSON_NAMES = {
     dict: Message("an object"),
@@ -48,6 +52,17 @@ class AnswerOptions(CutoffOptions):
     strict: bool = option(False, "Refuse a level that training never saw.")
 
 
+def id_keys(model: Model) -> dict[str, str]:
+    """The key under which each id comes back: its name, unless an answer has another use for it."""
+    return {name: f"id_{name}" if name in _KEYS else name for name in fitted_of(model).roles.id}
+
+
+def _until_cancelled(rows: Iterable[Any]) -> Iterator[Any]:
+    for row in rows:
+        check_cancelled()
+        yield row
+
+
 class Answerer:
     """One model under one set of options, which are checked when it is made."""
 
@@ -61,6 +76,7 @@ class Answerer:
         self._classes, self._labels = model.classes, list(map(str, model.classes))
         self._decider = Decider(fitted_of(model), wanted, scale, wanted.with_score or bool(scale))
         self._decides = any(getattr(wanted, name) is not None for name in declared(CutoffOptions))
+        self._id_keys = id_keys(model)
         if wanted.costs is not None:
             cost_matrix(self._schema, wanted)
 
@@ -68,7 +84,7 @@ class Answerer:
         """The prediction and the probabilities of each row, and whatever else was asked for."""
         answers: list[Answer] = []
         try:
-            for row in rows:
+            for row in _until_cancelled(rows):
                 answers.append(self._answer(row))
         except BayeswoodError as error:
             if len(rows) == 1:
@@ -88,7 +104,8 @@ class Answerer:
             workings = (
                 Explanation(fitted_of(self._model).predictor, self._table(rows)) if rows else ()
             )
-            return [w.to_dict() | answer for w, answer in zip(workings, answers, strict=True)]
+            pairs = zip(workings, _until_cancelled(answers), strict=True)
+            return [working.to_dict() | answer for working, answer in pairs]
 
     def _answer(self, row: Any) -> Answer:
         """For one row, plain Python is several times as quick as NumPy."""
@@ -98,6 +115,7 @@ class Answerer:
             found = self._model.predict_one(row, strict=self._wanted.strict)
         least = max(found.values()) - TIE
         return {
+            **{key: row[name] for name, key in self._id_keys.items() if name in row},
             "prediction": next(label for label, chance in found.items() if chance >= least),
             "probabilities": dict(zip(self._labels, found.values(), strict=True)),
             "warnings": warnings,
@@ -119,6 +137,16 @@ class Answerer:
                     name=name,
                     kind=_JSON_NAMES[nested],
                 )
+        if self._schema.places and self._spellings.isdisjoint(map(skeleton, row)):
+            raise BayeswoodError(
+                "This object has none of the model's attributes, and {key!r} wraps something. "
+                "Send a row as an object of attribute and value, or a bare list of such rows.",
+                key=next(key for key, value in row.items() if type(value) in _NESTED),
+            )
+
+    @cached_property
+    def _spellings(self) -> set[str]:
+        return {skeleton(column.name) for column in self._schema.attributes}
 
     def _extras(self, table: Table, probabilities: Floats) -> dict[str, list[Any]]:
         decisions, scores = self._decider(table, probabilities)
@@ -148,7 +176,7 @@ class Answerer:
 
     def _table(self, rows: Sequence[Any]) -> Table:
         with quiet():
-            cells = np.hstack([self._unbinned.cells(row, False) for row in rows])
+            cells = np.hstack([self._unbinned.cells(row, False) for row in _until_cancelled(rows)])
         columns = self._schema.attributes
         arrays = {
             column.name: own if column.kind.is_quantity else own.astype(np.int32)

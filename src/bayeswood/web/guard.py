@@ -9,6 +9,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 Refusal = Callable[[Request], Response | None]
+_USUAL_PORTS = {"http": ":80", "https": ":443"}
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::\d*)?", re.ASCII)
 
 
@@ -26,6 +27,14 @@ def host_name(host: str) -> str | None:
     """A `Host` in lower case and without its port, if it is well formed."""
     found = _HOST.fullmatch(host.lower())
     return found and (found[1] or found[2])
+
+
+def origin_of(address: str) -> str | None:
+    """A page's origin as a browser sends it, if the address is no more than one."""
+    scheme, _, host = address.lower().removesuffix("/").partition("://")
+    if scheme not in _USUAL_PORTS or not host_name(host):
+        return None
+    return f"{scheme}://{host.removesuffix(_USUAL_PORTS[scheme])}"
 
 
 def is_addressed_here(request: Request, also: Collection[str] = ()) -> bool:

@@ -1,6 +1,6 @@
 """The OpenAPI description of the service, in terms of one model's attributes and classes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -11,12 +11,13 @@ from bayeswood.cards.model.scale import ScaleOptions
 from bayeswood.cells.values import Level
 from bayeswood.schema.columns import Column
 from bayeswood.schema.kinds import DATE, NUMBER, TIME_OF_DAY, Quantity
-from bayeswood.web.answers import AnswerOptions
+from bayeswood.web.answers import AnswerOptions, id_keys
 
 Json = dict[str, Any]
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 _TEXTS = {"type": "array", "items": {"type": "string"}}
+_ID = {"description": "An id, which comes back unchanged."}
 _REFUSALS = {
     "400": "The body is not JSON.",
     "413": "The body is past a limit.",
@@ -32,13 +33,15 @@ _QUANTITIES: dict[Quantity, dict[str, Any]] = {
 
 def description(model: Model, version: str, needs_token: bool) -> Json:
     """An OpenAPI 3.1 document."""
+    ids = id_keys(model)
     schemas = {
         "Row": {
             "type": "object",
             "description": "An absent key or null is a missing value. Other keys are ignored.",
-            "properties": {c.name: _attribute(c) for c in model._schema.attributes},
+            "properties": dict.fromkeys(ids, _ID)
+            | {c.name: _attribute(c) for c in model._schema.attributes},
         },
-        "Answer": _answer(model.classes),
+        "Answer": _answer(model.classes, ids.values()),
         "Working": {"allOf": [_named("Answer")], "description": "With the keys of explain --json."},
         "Refusal": {"type": "object", "properties": {"error": {"type": "string"}}},
     }
@@ -76,12 +79,13 @@ def _one_of(values: Sequence[Level | None]) -> Json:
     return {"type": list(dict.fromkeys(_TYPES[type(v)] for v in values)), "enum": list(values)}
 
 
-def _answer(classes: Sequence[Level]) -> Json:
+def _answer(classes: Sequence[Level], ids: Iterable[str]) -> Json:
     by_class = {"type": "object", "properties": {str(c): {"type": "number"} for c in classes}}
     return {
         "type": "object",
         "required": ["prediction", "probabilities", "warnings"],
         "properties": {
+            **dict.fromkeys(ids, _ID),
             "prediction": _one_of(classes),
             "probabilities": by_class,
             "warnings": _TEXTS,

@@ -4,7 +4,7 @@ import asyncio
 import hmac
 import traceback
 from codecs import BOM_UTF8
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -22,10 +23,11 @@ from bayeswood.api.models.fit import fitted_of
 from bayeswood.base.language import SPOKEN
 from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.phrases import Message
+from bayeswood.base.work import Cancelled
 from bayeswood.web.guard import guarded, is_addressed_here
 from bayeswood.web.model_file import ModelFile, Served
 from bayeswood.web.openapi import description
-from bayeswood.web.server import body_of
+from bayeswood.web.server import body_of, while_connected
 
 MOST_BYTES = 10_000_000
 MOST_VALUES = {"predict": 2_000_000, "explain": 50_000}  # rows times attributes and classes
@@ -42,11 +44,15 @@ _OTHER_HOST = Message(
 
 
 def service(
-    source: ModelFile, token: str | None = None, hosts: Collection[str] | None = ()
+    source: ModelFile,
+    token: str | None = None,
+    hosts: Collection[str] | None = (),
+    origins: Sequence[str] = (),
 ) -> Starlette:
     """The application. With a `token`, every request must bear it.
 
-    It answers to loopback names and to `hosts`, or to any name if that is None.
+    It answers to loopback names and to `hosts`, or to any name if that is None. Pages from
+    `origins` may call it.
     """
 
     async def answer(job: str, request: Request) -> Response:
@@ -54,7 +60,7 @@ def service(
         work = partial(_answered, source.served, job, request.scope["query_string"], body)
         # One row takes less time than handing it to a thread. More must not hold up the others.
         is_quick = job == "predict" and len(body) < _SMALL_BYTES and body.startswith(b"{")
-        return work() if is_quick else await run_in_threadpool(work)
+        return work() if is_quick else await while_connected(request, work)
 
     async def health(request: Request) -> Response:
         served = source.served
@@ -77,13 +83,19 @@ def service(
         yield
         watching.cancel()
 
+    # Outermost, since a preflight bears no token, and a page must be able to read a refusal.
+    allowed: dict[str, Any] = {
+        "allow_methods": ("GET", "POST"),
+        "allow_headers": ("Authorization",),
+    }
+    sharing = [Middleware(CORSMiddleware, origins, **allowed)] if origins else []
     return Starlette(
         routes=[
             *(Route(f"/{job}", partial(answer, job), methods=["POST"]) for job in MOST_VALUES),
             Route("/health", health),
             Route("/openapi.json", openapi),
         ],
-        middleware=[Middleware(guarded, partial(_refusal, token, hosts))],
+        middleware=[*sharing, Middleware(guarded, partial(_refusal, token, hosts))],
         exception_handlers={HTTPException: _refused},
         lifespan=lifespan,
     )
@@ -120,6 +132,8 @@ def _answered(served: Served, job: str, query: bytes, body: bytes) -> Response:
         answers = getattr(served.answerer(query), job)(rows)
     except BayeswoodError as error:
         raise HTTPException(422, error.message) from None
+    except Cancelled:
+        raise
     except Exception as error:
         # Its own message may quote a row, so the log gets only its kind and its place.
         place = "".join(traceback.format_tb(error.__traceback__))

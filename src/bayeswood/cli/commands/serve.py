@@ -33,8 +33,21 @@ from bayeswood.web.model_file import ModelFile
     metavar="NAME",
     help="A name to answer to besides localhost, such as a proxy's. May be repeated.",
 )
+@click.option(
+    "--allow-origin",
+    multiple=True,
+    metavar="ORIGIN",
+    help="A site whose pages may call it, such as http://localhost:3000. May be repeated.",
+)
 @flags.flags_for(AnswerOptions, CodeOptions, ScaleOptions)
-def serve(model: str, host: str, port: int, allow_host: tuple[str, ...], **options: Any) -> None:
+def serve(
+    model: str,
+    host: str,
+    port: int,
+    allow_host: tuple[str, ...],
+    allow_origin: tuple[str, ...],
+    **options: Any,
+) -> None:
     """Answer for a saved MODEL over HTTP, and switch to a new one when its file is replaced.
 
     POST a row, or a list of rows, as JSON to /predict or /explain. The other flags are the defaults
@@ -46,7 +59,7 @@ def serve(model: str, host: str, port: int, allow_host: tuple[str, ...], **optio
     """
     web.check_installed()
     from bayeswood.web import server
-    from bayeswood.web.guard import host_name
+    from bayeswood.web.guard import host_name, origin_of
     from bayeswood.web.service import service
 
     if (token := os.environ.get("BAYESWOOD_TOKEN")) is not None and not (token := token.strip()):
@@ -55,6 +68,12 @@ def serve(model: str, host: str, port: int, allow_host: tuple[str, ...], **optio
         raise BayeswoodError(
             "--allow-host takes a name such as models.example.org, not {name!r}.", name=name
         )
+    for address in (address for address in allow_origin if not origin_of(address)):
+        raise BayeswoodError(
+            "--allow-origin takes a site such as https://app.example.org, not {address!r}.",
+            address=address,
+        )
+    origins = [origin for origin in map(origin_of, allow_origin) if origin]
     source = ModelFile(model, flags.given(options))
     with server.listen(host, port) as listener:
         is_local = ip_address(listener.getsockname()[0]).is_loopback
@@ -67,4 +86,6 @@ def serve(model: str, host: str, port: int, allow_host: tuple[str, ...], **optio
             "Serving {model} at {address}", model=model, address=server.address_of(listener)
         )
         with holding(SPOKEN, language), holding(PROGRESS_DISPLAY, None):
-            server.run(service(source, token, hosts), listener, lambda: click.echo(greeting))
+            server.run(
+                service(source, token, hosts, origins), listener, lambda: click.echo(greeting)
+            )
