@@ -118,11 +118,11 @@ def _evaluate(evaluator, document, rows, names):
         raise RuntimeError(f"{evaluator}: {error.stacktrace()[:1500]}") from None
 
 
-def pmml_outputs(model, rows, names, evaluator):
+def pmml_outputs(model, rows, names, evaluator, **options):
     """The named outputs for each row, once the document has passed the schema."""
     from lxml import etree
 
-    document, rows = model.export("pmml").encode(), [typed(model, row) for row in rows]
+    document, rows = model.export("pmml", **options).encode(), [typed(model, row) for row in rows]
     pmml_schema().assertValid(etree.fromstring(document))
     return _java().submit(_evaluate, evaluator, document, rows, names).result()
 

@@ -136,9 +136,9 @@ def _translated(jobs, key):
             yield connection.execute(text).fetchall()
 
 
-def run_in_warehouse(target, jobs, request):
+def run_in_warehouse(target, jobs, request, **options):
     """The answers, as `runners.run_jobs` gives them."""
-    options = {"dialect": dialect_of(target), "sql_keep": "line"}
+    options |= {"dialect": dialect_of(target), "sql_keep": "line"}
     jobs = [(model.export("sql", **options), _table(model, rows)) for model, rows in jobs]
     if target in TRANSLATED:
         found = _translated(jobs, TRANSLATED[target])

@@ -17,6 +17,7 @@ from bayeswood.base.options import Names, option, parse
 from bayeswood.base.phrases import Message, Remedy, all_of
 from bayeswood.cards.model.scale import Score
 from bayeswood.datasets.inputs import source_name
+from bayeswood.explain.card_reasons import is_card_of_two
 from bayeswood.explain.reason_codes import CodeOptions
 from bayeswood.models.saving.file import Fitted
 
@@ -31,17 +32,18 @@ class BackEnd(NamedTuple):
     module: str
     takes: Names = ()
     endings: Names = ()
+    reasons: int = 0  # that a card of two classes has by default
 
 
 _DECIDES = ("cutoff", "reasons", "reason_codes")
 BACK_ENDS = {
     "sql": BackEnd("sql.query", ("sql_table", "sql_keep", "dialect", *_DECIDES), (".sql", ".txt")),
-    "python": BackEnd("code.programs", (), (".py", ".txt")),
-    "javascript": BackEnd("code.programs", (), (".mjs", ".js", ".cjs", ".ts", ".txt")),
-    "csharp": BackEnd("code.programs", ("name",), (".cs", ".txt")),
-    "c": BackEnd("code.programs", ("name",), (".c", ".h", ".cc", ".cpp", ".hpp", ".txt")),
+    "python": BackEnd("code.programs", _DECIDES, (".py", ".txt")),
+    "javascript": BackEnd("code.programs", _DECIDES, (".mjs", ".js", ".cjs", ".ts", ".txt")),
+    "csharp": BackEnd("code.programs", ("name", *_DECIDES), (".cs", ".txt")),
+    "c": BackEnd("code.programs", ("name", *_DECIDES), (".c", ".h", ".cc", ".cpp", ".hpp", ".txt")),
     "xlsx": BackEnd("workbook.sheets"),
-    "pmml": BackEnd("pmml.model", (), (".pmml", ".xml")),
+    "pmml": BackEnd("pmml.model", _DECIDES, (".pmml", ".xml"), reasons=4),
     "onnx": BackEnd("onnx.model"),
 }
 LANGUAGES = tuple(name for name, end in BACK_ENDS.items() if end.module.startswith(("sql", "code")))
@@ -109,5 +111,7 @@ def export(fitted: Fitted, language: str, **options: Any) -> Any:
         return write(fitted, language, chosen)
     from bayeswood.export.decision import decision_of
 
-    decision = decision_of(fitted, chosen.cutoff, chosen.reasons or 0, code_table)
+    usual = BACK_ENDS[language].reasons if is_card_of_two(fitted.predictor) else 0
+    most = usual if chosen.reasons is None else chosen.reasons
+    decision = decision_of(fitted, chosen.cutoff, most, code_table)
     return write(fitted, language, chosen, decision)

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from bayeswood.base.arrays import Floats
 from bayeswood.cards.model.conditions import Condition, Slope
+from bayeswood.explain.card_reasons import Strength, Sum
 from bayeswood.export.attributes import Attribute
+from bayeswood.export.decision import Decision, value_labels
 from bayeswood.export.outline import CardLine, Curves, Lookup, Member, Node
 from bayeswood.schema.kinds import DATE, TIME_OF_DAY
 
@@ -77,6 +79,43 @@ def members_of(members: list[Member], has_parents: bool) -> Series:
 def nodes_of(nodes: list[Node], explained: bool) -> Series:
     """The tree. If it is to be `explained`, the words of a test are data and not a comment."""
     return Series("Node", [_node(*each, explained) for each in enumerate(nodes)])
+
+
+def counted_of(decision: Decision, attributes: list[Attribute]) -> Series:
+    """What the strengths of the reasons count, each as a line of one point."""
+    places, terms = decision.reasons.schema.places, []
+    for parts in decision.reasons.counted:
+        tests = [_test(attributes[places[x.attribute]], places[x.attribute], x) for x in parts]
+        terms.append(record("Term", points=Series("double", [1.0]), tests=Series("Test", tests)))
+    return Series("Term", terms)
+
+
+def reasons_of(decision: Decision) -> Series:
+    """For each attribute, its words and its strengths."""
+    reasons = decision.reasons
+    places = {parts: place for place, parts in enumerate(reasons.counted)}
+
+    def total(each: Sum) -> Record:
+        counts = Series("int", [places[parts] for parts in each.weights])
+        weights = Series("double", list(map(float, each.weights.values())))
+        return record("Sum", start=float(each.start), counts=counts, weights=weights)
+
+    def strength(each: Strength) -> Record:
+        gains, guards = (Series("Sum", list(map(total, sums))) for sums in each)
+        return record("Strength", gains=gains, guards=guards)
+
+    described = [
+        record(
+            "Reason",
+            column.name,
+            labels=Series("string", value_labels(column)),
+            **(decision.codes[place]._asdict() if decision.codes else {}),
+            below=strength(reasons.below[place]),
+            reaches=strength(reasons.reaches[place]),
+        )
+        for place, column in enumerate(reasons.schema.attributes)
+    ]
+    return Series("Reason", described)
 
 
 def _series(type: str, items: Sequence[Any] | None) -> Series | None:

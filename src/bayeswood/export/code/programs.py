@@ -8,6 +8,7 @@ from bayeswood.export import normal
 from bayeswood.export.attributes import MISSING_TEXTS, for_ascii_folding
 from bayeswood.export.code import constants, syntax
 from bayeswood.export.code.constants import Series
+from bayeswood.export.decision import Decision, value_labels
 from bayeswood.export.outline import outline_of
 from bayeswood.export.text import rendered
 from bayeswood.models.saving.file import Fitted
@@ -20,6 +21,7 @@ _SYNTAX = {
     "c": syntax.C(),
 }
 _MOST_COMBINATIONS = 1_000_000  # of missing values, in one step of summing them out
+_NUMBER_BYTES = 40  # room for the text of any number, date or time
 _CLASS = "\0"  # stands in for the C# class's name, until it is known what else the file names
 # In C#, a member of the class; or a type or namespace of the library, which the class would hide.
 _MEMBER = re.compile(
@@ -31,7 +33,7 @@ _LIBRARY = {
 }
 
 
-def write(fitted: Fitted, language: str, options: Any) -> str:
+def write(fitted: Fitted, language: str, options: Any, decision: Decision | None) -> str:
     """The source file of the model. C and C# name what they declare after `name`."""
     outline, spelling, name = outline_of(fitted), _SYNTAX[language], options.name
     attributes = outline.attributes
@@ -43,11 +45,22 @@ def write(fitted: Fitted, language: str, options: Any) -> str:
 
     # Python's labels keep their type. Elsewhere they are text, as in `bayeswood predict`.
     labels = outline.classes if language == "python" else list(map(str, outline.classes))
+    reasons: dict[str, Any] = {}
+    if decision and decision.most:
+        texts = (f"{a.column.name} = {x}" for a in attributes for x in value_labels(a.column))
+        reasons = {
+            "counted": constants.counted_of(decision, attributes),
+            "each": constants.reasons_of(decision),
+            "most_bytes": max((len(text.encode()) for text in texts), default=0) + _NUMBER_BYTES,
+        }
     source = rendered(
         language,
         outline,
         {"spelt": spelt, "array": syntax.C().array},
         name=name,
+        decision=decision,
+        has_cutoff=bool(decision and decision.has_cutoff),
+        reasons=reasons,
         class_name=_CLASS,
         classes=Series("string", labels),
         attributes=constants.attributes_of(attributes),

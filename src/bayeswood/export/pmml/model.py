@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.export import formulas
+from bayeswood.export.decision import Decision
 from bayeswood.export.outline import (
     CardLine,
     Curve,
@@ -22,17 +23,17 @@ from bayeswood.export.outline import (
     outline_of,
 )
 from bayeswood.export.pmml.fields import Fields, element
+from bayeswood.export.pmml.reasons import reason_texts
 from bayeswood.export.pmml.scorecard import characteristics, count
 from bayeswood.models.predictor import TIE
 from bayeswood.models.saving.file import Fitted
 
 _NAMESPACE = "http://www.dmg.org/PMML-4_4"
-_N_REASONS = 4
 _PATTERN = re.compile(r'(<Constant dataType="string">)([^<]*\][^<]*)')
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def write(fitted: Fitted, language: str, options: Any) -> str:
+def write(fitted: Fitted, language: str, options: Any, decision: Decision | None) -> str:
     """The document. Its outputs are named as the columns of `bayeswood predict`."""
     outline = outline_of(fitted)
     labels = list(map(str, outline.classes))
@@ -42,14 +43,22 @@ def write(fitted: Fitted, language: str, options: Any) -> str:
             "on rows of at least two classes.",
             labels=labels[0],
         )
-    names = _output_names(outline)
+    names = _output_names(outline, decision)
     f = Fields(outline.attributes, names.values())
     sizes = [attribute.column.size for attribute in outline.attributes]
     f.readable += formulas.gap_free(f, outline, lambda n: f("equal", f.values[n], sizes[n]))
     note_unanswered_rows(outline)
     target = f.new_name(fitted.predictor.schema.target or "class")
     is_scorecard = outline.card is not None and outline.card.good is not None
-    model, outputs = (_scorecard if is_scorecard else _regression)(f, outline, names)
+    if decision and options.cutoff is None and options.reasons is None:
+        # Its user applies a cut-off afterwards, so any row may turn out to be declined.
+        decision = decision._replace(
+            reasons=decision.reasons._replace(reaches=decision.reasons.below)
+        )
+    if is_scorecard:
+        model, outputs = _scorecard(f, outline, names, decision)
+    else:
+        model, outputs = _regression(f, outline, names)
     inputs = [each.column for each in outline.attributes]
     schema = [element("MiningField", name=column.name) for column in inputs]
     model[:0] = [
@@ -89,13 +98,13 @@ def _data_field(name: str, is_text: bool, title: str | None = None) -> Element:
     return element("DataField", name=name, displayName=title, optype=optype, dataType=kind)
 
 
-def _output_names(outline: Outline) -> dict[str, str]:
+def _output_names(outline: Outline, decision: Decision | None) -> dict[str, str]:
     """The name of each output. Inputs and outputs share one set of names."""
     wanted = ["prediction", *(f"p_{label}" for label in outline.classes)]
     if outline.card and outline.card.good is None:
         wanted += [f"score_{label}" for label in outline.classes]
     elif outline.card:
-        wanted += ["score", *(f"reason_{n + 1}" for n in range(_N_REASONS))]
+        wanted += ["score", *(decision.columns if decision else ())]
     inputs = {attribute.column.name for attribute in outline.attributes}
     names = dict(zip(wanted, wanted, strict=True))
     for name in filter(inputs.__contains__, wanted):
@@ -131,21 +140,26 @@ def _result(f: Fields, name: str, **feature: Any) -> tuple[list[Element], Elemen
     return [field, _output(f, name, reference)], reference
 
 
-def _prediction(
-    f: Fields, outline: Outline, name: str, probabilities: list[Element]
-) -> list[Element]:
+def _most_probable(f: Fields, probabilities: list[Element]) -> Element:
     """The first class wins a tie, which the standard leaves open."""
     least = f("-", f("max", *probabilities), TIE)
     size = len(probabilities)
     places = (f("if", f("lessThan", p, least), size, k) for k, p in enumerate(probabilities))
+    return f("min", *places)
+
+
+def _prediction(f: Fields, outline: Outline, name: str, chosen: Element) -> list[Element]:
+    """The label of the class whose place is `chosen`."""
     place = f.new_name("place of the prediction")
-    first = _output(f, place, f("min", *places))
+    first = _output(f, place, chosen)
     first.set("isFinalResult", "false")
     label = f.mapped(element("FieldRef", field=place), dict(enumerate(outline.classes)), "string")
     return [first, _output(f, name, label, "string")]
 
 
-def _scorecard(f: Fields, outline: Outline, names: dict[str, str]) -> tuple[Element, list[Element]]:
+def _scorecard(
+    f: Fields, outline: Outline, names: dict[str, str], decision: Decision | None
+) -> tuple[Element, list[Element]]:
     card, lines = outline.card, [t for t in outline.members[0] if isinstance(t, CardLine)]
     assert card and card.good is not None
     found = characteristics(f, lines, card.good)
@@ -155,9 +169,7 @@ def _scorecard(f: Fields, outline: Outline, names: dict[str, str]) -> tuple[Elem
         element("Characteristics", *found or [element("Characteristic", nothing, name="none")]),
         functionName="regression",
         initialScore=sum(line.points[card.good] for line in lines if not line.parts),
-        useReasonCodes="true" if found else "false",
-        reasonCodeAlgorithm="pointsBelow",
-        baselineMethod="max",
+        useReasonCodes="false",
     )
     outputs, score = _result(f, names["score"], feature="predictedValue")
     probabilities = []
@@ -167,23 +179,15 @@ def _scorecard(f: Fields, outline: Outline, names: dict[str, str]) -> tuple[Elem
         name = names[f"p_{label}"]
         outputs.append(_output(f, name, f("/", 1, f("+", 1, f("exp", f("min", against, 709))))))
         probabilities.append(element("FieldRef", field=name))
-    outputs += _prediction(f, outline, names["prediction"], probabilities)
-    return model, outputs + _reasons(f, names, min(len(found), _N_REASONS))
-
-
-def _reasons(f: Fields, names: dict[str, str], count: int) -> list[Element]:
-    """PMML4S fills the ranks that are left with its last reason, so a repeat is made empty."""
-    outputs, last = [], None
-    for rank in range(1, count + 1):
-        own = f.new_name(f"reason {rank} (as ranked)")
-        ranked = element("OutputField", name=own, optype="categorical", dataType="string")
-        ranked.attrib |= {"feature": "reasonCode", "rank": str(rank), "isFinalResult": "false"}
-        shown = code = element("FieldRef", field=own)
-        if last is not None:
-            shown = f("if", f("isNotMissing", code), f("if", f("equal", code, last), "", code))
-        outputs += [ranked, _output(f, names[f"reason_{rank}"], shown, "string")]
-        last = code
-    return outputs
+    if decision and decision.has_cutoff:
+        place = f("if", f("lessThan", score, decision.least), 1 - card.good, card.good)
+    else:
+        place = _most_probable(f, probabilities)
+    outputs += _prediction(f, outline, names["prediction"], place)
+    if decision and decision.most:
+        texts = zip(decision.columns, reason_texts(f, outline, decision), strict=True)
+        outputs += [_output(f, names[name], text, "string") for name, text in texts]
+    return model, outputs
 
 
 def _regression(
@@ -210,7 +214,7 @@ def _regression(
         fields, probability = _result(f, names[f"p_{label}"], feature="probability", value=label)
         outputs += fields
         probabilities.append(probability)
-    outputs += _prediction(f, outline, names["prediction"], probabilities)
+    outputs += _prediction(f, outline, names["prediction"], _most_probable(f, probabilities))
     outputs += [_output(f, names[f"score_{c}"], t) for c, t in zip(labels, totals, strict=False)]
     return model, outputs
 

@@ -14,14 +14,10 @@ from bayeswood.export.pmml.fields import Fields, element
 
 
 class ScorecardAttribute(NamedTuple):
-    """The values that meet `predicate` and no earlier band's. `example` is one of them.
-
-    Nobody can be asked to have a missing value or a special code, so neither `is_real`.
-    """
+    """The values that meet `predicate` and no earlier band's. `example` is one of them."""
 
     predicate: Element
     example: float
-    is_real: bool = True
     words: str | None = None
 
 
@@ -47,7 +43,7 @@ def _of_attribute(value: Element, lines: list[CardLine], good: int) -> Element:
         )
         for band in bands
     ]
-    return _characteristic(attribute.column.name, attribute.column.name, bands, points)
+    return _characteristic(attribute.column.name, bands, points)
 
 
 def _of_rule(f: Fields, line: CardLine, points: int) -> Element:
@@ -56,8 +52,7 @@ def _of_rule(f: Fields, line: CardLine, points: int) -> Element:
         ScorecardAttribute(_test(f.kept(holds, words=line.title), "equal", 1), 1),
         ScorecardAttribute(element("True"), 0),
     ]
-    reason = " and ".join(attribute.column.name for attribute, *_ in line.parts)
-    return _characteristic(line.title, reason, bands, [points, 0])
+    return _characteristic(line.title, bands, [points, 0])
 
 
 def count(f: Fields, attribute: Attribute, place: int, part: Condition | Slope) -> Element:
@@ -76,22 +71,17 @@ def count(f: Fields, attribute: Attribute, place: int, part: Condition | Slope) 
     return f("if", f("isMissing", value), part.times(column, math.nan), known)
 
 
-def _characteristic(
-    name: str, reason: str, bands: list[ScorecardAttribute], points: list[int]
-) -> Element:
-    """A band that loses no points against the best has the empty reason code."""
-    best = max((p for band, p in zip(bands, points, strict=True) if band.is_real), default=0)
+def _characteristic(name: str, bands: list[ScorecardAttribute], points: list[int]) -> Element:
     rows = (
         element(
             "Attribute",
             *([element("Extension", name="level", value=band.words)] if band.words else []),
             band.predicate,
             partialScore=each,
-            reasonCode=reason if each < best else "",
         )
         for band, each in zip(bands, points, strict=True)
     )
-    return element("Characteristic", *rows, name=name, reasonCode=reason, baselineScore=best)
+    return element("Characteristic", *rows, name=name)
 
 
 def _test(value: Element, operator: str, number: float | None = None) -> Element:
@@ -103,11 +93,11 @@ def _bands(bins: Bins, value: Element) -> Iterator[ScorecardAttribute]:
     if column.kind.has_levels:
         for code, label in enumerate(column.labels):
             yield ScorecardAttribute(_test(value, "equal", code), code, words=label)
-        yield ScorecardAttribute(element("True"), column.size, is_real=False)
+        yield ScorecardAttribute(element("True"), column.size)
         return
-    yield ScorecardAttribute(_test(value, "isMissing"), math.nan, is_real=False)
+    yield ScorecardAttribute(_test(value, "isMissing"), math.nan)
     for special in column.special:
-        yield ScorecardAttribute(_test(value, "equal", special), special, is_real=False)
+        yield ScorecardAttribute(_test(value, "equal", special), special)
     for condition, cell in bins.real:
         if condition.up_to is not None:
             yield ScorecardAttribute(_test(value, "lessOrEqual", condition.up_to), cell)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayeswood.base.language import Language
+from bayeswood.explain.card_reasons import is_card_of_two
 from bayeswood.explain.evidence import subjects_of
 from bayeswood.export import export
 from bayeswood.models.factors.factor_model import FactorModel
@@ -16,6 +17,7 @@ from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.disclosure import SortedValues
 
+_REASONS = 4  # of a card, as many as a notice of a decline lists
 _MOST_NUMBERS = 1_000_000  # in the model; each takes some twenty bytes of the page
 
 
@@ -55,7 +57,8 @@ def form_of(
         "subjects": subjects_of(model) if isinstance(model, FactorModel) else [],
         "tests": _tests(model, language) if isinstance(model, Tree) else {},
     }
-    return Form(export(fitted, "javascript"), fields, settings)
+    reasons = _REASONS if is_card_of_two(model) else None
+    return Form(export(fitted, "javascript", reasons=reasons), fields, settings)
 
 
 def _described(field: FormInput) -> dict[str, Any]:

@@ -1,4 +1,5 @@
-// The form. `explain`, `predict` and CLASSES come from the export above; nothing here scores.
+// The form. `explain`, `predict`, `rankedPlaces`, CLASSES and ATTRIBUTES come from the export
+// above; nothing here scores.
 const { fields, subjects, tests, labels, colours, card, pointsPerNat, words } = SETTINGS;
 const MOST_CLASSES = 8, MOST_REASONS = 8, MOST_PATHS = 3, MOST_TOTALS = 3;
 const RULED_OUT = -50;
@@ -141,6 +142,12 @@ function reasonsFromLines({ lines, totals }, ranked) {
   return [element("table", { className: "figures sum" }, element("tr", {}, element("td", {}), ...heads), total, ...applying)];
 }
 
+function listedReasons(row, winner) {
+  const items = rankedPlaces(row).map((place) => element("li", {}, shownValue(ATTRIBUTES[place].name)));
+  if (!items.length) return [];
+  return [element("h3", {}, say(words.reasons, { winner: labels[winner] })), element("ol", { id: "reasons" }, ...items)];
+}
+
 function answer() {
   const entries = fields.map((field, place) => entry(field, inputs[place]));
   const row = Object.fromEntries(fields.map(({ name }, place) => [name, entries[place].value]));
@@ -157,6 +164,7 @@ function answer() {
     element("p", { className: "verdict" }, element("b", {}, labels[winner]), ` ${percent(probabilities[winner])}`),
     ...notices.map((text) => element("p", { className: "notice" }, text)),
     probabilityBars([winner, ...others], probabilities),
+    ...(card && card.good !== null ? listedReasons(row, winner) : []),
     ...(card ? reasonsFromLines(why, [winner, ...others]) : []),
     ...(why.paths ? reasonsFromPaths(why.paths) : hasTerms ? reasonsFromTerms(why.members, winner, others[0]) : []),
   );
