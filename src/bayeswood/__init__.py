@@ -15,7 +15,8 @@ _MODULES = {
     "results.description": ("Description", "describe"),
     "results.evaluation": ("Comparison", "Evaluation", "compare", "evaluate"),
     "figures": ("Figure",),
-    "models.fit": ("fit", "load", "merge"),
+    "fit": ("fit",),
+    "models.fit": ("load", "merge"),
     "job": ("read",),
     "models.model": ("Model",),
     "results.validation": ("Validation", "validate"),
@@ -24,8 +25,9 @@ _MODULES = {
 
 if TYPE_CHECKING:
     from bayeswood.api.figures import Figure
+    from bayeswood.api.fit import fit
     from bayeswood.api.job import read
-    from bayeswood.api.models.fit import fit, load, merge
+    from bayeswood.api.models.fit import load, merge
     from bayeswood.api.models.model import Model
     from bayeswood.api.results.description import Description, describe
     from bayeswood.api.results.evaluation import Comparison, Evaluation, compare, evaluate

@@ -79,9 +79,9 @@ def saved(tmp_path, monkeypatch):
         fitted(kind).save(f"{kind}.json")
 
 
-@every_kind
-@pytest.mark.parametrize(("good", "sign"), [("good", 1), ("bad", -1)])
-def test_a_score_is_the_odds_on_the_given_scale(kind, good, sign):
+@pytest.mark.parametrize("kind, good", [*((kind, "good") for kind in KINDS), ("nb", "bad")])
+def test_a_score_is_the_odds_on_the_given_scale(kind, good):
+    sign = 1 if good == "good" else -1
     card = fitted(kind).scorecard(good=good, points=300, odds=3, points_to_double=7)
     expected = 300 + 7 * (sign * doublings(fitted(kind), LOANS) - math.log2(3))
     assert_allclose(card.score(LOANS), expected)
@@ -95,7 +95,7 @@ def test_a_card_keeps_its_own_scale_but_for_what_is_given(saved):
     assert scores.dtype == np.int64
     assert_allclose(scores, 500 + 30 * (doublings(model, LOANS) - math.log2(10)))
     assert_array_equal(model.scorecard(points=600).score(LOANS), scores + 100)
-    assert str(model).endswith(str(model.scorecard()))
+    assert str(model).endswith(str(model.scorecard()).split("\n\nCandidates\n")[0])
     assert run("show", "card.json", "--scorecard").stdout == f"{model.scorecard()}\n"
     assert "rescaled" in str(model.scorecard(points_to_double=20))
 

@@ -17,6 +17,7 @@ from bayeswood.datasets.inputs import source_name
 from bayeswood.datasets.rare_levels import level_rows, with_rare_pooled
 from bayeswood.datasets.source import Source
 from bayeswood.methods import learner_of
+from bayeswood.models.saving.candidates import Candidate
 from bayeswood.models.saving.file import Fitted
 from bayeswood.models.trees.tree import Tree
 from bayeswood.report.recipe import Entry, Recipe, changed
@@ -59,6 +60,7 @@ class Run:
             profile = source.profile(predictor)
             can_be_merged = learner_of(self.method).is_made_of_counts
             rows = level_rows(source, predictor.schema) if can_be_merged else None
+            candidates = self._candidates(source, predictor)
         self._note_points(source)
         how = (self.method, as_dict(self.options), source.seed, source.roles, source.n_rows)
         offered = tuple(source.schema.places)
@@ -71,7 +73,15 @@ class Run:
             profile,
             level_rows=rows,
             digests=source.digests(predictor.schema),
+            candidates=candidates,
         )
+
+    def _candidates(self, source: Source, predictor: object) -> tuple[Candidate, ...]:
+        if getattr(predictor, "scale", None) is None:
+            return ()
+        from bayeswood.cards.explaining.candidates import candidates_of
+
+        return candidates_of(source, predictor, getattr(self.options, "special", None))
 
     def fold_options(self) -> Any:
         """`monotone` is about the class that gets the points, so no fold may choose its own."""

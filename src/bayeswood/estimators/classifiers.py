@@ -7,7 +7,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from bayeswood.api.models.fit import fit
+from bayeswood.api.fit import fit
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.work import using_threads

@@ -9,8 +9,8 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from bayeswood.api.fit import fit
 from bayeswood.api.job import job_of
-from bayeswood.api.models.fit import fit
 from bayeswood.base.arrays import Mask
 from bayeswood.base.work import using_threads
 from bayeswood.cells import arrow

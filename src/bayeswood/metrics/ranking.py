@@ -124,7 +124,7 @@ class Cutoff(NamedTuple):
     is the mean over all the rows.
     """
 
-    score: int | None
+    score: float | None
     probability: float
     accepted: float
     predicted_bad_rate: float
@@ -134,17 +134,30 @@ class Cutoff(NamedTuple):
 
 
 class CutPoints:
-    """A ranking where it can be cut: between whole points of a `scale`, or else between scores."""
+    """A ranking where it can be cut: between whole points of a `scale`, or else between scores.
 
-    def __init__(self, ranking: Ranking, scale: Scale | None) -> None:
+    It can be cut at the `cutoff` too. The points rise with the event if they `are_for_event`.
+    """
+
+    def __init__(
+        self,
+        ranking: Ranking,
+        scale: Scale | None,
+        cutoff: float | None = None,
+        are_for_event: bool = False,
+    ) -> None:
+        self._cutoff, self._are_for_event = None if are_for_event else cutoff, are_for_event
         used = ranking.weights > 0
         scores, weights = ranking.scores[used], ranking.weights[used]
         self._has_outcomes, self._points = ranking.has_outcomes, None
         starts = np.arange(len(scores))
         if scale is not None:
-            points = scale.points - (_log_odds(scores) + math.log(scale.odds)) / scale.unit
+            log_odds = _log_odds(scores) if are_for_event else -_log_odds(scores)
+            exact = scale.points + (log_odds - math.log(scale.odds)) / scale.unit
             # A card's points are whole, and come back from its probabilities a hair off.
-            points = np.floor(points.round(5))
+            points = np.floor(exact := exact.round(5))
+            if self._cutoff is not None:
+                points[(points < self._cutoff) & (exact >= self._cutoff)] = self._cutoff
             starts = np.flatnonzero(np.diff(points, prepend=np.inf))
             self._points = points[starts]
         self._lows, self._highs = scores[starts], scores[np.append(starts[1:], len(scores)) - 1]
@@ -161,8 +174,8 @@ class CutPoints:
             Band(
                 float(self._lows[first]),
                 float(self._highs[last]),
-                self._score(last),
-                self._score(first),
+                self._score(first if self._are_for_event else last),
+                self._score(last if self._are_for_event else first),
                 rows,
                 stated / rows,
                 events / rows if self._has_outcomes else None,
@@ -173,7 +186,7 @@ class CutPoints:
         ]
 
     def cutoffs(self, costs: Floats | None) -> list[Cutoff]:
-        """About every twentieth of the rows, and the cheapest of all.
+        """About every twentieth of the rows, the cheapest of all, and the cutoff.
 
         `costs` has a row for a good and for a bad case, and a column for accepting and declining.
         """
@@ -184,9 +197,15 @@ class CutPoints:
             accepted = np.stack([rows - bad, bad])
             cost = (costs[:, 0] @ accepted + costs[:, 1] @ (accepted[:, -1:] - accepted)) / rows[-1]
             places = np.append(places, cost.argmin())
+        asked: dict[int, float] = {}
+        cutoff, points = self._cutoff, self._points
+        if cutoff is not None and points is not None and points[0] >= cutoff:
+            last = int(np.count_nonzero(points >= cutoff)) - 1
+            asked[last], places = cutoff if cutoff % 1 else int(cutoff), np.append(places, last)
         return [
             Cutoff(
-                self._score(at),
+                # Points for the event cannot say "accept from this score up".
+                None if self._are_for_event else asked.get(at, self._score(at)),
                 float(self._highs[at]),
                 float(rows[at] / rows[-1]),
                 float(stated[at] / rows[at]),
@@ -198,4 +217,4 @@ class CutPoints:
         ]
 
     def _score(self, place: int) -> int | None:
-        return None if self._points is None else int(self._points[place])
+        return None if self._points is None else math.floor(self._points[place])

@@ -1,5 +1,6 @@
 """What `validate` finds in some rows: all of them, or those of one group."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -25,6 +26,7 @@ from bayeswood.models.saving.profile import Distribution, Profile, score_column
 from bayeswood.schema.columns import Column
 from bayeswood.schema.good_class import Favoured
 from bayeswood.validation.design_effects import DesignEffects
+from bayeswood.validation.mean_points import MeanPoints, card_in, mean_points
 from bayeswood.validation.stability import CellCounts, Shift
 from bayeswood.validation.totals import Check, CohortSums
 
@@ -41,23 +43,34 @@ _OWN_FIGURES = (
 
 
 class Setting(NamedTuple):
-    """What all the groups share. `scale` turns a probability into points, if the model has any."""
+    """What all the groups share. `scale` turns a probability into points, if the model has any.
+
+    `reference_uses` are the `line_uses` of a card in the reference table.
+    """
 
     method: str
     check: Check
     deciding: DecisionOptions
     scale: Scale | None
     favoured: Favoured | None
+    reference_uses: Floats | None = None
+
+    @property
+    def cutoff(self) -> float | None:
+        return getattr(self.deciding, "cutoff", None)
 
 
 class Labelled(Performance):
-    """The figures of an evaluation, for the rows that have a class."""
+    """The figures of an evaluation, for the rows that have a class. A cutoff gives the answers."""
 
     def __init__(
         self, setting: Setting, totals: CohortSums, steps: CutPoints, effects: DesignEffects
     ) -> None:
-        check, sums = setting.check, (totals.tally, totals.decisions[:-1])
-        super().__init__(check.model.schema, check.target, *sums, setting.deciding)
+        check, tally, decisions = setting.check, totals.tally, totals.decisions[:-1]
+        if setting.cutoff is not None:
+            n_new = len(decisions) - len(check.model.schema.classes)
+            tally = replace(tally, confusion=np.pad(decisions[:, :-1], [(0, 0), (0, n_new)]))
+        super().__init__(check.model.schema, check.target, tally, decisions, setting.deciding)
         self.method, self._roles = setting.method, check.weighing
         self._check, self._totals, self._steps, self._effects = check, totals, steps, effects
 
@@ -110,7 +123,8 @@ class Cohort:
     def __init__(self, setting: Setting, totals: CohortSums, effects: DesignEffects) -> None:
         self._setting, self._check, self._totals = setting, setting.check, totals
         self._ranking, self._effects = totals.rankings[0], effects
-        self._steps = CutPoints(self._ranking, setting.scale)
+        are_for_bad = setting.scale is not None and setting.scale.good != setting.check.good
+        self._steps = CutPoints(self._ranking, setting.scale, setting.cutoff, are_for_bad)
         self._labelled = (
             Labelled(setting, totals, self._steps, effects) if self.n_labelled else None
         )
@@ -233,8 +247,8 @@ class Cohort:
     def cutoffs(self) -> list[Cutoff]:
         """For two classes, a cut-off at about every 5% of the rows; with `costs`, the cheapest too.
 
-        Each has `score`, `probability`, `accepted`, `predicted_bad_rate`, `bad_rate`,
-        `bad_declined` and `cost`.
+        Any `cutoff` is among them. Each has `score`, `probability`, `accepted`,
+        `predicted_bad_rate`, `bad_rate`, `bad_declined` and `cost`.
         """
         good, deciding = self._check.good, self._setting.deciding
         if good is None:
@@ -253,6 +267,17 @@ class Cohort:
         """That of the score; with more than two classes, of the most probable class."""
         return None if self._score_shift is None else self._score_shift.psi
 
+    @cached_property
+    def mean_points(self) -> list[MeanPoints]:
+        """For a card of two classes: the mean points of its start, its attributes and its rules.
+
+        Each has `attributes`, `before`, `now` and `change`. They add up to the mean score's.
+        """
+        card, setting, uses = card_in(self._check.model), self._setting, self._totals.line_uses
+        if card is None or setting.scale is None or uses is None:
+            return []
+        return mean_points(card, setting.scale, setting.reference_uses, uses)
+
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `--json` prints them."""
         return {
@@ -261,6 +286,9 @@ class Cohort:
             **(plain_figures(self._labelled) if self._labelled else {"classes": self.classes}),
             "bands": [band._asdict() for band in self.bands],
             "cutoffs": [cutoff._asdict() for cutoff in self.cutoffs],
+            "mean_points": [
+                each._asdict() | {"attributes": list(each.attributes)} for each in self.mean_points
+            ],
         }
 
     @property

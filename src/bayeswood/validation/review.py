@@ -1,7 +1,7 @@
 """A whole validation: from a model and its later rows to figures, groups and problems."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from bayeswood.datasets.source import source_of
 from bayeswood.evaluation.held_out import held_schema, held_weighing
 from bayeswood.metrics.ranking import Cutoff, Ranking
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
+from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.saving.digest import Digest
 from bayeswood.models.saving.profile import Profile, profile_of, profiled_rows, with_score
 from bayeswood.schema.coder import report_unseen
@@ -31,6 +32,7 @@ from bayeswood.schema.table import Table
 from bayeswood.validation.cohorts import Cohort, Group, Labelled, Setting
 from bayeswood.validation.design_effects import DesignEffects, design_effects
 from bayeswood.validation.groups import Grouper
+from bayeswood.validation.mean_points import card_in, line_uses
 from bayeswood.validation.problems import LEAST_CASES, MAJOR, Problem, problems_in
 from bayeswood.validation.stability import Shift
 from bayeswood.validation.totals import Check, Classifier
@@ -50,6 +52,7 @@ class Subject(NamedTuple):
     notices: Sequence[str] = ()  # of how it was changed after it was fitted
     notice_keys: Mapping[str, Any] = {}  # the same, for JSON
     digests: tuple[Digest, ...] = ()
+    reference_uses: Floats | None = None
 
 
 def expected_shares(model: Classifier) -> Floats:
@@ -62,8 +65,9 @@ def expected_shares(model: Classifier) -> Floats:
     return model.scored(Table(Schema(columns), blank, np.ones(1)))[0][0]
 
 
-def reference_profile(model: Classifier, dataset: Dataset, seed: int) -> Profile:
-    """The profile of other rows than those it learnt from. They need no target."""
+def with_reference(subject: Subject, dataset: Dataset, seed: int) -> Subject:
+    """To be compared with other rows than those it learnt from. They need no target."""
+    model = subject.model
     schema, weighing = (
         Schema(model.schema.attributes),
         held_weighing(dataset, Message("The reference")),
@@ -72,7 +76,14 @@ def reference_profile(model: Classifier, dataset: Dataset, seed: int) -> Profile
     source = source_of(dataset, schema, weighing, seed)
     rows = source.sample(profiled_rows(len(model.schema.columns)))
     profile = profile_of(rows.schema, rows, source.n_rows, weighing.survey_weight is not None)
-    return with_score(profile, model.schema, model.scored(rows)[0], rows.weights)
+    profile = with_score(profile, model.schema, model.scored(rows)[0], rows.weights)
+    card = card_in(model)
+    uses = None if card is None else source.total(partial(_uses, card), len(card.lines))[0]
+    return subject._replace(profile=profile, reference_uses=uses)
+
+
+def _uses(card: FactorModel, table: Table) -> list[Floats]:
+    return [line_uses(card, table)]
 
 
 class Review(Cohort):
@@ -84,7 +95,10 @@ class Review(Cohort):
         effects, by_group = (
             design_effects(check, dataset, by_value) if has_repeats else (DesignEffects(), {})
         )
-        setting = Setting(subject.method, check, subject.deciding, subject.scale, subject.favoured)
+        setting = Setting(
+            *(subject.method, check, subject.deciding),
+            *(subject.scale, subject.favoured, subject.reference_uses),
+        )
         super().__init__(setting, totals, effects)
         self.method, self.by = subject.method, by
         self._notices, self._notice_keys = subject.notices, subject.notice_keys
@@ -201,6 +215,8 @@ class ReviewFacts(NamedTuple):
     score_shift: Shift | None
     changed: set[str | None]  # the columns that have a problem; None is the score
     has_score_moved_alone: bool
+    scale: Scale | None
+    cutoff: float | None
 
 
 def review_facts(of: Review) -> ReviewFacts:
@@ -213,6 +229,7 @@ def review_facts(of: Review) -> ReviewFacts:
         of._score_shift,
         {problem.column for problem in of._problems},
         of._score_moved_alone,
+        *(of._setting.scale, of._setting.cutoff),
     )
 
 

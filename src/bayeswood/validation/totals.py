@@ -26,6 +26,7 @@ from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
 from bayeswood.stats.disclosure import FEW_LEVELS, LEAST_ROWS
 from bayeswood.validation.groups import Grouper
+from bayeswood.validation.mean_points import card_in, line_uses
 from bayeswood.validation.stability import (
     CellCounts,
     Rows,
@@ -62,7 +63,7 @@ class CohortSums:
 
     `decisions` is true class by decision, with a last row for no class and a last column for no
     decision. `rankings` is that of the bad class; with more than two classes, that of the answer
-    being right, and then that of each class.
+    being right, and then that of each class. A card has `line_uses`.
     """
 
     sizes: Floats
@@ -71,6 +72,7 @@ class CohortSums:
     rankings: list[Ranking]
     attributes: dict[str, CellCounts]
     score: CellCounts | None
+    line_uses: Floats | None
 
     def __add__(self, other: "CohortSums") -> "CohortSums":
         return CohortSums(
@@ -80,6 +82,7 @@ class CohortSums:
             [one + more for one, more in zip(self.rankings, other.rankings, strict=True)],
             added(self.attributes, other.attributes),
             self.score and other.score and self.score + other.score,
+            None if self.line_uses is None else np.add(self.line_uses, other.line_uses),
         )
 
     def rescaled(self, mean_weight: float) -> "CohortSums":
@@ -257,7 +260,7 @@ class Check:
             if earlier := self.profile.score:
                 scores, column = scores_of(probabilities[binned]), score_column(self.model.schema)
                 score = cell_counts(scores, column, earlier, table.weights[binned].copy())
-        probabilities = probabilities[chosen]
+        card, probabilities = card_in(self.model), probabilities[chosen]
         decisions = decisions.astype(np.int32)
         decisions[decisions == UNDETERMINED] = n_known
         padded = probabilities  # a class that is new has the probability 0
@@ -270,6 +273,7 @@ class Check:
             self._rankings(labels, probabilities, weights),
             attributes,
             score,
+            None if card is None else line_uses(card, table.take(binned)),
         )
 
     def _rankings(self, labels: Ints, probabilities: Floats, weights: Floats) -> list[Ranking]:

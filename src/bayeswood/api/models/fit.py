@@ -1,4 +1,4 @@
-"""The ways to get a `Model`: `fit`, `load` and `merge`."""
+"""The ways to get a `Model`: by learning, `load` and `merge`."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -16,28 +16,15 @@ from bayeswood.base.work import using_threads
 from bayeswood.models.saving import file
 
 
-def fit(
+def fitted_model(
     data: Any,
-    target: str | None = None,
-    method: str | None = None,
-    *,
+    target: str | None,
+    method: str | None,
+    options: Mapping[str, Any],
     like: Model | PathLike | None = None,
     edits: PathLike | None = None,
-    **options: Any,
 ) -> Model:
-    """Learn to predict the column `target` from the other columns of `data`.
-
-    `data` is a path, a glob, a database's URL, a pandas or polars frame, an Arrow table or a list
-    of dicts. `options` are column roles, reading options, run options and the method's own: see
-    `bayeswood methods`. The default method is `refined-nb`.
-
-    `like` is a model made of counts, or its file. The new model then has its target, method, cuts
-    and structure, and the counts of `data` alone, so that the two can be merged.
-
-    `edits` is a card's workbook, from `export("xlsx")`, after an expert has changed it. The new
-    card has its lines and its locked points, and the other points are fitted to `data`.
-    `Model.edits` says what that cost.
-    """
+    """What `fit` gives with no test table."""
     if edits is not None:
         if like is not None:
             raise BayeswoodError("edits and like each settle the model. Give only one of them.")

@@ -16,7 +16,7 @@ from bayeswood.base.phrases import Message, Remedy, listed
 from bayeswood.cards.editing.record import overlaps
 from bayeswood.cards.model.scale import Scale, ScaleOptions, Score
 from bayeswood.cells.values import Level
-from bayeswood.documents.blocks import Document
+from bayeswood.documents.blocks import Block, Document
 from bayeswood.documents.shown import Shown
 from bayeswood.models.class_weights import class_weights_of
 from bayeswood.models.decisions import DecisionOptions, decide
@@ -149,6 +149,14 @@ def favoured_by(fitted: Fitted, named: Level | None = None) -> Favoured:
     return Favoured(own, False)
 
 
+def candidates_in(fitted: Fitted) -> list[Block]:
+    """The weight of evidence of what a card of two classes was offered; otherwise nothing."""
+    from bayeswood.cards.explaining.points import CardPoints
+
+    points = _points_of(fitted, {}) if fitted.candidates else None
+    return points.candidates() if isinstance(points, CardPoints) else []
+
+
 def split_scale(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The options of the scale, and the rest. A card has its own defaults for the first."""
     scale = {name: value for name, value in options.items() if name in declared(ScaleOptions)}
@@ -204,7 +212,15 @@ def _points_of(fitted: Fitted, given: Mapping[str, Any]) -> "Points":
         return TablePoints(model, _changed(scale, asked, model.schema))
     is_classic = (fitted.options.get("max_conditions"), fitted.options.get("slopes")) == (1, False)
     is_classic &= not any(overlaps(model.lines))  # as an expert's lines may
-    return CardPoints(model, _changed(model.scale, asked, model.schema), is_classic)
+    scale = _changed(model.scale, asked, model.schema)
+    if scale.good != model.scale.good:
+        raise BayeswoodError(
+            "This card gives points for {label!r}, and its totals are those of its page. For "
+            "points that favour the other class, fit it again with {good}.",
+            label=model.schema.class_column.labels[model.scale.good or 0],
+            good=Remedy("good", model.schema.classes[scale.good or 0], of_method=True),
+        )
+    return CardPoints(fitted, scale, is_classic)
 
 
 def _changed(scale: Scale, asked: dict[str, Any], schema: Schema) -> Scale:

@@ -35,7 +35,8 @@ from bayeswood.models.saving.profile import with_own_score
 from bayeswood.report import Drawings
 from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
-from bayeswood.validation.review import Review, Subject, reference_profile
+from bayeswood.validation.mean_points import card_in
+from bayeswood.validation.review import Review, Subject, with_reference
 
 if TYPE_CHECKING:
     from bayeswood.api.networks.network import Network
@@ -139,7 +140,7 @@ def validate(
             raise unknown(Message("weight column"), weighing.weight_column, names)
         if reference is not None:
             earlier = job.dataset(reference, None, schema)
-            subject = subject._replace(profile=reference_profile(subject.model, earlier, run.seed))
+            subject = with_reference(subject, earlier, run.seed)
         elif fitted is None:
             example = Remedy("reference", "training.csv")
             note(
@@ -166,9 +167,10 @@ def _subject(fitted: Fitted, deciding: CutoffOptions, scale: Mapping[str, Any]) 
     if len(schema.classes) == 2:
         favoured = favoured_by(fitted, parse(scale, ScaleOptions)[0].good)
         try:
-            own = (decider.card or Scorecard(fitted, scale))._points.scale
-            # Points for the bad class cannot say "accept from this score up".
-            points = own if own.good == favoured.code else None
+            # A card keeps the totals of its page, whichever class is counted as bad.
+            is_card = card_in(fitted.predictor) is not None
+            asked = {k: v for k, v in scale.items() if k != "good" or not is_card}
+            points = (decider.card or Scorecard(fitted, asked))._points.scale
         except BayeswoodError:
             if scale.keys() - {"good"}:
                 raise

@@ -11,7 +11,12 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
 from bayeswood.base.phrases import Message
 from bayeswood.cards.explaining.printed import card_page
-from bayeswood.cards.explaining.weight_of_evidence import characteristics, detail_blocks
+from bayeswood.cards.explaining.weight_of_evidence import (
+    Characteristic,
+    all_characteristics,
+    candidate_blocks,
+    detail_blocks,
+)
 from bayeswood.cards.model.bins import Bins
 from bayeswood.cards.model.lines import Line, line_kernel
 from bayeswood.cards.model.scale import Scale
@@ -19,29 +24,33 @@ from bayeswood.cards.model.text import CardText
 from bayeswood.documents.blocks import Block, Preformatted
 from bayeswood.explain.points import DECIMALS, Points
 from bayeswood.models.factors.factor_model import FactorModel
+from bayeswood.models.saving.file import Fitted
 
 _DECIMALS_PRINTED = 4
+
+
+def line_points(card: FactorModel, scale: Scale) -> Floats:
+    """Each line's points on a scale; with more than two classes, by class."""
+    assert card.scale is not None
+    fitted = card.scale
+    stretch = scale.points_to_double / fitted.points_to_double
+    points: Floats = np.array([line.points for line in card.lines], np.float64) * stretch
+    if fitted.good is not None:
+        points = points[:, fitted.good]
+        doublings = math.log2(fitted.odds) - math.log2(scale.odds)
+        points[0] += scale.points - stretch * fitted.points + scale.points_to_double * doublings
+    return points
 
 
 class CardPoints(Points):
     """A `detailed` card has only ranges, and shows the training rows in each."""
 
-    def __init__(self, card: FactorModel, scale: Scale, detailed: bool) -> None:
-        self.model, self.scale = card, scale
-        assert card.scale is not None
-        fitted = card.scale
+    def __init__(self, fitted: Fitted, scale: Scale, detailed: bool) -> None:
+        card = fitted.predictor
+        assert isinstance(card, FactorModel)
+        self._fitted, self.model, self.scale = fitted, card, scale
         self._detailed = detailed and all(len(line.clauses) == 1 for line in card.lines[1:])
-        points = np.array([line.points for line in card.lines], np.float64)
-        stretch = scale.points_to_double / fitted.points_to_double
-        if fitted.good is not None and scale.good is not None:
-            sign = 1 if scale.good == fitted.good else -1
-            points, stretch = points[:, fitted.good], sign * stretch
-            doublings = sign * math.log2(fitted.odds) - math.log2(scale.odds)
-            shift = scale.points - stretch * fitted.points + scale.points_to_double * doublings
-        else:
-            shift = 0
-        self._points = points * stretch + 0.0  # a line each; adding 0 turns -0 into 0
-        self._points[0] += shift
+        self._points = line_points(card, scale)
         self._is_whole = bool(((self._points % 1 == 0) & (abs(self._points) < 1e13)).all())
 
     def of(self, cells: Floats) -> Any:
@@ -91,20 +100,27 @@ class CardPoints(Points):
             }
             for number, line in enumerate(self.model.lines)
         ]
-        if not self._detailed:
-            return {"lines": lines}
-        found = characteristics(self._text)
-        return {"lines": lines, "characteristics": [each.to_dict() for each in found]}
+        found = [each.to_dict() for each in self._characteristics]
+        return {"lines": lines, **({"characteristics": found} if found else {})}
 
     def blocks(self) -> list[Block]:
         page = Preformatted(partial(card_page, self._text))
         blocks: list[Block] = detail_blocks(self._text) if self._detailed else [page]
-        if self._is_whole:
-            return blocks
-        return [
-            *blocks,
-            Message("These points are rescaled. For whole ones, fit the card on this scale."),
-        ]
+        if not self._is_whole:
+            blocks.append(
+                Message("These points are rescaled. For whole ones, fit the card on this scale.")
+            )
+        return [*blocks, *self.candidates(self._detailed)]
+
+    def candidates(self, follows_detail: bool = False) -> list[Block]:
+        """Every attribute that it was offered, with its weight of evidence."""
+        if not self._fitted.candidates:
+            return []
+        return candidate_blocks(self._text, self._characteristics, follows_detail)
+
+    @cached_property
+    def _characteristics(self) -> list[Characteristic]:
+        return all_characteristics(self._fitted, self._text, self._detailed)
 
     @cached_property
     def _text(self) -> CardText:

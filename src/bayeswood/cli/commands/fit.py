@@ -10,6 +10,7 @@ from bayeswood.base.language import SPOKEN
 from bayeswood.base.phrases import Message
 from bayeswood.cli import flags
 from bayeswood.cli.flags import report_flag
+from bayeswood.documents.blocks import Document
 from bayeswood.methods import DEFAULT
 from bayeswood.models.saving.file import MODEL_FILE
 
@@ -21,6 +22,11 @@ from bayeswood.models.saving.file import MODEL_FILE
 @flags.settings
 @click.option("--like", metavar="MODEL.json", help="Take this model's cuts and structure.")
 @click.option("--edits", metavar="EDITED.xlsx", help="Refit the card in this workbook.")
+@click.option(
+    "--test", metavar="DATA", help="Test on these later rows; --report is then the whole document."
+)
+@click.option("--by", metavar="COLUMN", help="Compare the later rows by each value of this column.")
+@click.option("--cutoff", type=float, metavar="SCORE", help="Decide the later rows at this score.")
 @flags.output(MODEL_FILE, "Save the model instead of printing it.", "MODEL.json")
 @flags.as_json
 @report_flag
@@ -32,6 +38,9 @@ def fit(
     settings: tuple[str, ...],
     like: str | None,
     edits: str | None,
+    test: str | None,
+    by: str | None,
+    cutoff: float | None,
     output: str | None,
     as_json: bool,
     report: str | None,
@@ -44,8 +53,11 @@ def fit(
       bayeswood fit examples/wine.csv --target class -o wine.json
     """
     chosen = flags.given(options, settings)
-    if report is None or like is not None or edits is not None or target is None:
-        model = bw.fit(data, target, method, like=like, edits=edits, **chosen)
+    if cutoff is not None and cutoff.is_integer():
+        cutoff = int(cutoff)
+    more = flags.given({"like": like, "edits": edits, "test": test, "by": by, "cutoff": cutoff})
+    if report is None or more or target is None:
+        model = bw.fit(data, target, method, **(chosen | more))
         page = None if report is None else model.report(lang=SPOKEN.get().code)
     else:
         from bayeswood.api.results.evaluation import EvaluatedFit
@@ -56,6 +68,11 @@ def fit(
         page.save(report)
     if output is not None:
         flags.save_model(model, output, as_json)
+        if test is not None and not as_json:
+            from bayeswood.api.results.development import tested_blocks
+
+            click.echo()
+            flags.print_result(Document(tested_blocks(model)), as_json)
     elif as_json or report is None:
         flags.print_view(model, model, as_json)
     if model.edits and not as_json:

@@ -14,6 +14,7 @@ from bayeswood.cells.values import as_printed
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.factors.lazy_rules import LazyRules
 from bayeswood.models.recalibration import Recalibration
+from bayeswood.models.saving.candidates import Candidate
 from bayeswood.models.saving.digest import Digest
 from bayeswood.models.saving.hand_edits import as_it_predicts
 from bayeswood.models.saving.profile import Profile
@@ -49,11 +50,14 @@ class Fitted(Saved, frozen=True, eq=False):
     changed_by_hand: bool = False
     level_rows: dict[str, tuple[AtLeastZero, ...]] | None = None
     digests: tuple[Digest, ...] = ()  # of each table that it learnt from
+    candidates: tuple[Candidate, ...] = ()  # of a card of two classes
     recalibrations: tuple[Recalibration, ...] = ()  # in the order in which they were made
 
     def __post_init__(self) -> None:
         if self.profile is not None:
             self.profile.check(self.predictor.schema)
+        for candidate in self.candidates:
+            candidate.check(len(self.predictor.schema.classes))
         if self.level_rows:
             sizes = {c.name: c.size for c in self.predictor.schema.attributes if c.kind.has_levels}
             if sizes != {name: len(rows) for name, rows in self.level_rows.items()}:

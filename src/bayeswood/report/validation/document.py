@@ -80,9 +80,8 @@ def validation_document(review: Review, data: str | None, reference: str | None)
     gap = figure("ks", Message("KS is the widest gap between the two lines."))
     blocks: list[Block] = [
         _heading(view),
-        Detail(lambda _: [_compared_with(view, reference), _tiles(view)]),
-        training_rows_notice(view.facts.is_training),
-        *_problems(view),
+        Detail(lambda _: [_compared_with(view, reference)]),
+        *validation_findings(view),
         Section("quality", Message("How good it is"), [*_quality(view), curves, gap]),
         Section("bands", Message("Score bands"), [*_bands(view), figure("bands")]),
         Section("cutoffs", Message("Cut-offs"), [*_cutoffs(view), figure("cutoffs")]),
@@ -92,7 +91,12 @@ def validation_document(review: Review, data: str | None, reference: str | None)
         Section(
             "stability",
             Message("Stability"),
-            [*_stability(view), figure("stability"), Detail(lambda _: _changes(view))],
+            [
+                *_stability(view),
+                figure("stability"),
+                *_mean_points(view),
+                Detail(lambda _: _changes(view)),
+            ],
         ),
     ]
     if review.problems:
@@ -102,6 +106,15 @@ def validation_document(review: Review, data: str | None, reference: str | None)
         )
     title = Message("Validating the model of {target}", target=view.target.shown)
     return Document(blocks, title, [data, review.method, f"bayeswood {VERSION}"])
+
+
+def validation_findings(view: ValidationView) -> list[Block]:
+    """The headline figures, and what needs attention."""
+    return [
+        Detail(lambda _: [_tiles(view)]),
+        training_rows_notice(view.facts.is_training),
+        *_problems(view),
+    ]
 
 
 def _heading(view: ValidationView) -> Paragraph:
@@ -206,7 +219,7 @@ def _tiles(view: ValidationView) -> Tiles:
     return Tiles(tiles)
 
 
-def _fields(view: ValidationView) -> list[Field]:
+def cohort_fields(view: ValidationView) -> list[Field]:
     """The figures of all the rows, or of a group."""
     return [
         Field("group", view.by or Message("group"), as_it_is),
@@ -234,11 +247,21 @@ def _quality(view: ValidationView) -> list[Block]:
     """A spreadsheet has a line of figures for all the rows, and one for each group."""
     if view.tested is None:
         return [
-            Data(Records(_fields(view), _lines(view)), in_sense("numbers", "Figures"), main=True)
+            Data(
+                Records(cohort_fields(view), _lines(view)),
+                in_sense("numbers", "Figures"),
+                main=True,
+            )
         ]
     shown = (*(_RANKING if view.bad else ()), *OVERALL, *DECIDING)
-    figures = figures_table(showing(_fields(view), shown), _lines(view), main=True)
+    told: list[str] = []
+    if (cutoff := view.facts.cutoff) is not None:
+        idle = ("coverage", "decided_accuracy") if view.facts.has_costs else DECIDING
+        shown = tuple(key for key in shown if key not in idle)
+        told.append(Message("The answers are those of the cut-off, {score:g}.", score=cutoff))
+    figures = figures_table(showing(cohort_fields(view), shown), _lines(view), main=True)
     return [
+        Paragraph(told),
         *performance_blocks(view.tested, figures),
         Paragraph(accuracy_caveat(view.tested.result)),
     ]
@@ -274,7 +297,7 @@ def _cutoffs(view: ValidationView) -> list[Block]:
     if not cutoffs:
         return []
     fields = [
-        Field("score", Message("score at least"), _POINTS),
+        Field("score", Message("score at least"), _score),
         Field("probability", headings["probability"], _probability),
         view.field("accepted"),
         view.field("predicted_bad_rate", "predicted_bad"),
@@ -289,7 +312,12 @@ def _cutoffs(view: ValidationView) -> list[Block]:
             one=view.good,
             other=view.bad,
         )
-    marked = [cutoffs.index(best)] if best else []
+    asked = view.facts.cutoff
+    marked = [
+        n
+        for n, each in enumerate(cutoffs)
+        if each == best or (asked is not None and each.score == asked)
+    ]
     lines = [each._asdict() for each in cutoffs]
     table = table_of(
         fields, lines, Message("Cut-offs"), labels=0, name=Message("Cutoffs"), marked=marked
@@ -314,7 +342,7 @@ def _cutoffs(view: ValidationView) -> list[Block]:
 def _groups(view: ValidationView) -> list[Block]:
     if not view.groups:
         return []
-    fields = {field.key: field for field in _fields(view)}
+    fields = {field.key: field for field in cohort_fields(view)}
     fields |= {
         key: fields[key]._replace(form=_SHORT)
         for key in ("gini", "ks", "score_psi", "mean_roc_auc")
@@ -407,19 +435,48 @@ def _stability(view: ValidationView) -> list[Block]:
     return blocks
 
 
+def _mean_points(view: ValidationView) -> list[Block]:
+    """The parts of a card that moved its mean score most come first."""
+    if not (parts := view.review.mean_points):
+        return []
+    schema, (start, *rest) = view.facts.check.model.schema, parts
+    named = [
+        (joined((schema[name].shown for name in each.attributes), " × "), *each[1:])
+        for each in sorted(rest, key=lambda each: -abs(each.change))
+    ]
+    totals = map(sum, zip(*(each[1:] for each in parts), strict=True))
+    named += [(Message("(start)"), *start[1:]), (Message("(mean score)"), *totals)]
+    mean = partial(number, digits=2)
+    fields = [
+        Field("attributes", Message("attribute"), as_it_is),
+        Field("before", Message("before"), mean),
+        Field("now", Message("now"), mean),
+        Field("change", Message("change"), mean),
+    ]
+    lines = [{f.key: value for f, value in zip(fields, each, strict=True)} for each in named]
+    told = [Message("These are the points of the average row. They add up to the mean score.")]
+    if any(each.attributes[1:] for each in rest):
+        told.append(Message("Attributes joined by × stand for the rules on them."))
+    return [table_of(fields, lines, Message("Mean points")), Paragraph(told, "note")]
+
+
 def _changes(view: ValidationView) -> list[Block]:
     """Each column's values, before and now."""
     blocks: list[Block] = []
-    header = [Message("value"), Message("before"), Message("now")]
     limit = Message("At most {n} values are shown: those that moved most.", n=MOST_CELLS)
     for shift in view.shifts[:MOST_COLUMNS]:
         rows = [[each.label, percent(each.then), percent(each.now)] for each in view.cells(shift)]
+        header = [view.cell_heading(shift), Message("before"), Message("now")]
         own: list[Block] = [
             ResultTable(header, rows),
             Paragraph([limit] if shift.column.size >= MOST_CELLS else [], "note"),
         ]
         blocks.append(Panel(own, summary=view.name(shift), is_open=view.has_problem(shift)))
     return blocks
+
+
+def _score(value: float) -> str:
+    return numeral(f"{value:g}", value) if value % 1 else _POINTS(value)
 
 
 def _probability(value: float) -> str:

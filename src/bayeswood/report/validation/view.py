@@ -8,7 +8,9 @@ from bayeswood.base.phrases import Message
 from bayeswood.documents.blocks import Field
 from bayeswood.report.classes import Classes
 from bayeswood.report.evaluation.view import ResultView
+from bayeswood.report.validation.score_bins import probability_bins, total_bins
 from bayeswood.schema.columns import MISSING
+from bayeswood.validation.mean_points import card_in
 from bayeswood.validation.review import Review, review_facts
 from bayeswood.validation.stability import Shift
 
@@ -85,7 +87,10 @@ class ValidationView:
         classes = Classes(self.target.labels, labelled.confusion.sum(1))
         if (good := self.facts.check.good) is not None and classes.followed is not None:
             classes.followed = 1 - good
-        return ResultView(labelled, classes)
+        view = ResultView(labelled, classes)
+        if self.facts.cutoff is not None:  # its decisions are the answers
+            view.facts = view.facts._replace(decisions=None)
+        return view
 
     def name(self, shift: Shift) -> str:
         return Message("(score)") if shift is self.facts.score_shift else shift.known.shown
@@ -93,8 +98,30 @@ class ValidationView:
     def has_problem(self, shift: Shift) -> bool:
         return (None if shift is self.facts.score_shift else shift.known.name) in self.facts.changed
 
+    def cell_heading(self, shift: Shift) -> str:
+        if not self._is_binned_score(shift):
+            return Message("value")
+        if card_in(self.facts.check.model):
+            return Message("score")
+        return Message("probability of {label}", label=self.bad)
+
+    def _is_binned_score(self, shift: Shift) -> bool:
+        return shift is self.facts.score_shift and shift.earlier.cuts is not None
+
+    def _score_cells(self, shift: Shift) -> list[ShareChange]:
+        cuts, scale = shift.earlier.cuts or (), self.facts.scale
+        if card_in(self.facts.check.model) and scale is not None:
+            code, labels = scale.good, total_bins(cuts, scale)
+        else:
+            code = 1 - (self.facts.check.good or 0)
+            labels = probability_bins(cuts, code)
+        shares = (each[:-1][:: 1 if code else -1].tolist() for each in shift.shares)
+        return [c for c in map(ShareChange, labels, *shares) if c.then or c.now]
+
     def cells(self, shift: Shift) -> list[ShareChange]:
         """Those that have rows, in their own order."""
+        if self._is_binned_score(shift):
+            return self._score_cells(shift)
         last = Message("(missing or new)") if shift.found.new else MISSING
         shares = (each.tolist() for each in shift.shares)
         cells = [
