@@ -71,7 +71,8 @@ def samples_verdict(training: Review, later: Review) -> list[str]:
             training=number(training.gini),
         ),
         Message(
-            "There the predicted rate of “{label}” is {predicted}, and the observed rate {observed}.",
+            "There the predicted rate of “{label}” is {predicted}, and the observed rate "
+            "{observed}.",
             label=ValidationView(later).bad,
             predicted=percent(later.predicted_bad_rate),
             observed=percent(later.bad_rate),

@@ -104,7 +104,7 @@ def effect_of(fitted: Fitted, name: str, classes: Classes, words: Language) -> E
             return None
         column, totals = counts.column(column), counts.weights.sum(axis=1, keepdims=True)
         answers, seen = counts.weights / np.where(totals > 0, totals, 1), np.flatnonzero(totals)
-    elif isinstance(model, FactorModel) and is_scored(model) and column.is_coded:
+    elif isinstance(model, FactorModel) and is_scored(model) and (column.is_coded or model.lines):
         own = [t for t in model.members[0] if isinstance(t, Factor) and t.attributes == (name,)]
         if not own:
             return None
