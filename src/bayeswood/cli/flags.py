@@ -26,7 +26,11 @@ from bayeswood.report.model.document import model_summary
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-_ONE_OF = {"tiers": "tier"}  # each use of the flag gives one
+_ONE_OF = {
+    "tiers": "tier",
+    "risk-thresholds": "risk-threshold",
+    "score-columns": "score-column",
+}  # each use of the flag gives one
 _SHELL = Language(word_remedy=as_flag)
 _LONG_PRINT = 100  # lines
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask, Sums
 from bayeswood.base.messages import quiet
+from bayeswood.base.options import Names
 from bayeswood.base.work import Advance, Cancelled, parallel_map
 from bayeswood.datasets.rare_levels import with_rare_pooled
 from bayeswood.datasets.source import Cases
@@ -59,6 +60,14 @@ class Outcome(NamedTuple):
     place: int
 
 
+class Entrant(NamedTuple):
+    """A method with its options, and the attributes that it is offered."""
+
+    learner: Learner[Any]
+    options: Any
+    attributes: Names
+
+
 class Fits(NamedTuple):
     """The listed probabilities, each fold's attributes, and its model if more rows await it."""
 
@@ -88,17 +97,21 @@ def outcomes_of(fits: Sequence[Fits], plan: Plan, deciding: DecisionOptions) -> 
         width *= plan.per_repeat if plan.grouping.has_counts else 1
         totals = held.total_of_cases(measure, width)
     else:
-        places, n_groups = np.zeros(len(plan.tested), np.intp), 0
-        if is_grouped:
-            keys, places = np.unique(held.held.keys[plan.tested], return_inverse=True)
-            places, n_groups = np.where(plan.are_cases[plan.tested], len(keys), places), len(keys)
         parts = Parts(plan.tested, plan.folds, plan.weights)
-        totals = add_up(_Tested(plan.truth[0], parts, places, n_groups), probabilities)
+        totals = add_up(_Tested(plan.truth[0], parts, *groups_tested(plan)), probabilities)
     return list(map(Outcome, probabilities, attributes, totals, range(len(totals))))
 
 
+def groups_tested(plan: Plan) -> tuple[Indices, int]:
+    """The group of each listed prediction, and their number, which also stands for no group."""
+    if not plan.grouping.is_grouped:
+        return np.zeros(len(plan.tested), np.intp), 0
+    keys, places = np.unique(plan.held.held.keys[plan.tested], return_inverse=True)
+    return np.where(plan.are_cases[plan.tested], len(keys), places), len(keys)
+
+
 def fit_folds(
-    learners: Mapping[str, tuple[Learner[Any], Any]],
+    learners: Mapping[str, Entrant],
     plan: Plan,
     advance: Advance,
     failures: dict[str, Exception] | None = None,
@@ -114,10 +127,13 @@ def fit_folds(
     def fit(fold: int) -> None:
         training, chosen = with_rare_pooled(plan.trained_without(fold)), plan.folds == fold
         tested = plan.held.rows().take(plan.tested[chosen])
-        for label, (learner, options) in learners.items():
+        offered = {tuple(training.schema.places): training}
+        for label, (learner, options, names) in learners.items():
+            if names not in offered:
+                offered[names] = training.under(training.schema.select(names))
             try:
                 if label not in (failures or ()):
-                    model = learner.learn(training, options)
+                    model = learner.learn(offered[names], options)
                     _fill(fits[label].probabilities, chosen, model, tested)
                     fits[label].attributes_by_fold[fold] = list(model.schema.places)
                     fits[label].models[fold] = model if plan.held.is_sampled else None

@@ -1,26 +1,31 @@
 """What `evaluate` finds. A figure is worked out when it is first asked for."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from bayeswood.base.arrays import Indices
+from bayeswood.base.options import Names
+from bayeswood.evaluation.bootstrap import Bootstrap
 from bayeswood.evaluation.cross_validation import Outcome
 from bayeswood.evaluation.plan import Plan
-from bayeswood.evaluation.uncertainty import area_interval, effective_size, paired_t
+from bayeswood.evaluation.uncertainty import area_interval, effective_size, paired_t, size_of_share
 from bayeswood.metrics.choice import Metric
 from bayeswood.metrics.intervals import SIGNIFICANCE, wilson_interval
 from bayeswood.metrics.performance import Performance, plain_figures
-from bayeswood.metrics.roc import ThresholdCurve, score_counts, threshold_curve
+from bayeswood.metrics.risks import Risks, RiskSetting, cells_at, risks_of
 from bayeswood.metrics.tally import CalibrationBin, calibration_bands, log_losses
 from bayeswood.models.decisions import DecisionOptions
 
-_OWN_FIGURES = ("n_attributes", "correct_by_fold", "metric", "beats_baseline")
+_OWN_FIGURES = ("n_attributes", "correct_by_fold", "metric", "beats_baseline", "selection")
 
 
 class Result(Performance):
     """The figures of a plan's predictions. The public class prints them, and adds the report."""
+
+    _bootstrap: Bootstrap | None = None
 
     def __init__(
         self,
@@ -28,12 +33,14 @@ class Result(Performance):
         plan: Plan,
         outcome: Outcome,
         deciding: DecisionOptions,
-        metric: Metric = "accuracy",
+        metric: Metric,
+        risk: RiskSetting,
+        offered: Names,
     ) -> None:
         totals, repeats = outcome.totals, plan.options.repeats
         sums = totals.tally / repeats, totals.decisions / repeats
-        super().__init__(plan.training.schema, plan.held.schema.class_column, *sums, deciding)
-        self.method, self.metric = method, metric
+        super().__init__(plan.training.schema, plan.held.schema.class_column, *sums, deciding, risk)
+        self.method, self.metric, self._offered = method, metric, offered
         self.folds, self.weights = plan.folds, plan.weights
         self.probabilities = outcome.probabilities
         self.attributes_by_fold = outcome.attributes_by_fold
@@ -75,6 +82,25 @@ class Result(Performance):
         area = self.mean_roc_auc
         return None if area is None else area_interval(self._plan, self.probabilities, area)
 
+    @property
+    def corrected(self) -> dict[str, float | None] | None:
+        """With `bootstrap`: the figures of `model` on its own rows, less their `optimism`."""
+        return self._bootstrap and self._bootstrap.corrected
+
+    @property
+    def optimism(self) -> dict[str, float | None] | None:
+        """With `bootstrap`: each figure on the training rows, less the `corrected` one."""
+        return self._bootstrap and self._bootstrap.optimism
+
+    @cached_property
+    def selection(self) -> dict[str, float]:
+        """The share of the resamples' models, or else of the folds', that used each attribute."""
+        fits = self._bootstrap.attributes if self._bootstrap else self.attributes_by_fold
+        uses = Counter(name for used in fits for name in used)
+        return {
+            name: uses[name] / len(fits) for name in sorted(self._offered, key=lambda n: -uses[n])
+        }
+
     def to_dict(self) -> dict[str, Any]:
         """The figures, as `--json` prints them."""
         plan = self._plan
@@ -86,6 +112,7 @@ class Result(Performance):
             **_how_held_out(plan),
             **plain_figures(self),
             **{name: getattr(self, name) for name in _OWN_FIGURES},
+            **({"optimism": self.optimism, "corrected": self.corrected} if self._bootstrap else {}),
         }
 
     def _figure(self, metric: Metric) -> float:
@@ -109,9 +136,13 @@ class Result(Performance):
         n_predictions = self._outcome.totals.n_predictions
         return gap < 0 and paired_t(self._plan, gaps, gap, n_predictions) < SIGNIFICANCE
 
-    def _curve(self, code: int) -> ThresholdCurve:
+    def _risks_of(self, code: int) -> Risks:
         labels, weights = self._plan.truth
-        return threshold_curve(score_counts(labels == code, self.probabilities[:, code], weights))
+        return risks_of(labels == code, self.probabilities[:, code], weights)
+
+    def _n_cases_at(self, code: int, threshold: float, hit: int, miss: int) -> float:
+        cells = cells_at(threshold, self.probabilities[:, code], self._plan.truth[0] == code)
+        return size_of_share(self._plan, (cells == hit) | (cells == miss), cells == hit)
 
 
 class ResultFacts(NamedTuple):
@@ -121,11 +152,12 @@ class ResultFacts(NamedTuple):
     leading: Metric
     beats: Callable[[Metric], bool]
     is_sampled: bool
+    bootstrap: Bootstrap | None
 
 
 def result_facts(of: Result) -> ResultFacts:
     is_sampled = len(of.rows) < of._outcome.totals.n_predictions
-    return ResultFacts(of._plan, of._leading, of._beats, is_sampled)
+    return ResultFacts(of._plan, of._leading, of._beats, is_sampled, of._bootstrap)
 
 
 def _how_held_out(plan: Plan) -> dict[str, Any]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats
+from bayeswood.base.arrays import Floats, Mask
 from bayeswood.evaluation import influence
-from bayeswood.evaluation.cross_validation import Totals
+from bayeswood.evaluation.cross_validation import Totals, groups_tested
 from bayeswood.evaluation.plan import Plan
 from bayeswood.metrics.intervals import kish_size, two_sided
 from bayeswood.metrics.roc import RocArea
@@ -12,13 +12,24 @@ from bayeswood.metrics.roc import RocArea
 
 def effective_size(plan: Plan, totals: Totals) -> float:
     """How many independent cases the tested rows are worth. Repeats add none."""
-    weight, right = totals.by_fold.sum(axis=1)
-    is_survey = plan.held.roles.survey_weight is not None
-    size = (
-        kish_size(weight, totals.squared_weights) if is_survey else weight
-    ) / plan.options.repeats
+    return _size(plan, *totals.by_fold.sum(axis=1), totals.squared_weights, totals.by_group)
+
+
+def size_of_share(plan: Plan, is_counted: Mask, is_hit: Mask) -> float:
+    """The same for some of the listed predictions, of which a share is a hit."""
+    weights = plan.weights * is_counted
+    sums, by_group = (weights, weights * is_hit), np.zeros((2, 0))
     if plan.grouping.is_grouped:
-        (weights, rights), share = totals.by_group, right / weight
+        groups, n_groups = groups_tested(plan)
+        by_group = np.array([np.bincount(groups, each, n_groups)[:n_groups] for each in sums])
+    return _size(plan, weights.sum(), sums[1].sum(), (weights**2).sum(), by_group)
+
+
+def _size(plan: Plan, weight: float, right: float, squared: float, by_group: Floats) -> float:
+    is_survey = plan.held.roles.survey_weight is not None
+    size = (kish_size(weight, squared) if is_survey else weight) / plan.options.repeats
+    if plan.grouping.is_grouped:
+        (weights, rights), share = by_group, right / weight
         n_groups = float(np.count_nonzero(weights))
         spread = ((rights - share * weights) ** 2).sum() / weight**2
         if plan.grouping.has_counts:  # each case in no group is one of its own, in every repeat

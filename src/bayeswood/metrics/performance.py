@@ -1,18 +1,22 @@
 """The figures that any predictions of known classes have, from sums over them."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.cells.values import Level
 from bayeswood.metrics.intervals import ratio
-from bayeswood.metrics.roc import ThresholdCurve
+from bayeswood.metrics.risks import AtThreshold, Risks, RiskSetting, no_event
+from bayeswood.metrics.roc import ThresholdCurve, threshold_curve
 from bayeswood.metrics.tally import CalibrationBin, Tally
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
 from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.finders import class_code
 from bayeswood.schema.roles import Roles
 
 ByClass = dict[Level, float | None]
@@ -20,7 +24,7 @@ ByClass = dict[Level, float | None]
 FIGURES = (
     *("accuracy", "accuracy_interval", "baseline", "kappa", "log_loss", "brier"),
     *("calibration_error", "mean_roc_auc", "mean_roc_auc_interval", "baseline_log_loss"),
-    "accuracy_is_informative",
+    *("accuracy_is_informative", "mcc", "event", "calibration_slope", "calibration_intercept"),
 )
 CLASS_FIGURES = ("precision", "recall", "f1", "roc_auc", "pr_auc")
 DECISION_FIGURES = ("coverage", "decided_accuracy", "cost", "total_cost")
@@ -46,11 +50,13 @@ class Performance:
         tally: Tally,
         decisions: Floats,
         deciding: DecisionOptions,
+        risk: RiskSetting = RiskSetting(),  # noqa: B008
     ) -> None:
         self.classes: list[Level] = list(target.levels or ())
         self._trained, self._class_names = trained, target.labels
         self._tally, self._decisions, self._deciding = tally, decisions, deciding
         self._decides = deciding != type(deciding)()
+        self._risk = risk
 
     @cached_property
     def accuracy_interval(self) -> tuple[float, float]:
@@ -64,7 +70,11 @@ class Performance:
     def calibration_bands(self) -> list[CalibrationBin]:
         raise NotImplementedError
 
-    def _curve(self, code: int) -> ThresholdCurve:
+    def _risks_of(self, code: int) -> Risks:
+        raise NotImplementedError
+
+    def _n_cases_at(self, code: int, threshold: float, hit: int, miss: int) -> float:
+        """How many independent cases the rows in two cells of the two-by-two table are worth."""
         raise NotImplementedError
 
     @property
@@ -89,6 +99,43 @@ class Performance:
     def kappa(self) -> float | None:
         """Cohen's kappa: 0 is agreement by chance and 1 is perfect."""
         return self._tally.kappa
+
+    @property
+    def mcc(self) -> float:
+        """Matthews' correlation coefficient: 0 is chance and 1 is perfect."""
+        return self._tally.mcc
+
+    @property
+    def event(self) -> Level | None:
+        """The class whose risk is judged. Of more than two, there is none unless it was named."""
+        return None if self._risk.event is None else self.classes[self._risk.event]
+
+    @property
+    def calibration_slope(self) -> float | None:
+        """That of the outcome on the event's log odds: below 1, the risks are too extreme."""
+        return self._event_risks and self._event_risks.calibration_slope
+
+    @property
+    def calibration_intercept(self) -> float | None:
+        """With the slope held at 1: above 0, the event comes more often than its risks say."""
+        return self._event_risks and self._event_risks.calibration_intercept
+
+    def at_threshold(self, threshold: float, *, event: Level | None = None) -> AtThreshold:
+        """The figures of treating each row whose risk of the `event` is at least `threshold`.
+
+        They are `sensitivity`, `specificity`, `ppv` and `npv`, each with an interval such as
+        `ppv_interval`; `net_benefit`; and the share of the rows that are `positive`.
+        """
+        if not isinstance(threshold, Real) or not 0 <= float(threshold) <= 1:
+            raise BayeswoodError(
+                "A threshold is a risk from 0 to 1, such as 0.2, not {threshold!r}.",
+                threshold=threshold,
+            )
+        code = self._risk.event if event is None else class_code(self._trained, event)
+        if code is None:
+            raise no_event(self._trained)
+        risk = float(threshold)
+        return self._risks(code).at(risk, partial(self._n_cases_at, code, risk))
 
     @property
     def log_loss(self) -> float:
@@ -174,6 +221,25 @@ class Performance:
         costs = np.pad(known, [(0, len(self.classes) - len(known)), (0, 0)], constant_values=1)
         return float((self._decisions[:, :-1] * costs).sum())
 
+    @cached_property
+    def _event_risks(self) -> Risks | None:
+        return None if self._risk.event is None else self._risks_of(self._risk.event)
+
+    def _risks(self, code: int) -> Risks:
+        return (self._event_risks if code == self._risk.event else None) or self._risks_of(code)
+
+    def _curve(self, code: int) -> ThresholdCurve:
+        return threshold_curve(self._risks(code).counts)
+
+    @cached_property
+    def _at_thresholds(self) -> list[dict[str, Any]]:
+        return [self.at_threshold(each)._asdict() for each in self._risk.thresholds]
+
+    @cached_property
+    def _at_totals(self) -> list[dict[str, Any]]:
+        found = ((each, self.at_threshold(each.threshold)) for each in self._risk.totals())
+        return [each._asdict() | figures._asdict() for each, figures in found]
+
     @property
     def _shares(self) -> Floats:
         return self.confusion.sum(axis=1) / self._tally.weight
@@ -212,12 +278,21 @@ class PerformanceFacts(NamedTuple):
     roles: Roles
     repeats: int
     curve: Callable[[int], ThresholdCurve]
+    risk: RiskSetting
+    risks: Callable[[int], Risks]
 
 
 def performance_facts(of: Performance) -> PerformanceFacts:
     decisions = of._decisions if of._decides else None
     return PerformanceFacts(
-        of._class_names, of._commonest, decisions, of._roles, of._repeats, of._curve
+        of._class_names,
+        of._commonest,
+        decisions,
+        of._roles,
+        of._repeats,
+        of._curve,
+        of._risk,
+        of._risks,
     )
 
 
@@ -234,4 +309,11 @@ def plain_figures(of: Performance) -> dict[str, Any]:
         },
         "calibration": [each._asdict() for each in of.calibration],
         "calibration_bands": [each._asdict() for each in of.calibration_bands],
+        **threshold_lines(of),
     }
+
+
+def threshold_lines(of: Performance) -> dict[str, list[dict[str, Any]]]:
+    """The figures at the thresholds that were asked for, and at a risk score's totals, if any."""
+    found = {"at_thresholds": of._at_thresholds, "at_totals": of._at_totals}
+    return {name: lines for name, lines in found.items() if lines}

@@ -12,7 +12,7 @@ from bayeswood.metrics.intervals import ratio
 from bayeswood.models.predictor import TIE, most_probable
 
 CALIBRATION_BINS = 10
-_LEAST_PROBABILITY = 1e-15  # keeps the log loss finite
+LEAST_PROBABILITY = 1e-15  # keeps the log loss finite
 
 
 class CalibrationBin(NamedTuple):
@@ -56,6 +56,14 @@ class Tally(Sums):
         return None if errors is None else 1 - errors
 
     @property
+    def mcc(self) -> float:
+        """It is 0 if the classes or the answers are all the same, which is its limit there."""
+        shares = self.confusion / self.weight
+        true, said, wrong = shares.sum(axis=1), shares.sum(axis=0), ~np.eye(len(shares), dtype=bool)
+        spread = np.sqrt(np.outer(true, true)[wrong].sum() * np.outer(said, said)[wrong].sum())
+        return ratio(np.outer(true, said)[wrong].sum() - shares[wrong].sum(), spread) or 0.0
+
+    @property
     def log_loss(self) -> float:
         return self.total_log_loss / self.weight
 
@@ -88,7 +96,7 @@ class Tally(Sums):
 
 def log_losses(labels: Ints, probabilities: Floats) -> Floats:
     """Minus the natural logarithm of the probability of each row's true class."""
-    return -np.log(np.clip(probabilities[np.arange(len(labels)), labels], _LEAST_PROBABILITY, 1))
+    return -np.log(np.clip(probabilities[np.arange(len(labels)), labels], LEAST_PROBABILITY, 1))
 
 
 def tally(labels: Ints, probabilities: Floats, weights: Floats) -> Tally:
@@ -99,7 +107,7 @@ def tally(labels: Ints, probabilities: Floats, weights: Floats) -> Tally:
         np.ascontiguousarray(probabilities, np.float64),
         np.ascontiguousarray(weights, np.float64),
         TIE,
-        _LEAST_PROBABILITY,
+        LEAST_PROBABILITY,
         np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1],
         confusion,
         bins,

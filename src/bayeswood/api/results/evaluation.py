@@ -1,7 +1,7 @@
 """`evaluate` and `compare`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,19 +16,23 @@ from bayeswood.api.runs import Run, file_name, recipe_of
 from bayeswood.api.tables import Tabled
 from bayeswood.base.language import Language
 from bayeswood.base.messages import BayeswoodError, quiet, unknown
-from bayeswood.base.options import declared, parse
+from bayeswood.base.options import Names, declared, option, parse
 from bayeswood.base.phrases import Message, Remedy
 from bayeswood.base.work import progress, using_threads
 from bayeswood.datasets.rare_levels import with_rare_pooled
+from bayeswood.datasets.source import Source
 from bayeswood.documents.blocks import Document
+from bayeswood.evaluation.bootstrap import OptimismOptions, bootstrapped, check_bootstrap
 from bayeswood.evaluation.comparison import Results
-from bayeswood.evaluation.cross_validation import Fits, Outcome, fit_folds, outcomes_of
+from bayeswood.evaluation.cross_validation import Entrant, Fits, Outcome, fit_folds, outcomes_of
+from bayeswood.evaluation.grouping import grouping_of
 from bayeswood.evaluation.held_out import held_source
 from bayeswood.evaluation.plan import Plan, plan_for_test, plan_within, unasked_plan
 from bayeswood.evaluation.protocol import ProtocolOptions, kind_of
 from bayeswood.evaluation.results import Result
-from bayeswood.methods import COMPARED, DEFAULT, Learner, learner_of
+from bayeswood.methods import COMPARED, DEFAULT, learner_of
 from bayeswood.metrics.choice import Metric, MetricOptions
+from bayeswood.metrics.risks import RiskOptions, RiskSetting, risk_setting
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
 from bayeswood.report import Drawings
 from bayeswood.report.recipe import Recipe
@@ -37,6 +41,20 @@ _MOST_ROWS_FOR_FOLDS = 200_000  # beyond, one split is as sure, at a tenth of th
 Entries = Mapping[str, tuple[str, Mapping[str, Any]]]
 
 EVALUATION_OPTIONS = (ProtocolOptions, MetricOptions, DecisionOptions)
+# A score's risk is a plain regression on it. This ridge only keeps a perfect score's slope finite.
+_SCORE_ENTRY = ("logistic", {"ridge": 0.001})
+
+
+@dataclass(frozen=True)
+class RivalOptions:
+    """Scores that exist already."""
+
+    score_columns: Names = option(
+        (), "Column with an existing score, to compare as a rival. No method learns from it."
+    )
+
+
+CLINICAL_OPTIONS = (RiskOptions, OptimismOptions, RivalOptions)  # which a study does not take
 
 
 class Evaluation(Reported, Drawn, Tabled, Result):
@@ -51,9 +69,17 @@ class Evaluation(Reported, Drawn, Tabled, Result):
     """
 
     def __init__(
-        self, run: Run, plan: Plan, outcome: Outcome, deciding: DecisionOptions, metric: Metric
+        self,
+        run: Run,
+        plan: Plan,
+        outcome: Outcome,
+        deciding: DecisionOptions,
+        metric: Metric,
+        risk: RiskSetting,
     ) -> None:
-        super().__init__(run.method, plan, outcome, deciding, metric)
+        super().__init__(
+            run.method, plan, outcome, deciding, metric, risk, tuple(run.source.schema.places)
+        )
         self._run = run
 
     @cached_property
@@ -77,6 +103,8 @@ class Evaluation(Reported, Drawn, Tabled, Result):
 
 class Comparison(Reported, Drawn, Tabled, Results[Evaluation]):
     """The evaluation of each method on the same folds, by its label."""
+
+    _score_columns: Names = ()
 
     def _document(self) -> Document:
         from bayeswood.report.evaluation.comparison import comparison_document
@@ -107,7 +135,13 @@ def evaluate(
     stay together; `group` names another column for that, and `group_copies` settles it for equal
     rows. `metric` is `accuracy`, `log_loss` or `roc_auc`.
     With `min_confidence`, `min_margin` or `costs`, the decisions are judged too.
+
+    `event` is the class whose risk is judged, and `risk_thresholds` are risks at which the result
+    shows `at_threshold`. `bootstrap=200` repeats the whole fit on so many resamples, for
+    `optimism`, `corrected` and `selection`.
     """
+    if options.get("score_columns"):
+        raise BayeswoodError("An existing score is a rival to a method. Use compare.")
     return compare(data, target, [method], folds=folds, test=test, **options)[method]
 
 
@@ -123,9 +157,10 @@ def compare(
     """Evaluate several methods on the same folds, and test their differences.
 
     `methods` is a list of names, or `{label: (method, options)}`. A method's option given as a
-    keyword applies to each method that has it. The other options are those of `evaluate`.
+    keyword applies to each method that has it. `score_columns` are existing scores, which become
+    rivals under their own names. The other options are those of `evaluate`.
     """
-    experiment = Experiment(entries_of(methods), folds, test, options)
+    experiment = Experiment(entries_of(methods), folds, test, options, CLINICAL_OPTIONS)
     with using_threads(experiment.job.run.threads):
         runs, plan = experiment.on(data, target)
         for run in runs.values():
@@ -136,18 +171,36 @@ def compare(
 class Experiment:
     """Labelled methods, and how they are to be tested. Every option is checked before any data."""
 
-    def __init__(self, entries: Entries, folds: Any, test: Any, options: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        entries: Entries,
+        folds: Any,
+        test: Any,
+        options: Mapping[str, Any],
+        more: Sequence[type] = (),
+    ) -> None:
         shared = {
-            name for each in (*SHARED_OPTIONS, *EVALUATION_OPTIONS) for name in declared(each)
+            name
+            for each in (*SHARED_OPTIONS, *EVALUATION_OPTIONS, *more)
+            for name in declared(each)
         }
         offered = {name for m, _ in entries.values() for name in declared(learner_of(m).options)}
         for name in sorted(options.keys() - shared - offered):
             raise unknown(Message("option"), name, sorted({*shared, *offered}))
         if np.isscalar(folds):
             options, folds = {**options, "folds": folds}, None
-        self.job, (protocol, self.judging, self.deciding) = job_of(
-            {name: value for name, value in options.items() if name in shared}, *EVALUATION_OPTIONS
+        self.job, (protocol, self.judging, self.deciding, self.risk, self.optimism, rivals) = (
+            job_of(
+                {name: value for name, value in options.items() if name in shared},
+                *EVALUATION_OPTIONS,
+                *CLINICAL_OPTIONS,
+            )
         )
+        self._scores: Names = tuple(dict.fromkeys(rivals.score_columns))
+        for name in (name for name in self._scores if name in entries):
+            raise BayeswoodError(
+                "The score {name!r} has the label of a method. Rename one of them.", name=name
+            )
         self.methods = {
             label: (method, _options_of(method, options, own))
             for label, (method, own) in entries.items()
@@ -160,7 +213,14 @@ class Experiment:
         """Each method's run on a table, and the plan that they share."""
         job, protocol, folds, test = self.job, self.protocol, self._folds, self._test
         is_dealt = test is None and folds is None
-        source = job.source(data, target, None, protocol.group, self.methods.values(), is_dealt)
+        ignored = tuple(name for name in job.roles.ignore if name not in self._scores)
+        job = replace(job, roles=replace(job.roles, ignore=ignored))
+        marks_ids = is_dealt or bool(self.optimism.bootstrap)
+        source = job.source(data, target, None, protocol.group, self.methods.values(), marks_ids)
+        _check_scores(source, self._scores)
+        risk_setting(source.schema, source.class_weights(), self.risk)  # refuses a wrong event
+        if self.optimism.bootstrap:
+            check_bootstrap(source)
         if test is None:
             plan = plan_within(self._kind, protocol, source, folds)
         else:
@@ -176,15 +236,63 @@ class Experiment:
             )
         objects = {"folds": folds is not None, "test": test is not None and protocol.test is None}
         in_memory = tuple(name for name, is_object in objects.items() if is_object)
-        more = (protocol, self.judging, self.deciding)
+        more = (protocol, self.judging, self.deciding, self.risk, self.optimism)
+        rest = _without(source, self._scores)
+        entrants = {label: (rest, *each) for label, each in self.methods.items()}
+        for name in self._scores:
+            alone = _without(source, tuple(each for each in source.schema.places if each != name))
+            entrants[name] = (
+                alone,
+                _SCORE_ENTRY[0],
+                _options_of(_SCORE_ENTRY[0], {}, _SCORE_ENTRY[1]),
+            )
         return {
-            label: Run(job, source, file_name(data), *each, more, in_memory)
-            for label, each in self.methods.items()
+            label: Run(job, rows, file_name(data), method, options, more, in_memory)
+            for label, (rows, method, options) in entrants.items()
         }, plan
 
     def compared(self, runs: Mapping[str, Run], fits: Mapping[str, Fits], plan: Plan) -> Comparison:
         """The comparison of those runs that have been fitted."""
-        return _compared(runs, fits, plan, self.deciding, self.judging.metric)
+        results = _compared(runs, fits, plan, self.deciding, self.judging.metric, self.risk)
+        results._score_columns = self._scores
+        if n_resamples := self.optimism.bootstrap:
+            grouping = plan.grouping
+            if self._test is not None or self._folds is not None:  # no rows were dealt
+                grouping = grouping_of(plan.training, self.protocol)
+            keys = grouping.source.held.keys if grouping.is_grouped else None
+            for label, entrant in learners_of(runs).items():
+                source, event = runs[label].source, results[label]._risk.event
+                results[label]._bootstrap = bootstrapped(
+                    label, entrant, source, keys, event, n_resamples
+                )
+        return results
+
+
+def _check_scores(source: Source, names: Names) -> None:
+    schema = source.schema
+    for name in names:
+        if name == schema.target or name in source.roles.set_aside:
+            raise BayeswoodError(
+                "Column {name!r} has another role, so it cannot be a score.", name=name
+            )
+        if name not in schema:
+            raise unknown(Message("column"), name, list(schema.places))
+        if not schema[name].kind.is_quantity:
+            raise BayeswoodError(
+                "The score {name!r} is not a column of numbers. If it has codes for missing "
+                "values, declare them, as in {missing}.",
+                name=name,
+                missing=Remedy("missing", f"{name}=unknown"),
+            )
+
+
+def _without(source: Source, names: Names) -> Source:
+    """As if those attributes had been ignored."""
+    if not names:
+        return source
+    kept = source.schema.select(name for name in source.schema.places if name not in names)
+    roles = replace(source.roles, ignore=(*source.roles.ignore, *names))
+    return replace(source.under(kept), roles=roles)
 
 
 class EvaluatedFit(Reported):
@@ -205,7 +313,8 @@ class EvaluatedFit(Reported):
             if plan is None:
                 return None
             runs = {run.method: run}
-            result = _compared(runs, _fits(runs, plan), plan, DecisionOptions())[run.method]
+            judged = DecisionOptions(), MetricOptions().metric, RiskOptions()
+            result = _compared(runs, _fits(runs, plan), plan, *judged)[run.method]
         result.model = self.model  # or its figures would fit it again
         return result
 
@@ -216,7 +325,15 @@ class EvaluatedFit(Reported):
 def recipe_for(result: Comparison | EvaluatedFit) -> Recipe:
     """How to repeat it."""
     if isinstance(result, Comparison):
-        return recipe_of("compare", {label: each._run for label, each in result.items()})
+        scores = result._score_columns
+        recipe = recipe_of(
+            "compare", {k: each._run for k, each in result.items() if k not in scores}
+        )
+        return (
+            replace(recipe, options=recipe.options | {"score_columns": scores})
+            if scores
+            else recipe
+        )
     return recipe_of("fit", {result._run.method: result._run})
 
 
@@ -227,9 +344,12 @@ def _fits(runs: Mapping[str, Run], plan: Plan) -> dict[str, Fits]:
         return fit_folds(learners_of(runs), plan, advance)
 
 
-def learners_of(runs: Mapping[str, Run]) -> dict[str, tuple[Learner[Any], Any]]:
+def learners_of(runs: Mapping[str, Run]) -> dict[str, Entrant]:
     """Each run's learner, and the options of its folds."""
-    return {label: (learner_of(run.method), run.fold_options()) for label, run in runs.items()}
+    return {
+        label: Entrant(learner_of(run.method), run.fold_options(), tuple(run.source.schema.places))
+        for label, run in runs.items()
+    }
 
 
 def _compared(
@@ -237,10 +357,17 @@ def _compared(
     fits: Mapping[str, Fits],
     plan: Plan,
     deciding: DecisionOptions,
-    metric: Metric = "accuracy",
+    metric: Metric,
+    wanted: RiskOptions,
 ) -> Comparison:
+    if wanted.event is None:  # a method's own event is that of the whole comparison
+        named = (getattr(run.options, "event", None) for run in runs.values())
+        wanted = replace(wanted, event=next((each for each in named if each is not None), None))
+    risk = risk_setting(plan.training.schema, plan.training.class_weights(), wanted)
     pairs = zip(fits, outcomes_of(list(fits.values()), plan, deciding), strict=True)
-    return Comparison({k: Evaluation(runs[k], plan, own, deciding, metric) for k, own in pairs})
+    return Comparison(
+        {k: Evaluation(runs[k], plan, own, deciding, metric, risk) for k, own in pairs}
+    )
 
 
 def entries_of(methods: Sequence[str] | Entries) -> Entries:

@@ -6,7 +6,7 @@ import click
 
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
-from bayeswood.api.results.evaluation import EVALUATION_OPTIONS
+from bayeswood.api.results.evaluation import CLINICAL_OPTIONS, EVALUATION_OPTIONS
 from bayeswood.cli import flags
 from bayeswood.cli.results import Deliver, result_flags
 
@@ -17,7 +17,7 @@ from bayeswood.cli.results import Deliver, result_flags
 @flags.method
 @flags.settings
 @result_flags()
-@flags.flags_for(*EVALUATION_OPTIONS, *SHARED_OPTIONS)
+@flags.flags_for(*EVALUATION_OPTIONS, *CLINICAL_OPTIONS, *SHARED_OPTIONS, but=("score_columns",))
 def evaluate(
     data: str,
     target: str,

@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.arrays import Indices
 from bayeswood.base.messages import BayeswoodError, quiet
 from bayeswood.base.options import option
 from bayeswood.base.phrases import Message
@@ -24,6 +24,7 @@ from bayeswood.networks.structure.equivalence import Pattern
 from bayeswood.networks.structure.family_scores import CountScores
 from bayeswood.networks.structure.search import GraphSearch, Structure
 from bayeswood.schema.table import Table
+from bayeswood.stats.resampling import resampler
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def _learner(
         table, _ = fitter.numbers, fitter.covariance  # which refuses what no repeat could use
         if keys is not None and len(table) < len(keys):
             keys = keys[fitter.rows.are_complete()]
-        resampled = _resampler(table.weights, np.arange(len(table)), is_survey, keys)
+        resampled = resampler(table.weights, np.arange(len(table)), is_survey, keys)
 
         def of_numbers(search: GraphSearch, rng: np.random.RandomState, seed: int) -> Structure:
             weights = resampled(rng)
@@ -127,7 +128,7 @@ def _learner(
         return of_numbers
     table = fitter.rows.held()
     rows, groups = grouped_rows(table)
-    resampled = _resampler(table.weights, groups, is_survey, keys)
+    resampled = resampler(table.weights, groups, is_survey, keys)
     is_plain = options.search != "pc" and not rows.missing.any()
     unusual = rows.unusual() if is_plain else None
 
@@ -138,29 +139,6 @@ def _learner(
         return search.of_rows(drawn.take(np.flatnonzero(drawn.weights)), seed, options.em)
 
     return of_codes
-
-
-def _resampler(
-    weights: Floats, groups: Indices, is_survey: bool, keys: Indices | None
-) -> Callable[[np.random.RandomState], Floats]:
-    """What draws a new weight for each group of equal rows.
-
-    A whole weight stands for so many rows, which are drawn one by one. Any other goes with its row,
-    as do all if rows are drawn by their `keys`.
-    """
-    totals = np.bincount(groups, weights)
-    are_counts = keys is None and not is_survey and (weights == np.rint(weights)).all()
-    if are_counts and totals.sum() < 2**31:
-        return lambda rng: rng.multinomial(totals.sum(), totals / totals.sum()).astype(np.float64)
-    units = np.arange(len(weights)) if keys is None else np.unique(keys, return_inverse=True)[1]
-    n_units = int(units.max()) + 1
-
-    def resampled(rng: np.random.RandomState) -> Floats:
-        times = np.bincount(rng.randint(n_units, size=n_units), minlength=n_units)
-        found = np.bincount(groups, weights * times[units], len(totals))
-        return np.asarray(found * (totals.sum() / found.sum()), np.float64)
-
-    return resampled
 
 
 def averaged(votes: Votes, constraints: Constraints, threshold: float) -> tuple[Graph, list[Arc]]:

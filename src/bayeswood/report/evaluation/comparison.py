@@ -38,10 +38,19 @@ from bayeswood.report.evaluation.performance import (
     training_rows_notice,
 )
 from bayeswood.report.evaluation.protocol import protocol_account, protocol_text
+from bayeswood.report.evaluation.risks import event_label, refit_blocks, threshold_blocks
 from bayeswood.report.evaluation.view import ComparisonView
 from bayeswood.report.recipe import Recipe
 
 _SHOWN = ("label", "accuracy", "accuracy_interval", "log_loss", "mean_roc_auc", "n_attributes")
+_OF_RISKS = {  # with a shorter heading, where the table needs one
+    "label": "",
+    "mean_roc_auc_interval": "",
+    "brier": "",
+    "calibration_slope": "",
+    "calibration_intercept": Message("intercept"),
+    "mcc": "MCC",
+}
 
 
 def comparison_document(results: Results[Any], recipe: Recipe) -> Document:
@@ -61,6 +70,14 @@ def comparison_document(results: Results[Any], recipe: Recipe) -> Document:
     if view.best.facts.decisions is not None:
         own = [f for f in fields if f.key in ("label", *DECIDING) and f.key in lines[0]]
         deciding.append(table_of(own, lines, name=Message("Decisions"), with_empty=True))
+    risks: list[Block] = []
+    if event := event_label(best):
+        by_key = {field.key: field for field in fields}
+        own = [
+            by_key[k]._replace(heading=short or by_key[k].heading) for k, short in _OF_RISKS.items()
+        ]
+        title = Message("The risk of “{label}”", label=event)
+        risks.append(table_of(own, lines, title, name=Message("Risks"), with_empty=True))
 
     def curves(language: Language) -> list[Block]:
         from bayeswood.report.evaluation.figures import comparison_drawings
@@ -91,6 +108,9 @@ def comparison_document(results: Results[Any], recipe: Recipe) -> Document:
                 )
             ]
         ),
+        *risks,
+        *threshold_blocks(results, plan.kind != "test"),
+        *refit_blocks(results, fields),
         Detail(curves),
     ]
     blocks: list[Block] = [

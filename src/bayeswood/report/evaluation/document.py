@@ -19,6 +19,7 @@ from bayeswood.documents.blocks import (
 )
 from bayeswood.documents.fitting import clipped
 from bayeswood.evaluation.results import Result, result_facts
+from bayeswood.metrics.performance import threshold_lines
 from bayeswood.models.saving.file import Fitted
 from bayeswood.report.checks import check_notices, checks_of
 from bayeswood.report.closing import closing_sections
@@ -32,6 +33,7 @@ from bayeswood.report.evaluation.performance import (
     training_rows_notice,
 )
 from bayeswood.report.evaluation.protocol import protocol_account, protocol_text
+from bayeswood.report.evaluation.risks import event_label, refit_blocks, threshold_blocks
 from bayeswood.report.evaluation.view import ResultView, evaluation_view
 from bayeswood.report.model.document import ModelParts, title_of
 from bayeswood.report.recipe import Recipe
@@ -43,7 +45,9 @@ def evaluation_document(result: Result, fitted: Callable[[], Fitted], recipe: Re
     plan = facts.plan
     model = cache(lambda: ModelParts(fitted(), plan.training.rows()))
     checks = cache(partial(checks_of, plan))
-    shown = (*OVERALL, "n_attributes", *DECIDING)
+    shown = [*OVERALL, "n_attributes", *DECIDING]
+    if facts.bootstrap or threshold_lines(result):  # a paper's reader looks for it first
+        shown += "mean_roc_auc", "mean_roc_auc_interval"
     figures = figures_table(showing(result_fields(view), shown), [result.to_dict()])
     on_training, verdict = training_rows_notice(plan.training_share), _verdict(result)
 
@@ -64,11 +68,19 @@ def evaluation_document(result: Result, fitted: Callable[[], Fitted], recipe: Re
     quality = [
         Detail(lambda _: [protocol_account(plan)]),
         *performance_blocks(view, figures),
+        *threshold_blocks({result.method: result}, plan.kind != "test"),
+        *refit_blocks({result.method: result}, result_fields(view)),
         Detail(curves),
     ]
     if facts.is_sampled:
         sample = counted(len(result.rows), "prediction", "predictions")
         quality.append(Message("The areas are from a sample of {predictions}.", predictions=sample))
+        if result.event is not None:
+            quality.append(
+                Message(
+                    "So are the calibration slope and intercept, and the figures at any threshold."
+                )
+            )
     blocks: list[Block] = [
         Detail(
             lambda _: model().opening(), [joined([result.method, ": ", protocol_text(plan)])], True
@@ -89,7 +101,7 @@ def result_fields(view: ResultView) -> list[Field]:
         Field("protocol", Message("protocol")),
         Field("repeats", Message("repeats")),
         Field("n_rows", Message("rows")),
-        *performance_fields(view.facts.commonest),
+        *performance_fields(view.facts.commonest, event_label(view.result)),
         Field("metric", Message("metric")),
         Field("beats_baseline", Message("beats the baseline")),
         Field("copies_together", Message("copies kept together")),

@@ -8,7 +8,7 @@ import numpy as np
 from bayeswood.base.language import Language
 from bayeswood.base.phrases import sentences
 from bayeswood.report import Drawings
-from bayeswood.report.classes import NEUTRAL, Classes
+from bayeswood.report.classes import NEUTRAL, Classes, colour
 from bayeswood.report.drawings import curves
 from bayeswood.report.drawings.bars import interval_chart
 from bayeswood.report.drawings.canvas import Canvas
@@ -28,6 +28,7 @@ def result_drawings(view: ResultView, words: Language) -> Drawings:
         elif lines:
             yield name, partial(draw, lines, "", words)
     yield "calibration", partial(curves.calibration, view.calibration, _followed(classes), words)
+    yield from _decision_curve({view.result.method: view}, {view.result.method: colour(0)}, words)
     yield "confusion", partial(confusion_drawing, view, words)
     yield from _by_class({view.result.method: view}, {view.result.method: NEUTRAL}, words)
 
@@ -39,6 +40,7 @@ def comparison_drawings(view: ComparisonView, words: Language) -> Drawings:
         if lines:
             yield name, partial(draw, lines, followed or words.say("mean of the classes"), words)
     yield "calibration", partial(curves.calibration, view.calibration, followed, words)
+    yield from _decision_curve(view.views, view.colours, words)
     yield from _by_class(view.views, view.colours, words)
 
 
@@ -67,6 +69,21 @@ def _accuracy(view: ComparisonView, words: Language) -> Canvas:
     rows = [(k, v.result.accuracy, *v.result.accuracy_interval) for k, v in view.views.items()]
     label = words.say("Accuracy, with its 95% interval")
     return interval_chart(words.say("Accuracy"), rows, words.percent, label)
+
+
+def _decision_curve(
+    views: Mapping[str, ResultView], colours: Mapping[str, str], words: Language
+) -> Drawings:
+    first = next(iter(views.values()))
+    event, marks = first.facts.risk.event, first.facts.risk.thresholds
+    if event is None or first.result.roc_auc[first.result.classes[event]] is None:
+        return
+
+    def drawn() -> Canvas:
+        lines = [(label, colours[label], view.facts.risks(event)) for label, view in views.items()]
+        return curves.decision_curve(lines, first.facts.labels[event], marks, words)
+
+    yield "decision-curve", drawn
 
 
 def _by_class(

@@ -32,26 +32,40 @@ OVERALL = (
     "accuracy_interval",
     "baseline",
     "kappa",
+    "mcc",
     "log_loss",
     "brier",
     "calibration_error",
+    "calibration_slope",
+    "calibration_intercept",
 )
 DECIDING = ("coverage", "decided_accuracy", "cost", "total_cost")
 _NONE = amount(0)
 _RIGHT, _WRONG, _UNDECIDED = "42,148,121", "200,68,90", "120,130,140"  # red, green and blue
 
 
-def performance_fields(commonest: str) -> list[Field]:
-    """`commonest` is the class that the baseline answers."""
+def performance_fields(commonest: str, event: str = "") -> list[Field]:
+    """`commonest` is the class that the baseline answers, and `event` that whose risk is judged."""
+    of_event = [
+        Field("calibration_slope", Message("calibration slope"), number, Message("1 is ideal")),
+        Field(
+            "calibration_intercept",
+            Message("calibration intercept ({label})", label=event),
+            number,
+            Message("0 is ideal"),
+        ),
+    ]
     lower = Message("lower is better")
     return [
         Field("accuracy", METRIC_NAMES["accuracy"], percent),
         Field("accuracy_interval", Message("95% interval"), partial(interval, form=percent)),
         Field("baseline", Message("baseline (always {label})", label=commonest), percent),
         Field("kappa", Message("kappa"), number, Message("0 is chance, 1 is perfect")),
+        Field("mcc", Message("Matthews' coefficient"), number),
         Field("log_loss", METRIC_NAMES["log_loss"], number, lower),
         Field("brier", Message("Brier score"), number, lower),
         Field("calibration_error", Message("calibration error"), number),
+        *(of_event if event else ()),
         Field("mean_roc_auc", METRIC_NAMES["roc_auc"], number),
         Field("mean_roc_auc_interval", Message("ROC area, 95% interval"), interval),
         Field("baseline_log_loss", Message("log loss of the baseline"), number),
@@ -161,6 +175,10 @@ def curve_blocks(drawings: Mapping[str, Any]) -> list[Block]:
         "calibration": Message(
             "On the diagonal, the probabilities can be taken at face value. The dots are bands of "
             "about equal size; a larger one has more rows."
+        ),
+        "decision-curve": Message(
+            "Net benefit is the share of true positives, less that of false ones weighed by the "
+            "odds of the threshold. A model is of use where it is above both plain strategies."
         ),
     }
     plots = [each for name, text in captions.items() for each in figure_of(drawings, name, text)]

@@ -1,0 +1,210 @@
+"""The risks of one class against what came true: their calibration, and their use at a threshold.
+
+The calibration slope and intercept are Cox's (1958). Net benefit is Vickers and Elkin's (2006).
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, NamedTuple
+
+import msgspec
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices, Mask
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.options import option
+from bayeswood.base.phrases import Remedy
+from bayeswood.cells.values import Level
+from bayeswood.kernels.newton import Features
+from bayeswood.metrics.intervals import ratio, wilson_interval
+from bayeswood.metrics.tally import LEAST_PROBABILITY
+from bayeswood.schema.columns import Schema
+from bayeswood.schema.good_class import event_class
+from bayeswood.stats.logistic import LogisticRegression
+
+TRUE_NEGATIVE, FALSE_POSITIVE, FALSE_NEGATIVE, TRUE_POSITIVE = range(4)
+# Each share's cell of the two-by-two table, and the other cell of its denominator.
+SHARES = {
+    "sensitivity": (TRUE_POSITIVE, FALSE_NEGATIVE),
+    "specificity": (TRUE_NEGATIVE, FALSE_POSITIVE),
+    "ppv": (TRUE_POSITIVE, FALSE_POSITIVE),
+    "npv": (TRUE_NEGATIVE, FALSE_NEGATIVE),
+}
+_ROUNDING = 1e-12  # so that a risk of 1 - 0.8 reaches a threshold of 0.2
+_MOST_EXACT_RISKS, _POOLS = 20_000, 2048  # pooling moves a slope in its fifth digit
+
+Interval = tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class RiskOptions:
+    """Whose risk is judged, and where it is acted on."""
+
+    event: Level | None = option(
+        None,
+        "The class whose risk is judged; by default the one called yes, true or 1, else the bad "
+        "one, else the rarer.",
+    )
+    risk_thresholds: tuple[Annotated[float, msgspec.Meta(gt=0, lt=1)], ...] = option(
+        (), "A risk, such as 0.2, at which to give sensitivity, specificity and predictive values."
+    )
+
+
+class Total(NamedTuple):
+    """A risk score's total, its `risk`, and a `threshold` that parts it from the lower totals."""
+
+    total: int
+    risk: float
+    threshold: float
+
+
+class RiskSetting(NamedTuple):
+    """`event` is None if there are not two classes, and none was named."""
+
+    event: int | None = None
+    thresholds: tuple[float, ...] = ()
+    totals: Callable[[], Sequence[Total]] = tuple
+
+
+def risk_setting(schema: Schema, weights: Floats, options: RiskOptions) -> RiskSetting:
+    """`weights` are those of the classes in training."""
+    if len(schema.classes) != 2 and options.event is None:
+        if options.risk_thresholds:
+            raise no_event(schema)
+        return RiskSetting()
+    thresholds = tuple(sorted({*options.risk_thresholds}))
+    return RiskSetting(event_class(schema, weights, options.event), thresholds)
+
+
+def no_event(schema: Schema) -> BayeswoodError:
+    return BayeswoodError(
+        "A threshold is on the risk of one class, and {target!r} does not have just two. Name the "
+        "class, as in {event}.",
+        target=schema.target,
+        event=Remedy("event", schema.classes[-1]),
+    )
+
+
+class AtThreshold(NamedTuple):
+    """Treating as positive the rows whose risk is at least `threshold`.
+
+    `positive` is their share of all the rows. The intervals are Wilson's, at 95%.
+    """
+
+    threshold: float
+    positive: float
+    sensitivity: float | None
+    sensitivity_interval: Interval
+    specificity: float | None
+    specificity_interval: Interval
+    ppv: float | None
+    ppv_interval: Interval
+    npv: float | None
+    npv_interval: Interval
+    net_benefit: float
+
+
+def cells_at(threshold: float, risks: Floats, is_event: Mask) -> Indices:
+    """Each row's cell of the two-by-two table."""
+    return 2 * is_event.astype(np.intp) + (risks >= threshold - _ROUNDING)
+
+
+@dataclass(frozen=True, eq=False)
+class Risks:
+    """`counts` has the weight of the other rows, then of the event's, at each rising risk."""
+
+    risks: Floats
+    counts: Floats
+
+    def cells(self, threshold: float) -> Floats:
+        """The weights of the two-by-two table."""
+        first = np.searchsorted(self.risks, threshold - _ROUNDING)
+        sides = self.counts[:, :first].sum(axis=1), self.counts[:, first:].sum(axis=1)
+        return np.column_stack(sides).ravel()
+
+    def at(self, threshold: float, n_cases: Callable[[int, int], float]) -> AtThreshold:
+        """`n_cases` says how many independent cases a share of `SHARES` rests on."""
+        cells = self.cells(threshold)
+        figures: list[float | Interval] = []
+        for hit, miss in SHARES.values():
+            share = ratio(cells[hit], cells[hit] + cells[miss])
+            figures += share, None if share is None else wilson_interval(share, n_cases(hit, miss))
+        positive = float((cells[TRUE_POSITIVE] + cells[FALSE_POSITIVE]) / cells.sum())
+        benefit = float(self.net_benefits(np.array([threshold]))[0])
+        return AtThreshold._make([threshold, positive, *figures, benefit])
+
+    @property
+    def rate(self) -> float:
+        return float(self.counts[1].sum() / self.counts.sum())
+
+    def net_benefits(self, thresholds: Floats) -> Floats:
+        """True positives less false ones, which count at the odds of the threshold, per row."""
+        above = np.pad(self.counts[:, ::-1].cumsum(axis=1)[:, ::-1], [(0, 0), (0, 1)])
+        false, true = above[:, np.searchsorted(self.risks, thresholds - _ROUNDING)]
+        odds = thresholds / np.maximum(1 - thresholds, LEAST_PROBABILITY)
+        return np.asarray((true - false * odds) / self.counts.sum())
+
+    @cached_property
+    def calibration_intercept(self) -> float | None:
+        """What the log odds lack, for the mean risk to be the observed rate."""
+        if not self.counts.any(axis=1).all():
+            return None
+        return float(self._corrections(np.ones((1, len(self._points[0]))))[0])
+
+    @cached_property
+    def calibration_slope(self) -> float | None:
+        """It has no finite value unless the risks of the two outcomes overlap."""
+        log_odds, outcomes, weights = self._points
+        others, events = log_odds[outcomes == 0], log_odds[outcomes == 1]
+        if not (len(others) and len(events)):
+            return None
+        if min(others.max() - events.min(), events.max() - others.min()) < 1e-9:
+            return None
+        centred = log_odds - np.average(log_odds, weights=weights)
+        spread = math.sqrt(np.average(centred**2, weights=weights))
+        terms = np.stack([np.ones(len(centred)), centred / spread])
+        return float(self._corrections(terms, has_offset=False)[1] / spread)
+
+    @cached_property
+    def _points(self) -> tuple[Floats, Floats, Floats]:
+        """Log odds, outcomes and shares of the weight. Very many are pooled, in narrow bins."""
+        risks = self.risks.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+        log_odds, counts = np.log(risks / (1 - risks)), self.counts
+        sums = counts * log_odds
+        if len(risks) > _MOST_EXACT_RISKS:
+            edges = np.linspace(log_odds[0], log_odds[-1], _POOLS, endpoint=False)
+            starts = np.unique(np.searchsorted(log_odds, edges))
+            counts, sums = (np.add.reduceat(each, starts, axis=1) for each in (counts, sums))
+        used = counts > 0
+        outcomes = np.nonzero(used)[0].astype(np.float64)
+        return sums[used] / counts[used], outcomes, counts[used] / counts.sum()
+
+    def _corrections(self, terms: Floats, has_offset: bool = True) -> Floats:
+        """The weights of a logistic regression on the terms, which starts from the rate."""
+        log_odds, outcomes, weights = self._points
+        start = np.zeros((1, len(terms)))
+        start[0, 0] = math.log(self.counts[1].sum() / self.counts[0].sum())
+        if has_offset:
+            start[0, 0] -= np.average(log_odds, weights=weights)
+        regression = LogisticRegression(
+            Features(terms.astype(np.float32)),
+            outcomes[None],
+            weights,
+            np.zeros(len(terms)),
+            start,
+            log_odds[None] if has_offset else 0.0,
+        )
+        for _ in range(2):  # the second run starts from the curvature at the optimum
+            hessian = np.einsum("an,bn,n->ab", terms, terms, regression.row_variances()[0])
+            factor = np.linalg.inv(np.linalg.cholesky(hessian + 1e-9 * np.eye(len(terms))))
+            regression.descend(factor[None], 1e-16)
+        return np.asarray(regression.weights[0])
+
+
+def risks_of(is_event: Mask, risks: Floats, weights: Floats) -> Risks:
+    """Those of some rows."""
+    distinct, places = np.unique(risks, return_inverse=True)
+    counts = np.bincount(places + len(distinct) * is_event, weights, 2 * len(distinct))
+    return Risks(distinct, counts.astype(np.float64).reshape(2, -1))
