@@ -129,6 +129,16 @@ def test_the_form_marks_the_lines_of_a_card_and_adds_them_up(visit, classes):
         assert list(map(int, page.locator("#total td").all_inner_texts())) == totals
 
 
+def test_the_form_gives_a_cards_reasons_as_predict_does(visit):
+    card = bw.fit(rows := survey(), "class", "card")
+    page, answers = visit(card.report().html), card.predict_table(rows[:12], reasons=4).to_pylist()
+    assert {answer["prediction"] for answer in answers if answer["reason_1"]} == {"no", "yes"}
+    for row, answer in zip(rows, answers, strict=False):
+        enter(page, row)
+        expected = [text for rank in range(1, 5) if (text := answer[f"reason_{rank}"])]
+        assert page.locator("#reasons li").all_inner_texts() == expected
+
+
 @pytest.mark.parametrize(("n_classes", "lang"), [(2, "en"), (10, "es")])
 def test_a_card_of_30_long_lines_prints_on_one_sheet_of_a4(visit, n_classes, lang):
     levels = tuple(f"a level with a long name {n}" for n in range(4))
