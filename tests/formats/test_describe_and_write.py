@@ -23,7 +23,11 @@ def kinds(summary):
 
 def test_the_survey():
     summary = json.loads(run("describe", SURVEY, "-t", "pobreza", "--json").stdout)
-    assert kinds(summary) == {("folio", "identifier"), ("edad", "missing_code")}
+    assert kinds(summary) == {
+        ("folio", "identifier"),
+        ("edad", "missing_code"),
+        ("factor", "survey_weight"),
+    }
     with pytest.warns(bw.BayeswoodWarning, match="'folio'.*identifier"):
         bw.fit(SURVEY, "pobreza", "nb", missing={"edad": 99})
 

@@ -5,6 +5,7 @@ whenever it is installed, which takes longer than most jobs.
 """
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -81,6 +82,17 @@ def recoded(codes: Ints, new_codes: Sequence[int] | Ints, in_place: bool = False
 def days(column: pa.ChunkedArray) -> Floats:
     """Dates or timestamps as days since 1970-01-01, by the calendar of their own time zone."""
     return to_numpy(column.cast(pa.date32(), safe=False).cast(pa.int32()), np.float64, np.nan)
+
+
+def extremes(moments: pa.ChunkedArray) -> list[datetime]:
+    """The first and the last of some timestamps; none if Python's calendar cannot hold them."""
+    import pyarrow.compute as pc
+
+    ends = pc.min_max(moments.cast(pa.timestamp("us", moments.type.tz), safe=False))
+    try:
+        return [end.as_py() for end in ends.values() if end.is_valid]
+    except (OverflowError, ValueError):
+        return []
 
 
 def _nulls(chunk: pa.Array) -> Mask:

@@ -6,14 +6,16 @@ has a decimal comma, or the month first.
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import compress
+from math import isnan
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
 from bayeswood.cells.clock import clock_readings
-from bayeswood.cells.dates import date_readings
-from bayeswood.cells.numbers import number_readings
+from bayeswood.cells.dates import are_dates, date_readings, is_date_in_digits, is_terse
+from bayeswood.cells.numbers import limit_readings, number_readings
 
 TextKind = Literal["number", "date", "time", "text"]
 FEW_VALUES = 10  # so few numbers beside a word may well be categories, as in 0, 1, 2, 3+
@@ -33,6 +35,7 @@ class ParsedTexts(NamedTuple):
     kind: TextKind
     readings: Floats
     like_codes: bool = False  # some have zeros in front, or more digits than a float holds
+    limits: tuple[int, ...] = ()  # the places of texts such as <0.5
 
     @property
     def strays(self) -> Mask:
@@ -58,11 +61,16 @@ class ParsedTexts(NamedTuple):
 
 
 def parse_texts(
-    texts: Sequence[str], among: Sequence[TextKind] = ("number", "date", "time")
+    texts: Sequence[str], among: Sequence[TextKind] = ("number", "date", "time"), terse: bool = True
 ) -> ParsedTexts:
-    """The first kind that fits these trimmed texts, but for a few strays. None is missing."""
+    """The first kind that fits these trimmed texts, but for a few strays. None is missing.
+
+    Unless `terse`, months and digits such as 20240131 make no column of dates.
+    """
+    glance = texts[:: len(texts) // _FIRST_LOOK + 1]
+    if "date" in among and 2 * sum(map(is_date_in_digits, glance)) > len(glance):
+        among = sorted(among, key=lambda kind: kind != "date")
     for kind in among:
-        glance = texts[:: len(texts) // _FIRST_LOOK + 1]
         parsed = parse_as(glance, kind)
         if 2 * parsed.strays.sum() > max(len(glance), 2 * _FEW_WORDS):
             continue
@@ -71,9 +79,34 @@ def parse_texts(
         read = len(texts) - words
         if not np.isfinite(parsed.readings).any() or (kind == "time" and _mix_units(texts)):
             continue
+        if _are_bands(parsed) or (kind == "date" and _only_resemble_dates(texts, parsed, terse)):
+            continue
         if read and (not words or (read > FEW_VALUES and words <= max(_FEW_WORDS, read / 5))):
             return parsed
     return ParsedTexts("text", np.empty((0, 2)))
+
+
+def _are_bands(parsed: ParsedTexts) -> bool:
+    """Whether limits have too few measurements beside them, as in <=50K, >50K or 0, 1, 2, 3+."""
+    if not parsed.limits:
+        return False
+    exact = np.delete(parsed.values(0), parsed.limits)
+    exact = exact[np.isfinite(exact)]
+    return len(exact) <= FEW_VALUES and np.count_nonzero(exact % 1) < 3
+
+
+def _only_resemble_dates(texts: Sequence[str], parsed: ParsedTexts, terse: bool) -> bool:
+    are_strays = parsed.strays.tolist()
+    read = [text for text, is_stray in zip(texts, are_strays, strict=True) if not is_stray]
+    if not all(map(is_terse, read)):
+        return False
+    return not (terse and are_dates(read, list(compress(texts, are_strays))))
+
+
+def are_codes(texts: Sequence[str]) -> bool:
+    """Whether some whole numbers differ only in zeros in front, or in digits that a float loses."""
+    digits = {text for text in texts if text.isascii() and text.isdigit() and text.strip("0")}
+    return len(set(map(float, digits))) < len(digits)
 
 
 def _mix_units(times: Sequence[str]) -> bool:
@@ -85,12 +118,15 @@ def _mix_units(times: Sequence[str]) -> bool:
 def parse_as(texts: Sequence[str], kind: TextKind) -> ParsedTexts:
     """The texts read as a kind that is already known."""
     readings = np.array(list(map(_READINGS[kind], texts)), np.float64).reshape(-1, 2)
+    limits = []
     for at in np.flatnonzero(np.isnan(readings).all(axis=1)).tolist() if kind == "number" else ():
         if _INFINITE.fullmatch(texts[at]):
             readings[at] = -np.inf if texts[at][0] == "-" else np.inf
-    return ParsedTexts(
-        kind, readings, kind == "number" and bool(_LIKE_A_CODE.search("\n".join(texts)))
-    )
+        elif not all(map(isnan, beyond := limit_readings(texts[at]))):
+            readings[at] = beyond
+            limits.append(at)
+    like_codes = kind == "number" and bool(_LIKE_A_CODE.search("\n".join(texts)))
+    return ParsedTexts(kind, readings, like_codes, tuple(limits))
 
 
 def like_lists(texts: Sequence[str]) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from math import nan
+from decimal import Decimal
+from math import isfinite, nan
 
 PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _CODE = "USD|EUR|GBP|CHF|JPY|CAD|MXN|BRL|ARS|CLP|COP|PEN|BOB|UYU|PYG|CRC|GTQ|DOP|HNL|NIO|VES"
@@ -16,6 +17,14 @@ _ALIKE = str.maketrans(
     "\u2212\u00a0\u202f\u2009’０１２３４５６７８９．，－＋％", "-   '0123456789.,-+%"
 )
 _LONGEST = 400
+_SIDES = {
+    **dict.fromkeys(("<", "＜", "less than", "under", "menos de", "menor a", "menor de"), -1),
+    **dict.fromkeys((">", "＞", "more than", "over", "más de", "mayor a", "mayor de"), 1),
+}
+_LIMIT = re.compile(
+    rf"(?i)([<>]=|=[<>]|[≤≥]|{'|'.join(_SIDES)})\s*(\S.*)"
+    r"|(.*[0-9])\s*(?:\+|or more|or less|and over|[oy] más|o menos)"
+)
 
 
 def _digits(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -76,3 +85,23 @@ def is_number(text: str) -> bool:
     """Whether `text` is a number under either decimal mark."""
     point, comma = number_readings(text.strip())
     return point == point or comma == comma
+
+
+def limit_readings(text: str) -> tuple[float, float]:
+    """`number_readings` for a value that is known only to lie beyond a limit, as <0.5 and 90+ are.
+
+    A strict limit is passed by one unit of the next decimal place, so that a cut on the limit
+    itself leaves the value on its own side: <0.5 is 0.49, and >200 is 200.1.
+    """
+    if not (match := _LIMIT.fullmatch(text)):
+        return nan, nan
+    side = _SIDES.get((match[1] or "").lower(), 0)
+    point, comma = (_beyond(limit, side) for limit in number_readings(match[2] or match[3]))
+    return point, comma
+
+
+def _beyond(limit: float, side: int) -> float:
+    if not isfinite(limit):
+        return limit
+    exact = Decimal(repr(limit)).normalize()
+    return float(exact + Decimal(side).scaleb(min(int(exact.as_tuple().exponent), 0) - 1))

@@ -8,7 +8,7 @@ from bayeswood.cells.numbers import is_number
 from bayeswood.cells.values import skeleton
 
 _WORD = r"[^\W\d_]+"
-_NUMBER = r"[-+\u2212]?[0-9.,][0-9.,'\s]*"
+_NUMBER = r"(?:[<>≤≥]=? ?)?[-+\u2212]?[0-9.,][0-9.,'\s]*"
 _BARE = re.compile(rf"{_NUMBER}(?:[eE][+-]?[0-9]+)?")
 _MEASURE = re.compile(
     rf"({_NUMBER})(?<!\s)(\s*)((?:° ?)?{_WORD}(?:[ /.]{_WORD}){{0,2}}[23]?\.?)",

@@ -41,7 +41,7 @@ def open_dataset(
     data: Any, reading: Reading, options: BatchOptions, target: str | None = None, also: Names = ()
 ) -> Dataset:
     """`also` names columns that will be coded, though the schema of `reading` lacks them."""
-    needed, is_in_order = None, True
+    needed, is_in_order, reading = None, True, reading._replace(target=target)
     if is_dask_frame(data):
         from bayeswood.datasets.cluster import frame_partitions, is_shuffled
 
@@ -129,7 +129,7 @@ def _found(
 
 
 def _request(reading: Reading) -> Request:
-    options, roles, schema, scored, _ = reading
+    options, roles, schema, scored, *_ = reading
     known = schema.columns if schema else ()
     nominal = (column.name for column in known if column.kind.has_levels)
     as_text = (c.name for c in known if c.kind is not NUMBER)
@@ -139,7 +139,9 @@ def _request(reading: Reading) -> Request:
         as_text=frozenset({*roles.id, *roles.nominal, *as_text, *options.with_own_missing}),
         codes=frozenset({*roles.id, *roles.ignore, *roles.nominal, *nominal}),
         weight=roles.weight_column,
-        expected={column.name: column.levels or () for column in known} if schema else None,
+        expected={column.name: column.levels or column.special for column in known}
+        if schema
+        else None,
         scored=scored,
     )
 

@@ -7,7 +7,7 @@ them from the synopsis, with the same results and the same messages.
 import sys
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date, time, timedelta
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -31,7 +31,7 @@ from bayeswood.formats.frames import array_of
 from bayeswood.schema.columns import Column
 from bayeswood.schema.finders import NumberFinder
 from bayeswood.schema.interpretation import Reading, understood
-from bayeswood.schema.kinds import DATE
+from bayeswood.schema.kinds import DATE, TIME_OF_DAY
 from bayeswood.schema.roles import roles_of
 
 MOST_NUMBER_TEXTS = 100_000  # past this, only the texts that may change the verdict are listed
@@ -66,19 +66,18 @@ def _read(finder: Any, column: Column | None, text: str) -> Any:
     if column is None:
         return text
     number = finder.find(text)
-    return (
-        None
-        if number != number
-        else date(1970, 1, 1) + timedelta(number)
-        if column.kind is DATE
-        else number
-    )
+    if number != number:
+        return None
+    if column.kind is TIME_OF_DAY:
+        return time.fromisoformat(column.text(number))
+    return date(1970, 1, 1) + timedelta(number) if column.kind is DATE else number
 
 
 class Synopsis:
     """`rows` is the table as it would be read whole, but each column lists its values, then nulls.
 
-    Columns that are stored as numbers or dates, and those that are `unread`, list nothing.
+    Columns that are stored as numbers or dates, and those that are `unread`, list nothing; but
+    timestamps list their first and last.
     """
 
     def __init__(
@@ -102,17 +101,29 @@ class Synopsis:
             )
         }
 
-        def add(found: dict[str, Found]) -> None:
-            for name, each in found.items():
+        def add(found: tuple[dict[str, Found], dict[str, list[Any]]]) -> None:
+            for name, each in found[0].items():
                 lists[name].add(*each)
+            for name, moments in found[1].items():
+                both = sorted([*ends[name], *moments])
+                ends[name] = both[:1] + both[-1:]
 
-        if lists:
-            batches.each(
-                Message("Finding the levels"), partial(_found_in, list(lists)), add, sys.maxsize
-            )
+        stamped = [f.name for f in batches.schema if pa.types.is_timestamp(f.type) and not known]
+        ends = {name: list[Any]() for name in stamped if name in wanted and name not in lists}
+        if lists or ends:
+            work = partial(_found_in, list(lists), list(ends))
+            batches.each(Message("Finding the levels"), work, add, sys.maxsize)
         self.uses = {name: each.uses() for name, each in lists.items()}
-        length, nothing = max([1, *(len(each.places) for each in lists.values())]), _Values(False)
-        columns = [lists.get(f.name, nothing).column(f.type, length) for f in batches.schema]
+        length, nothing = (
+            max([2 if ends else 1, *(len(each.places) for each in lists.values())]),
+            _Values(False),
+        )
+        columns = [
+            pa.chunked_array([pa.array(ends[f.name], f.type), pa.nulls(length - 2, f.type)])
+            if ends.get(f.name)
+            else lists.get(f.name, nothing).column(f.type, length)
+            for f in batches.schema
+        ]
         fields = [f.with_type(c.type) for f, c in zip(batches.schema, columns, strict=True)]
         table = pa.Table.from_arrays(columns, schema=pa.schema(fields, batches.schema.metadata))
         self.rows = understood(batches.raw(table)._replace(uses=self.uses), reading, source)
@@ -127,6 +138,8 @@ class Synopsis:
         if not values.whole and cells.type in (pa.float64(), pa.date32()):
             order = notes.date or "ymd" if cells.type == pa.date32() else None
             column = Column(name, decimal_comma=notes.decimal_comma, date=order)
+        elif not values.whole and pa.types.is_time(cells.type):
+            column = Column(name, clock=True)
         elif not (values.whole or notes.numeric or notes.problem):
             problem = Message(
                 "Column {name!r} has too many different values to be categories. If it identifies "
@@ -141,7 +154,9 @@ class Synopsis:
             self.meanings.changed[name] = changed, column
 
 
-def _found_in(names: Collection[str], table: pa.Table, start: int) -> dict[str, Found]:
+def _found_in(
+    names: Collection[str], stamped: Collection[str], table: pa.Table, start: int
+) -> tuple[dict[str, Found], dict[str, list[Any]]]:
     found, rows = {}, np.arange(start, start + table.num_rows)
     for name in names:
         with suppress(BayeswoodError):  # its type is refused again in the synopsis
@@ -151,7 +166,7 @@ def _found_in(names: Collection[str], table: pa.Table, start: int) -> dict[str, 
             first[places[::-1]] = rows[::-1]
             uses = np.bincount(places, minlength=len(first))
             found[name] = values, uses[:-1], first[:-1], arrow.is_ordered(table[name])
-    return found
+    return found, {name: arrow.extremes(table[name]) for name in stamped}
 
 
 class _Values:
@@ -164,7 +179,7 @@ class _Values:
         self._rows, self._first = list[int](), list[int]()
         self._may_be_numbers = not nominal
         self._kind: TextKind = "text"
-        self._shapes: set[tuple[bool, ...]] = set()
+        self._shapes: set[tuple[Any, ...]] = set()
 
     def uses(self) -> Uses:
         return Uses(np.array(self._rows, np.intp), np.array(self._first, np.intp))
@@ -212,9 +227,11 @@ class _Values:
         texts = [value.strip() for value, _, _ in new]
         parsed = parse_as(texts, self._kind)
         shapes = np.column_stack([np.isnan(parsed.readings), parsed.ambiguous]).tolist()
+        # Whether moments fall on one day or on several decides their kind.
+        days = np.nan_to_num(parsed.values(0)) if self._kind == "date" else np.zeros(len(new))
         kept = []
-        for entry, text, (*unread, ambiguous) in zip(new, texts, shapes, strict=True):
-            shape = (*unread, ambiguous, "," in text)
+        for entry, text, (*unread, ambiguous), day in zip(new, texts, shapes, days, strict=True):
+            shape = (*unread, ambiguous, "," in text, day)
             if all(unread) or shape not in self._shapes:
                 kept.append(entry)
                 self._shapes.add(shape)

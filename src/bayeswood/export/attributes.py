@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from bayeswood.cells.values import MISSING_AMONG_NUMBERS, Level, MissingCodes
+from bayeswood.cells.values import MISSING_AMONG_NUMBERS, Level
 from bayeswood.schema.columns import Column
-from bayeswood.schema.finders import LevelFinder
+from bayeswood.schema.finders import LevelFinder, missing_codes_of
 
 MISSING_TEXTS = sorted(MISSING_AMONG_NUMBERS)
 _EXACT_INTEGERS = 2**53  # from here on a double cannot tell neighbours apart
@@ -37,7 +37,7 @@ class Attribute(NamedTuple):
 def attribute_of(column: Column) -> Attribute:
     """The tables come from the library's own finders, so that the two cannot differ."""
     if column.kind.is_quantity:
-        missing = MissingCodes(column.missing, column.missing_ranges)
+        missing = missing_codes_of(column)
         ranges = [(float(low), float(high)) for low, high in missing.ranges]
         kind: Literal["bins", "number"] = "bins" if column.is_coded else "number"
         return Attribute(column, kind, {}, column.special_codes, sorted(missing.texts), ranges)

@@ -210,6 +210,9 @@ def _plain_array(values: Sequence[Any]) -> pa.Array | None:
             if is_long and getattr((exact := exact_array(values)).type, "scale", None) == 0:
                 return exact
             return arrow.from_numpy(numbers, np.isnan(numbers))
+    if types == {datetime}:
+        moments = np.array([value and value.replace(tzinfo=None) for value in values], "M8[us]")
+        return arrow.from_numpy(moments.view(np.int64), absent).view(pa.timestamp("us"))
     if types <= {date, datetime}:
         days = np.array([days_of(value) if value else 0 for value in values], np.int32)
         return arrow.from_numpy(days, absent).view(pa.date32())

@@ -13,6 +13,7 @@ from bayeswood.base.messages import BayeswoodError, unknown, warn
 from bayeswood.base.phrases import Message, Remedy, counted, joined, listed
 from bayeswood.base.work import QUICK_CELLS, parallel_map
 from bayeswood.cells import arrow
+from bayeswood.cells.dates import digits_of, is_date_in_digits
 from bayeswood.cells.limits import MOST_WEIGHT
 from bayeswood.cells.notes import notes_of
 from bayeswood.cells.raw import Uses
@@ -59,17 +60,24 @@ def numbers_of(cells: pa.ChunkedArray, column: Column) -> Floats:
     """The cells of a numeric column as float64, with NaN where they are missing."""
     finder = NumberFinder(column)
     if arrow.holds_dates(cells.type) and column.kind is DATE:
-        return arrow.days(cells)
+        return _without_missing(arrow.days(cells), finder)
     if not arrow.holds_numbers(cells.type):
         values, places = arrow.distinct(cells, column.name)
         used = np.bincount(places, minlength=len(values)).tolist()
         found = [finder.find(v) if n else np.nan for v, n in zip(values, used, strict=False)]
         return np.array([*found, np.nan])[places]
-    numbers = arrow.to_numpy(cells, np.float64, np.nan)
+    numbers = _without_missing(arrow.to_numpy(cells, np.float64, np.nan), finder)
+    if column.kind is DATE:
+        different, places = np.unique(numbers, return_inverse=True)
+        if any(is_date_in_digits(digits_of(number)) for number in different.tolist()):
+            return np.array(list(map(finder.find, different.tolist())))[places]
+        finder.check_days(numbers.max(initial=0, where=np.isfinite(numbers)))
+    return numbers
+
+
+def _without_missing(numbers: Floats, finder: NumberFinder) -> Floats:
     for low, high in finder.missing_ranges:
         numbers = np.where((low <= numbers) & (numbers <= high), np.nan, numbers)
-    if column.kind is DATE:
-        finder.check_days(numbers.max(initial=0, where=np.isfinite(numbers)))
     return numbers
 
 

@@ -104,7 +104,7 @@ def bare_column(rows: pa.Table, name: str, roles: Roles) -> Column:
 def column_of(rows: pa.Table, name: str, roles: Roles, target: str | None) -> Column:
     """One column's place in the schema."""
     cells, notes, column = rows[name], notes_of(rows.field(name)), bare_column(rows, name, roles)
-    date = notes.date or "ymd" if arrow.holds_dates(cells.type) else None
+    date = notes.date or "ymd" if arrow.holds_dates(cells.type) and not notes.clock else None
     clock = notes.clock or pa.types.is_time(cells.type)
     quantity = notes.numeric or date or clock or arrow.holds_numbers(cells.type)
     if name in (*roles.numeric, roles.weight_column) or (

@@ -8,14 +8,16 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import warn
+from bayeswood.base.messages import note, warn
 from bayeswood.base.phrases import Remedy, listed
-from bayeswood.cells.arrow import holds_numbers
-from bayeswood.cells.dates import date_text, days_of
+from bayeswood.cells import arrow
+from bayeswood.cells.dates import date_text, days_of, digits_of, is_date_in_digits
+from bayeswood.cells.kinds import ParsedTexts
 from bayeswood.cells.numbers import currencies_in
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.kinds import DATE
 
+_WEEK = 7
 _SHORT_WORDS = frozenset({"no", "si", "ok", "ko", "up", "on", "in", "hi", "lo", "ns", "nr", "nc"})
 _SALES_REGIONS = frozenset({"amer", "anz", "apac", "apj", "emea", "latam", "mena"})
 
@@ -44,6 +46,38 @@ def warn_of_century(name: str, texts: Sequence[str], days: Floats) -> None:
                 day=day,
             )
             return
+
+
+def note_limits(name: str, example: str, parsed: ParsedTexts, way: int) -> None:
+    """Values that are known only to lie beyond a limit."""
+    note(
+        "In column {name!r}, a value beyond a limit is read as just beyond it: {example} is "
+        "{number:.15g}.",
+        name=name,
+        example=listed([example]),
+        number=parsed.values(way)[parsed.limits[0]],
+    )
+
+
+def note_serials(name: str, example: str, day: str) -> None:
+    """Dates that have lost their format."""
+    note(
+        "In column {name!r}, the numbers among the dates are read as Excel's serial numbers: "
+        "{example} is {day}.",
+        name=name,
+        example=example,
+        day=day,
+    )
+
+
+def note_times(name: str, span: float, has_times: bool) -> None:
+    """Moments that `span` so few days that their time may matter more than their date."""
+    if has_times and 0 < span < _WEEK:
+        note(
+            "Column {name!r} is read as dates, without their times. To learn from the time of "
+            "day, give it a column of its own.",
+            name=name,
+        )
 
 
 def warn_of_code(name: str, lost: Collection[str], levels: Collection[str]) -> None:
@@ -92,9 +126,10 @@ def warn_of_lists(name: str, example: str, as_numbers: bool) -> None:
 def warn_of_numbers_for_dates(table: pa.Table, schema: Schema) -> None:
     """Plain numbers in a column in which the model knows dates."""
     for field in table.schema:
-        if field.name in schema and schema[field.name].kind is DATE and holds_numbers(field.type):
-            cells = table[field.name]
-            if cells.null_count < len(cells):
+        is_dated = field.name in schema and schema[field.name].kind is DATE
+        if is_dated and arrow.holds_numbers(field.type):
+            numbers = arrow.to_numpy(table[field.name], np.float64, np.nan)
+            if not all(is_date_in_digits(digits_of(n)) for n in np.unique(numbers) if n == n):
                 warn(
                     "Column {field!r} should hold dates, but has numbers, which are taken as days "
                     "since 1970-01-01. If they are Excel's serial numbers, convert them.",

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.phrases import Message, Remedy, listed
-from bayeswood.cells.dates import date_text
+from bayeswood.cells.dates import EXCEL_1970, date_readings, date_text, digits_of, is_date_in_digits
 from bayeswood.cells.units import without_unit
 from bayeswood.cells.values import (
     MISSING_AMONG_NUMBERS,
@@ -26,8 +26,6 @@ from bayeswood.cells.values import (
 )
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.kinds import DATE
-
-_EXCEL_1970 = 25_569  # as days since 1970, it would be 2040
 
 
 class LevelFinder:
@@ -103,11 +101,21 @@ class LevelFinder:
         return len(self.exact) if is_missing else self._other
 
 
+def missing_codes_of(column: Column) -> MissingCodes:
+    """The codes of a quantity. One that is a date stands for its day, however that is written."""
+    ranges = list(column.missing_ranges)
+    if column.kind is DATE:
+        readings = (date_readings(str(code).strip()) for code in column.missing)
+        days = (each[column.date == "mdy"] for each in readings)
+        ranges += [(day, day) for day in days if day == day]
+    return MissingCodes(column.missing, ranges)
+
+
 class NumberFinder:
     """Finds the number that a value stands for in a numeric column."""
 
     def __init__(self, column: Column) -> None:
-        self._column, self._missing = column, MissingCodes(column.missing, column.missing_ranges)
+        self._column, self._missing = column, missing_codes_of(column)
         self._kind, self.missing_ranges = column.quantity, self._missing.ranges
         self.takes_floats = not (self.missing_ranges or column.kind is DATE)  # as they are
 
@@ -120,9 +128,13 @@ class NumberFinder:
             if isinstance(plain, str):
                 number = self._in_text(plain.strip())
             elif (own := self._kind.of_object(plain)) is not None:
-                return own
+                number = own
             else:
                 number = float(plain)
+                if self._kind is DATE and number == number:
+                    number = self._in_digits(number)
+        except BayeswoodError:
+            raise
         except (TypeError, ValueError, OverflowError):
             if self._column.units:
                 raise BayeswoodError(not_in_unit(self._column, listed([value]))) from None
@@ -139,19 +151,23 @@ class NumberFinder:
         for low, high in self.missing_ranges:
             if low <= number <= high:
                 return math.nan
-        if self._kind is DATE and not isinstance(plain, str):
-            self.check_days(number)
         return number
+
+    def _in_digits(self, number: float) -> float:
+        """A bare number is no date, unless it spells one, as 20240131 does."""
+        if number not in self._missing and not is_date_in_digits(digits_of(number)):
+            self.check_days(number)
+        return self._in_text(digits_of(number))
 
     def check_days(self, number: float) -> None:
         """Refuse a number that is given for a date, if it is likely to count from another day."""
-        if _EXCEL_1970 <= number < math.inf:
+        if EXCEL_1970 <= number < math.inf:  # as days since 1970, it would be after 2040
             raise BayeswoodError(
                 "Column {column!r} should hold dates, but it has the number {number:.15g}, which "
                 "may be Excel's serial number for {date}. Give it dates, such as 2024-01-31.",
                 column=self._column.name,
                 number=number,
-                date=date_text(number - _EXCEL_1970),
+                date=date_text(number - EXCEL_1970),
             )
 
     def _in_text(self, text: str) -> float:

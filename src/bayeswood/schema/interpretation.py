@@ -37,9 +37,10 @@ _USUAL = {"encoding": "utf-8", "delimiter": "comma", "header_row": 1}
 
 def understood(raw: Raw, reading: Reading, source: str) -> pa.Table:
     """What a reader found in `source`, given its meaning, and carrying its roles."""
-    roles = reading.roles.over(
-        Roles(weight=raw.weight, ignore=raw.unusable).over(roles_of(raw.table))
-    )
+    roles = reading.roles.over(Roles(weight=raw.weight).over(roles_of(raw.table)))
+    wanted = {*roles.set_aside, *roles.nominal, *roles.numeric, reading.target}
+    if unusable := [name for name in raw.unusable if name not in wanted]:
+        roles = Roles(ignore=(*roles.ignore, *unusable)).over(roles)
     if declared := [name for name in raw.nominal if name not in (*roles.numeric, *roles.nominal)]:
         roles = Roles(nominal=(*roles.nominal, *declared)).over(roles)
     if reading.schema is None:
@@ -49,6 +50,12 @@ def understood(raw: Raw, reading: Reading, source: str) -> pa.Table:
     table, facts = _interpreted(raw, reading._replace(roles=roles))
     if unusual := {k: v for k, v in facts.items() if k != "format" and _USUAL.get(k) != v}:
         note("Read {source} with {reading}.", source=source, reading=facts_text(unusual))
+    if reading.options.encoding is None and facts.get("encoding") in ("windows-1252", "cp1252"):
+        note(
+            "The text is not UTF-8, so windows-1252 was assumed. If its letters look wrong, name "
+            "its encoding, as in {encoding}.",
+            encoding=Remedy("encoding", "cp1251"),
+        )
     metadata = {_FACTS_KEY: msgspec.json.encode(facts)} if facts else {}
     return with_roles(
         table.replace_schema_metadata((table.schema.metadata or {}) | metadata), roles
@@ -132,6 +139,8 @@ def _interpreted(raw: Raw, reading: Reading) -> tuple[pa.Table, dict[str, Any]]:
             columns[place] = in_days(columns[place])
             notes = replace(notes_of(field), duration=True)
             fields[place] = field_of(field.name, columns[place], notes)
+        elif reading.schema is None and (own := _of_one_day(field, columns[place], reading)):
+            fields[place] = field_of(field.name, columns[place], own)
         elif reading.roles.missing and (notes := notes_of(field)).labels:
             notes = with_labelled_codes(notes, reading.roles.missing_in(field.name))
             fields[place] = field_of(field.name, columns[place], notes)
@@ -143,10 +152,12 @@ def _interpreted(raw: Raw, reading: Reading) -> tuple[pa.Table, dict[str, Any]]:
     texts = dict(zip(places, text_columns, strict=True))
     each_parsed = [column.parsed for column in text_columns if not column.may_be_lists]
     shown = {kind: shared_way(each_parsed, kind) for kind in ("number", "date")}
-    if shown["number"] is None and raw.facts.get("delimiter") != "comma":
-        shown["number"] = shared_way((column.parsed for column in text_columns), "number")
     if raw.decimal:
         shown["number"] = ".,".index(raw.decimal)
+    # What may be lists shows the decimal mark only where no other column depends on it.
+    depends = any(each.kind == "number" and each.ambiguous.any() for each in each_parsed)
+    if shown["number"] is None and raw.facts.get("delimiter") != "comma" and not depends:
+        shown["number"] = shared_way((column.parsed for column in text_columns), "number")
     facts, merged = dict(raw.facts), []
     converted = parallel_map(lambda c: c.converted(shown), text_columns, cells)
     for place, column, (values, notes) in zip(places, text_columns, converted, strict=True):
@@ -171,6 +182,19 @@ def _interpreted(raw: Raw, reading: Reading) -> tuple[pa.Table, dict[str, Any]]:
     return pa.Table.from_arrays(columns, schema=schema), facts
 
 
+def _of_one_day(field: pa.Field, cells: pa.ChunkedArray, reading: Reading) -> Notes | None:
+    """The notes of a column of moments that all fall on one day, and so are times of day."""
+    if field.name in reading.roles.set_aside:
+        return None
+    if pa.types.is_timestamp(field.type) and (ends := arrow.extremes(cells)):
+        first, last = ends
+        span = (last.date() - first.date()).days
+        doubts.note_times(field.name, span, first.time() != last.time())
+        if not span and first.replace(microsecond=0) != last.replace(microsecond=0):
+            return replace(notes_of(field), clock=True)
+    return None
+
+
 def _needs_meaning(field: pa.Field, cells: pa.ChunkedArray, raw: Raw, reading: Reading) -> bool:
     roles, schema, name = reading.roles, reading.schema, field.name
     if name in roles.id or name in roles.ignore:
@@ -187,6 +211,6 @@ def _needs_meaning(field: pa.Field, cells: pa.ChunkedArray, raw: Raw, reading: R
     start = cells.slice(0, 1000) if cells.null_count < 900 else cells.drop_null().slice(0, 100)
     texts = {text.strip() for text in start.slice(0, 1000).to_pylist() if text}
     glance = sorted(texts)[:50]
-    if units_in(glance):
+    if units_in(glance) or any(text[:1] in ("<", ">", "≤", "≥") for text in texts):
         return True
     return not (parse_as(glance, "date").strays & parse_as(glance, "time").strays).all()

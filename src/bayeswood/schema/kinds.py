@@ -1,15 +1,15 @@
 """The kinds of column. Each reads, prints, rounds and describes its own values."""
 
 import math
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
 from bayeswood.base.numerals import numeral
 from bayeswood.base.phrases import Message
 from bayeswood.cells.clock import DAY_SECONDS, clock_readings, clock_text, part_of_day
-from bayeswood.cells.dates import date_readings, date_text, days_of
-from bayeswood.cells.numbers import number_readings
+from bayeswood.cells.dates import date_readings, date_text, days_of, time_in
+from bayeswood.cells.numbers import limit_readings, number_readings
 
 End = Literal["above", "at_least", "up_to", "below"]
 _ROUNDING = 9e-16  # a few of a double's last bits, and less than a step in the 15th digit
@@ -43,7 +43,8 @@ class Quantity(Kind):
 
     def readings(self, text: str) -> tuple[float, float]:
         """What a text means, read in the usual way and in the other; NaN where it cannot be."""
-        return number_readings(text)
+        found = number_readings(text)
+        return limit_readings(text) if math.isnan(found[0]) and math.isnan(found[1]) else found
 
     def of_object(self, value: Any) -> float | None:
         """The number for one of Python's own values of this kind, such as a date."""
@@ -138,11 +139,12 @@ class TimeOfDay(Quantity):
     wanted, sort = Message("times such as 09:30"), "time"
 
     def readings(self, text: str) -> tuple[float, float]:
-        return clock_readings(text)
+        return clock_readings(time_in(text) or text)
 
     def of_object(self, value: Any) -> float | None:
         if isinstance(value, timedelta):  # as a workbook gives a time
             return value.total_seconds() / DAY_SECONDS
+        value = value.time() if isinstance(value, datetime) else value
         return part_of_day(value) if isinstance(value, time) else None
 
     def text(self, number: float) -> str:

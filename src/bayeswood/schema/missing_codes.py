@@ -10,6 +10,7 @@ from bayeswood.base.messages import BayeswoodError, note
 from bayeswood.base.phrases import Remedy, all_of
 from bayeswood.cells import arrow
 from bayeswood.cells.arrow import holds_numbers
+from bayeswood.cells.dates import date_readings
 from bayeswood.cells.notes import Notes, notes_of
 from bayeswood.cells.numbers import PLAIN, number_readings
 from bayeswood.cells.values import (
@@ -70,6 +71,10 @@ def _has(table: pa.Table, name: str, code: Level) -> bool:
     levels = (
         level for level in map(as_level, arrow.distinct_values(cells, name)) if level is not None
     )
+    day = date_readings(str(code).strip())[0]
     return any(
-        level in declared or number in number_readings(str(level).strip()) for level in levels
+        level in declared
+        or number in number_readings(text := str(level).strip())
+        or (day == day and day in date_readings(text))
+        for level in levels
     )

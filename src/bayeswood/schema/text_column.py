@@ -13,8 +13,16 @@ from bayeswood.base.arrays import Mask
 from bayeswood.base.messages import BayeswoodError, note, warn
 from bayeswood.base.phrases import Message, Remedy, counted, joined, listed
 from bayeswood.cells import arrow
-from bayeswood.cells.dates import date_text
-from bayeswood.cells.kinds import ParsedTexts, TextKind, like_lists, parse_as, parse_texts
+from bayeswood.cells.clock import DAY_SECONDS
+from bayeswood.cells.dates import date_text, serials_in, time_in
+from bayeswood.cells.kinds import (
+    ParsedTexts,
+    TextKind,
+    are_codes,
+    like_lists,
+    parse_as,
+    parse_texts,
+)
 from bayeswood.cells.notes import Notes, notes_of
 from bayeswood.cells.raw import Raw, ReadOptions
 from bayeswood.cells.units import units_in, without_unit
@@ -28,6 +36,7 @@ from bayeswood.cells.values import (
 from bayeswood.schema import doubts
 from bayeswood.schema.columns import BLANK, Column, Schema
 from bayeswood.schema.finders import LevelFinder, not_in_unit
+from bayeswood.schema.kinds import DATE
 from bayeswood.schema.roles import Roles
 
 # For each kind: the option that settles it, and that option's value for each way.
@@ -42,7 +51,7 @@ class Reading(NamedTuple):
     """What the user says about the rows. `schema` is a model's, if they are for one.
 
     If they are `scored`, each gets an answer, which must line up with it. The `untyped` columns
-    are needed too, and are read as if for no model.
+    are needed too, and are read as if for no model. Months in the `target` keep their spelling.
     """
 
     options: ReadOptions
@@ -50,6 +59,7 @@ class Reading(NamedTuple):
     schema: Schema | None = None
     scored: bool = False
     untyped: tuple[str, ...] = ()
+    target: str | None = None
 
 
 class TextColumn:
@@ -83,6 +93,10 @@ class TextColumn:
         is_free = not known and self.name not in roles.nominal
         if is_free and (self.parsed.kind == "text" or self.parsed.strays.any()):
             self._seek_unit()
+        self._serials: dict[int, str] = {}
+        may_be_dates = known.kind is DATE if known else is_free and self.name not in roles.numeric
+        if may_be_dates and (self.parsed.kind == "text" or self.parsed.strays.any()):
+            self._seek_serials()
         is_settled = self._known or self.name in (*roles.nominal, *roles.numeric, *roles.set_aside)
         is_open = self._written and not is_settled and reading.options.decimal != ","
         self.may_be_lists = is_open and like_lists(self._texts)
@@ -100,6 +114,17 @@ class TextColumn:
             if parsed.kind == "number":
                 self.parsed, self._units = parsed, units
 
+    def _seek_serials(self) -> None:
+        """Parse the texts anew, if they are dates of which some have lost their format."""
+        glance = self._texts[:: len(self._texts) // _UNIT_GLANCE + 1]
+        if (self.parsed.kind == "date" or serials_in(glance)) and (
+            found := serials_in(self._texts)
+        ):
+            texts = [found.get(at, text) for at, text in enumerate(self._texts)]
+            parsed = parse_as(texts, "date") if self._known else parse_texts(texts, ["date"])
+            if parsed.kind == "date":
+                self.parsed, self._serials = parsed, found
+
     def _not_in(self, spellings: Any) -> list[int]:
         """The places of the distinct values that are not missing."""
         spellings = set(spellings) - self._request.options.not_missing_in(self.name)
@@ -111,6 +136,8 @@ class TextColumn:
     def _parsed(self, texts: list[str]) -> ParsedTexts:
         roles, known = self._request.roles, self._known
         if known and known.kind.is_quantity:
+            if known.quantity.sort == "time" and any(times := list(map(time_in, texts))):
+                texts = _or_midnight(times, texts)
             return parse_as(texts, known.quantity.sort)
         if known:
             return parse_texts([])
@@ -119,9 +146,15 @@ class TextColumn:
             same = same and all(str(as_code(text)) == text for text in texts)
             return parse_texts(texts if same and all(map(str.isdigit, texts)) else [])
         kinds: list[TextKind] = ["number", "date", "time"] if self._written else ["date", "time"]
-        parsed = parse_texts(texts, kinds)
-        if parsed.kind == "text" and self.name in (*roles.numeric, roles.weight_column):
-            return parse_as(texts, "number")
+        is_asked = self.name in (*roles.numeric, roles.weight_column)
+        parsed = parse_texts(texts, kinds, terse=not is_asked and self.name != self._request.target)
+        if parsed.kind == "text" and is_asked:
+            dates = parse_texts(texts, ["date"])
+            numbers = parse_as(texts, "number")
+            return dates if dates.kind == "date" and numbers.strays.all() else numbers
+        if parsed.kind == "text" and not self._written:
+            numbers = parse_texts(texts, ["number"])
+            return numbers if numbers.limits and not numbers.strays.any() else parsed
         return parsed
 
     def converted(self, file_ways: Mapping[str, int | None]) -> tuple[Any, Notes]:
@@ -131,6 +164,12 @@ class TextColumn:
             return self._as_text(MISSING_AMONG_NUMBERS)
         if parsed.kind == "text":
             return self._as_text()
+        if parsed.kind == "date" and (times := self._times_of_one_day()):
+            return self._as_times(times)
+        if parsed.kind == "time" and self._known and any(map(time_in, self._texts)):
+            if problem := self._stray_problem():
+                raise BayeswoodError(problem)
+            return self._as_times(parsed)
         if parsed.kind == "time":  # it stays text, since it may be the target
             problem = self._stray_problem()
             if problem and self._known:
@@ -141,6 +180,8 @@ class TextColumn:
         problem = self._stray_problem() or self._way_problem(way)
         if problem and self._known:
             raise BayeswoodError(problem)
+        if parsed.limits and not (self._known or problem):
+            doubts.note_limits(self.name, self._texts[parsed.limits[0]], parsed, way or 0)
         if self._units and not self._known and not problem:
             # It stays text, since it may be the target, or be scored by a model of another unit.
             self._warn_of_thousands(way)
@@ -150,7 +191,8 @@ class TextColumn:
         if problem or (parsed.like_codes and not self._known and not parsed.ways):
             missing = MISSING_AMONG_NUMBERS if parsed.like_codes else MISSING_TEXTS
             cells, notes = self._as_text(missing)
-            return cells, replace(notes, problem=problem, numeric=not problem)
+            is_numeric = not (problem or are_codes(self._texts))
+            return cells, replace(notes, problem=problem, numeric=is_numeric)
         numbers = np.full(len(self._values) + 1, np.nan)
         numbers[self._present] = parsed.values(way or 0)
         numbers = numbers[self._places]
@@ -159,10 +201,29 @@ class TextColumn:
             self._warn_of_thousands(way)
             doubts.warn_of_currencies(self.name, self._texts)
             return arrow.from_numpy(numbers, absent), replace(self._notes, decimal_comma=way == 1)
-        doubts.warn_of_century(self.name, self._texts, parsed.values(way or 0))
+        for at, day in list(self._serials.items())[:1]:
+            doubts.note_serials(self.name, self._texts[at], day)
+        spelt = [self._serials.get(at, text) for at, text in enumerate(self._texts)]
+        doubts.warn_of_century(self.name, spelt, parsed.values(way or 0))
+        if not self._known and len(spelt) > 2 * (span := np.ptp(parsed.values(way or 0))) + 2:
+            doubts.note_times(self.name, span, any(map(time_in, spelt[:_UNIT_GLANCE])))
         days = arrow.from_numpy(np.where(absent, 0, numbers).astype(np.int32), absent)
         order: Any = None if way is None else _SETTLED_BY["date"][1][way]
         return days.view(pa.date32()), replace(self._notes, date=order)
+
+    def _times_of_one_day(self) -> ParsedTexts | None:
+        """The times of day, if nothing else tells the column's dates apart."""
+        days = self.parsed.values(0)
+        if self._known or self.name == self._request.target or not (days == days[0]).all():
+            return None
+        times = parse_as(_or_midnight(list(map(time_in, self._texts)), self._texts), "time")
+        return times if np.ptp(times.values(0)) > 0 else None
+
+    def _as_times(self, times: ParsedTexts) -> tuple[Any, Notes]:
+        seconds = np.full(len(self._values) + 1, -1, np.int32)
+        seconds[self._present] = np.rint(times.values(0) * DAY_SECONDS) % DAY_SECONDS
+        seconds = seconds[self._places]
+        return arrow.from_numpy(seconds, seconds < 0).view(pa.time32("s")), self._notes
 
     def _given_way(self) -> int | None:
         option, values = _SETTLED_BY[self.parsed.kind]
@@ -367,3 +428,12 @@ class TextColumn:
                     )
                 )
         return spelling
+
+
+def _or_midnight(times: list[str], texts: list[str]) -> list[str]:
+    """Among dates with a time, a bare one is at midnight: a sheet gives it so."""
+    are_dates = ~parse_as(texts, "date").strays
+    return [
+        time or ("00:00" if is_date else text)
+        for time, text, is_date in zip(times, texts, are_dates, strict=True)
+    ]

@@ -12,12 +12,13 @@ from bayeswood.base.arrays import Floats, Ints, sorted_set
 from bayeswood.base.phrases import Message, Remedy, listed, sentences
 from bayeswood.cells.arrow import recoded
 from bayeswood.cells.clock import clock_readings
-from bayeswood.cells.dates import date_readings
+from bayeswood.cells.dates import date_readings, date_text
 from bayeswood.cells.kinds import FEW_VALUES
 from bayeswood.cells.numbers import is_number
 from bayeswood.cells.values import folded, skeleton
 from bayeswood.kernels.counts import add_counts
 from bayeswood.schema.columns import Column
+from bayeswood.schema.kinds import DATE
 from bayeswood.schema.table import Table, bins_of
 from bayeswood.stats.binning.unsupervised import weight_by_value
 from bayeswood.stats.identifiers import is_identifier
@@ -30,6 +31,16 @@ _FEW_CODES = 100
 _MANY_GROUPS = 25  # more than a numeric column's bins can be
 _LEAK_SHARE = 0.98
 _MISSING_CODE = re.compile(r"9+[78]?|99+[56]|88+|77+|-(1|7+|8+|9+[78]?|99+[56])")
+# The ends of the calendars of databases and programs, and the days from which they count.
+_DATE_CODE = re.compile(r"(0001|1753|1800|1899|1900|2999|[3-9]\d{3})-.*")
+_MAYBE_DATE_CODE = re.compile(r"(190[14]|19[67]0|2100)-01-01|(1969|2049|2099|2100)-12-31")
+_SURVEY_WEIGHT = re.compile(
+    r"(?i)fac(tor)?[ _.]?(\d\d|(de[ _])?(exp|pond).*|pob|per|hog|viv)|factor|f_?exp?(_\w+|\d*)|expr"
+    r"|ponder(a|ador|aci[oó]n)(_\w+)?|peso[ _](muestral|amostral|final)|(psp|fnl)?wg(h?t)\d*"
+    r"|(p|d|an|post?|(survey|sampl(e|ing)|design|final|person|household|hh|case)[ _.]?)weights?"
+    r"|(per|hh|samp|final|svy|survey|sample|case|pop|_llcp)_?wg?t|wt(mec|int|ss|final|fa)\w*"
+)
+_BODY_OR_PARCEL = re.compile(r"(?i)(ht|hgt|height|bmi|imc|talla|length|width|mpg|dose)([\W_].*)?")
 _MANY_CLASSES = 30
 _MOST_COMPARED = 2000
 # A letter before whole numbers, as in Q1, makes a code, and so does an ordinal's ending.
@@ -91,6 +102,17 @@ class Finding(NamedTuple):
                     "it gives the target away, holding {share:.0%} of the information about it.",
                     **details,
                 ), Message("If it is not known before the target is, use {ignore}.", ignore=ignore)
+            case "survey_weight":
+                return Message("it is named like a survey's weight, but is learnt from."), Message(
+                    "If it is one, use {survey_weight}, or leave it out with {ignore}.",
+                    survey_weight=Remedy("survey_weight", name),
+                    ignore=ignore,
+                )
+            case "missing_code" if "codes" not in details:
+                return Message(
+                    "{value} looks like a code for a missing value ({share:.1%} of the rows).",
+                    **details,
+                ), Message("If it is one, use {missing}.", missing=missing)
             case "missing_code":
                 special = Remedy("special", {name: details.get("codes")}, of_method=True)
                 return Message(
@@ -143,7 +165,7 @@ class Finding(NamedTuple):
     def is_met_by(self, options: Any) -> bool:
         """Whether a method with these options already does what the finding advises."""
         special = (getattr(options, "special", None) or {}).get(self.column, ())
-        return self.kind == "missing_code" and self.details["value"] in np.ravel(special)
+        return self.kind == "missing_code" and self.details["value"] in np.ravel(special).tolist()
 
     def to_dict(self) -> dict[str, Any]:
         return {**self._asdict(), "text": self.text}
@@ -166,7 +188,12 @@ def findings_in(whole: Table, declared: Container[str]) -> list[Finding]:
                 found.append(Finding(trivial, name, {}, False))
             continue
         if column.kind.is_quantity:
-            own = list(_in_numbers(table, column))
+            own = list((_in_dates if column.kind is DATE else _in_numbers)(table, column))
+            if (
+                _is_named_as_weight(name, table.schema.names)
+                and not (table.numbers(name) < 0).any()
+            ):
+                own.append(Finding("survey_weight", name, {}, True))
         else:
             own = list(_in_levels(whole, column, name in declared))
             own += [] if own or name in declared else _similar(column)
@@ -262,6 +289,28 @@ def _are_padded(levels: tuple[Any, ...]) -> bool:
 def _is_quantity(text: str) -> bool:
     text = text.strip()
     return is_number(text) or not np.isnan([*date_readings(text), *clock_readings(text)]).all()
+
+
+def _is_named_as_weight(name: str, names: tuple[str, ...]) -> bool:
+    if name.lower() in ("wt", "wgt"):
+        return not any(map(_BODY_OR_PARCEL.fullmatch, names))
+    return bool(_SURVEY_WEIGHT.fullmatch(name))
+
+
+def _in_dates(table: Table, column: Column) -> Iterator[Finding]:
+    """Days such as 9999-12-31 and 1900-01-01, if they stand apart from the real ones."""
+    known = _known(table, column)
+    days, uses = weight_by_value(known, np.ones(len(known)))
+    ends = sorted({*range(len(days))[:3], *range(len(days))[-3:]})
+    texts = {at: date_text(days[at]) for at in ends}
+    sure = [at for at in ends if _DATE_CODE.fullmatch(texts[at])]
+    suspects = [at for at in ends if at in sure or _MAYBE_DATE_CODE.fullmatch(texts[at])]
+    real = np.delete(days, suspects)
+    for at in suspects if len(real) else ():
+        gap = max(real[0] - days[at], days[at] - real[-1])
+        if gap > max(366, 0 if at in sure else np.ptp(real) / 4):
+            details = {"value": texts[at], "share": float(uses[at] / len(table))}
+            yield Finding("missing_code", column.name, details, True)
 
 
 def _in_numbers(table: Table, column: Column) -> Iterator[Finding]:

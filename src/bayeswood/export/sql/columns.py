@@ -12,7 +12,7 @@ from bayeswood.cells.values import bytes_in, skeleton
 from bayeswood.export.attributes import MISSING_TEXTS, Attribute, for_ascii_folding
 from bayeswood.export.sql.dialects import PORTABLE, Dialect
 from bayeswood.export.sql.text import case
-from bayeswood.export.sql.times import Form, date_form, duration_form, time_form
+from bayeswood.export.sql.times import Form, counts_no_days, date_form, duration_form, time_form
 from bayeswood.schema.kinds import TIME_OF_DAY
 
 _INFINITIES = [sign + word for sign in ("", "-") for word in ("inf", "Inf", "infinity", "Infinity")]
@@ -77,6 +77,8 @@ class SqlAttribute:
         if self._attribute.kind == "levels":
             return None
         excuses = [f"WHEN {test} THEN NULL" for test, _ in self._other_forms()]
+        if self._column.date is not None:
+            excuses.append(f"WHEN {counts_no_days(self.dialect, self._trimmed)} THEN 'x'")
         return case("", [*excuses, f"ELSE {self._trimmed}"]) if excuses else self._trimmed
 
     def coded(self, missing: str) -> str:

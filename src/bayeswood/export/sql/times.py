@@ -50,6 +50,16 @@ def date_form(dialect: Dialect, text: str, order: str) -> Form:
     )
 
 
+def counts_no_days(dialect: Dialect, text: str) -> str:
+    """A test for numbers such as 20240131 and 03.2024, which are not days since 1970."""
+    start = dialect.part(text, 1, 6)
+    return (
+        f"{dialect.part(text, 1, 1)} BETWEEN '0' AND '9'\n"
+        f"  AND ({text} LIKE '_._%' OR {text} LIKE '__._%'\n"
+        f"  OR ({text} LIKE '______%' AND {dialect.is_made_of(start, DIGITS)}))"
+    )
+
+
 def time_form(dialect: Dialect, text: str, digits: int) -> Form:
     """A time whose hour has so many digits, as the part of a day that it is."""
     spans = ((1, digits), (digits + 2, 2), (digits + 5, 2))

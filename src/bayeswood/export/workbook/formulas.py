@@ -25,6 +25,7 @@ from bayeswood.cells.values import (
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.predictor import TIE, most_probable
 from bayeswood.schema.columns import Column
+from bayeswood.schema.finders import missing_codes_of
 from bayeswood.schema.kinds import DATE
 
 LAST_ROW = 1000
@@ -239,12 +240,16 @@ class Scoring:
 def _number(column: Column, row: int) -> str:
     """The value of a numeric attribute: "" if it is missing, and an error if it is no number."""
     number = f"INT(C{row})" if column.kind is DATE else f"C{row}"
-    ranges = MissingCodes(column.missing, column.missing_ranges).ranges
+    ranges = missing_codes_of(column).ranges
     within = [
         f"AND({number}>={_literal(column, low)},{number}<={_literal(column, high)})"
         for low, high in ranges
     ]
     known = f'IF(OR({",".join(within)}),"",{number})' if within else number
+    if column.kind.is_moment:  # 202401 is no serial number, and a date with a time is no time
+        is_moment = f"C{row}>=1000"
+        is_digits = f"OR(AND(C{row}>=190001,C{row}<>2958465),AND(C{row}>1,C{row}<13))"
+        known = f"IF({is_digits if column.kind is DATE else is_moment},NA(),{known})"
     return f'IF(ISNUMBER(C{row}),{known},IF(ISNUMBER(FIND("|"&LOWER(B{row})&"|",G{row})),"",NA()))'
 
 

@@ -139,18 +139,31 @@ def check_numeric(schema: Schema, name: str, wanted: str) -> None:
         )
 
 
+def _cut_in(text: str, column: Column) -> float:
+    """A cut as a model prints it, or as the number that it holds."""
+    if column.kind.is_moment:
+        usual, other = column.quantity.readings(text)
+        if column.date == "ymd" and abs(usual - other) > 0:
+            raise ValueError(text)
+        if not math.isnan(moment := other if column.date == "mdy" else usual):
+            return moment
+    is_grouped = re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", text)  # as a card prints it
+    return float(text.replace(",", "") if is_grouped and not column.decimal_comma else text)
+
+
 def _as_given(schema: Schema, name: str, cuts: Sequence[float | str]) -> Column:
     check_numeric(schema, name, "cuts")
     try:
-        values = [float(re.sub(r"^\s*<=?", "", str(cut))) for cut in cuts]
+        values = [_cut_in(re.sub(r"^\s*<=?", "", str(cut)).strip(), schema[name]) for cut in cuts]
         if not all(map(math.isfinite, values)):
             raise ValueError
         going_up = [v for v, c in zip(values, cuts, strict=True) if re.match(r"\s*<[^=]", str(c))]
         return schema[name].binned(values, going_up)
     except ValueError:
         raise BayeswoodError(
-            "The cuts of {name!r} must be rising numbers, each alone or after '<' or '<=', as in "
+            "The cuts of {name!r} must be rising {wanted}, each alone or after '<' or '<=', as in "
             "[64, '<71']; they are {cuts}.",
+            wanted=schema[name].quantity.wanted,
             name=name,
             cuts=list(cuts),
         ) from None
