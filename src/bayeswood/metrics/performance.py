@@ -50,7 +50,7 @@ class Performance:
         tally: Tally,
         decisions: Floats,
         deciding: DecisionOptions,
-        risk: RiskSetting = RiskSetting(),  # noqa: B008
+        risk: RiskSetting,
     ) -> None:
         self.classes: list[Level] = list(target.levels or ())
         self._trained, self._class_names = trained, target.labels
@@ -237,8 +237,16 @@ class Performance:
 
     @cached_property
     def _at_totals(self) -> list[dict[str, Any]]:
-        found = ((each, self.at_threshold(each.threshold)) for each in self._risk.totals())
-        return [each._asdict() | figures._asdict() for each, figures in found]
+        """Those that some row has."""
+        lines = [
+            t._asdict() | self.at_threshold(t.threshold)._asdict() for t in self._risk.totals()
+        ]
+        higher = [*(line["positive"] for line in lines[1:]), 0]
+        return [
+            line
+            for line, rest in zip(lines, higher, strict=False)
+            if line["positive"] > rest + 1e-12
+        ]
 
     @property
     def _shares(self) -> Floats:

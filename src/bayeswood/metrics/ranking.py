@@ -68,9 +68,8 @@ class Ranking:
         """Of the rows whose outcome is known; if there are none, of all the rows."""
         return self.counts.sum(axis=0) if self.has_outcomes else self.sums[UNKNOWN]
 
-    def curve(self, of_event: bool = True) -> ThresholdCurve:
-        """Of the event; or of its absence, for which the lowest scores come first."""
-        return threshold_curve(self.counts if of_event else self.counts[::-1, ::-1])
+    def curve(self) -> ThresholdCurve:
+        return threshold_curve(self.counts)
 
 
 def ranking_of(

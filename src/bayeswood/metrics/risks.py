@@ -16,6 +16,7 @@ from bayeswood.base.arrays import Floats, Indices, Mask
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import option
 from bayeswood.base.phrases import Remedy
+from bayeswood.cards.model.scale import Scale
 from bayeswood.cells.values import Level
 from bayeswood.kernels.newton import Features
 from bayeswood.metrics.intervals import ratio, wilson_interval
@@ -58,6 +59,16 @@ class Total(NamedTuple):
     total: int
     risk: float
     threshold: float
+
+
+def totals_on(scale: Scale, totals: Sequence[int], event: int | None) -> list[Total]:
+    """The rising totals of a score, if its points are for the event. Thresholds lie half way."""
+    if event is None or scale.good != event or len(totals) < 2:
+        return []
+    log_odds = scale.origin(2)[event] + scale.unit * np.array(totals)
+    between = np.append(-np.inf, (log_odds[1:] + log_odds[:-1]) / 2)
+    risks, thresholds = (np.exp(-np.logaddexp(0, -each)).tolist() for each in (log_odds, between))
+    return list(map(Total, totals, risks, thresholds))
 
 
 class RiskSetting(NamedTuple):

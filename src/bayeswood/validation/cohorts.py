@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.cards.model.scale import Scale
 from bayeswood.cells.values import Level
 from bayeswood.metrics.intervals import kish_size, ratio, wilson_interval
@@ -19,6 +20,7 @@ from bayeswood.metrics.performance import (
     plain_figures,
 )
 from bayeswood.metrics.ranking import Band, Cutoff, CutPoints
+from bayeswood.metrics.risks import AtThreshold, Risks, RiskSetting
 from bayeswood.metrics.roc import RocArea, ThresholdCurve, roc_area
 from bayeswood.metrics.tally import CalibrationBin
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
@@ -53,6 +55,7 @@ class Setting(NamedTuple):
     deciding: DecisionOptions
     scale: Scale | None
     favoured: Favoured | None
+    risk: RiskSetting
     reference_uses: Floats | None = None
 
     @property
@@ -70,7 +73,9 @@ class Labelled(Performance):
         if setting.cutoff is not None:
             n_new = len(decisions) - len(check.model.schema.classes)
             tally = replace(tally, confusion=np.pad(decisions[:, :-1], [(0, 0), (0, n_new)]))
-        super().__init__(check.model.schema, check.target, tally, decisions, setting.deciding)
+        super().__init__(
+            check.model.schema, check.target, tally, decisions, setting.deciding, setting.risk
+        )
         self.method, self._roles = setting.method, check.weighing
         self._check, self._totals, self._steps, self._effects = check, totals, steps, effects
 
@@ -105,10 +110,24 @@ class Labelled(Performance):
         return found
 
     def _curve(self, code: int) -> ThresholdCurve:
-        good, rankings = self._check.good, self._totals.rankings
         if code >= len(self._trained.classes):
             return ThresholdCurve(np.zeros(1), np.zeros(1))
-        return rankings[code + 1].curve() if good is None else rankings[0].curve(code != good)
+        return super()._curve(code)
+
+    def _risks_of(self, code: int, squared: bool = False) -> Risks:
+        good = self._check.good
+        ranking = self._totals.rankings[code + 1 if good is None else 0]
+        counts = ranking.squares if squared and ranking.squares is not None else ranking.counts
+        if code == good:  # the ranking is that of the other class
+            return Risks(1 - ranking.scores[::-1], counts[::-1, ::-1])
+        return Risks(ranking.scores, counts)
+
+    def _n_cases_at(self, code: int, threshold: float, hit: int, miss: int) -> float:
+        size = float(self._risks(code).cells(threshold)[[hit, miss]].sum())
+        if self._check.is_survey:
+            size = kish_size(size, self._risks_of(code, True).cells(threshold)[[hit, miss]].sum())
+        effect = self._effects.at_threshold
+        return size if effect is None else size / effect(code, threshold, hit, miss)
 
 
 def _cases(check: Check, sizes: Floats) -> float:
@@ -136,6 +155,12 @@ class Cohort:
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *_EVALUATIONS})
+
+    def at_threshold(self, threshold: float, *, event: Level | None = None) -> AtThreshold:
+        """As in an `Evaluation`."""
+        if self._labelled is None:
+            raise BayeswoodError("The rows' classes are not known, so no threshold can be judged.")
+        return self._labelled.at_threshold(threshold, event=event)
 
     @property
     def classes(self) -> list[Level]:

@@ -19,6 +19,7 @@ from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import source_of
 from bayeswood.evaluation.held_out import held_schema, held_weighing
 from bayeswood.metrics.ranking import Cutoff, Ranking
+from bayeswood.metrics.risks import RiskSetting
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.saving.digest import Digest
@@ -52,6 +53,7 @@ class Subject(NamedTuple):
     notices: Sequence[str] = ()  # of how it was changed after it was fitted
     notice_keys: Mapping[str, Any] = {}  # the same, for JSON
     digests: tuple[Digest, ...] = ()
+    risk: RiskSetting = RiskSetting()
     reference_uses: Floats | None = None
 
 
@@ -97,7 +99,7 @@ class Review(Cohort):
         )
         setting = Setting(
             *(subject.method, check, subject.deciding),
-            *(subject.scale, subject.favoured, subject.reference_uses),
+            *(subject.scale, subject.favoured, subject.risk, subject.reference_uses),
         )
         super().__init__(setting, totals, effects)
         self.method, self.by = subject.method, by

@@ -32,7 +32,7 @@ from bayeswood.evaluation.protocol import ProtocolOptions, kind_of
 from bayeswood.evaluation.results import Result
 from bayeswood.methods import COMPARED, DEFAULT, learner_of
 from bayeswood.metrics.choice import Metric, MetricOptions
-from bayeswood.metrics.risks import RiskOptions, RiskSetting, risk_setting
+from bayeswood.metrics.risks import RiskOptions, RiskSetting, Total, risk_setting, totals_on
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
 from bayeswood.report import Drawings
 from bayeswood.report.recipe import Recipe
@@ -77,6 +77,8 @@ class Evaluation(Reported, Drawn, Tabled, Result):
         metric: Metric,
         risk: RiskSetting,
     ) -> None:
+        if run.method == "risk-score":
+            risk = risk._replace(totals=self._score_totals)
         super().__init__(
             run.method, plan, outcome, deciding, metric, risk, tuple(run.source.schema.places)
         )
@@ -86,6 +88,13 @@ class Evaluation(Reported, Drawn, Tabled, Result):
     def model(self) -> Model:
         """The method fitted on all the training rows, which is what a report describes."""
         return Model(self._run.fit())
+
+    def _score_totals(self) -> list[Total]:
+        """Those that `model` gives the tested rows."""
+        with quiet():
+            card = self.model.scorecard()
+        totals = np.unique(card._scores(self._plan.held.rows())).tolist()
+        return totals_on(card._points.scale, totals, self._risk.event)
 
     def _document(self, command: str = "evaluate") -> Document:
         from bayeswood.report.evaluation.document import evaluation_document

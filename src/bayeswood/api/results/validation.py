@@ -30,13 +30,15 @@ from bayeswood.base.work import RunOptions, using_threads
 from bayeswood.cards.model.scale import ScaleOptions
 from bayeswood.cells.raw import ReadOptions
 from bayeswood.documents.blocks import Document
+from bayeswood.metrics.risks import RiskOptions, RiskSetting, risk_setting, totals_on
+from bayeswood.models.class_weights import class_weights_of
 from bayeswood.models.saving.file import Fitted
 from bayeswood.models.saving.profile import with_own_score
 from bayeswood.report import Drawings
 from bayeswood.schema.roles import Roles
 from bayeswood.schema.table import Table
 from bayeswood.validation.mean_points import card_in
-from bayeswood.validation.review import Review, Subject, with_reference
+from bayeswood.validation.review import Review, Subject, expected_shares, with_reference
 
 if TYPE_CHECKING:
     from bayeswood.api.networks.network import Network
@@ -58,7 +60,7 @@ class ValidateOptions(CutoffOptions):
         return replace(self, weight=None, survey_weight=None)
 
 
-VALIDATION_OPTIONS = (ValidateOptions, ReadOptions, RunOptions)
+VALIDATION_OPTIONS = (ValidateOptions, RiskOptions, ReadOptions, RunOptions)
 
 
 class Validation(Reported, Tabled, Drawn, Review):
@@ -98,12 +100,13 @@ def validate(
     If `data` lacks the target, only the second is done. `by` names a column, such as a region or
     a month, for each value of which the figures are repeated. `reference` is a table to compare
     with in place of the training rows. `options` are those of `Model.decide`, `weight` or
-    `survey_weight`, and the run options; here `costs` may go with a `cutoff`.
+    `survey_weight`, and the run options; here `costs` may go with a `cutoff`. `event` and
+    `risk_thresholds` are as in `evaluate`.
 
     A network, or its file, is tested on the node `target`. It keeps no profile of its rows.
     """
     scale, rest = split_scale(options)
-    wanted, reading, run = parse(rest, *VALIDATION_OPTIONS)
+    wanted, risk, reading, run = parse(rest, *VALIDATION_OPTIONS)
     if not isinstance(by, str | None):
         raise BayeswoodError(
             "by must be the name of one column, not a {name}.", name=type(by).__name__
@@ -155,6 +158,7 @@ def validate(
                 "those rows, as in {reference}.",
                 reference=Remedy("reference", "training.csv"),
             )
+        subject = subject._replace(risk=_risk_setting(subject, fitted, risk))
         result = Validation(subject, dataset, by, reading.fold_levels)
     result._names = file_name(data), None if reference is None else file_name(reference) or ""
     return result
@@ -184,6 +188,22 @@ def _subject(fitted: Fitted, deciding: CutoffOptions, scale: Mapping[str, Any]) 
     decide = partial(_decisions, decider)
     subject = Subject(fitted.method, fitted.predictor, None, deciding, decide, favoured, points)
     return subject._replace(notices=fitted.edit_notices, notice_keys=fitted.edit_keys)
+
+
+def _risk_setting(subject: Subject, fitted: Fitted | None, wanted: RiskOptions) -> RiskSetting:
+    """The event is the model's own, however common it has become."""
+    if fitted is None:
+        return risk_setting(subject.model.schema, expected_shares(subject.model), wanted)
+    if wanted.event is None:
+        wanted = replace(wanted, event=fitted.options.get("event"))
+    risk = risk_setting(subject.model.schema, class_weights_of(fitted.predictor), wanted)
+    if fitted.method != "risk-score":
+        return risk
+    card = Scorecard(fitted, {})
+    highest = round(card.base + sum(points.max() for points in card.tables.values()))
+    return risk._replace(
+        totals=partial(totals_on, card._points.scale, range(highest + 1), risk.event)
+    )
 
 
 def _decisions(decider: Decider, table: Table, probabilities: Floats) -> Indices:

@@ -33,7 +33,7 @@ from bayeswood.report.evaluation.performance import (
     training_rows_notice,
 )
 from bayeswood.report.evaluation.protocol import protocol_account, protocol_text
-from bayeswood.report.evaluation.risks import event_label, refit_blocks, threshold_blocks
+from bayeswood.report.evaluation.risks import refit_blocks, threshold_blocks
 from bayeswood.report.evaluation.view import ResultView, evaluation_view
 from bayeswood.report.model.document import ModelParts, title_of
 from bayeswood.report.recipe import Recipe
@@ -101,7 +101,7 @@ def result_fields(view: ResultView) -> list[Field]:
         Field("protocol", Message("protocol")),
         Field("repeats", Message("repeats")),
         Field("n_rows", Message("rows")),
-        *performance_fields(view.facts.commonest, event_label(view.result)),
+        *performance_fields(view),
         Field("metric", Message("metric")),
         Field("beats_baseline", Message("beats the baseline")),
         Field("copies_together", Message("copies kept together")),

@@ -20,6 +20,7 @@ from bayeswood.documents.blocks import (
     figure_of,
 )
 from bayeswood.metrics.performance import Performance, performance_facts
+from bayeswood.report.evaluation.risks import event_label
 from bayeswood.report.evaluation.view import ResultView
 
 METRIC_NAMES = {
@@ -44,8 +45,9 @@ _NONE = amount(0)
 _RIGHT, _WRONG, _UNDECIDED = "42,148,121", "200,68,90", "120,130,140"  # red, green and blue
 
 
-def performance_fields(commonest: str, event: str = "") -> list[Field]:
-    """`commonest` is the class that the baseline answers, and `event` that whose risk is judged."""
+def performance_fields(view: ResultView | None) -> list[Field]:
+    """There is no view of rows whose classes are not known."""
+    commonest, event = (view.facts.commonest, event_label(view.result)) if view else ("", "")
     of_event = [
         Field("calibration_slope", Message("calibration slope"), number, Message("1 is ideal")),
         Field(

@@ -46,6 +46,7 @@ from bayeswood.report.evaluation.performance import (
     performance_fields,
     training_rows_notice,
 )
+from bayeswood.report.evaluation.risks import threshold_blocks
 from bayeswood.report.validation.view import MOST_CELLS, MOST_COLUMNS, ValidationView
 from bayeswood.validation.cohorts import FEW_OF_A_CLASS, SMALL_GROUP, Cohort
 from bayeswood.validation.problems import LEAST_CASES
@@ -234,7 +235,7 @@ def cohort_fields(view: ValidationView) -> list[Field]:
         *(view.field(key) for key in ("good_declined", "bad_accepted")),
         Field("score_psi", Message("score PSI"), number),
         Field("small", Message("small")),
-        *performance_fields(view.tested.facts.commonest if view.tested else ""),
+        *performance_fields(view.tested),
     ]
 
 
@@ -264,6 +265,7 @@ def _quality(view: ValidationView) -> list[Block]:
         Paragraph(told),
         *performance_blocks(view.tested, figures),
         Paragraph(accuracy_caveat(view.tested.result)),
+        *threshold_blocks({view.review.method: view.tested.result}),
     ]
 
 
