@@ -32,9 +32,6 @@ class Points(Protocol):
     def labels(self, names: Names) -> list[list[str]]:
         """For each axis of a table, the label of every place but the last."""
 
-    def real_cells(self, name: str) -> Floats:
-        """A cell in each level or bin of an attribute: none is missing, or a special code."""
-
     def details(self) -> dict[str, Any]:
         """What `--json` prints besides the tables."""
         return {}

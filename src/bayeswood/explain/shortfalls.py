@@ -1,4 +1,7 @@
-"""What each of a row's values costs it, against the best value that it could have had."""
+"""What each of a row's values costs it, against the best value that it could have had.
+
+This is for a sum of tables. A card has the same measure as data, in `card_reasons`.
+"""
 
 import numpy as np
 
@@ -25,7 +28,8 @@ class Shortfall:
             self._whole = model.fill_log_scores
         elif len(own) < len(terms):
             self._whole = TermSum(model.schema, terms, model.scale).add_to
-        self._values = points.real_cells(name)
+        column = model.schema[name]
+        self._values = np.arange(column.size - len(column.special), dtype=np.float64)
         cells = np.zeros((len(model.schema.places), len(self._values)))
         cells[self._place] = self._values
         self._own_odds = self._log_odds(self._own, cells)

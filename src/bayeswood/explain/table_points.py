@@ -61,10 +61,6 @@ class TablePoints(Points):
             return [list(filter(None, own)) for own in table.labels(self._schema, missing="")]
         return [list(self._schema[name].labels) for name in names]
 
-    def real_cells(self, name: str) -> Floats:
-        column = self._schema[name]
-        return np.arange(column.size - len(column.special), dtype=np.float64)
-
     def blocks(self) -> list[Block]:
         scale, good = self.scale, self._schema.class_column.labels[self._good]
         heading = Paragraph(

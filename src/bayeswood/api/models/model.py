@@ -228,6 +228,7 @@ class Model(Reported, Drawn):
 
         `pmml` gives a PMML document as text, and `onnx` the bytes of an ONNX model.
         For a card, `xlsx` gives the bytes of a workbook to edit: see `edits` in `fit`.
+        The code, SQL and PMML of a card of two classes take `cutoff`, `reasons` and `reason_codes`.
         """
         from bayeswood.export import export
 

@@ -19,7 +19,7 @@ from bayeswood.cells.values import Level
 from bayeswood.documents.blocks import Block, Document
 from bayeswood.documents.shown import Shown
 from bayeswood.models.class_weights import class_weights_of
-from bayeswood.models.decisions import DecisionOptions, decide
+from bayeswood.models.decisions import DecisionOptions, decide, warn_of_probability
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.saving.file import Fitted
 from bayeswood.schema.columns import Schema
@@ -178,12 +178,8 @@ class Decider:
                 n=len(schema.classes),
             )
         self.card = Scorecard(fitted, scale) if scored or wanted.cutoff is not None else None
-        if self.card and 0 < (wanted.cutoff or 0) < 1 and self.card._points.scale.points >= 100:
-            warn(
-                "{cutoff} looks like a probability, but it is taken as a score in points. "
-                "validate's cut-offs give the score for each probability.",
-                cutoff=Remedy("cutoff", wanted.cutoff),
-            )
+        if self.card:
+            warn_of_probability(wanted.cutoff, self.card._points.scale)
 
     @property
     def points(self) -> "Points | None":

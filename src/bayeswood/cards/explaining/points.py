@@ -88,9 +88,6 @@ class CardPoints(Points):
             for bins in self._bins[names]
         ]
 
-    def real_cells(self, name: str) -> Floats:
-        return Bins(self.model.schema[name], self.model.lines).attainable
-
     def details(self) -> dict[str, Any]:
         lines = [
             {

@@ -11,7 +11,7 @@ from bayeswood.export.sql.columns import SqlAttribute
 from bayeswood.export.sql.dialects import Dialect
 from bayeswood.export.sql.text import Step, case, flat
 from bayeswood.schema.columns import Column
-from bayeswood.schema.kinds import DATE, TIME_OF_DAY
+from bayeswood.schema.kinds import DATE, TIME_OF_DAY, Kind
 
 # From days since 1970 to the number yyyymmdd, since the engines share no function of dates. The
 # first step puts back the leap days that centuries skip; years then run from March.
@@ -32,6 +32,7 @@ _TIME_STEPS = (
     "{0} + FLOOR({0} / 60e0) * 40 + FLOOR({0} / 3600e0) * 4000",
     "{0}",
 )
+_MOMENT_STEPS: dict[Kind, tuple[str, ...]] = {DATE: _DATE_STEPS, TIME_OF_DAY: _TIME_STEPS}
 
 
 def reason_steps(
@@ -60,7 +61,7 @@ def reason_steps(
         return flat(case("", [*lines, f"ELSE {gains[-1]}"])) if lines else gains[0]
 
     def values(step: int) -> list[str]:
-        ways = ({DATE: _DATE_STEPS, TIME_OF_DAY: _TIME_STEPS}.get(c.kind) for c in columns)
+        ways = (_MOMENT_STEPS.get(column.kind) for column in columns)
         return [
             f"{way[step].format(x)} AS {x}" if way else x
             for way, x in zip(ways, aliases.values(), strict=True)
