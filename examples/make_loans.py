@@ -2,7 +2,9 @@
 
 loans.csv has the loans of 2022 and 2023, and loans-2024.csv those of the next year, in which the
 South fell on hard times. applications.csv is a month that has no outcomes yet, and whose feed is
-broken: it gives income by the year. Run it from the project's folder: python examples/make_loans.py
+broken: it gives income by the year. bureau-sample.csv is a balanced sample of another such book,
+with a credit bureau's special codes, and bureau-2024.csv is that book's next year.
+Run it from the project's folder: python examples/make_loans.py
 """
 
 import csv
@@ -14,7 +16,9 @@ HOMES = {"rent": 0.0, "mortgage": -0.65, "owner": -0.65, "parents": 0.0}  # in l
 PURPOSES = {"car": 0.0, "furniture": 0.0, "repairs": 0.0, "studies": 0.0, "business": 0.85}
 
 
-def loans(n: int, first_number: int, seed: int, hardship: float = 0.0) -> dict[str, list]:
+def loans(
+    n: int, first_number: int, seed: int, hardship: float = 0.0, has_codes: bool = False
+) -> dict[str, list]:
     """The columns. `hardship` is added to the log odds of a bad loan in the South."""
     rng = np.random.RandomState(seed)
     age = (20 + rng.gamma(3.5, 5.5, n)).clip(20, 75).astype(int)
@@ -45,6 +49,11 @@ def loans(n: int, first_number: int, seed: int, hardship: float = 0.0) -> dict[s
         + np.array([PURPOSES[each] for each in purpose])
         + hardship * (region == "South")
     )
+    if has_codes:  # -9 is no file at the bureau, which is risky; -8, not reported, says nothing
+        has_no_file, is_unreported = rng.random_sample((2, n)) < [[0.06], [0.03]]
+        log_odds += 1.3 * has_no_file - 0.8
+        card_use = np.where(has_no_file, -9, np.where(is_unreported, -8, card_use))
+        late_payments = np.where(has_no_file, -9, late_payments)
     is_bad = rng.random_sample(n) < 1 / (1 + np.exp(-log_odds))
     columns = {
         "loan": np.arange(first_number, first_number + n),
@@ -62,6 +71,15 @@ def loans(n: int, first_number: int, seed: int, hardship: float = 0.0) -> dict[s
     return {name: values.tolist() for name, values in columns.items()}
 
 
+def balanced(columns: dict[str, list], n_each: int) -> dict[str, list]:
+    """The first so many good loans and bad loans."""
+    status = np.array(columns["status"])
+    rows = sorted(
+        row for each in ("good", "bad") for row in np.flatnonzero(status == each)[:n_each]
+    )
+    return {name: [values[row] for row in rows] for name, values in columns.items()}
+
+
 def books() -> dict[str, dict[str, list]]:
     """The columns of each file."""
     month = loans(400, 30_001, seed=3)
@@ -71,6 +89,8 @@ def books() -> dict[str, dict[str, list]]:
         "loans.csv": loans(5000, 10_001, seed=4),
         "loans-2024.csv": loans(2000, 20_001, seed=2, hardship=0.7),
         "applications.csv": month,
+        "bureau-sample.csv": balanced(loans(10_000, 40_001, seed=5, has_codes=True), 800),
+        "bureau-2024.csv": loans(2000, 50_001, seed=6, hardship=0.7, has_codes=True),
     }
 
 

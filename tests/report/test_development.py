@@ -63,6 +63,15 @@ def test_an_edited_card_has_its_edits_and_no_folds(card, tmp_path):
     assert len(figure(html, "Gini")) == 2 and "By home" in html and "not at hand" not in html
 
 
+def test_a_balanced_sample_is_told_to_recalibrate_and_its_codes_are_no_warning():
+    sample, later = (pd.read_csv(EXAMPLES / f"bureau-{name}.csv") for name in ("sample", "2024"))
+    options = {"id": "loan", "special": {"card_use": [-9, -8], "late_payments": [-9]}}
+    html = bw.fit(sample, "status", "nb", test=later, **options).report().html
+    assert "Recalibrate the model" in html and "looks like a code" not in html
+    html = bw.fit(later[:1000], "status", "nb", test=later[1000:], **options).report().html
+    assert "Recalibrate the model" not in html
+
+
 def test_any_method_and_any_number_of_classes():
     wine = pd.read_csv(EXAMPLES / "wine.csv")
     tree = bw.fit(wine[::2], "class", "c45", test=wine[1::2])

@@ -1,6 +1,8 @@
 """What a page has to say about the rows."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,14 +44,16 @@ def _without_rare(finding: Finding, column: Column, n_rows: int) -> Finding:
     return finding._replace(details=details)
 
 
-def checks_of(plan: Plan) -> Checks:
+def checks_of(plan: Plan, options: Mapping[str, Any] | None = None) -> Checks:
+    """What the method's `options` already deal with, such as a special code, is no finding."""
     training = plan.training
     labels = training.rows().schema.class_column.labels
     # A frequency weight stands for that many rows; a survey weight adds none.
     weights = training.rows().weights if training.roles.survey_weight is None else None
     sizes = np.bincount(training.rows().labels, weights)
     names = {column.name: column.shown for column in training.rows().schema.columns}
-    findings = sorted(findings_in(training.rows(), training.declared), key=lambda f: not f.serious)
+    found, given = findings_in(training.rows(), training.declared), SimpleNamespace(**options or {})
+    findings = sorted((f for f in found if not f.is_met_by(given)), key=lambda f: not f.serious)
     if findings:
         known = with_rare_pooled(training).schema
         findings = [_without_rare(each, known[each.column], training.n_rows) for each in findings]

@@ -11,7 +11,7 @@ from bayeswood.evaluation.results import Result, result_facts
 from bayeswood.models.saving.file import Fitted
 from bayeswood.report.checks import check_notices, checks_of
 from bayeswood.report.closing import closing_sections
-from bayeswood.report.development.samples import samples_table, samples_verdict
+from bayeswood.report.development.samples import rate_notice, samples_table, samples_verdict
 from bayeswood.report.evaluation.protocol import protocol_account
 from bayeswood.report.model.document import ModelParts
 from bayeswood.report.recipe import Recipe
@@ -24,9 +24,12 @@ _CARD = "the-card"
 _ON_PAPER = f"""@page {{ size: A4; }}
 @media print {{
   .bayeswood #{_CARD} {{ break-before: page; }}
-  .bayeswood #candidates .columns > div, .bayeswood details {{ break-inside: avoid; }}
+  .bayeswood #candidates .columns > div {{ break-inside: avoid; }}
+  .bayeswood #stability .fold {{ display: inline-block; width: 46%; margin-right: 3%; }}
+  .bayeswood #stability .fold {{ vertical-align: top; }}
+  .bayeswood .figures :is(th, td) {{ padding-block: 3px; }}
 }}
-.bayeswood #candidates :is(th, td) {{ padding-block: 3px; }}"""
+.bayeswood #candidates .columns :is(th, td) {{ padding: 3px 0 3px 6px; font-size: 13px; }}"""
 
 
 class Development(NamedTuple):
@@ -47,7 +50,7 @@ class Development(NamedTuple):
 
 def development_document(of: Development) -> Document:
     """Its sections come in the order in which a model validator asks for them."""
-    fitted, checks = of.fitted, of.plan and checks_of(of.plan)
+    fitted, checks = of.fitted, of.plan and checks_of(of.plan, of.fitted.options)
     model = ModelParts(fitted, of.plan.training.rows() if of.plan and of.held_out else None)
     own = _sections(model.sections([]))
     later = _sections(validation_document(of.later, None, None).blocks)
@@ -56,9 +59,10 @@ def development_document(of: Development) -> Document:
         *model.opening(),
         Paragraph([_samples(of), *samples_verdict(of.training, of.later)]),
         *(Paragraph([each], "notice") for each in (check_notices(checks) if checks else ())),
+        rate_notice(of.later),
         *validation_findings(ValidationView(of.later)),
         Widget(style=_ON_PAPER),
-        closing["data"]._replace(heading=Message("Data and exclusions")),
+        closing["data"]._replace(heading=Message("The data and exclusions")),
         Section("candidates", Message("Candidates"), _candidates(of)),
         *_model(own, bool(of.candidates)),
         Section("samples", Message("Figures on each sample"), _figures(of)),

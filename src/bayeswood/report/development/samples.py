@@ -6,8 +6,9 @@ import numpy as np
 
 from bayeswood.base.numerals import number, percent
 from bayeswood.base.phrases import Message
-from bayeswood.documents.blocks import Decorated, Field, Records, ResultTable, as_it_is
+from bayeswood.documents.blocks import Decorated, Field, Paragraph, Records, ResultTable, as_it_is
 from bayeswood.evaluation.results import Result, result_facts
+from bayeswood.metrics.intervals import wilson_interval
 from bayeswood.metrics.performance import performance_facts
 from bayeswood.report.validation.document import cohort_fields
 from bayeswood.report.validation.view import ValidationView
@@ -16,6 +17,7 @@ from bayeswood.validation.review import Review, review_facts
 _OF_TWO = ("bad_rate", "predicted_bad_rate", "gini", "gini_interval", "ks")
 _OF_MANY = ("accuracy", "accuracy_interval", "mean_roc_auc")
 _OF_ANY = ("log_loss", "brier", "calibration_error", "calibration_slope", "calibration_intercept")
+_MATERIAL = 1.25  # a ratio of odds: about six points on the usual scale
 
 
 def samples_table(training: Review, held_out: Result | None, later: Review) -> ResultTable:
@@ -78,6 +80,22 @@ def samples_verdict(training: Review, later: Review) -> list[str]:
             observed=percent(later.bad_rate),
         ),
     ]
+
+
+def rate_notice(later: Review) -> Paragraph:
+    """Empty, unless the observed rate is far from the predicted one, and not by chance."""
+    observed, predicted = later.bad_rate, later.predicted_bad_rate
+    if observed is None or predicted is None:
+        return Paragraph([])
+    low, high = wilson_interval(observed, later.n_labelled)
+    lesser, greater = sorted([observed * (1 - predicted), predicted * (1 - observed)])
+    if low <= predicted <= high or greater < _MATERIAL * lesser:
+        return Paragraph([])
+    text = Message(
+        "The predicted rate is far from the observed one, as when a sample is balanced or the "
+        "population has changed. Recalibrate the model before relying on its probabilities."
+    )
+    return Paragraph([text], "notice")
 
 
 def _held_out_figures(result: Result, good: int | None) -> dict[str, Any]:
