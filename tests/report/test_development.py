@@ -91,9 +91,9 @@ def test_the_command_prints_the_figures_and_its_report_repeats_it(tmp_path, monk
         "--id",
         "loan",
         "-m",
-        "card",
-        "--set",
-        "lines=3",
+        "nb",
+        "--ignore",
+        "region",
         "--test",
         "later.csv",
     ]

@@ -44,7 +44,7 @@ def evaluation_document(result: Result, fitted: Callable[[], Fitted], recipe: Re
     facts, view = result_facts(result), evaluation_view(result)
     plan = facts.plan
     model = cache(lambda: ModelParts(fitted(), plan.training.rows()))
-    checks = cache(partial(checks_of, plan))
+    checks = cache(lambda: checks_of(plan, model().fitted.options))
     shown = [*OVERALL, "n_attributes", *DECIDING]
     if facts.bootstrap or threshold_lines(result):  # a paper's reader looks for it first
         shown += "mean_roc_auc", "mean_roc_auc_interval"
