@@ -12,8 +12,8 @@ from support import EXAMPLES, run
 
 import bayeswood as bw
 
-LOANS, LATER = (pd.read_csv(EXAMPLES / name)[:600] for name in ("loans.csv", "loans-2024.csv"))
-OPTIONS = {"id": "loan", "lines": 6}
+LOANS, LATER = (pd.read_csv(EXAMPLES / name)[:400] for name in ("loans.csv", "loans-2024.csv"))
+OPTIONS = {"id": "loan", "lines": 4, "max_conditions": 1}
 ORDER = ["data", "candidates", "the-card", "samples", "quality", "bands", "cutoffs", "groups"]
 ORDER += ["stability", "repeat"]
 
@@ -57,7 +57,7 @@ def test_the_test_table_is_not_learnt_from(card, tmp_path):
 
 def test_an_edited_card_has_its_edits_and_no_folds(card, tmp_path):
     (tmp_path / "card.xlsx").write_bytes(card.export("xlsx"))
-    again = bw.fit(LOANS[:500], edits=tmp_path / "card.xlsx", test=LATER, by="home", cutoff=540)
+    again = bw.fit(LOANS[:350], edits=tmp_path / "card.xlsx", test=LATER, by="home", cutoff=540)
     html = again.report().html
     assert sections(html) == [*ORDER[:3], "edits", *ORDER[3:]]
     assert len(figure(html, "Gini")) == 2 and "By home" in html and "not at hand" not in html

@@ -50,5 +50,5 @@ def mean_points(
     for line, pair in zip(card.lines, means.T, strict=True):
         names = tuple(sorted(line.attributes, key=card.schema.places.__getitem__))
         sums[names] = sums.get(names, 0) + pair
-    pairs = ((names, *pair.tolist()) for names, pair in sums.items())
-    return [MeanPoints(names, before, now, now - before) for names, before, now in pairs]
+    pairs = ((names, pair.tolist()) for names, pair in sums.items())
+    return [MeanPoints(names, before, now, now - before) for names, (before, now) in pairs]

@@ -98,8 +98,13 @@ class Review(Cohort):
             design_effects(check, dataset, by_value) if has_repeats else (DesignEffects(), {})
         )
         setting = Setting(
-            *(subject.method, check, subject.deciding),
-            *(subject.scale, subject.favoured, subject.risk, subject.reference_uses),
+            subject.method,
+            check,
+            subject.deciding,
+            subject.scale,
+            subject.favoured,
+            subject.risk,
+            subject.reference_uses,
         )
         super().__init__(setting, totals, effects)
         self.method, self.by = subject.method, by

@@ -75,6 +75,7 @@ class CohortSums:
     line_uses: Floats | None
 
     def __add__(self, other: "CohortSums") -> "CohortSums":
+        uses, more_uses = self.line_uses, other.line_uses
         return CohortSums(
             self.sizes + other.sizes,
             self.tally + other.tally,
@@ -82,7 +83,7 @@ class CohortSums:
             [one + more for one, more in zip(self.rankings, other.rankings, strict=True)],
             added(self.attributes, other.attributes),
             self.score and other.score and self.score + other.score,
-            None if self.line_uses is None else np.add(self.line_uses, other.line_uses),
+            None if uses is None or more_uses is None else uses + more_uses,
         )
 
     def rescaled(self, mean_weight: float) -> "CohortSums":

@@ -50,7 +50,7 @@ class Development(NamedTuple):
 
 def development_document(of: Development) -> Document:
     """Its sections come in the order in which a model validator asks for them."""
-    fitted, checks = of.fitted, of.plan and checks_of(of.plan, of.fitted.options)
+    fitted, checks = of.fitted, checks_of(of.plan, of.fitted.options) if of.plan else None
     model = ModelParts(fitted, of.plan.training.rows() if of.plan and of.held_out else None)
     own = _sections(model.sections([]))
     later = _sections(validation_document(of.later, None, None).blocks)
@@ -59,7 +59,7 @@ def development_document(of: Development) -> Document:
         *model.opening(),
         Paragraph([_samples(of), *samples_verdict(of.training, of.later)]),
         *(Paragraph([each], "notice") for each in (check_notices(checks) if checks else ())),
-        rate_notice(of.later),
+        rate_notice(of.training, of.later),
         *validation_findings(ValidationView(of.later)),
         Widget(style=_ON_PAPER),
         closing["data"]._replace(heading=Message("The data and exclusions")),

@@ -82,14 +82,15 @@ def samples_verdict(training: Review, later: Review) -> list[str]:
     ]
 
 
-def rate_notice(later: Review) -> Paragraph:
+def rate_notice(training: Review, later: Review) -> Paragraph:
     """Empty, unless the observed rate is far from the predicted one, and not by chance."""
     observed, predicted = later.bad_rate, later.predicted_bad_rate
     if observed is None or predicted is None:
         return Paragraph([])
     low, high = wilson_interval(observed, later.n_labelled)
+    least, most = wilson_interval(predicted, training.n_labelled)  # it rests on a sample too
     lesser, greater = sorted([observed * (1 - predicted), predicted * (1 - observed)])
-    if low <= predicted <= high or greater < _MATERIAL * lesser:
+    if (low <= most and least <= high) or greater < _MATERIAL * lesser:
         return Paragraph([])
     text = Message(
         "The predicted rate is far from the observed one, as when a sample is balanced or the "

@@ -442,7 +442,7 @@ def _mean_points(view: ValidationView) -> list[Block]:
     if not (parts := view.review.mean_points):
         return []
     schema, (start, *rest) = view.facts.check.model.schema, parts
-    named = [
+    named: list[tuple[Any, ...]] = [
         (joined((schema[name].shown for name in each.attributes), " × "), *each[1:])
         for each in sorted(rest, key=lambda each: -abs(each.change))
     ]
