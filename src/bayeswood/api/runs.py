@@ -146,5 +146,7 @@ def recipe_of(command: str, runs: Mapping[str, Run]) -> Recipe:
     )
     for each in run.more_options:
         options |= own(each)
+    if any(entry.settings.get("event") == options.get("event") for entry in entries.values()):
+        options.pop("event", None)  # a method's event is the evaluation's too
     target = run.source.schema.class_column.name
     return Recipe(command, run.data_name, target, entries, options, run.in_memory)

@@ -13,7 +13,7 @@ from bayeswood.api.models.fit import fitted_of
 from bayeswood.api.models.predictions import PredictOptions, write_predictions
 from bayeswood.api.networks import fit
 from bayeswood.api.reports import Report
-from bayeswood.api.results.evaluation import EVALUATION_OPTIONS, EvaluatedFit
+from bayeswood.api.results.evaluation import CLINICAL_OPTIONS, EVALUATION_OPTIONS, EvaluatedFit
 from bayeswood.api.results.preview import Preview, first_of, preview
 from bayeswood.api.results.validation import ValidateOptions
 from bayeswood.app.jobs import OF_TABLE, Job, Task, TaskKind
@@ -23,6 +23,7 @@ from bayeswood.base.phrases import Message
 from bayeswood.base.work import Seed
 from bayeswood.cells.raw import ReadOptions
 from bayeswood.methods import learner_of
+from bayeswood.metrics.risks import RiskOptions
 from bayeswood.networks.learner import LearnOptions
 from bayeswood.schema.roles import Roles
 
@@ -36,10 +37,10 @@ class _Grouping:
 
 CLASSES: dict[TaskKind, tuple[Any, ...]] = {
     "read": (Roles, ReadOptions),
-    "compare": (*EVALUATION_OPTIONS, Seed),
+    "compare": (*EVALUATION_OPTIONS, *CLINICAL_OPTIONS, Seed),
     "network": (LearnOptions, Seed),
     "score": (PredictOptions, ReadOptions),
-    "validate": (_Grouping, ValidateOptions, ReadOptions),
+    "validate": (_Grouping, ValidateOptions, RiskOptions, ReadOptions),
 }
 # These can name a file or a database that the person did not hand over.
 _NOT_OFFERED = ("query", "test")

@@ -14,7 +14,7 @@ from bayeswood.cli.language import UsageError
 from bayeswood.methods import NAMES, learner_of
 
 _NOT_OPTIONS = ("data", "target", "method", "methods", "folds", "like", "test")
-_NAMING = ("good", "keep")  # a class may be called "yes", and a column "2020"
+_NAMING = ("good", "event", "keep")  # a class may be called "yes", and a column "2020"
 
 
 def with_settings(options: Mapping[str, Any], settings: Sequence[str]) -> dict[str, Any]:
