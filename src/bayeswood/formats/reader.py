@@ -20,6 +20,7 @@ from bayeswood.base.files import reading, spare
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.cells.raw import Raw, ReadOptions
 from bayeswood.cells.values import Level
+from bayeswood.formats.packing import name_within
 
 _ROOMS = ("text", "spreadsheets", "declared")
 STANDARD_INPUT = Path("-")
@@ -99,7 +100,7 @@ class Reader:
 
 def suffix_of(path: Path) -> str:
     """The suffix that names a file's format."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return Path(name_within(path).lower().removesuffix(".gz")).suffix
 
 
 def format_of(path: Path) -> ModuleType:

@@ -1,8 +1,10 @@
 """From the text that a reader found to numbers, dates, levels and missing values."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
@@ -41,7 +43,8 @@ def understood(raw: Raw, reading: Reading, source: str) -> pa.Table:
     wanted = {*roles.set_aside, *roles.nominal, *roles.numeric, reading.target}
     if unusable := [name for name in raw.unusable if name not in wanted]:
         roles = Roles(ignore=(*roles.ignore, *unusable)).over(roles)
-    if declared := [name for name in raw.nominal if name not in (*roles.numeric, *roles.nominal)]:
+    codes = (*raw.nominal, *(() if reading.schema else _long_codes(raw.table, roles)))
+    if declared := [name for name in codes if name not in (*roles.numeric, *roles.nominal)]:
         roles = Roles(nominal=(*roles.nominal, *declared)).over(roles)
     if reading.schema is None:
         roles.check(names := dict.fromkeys(raw.table.column_names))
@@ -180,6 +183,18 @@ def _interpreted(raw: Raw, reading: Reading) -> tuple[pa.Table, dict[str, Any]]:
         )
     schema = pa.schema(fields, raw.table.schema.metadata)
     return pa.Table.from_arrays(columns, schema=schema), facts
+
+
+def _long_codes(table: pa.Table, roles: Roles) -> Iterator[str]:
+    """The columns of whole numbers that are so long that floats would merge many of them."""
+    for name, cells in zip(table.column_names, table.columns, strict=True):
+        is_wide = cells.type in (pa.int64(), pa.uint64()) or getattr(cells.type, "scale", 1) == 0
+        if is_wide and name not in roles.set_aside:
+            glance = arrow.to_numpy(cells.slice(0, 100), np.float64, 0)
+            if (abs(glance) >= 2**53).any():
+                values = arrow.distinct_values(cells, name)
+                if len(set(map(float, values))) < 0.9 * len(values):
+                    yield name
 
 
 def _of_one_day(field: pa.Field, cells: pa.ChunkedArray, reading: Reading) -> Notes | None:

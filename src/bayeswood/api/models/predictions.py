@@ -24,7 +24,7 @@ from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import Names, declared, option, parse
 from bayeswood.base.phrases import Message
 from bayeswood.cells import arrow
-from bayeswood.cells.values import Level
+from bayeswood.cells.values import Level, folded
 from bayeswood.explain.reason_codes import (
     CodeOptions,
     ReasonCodes,
@@ -69,13 +69,20 @@ def write_predictions(
     fitted = replace(fitted, roles=Roles(id=wanted.id).over(fitted.roles))
     dataset, schema = rows_for(fitted, data, strict, (reading, batching))
     present = dataset.synopsis.column_names
-    for name in (name for name in wanted.id if name not in present):
+    for name in (name for name in wanted.id if not _namesake(name, present)):
         raise unknown(Message("column"), name, present)
-    if {*fitted.roles.id}.isdisjoint(present):
+    if not any(_namesake(name, present) for name in fitted.roles.id):
         warn_of_order(dataset)
     if wanted.fail_on_drift:
         refuse_drift(fitted, dataset, schema)
     score(fitted, dataset, schema, partial(_predictions, fitted, deciding, wanted, codes), write)
+
+
+def _namesake(name: str, present: list[str]) -> str | None:
+    """The column of this name, in whatever letter case."""
+    return (
+        name if name in present else next((n for n in present if folded(n) == folded(name)), None)
+    )
 
 
 def _predictions(
@@ -89,7 +96,8 @@ def _predictions(
 ) -> pa.Table:
     classes = fitted.predictor.schema.classes
     decisions, scores = deciding(table, probabilities)
-    columns = [(name, rows[name]) for name in fitted.roles.id if name in rows.column_names]
+    ids = ((name, _namesake(name, rows.column_names)) for name in fitted.roles.id)
+    columns = [(name, rows[own]) for name, own in ids if own]
     may_abstain = bool(wanted.min_confidence or wanted.min_margin)
     columns.append(("prediction", label_column(classes, decisions, may_abstain)))
     for label, column in zip(classes, probabilities.T, strict=True):

@@ -1,19 +1,23 @@
 """SPSS, Stata and SAS files, with their labels and missing codes."""
 
+import math
 import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
-from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.messages import BayeswoodError, note
 from bayeswood.base.phrases import Remedy
 from bayeswood.cells import arrow
+from bayeswood.cells.clock import DAY_SECONDS
 from bayeswood.cells.limits import check_columns
 from bayeswood.cells.notes import Notes, field_of
 from bayeswood.cells.raw import Raw
-from bayeswood.cells.values import Level, MissingCodes, as_level, in_order
+from bayeswood.cells.values import Level, MissingCodes, as_code, as_level, folded, in_order
+from bayeswood.formats.declared.spss_weight import weight_place
 from bayeswood.formats.declared.stored_dates import Count, count_of, dates_of, times_of
 from bayeswood.formats.frames import array_of
 from bayeswood.formats.packing import unpacked
@@ -59,8 +63,9 @@ def read(path: Path, request: Request) -> Raw:
         ) from None
     check_columns(len(data), path)
     fields, columns = [], []
+    weight = _weight(content, about, request) if format == "SPSS" else None
     for name in list(data):
-        notes = _notes(name, about, labels.get(name, {}))
+        notes = _keeping(_notes(name, about, labels.get(name, {})), name, request)
         is_nominal = about.variable_measure.get(name) in ("nominal", "ordinal")
         values = data.pop(name)
         if about.readstat_variable_types.get(name) == "float":  # Stata's usual type
@@ -69,9 +74,50 @@ def read(path: Path, request: Request) -> Raw:
         count = count_of(format.split()[0], about.original_variable_types.get(name))
         if count and (arrow.holds_numbers(cells.type) or cells.type == pa.null()):
             cells = _timed(cells, count, name, request)
+        if name == weight:  # SPSS leaves out a case whose weight is missing or not above zero
+            numbers = arrow.to_numpy(cells.cast(pa.float64(), safe=False), np.float64, 0)
+            cells, notes = arrow.from_numpy(np.fmax(numbers, 0)), Notes(title=notes.title)
         fields.append(field_of(name, cells, notes))
         columns.append(cells)
-    return Raw(pa.Table.from_arrays(columns, schema=pa.schema(fields)), {"format": format})
+    if weight and request.weight is None:
+        note(
+            "The file is weighted by {name!r}, so each row counts as that many cases. If it is a "
+            "survey's weight, use {survey_weight}; to weigh all rows alike, {ignore}.",
+            name=weight,
+            survey_weight=Remedy("survey_weight", weight),
+            ignore=Remedy("ignore", weight),
+        )
+    table = pa.Table.from_arrays(columns, schema=pa.schema(fields))
+    return Raw(table, {"format": format}, weight=weight)
+
+
+def _weight(content: Any, about: Any, request: Request) -> str | None:
+    """The file's own weight, unless the rows are only scored or the column has another use."""
+    if request.scored or (place := weight_place(content)) is None:
+        return None
+    types = about.readstat_variable_types
+    name: str = [name for name in about.column_names if types[name] != "string"][place]
+    has_use = name in (request.target, *request.codes, *(request.expected or ()))
+    return None if has_use or request.weight not in (None, name) else name
+
+
+def _keeping(notes: Notes, name: str, request: Request) -> Notes:
+    """The notes, less the missing codes that the user, or a model, takes for values."""
+    if not (notes.missing or notes.missing_ranges):
+        return notes
+    given = [*request.options.not_missing_in(name), *(request.expected or {}).get(name, ())]
+    words = {folded(each) for each in given if isinstance(each, str)}
+    kept = {
+        *map(as_code, given),
+        *(as_code(c) for c, text in notes.labels if folded(text) in words),
+    }
+    ranges = list(notes.missing_ranges)
+    for code in (code for code in kept if not isinstance(code, str)):
+        below, above = math.nextafter(code, -math.inf), math.nextafter(code, math.inf)
+        halves = (((low, min(high, below)), (max(low, above), high)) for low, high in ranges)
+        ranges = [(low, high) for pair in halves for low, high in pair if low <= high]
+    missing = tuple(code for code in notes.missing if as_code(code) not in kept)
+    return replace(notes, missing=missing, missing_ranges=tuple(ranges))
 
 
 def _as_printed(values: Any) -> Any:
@@ -85,7 +131,10 @@ def _timed(cells: pa.Array, count: Count, name: str, request: Request) -> pa.Arr
     is_plain = name in (request.expected or ()) and name not in request.as_text
     if count.origin is None:
         return times_of(numbers, count, may_be_clock=not is_plain)
-    return cells if is_plain else dates_of(numbers, count, with_time=name in request.verbatim)
+    known = numbers[np.isfinite(numbers)] * count.step
+    is_brief = len(known) > 0 and 0 < np.ptp(known) < DAY_SECONDS  # its times may be what tells
+    with_time = name in request.verbatim or name in (request.expected or ()) or is_brief
+    return cells if is_plain else dates_of(numbers, count, with_time)
 
 
 def _catalog(path: Path, about: Any) -> dict[str, Any]:

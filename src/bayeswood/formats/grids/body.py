@@ -1,8 +1,8 @@
 """Which of the rows below a header hold data."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from bayeswood.base.messages import note, warn
 from bayeswood.base.phrases import Message, counted, listed
@@ -12,7 +12,9 @@ from bayeswood.cells.values import MISSING_AMONG_NUMBERS, folded
 Row: TypeAlias = tuple[int, list[str]]  # the number of its last line, from 1, and its cells
 _TOTAL = re.compile(r"(?i)(?:sub-?|grand? )?total(?:e?s)?(?: general)?:?|suma?:?")
 # These may as well be a firm or a grade, so they count only in a row that has empty cells.
-_MAYBE_TOTAL = re.compile(r"(?i)(?:sub)?total\b.*|.* total|(?:promedio|average|mean):?")
+_MAYBE_TOTAL = re.compile(
+    r"(?i)(?:sub)?total\b.*|.* total|promedio\b.*|(?:grand )?(?:average|mean):?"
+)
 
 
 class Header(NamedTuple):
@@ -26,6 +28,7 @@ class Header(NamedTuple):
     scored: bool  # whether each row gets an answer, which must line up with it
     total_levels: frozenset[str]  # a fitted model's levels which read like the label of a total
     row_names: bool = False  # the first column holds the names that R gives to rows
+    roles: Mapping[str, Any] = {}  # what it declares of the columns, as fields of `Raw`
 
 
 def is_blank(cells: Sequence[str]) -> bool:
@@ -59,7 +62,7 @@ def data_rows(rows: Iterable[Row], header: Header) -> Iterator[Row]:
     foot: list[tuple[Row, str | None]] = []
     gaps, blanks, copies = list[int](), list[int](), list[int]()
     empty_rows, width = list[int](), len(header.names)
-    inner_totals: dict[str, tuple[int, bool]] = {}  # the first line, and whether all have gaps
+    levels = set[str]()  # labels of totals that full rows have, above the foot
     set_off = started = False
     for row in rows:
         line, cells = row
@@ -82,30 +85,24 @@ def data_rows(rows: Iterable[Row], header: Header) -> Iterator[Row]:
                 foot.sort(key=lambda held: held[0][0])
                 empty_rows.clear()
             for held, label in [*foot, (row, None if started else total_label(cells, header))]:
-                if label:
-                    first, sparse = inner_totals.get(folded(label), (held[0], True))
-                    inner_totals[folded(label)] = first, sparse and "" in map(str.strip, held[1])
+                if label and "" not in map(str.strip, held[1]):
+                    levels.add(folded(label))
                 yield held
             gaps += blanks
             foot, blanks, set_off, started = [], [], False, True
-    yield from _foot(foot, {label for label, (_, sparse) in inner_totals.items() if not sparse})
-    if lines := [line for line, sparse in inner_totals.values() if sparse]:
-        warn(
-            "Line {lines} looks like a subtotal, but was read as data. Delete any such rows.",
-            lines=lines[0],
-        )
+    yield from _foot(foot, levels)
     if copies:
         warn(
             "Left out {rows} repeating the header: {lines}.",
             rows=counted(len(copies), "row", "rows"),
-            lines=_lines(copies),
+            lines=lines_text(copies),
         )
     if gaps:
         warn(
             "Skipped {rows} ({lines}), so the results after that do not line up with the file's "
             "rows. Delete blank rows, or match by an id column.",
             rows=counted(len(gaps), "blank row", "blank rows"),
-            lines=_lines(gaps),
+            lines=lines_text(gaps),
         )
 
 
@@ -128,7 +125,8 @@ def _foot(foot: list[tuple[Row, str | None]], levels: set[str]) -> Iterator[Row]
         )
 
 
-def _lines(lines: list[int]) -> str:
+def lines_text(lines: list[int]) -> str:
+    """Such as `line 3`, or `lines 3, 9`."""
     if len(lines) == 1:
         return Message("line {n}", n=lines[0])
     return Message("lines {numbers}", numbers=listed(lines, 5))

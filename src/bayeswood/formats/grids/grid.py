@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from bayeswood.base.messages import BayeswoodError, note, warn
+from bayeswood.base.messages import BayeswoodError, note, quiet, warn
 from bayeswood.base.phrases import Remedy, counted, listed
 from bayeswood.cells import arrow
 from bayeswood.cells.limits import check_columns
@@ -18,6 +18,9 @@ from bayeswood.cells.numbers import is_number, number_readings
 from bayeswood.cells.values import MISSING_AMONG_NUMBERS, folded
 from bayeswood.formats.grids.body import Header, Row, data_rows, is_blank, may_label_a_total
 from bayeswood.formats.grids.header_rows import end_of_header, end_of_notes, lacks_first_name
+from bayeswood.formats.grids.headings import with_headings
+from bayeswood.formats.grids.orange import declaration_in
+from bayeswood.formats.grids.subtotals import without_subtotals
 from bayeswood.formats.reader import Request
 
 FillerSigns: TypeAlias = dict[str, range | None]
@@ -55,6 +58,13 @@ def header_of(head: list[Row], request: Request, source: str) -> Header:
         )
     check_columns(len(cells), source)
     below = [row for row in head if row[0] > line]
+    if declared := declaration_in(line, cells, below):
+        note("The header is Orange's, so the columns have the types and roles that it declares.")
+        header = _named(line, declared.names, request)
+        roles = declared.roles(header.names, request.target)
+        if request.expected is not None:  # the model says what each column is
+            roles = {"weight": None if request.scored else roles["weight"]}
+        return header._replace(end=declared.end, written=cells, roles=roles)
     if lacks_first_name(cells, below):
         header = _named(line, ["", *cells], request)
         if not all(cells[0].strip().isdecimal() for _, cells in below):
@@ -66,7 +76,23 @@ def header_of(head: list[Row], request: Request, source: str) -> Header:
         return header._replace(row_names=header.names[0] not in request.verbatim)
     known = (request.expected or {}).values()
     levels = {folded(level) for own in known for level in own if isinstance(level, str)}
-    return _named(line, cells, request)._replace(end=end_of_header(line, below, levels, source))
+    wanted, names = set(map(folded, request.expected or ())), None
+    if above := dict(head).get(line - 1):
+        names = with_headings(above, cells, wanted)
+    if not names and len(below) > 1 and _has_headings(cells, below, levels, source):
+        names = with_headings(cells, below[0][1], wanted)
+        if names:
+            (line, cells), *below = below
+    end = end_of_header(line, below, levels, source)
+    return _named(line, names or cells, request)._replace(end=end, written=cells)
+
+
+def _has_headings(cells: list[str], below: list[Row], levels: set[str], source: str) -> bool:
+    """Whether the row spans groups of columns, and the next, which is not data, has their names."""
+    if len(set(cells)) == len(cells) and all(map(str.strip, cells)):
+        return False
+    with quiet():
+        return end_of_header(0, below, levels, source) >= below[0][0]
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -77,7 +103,12 @@ def _likely_header(head: list[Row], request: Request) -> Row:
     top = head[:_MOST_TITLE_ROWS]
     if request.expected:
         wanted = set(map(folded, request.expected))
-        matches = [len(wanted.intersection(map(folded, cells))) for _, cells in top]
+        aboves: list[list[str]] = [[], *(cells for _, cells in top)]
+        names = (
+            with_headings(above, cells, wanted) or cells
+            for above, (_, cells) in zip(aboves, top, strict=False)
+        )
+        matches = [len(wanted.intersection(map(folded, cells))) for cells in names]
         if max(matches):
             return top[matches.index(max(matches))]
     length = Counter(len(cells) for _, cells in reversed(head)).most_common(1)[0][0]
@@ -172,8 +203,9 @@ def _named(line: int, cells: list[str], request: Request) -> Header:
             renamed=listed(renamed),
         )
     known = request.expected or {}
-    absent = {folded(name): name for name in known if name not in taken}
-    names = [name if name in known else absent.pop(folded(name), name) for name in names]
+    wanted = {*known, *request.verbatim, *filter(None, [request.weight])} if known else set()
+    absent = {folded(name): name for name in sorted(wanted) if name not in taken}
+    names = [name if name in wanted else absent.pop(folded(name), name) for name in names]
     levels = (level for own in known.values() for level in own if isinstance(level, str))
     totals = frozenset(map(folded, filter(may_label_a_total, levels)))
     nameless = frozenset(unnamed if line else ())
@@ -182,7 +214,7 @@ def _named(line: int, cells: list[str], request: Request) -> Header:
 
 def body_of(rows: Iterable[Row], header: Header, source: str) -> Iterator[Row]:
     """The rows that hold data, each as wide as the header."""
-    return _checked(data_rows(rows, header), header, source)
+    return without_subtotals(_checked(data_rows(rows, header), header, source), header)
 
 
 def coded(body: Iterator[Row], header: Header) -> tuple[pa.Table, Sequence[int]]:

@@ -1,6 +1,5 @@
 """A workbook as cells that know their addresses, for one that is a form and not a table."""
 
-import re
 import zipfile
 import zlib
 from pathlib import Path
@@ -9,6 +8,7 @@ from xml.etree import ElementTree
 
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.cells.values import as_level
+from bayeswood.formats.spreadsheets.formulas import sheet_members
 from bayeswood.formats.spreadsheets.spreadsheet import check_size, sheet_of
 
 
@@ -78,20 +78,10 @@ def _broken_cells(file: Any) -> set[tuple[str, str]]:
     if not zipfile.is_zipfile(file):
         return set()
     with zipfile.ZipFile(file) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            return set()
-
-        def elements(member: str, tag: str) -> list[ElementTree.Element]:
-            return ElementTree.fromstring(archive.read(member)).findall(f".//{{*}}{tag}")
-
-        links = elements("xl/_rels/workbook.xml.rels", "Relationship")
-        members = {e.get("Id"): re.sub("^(/xl/|/)?", "xl/", e.attrib["Target"]) for e in links}
         return {
-            (sheet.attrib["name"], cell.get("r", ""))
-            for sheet in elements("xl/workbook.xml", "sheet")
-            for name, link in sheet.items()
-            if name.endswith("}id")
-            for cell in elements(members[link], "c")
+            (sheet, cell.get("r", ""))
+            for sheet, member in sheet_members(archive).items()
+            for cell in ElementTree.fromstring(archive.read(member)).findall(".//{*}c")
             if cell.get("t") == "e"
             or (
                 cell.find("{*}f") is not None

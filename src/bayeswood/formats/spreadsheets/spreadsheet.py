@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks."""
 
+import codecs
 import re
 import zipfile
 import zlib
@@ -23,11 +24,29 @@ from bayeswood.formats.grids.grid import (
     filler_signs,
     header_of,
 )
-from bayeswood.formats.packing import unpacked
-from bayeswood.formats.reader import Request
+from bayeswood.formats.packing import ZIP_MAGIC, glance, unpacked
+from bayeswood.formats.reader import Reader, Request
+from bayeswood.formats.spreadsheets import markup
+from bayeswood.formats.spreadsheets.formulas import uncalculated_columns
 from bayeswood.formats.spreadsheets.merged_cells import MergedRange, filled, merged_in
+from bayeswood.formats.text import delimited
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def _reader(path: Path, request: Request) -> Reader:
+    """Excel opens text and web pages, so many systems export those under a workbook's name."""
+    start = glance(path, 1024)[0] if path.is_file() else b""
+    is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if is_wide or not (start.startswith(ZIP_MAGIC) or b"\0" in start):
+        if start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<"):
+            return Reader(path, request, markup)
+        if b"\n" in start or b"\r" in start or len(start) == 1024:
+            return delimited.READER(path, request)
+    return Reader(path, request)
+
+
+READER = _reader
 
 
 def read(path: Path, request: Request) -> Raw:
@@ -43,7 +62,7 @@ def read(path: Path, request: Request) -> Raw:
                 sheet, others = _chosen(book, request.options.sheet, path)
                 if others:
                     _check_choice(book, sheet, others, request, path)
-            merged = merged_in(sheet, file)
+            merged, uncalculated = merged_in(sheet, file), uncalculated_columns(file, sheet.name)
     except (CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
         if _has_password(path):
             raise BayeswoodError(
@@ -60,9 +79,19 @@ def read(path: Path, request: Request) -> Raw:
     header = _header(sheet, merged, request, source)
     ids = [place for place, name in enumerate(header.names) if name in request.verbatim]
     table, lines = coded(body_of(filled(_rows(sheet, ids), merged, header), header, source), header)
+    places = (_column_number(letters.encode()) - 1 - sheet.start[1] for letters in uncalculated)
+    if names := [header.names[at] for at in places if 0 <= at < len(header.names)]:
+        warn(
+            "The formulas in {names} were never calculated, so their values are not in {path}. "
+            "Open the workbook and save it, so that they are calculated.",
+            names=listed(names),
+            path=path,
+        )
     facts = {"format": "spreadsheet", "sheet": sheet.name, "header_row": header.line}
     table = table.drop_columns(filler_in([filler_signs(table, header)], header))
-    return Raw(table, facts, True, place=lambda row: Message("row {n}", n=lines[row]))
+    return Raw(
+        table, facts, True, None, lambda row: Message("row {n}", n=lines[row]), **header.roles
+    )
 
 
 def sheet_names(path: Path) -> list[str]:

@@ -36,6 +36,8 @@ def parsed(layout: Layout, types: Types, nulls: list[str], decimal: str, block: 
     from pyarrow import csv
 
     is_quoted = b'"' in block
+    if is_quoted and _has_wrapped_cells(block, layout):
+        raise IrregularText
     plain = {name: pa.string() if kind == CODED_TEXT else kind for name, kind in types.items()}
     convert = csv.ConvertOptions(
         column_types=plain, null_values=nulls, decimal_point=decimal, check_utf8=False
@@ -66,6 +68,15 @@ def parsed(layout: Layout, types: Types, nulls: list[str], decimal: str, block: 
     ):
         raise IrregularText
     return table
+
+
+def _has_wrapped_cells(block: bytes, layout: Layout) -> bool:
+    """Whether a cell may be written as ="007"."""
+    if b"=" not in block:
+        return False
+    starts = (b"\n", layout.delimiter.encode(), layout.delimiter.encode() + b" ")
+    forms = (b'="', b'"=""')
+    return block.startswith(forms) or any(a + b in block for a in starts for b in forms)
 
 
 def _piece_bytes(block: bytes, n_columns: int) -> int:

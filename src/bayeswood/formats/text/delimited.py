@@ -17,12 +17,14 @@ import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.phrases import Message
+from bayeswood.cells.dates import is_date_in_digits
 from bayeswood.cells.kinds import like_lists, parse_texts, shared_way
 from bayeswood.cells.numbers import PLAIN
 from bayeswood.cells.raw import Raw, data_row
 from bayeswood.cells.values import MISSING_AMONG_NUMBERS
 from bayeswood.formats.grids.grid import body_of, coded, filler_in, filler_signs
-from bayeswood.formats.packing import glance
+from bayeswood.formats.grids.subtotals import may_be_subtotal
+from bayeswood.formats.packing import ZIP_MAGIC, glance
 from bayeswood.formats.reader import (
     CELL_BYTES,
     Batch,
@@ -31,6 +33,7 @@ from bayeswood.formats.reader import (
     Request,
     RereadNeeded,
     formats,
+    known_format,
     reading_table,
     suffix_of,
 )
@@ -50,6 +53,7 @@ from bayeswood.formats.text.layout import NAMES, Layout, layout_of, rows_of
 SUFFIXES = (".csv", ".tsv", ".txt", "")
 SMALL_BYTES = 100_000
 PARTITION_BYTES = 1 << 25
+_WORKBOOK_OPENINGS = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
 _MOST_RETRIES = 3
 _GLANCE_BYTES = 1 << 18
 
@@ -69,7 +73,8 @@ class Delimited(Reader):
         self._layout, self.size = layout._replace(head=[]), self._text.size
         self._is_small = self.size <= SMALL_BYTES and request.alone  # so its types hardly matter
         self._types = _types(self._layout if self._is_small else layout, request, self._decimal)
-        self._is_regular, self._retries = True, 0
+        # Totals that stand above their rows show at no block's end.
+        self._is_regular, self._retries = not any(map(may_be_subtotal, layout.head[:1])), 0
         self._runs: list[tuple[int, int]] = []  # the row and line that start consecutive lines
 
     def memory_needed(self) -> float:
@@ -115,7 +120,7 @@ class Delimited(Reader):
             "delimiter": NAMES.get(self._layout.delimiter, self._layout.delimiter),
             "header_row": self._layout.header.line,
         }
-        return Raw(table, facts, True, self._decimal, self._place)
+        return Raw(table, facts, True, self._decimal, self._place, **self._layout.header.roles)
 
     def _place(self, row: int) -> str:
         if not self._runs:
@@ -147,6 +152,8 @@ class Delimited(Reader):
 
 def _reader(path: Path, request: Request) -> Reader:
     """Text whose name does not say what it is may open as another format does."""
+    if path.is_file() and glance(path, 8)[0].startswith(_WORKBOOK_OPENINGS):
+        return Reader(path, request, known_format(".xlsx"))
     text = Text(path, request.options.encoding, request.piped)
     request = request._replace(piped=text.piped)
     if suffix_of(path) not in SUFFIXES[:-1]:
@@ -222,7 +229,9 @@ def _types(layout: Layout, request: Request, decimal: str | None) -> Types:
         plain = all(PLAIN.fullmatch(text.translate(swap)) for text in texts)
         if name in request.as_text or not texts or not plain or parse_texts(texts).like_codes:
             continue
-        if like_lists(texts):
+        if like_lists(texts) or name in layout.header.roles.get("nominal", ()):
+            continue
+        if 2 * sum(map(is_date_in_digits, texts)) > len(texts):
             continue
         if decimal or layout.delimiter == "," or "." not in "".join(texts):
             types[name] = pa.float64()

@@ -23,6 +23,7 @@ from bayeswood.formats.text.decoding import Text
 DELIMITERS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma"}
 NAMES = DELIMITERS | {" ": "space"}
 _END = "\0"  # no text holds it
+_WRAPPED = re.compile(r'="([^"]*)"')
 _HEAD_CHARACTERS = 2_000_000
 
 
@@ -134,7 +135,14 @@ def _split(lines: Iterable[str], delimiter: str, spaced: bool) -> Iterator[Row]:
     if delimiter == " ":  # columns are lined up with any run of spaces and tabs
         lines = (re.sub(r"(?<! ) +(?=[\r\n])", "", line.replace("\t", " ")) for line in lines)
     reader = _parser().reader(lines, delimiter=delimiter, skipinitialspace=spaced)
-    return ((reader.line_num, cells) for cells in reader)
+    return ((reader.line_num, _unwrapped(cells)) for cells in reader)
+
+
+def _unwrapped(cells: list[str]) -> list[str]:
+    """An export that is meant for Excel writes ="007", to keep it from making a number of that."""
+    if '="' not in "".join(cells):
+        return cells
+    return [match[1] if (match := _WRAPPED.fullmatch(cell)) else cell for cell in cells]
 
 
 def rows_of(text: Text, layout: Layout) -> Iterator[Row]:
