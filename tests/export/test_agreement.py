@@ -166,6 +166,8 @@ def every_method():
     mixed = {"income": "kernel", "size": "poisson", "luck": "weka"}
     models["mixed densities"] = bw.fit(train, "welfare", "nb", density=mixed)
     models["flat"] = bw.fit(train.assign(luck=0.0), "welfare", "nb", density="gaussian")
+    endless = train.assign(luck=train["luck"].mask(train["luck"] > 0.95, np.inf))
+    models["held line"] = bw.fit(endless, "welfare", "logistic")
     models["unsmoothed"] = bw.fit(train[:12], "welfare", "nb", alpha=0)
     for method in ("nb", "c45"):
         models[f"{method}, one class"] = bw.fit(train.assign(welfare=7), "welfare", method)

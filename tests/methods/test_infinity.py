@@ -34,7 +34,7 @@ CLASSES = ["yes", "no", "no", "yes"]
 @pytest.mark.parametrize(
     ("method", "options"),
     [
-        *((method, {}) for method in NAMES),
+        *((method, {}) for method in NAMES if method != "logistic"),  # a line cannot rise both ways
         *(("nb", {"binning": binning}) for binning in ("mdl", "chimerge", "1r", "equal-width")),
         *(("nb", {"density": density}) for density in ("gaussian", "kernel", "weka")),
         ("nb", {"cuts": {"cover": [-1e9, 1e9]}}),

@@ -150,7 +150,8 @@ def _density(term: Curves) -> Record:
         record(
             "Curve",
             curve.label,
-            means=Series("double", curve.means),
+            **(curve.straight._asdict() if curve.straight else {}),
+            means=_series("double", curve.means),
             deviations=_series("double", curve.deviations * (term.distribution != "poisson")),
             log_heights=_series("double", curve.log_heights * (term.distribution == "normal")),
         )

@@ -249,7 +249,7 @@ def _term(f: Fields, term: Lookup | Curves | CardLine) -> list[Any]:
         value = f.values[term.attribute]
         is_missing = f("isMissing", value)
         known = f.kept(f("if", is_missing, 0, value), words=term.title)
-        return [f("if", is_missing, 0, _density(f, term, curve, known)) for curve in term.curves]
+        return [f("if", is_missing, c.if_missing, _density(f, term, c, known)) for c in term.curves]
     if not term.attributes:
         return term.scores[0].tolist()
     cell, *others = codes = [f.values[place] for place in term.attributes]
@@ -265,7 +265,7 @@ def _density(f: Fields, term: Curves, curve: Curve, value: Element) -> Element:
     if term.distribution != "normal":
         return formulas.count_density(f, term, curve, value)
     parts = []
-    for mean, deviation, height in zip(*curve[1:], strict=True):
+    for mean, deviation, height in zip(*curve[1:4], strict=True):
         z = f("/", f("-", value, mean), deviation)
         parts.append(f.kept(f("-", height, f("/", f("*", z, z), 2))))
     if len(parts) == 1:
