@@ -280,6 +280,11 @@ def test_a_row_that_sql_cannot_read_has_no_decision(request):
         assert set(connection.execute(card().export("sql", **options())).fetchone()) == {None}
 
 
+@pytest.mark.parametrize("language", ["sql", "pmml", "python"])
+def test_an_export_says_at_which_total_it_decides(language):
+    assert "good from 540 points, and bad below." in card().export(language, cutoff=539.5)
+
+
 def test_a_request_cannot_name_a_file_of_codes(tmp_path):
     card().save(tmp_path / "card.json")
     with pytest.raises(bw.BayeswoodError, match="option 'reason_codes'"):

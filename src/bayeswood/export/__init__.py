@@ -14,7 +14,7 @@ import msgspec
 from bayeswood.base.files import FileKind
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import Names, option, parse
-from bayeswood.base.phrases import Message, Remedy, all_of
+from bayeswood.base.phrases import Message, Remedy, listing
 from bayeswood.cards.model.scale import Score
 from bayeswood.datasets.inputs import source_name
 from bayeswood.explain.card_reasons import is_card_of_two
@@ -99,7 +99,7 @@ def export(fitted: Fitted, language: str, **options: Any) -> Any:
     (chosen,) = parse({"sql_keep": fitted.roles.id} | options, ExportOptions)
     for name in options.keys() - BACK_ENDS[language].takes:
         if getattr(chosen, name) != getattr(ExportOptions, name):
-            others = all_of(other for other, end in BACK_ENDS.items() if name in end.takes)
+            others = listing(other for other, end in BACK_ENDS.items() if name in end.takes)
             raise BayeswoodError(
                 "{remedy} is for {others}. Leave it out to export to {language}.",
                 remedy=Remedy(name, options[name]),

@@ -13,6 +13,7 @@ from bayeswood.explain.card_reasons import CardReasons, card_reasons, is_card_of
 from bayeswood.explain.evidence import softmax
 from bayeswood.explain.reason_codes import ReasonCode, check_has_reasons, read_reason_codes
 from bayeswood.explain.reasons import reason_columns
+from bayeswood.export.outline import Outline
 from bayeswood.models.decisions import warn_of_probability
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.saving.file import Fitted
@@ -61,6 +62,21 @@ def decision_of(
     by_name = read_reason_codes(code_table, fitted)
     codes = None if by_name is None else list(by_name.values())
     return Decision(scale.good, least, cutoff is not None, most, card_reasons(model), codes)
+
+
+def with_cutoff(outline: Outline, decision: Decision | None) -> Outline:
+    """The outline, whose instructions say so if a cut-off overrules the more probable class."""
+    if not (decision and decision.has_cutoff and outline.card):
+        return outline
+    good, other = outline.classes[decision.good], outline.classes[1 - decision.good]
+    said = (
+        f"This export decides by a cut-off, whichever class is more probable: "
+        f"{good} from {decision.least} points, "
+        f"and {other} below."
+    )
+    return outline._replace(
+        card=outline.card._replace(instructions=[*outline.card.instructions, said])
+    )
 
 
 def value_labels(column: Column) -> list[str]:

@@ -8,7 +8,7 @@ from bayeswood.export import normal
 from bayeswood.export.attributes import MISSING_TEXTS, for_ascii_folding
 from bayeswood.export.code import constants, syntax
 from bayeswood.export.code.constants import Series
-from bayeswood.export.decision import Decision, value_labels
+from bayeswood.export.decision import Decision, value_labels, with_cutoff
 from bayeswood.export.outline import outline_of
 from bayeswood.export.text import rendered
 from bayeswood.models.saving.file import Fitted
@@ -35,7 +35,8 @@ _LIBRARY = {
 
 def write(fitted: Fitted, language: str, options: Any, decision: Decision | None) -> str:
     """The source file of the model. C and C# name what they declare after `name`."""
-    outline, spelling, name = outline_of(fitted), _SYNTAX[language], options.name
+    outline = with_cutoff(outline_of(fitted), decision)
+    spelling, name = _SYNTAX[language], options.name
     attributes = outline.attributes
     if language == "c":
         attributes = list(map(for_ascii_folding, attributes))

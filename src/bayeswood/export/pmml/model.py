@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.export import formulas
-from bayeswood.export.decision import Decision
+from bayeswood.export.decision import Decision, with_cutoff
 from bayeswood.export.outline import (
     CardLine,
     Curve,
@@ -35,7 +35,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def write(fitted: Fitted, language: str, options: Any, decision: Decision | None) -> str:
     """The document. Its outputs are named as the columns of `bayeswood predict`."""
-    outline = outline_of(fitted)
+    outline = with_cutoff(outline_of(fitted), decision)
     labels = list(map(str, outline.classes))
     if len(labels) < 2:
         raise BayeswoodError(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from bayeswood.export.decision import Decision
+from bayeswood.export.decision import Decision, with_cutoff
 from bayeswood.export.outline import Outline, note_unanswered_rows, outline_of
 from bayeswood.export.sql import joins, rows
 from bayeswood.export.sql import text as sql
@@ -15,7 +15,7 @@ from bayeswood.models.saving.file import Fitted
 
 def write(fitted: Fitted, language: str, options: Any, decision: Decision | None) -> str:
     """The SELECT over `sql_table`, which also copies the columns `sql_keep`."""
-    outline, dialect = outline_of(fitted), dialect_of(options.dialect)
+    outline, dialect = with_cutoff(outline_of(fitted), decision), dialect_of(options.dialect)
     note_unanswered_rows(outline)
     readers = [SqlAttribute(place, each, dialect) for place, each in enumerate(outline.attributes)]
     query = sql.Query(
