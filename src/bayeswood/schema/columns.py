@@ -56,6 +56,9 @@ class Column(Saved, frozen=True):
     pooled: bool = False  # its last level, `OTHER`, is every value that is no level and not missing
     tick_box: bool = False  # the level "" is every missing value but the codes declared so
     aliases: tuple[tuple[Level, Level], ...] = ()  # other spellings, each with its level
+    # For a card's words: its training numbers were all whole, and perhaps only two, as 0 and 1.
+    whole: bool = False
+    two_values: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         if self.tick_box and "" not in (self.levels or ()):

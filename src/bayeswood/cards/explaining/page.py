@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from bayeswood.base.language import Language
-from bayeswood.base.phrases import sentences
+from bayeswood.cards.explaining.printed import fitting_page
+from bayeswood.cards.explaining.rows import Row
 from bayeswood.cards.model.scale import Scale
-from bayeswood.cards.model.text import CardText, Row, chance_text, share_text
+from bayeswood.cards.model.text import CardText
 from bayeswood.documents.fitting import clipped, width_of
 from bayeswood.models.factors.factor_model import FactorModel
 
@@ -19,23 +19,12 @@ _WIDEST_LABEL, _WIDEST_SUBJECT, _WIDEST_HEADS, _TALLEST_HEAD = 110, 260, 420, 14
 _ZOOMS = [percent / 100 for percent in range(90, 29, -2)]
 
 
-class CardRow(NamedTuple):
-    """`subject` is empty for the start and for a rule; `opens` if the row above has another."""
-
-    subject: str
-    opens: bool
-    text: str
-    points: list[str]
-    share: str
-    rate: str
-    number: int | None
-
-
 class CardView:
     """`followed` is the class whose rate is shown; without one, each row's commonest is."""
 
     def __init__(self, model: FactorModel, scale: Scale, language: Language) -> None:
-        self._language, self._labels = language, model.schema.class_column.labels
+        self._language = language
+        self._labels = tuple(map(language.text, model.schema.class_column.labels))
         text = CardText(model.schema, model.lines, scale)
         self.good = good = scale.good
         self.followed = None if good is None else clipped(self._labels[1 - good], _WIDEST_LABEL)
@@ -48,34 +37,19 @@ class CardView:
             else _width(head) * _BOLD
             for head in self.heads
         ]
-        self.instructions = language.text(sentences(*text.instructions()))
-        self.notes = language.text(sentences(*text.notes()))
+        page = fitting_page(text, language)
+        self.instructions, self.notes = " ".join(page.instructions), page.notes
         self.words = [language.text(text.line(line)) for line in model.lines]
-        rows = text.rows()
-        self.rows = [
-            self._row(*pair, rows[0]) for pair in zip(rows, [rows[0], *rows], strict=False)
-        ]
-        widest = _widest(row.subject for row in rows) * _BOLD
+        self.rows = list(map(self._typeset, page.rows))
+        widest = _widest(row.subject for row in page.rows) * _BOLD
         self.subject_width = math.ceil(min(widest, _WIDEST_SUBJECT)) + 2 * _PADDING
-        chances = [] if good is None else text.chances()
-        self.chances = [(_signed(total, ""), chance_text(chance)) for total, chance in chances]
+        self.chances = [(total.replace("-", "−"), chance) for total, chance in page.chances]
 
-    def _row(self, row: Row, above: Row, start: Row) -> CardRow:
-        points = row.points if self.good is None else [row.points[self.good]]
-        weight = float(row.weights.sum())
-        shown = int(row.weights.argmax()) if self.good is None else 1 - self.good
-        rate = share_text(row.weights[shown] / weight) if weight else ""
+    def _typeset(self, row: Row) -> Row:
+        rate = row.rate
         if self.good is None and rate:
-            rate = f"{clipped(self._labels[shown], _WIDEST_LABEL)} {rate}"
-        return CardRow(
-            row.subject,
-            row.subject != above.subject or not row.subject,
-            self._language.text(row.text),
-            [_signed(each, "" if row is start else "+") for each in points],
-            share_text(weight / (start.weights.sum() or 1)),
-            rate,
-            row.number,
-        )
+            rate = f"{clipped(self._labels[row.of], _WIDEST_LABEL)} {rate}"
+        return row._replace(points=[each.replace("-", "−") for each in row.points], rate=rate)
 
     def zoom(self, title: str, summary: str) -> float:
         """The largest at which the card fits a sheet, below the page's title and summary.
@@ -113,18 +87,15 @@ class CardView:
             + (_TALLEST_HEAD + 10 if self.is_crowded else 30)
         )
         prose = sum(_n_lines(text, width) for text in (summary, self.instructions, self.notes))
+        strip = sum(_widest(pair) + 10 for pair in self.chances) + (200 if self.chances else 0)
         tiles_and_margins = 220
         return (
             table
             + 30 * _n_lines(title, width / 2)
             + 21 * (prose + 3)  # the summary has up to three paragraphs, and the notes two
-            + (66 if self.chances else 0)
+            + 66 * math.ceil(strip / width)
             + tiles_and_margins
         )
-
-
-def _signed(points: int, plus: str) -> str:
-    return f"−{-points}" if points < 0 else f"{plus}{points}" if points else "0"
 
 
 def _width(text: str) -> float:

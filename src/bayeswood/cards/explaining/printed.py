@@ -3,57 +3,94 @@
 import textwrap
 from collections.abc import Sequence
 
-from bayeswood.base.language import Language
-from bayeswood.base.phrases import sentences
-from bayeswood.cards.model.text import CardText, Row, chance_text, share_text
+from bayeswood.base.language import ENGLISH, LANGUAGES, Language
+from bayeswood.cards.explaining.rows import Page, Row, page_of
+from bayeswood.cards.model.text import CardText
 
 WIDTH = 120
+_HEIGHT = 56  # of a page of 60, under a summary of two lines, a notice and a blank line
+_TIED = "\0=\0"
+_MOST_GROWTH = 12  # the lines that a translation might add
 
 
 def card_page(card: CardText, language: Language) -> str:
     """The page, at most `WIDTH` characters wide unless the classes are too many."""
-    good, heads, legend = card.scale.good, card.classes, []
-    say, words = language.say, language.text
-    rows = [row._replace(text=words(row.text)) for row in card.rows()]
+    return _fitting(card, language)[1]
+
+
+def fitting_page(card: CardText, language: Language) -> Page:
+    """What the print says, for any other layout to say too."""
+    return _fitting(card, language)[0]
+
+
+def fits_page(card: CardText) -> bool:
+    """Whether the print has room on one page, in every language."""
+
+    def height(language: Language) -> int:
+        return _printed(card, page_of(card, language, is_brief=True), language).count("\n") + 1
+
+    if (english := height(ENGLISH)) > _HEIGHT or english + _MOST_GROWTH <= _HEIGHT:
+        return english <= _HEIGHT
+    return all(height(Language(code)) <= _HEIGHT for code in LANGUAGES if code != ENGLISH.code)
+
+
+def _fitting(card: CardText, language: Language) -> tuple[Page, str]:
+    for is_brief in (False, True):
+        page = page_of(card, language, is_brief)
+        if (text := _printed(card, page, language)).count("\n") < _HEIGHT:
+            break
+    return page, text
+
+
+def _printed(card: CardText, page: Page, language: Language) -> str:
+    good, heads, legend = card.scale.good, list(map(language.text, card.classes)), []
+    say, rows = language.say, page.rows
     if good is None:
-        cells = [_cells(row, rows[0], heads, None) for row in rows]
+        cells = [_cells(row, heads) for row in rows]
         if _room([*heads, say("rows"), say("mostly")], cells, 2) < 64:
-            heads = [_letters(code) for code in range(len(heads))]
-            named = "; ".join(map(" = ".join, zip(heads, card.classes, strict=True)))
-            legend = [say("Classes: {named}.", named=named)]
+            letters = [_letters(code) for code in range(len(heads))]
+            named = "; ".join(map(" = ".join, zip(letters, heads, strict=True)))
+            heads, legend = letters, [say("Classes: {named}.", named=named)]
+            cells = [_cells(row, heads) for row in rows]
         header = [*heads, say("rows"), say("mostly")]
     else:
-        header = [
-            say("points"),
-            say("rows"),
-            textwrap.shorten(heads[1 - good], 24, placeholder="..."),
-        ]
-    cells = [_cells(row, rows[0], heads, good) for row in rows]
+        bad = heads[1 - good] if len(heads[1 - good]) <= 24 else f"{heads[1 - good][:21]}..."
+        header, cells = [say("points"), say("rows"), bad], [_cells(row, ()) for row in rows]
     blocks = [
-        _paragraphs([*map(words, card.instructions()), *legend]),
+        _paragraphs([*_packed(page.instructions), *legend]),
         _table(header, rows, cells),
-        _paragraphs([words(sentences(*card.notes()))]),
+        _paragraphs([page.notes]),
     ]
-    if good is not None and len(chances := card.chances()) > 1:
-        columns = [(say("total"), header[2]), *((str(t), chance_text(p)) for t, p in chances)]
-        sides = (
-            columns[0][side].ljust(max(map(len, columns[0])))
-            + "".join(pair[side].rjust(max(map(len, pair)) + 2) for pair in columns[1:])
-            for side in (0, 1)
-        )
-        blocks.append("\n".join(sides))
+    if page.chances[1:]:
+        blocks.append(_strips((say("total"), say("P({label})", label=header[2])), page.chances))
     return "\n\n".join(blocks)
 
 
-def _cells(row: Row, start: Row, classes: Sequence[str], good: int | None) -> list[str]:
-    points = row.points if good is None else [row.points[good]]
-    signed = [str(p) if row is start or not p else f"{p:+}" for p in points]
-    weight = float(row.weights.sum())
-    shown = int(row.weights.argmax()) if good is None else 1 - good
-    rate = share_text(row.weights[shown] / weight) if weight else ""
-    if good is None and rate:
-        rate = f"{classes[shown]} {rate:>3}"
-    return [*signed, share_text(weight / (start.weights.sum() or 1)), rate]
+def _cells(row: Row, classes: Sequence[str]) -> list[str]:
+    """If there are `classes`, the rate says whose it is."""
+    rate = f"{classes[row.of]} {row.rate:>3}" if classes and row.rate else row.rate
+    return [*row.points, row.share, rate]
+
+
+def _packed(sentences: Sequence[str]) -> list[str]:
+    """As many to a line as fit whole."""
+    lines = [sentences[0]]
+    for sentence in sentences[1:]:
+        both = f"{lines[-1]} {sentence}"
+        lines[-1:] = [both] if len(both) <= WIDTH else [lines[-1], sentence]
+    return lines
+
+
+def _strips(heads: tuple[str, str], columns: Sequence[tuple[str, str]]) -> str:
+    """A table of two rows, continued below itself if it is too wide."""
+    opening = [head.ljust(max(map(len, heads))) for head in heads]
+    lines = list(opening)
+    for pair in columns:
+        size = max(map(len, pair)) + 2
+        if len(lines[-1]) + size > WIDTH:
+            lines += opening
+        lines[-2:] = [line + cell.rjust(size) for line, cell in zip(lines[-2:], pair, strict=True)]
+    return "\n".join(lines)
 
 
 def _widths(header: Sequence[str], cells: Sequence[Sequence[str]]) -> list[int]:
@@ -72,10 +109,10 @@ def _table(header: Sequence[str], rows: Sequence[Row], cells: Sequence[Sequence[
     longest = max((len(row.text) for row in rows if row.subject), default=0)
     aligned = indent + min(longest, 42) <= room
     texts = []
-    for before, row in zip([rows[0], *rows], rows, strict=False):
+    for row in rows:
         first, later = "", "    "
         if row.subject and aligned:
-            first = ("" if row.subject == before.subject else row.subject).ljust(indent)
+            first = (row.subject if row.opens else "").ljust(indent)
             later = " " * (indent + 2)
         text = f"{row.subject}: {row.text}" if row.subject and not aligned else row.text
         texts.append(_wrapped(text, room, first, later))
@@ -98,7 +135,9 @@ def _wrapped(text: str, width: int, first: str = "", later: str = "") -> list[st
 
 
 def _paragraphs(texts: Sequence[str]) -> str:
-    return "\n".join(line for text in texts for line in _wrapped(text, WIDTH))
+    """A name stays on one line with its value."""
+    lines = (line for text in texts for line in _wrapped(text.replace(" = ", _TIED), WIDTH))
+    return "\n".join(lines).replace(_TIED, " = ")
 
 
 def _letters(number: int) -> str:

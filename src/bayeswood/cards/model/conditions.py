@@ -7,12 +7,10 @@ from functools import cached_property
 from typing import NamedTuple, get_args
 
 from bayeswood.base.options import AtLeastOne, AtLeastZero, Positive
-from bayeswood.base.phrases import Message, alternatives, joined
-from bayeswood.cards.model.words import (
-    label_text,
-)
+from bayeswood.base.phrases import Message, alternatives, counted, joined
+from bayeswood.cards.model.words import label_text, only_value
 from bayeswood.schema.columns import Column, Saved, Schema
-from bayeswood.schema.kinds import End
+from bayeswood.schema.kinds import DATE, NUMBER, End
 
 MOST_STEPS = 1000
 
@@ -78,12 +76,12 @@ class Condition(Saved, frozen=True):
             return Message("special code {x}", x=column.quantity.card_text(self.special))
         options = [label_text(column.labels[code]) for code in self.codes]
         if self.ends:
-            options.append(
-                joined((column.quantity.end_text(*end) for end in self.ends.items()), ", ")
-            )
-        if self.missing:
+            ends = joined((column.quantity.end_text(*end) for end in self.ends.items()), ", ")
+            value = only_value(column, (self.times(column, x) for x in column.two_values or ()))
+            options.append(value if value and len(self.ends) == 1 else ends)
+        if self.missing and not column.tick_box:  # whose blank is a level
             options.append(Message("missing"))
-        if self.missing and column.kind.has_levels:
+        if self.missing and column.kind.has_levels and not column.pooled:
             options.append(Message("unlisted"))
         return alternatives(options)
 
@@ -157,7 +155,20 @@ class Slope(Saved, frozen=True):
         return 0 if value in column.special else steps
 
     def text(self, column: Column) -> str:
-        return column.quantity.slope_text(self.step, self.low, self.high)
+        """Its cap is in times and not in points, which differ by class and change in a refit."""
+        counts = (self.times(column, x) for x in column.two_values or ())
+        if self.n_steps == 1 and not self.if_missing and (value := only_value(column, counts)):
+            return value
+        cap = Message("at most {times}", times=counted(self.n_steps, "time", "times"))
+        cap = Message("at most once") if self.n_steps == 1 else cap
+        step, low = NUMBER.card_text(self.step), column.quantity.card_text(self.low)
+        if column.kind is DATE:
+            return Message("each full {step} days after {low}, {cap}", step=step, low=low, cap=cap)
+        if not column.whole or self.step != 1 or self.low % 1:
+            return Message("each full {step} above {low}, {cap}", step=step, low=low, cap=cap)
+        if self.low:
+            return Message("each one above {low}, {cap}", low=low, cap=cap)
+        return Message("each one, {cap}", cap=cap)
 
     def check(self, schema: Schema) -> None:
         """Refuse a slope that does not suit its column."""

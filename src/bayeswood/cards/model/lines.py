@@ -13,9 +13,7 @@ from bayeswood.base.options import Names
 from bayeswood.base.phrases import Message, all_of, joined
 from bayeswood.cards.model.conditions import Condition, Slope
 from bayeswood.cards.model.scale import Scale
-from bayeswood.cards.model.words import (
-    name_text,
-)
+from bayeswood.cards.model.words import name_text
 from bayeswood.kernels.card_lines import LineKernel
 from bayeswood.schema.columns import Saved, Schema
 
@@ -26,13 +24,15 @@ class Line(Saved, frozen=True, eq=False, tag_field="kind", tag="line"):
     """`points` for each class, once if all the `clauses` hold, or once for each step of `slope`.
 
     The line with neither is the card's start. `counts`, of shape (times, classes), weighs the
-    training rows that got the points 0 times, once, and so on.
+    training rows that got the points 0 times, once, and so on. A line that `is_average` was not
+    learnt: it gives a blank or a special code the mean points of its attribute.
     """
 
     points: tuple[Points, ...]
     counts: Floats
     clauses: tuple[Condition, ...] = ()
     slope: Slope | None = None
+    is_average: bool = False
 
     @property
     def parts(self) -> Sequence[Condition | Slope]:
@@ -68,14 +68,12 @@ class Line(Saved, frozen=True, eq=False, tag_field="kind", tag="line"):
             column = schema[self.slope.attribute]
             return joined([name_text(column), ": ", self.slope.text(column)])
         said = [
-            Message(
-                "{name} is {what}",
-                name=name_text(schema[n], (n,) not in seen),
-                what=c.text(schema[n]),
-            )
-            for n, c in zip(self.attributes, self.clauses, strict=True)
+            {"name": name_text(schema[name], (name,) not in seen), "what": c.text(schema[name])}
+            for name, c in zip(self.attributes, self.clauses, strict=True)
         ]
-        return all_of(said) or Message("Start with")
+        if len(said) > 1:  # the brackets keep an "or" from reaching past an "and"
+            return all_of(Message("({name} is {what})", **each) for each in said)
+        return Message("{name} is {what}", **said[0]) if said else Message("Start with")
 
     def explain(self, schema: Schema, cells: Floats) -> tuple[int, ...]:
         return (int(line_kernel(schema, [self]).times(cells)[0, 0]),)

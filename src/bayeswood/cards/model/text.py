@@ -1,13 +1,11 @@
 """A card in words. Whoever follows them with a pencil gets the model's own answer."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats
-from bayeswood.base.phrases import Message, joined
+from bayeswood.base.phrases import Message, alternatives, joined
 from bayeswood.cards.model.conditions import Condition
 from bayeswood.cards.model.lines import Line
 from bayeswood.cards.model.scale import Scale
@@ -16,22 +14,7 @@ from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.good_class import Favoured, favoured_class
 from bayeswood.schema.kinds import NUMBER
 
-_LONGEST_ZERO_ROW = 160
-_MOST_TOTALS = 13
-
-
-class Row(NamedTuple):
-    """One row of the page. `subject` is an attribute, or empty for the start and for a rule.
-
-    `number` is its line's place in the card; a row of no points, which is there for clarity, has
-    none. `weights` are those of the training rows that it applies to, by class.
-    """
-
-    subject: str
-    text: str
-    points: tuple[int, ...]
-    weights: Floats
-    number: int | None
+_TIE = 4e-9  # log odds; nearer to even than this, the first class is the answer
 
 
 class CardText:
@@ -41,36 +24,25 @@ class CardText:
         self.schema, self.lines, self.scale = schema, lines, scale
         self.classes = [label_text(label) for label in schema.class_column.labels]
 
-    def rows(self) -> list[Row]:
-        """The start, then the lines in their order."""
-        rows = []
-        for number, line in enumerate(self.lines):
-            weights = line.counts[1:].sum(axis=0)
-            if len(line.attributes) != 1:
-                rows.append(Row("", self.line(line), line.points, weights, number))
-                continue
-            column = self.schema[line.attributes[0]]
-            text = line.parts[0].text(column)
-            if line.clauses and line.clauses[0].missing and column.kind.has_levels:
-                rows += self._other_levels(column)
-            rows.append(Row(name_text(column), text, line.points, weights, number))
-        return rows
-
     def line(self, line: Line) -> str:
         """A line's conditions, with its attributes named."""
         listed = {each.attributes for each in self.lines} - {line.attributes}
         return line.describe(self.schema, listed)
 
+    def condition(self, clause: Condition) -> str:
+        """What a clause asks for, without its attribute's name."""
+        return clause.text(self.schema[clause.attribute])
+
     def instructions(self) -> list[str]:
-        """How to get from a case to its probabilities."""
+        """How to get from a case to its answer and its probabilities."""
         scale, target = self.scale, name_text(self.schema.class_column)
         double = NUMBER.card_text(scale.points_to_double)
         if scale.good is None:
             return [
                 Message("For each class, add the points of every line that applies."),
+                Message("The class with the highest total wins; in a tie, the one further left."),
                 Message(
-                    "The highest total wins; a lead of {n} points makes a class twice as likely.",
-                    n=double,
+                    "A lead of {n} points makes one class twice as likely as another.", n=double
                 ),
             ]
         adding = Message("Add the points of every line that applies.")
@@ -81,6 +53,7 @@ class CardText:
             )
         return [
             adding,
+            self._answer(scale.good),
             Message(
                 "At {points} points the odds of {target} = {good} are {odds} to 1; "
                 "every {n} more double them.",
@@ -92,57 +65,95 @@ class CardText:
             ),
         ]
 
-    def notes(self) -> list[str]:
-        """What a missing value or a special code gets."""
-        notes: list[str] = [Message("A missing value gets no points, unless a line says so.")]
+    def notes(self, told: Container[str] = ()) -> list[str]:
+        """How to read a case's values. What a gap earns is `told` elsewhere for some attributes."""
+        columns, notes = self.schema.attributes, list[str]()
+        if any(line.slope for line in self.lines):
+            notes.append(
+                Message('An "each" line counts whole steps only; a value may meet several lines.')
+            )
+        if any(column.two_values for column in columns):
+            notes.append(Message("A number beyond an attribute's two values counts as the nearer."))
+        if codes := _by_attributes({c: _numbers(c, c.special) for c in columns}):
+            notes.append(
+                Message("A special code ({codes}) meets no range and has no steps.", codes=codes)
+            )
+        if codes := _by_attributes({column: _missing_codes(column) for column in columns}):
+            notes.append(Message("These count as missing: {codes}.", codes=codes))
+        if any(column.pooled for column in columns):
+            notes.append(
+                Message(
+                    "{other} means any level that this page does not name.",
+                    other=Message("(other)"),
+                )
+            )
+        notes.append(Message("A missing value gets no points, except where this page says so."))
         filled: dict[str, float] = {}
         for slope in (line.slope for line in self.lines if line.slope and line.slope.if_missing):
             filled[slope.attribute] = slope.edge(slope.if_missing)  # they rise along the card
-        if filled:
-            columns = [(self.schema[name], value) for name, value in filled.items()]
+        fills = [(self.schema[name], value) for name, value in filled.items() if name not in told]
+        if fills:
             values = joined(
-                (joined([name_text(c, False), " = ", c.quantity.card_text(x)]) for c, x in columns),
+                (joined([name_text(c, False), " = ", c.quantity.card_text(x)]) for c, x in fills),
                 "; ",
             )
-            notes.append(
-                Message('In "each full" lines, count a missing value as: {values}.', values=values)
-            )
-        if any(column.special for column in self.schema.attributes):
-            notes.append(Message("A special code meets only the lines that name it."))
+            notes.append(Message('In "each" lines only, count it as: {values}.', values=values))
         return notes
 
-    def chances(self) -> list[tuple[int, float]]:
-        """For two classes: some round totals, and the probability of the other class at each."""
-        scale = self.scale
-        assert scale.good is not None
-        start, *reach = (line.points[scale.good] * line.most_times for line in self.lines)
-        even = scale.points - math.log(scale.odds) / scale.unit
-        low, high = (start + sum(side(points, 0) for points in reach) for side in (min, max))
-        totals = self.lines[0].counts[1] + 0.5
-        usual = even + math.log(totals[scale.good] / totals[1 - scale.good]) / scale.unit
-        spare = 3.5 / scale.unit  # log odds beyond the even and the usual, which few rows pass
-        ends = np.clip([min(even, usual) - spare, max(even, usual) + spare], low, high)
-        sizes = (size * 10**power for power in range(13) for size in (1, 2, 5))
-        step = next(s for s in sizes if ends[1] // s - ends[0] // s <= _MOST_TOTALS)
-        shown = range(math.ceil(ends[0] / step) * step, int(ends[1]) + 1, step)
-        return [(total, (1 - math.tanh((total - even) * scale.unit / 2)) / 2) for total in shown]
+    @property
+    def even(self) -> float:
+        """For two classes: the total at which the odds are even."""
+        return self.scale.points - math.log(self.scale.odds) / self.scale.unit
 
-    def condition(self, clause: Condition) -> str:
-        """What a clause asks for, without its attribute's name."""
-        return clause.text(self.schema[clause.attribute])
+    def _answer(self, good: int) -> str:
+        labels = {"good": self.classes[good], "bad": self.classes[1 - good]}
+        if any(points % 1 for line in self.lines for points in line.points):  # a rescaled view
+            return Message(
+                "With no cut-off, a total over {even} gives {good}, and one under it gives {bad}.",
+                even=NUMBER.card_text(round(self.even, 4)),
+                **labels,
+            )
+        slack = _TIE / self.scale.unit
+        least = math.floor(self.even + slack) + 1 if good else math.ceil(self.even - slack)
+        return Message(
+            "With no cut-off, a total of {least} or more gives {good}; {most} or less gives {bad}.",
+            least=least,
+            most=least - 1,
+            **labels,
+        )
 
-    def _other_levels(self, column: Column) -> list[Row]:
-        """An unseen level counts as missing, so the reader must be told which ones were seen."""
-        own = [line for line in self.lines if line.attributes == (column.name,)]
-        named = {code for line in own for code in line.clauses[0].codes}
-        others = tuple(code for code in range(column.size) if code not in named)
-        if not others:
-            return []
-        text = self.condition(Condition(column.name, others))
-        if len(text) > _LONGEST_ZERO_ROW:
-            text = Message("any other level of the training rows")
-        weights = (self.lines[0].counts[1] - sum(line.counts[1] for line in own)).clip(0)
-        return [Row(name_text(column), text, (0,) * len(weights), weights, None)]
+
+def _numbers(column: Column, numbers: Iterable[float]) -> list[str]:
+    return [column.quantity.card_text(float(number)) for number in numbers]
+
+
+def _missing_codes(column: Column) -> list[str]:
+    """Those that a reader would take for values."""
+    if column.kind.has_levels:
+        return [label_text(str(code)) for code in column.missing] if column.pooled else []
+    numbers = np.array([column.quantity.readings(str(code))[0] for code in column.missing])
+    ranges = [
+        Condition(
+            column.name,
+            at_least=low if math.isfinite(low) else None,
+            up_to=high if math.isfinite(high) else None,
+        ).text(column)
+        for low, high in column.missing_ranges
+    ]
+    return [*_numbers(column, np.unique(numbers[np.isfinite(numbers)])), *ranges]
+
+
+def _by_attributes(codes: Mapping[Column, Sequence[str]]) -> str:
+    """`-9 or -8 in age, income; 99 in term`, or nothing if no column has any."""
+    sharing: dict[str, list[str]] = {}
+    for column, own in codes.items():
+        if own:
+            sharing.setdefault(alternatives(own), []).append(name_text(column, False))
+    each = (
+        Message("{codes} in {names}", codes=own, names=joined(names, ", "))
+        for own, names in sharing.items()
+    )
+    return joined(each, "; ")
 
 
 def share_text(share: float) -> str:
@@ -153,4 +164,6 @@ def share_text(share: float) -> str:
 def chance_text(chance: float) -> str:
     """A probability, with the decimals that it needs near either end."""
     rarer = min(chance, 1 - chance)
+    if rarer < 1e-5:
+        return "<0.001%" if chance < 0.5 else ">99.999%"
     return f"{chance:.{0 if rarer >= 0.095 else 1 if rarer >= 0.00095 else 3}%}"
