@@ -36,7 +36,7 @@ def book(n_rows, seed, slope=1.0):
 BOOK, LATER = book(5000, 0), book(3000, 1, slope=0.5)
 RATE = (BOOK.status == "bad").mean()
 BALANCED = BOOK.groupby("status").head(600)
-SUMS = ["card", "nb", "refined-nb", "tan", "network"]
+SUMS = ["card", "nb", "refined-nb", "logistic", "tan", "network"]
 
 
 @cache

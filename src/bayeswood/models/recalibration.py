@@ -13,8 +13,10 @@ from bayeswood.base.options import AtLeastOne, AtLeastZero, Positive
 from bayeswood.base.phrases import Message, counted, first_few, joined
 from bayeswood.cards.model.scale import Scale
 from bayeswood.models.factors.density import Density
+from bayeswood.models.factors.density import Density
 from bayeswood.models.factors.factor import Factor
 from bayeswood.models.factors.factor_model import AnyTerm, FactorModel
+from bayeswood.models.factors.linear import Linear
 from bayeswood.models.factors.linear import Linear
 from bayeswood.models.factors.rule_table import RuleTable
 from bayeswood.schema.columns import Saved, Schema
@@ -99,10 +101,14 @@ def stretched(model: FactorModel, slope: float) -> tuple[FactorModel, float]:
         card = replace(model, scale=replace(scale, points_to_double=double))
         return card, scale.points_to_double / double
     terms = tuple(_stretched_term(term, slope) for term in model.members[0])
-    return replace(model, members=(terms,), smoothing=None), slope
+    if regression := model.regression:  # so that each term is as many errors from 0 as it was
+        regression = replace(regression, errors=tuple(each * slope for each in regression.errors))
+    return replace(model, members=(terms,), smoothing=None, regression=regression), slope
 
 
 def _stretched_term(term: AnyTerm, slope: float) -> AnyTerm:
+    if isinstance(term, Linear):
+        return replace(term, slopes=term.slopes * slope, if_missing=term.if_missing * slope)
     if isinstance(term, Linear):
         return replace(term, slopes=term.slopes * slope, if_missing=term.if_missing * slope)
     assert isinstance(term, Factor | RuleTable)
