@@ -20,11 +20,15 @@ LATER = pd.read_csv(EXAMPLES / "ward-later.csv").drop(columns="patient")
 SHARES = ("sensitivity", "specificity", "ppv", "npv")
 
 
-def line(is_event, risks, weights):
-    """The slope, and the intercept with the slope held at 1."""
+def fits(is_event, risks, weights):
+    """For the slope, and for the intercept with the slope held at 1."""
     y, x, how = is_event * 1.0, logit(risks), {"family": sm.families.Binomial()}
-    slope = sm.GLM(y, sm.add_constant(x), freq_weights=weights, **how).fit().params[1]
-    return slope, sm.GLM(y, np.ones(len(y)), offset=x, freq_weights=weights, **how).fit().params[0]
+    slope = sm.GLM(y, sm.add_constant(x), freq_weights=weights, **how).fit()
+    return slope, sm.GLM(y, np.ones(len(y)), offset=x, freq_weights=weights, **how).fit()
+
+
+def line(*rows):
+    return [fit.params[-1] for fit in fits(*rows)]
 
 
 def judged(way, rows, **options):
@@ -50,6 +54,10 @@ def test_figures_equal_statsmodels_and_scikit_learns(way, role, event):
     assert result.event == (event or "yes")
     found = result.calibration_slope, result.calibration_intercept
     assert found == pytest.approx(line(is_event, risks, weights), abs=1e-6)
+    if role != "survey_weight":
+        slope, intercept = (fit.conf_int()[-1] for fit in fits(is_event, risks, weights))
+        assert result.calibration_slope_interval == pytest.approx(slope, abs=1e-5)
+        assert result.calibration_intercept_interval == pytest.approx(intercept, abs=1e-5)
     mcc = peer.matthews_corrcoef(is_event, risks > 0.5, sample_weight=weights)
     assert result.mcc == pytest.approx(mcc)
     for threshold in 0.2, float(risks[7]):  # a risk on the threshold is positive
@@ -84,14 +92,16 @@ def test_the_line_is_found_for_many_rows_and_for_bad_risks(n_rows, slope, shift)
     is_event, weights = rng.random(n_rows) < expit(shift + slope * log_odds), np.ones(n_rows)
     found = risks_of(is_event, expit(log_odds), weights)
     expected = line(is_event, expit(log_odds), weights)
-    assert (found.calibration_slope, found.calibration_intercept) == pytest.approx(expected, 1e-4)
+    assert (found.calibration_slope.value, found.calibration_intercept.value) == pytest.approx(
+        expected, 1e-4
+    )
 
 
 @pytest.mark.parametrize("risks", [[0.3, 0.3, 0.3, 0.3], [0, 0, 1, 1], [0.1, 0.2, 0.2, 0.9]])
 def test_risks_that_do_not_overlap_have_no_slope(risks):
     found = risks_of(np.array([False, False, True, True]), np.array(risks, float), np.ones(4))
     assert found.calibration_slope is None
-    assert np.isfinite(found.calibration_intercept)
+    assert np.isfinite(found.calibration_intercept.interval(4)).all()
 
 
 @both_ways
@@ -101,9 +111,11 @@ def test_copies_of_a_patient_do_not_narrow_the_intervals(way):
 
     def width(table):
         if way == "validate":
-            return np.ptp(bw.validate(model, table).at_threshold(0.2).sensitivity_interval)
-        result = bw.evaluate(table, "died", "nb", id="patient", repeats=2)
-        return np.ptp(result.at_threshold(0.2).sensitivity_interval)
+            result = bw.validate(model, table)
+        else:
+            result = bw.evaluate(table, "died", "logistic", id="patient", repeats=2, ridge=1)
+        ends = result.calibration_slope_interval, result.calibration_intercept_interval
+        return np.ptp([result.at_threshold(0.2).sensitivity_interval, *ends], axis=1)
 
     assert width(pd.concat([rows] * 4)) == pytest.approx(width(rows), rel=0.1)
 

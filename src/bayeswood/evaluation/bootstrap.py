@@ -114,8 +114,9 @@ def _figures(labels: Ints, probabilities: Floats, weights: Floats, event: int | 
     areas = [area for area in found if area is not None]
     figures: Figures = {"roc_auc": sum(areas) / len(areas) if areas else None}
     if event is not None:
-        figures["calibration_slope"] = risks[event].calibration_slope
-        figures["calibration_intercept"] = risks[event].calibration_intercept
+        for name in ("calibration_slope", "calibration_intercept"):
+            coefficient = getattr(risks[event], name)
+            figures[name] = coefficient and coefficient.value
     return figures | {
         n: getattr(sums, n) for n in ("brier", "log_loss", "accuracy", "kappa", "mcc")
     }

@@ -11,11 +11,17 @@ from bayeswood.base.options import Names
 from bayeswood.evaluation.bootstrap import Bootstrap
 from bayeswood.evaluation.cross_validation import Outcome
 from bayeswood.evaluation.plan import Plan
-from bayeswood.evaluation.uncertainty import area_interval, effective_size, paired_t, size_of_share
+from bayeswood.evaluation.uncertainty import (
+    area_interval,
+    effective_size,
+    paired_t,
+    size_behind,
+    size_of_share,
+)
 from bayeswood.metrics.choice import Metric
 from bayeswood.metrics.intervals import SIGNIFICANCE, wilson_interval
 from bayeswood.metrics.performance import Performance, plain_figures
-from bayeswood.metrics.risks import Risks, RiskSetting, cells_at, risks_of
+from bayeswood.metrics.risks import Influences, Risks, RiskSetting, cells_at, risks_of
 from bayeswood.metrics.tally import CalibrationBin, calibration_bands, log_losses
 from bayeswood.models.decisions import DecisionOptions
 
@@ -139,6 +145,10 @@ class Result(Performance):
     def _risks_of(self, code: int) -> Risks:
         labels, weights = self._plan.truth
         return risks_of(labels == code, self.probabilities[:, code], weights)
+
+    def _n_cases_behind(self, code: int, influences: Influences) -> float:
+        risks, labels = self.probabilities[:, code], self._plan.truth[0]
+        return size_behind(self._plan, lambda: influences(risks, labels == code))
 
     def _n_cases_at(self, code: int, threshold: float, hit: int, miss: int) -> float:
         cells = cells_at(threshold, self.probabilities[:, code], self._plan.truth[0] == code)

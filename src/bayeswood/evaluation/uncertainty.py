@@ -1,5 +1,7 @@
 """How much of a result may be noise."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
@@ -12,7 +14,8 @@ from bayeswood.metrics.roc import RocArea
 
 def effective_size(plan: Plan, totals: Totals) -> float:
     """How many independent cases the tested rows are worth. Repeats add none."""
-    return _size(plan, *totals.by_fold.sum(axis=1), totals.squared_weights, totals.by_group)
+    weight, right = totals.by_fold.sum(axis=1)
+    return _size(plan, weight, right, totals.squared_weights, totals.by_group)
 
 
 def size_of_share(plan: Plan, is_counted: Mask, is_hit: Mask) -> float:
@@ -23,6 +26,18 @@ def size_of_share(plan: Plan, is_counted: Mask, is_hit: Mask) -> float:
         groups, n_groups = groups_tested(plan)
         by_group = np.array([np.bincount(groups, each, n_groups)[:n_groups] for each in sums])
     return _size(plan, weights.sum(), sums[1].sum(), (weights**2).sum(), by_group)
+
+
+def size_behind(plan: Plan, influences: Callable[[], Floats]) -> float:
+    """The same for a figure on which the listed predictions have these influences."""
+    size = float(plan.weights.sum()) / plan.options.repeats
+    if plan.is_by_case:
+        return size
+    own = influences()
+    variance, n_units = influence.spread(plan, influence.mean_influences(plan, own))
+    if n_units <= 1 or not variance:
+        return min(size, n_units)
+    return min(size, float(np.average(own**2, weights=plan.weights)) / variance)
 
 
 def _size(plan: Plan, weight: float, right: float, squared: float, by_group: Floats) -> float:

@@ -11,7 +11,14 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.cells.values import Level
 from bayeswood.metrics.intervals import ratio
-from bayeswood.metrics.risks import AtThreshold, Risks, RiskSetting, no_event
+from bayeswood.metrics.risks import (
+    AtThreshold,
+    Coefficient,
+    Influences,
+    Risks,
+    RiskSetting,
+    no_event,
+)
 from bayeswood.metrics.roc import ThresholdCurve, threshold_curve
 from bayeswood.metrics.tally import CalibrationBin, Tally
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
@@ -25,6 +32,7 @@ FIGURES = (
     *("accuracy", "accuracy_interval", "baseline", "kappa", "log_loss", "brier"),
     *("calibration_error", "mean_roc_auc", "mean_roc_auc_interval", "baseline_log_loss"),
     *("accuracy_is_informative", "mcc", "event", "calibration_slope", "calibration_intercept"),
+    *("calibration_slope_interval", "calibration_intercept_interval"),
 )
 CLASS_FIGURES = ("precision", "recall", "f1", "roc_auc", "pr_auc")
 DECISION_FIGURES = ("coverage", "decided_accuracy", "cost", "total_cost")
@@ -73,6 +81,10 @@ class Performance:
     def _risks_of(self, code: int) -> Risks:
         raise NotImplementedError
 
+    def _n_cases_behind(self, code: int, influences: Influences) -> float:
+        """How many independent cases all the rows are worth, for a figure of a class's risks."""
+        raise NotImplementedError
+
     def _n_cases_at(self, code: int, threshold: float, hit: int, miss: int) -> float:
         """How many independent cases the rows in two cells of the two-by-two table are worth."""
         raise NotImplementedError
@@ -113,12 +125,22 @@ class Performance:
     @property
     def calibration_slope(self) -> float | None:
         """That of the outcome on the event's log odds: below 1, the risks are too extreme."""
-        return self._event_risks and self._event_risks.calibration_slope
+        return None if self._slope is None else self._slope.value
+
+    @cached_property
+    def calibration_slope_interval(self) -> tuple[float, float] | None:
+        """Wald's 95% interval, widened for groups and survey weights."""
+        return self._interval(self._slope)
 
     @property
     def calibration_intercept(self) -> float | None:
         """With the slope held at 1: above 0, the event comes more often than its risks say."""
-        return self._event_risks and self._event_risks.calibration_intercept
+        return None if self._intercept is None else self._intercept.value
+
+    @cached_property
+    def calibration_intercept_interval(self) -> tuple[float, float] | None:
+        """Wald's 95% interval, widened for groups and survey weights."""
+        return self._interval(self._intercept)
 
     def at_threshold(self, threshold: float, *, event: Level | None = None) -> AtThreshold:
         """The figures of treating each row whose risk of the `event` is at least `threshold`.
@@ -224,6 +246,19 @@ class Performance:
     @cached_property
     def _event_risks(self) -> Risks | None:
         return None if self._risk.event is None else self._risks_of(self._risk.event)
+
+    @property
+    def _slope(self) -> Coefficient | None:
+        return None if self._event_risks is None else self._event_risks.calibration_slope
+
+    @property
+    def _intercept(self) -> Coefficient | None:
+        return None if self._event_risks is None else self._event_risks.calibration_intercept
+
+    def _interval(self, of: Coefficient | None) -> tuple[float, float] | None:
+        if of is None or self._risk.event is None:
+            return None
+        return of.interval(self._n_cases_behind(self._risk.event, of.influences))
 
     def _risks(self, code: int) -> Risks:
         return (self._event_risks if code == self._risk.event else None) or self._risks_of(code)

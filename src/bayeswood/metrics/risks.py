@@ -19,7 +19,7 @@ from bayeswood.base.phrases import Remedy
 from bayeswood.cards.model.scale import Scale
 from bayeswood.cells.values import Level
 from bayeswood.kernels.newton import Features
-from bayeswood.metrics.intervals import ratio, wilson_interval
+from bayeswood.metrics.intervals import Z_95, ratio, wilson_interval
 from bayeswood.metrics.tally import LEAST_PROBABILITY
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.good_class import event_class
@@ -37,6 +37,8 @@ _ROUNDING = 1e-12  # so that a risk of 1 - 0.8 reaches a threshold of 0.2
 _MOST_EXACT_RISKS, _POOLS = 20_000, 2048  # pooling moves a slope in its fifth digit
 
 Interval = tuple[float, float] | None
+# Each row's influence on a figure, from its risk and whether it had the event.
+Influences = Callable[[Floats, Mask], Floats]
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def totals_on(scale: Scale, totals: Sequence[int], event: int | None) -> list[To
         return []
     log_odds = scale.origin(2)[event] + scale.unit * np.array(totals)
     between = np.append(-np.inf, (log_odds[1:] + log_odds[:-1]) / 2)
-    risks, thresholds = (np.exp(-np.logaddexp(0, -each)).tolist() for each in (log_odds, between))
+    risks, thresholds = (_risks(each).tolist() for each in (log_odds, between))
     return list(map(Total, totals, risks, thresholds))
 
 
@@ -117,6 +119,19 @@ class AtThreshold(NamedTuple):
     net_benefit: float
 
 
+class Coefficient(NamedTuple):
+    """`variance` is what one case would leave."""
+
+    value: float
+    variance: float
+    influences: Influences
+
+    def interval(self, n_cases: float) -> tuple[float, float]:
+        """Wald's, at 95%."""
+        half = Z_95 * math.sqrt(self.variance / n_cases)
+        return self.value - half, self.value + half
+
+
 def cells_at(threshold: float, risks: Floats, is_event: Mask) -> Indices:
     """Each row's cell of the two-by-two table."""
     return 2 * is_event.astype(np.intp) + (risks >= threshold - _ROUNDING)
@@ -158,14 +173,14 @@ class Risks:
         return np.asarray((true - false * odds) / self.counts.sum())
 
     @cached_property
-    def calibration_intercept(self) -> float | None:
+    def calibration_intercept(self) -> Coefficient | None:
         """What the log odds lack, for the mean risk to be the observed rate."""
         if not self.counts.any(axis=1).all():
             return None
-        return float(self._corrections(np.ones((1, len(self._points[0]))))[0])
+        return self._coefficient(lambda log_odds: np.ones((1, len(log_odds))), has_offset=True)
 
     @cached_property
-    def calibration_slope(self) -> float | None:
+    def calibration_slope(self) -> Coefficient | None:
         """It has no finite value unless the risks of the two outcomes overlap."""
         log_odds, outcomes, weights = self._points
         others, events = log_odds[outcomes == 0], log_odds[outcomes == 1]
@@ -173,18 +188,15 @@ class Risks:
             return None
         if min(others.max() - events.min(), events.max() - others.min()) < 1e-9:
             return None
-        centred = log_odds - np.average(log_odds, weights=weights)
-        spread = math.sqrt(np.average(centred**2, weights=weights))
-        terms = np.stack([np.ones(len(centred)), centred / spread])
-        return float(self._corrections(terms, has_offset=False)[1] / spread)
+        mean = np.average(log_odds, weights=weights)
+        return self._coefficient(lambda x: np.stack([np.ones(len(x)), x - mean]), has_offset=False)
 
     @cached_property
     def _points(self) -> tuple[Floats, Floats, Floats]:
         """Log odds, outcomes and shares of the weight. Very many are pooled, in narrow bins."""
-        risks = self.risks.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-        log_odds, counts = np.log(risks / (1 - risks)), self.counts
+        log_odds, counts = _log_odds(self.risks), self.counts
         sums = counts * log_odds
-        if len(risks) > _MOST_EXACT_RISKS:
+        if len(log_odds) > _MOST_EXACT_RISKS:
             edges = np.linspace(log_odds[0], log_odds[-1], _POOLS, endpoint=False)
             starts = np.unique(np.searchsorted(log_odds, edges))
             counts, sums = (np.add.reduceat(each, starts, axis=1) for each in (counts, sums))
@@ -192,26 +204,47 @@ class Risks:
         outcomes = np.nonzero(used)[0].astype(np.float64)
         return sums[used] / counts[used], outcomes, counts[used] / counts.sum()
 
-    def _corrections(self, terms: Floats, has_offset: bool = True) -> Floats:
-        """The weights of a logistic regression on the terms, which starts from the rate."""
+    def _coefficient(self, terms_of: Callable[[Floats], Floats], has_offset: bool) -> Coefficient:
+        """That of the last term in a logistic regression, which starts from the rate."""
         log_odds, outcomes, weights = self._points
+        terms = terms_of(log_odds)
         start = np.zeros((1, len(terms)))
         start[0, 0] = math.log(self.counts[1].sum() / self.counts[0].sum())
         if has_offset:
             start[0, 0] -= np.average(log_odds, weights=weights)
-        regression = LogisticRegression(
+        features, offsets = (
             Features(terms.astype(np.float32)),
-            outcomes[None],
-            weights,
-            np.zeros(len(terms)),
-            start,
             log_odds[None] if has_offset else 0.0,
         )
+        fit = LogisticRegression(
+            features, outcomes[None], weights, np.zeros(len(terms)), start, offsets
+        )
+
+        def factor() -> Floats:
+            hessian = np.einsum("an,bn,n->ab", terms, terms, fit.row_variances()[0])
+            hessian += np.diag(1e-9 * hessian.diagonal() + 1e-20)
+            return np.linalg.inv(np.linalg.cholesky(hessian))
+
         for _ in range(2):  # the second run starts from the curvature at the optimum
-            hessian = np.einsum("an,bn,n->ab", terms, terms, regression.row_variances()[0])
-            factor = np.linalg.inv(np.linalg.cholesky(hessian + 1e-9 * np.eye(len(terms))))
-            regression.descend(factor[None], 1e-16)
-        return np.asarray(regression.weights[0])
+            fit.descend(factor()[None], 1e-16)
+        found, last = fit.weights[0], factor()
+        covariances = (last.T @ last)[-1]
+
+        def influences(risks: Floats, is_event: Mask) -> Floats:
+            own = terms_of(given := _log_odds(risks))
+            errors = is_event - _risks(found @ own + (given if has_offset else 0))
+            return np.asarray(covariances @ own * errors)
+
+        return Coefficient(float(found[-1]), float(covariances[-1]), influences)
+
+
+def _log_odds(risks: Floats) -> Floats:
+    risks = risks.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    return np.log(risks / (1 - risks))
+
+
+def _risks(log_odds: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -log_odds))
 
 
 def risks_of(is_event: Mask, risks: Floats, weights: Floats) -> Risks:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats
+from bayeswood.base.arrays import Floats, Mask
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.cards.model.scale import Scale
 from bayeswood.cells.values import Level
@@ -20,7 +20,7 @@ from bayeswood.metrics.performance import (
     plain_figures,
 )
 from bayeswood.metrics.ranking import Band, Cutoff, CutPoints
-from bayeswood.metrics.risks import AtThreshold, Risks, RiskSetting
+from bayeswood.metrics.risks import AtThreshold, Influences, Risks, RiskSetting, cells_at
 from bayeswood.metrics.roc import RocArea, ThresholdCurve, roc_area
 from bayeswood.metrics.tally import CalibrationBin
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
@@ -122,12 +122,25 @@ class Labelled(Performance):
             return Risks(1 - ranking.scores[::-1], counts[::-1, ::-1])
         return Risks(ranking.scores, counts)
 
+    def _n_cases_behind(self, code: int, influences: Influences) -> float:
+        return _cases(self._check, self._totals.sizes[:, 0]) / self._effect(code, influences)
+
     def _n_cases_at(self, code: int, threshold: float, hit: int, miss: int) -> float:
-        size = float(self._risks(code).cells(threshold)[[hit, miss]].sum())
+        hits, misses = self._risks(code).cells(threshold)[[hit, miss]].tolist()
+        size: float = hits + misses
+
+        def influences(risks: Floats, is_event: Mask) -> Floats:
+            cells = cells_at(threshold, risks, is_event)
+            if not (hits and misses):  # which cannot show how alike an id's rows are
+                return ((cells == hit) | (cells == miss)).astype(np.float64)
+            return np.asarray(misses * (cells == hit) - hits * (cells == miss))
+
         if self._check.is_survey:
             size = kish_size(size, self._risks_of(code, True).cells(threshold)[[hit, miss]].sum())
-        effect = self._effects.at_threshold
-        return size if effect is None else size / effect(code, threshold, hit, miss)
+        return size / self._effect(code, influences)
+
+    def _effect(self, code: int, influences: Influences) -> float:
+        return 1.0 if self._effects.of_risks is None else self._effects.of_risks(code, influences)
 
 
 def _cases(check: Check, sizes: Floats) -> float:

@@ -21,7 +21,7 @@ from bayeswood.cells.values import Level
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.source import Cases, Source
 from bayeswood.evaluation.grouping import grouping_by_ids
-from bayeswood.metrics.risks import cells_at
+from bayeswood.metrics.risks import Influences
 from bayeswood.metrics.roc import placements, score_cells
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.saving.profile import Distribution, score_column, scores_of
@@ -37,7 +37,7 @@ _LEAST_PAIRS = 25  # that a group's sample would have if each of its ids came tw
 class DesignEffects(NamedTuple):
     """Each is at least 1. `areas` are by class code, and `attributes` by name.
 
-    `at_threshold` gives that of a share of the two-by-two table, for a class and a threshold.
+    `of_risks` gives that of any figure of a class's risks.
     """
 
     ids: Names = ()
@@ -46,7 +46,7 @@ class DesignEffects(NamedTuple):
     ks: float = 1.0
     attributes: Mapping[str, float] = {}
     score: float = 1.0
-    at_threshold: Callable[[int, float, int, int], float] | None = None
+    of_risks: Callable[[int, Influences], float] | None = None
 
 
 class _Clusters:
@@ -179,23 +179,15 @@ def _of_answers(check: Check, clusters: _Clusters, table: Table, chances: Floats
             peak = np.abs(shares[0] - shares[1]).argmax()
             influences = ((np.arange(n_scores) <= peak) - shares[:, [peak]]) * scales * [[1], [-1]]
             ks = ranked.of_influences(influences.ravel()[cells])
-    return DesignEffects(
-        (), accuracy, areas, ks, at_threshold=partial(_of_share, ranked, labels, chances)
-    )
 
+    def of_risks(code: int, influences: Influences) -> float:
+        return (
+            ranked.of_influences(influences(chances[:, code], labels == code))
+            if len(labels)
+            else 1.0
+        )
 
-def _of_share(
-    clusters: _Clusters,
-    labels: Ints,
-    chances: Floats,
-    code: int,
-    threshold: float,
-    hit: int,
-    miss: int,
-) -> float:
-    cells = cells_at(threshold, chances[:, code], labels == code)
-    is_counted = (cells == hit) | (cells == miss)
-    return clusters.take(is_counted).of_mean(cells[is_counted] == hit)
+    return DesignEffects((), accuracy, areas, ks, of_risks=of_risks)
 
 
 def _of_column(

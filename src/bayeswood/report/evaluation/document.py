@@ -25,6 +25,7 @@ from bayeswood.report.checks import check_notices, checks_of
 from bayeswood.report.closing import closing_sections
 from bayeswood.report.evaluation.performance import (
     DECIDING,
+    FOR_A_PAPER,
     OVERALL,
     accuracy_caveat,
     curve_blocks,
@@ -46,8 +47,8 @@ def evaluation_document(result: Result, fitted: Callable[[], Fitted], recipe: Re
     model = cache(lambda: ModelParts(fitted(), plan.training.rows()))
     checks = cache(lambda: checks_of(plan, model().fitted.options))
     shown = [*OVERALL, "n_attributes", *DECIDING]
-    if facts.bootstrap or threshold_lines(result):  # a paper's reader looks for it first
-        shown += "mean_roc_auc", "mean_roc_auc_interval"
+    if facts.bootstrap or threshold_lines(result):
+        shown += FOR_A_PAPER
     figures = figures_table(showing(result_fields(view), shown), [result.to_dict()])
     on_training, verdict = training_rows_notice(plan.training_share), _verdict(result)
 

@@ -40,6 +40,11 @@ OVERALL = (
     "calibration_slope",
     "calibration_intercept",
 )
+# Shown with thresholds or a bootstrap, which are for a paper.
+FOR_A_PAPER = (
+    *("calibration_slope_interval", "calibration_intercept_interval"),
+    *("mean_roc_auc", "mean_roc_auc_interval"),
+)
 DECIDING = ("coverage", "decided_accuracy", "cost", "total_cost")
 _NONE = amount(0)
 _RIGHT, _WRONG, _UNDECIDED = "42,148,121", "200,68,90", "120,130,140"  # red, green and blue
@@ -50,12 +55,14 @@ def performance_fields(view: ResultView | None) -> list[Field]:
     commonest, event = (view.facts.commonest, event_label(view.result)) if view else ("", "")
     of_event = [
         Field("calibration_slope", Message("calibration slope"), number, Message("1 is ideal")),
+        Field("calibration_slope_interval", Message("slope, 95% interval"), interval),
         Field(
             "calibration_intercept",
             Message("calibration intercept ({label})", label=event),
             number,
             Message("0 is ideal"),
         ),
+        Field("calibration_intercept_interval", Message("intercept, 95% interval"), interval),
     ]
     lower = Message("lower is better")
     return [

@@ -37,8 +37,10 @@ from bayeswood.documents.blocks import (
     showing,
     table_of,
 )
+from bayeswood.metrics.performance import threshold_lines
 from bayeswood.report.evaluation.performance import (
     DECIDING,
+    FOR_A_PAPER,
     OVERALL,
     accuracy_caveat,
     curve_blocks,
@@ -255,6 +257,8 @@ def _quality(view: ValidationView) -> list[Block]:
             )
         ]
     shown = (*(_RANKING if view.bad else ()), *OVERALL, *DECIDING)
+    if threshold_lines(view.tested.result):
+        shown += FOR_A_PAPER
     told: list[str] = []
     if (cutoff := view.facts.cutoff) is not None:
         idle = ("coverage", "decided_accuracy") if view.facts.has_costs else DECIDING
