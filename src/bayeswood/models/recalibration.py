@@ -13,10 +13,8 @@ from bayeswood.base.options import AtLeastOne, AtLeastZero, Positive
 from bayeswood.base.phrases import Message, counted, first_few, joined
 from bayeswood.cards.model.scale import Scale
 from bayeswood.models.factors.density import Density
-from bayeswood.models.factors.density import Density
 from bayeswood.models.factors.factor import Factor
 from bayeswood.models.factors.factor_model import AnyTerm, FactorModel
-from bayeswood.models.factors.linear import Linear
 from bayeswood.models.factors.linear import Linear
 from bayeswood.models.factors.rule_table import RuleTable
 from bayeswood.schema.columns import Saved, Schema
@@ -88,7 +86,7 @@ def _share_text(share: float) -> str:
 
 def can_stretch(model: FactorModel) -> bool:
     """A density's form is fixed, so it cannot be raised to a power."""
-    return bool(model.lines) or not any(isinstance(t, Density) for t in model.members[0])
+    return not any(isinstance(t, Density) for t in model.members[0])
 
 
 def stretched(model: FactorModel, slope: float) -> tuple[FactorModel, float]:
@@ -107,8 +105,6 @@ def stretched(model: FactorModel, slope: float) -> tuple[FactorModel, float]:
 
 
 def _stretched_term(term: AnyTerm, slope: float) -> AnyTerm:
-    if isinstance(term, Linear):
-        return replace(term, slopes=term.slopes * slope, if_missing=term.if_missing * slope)
     if isinstance(term, Linear):
         return replace(term, slopes=term.slopes * slope, if_missing=term.if_missing * slope)
     assert isinstance(term, Factor | RuleTable)

@@ -230,15 +230,15 @@ def _slope(model: FactorModel, rows: Table, weights: Floats) -> float:
 
 def _recorded(fitted: Fitted, model: FactorModel, record: Recalibration) -> Fitted:
     slope = record.slope or 1.0
-    shift = _blank_log_odds(model) - slope * _blank_log_odds(_sum_of(fitted))
+    shift = _some_log_odds(model) - slope * _some_log_odds(_sum_of(fitted))
     profile = fitted.profile and with_moved_score(fitted.profile, slope, shift)
     recalibrations = (*fitted.recalibrations, record)
     return replace(fitted, predictor=model, profile=profile, recalibrations=recalibrations)
 
 
-def _blank_log_odds(model: FactorModel) -> float:
-    """Of the second class, in a row of which nothing is known."""
-    cells = [c.size if c.is_coded else math.nan for c in model.schema.attributes]
+def _some_log_odds(model: FactorModel) -> float:
+    """Of the second class, in one row. It has first levels, so that no parent is summed out."""
+    cells = [0 if c.is_coded else math.nan for c in model.schema.attributes]
     scores = np.zeros((1, len(model.prior)))
     model.fill_log_scores(np.array(cells, np.float64).reshape(-1, 1), scores)
     return float(scores[0, 1]) - float(scores[0, 0])

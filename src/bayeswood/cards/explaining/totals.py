@@ -35,7 +35,7 @@ def chances(card: CardText) -> list[tuple[str, str]]:
     usual = sum(line.points[good] * _mean_times(line) for line in card.lines)
     wanted = [min(card.even, usual) - _SPARE / unit, max(card.even, usual) + _SPARE / unit]
     first, last = np.clip(wanted, low, high).tolist()
-    sizes = (size * 10**power for power in range(15) for size in (1, 2, 5))
+    sizes = (1, 2, 5, *(size * 10**power for power in range(14) for size in (10, 20, 25, 50)))
     step = next(size for size in sizes if last // size - first // size < _MOST_ROUND)
     shown: Sequence[float] = range(math.ceil(first / step) * step, math.floor(last) + 1, step)
     shown = shown if len(shown) > 1 else [low, high]
