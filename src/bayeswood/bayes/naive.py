@@ -10,7 +10,7 @@ from bayeswood.base.phrases import Message, listed
 from bayeswood.bayes.parameters import SmoothingOptions, count_model, family, prior_family
 from bayeswood.datasets.source import Source
 from bayeswood.models.factors.density import Distribution
-from bayeswood.models.factors.factor_model import DensityPlan, FactorModel, Plan
+from bayeswood.models.factors.factor_model import DensityPlan, FactorModel, Plan, WordPlan
 from bayeswood.models.factors.merge import with_round_spans
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
@@ -54,7 +54,7 @@ def naive_bayes(source: Source, options: NaiveOptions, only: Schema | None = Non
     def plan(name: str) -> Plan:
         if name in unbinned:
             return DensityPlan(unbinned[name], _grouping(rows, name, unbinned[name]))
-        return family(schema, (name,))
+        return WordPlan(name) if schema[name].kind.is_text else family(schema, (name,))
 
     plans = [prior_family(schema), *map(plan, schema.places)]
     return with_round_spans(count_model(source, schema, [plans], options))

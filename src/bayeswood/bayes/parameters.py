@@ -10,10 +10,12 @@ from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import Names, NonNegative, Positive, option
 from bayeswood.base.phrases import listed
 from bayeswood.datasets.source import Source
+from bayeswood.datasets.words import word_counts
 from bayeswood.models.factors.factor_model import (
     DensityPlan,
     FactorModel,
     Plan,
+    WordPlan,
     model_of_tallies,
     tally_all,
 )
@@ -58,9 +60,11 @@ def count_model(
     plans = dict.fromkeys([prior_family(schema), *chain(*members), *also_counted])
     scopes = list(dict.fromkeys(each.scope for each in plans if isinstance(each, Family)))
     groupings = [each.grouping for each in plans if isinstance(each, DensityPlan)]
-    schema = schema.select([*chain(*scopes), *(each.attribute for each in groupings)])
+    texts = [each.attribute for each in plans if isinstance(each, WordPlan)]
+    schema = schema.select([*chain(*scopes), *texts, *(each.attribute for each in groupings)])
     smoothing = smoothing_of(schema, options)
     tallies = source.total(partial(tally_all, schema, scopes, groupings))
+    tallies += [word_counts(source, name) for name in texts]
     return model_of_tallies(schema, members, tallies, smoothing)
 
 

@@ -30,6 +30,7 @@ class Notes(msgspec.Struct, frozen=True, omit_defaults=True):
     ordered: bool = False  # its codes rise, as those of an ordinal variable in SPSS do
     written: bool = False  # its dictionary lists the texts found, not declared levels
     numeric: bool = False  # numbers that are kept as text, so that 007 can still serve as a code
+    prose: bool = False  # it was found to be free text
     problem: Any = ""  # a phrase: why its text cannot be learnt from until the user says more
 
 

@@ -21,6 +21,7 @@ from bayeswood.schema.table import Table
 from bayeswood.stats.class_weights import class_units, makes_uneven
 from bayeswood.stats.copies import independent_rows
 from bayeswood.stats.counts import Counts
+from bayeswood.stats.words import WordCounts
 
 _LEAST_UNEVEN = 1.8  # the heaviest class over the lightest; below this there is little to undo
 
@@ -83,6 +84,8 @@ def _at_rates(model: AnyPredictor, units: Floats, options: Any) -> AnyPredictor:
 def _weighed(tally: Tally, units: Floats) -> Tally:
     if isinstance(tally, Counts):
         return Counts(tally.scope, tally.weights * np.append(units, 1))
+    if isinstance(tally, WordCounts):
+        return tally._replace(weights=tally.weights * units)
     return replace(tally, weights=tally.weights * units)
 
 

@@ -130,14 +130,16 @@ def _found(
 
 def _request(reading: Reading) -> Request:
     options, roles, schema, scored, *_ = reading
-    known = schema.columns if schema else ()
+    known = schema.inputs.columns if schema else ()
     nominal = (column.name for column in known if column.kind.has_levels)
     as_text = (c.name for c in known if c.kind is not NUMBER)
     return Request(
         options,
         verbatim=frozenset(roles.id),
-        as_text=frozenset({*roles.id, *roles.nominal, *as_text, *options.with_own_missing}),
-        codes=frozenset({*roles.id, *roles.ignore, *roles.nominal, *nominal}),
+        as_text=frozenset(
+            {*roles.id, *roles.nominal, *roles.text, *as_text, *options.with_own_missing}
+        ),
+        codes=frozenset({*roles.id, *roles.ignore, *roles.nominal, *roles.text, *nominal}),
         weight=roles.weight_column,
         expected={column.name: column.levels or column.special for column in known}
         if schema

@@ -60,6 +60,18 @@ class Partitions:
         with progress(label, self.n_rows) as advance:
             self._store.run(partial(_on_slice, self.schema, work, most_rows), tasks, pass_on)
 
+    def head(self, names: Sequence[str], n_rows: int) -> pa.Table:
+        """Some columns of the first rows: so many, or more if a partition ends later."""
+        tasks = (
+            (receipt.handle, receipt.n_rows, start, 0)
+            for receipt, start in zip(self._receipts, self._starts, strict=True)
+            if start < n_rows
+        )
+        found: list[tuple[int, pa.Table]] = []
+        work = partial(_on_slice, self.schema, partial(_copied, names), n_rows)
+        self._store.run(work, tasks, found.append)
+        return pa.concat_tables(table for _, table in found)
+
     def whole(self, store: LocalStore) -> pa.Table:
         """All the rows, from a store that has them in memory."""
         tables = (store.table(receipt.handle) for receipt in self._receipts)
@@ -167,6 +179,16 @@ def _numbered(file: int, part: Part | RereadNeeded, keys: Mapping[str, pa.Array]
         return file, batch._replace(table=with_keys(batch.table, keys))
     except RereadNeeded as reread:
         raise RereadFile(file, reread) from None
+
+
+def _copied(names: Sequence[str], rows: pa.Table, start: int) -> pa.Table:
+    """A slice would keep all its partition in memory."""
+    return pa.table(
+        {
+            name: pa.concat_arrays(rows[name].chunks or [pa.nulls(0, rows[name].type)])
+            for name in names
+        }
+    )
 
 
 def _conformed(table: pa.Table, schema: pa.Schema) -> pa.Table:

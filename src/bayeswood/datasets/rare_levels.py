@@ -7,6 +7,7 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
 from bayeswood.datasets.source import Source
+from bayeswood.datasets.words import in_place_of_texts
 from bayeswood.models.factors.merge import LevelRows, capped
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
@@ -34,6 +35,7 @@ def level_rows(source: Source, schema: Schema) -> LevelRows | None:
     names = tuple(column.name for column in schema.attributes if column.kind.has_levels)
     if not names or _weights_are_counts(source):
         return None
+    source = in_place_of_texts(source, (column for column in schema.attributes if column.source))
     return {name: capped(n_rows) for name, n_rows in _rows_by_level(source, names).items()}
 
 

@@ -38,6 +38,8 @@ from bayeswood.schema.roles import Roles, roles_of
 from bayeswood.schema.table import Table, stacked
 from bayeswood.stats.counts import Counts, count, count_all
 
+_TEXT_CELLS = 30  # a sentence, as a string and as the numbers of its words
+
 
 class Addable(Protocol):
     def __add__(self, other: Any, /) -> Any: ...
@@ -201,6 +203,7 @@ class Source:
             totals[:] = [a + b for a, b in zip(totals, more, strict=False)] or totals or more
 
         work = partial(_measured, self._rest.selection, self.schema, measure)
+        width += _TEXT_CELLS * len(self._rest.schema.texts)
         self._rest.dataset.each(Message("Counting"), self._rest.schema, work, add, width)
         return totals
 
@@ -217,7 +220,7 @@ class Source:
         return _class_rows(self.rows()) if self._rest is None else self._rest.class_rows
 
     def under(self, schema: Schema) -> "Source":
-        """The same rows, under a schema that pools some of their levels."""
+        """The same rows, under a schema that pools some of their levels, or asks for words."""
         return replace(self, held=self.held.under(schema))
 
     def reweighted(self, weigh: Callable[[Cases], Floats]) -> "Source":
@@ -246,7 +249,7 @@ class Source:
 
     def allowance(self) -> str:
         """The option with which `rows` would give them all."""
-        needed = CELL_BYTES * self.n_rows * len(self.schema.columns) / SAMPLE_SHARE
+        needed = CELL_BYTES * self.n_rows * _width(self.schema) / SAMPLE_SHARE
         needed = min(needed, (self._rest and self._rest.dataset.memory_needed) or needed)
         unit, name = (10**6, "MB") if needed < 10**9 else (10**9, "GB")
         return Remedy("memory", f"{needed // unit + 1:.0f}{name}")
@@ -353,14 +356,15 @@ class _Drawn(NamedTuple):
 
 def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
     """The sample is the rows with the lowest draws, so it does not depend on the batches."""
-    schema, most = about.schema, dataset.most_held(len(about.schema.columns))
+    schema, most = about.schema, dataset.most_held(_width(about.schema))
     wanted, n_rows = most + 5 * most**0.5, dataset.n_rows  # so that chance seldom leaves too few
     is_digested = not isinstance(dataset, InMemory) and selection.weigh is None
     names = digested(schema) if is_digested else []
     for _ in range(2):  # again if many rows were left out
         drawn: list[_Drawn] = []
         work = partial(_draw, selection, names, about.seed, wanted / n_rows)
-        dataset.each(Message("Sampling"), schema, work, drawn.append)
+        width = 1 if isinstance(dataset, InMemory) or not schema.texts else _width(schema)
+        dataset.each(Message("Sampling"), schema, work, drawn.append, width)
         n_rows = sum(each.n_rows for each in drawn)
         if sum(len(each.cases.table) for each in drawn) >= min(most, n_rows):
             break
@@ -383,6 +387,11 @@ def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
     sizes = np.sum([each.class_rows for each in drawn], axis=0)
     rest = _Rest(dataset, selection, weights / (mean or 1.0), sizes, schema)
     return replace(source, n_rows=n_rows, mean_survey_weight=mean, _rest=rest, _digest=digest)
+
+
+def _width(schema: Schema) -> int:
+    """The cells' worth of memory that a row takes."""
+    return len(schema.columns) + _TEXT_CELLS * len(schema.texts)
 
 
 def _draw(

@@ -5,7 +5,7 @@ them from the synopsis, with the same results and the same messages.
 """
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import date, time, timedelta
 from functools import partial
@@ -24,6 +24,7 @@ from bayeswood.cells.arrow import holds_dates, holds_numbers
 from bayeswood.cells.kinds import TextKind, parse_as, parse_texts
 from bayeswood.cells.limits import MOST_LEVELS
 from bayeswood.cells.notes import field_of, notes_of
+from bayeswood.cells.prose import JUDGED_ROWS, holds_prose, holds_strings
 from bayeswood.cells.raw import Uses
 from bayeswood.cells.values import MISSING_AMONG_NUMBERS
 from bayeswood.datasets.partitions import Partitions
@@ -76,8 +77,8 @@ def _read(finder: Any, column: Column | None, text: str) -> Any:
 class Synopsis:
     """`rows` is the table as it would be read whole, but each column lists its values, then nulls.
 
-    Columns that are stored as numbers or dates, and those that are `unread`, list nothing; but
-    timestamps list their first and last.
+    Free text, columns that are stored as numbers or dates, and those that are `unread` list
+    nothing; but timestamps list their first and last.
     """
 
     def __init__(
@@ -85,17 +86,21 @@ class Synopsis:
     ) -> None:
         roles, known = reading.roles.over(roles_of(batches.schema)), reading.schema
         if known:
-            wanted = {*known.places, target, roles.weight_column, *also}
+            wanted = {*known.inputs.places, target, roles.weight_column, *also}
             nominal = {column.name for column in known.columns if column.kind.has_levels}
         else:
             wanted = set(batches.schema.names) - {*roles.id, *roles.ignore}
             nominal = set(roles.nominal)
         nominal |= {target} if target else set()
         self.unread = frozenset(batches.schema.names) - wanted
+        undecided = (n for n in batches.schema.names if n not in nominal and roles.may_be_text(n))
+        prose = set() if known else _prose_in(batches, undecided)
+        texts = {*prose, *roles.text, *(c.name for c in (known.inputs.texts if known else ()))}
         lists = {
             field.name: _Values(field.name in nominal)
             for field in batches.schema
             if field.name in wanted
+            and field.name not in texts
             and (
                 field.name in nominal or not (holds_numbers(field.type) or holds_dates(field.type))
             )
@@ -125,6 +130,10 @@ class Synopsis:
             for f in batches.schema
         ]
         fields = [f.with_type(c.type) for f, c in zip(batches.schema, columns, strict=True)]
+        fields = [
+            field_of(f.name, c, replace(notes_of(f), prose=True)) if f.name in prose else f
+            for f, c in zip(fields, columns, strict=True)
+        ]
         table = pa.Table.from_arrays(columns, schema=pa.schema(fields, batches.schema.metadata))
         self.rows = understood(batches.raw(table)._replace(uses=self.uses), reading, source)
         self.meanings = Meanings({})
@@ -152,6 +161,16 @@ class Synopsis:
             self.rows = self.rows.set_column(self.rows.schema.get_field_index(name), field, cells)
         if changed or column:
             self.meanings.changed[name] = changed, column
+
+
+def _prose_in(batches: Partitions, names: Iterable[str]) -> set[str]:
+    """Those of the columns whose first rows are free text, of which there is too much to list."""
+    is_written = batches.raw(batches.schema.empty_table()).written
+    strings = [name for name in names if holds_strings(batches.schema.field(name), is_written)]
+    if not strings:
+        return set()
+    first = batches.head(strings, JUDGED_ROWS)
+    return {name for name in strings if holds_prose(first[name], name)}
 
 
 def _found_in(

@@ -63,7 +63,13 @@ def _is_likely(held: Table, column: Column, is_sample: bool) -> bool:
     values = held.arrays[column.name]
     if column.kind.has_levels:
         return column.size == 1 and (is_sample or bool(values.any()))
-    if column.kind.is_moment or column.duration or column.units or column.money:
+    if (
+        column.kind.is_text
+        or column.kind.is_moment
+        or column.duration
+        or column.units
+        or column.money
+    ):
         return False
     for some in (values[:_FIRST_LOOK], values):  # a few rows nearly always settle it
         if np.fmin.reduce(some) < np.fmax.reduce(some):

@@ -35,7 +35,9 @@ def subjects_of(model: FactorModel) -> list[list[Names]]:
 
 
 def value_of(table: Table, column: Column, row: int) -> str | float | None:
-    """A row's number, its date or the label of its level; None if it is missing."""
+    """A row's number, its date, its text or the label of its level; None if it is missing."""
+    if column.kind.is_text:
+        return table.texts(column.name)[row] or None
     if column.kind.is_quantity:
         number = float(table.numbers(column.name)[row])
         if np.isnan(number):

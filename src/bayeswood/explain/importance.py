@@ -77,6 +77,10 @@ def _spreads(model: FactorModel) -> Iterator[tuple[Names, float]]:
 
     for subject, scores, weights in _line_parts(model.lines) if model.lines else _parts(model):
         yield subject, spread(scores, weights)
+    for words in model.word_tables:  # as if each word came or not by itself
+        effects = words.effects - (words.effects @ model.prior)[:, None]
+        deviations = np.sqrt((words.shares * (1 - words.shares)) @ effects**2)
+        yield words.attributes, float(np.sqrt(2 / np.pi) * deviations @ model.prior)
     # Rules are many, small and nearly independent, so an attribute's add up as deviations do.
     squares: dict[str, float] = defaultdict(float)
     for table in model.rule_tables:

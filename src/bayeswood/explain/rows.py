@@ -21,6 +21,7 @@ from bayeswood.models.factors.lazy_rules import LazyRules
 from bayeswood.models.factors.missing_parents import parents_of
 from bayeswood.models.factors.rule_table import RuleTable
 from bayeswood.models.factors.smoothing import Smoothing
+from bayeswood.models.factors.word_table import WordTable
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.saving.file import AnyPredictor
 from bayeswood.models.trees.text import branch_texts
@@ -120,6 +121,8 @@ class Explanation(Shown, Sequence[Working]):
         plain = Contribution(
             term.describe(schema), list(term.attributes), {}, self._by_class(scores)
         )
+        if isinstance(term, WordTable):
+            return plain
         if isinstance(term, Line):
             assert model.scale
             points = self._points(model.scale, entry[0] * np.array(term.points))

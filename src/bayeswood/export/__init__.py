@@ -32,6 +32,7 @@ class BackEnd(NamedTuple):
     module: str
     takes: Names = ()
     endings: Names = ()
+    reads_text: bool = False
     reasons: int = 0  # that a card of two classes has by default
 
 
@@ -96,6 +97,14 @@ def export(fitted: Fitted, language: str, **options: Any) -> Any:
     code_table = options.get("reason_codes")  # it may be a frame, which no option holds
     if code_table is not None:
         options["reason_codes"] = source_name(code_table)
+    if (texts := fitted.predictor.schema.inputs.texts) and not BACK_ENDS[language].reads_text:
+        raise BayeswoodError(
+            "An export to {language} cannot read the words of the text column {name!r}. Choose "
+            "another language, or fit the model with {ignore}.",
+            language=language,
+            name=texts[0].name,
+            ignore=Remedy("ignore", texts[0].name),
+        )
     (chosen,) = parse({"sql_keep": fitted.roles.id} | options, ExportOptions)
     for name in options.keys() - BACK_ENDS[language].takes:
         if getattr(chosen, name) != getattr(ExportOptions, name):

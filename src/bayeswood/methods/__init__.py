@@ -11,6 +11,7 @@ from bayeswood.base.phrases import Message, Remedy
 from bayeswood.datasets.base_rates import learnt_as_drawn
 from bayeswood.datasets.people import one_row_each
 from bayeswood.datasets.source import Source
+from bayeswood.datasets.words import with_word_attributes
 from bayeswood.models.saving.file import AnyPredictor
 
 DEFAULT = "refined-nb"
@@ -42,7 +43,8 @@ class Learner(Generic[Options]):
     `needs` says what its tables are made from: `counts` of every row, though cuts or structure
     may come from a sample; a `sample`, when the rows do not fit in memory; or all `rows`.
     `corrected` marks tables that are more than smoothed counts, so that rows cannot be added later.
-    One that `holds_rows_out` to make its choices must not meet a person twice.
+    One that `holds_rows_out` to make its choices must not meet a person twice. Unless it
+    `reads_text`, it gets yes-or-no attributes for the most telling words of each text column.
 
     Weights that follow the class set only the base rates. `class_weights` says which are taken out
     before the `algorithm` runs: `any`; only `survey` weights, where a peer settles what counts of
@@ -56,10 +58,12 @@ class Learner(Generic[Options]):
     corrected: bool = False
     class_weights: Literal["any", "survey", "itself"] = "any"
     holds_rows_out: bool = False
+    reads_text: bool = False
 
     def learn(self, source: Source, options: Options) -> AnyPredictor:
         """The model of the source's rows."""
         source = one_row_each(source) if self.holds_rows_out else source
+        source = source if self.reads_text else with_word_attributes(source)
         if self.class_weights == "itself":
             return self.algorithm(source, options)
         return learnt_as_drawn(self.algorithm, source, options, self.class_weights == "any")

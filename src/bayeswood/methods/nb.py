@@ -10,4 +10,5 @@ LEARNER = Learner(
     naive_bayes,
     needs="counts",
     class_weights="survey",
+    reads_text=True,
 )

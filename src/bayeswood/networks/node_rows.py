@@ -18,6 +18,7 @@ from bayeswood.cells.values import as_code
 from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.rare_levels import with_rare_pooled
 from bayeswood.datasets.source import Source, source_of
+from bayeswood.datasets.words import in_place_of_texts
 from bayeswood.networks.discrete import states_of
 from bayeswood.networks.rows import CodedRows, distinct_rows
 from bayeswood.schema.coder import report_unseen
@@ -104,6 +105,9 @@ class NodeRows:
 
 def new_rows(source: Source, binning: BinningOptions | None) -> NodeRows:
     """Every column as a node: with states, or as numbers if there is no `binning`."""
+    if texts := [column.name for column in source.schema.texts]:
+        note("Left out {texts}, since a network has no node for free text.", texts=listed(texts))
+        source = in_place_of_texts(source, ())
     many = [c.name for c in source.schema.columns if c.size > max(source.n_rows / 2, 20)]
     source = with_rare_pooled(source)
     schema, quantities = source.schema, {*source.roles.numeric}

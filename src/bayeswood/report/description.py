@@ -3,7 +3,7 @@
 from typing import Any
 
 from bayeswood.base.numerals import interval, numeral
-from bayeswood.base.phrases import Message, counted, joined, sentences, transformed
+from bayeswood.base.phrases import Message, Remedy, counted, joined, listed, sentences, transformed
 from bayeswood.documents.blocks import Block, Document, Paragraph, ResultTable
 from bayeswood.schema.interpretation import facts_text, format_name
 from bayeswood.schema.kinds import KINDS
@@ -59,6 +59,7 @@ def description_document(summary: dict[str, Any]) -> Document:
                 target=summary["target"],
             )
         )
+    blocks += [_words_text(c, summary["target"]) for c in columns if "words" in c]
     if size := summary.get("sample_size"):
         blocks.append(
             Message(
@@ -71,6 +72,21 @@ def description_document(summary: dict[str, Any]) -> Document:
     if warnings := [joined(["- ", each["text"]]) for each in summary["warnings"]]:
         blocks.append(Paragraph([Message("Warnings"), *warnings], "lines"))
     return Document(blocks)
+
+
+def _words_text(column: dict[str, Any], target: str | None) -> Paragraph:
+    name, words = column["name"], listed(column["words"], len(column["words"]))
+    decided = Message(
+        "Column {name!r} is read as free text, by its words. If it holds categories, use "
+        "{nominal}.",
+        name=name,
+        nominal=Remedy("nominal", name),
+    )
+    if not column["words"]:
+        return Paragraph([decided])
+    if target is None:
+        return Paragraph([decided, Message("Its commonest words are {words}.", words=words)])
+    return Paragraph([decided, Message("Its most telling words are {words}.", words=words)])
 
 
 def _values_text(column: dict[str, Any]) -> str:

@@ -17,10 +17,12 @@ from bayeswood.cells.dates import digits_of, is_date_in_digits
 from bayeswood.cells.limits import MOST_WEIGHT
 from bayeswood.cells.notes import notes_of
 from bayeswood.cells.raw import Uses
+from bayeswood.cells.values import MissingCodes
+from bayeswood.cells.words import Texts, as_texts
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.finders import LevelFinder, NumberFinder
 from bayeswood.schema.kinds import DATE
-from bayeswood.schema.table import Table
+from bayeswood.schema.table import Table, with_texts, word_codes
 
 # For each column with levels that the schema lacks: those levels, and how many rows have them.
 Unseen = dict[str, tuple[list[Any], int]]
@@ -32,6 +34,9 @@ def coded(rows: pa.Table, schema: Schema, uses: Mapping[str, Uses] = {}) -> tupl
     A column with `uses` lists each of its values once. The table may share memory with `rows`,
     and so with the user's frame: copy it to keep it.
     """
+    if schema.inputs is not schema:
+        table, found = coded(rows, schema.inputs, uses)
+        return table.under(schema), found
     present = set(rows.column_names)
     if absent := [name for name in schema.names if name not in present]:
         hint = unknown(
@@ -45,6 +50,8 @@ def coded(rows: pa.Table, schema: Schema, uses: Mapping[str, Uses] = {}) -> tupl
     unseen: Unseen = {}
 
     def convert(column: Column) -> npt.NDArray[Any]:
+        if column.kind.is_text:
+            return texts_of(rows[column.name], column)
         if column.kind.is_quantity:
             return numbers_of(rows[column.name], column)
         return _codes_of(rows, column, uses.get(column.name), unseen)
@@ -79,6 +86,15 @@ def _without_missing(numbers: Floats, finder: NumberFinder) -> Floats:
     for low, high in finder.missing_ranges:
         numbers = np.where((low <= numbers) & (numbers <= high), np.nan, numbers)
     return numbers
+
+
+def texts_of(cells: pa.ChunkedArray, column: Column) -> Texts:
+    """The cells of a text column."""
+    missing = MissingCodes(column.missing, column.missing_ranges)
+    if arrow.holds_text(cells.type):
+        return as_texts(cells.to_pylist(), missing)
+    values, places = arrow.distinct(cells, column.name)
+    return as_texts([*values, None], missing)[places]
 
 
 def weights_of(rows: pa.Table, column: Column, start: int) -> Floats:
@@ -156,7 +172,12 @@ class RowCoder:
                 column.special_codes,
             )
             for column in schema.attributes
+            if not (column.source or column.kind.is_text)
         ]
+        self._schema = schema
+        self._texts = {
+            c.name: MissingCodes(c.missing, c.missing_ranges) for c in schema.inputs.texts
+        }
 
     def cells(self, row: Mapping[str, Any], strict: bool) -> Floats:
         """Shape (attributes, 1). An absent key is a missing value."""
@@ -181,4 +202,17 @@ class RowCoder:
             else:
                 cells.append(len(edges) + 1 + len(special))
         report_unseen(unseen, strict)
+        if self._texts:
+            return self._with_words(row, cells)
         return np.array(cells, np.float64).reshape(-1, 1)
+
+    def _with_words(self, row: Mapping[str, Any], others: list[float]) -> Floats:
+        schema, rest = self._schema, iter(others)
+        texts = {name: as_texts([row.get(name)], own) for name, own in self._texts.items()}
+        codes = word_codes(texts, schema)
+        cells = [
+            codes[c.name][0] if c.source else 0 if c.kind.is_text else next(rest)
+            for c in schema.attributes
+        ]
+        own = {schema.places[column.name]: texts[column.name] for column in schema.texts}
+        return with_texts(np.array(cells, np.float64).reshape(-1, 1), own)

@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from bayeswood.base.arrays import Floats
 from bayeswood.base.phrases import Message
 from bayeswood.cells.values import Level
-from bayeswood.schema.kinds import CATEGORY, DATE, NUMBER, TIME_OF_DAY, Kind, Quantity
+from bayeswood.cells.words import Vocabulary
+from bayeswood.schema.kinds import CATEGORY, DATE, NUMBER, TEXT, TIME_OF_DAY, Kind, Quantity
 
 _LONGEST_TITLE = 70
 MISSING = Message("(missing)")
@@ -31,6 +32,9 @@ class Column(Saved, frozen=True):
     Nominal and binned columns are *coded*: their values are numbered from 0, and the code `size`
     stands for a missing or unseen value. A value on a cut is in the bin below, unless that cut
     is also in `cuts_going_up`. The `special` codes of a binned column are numbered after its bins.
+
+    A text column has a `token_rule`. A nominal one with a `source` is not in the input: it says
+    whether that text column has any of its `words`.
 
     The remaining fields say what a raw value means; `finders.py` applies them.
     """
@@ -59,8 +63,17 @@ class Column(Saved, frozen=True):
     # For a card's words: its training numbers were all whole, and perhaps only two, as 0 and 1.
     whole: bool = False
     two_values: tuple[float, float] | None = None
+    token_rule: Literal[1] | None = None
+    source: "Column | None" = None
+    words: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        if self.token_rule and (self.is_coded or self.special):
+            raise ValueError(f"the text column {self.name!r} has levels, cuts or special codes")
+        if self.source is not None or self.words:
+            if not (self.source and self.source.token_rule and self.levels == ("no", "yes")):
+                raise ValueError(f"column {self.name!r} does not ask for words of a text")
+            Vocabulary(self.words)
         if self.tick_box and "" not in (self.levels or ()):
             raise ValueError(f"the tick box {self.name!r} has no level for its blanks")
         if self.level_labels and len(self.level_labels) != len(self.levels or ()):
@@ -80,7 +93,7 @@ class Column(Saved, frozen=True):
 
     @cached_property
     def kind(self) -> Kind:
-        return self.quantity if self.levels is None else CATEGORY
+        return TEXT if self.token_rule else self.quantity if self.levels is None else CATEGORY
 
     @cached_property
     def quantity(self) -> Quantity:
@@ -90,7 +103,20 @@ class Column(Saved, frozen=True):
     @cached_property
     def shown(self) -> str:
         """What a document calls it: its name, and its label if it has one, as in SPSS."""
+        if self.source is not None:
+            return self.source.has_text(self.words)
         return self.titled(_LONGEST_TITLE) if self.title else self.name
+
+    def has_text(self, words: Sequence[str]) -> Message:
+        """That this text column has any of some words. A sign is quoted, or it would be lost."""
+        if len(words) == 1:
+            return Message('{name} has "{word}"', name=self.name, word=words[0])
+        shown = (word if word.replace(" ", "").isalnum() else f'"{word}"' for word in words)
+        return Message("{name} has any of: {words}", name=self.name, words=", ".join(shown))
+
+    def having(self, words: tuple[str, ...]) -> "Column":
+        """Whether this text column has any of the words. It is missing where the text is."""
+        return Column(f"{self.has_text(words)}", ("no", "yes"), source=self, words=words)
 
     def titled(self, longest: int) -> str:
         """Its name on one line, and up to so much of its label."""
@@ -141,6 +167,8 @@ class Column(Saved, frozen=True):
         """How each level, bin or special code is shown. Those in our own words are phrases."""
         if self.levels is None:
             return (*self._bin_labels(), *map(self.special_label, self.special_codes))
+        if self.source is not None:
+            return Message("no"), Message("yes")
         labels = list(map(str, self.levels))
         if self.level_labels:
             uses = Counter([*self.level_labels, *labels])
@@ -200,20 +228,26 @@ class Column(Saved, frozen=True):
 
 
 class Schema(Saved, frozen=True):
-    """The columns of a table or model, in table order. A classifier's has a `target`."""
+    """The columns of a table or model, in table order. A classifier's has a `target`.
+
+    The `source` of a column is not among them, but can be looked up by its name.
+    """
 
     columns: tuple[Column, ...]
     target: str | None = None
 
     def __post_init__(self) -> None:
-        if len(self._by_name) < len(self.columns):
+        if len({*self.names}) < len(self.columns) or any(
+            c.source and c.source.name in self.names for c in self.columns
+        ):
             raise ValueError("two columns have one name")
         if self.target is not None and not (self.target in self and self[self.target].levels):
             raise ValueError("the target is not a column with levels")
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:
-        return {column.name: column for column in self.columns}
+        sources = (column.source for column in self.columns if column.source)
+        return {column.name: column for column in (*sources, *self.columns)}
 
     def __getitem__(self, name: str) -> Column:
         return self._by_name[name]
@@ -223,7 +257,18 @@ class Schema(Saved, frozen=True):
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return tuple(self._by_name)
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def inputs(self) -> "Schema":
+        """The columns that rows must have. A text column replaces those that ask for its words."""
+        if not any(column.source for column in self.columns):
+            return self
+        return Schema(tuple(dict.fromkeys(c.source or c for c in self.columns)), self.target)
+
+    @cached_property
+    def texts(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if column.kind.is_text)
 
     @cached_property
     def attributes(self) -> tuple[Column, ...]:

@@ -12,6 +12,7 @@ from bayeswood.cells import arrow
 from bayeswood.cells.limits import MOST_CLASSES, MOST_LEVELS
 from bayeswood.cells.notes import notes_of
 from bayeswood.cells.values import MissingCodes, as_code, as_level, in_order
+from bayeswood.cells.words import TOKEN_RULE
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.finders import widened
 from bayeswood.schema.roles import Roles, roles_of
@@ -31,7 +32,7 @@ def schema_of(
         raise unknown(Message("weight column"), roles.weight_column, rows.column_names)
     if target is not None and target not in present:
         raise unknown(Message("column"), target, rows.column_names)
-    if target in {*roles.set_aside, *roles.numeric}:
+    if target in {*roles.set_aside, *roles.numeric, *roles.text}:
         raise BayeswoodError(
             "Column {target!r} is the target, so it cannot have another role.", target=target
         )
@@ -79,7 +80,9 @@ def declared_in(rows: pa.Table) -> frozenset[str]:
 
 def learnable_column(rows: pa.Table, name: str, roles: Roles, target: str | None) -> Column:
     """`column_of`, refusing a column that cannot be learnt from as it stands."""
-    if name not in (*roles.nominal, target) and (problem := notes_of(rows.field(name)).problem):
+    if name not in (*roles.nominal, *roles.text, target) and (
+        problem := notes_of(rows.field(name)).problem
+    ):
         raise BayeswoodError(problem)
     column = column_of(rows, name, roles, target)
     if column.size > MOST_LEVELS and name != target:
@@ -104,6 +107,8 @@ def bare_column(rows: pa.Table, name: str, roles: Roles) -> Column:
 def column_of(rows: pa.Table, name: str, roles: Roles, target: str | None) -> Column:
     """One column's place in the schema."""
     cells, notes, column = rows[name], notes_of(rows.field(name)), bare_column(rows, name, roles)
+    if name in roles.text or (notes.prose and name != target and roles.may_be_text(name)):
+        return replace(column, token_rule=TOKEN_RULE)
     date = notes.date or "ymd" if arrow.holds_dates(cells.type) and not notes.clock else None
     clock = notes.clock or pa.types.is_time(cells.type)
     quantity = notes.numeric or date or clock or arrow.holds_numbers(cells.type)

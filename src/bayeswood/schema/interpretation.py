@@ -15,6 +15,7 @@ from bayeswood.cells import arrow
 from bayeswood.cells.durations import holds_durations, in_days
 from bayeswood.cells.kinds import parse_as, shared_way
 from bayeswood.cells.notes import Notes, field_of, notes_of
+from bayeswood.cells.prose import holds_prose, holds_strings, is_prose
 from bayeswood.cells.raw import Raw
 from bayeswood.cells.units import units_in
 from bayeswood.schema import doubts
@@ -44,7 +45,9 @@ def understood(raw: Raw, reading: Reading, source: str) -> pa.Table:
     if unusable := [name for name in raw.unusable if name not in wanted]:
         roles = Roles(ignore=(*roles.ignore, *unusable)).over(roles)
     codes = (*raw.nominal, *(() if reading.schema else _long_codes(raw.table, roles)))
-    if declared := [name for name in codes if name not in (*roles.numeric, *roles.nominal)]:
+    if declared := [
+        name for name in codes if name not in (*roles.numeric, *roles.nominal, *roles.text)
+    ]:
         roles = Roles(nominal=(*roles.nominal, *declared)).over(roles)
     if reading.schema is None:
         roles.check(names := dict.fromkeys(raw.table.column_names))
@@ -114,6 +117,7 @@ def with_coded_text(rows: pa.Table) -> pa.Table:
     """The rows with each text stored once, so that finding the levels and coding share the work."""
     set_aside, fields, columns = roles_of(rows).set_aside, list(rows.schema), rows.columns
     plain = (pa.string(), pa.large_string())
+    set_aside |= {*roles_of(rows).text, *(f.name for f in fields if notes_of(f).prose)}
     places = [at for at, f in enumerate(fields) if f.type in plain and f.name not in set_aside]
     found = parallel_map(lambda at: arrow.coded_text(columns[at]), places, len(rows) * len(places))
     for at, cells in zip(places, found, strict=True):
@@ -144,6 +148,10 @@ def _interpreted(raw: Raw, reading: Reading) -> tuple[pa.Table, dict[str, Any]]:
             fields[place] = field_of(field.name, columns[place], notes)
         elif reading.schema is None and (own := _of_one_day(field, columns[place], reading)):
             fields[place] = field_of(field.name, columns[place], own)
+        elif _is_prose(field, columns[place], raw, reading):
+            fields[place] = field_of(
+                field.name, columns[place], replace(notes_of(field), prose=True)
+            )
         elif reading.roles.missing and (notes := notes_of(field)).labels:
             notes = with_labelled_codes(notes, reading.roles.missing_in(field.name))
             fields[place] = field_of(field.name, columns[place], notes)
@@ -210,9 +218,22 @@ def _of_one_day(field: pa.Field, cells: pa.ChunkedArray, reading: Reading) -> No
     return None
 
 
+def _is_prose(field: pa.Field, cells: pa.ChunkedArray, raw: Raw, reading: Reading) -> bool:
+    is_open = not reading.schema and reading.roles.may_be_text(field.name)
+    if not (is_open and holds_strings(field, raw.written)):
+        return False
+    if uses := raw.uses.get(field.name):
+        return is_prose(cells.to_pylist(), uses.rows.tolist(), field.name)
+    return holds_prose(cells, field.name)
+
+
 def _needs_meaning(field: pa.Field, cells: pa.ChunkedArray, raw: Raw, reading: Reading) -> bool:
     roles, schema, name = reading.roles, reading.schema, field.name
     if name in roles.id or name in roles.ignore:
+        return False
+    if schema and name in schema and schema[name].kind.is_text:
+        return False
+    if name in roles.text or (notes_of(field).prose and not schema):
         return False
     if schema and name not in schema and name not in (roles.weight_column, *reading.untyped):
         return False

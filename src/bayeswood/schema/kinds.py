@@ -19,12 +19,13 @@ class Kind:
     """`name` is what JSON calls it, and `noun` what a person does.
 
     A kind that `has_levels` is coded by them. One that `is_quantity` is held as numbers, and can be
-    cut into bins; if it `is_moment`, people do not write it as a number.
+    cut into bins; if it `is_moment`, people do not write it as a number. One that `is_text` is held
+    as strings, and read by its words.
     """
 
     name: str
     noun: Message
-    has_levels = is_quantity = is_moment = False
+    has_levels = is_quantity = is_moment = is_text = False
 
     def __reduce__(self) -> str:
         return next(name for name, each in globals().items() if each is self)
@@ -32,6 +33,10 @@ class Kind:
 
 class Category(Kind):
     name, noun, has_levels = "nominal", Message("nominal"), True
+
+
+class Text(Kind):
+    name, noun, is_text = "text", Message("text"), True
 
 
 class Quantity(Kind):
@@ -163,7 +168,8 @@ class TimeOfDay(Quantity):
 
 
 CATEGORY, NUMBER, DATE, TIME_OF_DAY = Category(), Quantity(), Date(), TimeOfDay()
-KINDS = {kind.name: kind for kind in (CATEGORY, NUMBER, DATE, TIME_OF_DAY)}
+TEXT = Text()
+KINDS = {kind.name: kind for kind in (TEXT, CATEGORY, NUMBER, DATE, TIME_OF_DAY)}
 
 
 def roundest(low: float, high: float) -> float:

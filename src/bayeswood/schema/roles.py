@@ -27,6 +27,7 @@ class Roles:
     ignore: Names = option((), "Column to leave out.")
     nominal: Names = option((), "Column of categories, even if they are written as numbers.")
     numeric: Names = option((), "Column of quantities, even if they are stored as text.")
+    text: Names = option((), "Column of free text, such as a comment, that is read by its words.")
     missing: tuple[Level | dict[str, Level | tuple[Level, ...]], ...] = option(
         (), "Code that means missing: 99 for every column, or income=999999 for one."
     )
@@ -38,6 +39,10 @@ class Roles:
             raise BayeswoodError("A missing code must be a text or a finite number.")
         for name in set(self.nominal) & set(self.numeric):
             raise BayeswoodError("Column {name!r} cannot be both nominal and numeric.", name=name)
+        for name in set(self.text) & {*self.nominal, *self.numeric}:
+            raise BayeswoodError(
+                "Column {name!r} cannot be both text and nominal or numeric.", name=name
+            )
 
     @property
     def weight_column(self) -> str | None:
@@ -73,9 +78,13 @@ class Roles:
     def check(self, names: Collection[str]) -> None:
         """Refuse a role for a column that is not among `names`."""
         coded = {name for name, _ in self.missing_codes() if name is not None}
-        for name in sorted({*self.set_aside, *self.nominal, *self.numeric, *coded}):
+        for name in sorted({*self.set_aside, *self.nominal, *self.numeric, *self.text, *coded}):
             if name not in names:
                 raise unknown(Message("column"), name, names)
+
+    def may_be_text(self, name: str) -> bool:
+        """Whether no role says what the column holds."""
+        return name not in (*self.set_aside, *self.nominal, *self.numeric, *self.text)
 
     def over(self, earlier: "Roles") -> "Roles":
         """These roles, and the `earlier` ones wherever these say nothing."""

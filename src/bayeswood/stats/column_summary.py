@@ -12,7 +12,7 @@ from bayeswood.schema.columns import Column
 
 @dataclass(frozen=True, eq=False)
 class ColumnSummary:
-    """`uses` counts the rows of each level, or those that have a number, and then the missing.
+    """`uses` counts the rows of each level, or those that have a value, and then the missing.
 
     `low` and `high` are the ends of the finite numbers.
     """
@@ -27,6 +27,8 @@ class ColumnSummary:
         """The spread of a column's codes or numbers."""
         if column.kind.has_levels:
             return cls(column, np.bincount(values, minlength=column.size + 1))
+        if column.kind.is_text:
+            return cls(column, np.bincount(~values.astype(bool), minlength=2))
         missing, finite = np.count_nonzero(np.isnan(values)), values[np.isfinite(values)]
         uses = np.array([len(values) - missing, missing])
         return cls(column, uses, finite.min(initial=np.inf), finite.max(initial=-np.inf))

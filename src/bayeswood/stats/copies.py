@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask, sorted_set
+from bayeswood.kernels.tokens import hash_texts
 from bayeswood.schema.table import Table
 
 _BY_CHANCE = 0.02  # a row is rare if chance would give it fewer copies than this
@@ -36,7 +37,10 @@ def row_hashes(table: Table, names: Sequence[str]) -> Indices:
     hashes = np.zeros(len(table), np.uint64)
     for name in names:
         values = table.arrays[name]
-        if values.dtype.kind == "f":  # one pattern of bits for missing, and one for zero
+        if values.dtype == object:
+            texts, values = values.tolist(), np.empty(len(values), np.uint64)
+            hash_texts(texts, values)
+        elif values.dtype.kind == "f":  # one pattern of bits for missing, and one for zero
             values = np.where(np.isnan(values), np.nan, values + 0.0).view(np.uint64)
         hashes += values.astype(np.uint64)
         for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's

@@ -93,9 +93,10 @@ class Finding(NamedTuple):
                     "rows.",
                     **details,
                 ), Message(
-                    "If it is one, use {id}. refined-nb and card leave it out, as they do free "
-                    "text.",
+                    "If it is one, use {id}. refined-nb and card leave it out. If it is free "
+                    "text, use {text}.",
                     id=Remedy("id", name),
+                    text=Remedy("text", name),
                 )
             case "leak":
                 return Message(
@@ -181,7 +182,7 @@ def findings_in(whole: Table, declared: Container[str]) -> list[Finding]:
     first_with: dict[bytes, str] = {}
     if whole.schema.target is not None and whole.schema.target not in declared:
         found += [*_in_target(whole.schema.class_column), *_similar(whole.schema.class_column)]
-    for column in table.schema.attributes:
+    for column in (each for each in table.schema.attributes if not each.kind.is_text):
         name = column.name
         if trivial := _trivial(table, column) and _trivial(whole, column):
             if len(_known(whole, column)) in (0, len(whole)):  # or else its gaps may tell

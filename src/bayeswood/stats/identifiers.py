@@ -1,4 +1,4 @@
-"""Columns that name a row, and so say nothing of another: identifiers and free text."""
+"""Columns that name a row, and so say nothing of another: identifiers, and prose as levels."""
 
 import re
 
@@ -19,6 +19,8 @@ def is_identifier(table: Table, column: Column, n_rows: float, n_numbered: int) 
 
     Whole numbers that all differ are one if their name says so, or if they count `n_numbered` rows.
     """
+    if column.kind.is_text:
+        return False
     if column.kind.has_levels:
         if column.size < min(n_rows / 2, _LEAST_TEXTS):
             return False

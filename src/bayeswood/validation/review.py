@@ -29,7 +29,7 @@ from bayeswood.schema.columns import Schema
 from bayeswood.schema.detection import NO_ROWS, bare_column, learnable_column
 from bayeswood.schema.good_class import Favoured
 from bayeswood.schema.roles import roles_of
-from bayeswood.schema.table import Table
+from bayeswood.schema.table import Table, blank_values
 from bayeswood.validation.cohorts import Cohort, Group, Labelled, Setting
 from bayeswood.validation.design_effects import DesignEffects, design_effects
 from bayeswood.validation.groups import Grouper
@@ -60,10 +60,7 @@ class Subject(NamedTuple):
 def expected_shares(model: Classifier) -> Floats:
     """The probabilities that it gives a row about which nothing is known."""
     columns = model.schema.attributes
-    blank = {
-        c.name: np.full(1, np.nan) if c.kind.is_quantity else np.full(1, c.size, np.int32)
-        for c in columns
-    }
+    blank = {column.name: blank_values(column, 1) for column in columns}
     return model.scored(Table(Schema(columns), blank, np.ones(1)))[0][0]
 
 

@@ -17,6 +17,7 @@ from bayeswood.datasets.inputs import open_dataset
 from bayeswood.datasets.rare_levels import level_rows, with_rare_pooled
 from bayeswood.datasets.source import training_source
 from bayeswood.datasets.weights import is_whole
+from bayeswood.datasets.words import word_counts
 from bayeswood.methods import learner_of
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.factors.merge import differences, pooled, remade, united_schema
@@ -131,6 +132,8 @@ def _counted_like(
     nominal = {c.name: c for c in source.schema.columns if c.kind.has_levels}
     schema = with_first_cuts(like, source, constants).replacing(nominal)
     tallies = source.total(model.tally(schema))
+    for table in model.word_tables:
+        tallies.append(word_counts(source, table.scope[0], table.words if is_added else ()))
     predictor = remade(model, schema, tallies, source.class_rows())
     rows = level_rows(source, schema)
     earlier = like.profile and replace(

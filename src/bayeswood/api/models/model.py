@@ -75,7 +75,7 @@ class Model(Reported, Drawn):
     @property
     def attributes(self) -> list[str]:
         """The columns that it uses, in table order."""
-        return list(self._schema.places)
+        return list(self._schema.inputs.places)
 
     @property
     def dropped(self) -> list[str]:
@@ -128,7 +128,7 @@ class Model(Reported, Drawn):
                 name=type(row).__name__,
             )
         row = row if isinstance(row, dict) else dict(row)
-        if not row.keys() >= self._schema.places.keys():
+        if not row.keys() >= self._schema.inputs.places.keys():
             self._check_keys(row, strict)
         classes = self._schema.classes
         probabilities = np.zeros((1, len(classes)))
@@ -262,7 +262,7 @@ class Model(Reported, Drawn):
     def _check_keys(self, row: Mapping[str, Any], strict: bool) -> None:
         known = {*self._fitted.offered, *self._fitted.roles.set_aside, self.target}
         strange = [key for key in row if key not in known]
-        absent = [name for name in self._schema.places if name not in row]
+        absent = [name for name in self._schema.inputs.places if name not in row]
         if strange and absent:
             message = Message(
                 "The row lacks {absent}, and has {strange}, which the model does not know. Check "

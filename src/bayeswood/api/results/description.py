@@ -11,8 +11,10 @@ from bayeswood.base.phrases import Message
 from bayeswood.base.work import using_threads
 from bayeswood.cells.arrow import holds_numbers
 from bayeswood.cells.notes import notes_of
+from bayeswood.cells.words import FoundWords
 from bayeswood.datasets.dataset import Dataset
-from bayeswood.datasets.source import training_source
+from bayeswood.datasets.source import Source, training_source
+from bayeswood.datasets.words import most_telling
 from bayeswood.documents.blocks import Document
 from bayeswood.documents.shown import Shown
 from bayeswood.evaluation.grouping import copies_in
@@ -22,10 +24,11 @@ from bayeswood.schema.interpretation import facts_of
 from bayeswood.schema.roles import Roles, roles_of
 from bayeswood.schema.table import Table
 from bayeswood.stats.column_summary import ColumnSummary
+from bayeswood.stats.disclosure import LEAST_ROWS
 from bayeswood.stats.findings import Finding, binned, findings_in, information_beyond_chance
 from bayeswood.stats.information import entropy
 
-_LEVELS_LISTED = 100
+_LEVELS_LISTED, _WORDS_LISTED = 100, 12
 
 
 class Description(Shown):
@@ -81,6 +84,7 @@ def described(dataset: Dataset, target: str | None, seed: int) -> tuple[Descript
         _column(rows, name, roles, target)
         | _contents(summaries.get(name), "not read" if name in dataset.unread else "unreadable")
         | _information(source.rows(), name)
+        | _words(source, name)
         for name in rows.column_names
     ]
     summary = {"n_rows": dataset.n_rows, "target": target, "reading": facts_of(rows)}
@@ -159,6 +163,8 @@ def _contents(held: ColumnSummary | None, otherwise: str) -> dict[str, Any]:
         levels = zip((column.levels or ())[:_LEVELS_LISTED], column.labels, uses, strict=False)
         listed = [{"value": level, "label": label, "n_rows": n} for level, label, n in levels]
         return described | {"n_levels": column.size, "levels": listed}
+    if column.kind.is_text:
+        return described
     show = column.quantity.plain
     ends = [show(held.low), show(held.high)] if held.low <= held.high else None
     return described | {"range": ends}
@@ -166,9 +172,22 @@ def _contents(held: ColumnSummary | None, otherwise: str) -> dict[str, Any]:
 
 def _information(table: Table, name: str) -> dict[str, float | None]:
     schema = table.schema
-    if schema.target is None or name not in schema.places:
+    if schema.target is None or name not in schema.places or schema[name].kind.is_text:
         return {"information_share": None, "information_bits": None}
     codes = binned(table.numbers(name), 10) if schema[name].kind.is_quantity else table.codes(name)
     share = information_beyond_chance(table, codes)
     bits = share * float(entropy(np.bincount(table.labels, table.weights).astype(np.float64)))
     return {"information_share": share, "information_bits": bits}
+
+
+def _words(source: Source, name: str) -> dict[str, list[str]]:
+    """A text column's most telling words; with no target, its commonest."""
+    if name not in source.schema or not source.schema[name].kind.is_text:
+        return {}
+    if source.schema.target is not None:
+        return {"words": most_telling(source, name, _WORDS_LISTED)}
+    found = FoundWords(source.rows().texts(name))
+    n_rows = found.sets.totals(len(found), np.ones(found.sets.n_rows))
+    common = found.in_order(np.flatnonzero((n_rows >= LEAST_ROWS) & ~found.are_pairs))
+    words = found.spelt(common[np.argsort(-n_rows[common], kind="stable")])
+    return {"words": [word for word in words if word.isalnum()][:_WORDS_LISTED]}

@@ -50,6 +50,8 @@ def _shape(rows: Table, column: Column) -> Shape:
         uses = np.bincount(rows.codes(column.name), minlength=column.size + 1)[:-1]
         bars = uses if len(uses) <= MOST_BARS else np.sort(uses)[::-1][:MOST_BARS]
         return Shape(column, bars.tolist(), int(np.count_nonzero(uses)))
+    if column.kind.is_text:
+        return Shape(column, [], len({*rows.texts(column.name).tolist()} - {""}))
     numbers = rows.numbers(column.name)
     values, bars = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
     if len(values) > MOST_BARS:

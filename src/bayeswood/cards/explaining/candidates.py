@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from bayeswood.base.phrases import Message, counted
 from bayeswood.datasets.source import Source
+from bayeswood.datasets.words import in_place_of_texts
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.saving.candidates import Candidate, Flaw
 from bayeswood.models.saving.file import Fitted
@@ -28,6 +29,7 @@ def candidates_of(source: Source, model: object, special: Any) -> tuple[Candidat
     """Only a card of two classes has them. `special` is its option."""
     if not isinstance(model, FactorModel) or model.scale is None or model.scale.good is None:
         return ()
+    source = in_place_of_texts(source, (c for c in model.schema.attributes if c.source))
     rows, target = source.rows(), source.schema.class_column
     sample = source.sample(profiled_rows(len(source.schema.columns)))
     is_counted = are_counts(rows, source.roles.survey_weight is not None)

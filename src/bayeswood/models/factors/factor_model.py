@@ -19,17 +19,19 @@ from bayeswood.models.factors.missing_parents import MemberNetwork, parents_of
 from bayeswood.models.factors.rule_table import RuleTable
 from bayeswood.models.factors.smoothing import Smoothing
 from bayeswood.models.factors.term import TermSum
+from bayeswood.models.factors.word_table import WordTable
 from bayeswood.models.predictor import Predictor
 from bayeswood.models.trees.tree import Tree
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.counts import Counts, count_all
 from bayeswood.stats.moments import Grouping, Moments, measure_all
+from bayeswood.stats.words import WordCounts
 
 Unbinned = Density | Linear
 Scoped = Factor | Unbinned  # a function of the columns in its scope
-AnyTerm = Scoped | RuleTable | Line
-Tally = Counts | Moments
+AnyTerm = Scoped | RuleTable | WordTable | Line
+Tally = Counts | Moments | WordCounts
 
 
 class Family(NamedTuple):
@@ -46,7 +48,13 @@ class DensityPlan(NamedTuple):
     grouping: Grouping
 
 
-Plan = Family | DensityPlan
+class WordPlan(NamedTuple):
+    """The table of a text column's words."""
+
+    attribute: str
+
+
+Plan = Family | DensityPlan | WordPlan
 
 
 class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
@@ -79,6 +87,8 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
                 raise ValueError("a card has a scale, and only lines")
             if isinstance(term, RuleTable) and (len(self.members) > 1 or self.smoothing):
                 raise ValueError("rules belong to one sum, which is not made of counts")
+            if isinstance(term, WordTable) and len(self.members) > 1:
+                raise ValueError("a table of words belongs to one sum")
             term.check(self.schema)
         if self.scale is not None:
             self._check_card(self.scale.good)
@@ -151,6 +161,11 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         return [term for term in self.members[0] if isinstance(term, RuleTable)]
 
     @cached_property
+    def word_tables(self) -> list[WordTable]:
+        """Only a model of one member has any."""
+        return [term for term in self.members[0] if isinstance(term, WordTable)]
+
+    @cached_property
     def counts_by_scope(self) -> dict[Names, Counts]:
         return {counts.scope: counts for counts in self.counts}
 
@@ -160,11 +175,16 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
 
     @property
     def tallies(self) -> list[Tally]:
-        """All that the model keeps of its training rows: the counts, then the moments."""
-        return [*self.counts, *self.moments]
+        """All that the model keeps of its training rows: counts, moments and words."""
+        words = (
+            WordCounts(table.scope[0], table.words, table.counts)
+            for table in self.word_tables
+            if table.counts is not None
+        )
+        return [*self.counts, *self.moments, *words]
 
     def tally(self, schema: Schema) -> Callable[[Table], list[Tally]]:
-        """A measure for `Source.total`: the `tallies` of other rows, coded as `schema` says."""
+        """A measure for `Source.total`: the counts and moments of other rows, coded by `schema`."""
         groupings = [moments.grouping for moments in self.moments]
         return partial(tally_all, schema, list(self.counts_by_scope), groupings)
 
@@ -174,6 +194,7 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         return (
             self.smoothing is not None
             and (self.schema.target,) in self.counts_by_scope
+            and all(table.counts is not None for table in self.word_tables)
             and all(
                 term.scope[0] in self.moments_by_name
                 if isinstance(term, Density)
@@ -191,6 +212,7 @@ class FactorModel(Predictor, frozen=True, eq=False, tag="factors"):
         `schema` is theirs, and may have levels or classes that this model's lacks.
         """
         plans = [list(map(self._plan, member)) for member in self.scoped]
+        plans[0] += [WordPlan(table.scope[0]) for table in self.word_tables]
         model = model_of_tallies(schema, plans, tallies, smoothing)
         return replace(model, selector=self.selector)
 
@@ -233,9 +255,13 @@ def model_of_tallies(
     target = schema.class_column.name
     counts = {each.scope: each for each in tallies if isinstance(each, Counts)}
     moments = {each.grouping: each for each in tallies if isinstance(each, Moments)}
+    words = {each.attribute: each for each in tallies if isinstance(each, WordCounts)}
 
     @cache
     def term(plan: Plan) -> AnyTerm:
+        if isinstance(plan, WordPlan):
+            total = float(counts[target,].known.sum())
+            return WordTable.of_counts(words[plan.attribute], target, smoothing, total)
         if isinstance(plan, DensityPlan):
             return fit_density(plan.distribution, moments[plan.grouping], target)
         return smoothing.factor(counts[plan.scope], plan.given)

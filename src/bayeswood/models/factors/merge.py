@@ -18,6 +18,7 @@ from bayeswood.schema.finders import LevelFinder, widened
 from bayeswood.stats.class_weights import class_units
 from bayeswood.stats.counts import Counts, shape_of
 from bayeswood.stats.disclosure import LEAST_ROWS, is_many_valued, outwards, without_rare
+from bayeswood.stats.words import WordCounts
 
 # For each nominal attribute, the rows that have each level, counted up to `LEAST_ROWS`.
 LevelRows = dict[str, tuple[int, ...]]
@@ -111,13 +112,18 @@ def pooled(models: Sequence[FactorModel], scales: Sequence[float], schema: Schem
     for model, scale in zip(models, scales, strict=True):
         places = {c.name: places_in(c, schema[c.name]) for c in model.schema.columns if c.is_coded}
         for tally in model.tallies:
-            key = tally.scope if isinstance(tally, Counts) else tally.grouping
-            by_key.setdefault(key, []).append(moved(tally, schema, places, scale))
+            by_key.setdefault(_key(tally), []).append(moved(tally, schema, places, scale))
     recalled = [(m.smoothing.class_rows, m.schema) for m in models if m.smoothing]
     class_rows = None
     if all(rows for rows, _ in recalled):
         class_rows = np.array([_by_class(*each, schema, 0) for each in recalled], np.intp).sum(0)
     return remade(models[0], schema, [reduce(add, parts) for parts in by_key.values()], class_rows)
+
+
+def _key(tally: Tally) -> object:
+    if isinstance(tally, WordCounts):
+        return tally.attribute
+    return tally.scope if isinstance(tally, Counts) else tally.grouping
 
 
 def _by_class(values: Sequence[float], own: Schema, wider: Schema, otherwise: float) -> Floats:
@@ -196,5 +202,7 @@ def moved(tally: Tally, schema: Schema, places: dict[str, Indices], scale: float
         wider[:, places[schema.class_column.name][:-1]] = array
         return wider[:, :-1]
 
+    if isinstance(tally, WordCounts):
+        return tally._replace(weights=by_class(tally.weights) * scale)
     weights, means, deviations = map(by_class, tally.arrays)
     return replace(tally, weights=weights * scale, means=means, deviations=deviations)

@@ -51,8 +51,10 @@ class Digest(Saved, frozen=True):
 
 def digested(schema: Schema) -> list[str]:
     """The attributes that a digest may have, those of numbers first since they say most."""
-    whole = (column for column in schema.attributes if not column.pooled)
-    usable = [c for c in whole if c.kind.is_quantity or c.size <= _MOST_LEVELS]
+    whole = (column for column in schema.attributes if not (column.pooled or column.source))
+    usable = [
+        c for c in whole if c.kind.is_quantity or (c.kind.has_levels and c.size <= _MOST_LEVELS)
+    ]
     return [c.name for c in sorted(usable, key=lambda c: c.kind.has_levels)]
 
 

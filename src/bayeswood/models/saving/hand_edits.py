@@ -7,6 +7,8 @@ from bayeswood.base.arrays import Floats
 from bayeswood.models.factors.density import Density, fit_density
 from bayeswood.models.factors.factor import Factor
 from bayeswood.models.factors.factor_model import FactorModel, Scoped
+from bayeswood.models.factors.word_table import WordTable
+from bayeswood.stats.words import WordCounts
 
 _ROUNDING = 1e-9  # another machine's logarithm may differ in its last bits
 
@@ -18,6 +20,7 @@ def as_it_predicts(model: FactorModel, least_k: float) -> FactorModel:
     """
     terms = {id(term): term for member in model.scoped for term in member}.values()
     apart = [term for term in terms if not _follows(model, term)]
+    has_other_words = not all(_words_follow(model, table) for table in model.word_tables)
     for term in apart:
         if isinstance(term, Factor) and term.given is not None:
             top = float(term.log_table.max(initial=0))
@@ -28,7 +31,9 @@ def as_it_predicts(model: FactorModel, least_k: float) -> FactorModel:
                 )
     if model.prior.max() > 1 + _ROUNDING:
         raise ValueError(f"the prior has a probability of {model.prior.max():g}")
-    model = replace(model, smoothing=None) if apart and model.smoothing else model
+    model = (
+        replace(model, smoothing=None) if (apart or has_other_words) and model.smoothing else model
+    )
     _ = model.networks  # a ValueError, if its tables with parents do not make one
     return model
 
@@ -48,6 +53,15 @@ def _follows(model: FactorModel, term: Scoped) -> bool:
             return False
         table = model.smoothing.factor(counts, term.given).log_table
         return _agree(table, term.log_table, _ROUNDING)
+
+
+def _words_follow(model: FactorModel, table: WordTable) -> bool:
+    if model.smoothing is None or table.counts is None or table.if_missing is not None:
+        return False
+    counts = WordCounts(table.scope[0], table.words, table.counts)
+    with np.errstate(all="ignore"):
+        made = WordTable.of_counts(counts, table.scope[1], model.smoothing, 1)
+    return _agree(made.log_table, table.log_table, _ROUNDING)
 
 
 def _agree(one: Floats, other: Floats, within: float) -> bool:

@@ -13,7 +13,7 @@ from bayeswood.models.factors.lazy_rules import LazyRules
 from bayeswood.models.factors.merge import places_in
 from bayeswood.models.predictor import Predictor, most_probable
 from bayeswood.schema.columns import Column, Saved, Schema
-from bayeswood.schema.table import Table, bins_of
+from bayeswood.schema.table import Table, bins_of, word_codes
 from bayeswood.stats.disclosure import SortedValues, are_counts
 
 _MOST_ROWS = 20_000  # their noise adds about 0.0005 to a stability index over deciles
@@ -107,11 +107,11 @@ def profile_of(
     rows_per_weight = 0.0
     if are_counts(rows, is_survey):
         rows_per_weight = float(weights[0]) if weighing[0] is None else 1.0
+    arrays = rows.arrays | word_codes(rows.arrays, schema)
     attributes = {
-        c.name: distribution_of(
-            rows.arrays[c.name], c, *weighing, earlier.get(c.name), rows_per_weight
-        )
+        c.name: distribution_of(arrays[c.name], c, *weighing, earlier.get(c.name), rows_per_weight)
         for c in schema.attributes
+        if not c.kind.is_text
     }
     return Profile(min(n_cases, 1e100), attributes)
 

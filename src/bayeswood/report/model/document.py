@@ -162,7 +162,7 @@ def model_summary(fitted: Fitted) -> Paragraph:
         method=fitted.method,
         target=schema.class_column.shown,
         rows=counted(fitted.n_rows, "row", "rows"),
-        n=len(schema.attributes),
+        n=len(schema.inputs.attributes),
         offered=counted(len(fitted.offered), "attribute", "attributes"),
     )
     notices = fitted.edit_notices
@@ -178,7 +178,7 @@ def model_summary(fitted: Fitted) -> Paragraph:
             )
         )
     if dropped:
-        kept = ", ".join(schema.places) or Message("none, so the prior decides")
+        kept = ", ".join(schema.inputs.places) or Message("none, so the prior decides")
         lines += [
             Message("Kept: {names}", names=kept),
             Message("Dropped: {names}", names=", ".join(dropped)),

@@ -99,6 +99,8 @@ def effect_of(fitted: Fitted, name: str, classes: Classes, words: Language) -> E
     """
     model = fitted.predictor
     column, apart, seen = model.schema[name], [], seen_codes(model, name)
+    if column.kind.is_text:
+        return None
     if isinstance(model, Tree):
         if (counts := (model.value_counts or {}).get(name)) is None:
             return None

@@ -58,6 +58,7 @@ def has_nomogram(model: Predictor) -> bool:
     return (
         isinstance(model, FactorModel)
         and len(model.members) == 1
+        and not model.word_tables
         and not model.lines  # a card is on paper already
         and any(len(term.attributes) == 1 for term in model.members[0])
         and not any(set(term.given or ()) & set(term.attributes) for term in model.members[0])

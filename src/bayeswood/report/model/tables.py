@@ -14,6 +14,7 @@ from bayeswood.models.factors.factor_model import FactorModel, Scoped
 from bayeswood.models.factors.rule_table import RuleTable
 from bayeswood.models.factors.smoothing import Smoothing
 from bayeswood.report.model.odds_ratios import regression_blocks
+from bayeswood.report.model.words import word_blocks
 from bayeswood.schema.columns import MISSING, Schema
 from bayeswood.stats.counts import Counts
 from bayeswood.stats.moments import Moments, pooled
@@ -181,8 +182,9 @@ def density_blocks(schema: Schema, density: Density, moments: Moments | None) ->
 
 def sum_blocks(model: FactorModel) -> list[Block]:
     """The tables of a model that is not a card."""
+    words = [block for table in model.word_tables for block in word_blocks(model.schema, table)]
     if model.regression is not None:
-        return regression_blocks(model, model.regression)
+        return regression_blocks(model, model.regression) + words
     schema, terms = model.schema, model.scoped[0]
     if len(model.members) > 1:
         every = {(term.scope, term.given): term for each in model.scoped for term in each}
@@ -202,4 +204,5 @@ def sum_blocks(model: FactorModel) -> list[Block]:
             blocks += factor_blocks(
                 schema, term, model.counts_by_scope.get(term.scope), model.smoothing
             )
+    blocks += words
     return blocks + (rule_blocks(schema, model.rule_tables) if model.rule_tables else [])

@@ -47,6 +47,8 @@ def form_of(
     model = fitted.predictor
     if not isinstance(model, Tree | FactorModel) or _size(model) > _MOST_NUMBERS:
         return None
+    if model.schema.inputs.texts:
+        return None
     columns = [model.schema[name] for name in ranked]
     span_of = fitted.profile.span if fitted.profile else lambda name: None
     fields = [
