@@ -25,6 +25,7 @@ def scripts(quick):
         ["networks.py"],
         ["validation.py", "time"],
         *([] if quick else [["network_studies.py"]]),
+        *([] if quick else [["effects.py"]]),
         ["tan.py"],
         ["study.py"],
         ["drop_to_card.py"],

@@ -19,7 +19,14 @@ from bayeswood.formats.databases import file_of
 from bayeswood.formats.databases.writer import names_database
 
 _INPUTS = ("data", "test", "reference", "edits", "expert")
-_MODELS = ("model", "models", "file", "structure", "like")  # a newer model may take their place
+_MODELS = (
+    "model",
+    "models",
+    "file",
+    "structure",
+    "like",
+    "graph",
+)  # a newer model may take their place
 
 
 class Output(click.types.StringParamType):

@@ -84,7 +84,8 @@ def yes_level(column: Column) -> int | None:
         answers = [_ANSWERS.get(text, 0) for text in texts]
         if answers.count(1) == 1:
             yes = answers.index(1)
-            if -1 in answers or texts[yes] not in ("y", "t", "s"):  # S may be a size
+            is_letter = texts[yes] in ("y", "t", "s")  # S may be a size, or south
+            if not is_letter or sorted(answers) == [-1, 1]:
                 return yes
     return None
 

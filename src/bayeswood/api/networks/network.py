@@ -26,6 +26,7 @@ from bayeswood.documents.blocks import Document
 from bayeswood.documents.shown import Shown
 from bayeswood.networks import dag, files
 from bayeswood.networks.discrete import Discrete
+from bayeswood.networks.effects.adjustment import Adjustment, back_door
 from bayeswood.networks.files import dot, native
 from bayeswood.networks.gaussian import Gaussian
 from bayeswood.networks.inference.answers import DiscreteAnswers, GaussianAnswers, QueryOptions
@@ -336,6 +337,14 @@ class Network(Drawn, Shown):
 def answers_of(net: Network) -> DiscreteAnswers | GaussianAnswers:
     """What reads a network's evidence, and answers its questions."""
     return net._answers
+
+
+def adjustment_in(net: Network, exposure: str, outcome: str, columns: Iterable[str]) -> Adjustment:
+    """Which of a table's columns to adjust for."""
+    places, ends = net._network.places, map(net._place, (exposure, outcome))
+    unsettled = [(places[a], places[b]) for a, b in net._stored.of_unknown_direction]
+    measured = [name for name in columns if name in places]
+    return back_door(net._network.graph, net.nodes, next(ends), next(ends), measured, unsettled)
 
 
 def predictor_of(net: Network, target: str) -> NodePredictor:

@@ -38,10 +38,15 @@ def interval_chart(
     rows: Sequence[tuple[str, float, float, float]],
     number: Callable[[float], str],
     x_label: str,
+    reference: float | None = None,
 ) -> Canvas:
-    """A dot and a whisker for each (label, estimate, low, high). `number` writes a value."""
+    """A dot and a whisker for each (label, estimate, low, high). `number` writes a value.
+
+    A line marks the `reference`, such as no effect.
+    """
     canvas, length = Canvas(title), 340
-    ticks = round_numbers(min(row[2] for row in rows), max(row[3] for row in rows), 5)
+    ends = [end for row in rows for end in (*row[2:], reference) if end is not None]
+    ticks = round_numbers(min(ends), max(ends), 5)
     middles = row_labels(canvas, [row[0] for row in rows], 200, gap=9)
     bottom = canvas.bottom + 6
 
@@ -51,6 +56,8 @@ def interval_chart(
     for tick in ticks:
         canvas.line([(x_of(tick), -4), (x_of(tick), bottom)], GRID)
         canvas.text(number(tick), x_of(tick), bottom + 10, size=SMALL, anchor="middle", fill=SOFT)
+    if reference is not None:
+        canvas.line([(x_of(reference), -4), (x_of(reference), bottom)], SOFT)
     right = length + 22 + max(width_of(number(row[1])) for row in rows)
     for y, (_, estimate, low, high) in zip(middles, rows, strict=True):
         canvas.curve([(x_of(low), y), (x_of(high), y)], Pen(NEUTRAL))

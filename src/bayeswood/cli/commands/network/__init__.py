@@ -3,6 +3,7 @@
 import click
 
 from bayeswood.cli.commands.network.bootstrap import bootstrap
+from bayeswood.cli.commands.network.effect import effect
 from bayeswood.cli.commands.network.learn import fit, learn
 from bayeswood.cli.commands.network.predict import predict
 from bayeswood.cli.commands.network.query import query
@@ -10,7 +11,7 @@ from bayeswood.cli.commands.network.sample import sample
 from bayeswood.cli.commands.network.show import show
 
 
-@click.group(commands=[learn, fit, bootstrap, query, predict, sample, show])
+@click.group(commands=[learn, fit, bootstrap, query, effect, predict, sample, show])
 def network() -> None:
     """Learn a Bayesian network, and ask it questions.
 

@@ -1,0 +1,1 @@
+"""The effect of an exposure on an outcome, estimated from rows."""
