@@ -17,6 +17,7 @@ from bayeswood.base.phrases import Message, Remedy
 from bayeswood.base.work import parallel_map, progress
 from bayeswood.bayes.refined.grid import Sample, Scope, balanced_rows, with_bins
 from bayeswood.bayes.refined.interactions import promising_scopes, shortlist
+from bayeswood.bayes.refined.linear import MOST_COLUMNS, has_linear_part, with_linear_part
 from bayeswood.bayes.refined.pieces import Piece, corrections, naive_piece, pooled, trend
 from bayeswood.bayes.refined.residuals import Residuals, error_sums, log_loss
 from bayeswood.bayes.refined.rules import BoostedTable, boosted_rules
@@ -98,16 +99,19 @@ def refined_naive_bayes(
             for stage in (growth.start, *[growth.correct] * rounds):
                 stage()
                 advance(1)
-            if not growth.pieces and sample.axes:
-                warn(
-                    "No attribute tells the classes apart better than chance would, so the model "
-                    "gives every row the same answer. With few rows, try {method}, which uses "
-                    "every attribute.",
-                    method=Remedy("method", "nb"),
-                )
         rules = [] if brief else growth.rules()
+        tables = collapse(sample, growth.pieces, growth.biases)
+        if not rules and is_whole and has_linear_part(sample):
+            tables = with_linear_part(sample, tables, growth.scores, growth.left_out(tables))
+        if len(sample.present) > 1 and sample.axes and not any(tables):
+            warn(
+                "No attribute tells the classes apart better than chance would, so the model "
+                "gives every row the same answer. With few rows, try {method}, which uses "
+                "every attribute.",
+                method=Remedy("method", "nb"),
+            )
         advance(1)
-        return readable_model(source, sample, collapse(sample, growth.pieces, growth.biases), rules)
+        return readable_model(source, sample, tables, rules)
 
 
 def _most_admitted(n_classes: int) -> int:
@@ -241,6 +245,15 @@ class _Growth:
         for piece in self.pieces:
             piece.weights *= 1 - share
         return rules
+
+    def left_out(self, scopes: Iterable[Scope]) -> list[int]:
+        """The attributes in none of the `scopes` that copy no other, if there is room for all."""
+        used = sorted({place for scope in scopes for place in scope})
+        if len(self.places) > min(self.options.max_attributes or MOST_COLUMNS, MOST_COLUMNS):
+            return []
+        others = [place for place in self.places if place not in used]
+        copies = near_copies(self.sample, [*used, *others])
+        return [place for place in others if place not in copies]
 
     def _singles(self, residuals: Residuals, used: set[int]) -> list[Scope]:
         """The attributes that get tables of their own in this round."""
