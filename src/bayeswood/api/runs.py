@@ -21,7 +21,7 @@ from bayeswood.models.saving.candidates import Candidate
 from bayeswood.models.saving.file import Fitted
 from bayeswood.models.trees.tree import Tree
 from bayeswood.report.recipe import Entry, Recipe, changed
-from bayeswood.schema.good_class import favoured_class
+from bayeswood.schema.good_class import event_class, favoured_class
 from bayeswood.trees.value_counts import with_value_counts
 
 
@@ -86,6 +86,9 @@ class Run:
     def fold_options(self) -> Any:
         """`monotone` is about the class that gets the points, so no fold may choose its own."""
         schema = self.source.schema
+        if self.method == "risk-score" and len(schema.classes) == 2:
+            event = event_class(schema, self.source.class_weights(), self.options.event)
+            return replace(self.options, event=schema.classes[event])
         if self.method != "card" or len(schema.classes) != 2 or not self.options.monotone:
             return self.options
         favoured = favoured_class(schema, self.source.class_weights(), self.options.good)

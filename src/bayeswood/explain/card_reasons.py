@@ -80,10 +80,16 @@ def is_card_of_two(model: AnyPredictor) -> TypeGuard[FactorModel]:
 
 
 def card_reasons(card: FactorModel) -> CardReasons:
-    """A declined row's are what cost it most; an accepted row's, what lifts it above average."""
+    """A declined row's are what cost it most; an accepted row's, what lifts it above average.
+
+    Those of a risk score are the items that hold.
+    """
     assert card.scale is not None and card.scale.good is not None
     good, columns = card.scale.good, card.schema.attributes
     lines = [[line for line in card.lines if c.name in line.attributes] for c in columns]
+    if card.scale.is_risk:
+        held = [Strength([_sum(0, ((x.parts, x.points[good]) for x in own))]) for own in lines]
+        return CardReasons(card.schema, held, held)
     below = [_shortfall(column, own, good) for column, own in zip(columns, lines, strict=True)]
     return CardReasons(card.schema, below, [_above_average(own, good) for own in lines])
 

@@ -134,6 +134,9 @@ def shifted(model: FactorModel, shifts: Floats, shares: Floats) -> FactorModel:
 def _moved_card(card: FactorModel, scale: Scale, shifts: Floats) -> FactorModel:
     """The start takes whole points. Where those are too coarse, the scale's odds take the rest."""
     start, *lines = card.lines
+    if scale.is_risk:  # its totals start at 0
+        rise = float(shifts[scale.followed] - shifts[1 - scale.followed])
+        return replace(card, scale=replace(scale, odds=float(f"{scale.odds * math.exp(rise):.6g}")))
     if scale.good is None:
         points = ((shifts - shifts[start.counts[1].argmax()]) / scale.unit).round()
     else:

@@ -96,6 +96,8 @@ def _event(fitted: Fitted) -> int | None:
     model = fitted.predictor
     if len(model.schema.classes) != 2:
         return None
+    if isinstance(model, FactorModel) and model.scale and model.scale.is_risk:
+        return model.scale.followed
     favoured = favoured_by(fitted)
     if favoured.is_good:
         return 1 - favoured.code

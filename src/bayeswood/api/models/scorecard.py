@@ -59,7 +59,7 @@ class Scorecard(Shown):
         self._fitted, self._points = fitted, _points_of(fitted, options)
         self._schema, code = fitted.predictor.schema, self._points.scale.good
         self._favoured = None if code is None else favoured_by(fitted, options.get("good"))
-        if self._favoured and self._favoured.code != code:
+        if self._favoured and self._favoured.code != code and not self._points.scale.is_risk:
             good = self._schema.class_column.labels[self._favoured.code]
             warn(
                 "This card gives points for {labels!r}, so a higher total is worse. Fit it again "
@@ -138,6 +138,10 @@ def favoured_by(fitted: Fitted, named: Level | None = None) -> Favoured:
     A card keeps its points, so one from an earlier release may give them to the other class.
     """
     model = fitted.predictor
+    if isinstance(model, FactorModel) and model.scale and model.scale.is_risk:
+        _refuse_scale({"good": named} if named is not None else {})
+        event = model.scale.followed
+        return Favoured(1 - event, good_by_words(model.schema.class_column) == 1 - event)
     found = favoured_class(model.schema, class_weights_of(model), named)
     if named is not None or not isinstance(model, FactorModel) or model.scale is None:
         return found
@@ -206,6 +210,8 @@ def _points_of(fitted: Fitted, given: Mapping[str, Any]) -> "Points":
         usual = ScaleOptions()
         scale = Scale(favoured_by(fitted).code, usual.points, usual.odds, usual.points_to_double)
         return TablePoints(model, _changed(scale, asked, model.schema))
+    if model.scale.is_risk:
+        _refuse_scale(asked)
     is_classic = (fitted.options.get("max_conditions"), fitted.options.get("slopes")) == (1, False)
     is_classic &= not any(overlaps(model.lines))  # as an expert's lines may
     scale = _changed(model.scale, asked, model.schema)
@@ -217,6 +223,15 @@ def _points_of(fitted: Fitted, given: Mapping[str, Any]) -> "Points":
             good=Remedy("good", model.schema.classes[scale.good or 0], of_method=True),
         )
     return CardPoints(fitted, scale, is_classic)
+
+
+def _refuse_scale(asked: Mapping[str, Any]) -> None:
+    if given := [name for name, value in asked.items() if value is not None]:
+        raise BayeswoodError(
+            "A risk score counts its own points from 0 towards its event, so it takes no "
+            "{options}. Leave that out; the option event names the class when the score is fitted.",
+            options=listed(given),
+        )
 
 
 def _changed(scale: Scale, asked: dict[str, Any], schema: Schema) -> Scale:

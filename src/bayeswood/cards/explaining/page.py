@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from bayeswood.base.language import Language
 from bayeswood.cards.explaining.printed import fitting_page
 from bayeswood.cards.explaining.rows import Row
+from bayeswood.cards.explaining.totals import risk_blocks
 from bayeswood.cards.model.scale import Scale
 from bayeswood.cards.model.text import CardText
 from bayeswood.documents.fitting import clipped, width_of
@@ -27,7 +28,9 @@ class CardView:
         self._labels = tuple(map(language.text, model.schema.class_column.labels))
         text = CardText(model.schema, model.lines, scale)
         self.good = good = scale.good
-        self.followed = None if good is None else clipped(self._labels[1 - good], _WIDEST_LABEL)
+        self.followed = (
+            None if good is None else clipped(self._labels[scale.followed], _WIDEST_LABEL)
+        )
         self.heads = self._labels if good is None else (language.say("points"),)
         self.is_crowded = sum(map(width_of, self.heads)) > _WIDEST_HEADS
         # Crowded heads stand upright, and a browser's print misjudges their width unless told.
@@ -39,6 +42,7 @@ class CardView:
         ]
         page = fitting_page(text, language)
         self.instructions, self.notes = " ".join(page.instructions), page.notes
+        self.risks = risk_blocks(text)
         self.words = [language.text(text.line(line)) for line in model.lines]
         self.rows = list(map(self._typeset, page.rows))
         widest = _widest(row.subject for row in page.rows) * _BOLD
@@ -94,6 +98,7 @@ class CardView:
             + 30 * _n_lines(title, width / 2)
             + 21 * (prose + 3)  # the summary has up to three paragraphs, and the notes two
             + 66 * math.ceil(strip / width)
+            + sum(90 + 26 * len(each.rows) for each in self.risks)
             + tiles_and_margins
         )
 

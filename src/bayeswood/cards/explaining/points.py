@@ -1,7 +1,7 @@
 """A card as a scorecard, on its own scale or on another."""
 
 import math
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
 from bayeswood.base.phrases import Message
-from bayeswood.cards.explaining.printed import card_page
+from bayeswood.cards.explaining.printed import printed_blocks
 from bayeswood.cards.explaining.weight_of_evidence import (
     Characteristic,
     all_characteristics,
@@ -21,7 +21,7 @@ from bayeswood.cards.model.bins import Bins
 from bayeswood.cards.model.lines import Line, line_kernel
 from bayeswood.cards.model.scale import Scale
 from bayeswood.cards.model.text import CardText
-from bayeswood.documents.blocks import Block, Preformatted
+from bayeswood.documents.blocks import Block
 from bayeswood.explain.points import DECIMALS, Points
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.saving.file import Fitted
@@ -101,8 +101,7 @@ class CardPoints(Points):
         return {"lines": lines, **({"characteristics": found} if found else {})}
 
     def blocks(self) -> list[Block]:
-        page = Preformatted(partial(card_page, self._text))
-        blocks: list[Block] = detail_blocks(self._text) if self._detailed else [page]
+        blocks = detail_blocks(self._text) if self._detailed else printed_blocks(self._text)
         if not self._is_whole:
             blocks.append(
                 Message("These points are rescaled. For whole ones, fit the card on this scale.")

@@ -2,15 +2,23 @@
 
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 
 from bayeswood.base.language import ENGLISH, LANGUAGES, Language
 from bayeswood.cards.explaining.rows import Page, Row, page_of
+from bayeswood.cards.explaining.totals import risk_blocks
 from bayeswood.cards.model.text import CardText
+from bayeswood.documents.blocks import Block, Preformatted
 
 WIDTH = 120
 _HEIGHT = 56  # of a page of 60, under a summary of two lines, a notice and a blank line
 _TIED = "\0=\0"
 _MOST_GROWTH = 12  # the lines that a translation might add
+
+
+def printed_blocks(card: CardText) -> list[Block]:
+    """The page, and a risk score's table of totals."""
+    return [Preformatted(partial(card_page, card)), *risk_blocks(card)]
 
 
 def card_page(card: CardText, language: Language) -> str:
@@ -54,7 +62,8 @@ def _printed(card: CardText, page: Page, language: Language) -> str:
             cells = [_cells(row, heads) for row in rows]
         header = [*heads, say("rows"), say("mostly")]
     else:
-        bad = heads[1 - good] if len(heads[1 - good]) <= 24 else f"{heads[1 - good][:21]}..."
+        bad = heads[card.scale.followed]
+        bad = bad if len(bad) <= 24 else f"{bad[:21]}..."
         header, cells = [say("points"), say("rows"), bad], [_cells(row, ()) for row in rows]
     blocks = [
         _paragraphs([*_packed(page.instructions), *legend]),

@@ -17,7 +17,7 @@ from bayeswood.cards.model.text import CardText, share_text
 from bayeswood.cards.model.words import name_text
 from bayeswood.schema.columns import Column
 
-_LONGEST_LIST, _LONGEST_NEEDED_LIST = 100, 400  # characters, of the levels that get 0 points
+_LONGEST_LIST, _LONGEST_NEEDED_LIST = 140, 400  # characters, of the levels that get 0 points
 
 
 class Row(NamedTuple):
@@ -66,7 +66,8 @@ def page_of(card: CardText, language: Language, is_brief: bool) -> Page:
         names = () if column is None else (column.name,)
         own = [(number, line) for number, line in numbered if line.attributes == names]
         found = [_entry(card, number, line, is_brief) for number, line in own]
-        if column and (zero := _zero_entry(card, column, [line for _, line in own])):
+        zero = column and _zero_entry(card, column, [line for _, line in own])
+        if column and zero and (not card.scale.is_risk or _scores_unlisted(card, column)):
             if not is_brief:
                 found.insert(*zero)
             elif column.kind.has_levels:
@@ -85,6 +86,7 @@ def page_of(card: CardText, language: Language, is_brief: bool) -> Page:
         [
             _row(card, entry, above, entries[0], language)
             for entry, above in zip(entries, [entries[0], *entries], strict=False)
+            if entry is not entries[0] or not card.scale.is_risk or not entries[1:]
         ],
         words(sentences(*notes)),
         [(words(total), words(chance)) for total, chance in chances(card)],
@@ -99,7 +101,7 @@ def _legend(card: CardText) -> str:
         )
     return Message(
         "The last two columns give a line's share of the training rows, and their rate of {label}.",
-        label=card.classes[1 - card.scale.good],
+        label=card.classes[card.scale.followed],
     )
 
 
@@ -138,12 +140,18 @@ def _zero_entry(card: CardText, column: Column, own: Sequence[Line]) -> tuple[in
     return found[0], _Entry(name_text(column), found[1], (0,) * len(weights), weights)
 
 
+def _scores_unlisted(card: CardText, column: Column) -> bool:
+    """Whether a level that training never saw meets some line."""
+    asked = [c for line in card.lines for c in line.clauses if c.attribute == column.name]
+    is_met = (column.size - 1 in c.codes if column.pooled else c.missing for c in asked)
+    return column.kind.has_levels and any(is_met)
+
+
 def _zero_levels(
     card: CardText, column: Column, own: Sequence[Line], clauses: Sequence[Condition]
 ) -> tuple[int, str] | None:
     """Where a level that training never saw has points, the reader must be told which it saw."""
-    asked = [c for line in card.lines for c in line.clauses if c.attribute == column.name]
-    is_needed = any(column.size - 1 in c.codes if column.pooled else c.missing for c in asked)
+    is_needed = _scores_unlisted(card, column)
     named = {code for clause in clauses for code in clause.codes}
     codes = tuple(code for code in range(column.size) if code not in named)
     if not codes or not (own or is_needed):
@@ -244,7 +252,7 @@ def _signed(card: CardText, points: Sequence[float], plus: str) -> list[str]:
 
 def _row(card: CardText, entry: _Entry, above: _Entry, start: _Entry, language: Language) -> Row:
     good, weight = card.scale.good, float(entry.weights.sum())
-    of = int(entry.weights.argmax()) if good is None else 1 - good
+    of = int(entry.weights.argmax()) if good is None else card.scale.followed
     return Row(
         entry.subject,
         entry.subject != above.subject or not entry.subject,

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 import numpy as np
@@ -27,13 +27,42 @@ class ScaleOptions:
     points_to_double: Positive = option(20, "The points that double the odds.")
 
 
+class TotalRows(NamedTuple):
+    """The `weight` of the training rows with a total, and of their `events`. They are worth `size`
+    independent rows.
+    """
+
+    total: int
+    weight: Positive
+    events: Annotated[float, msgspec.Meta(ge=0)]
+    size: Positive
+
+
 class Scale(Saved, frozen=True):
-    """What points mean. With two classes only the class `good` gets any; otherwise it is None."""
+    """What points mean. With two classes only the class `good` gets any; otherwise it is None.
+
+    A risk score has `totals`. Its points are for the event, which takes the place of `good`.
+    """
 
     good: AtLeastZero | None
     points: Score
     odds: Positive
     points_to_double: Positive
+    totals: tuple[TotalRows, ...] = ()
+
+    def __post_init__(self) -> None:
+        if any(self.good is None or not x.events <= x.weight < 1e300 for x in self.totals):
+            raise ValueError("the totals of the risk score are not valid")
+
+    @property
+    def is_risk(self) -> bool:
+        return bool(self.totals)
+
+    @property
+    def followed(self) -> int:
+        """Of two classes, that whose rate a page shows: the event, or else the bad one."""
+        assert self.good is not None
+        return self.good if self.is_risk else 1 - self.good
 
     @property
     def unit(self) -> float:

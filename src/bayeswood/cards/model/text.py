@@ -46,7 +46,14 @@ class CardText:
                 ),
             ]
         adding = Message("Add the points of every line that applies.")
-        if favoured_class(self.schema, self.lines[0].counts[1]) != Favoured(scale.good, True):
+        if scale.is_risk:
+            adding = Message(
+                "Risk of {target} = {event}. Start at 0, and add the points of each item that "
+                "holds.",
+                target=target,
+                event=self.classes[scale.good],
+            )
+        elif favoured_class(self.schema, self.lines[0].counts[1]) != Favoured(scale.good, True):
             adding = Message(
                 "Add the points of every line that applies. They are points for {label}.",
                 label=self.classes[scale.good],

@@ -89,7 +89,7 @@ class _Writer:
     def lines(self) -> None:
         card, page = self._card, self._book.add_worksheet(sheet.LINES)
         good, classes = self._text.scale.good, self._text.classes
-        rated = [] if good is None else [f"rate of {classes[1 - good]}"]
+        rated = [] if good is None else [f"rate of {classes[self._text.scale.followed]}"]
         headings = [*self.headings, "share of rows", *rated]
         self._row(page, 0, headings, **_HEADING, **_CENTRED)
         self._row(page, 0, headings[1:3], 1, **_HEADING)
@@ -207,7 +207,9 @@ class _Writer:
     def _shares(self, line: Line) -> list[float]:
         weights, good = line.counts[1:].sum(axis=0), self._text.scale.good
         share = weights.sum() / (self._card.lines[0].counts[1].sum() or 1)
-        return [share] if good is None or not share else [share, weights[1 - good] / weights.sum()]
+        if good is None or not share:
+            return [share]
+        return [share, weights[self._text.scale.followed] / weights.sum()]
 
     def _row(self, page: Any, row: int, cells: Sequence[Any], first: int = 0, **style: Any) -> None:
         """Only a `Formula` is one: any other text stays text, whatever it begins with."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from bayeswood.base.language import Language
 from bayeswood.base.phrases import Message, counted, joined, transformed
 from bayeswood.cards.editing.account import edit_blocks, edit_headline
-from bayeswood.cards.explaining.printed import WIDTH, card_page
+from bayeswood.cards.explaining.printed import WIDTH, printed_blocks
 from bayeswood.cards.model.text import CardText
 from bayeswood.documents.blocks import (
     Block,
@@ -16,7 +16,6 @@ from bayeswood.documents.blocks import (
     Document,
     Panel,
     Paragraph,
-    Preformatted,
     Section,
 )
 from bayeswood.models.factors.factor_model import FactorModel
@@ -75,9 +74,7 @@ class ModelParts:
         tree = model if isinstance(model, Tree) else getattr(model, "selector", None)
         card: list[Block] = []
         if isinstance(model, FactorModel) and model.scale is not None:
-            card = [
-                Preformatted(partial(card_page, CardText(model.schema, model.lines, model.scale)))
-            ]
+            card = printed_blocks(CardText(model.schema, model.lines, model.scale))
         chooser = Message("The tree that chose the attributes")
         above = [*self._edited().sentences, *above]
         return [

@@ -99,7 +99,7 @@ class ModelSections:
         summary = sentences(*self.account(), *above)
         zoom = view.card.zoom(view.language.text(title), view.language.text(summary))
         page = widget("card", view.language, view=view.card, zoom=zoom)
-        return [page._replace(on_paper=_card_blocks(view.card))]
+        return [page._replace(on_paper=_card_blocks(view.card)), *view.card.risks]
 
     def what_if(self) -> list[Block]:
         view = self._view
