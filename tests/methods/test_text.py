@@ -8,11 +8,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.naive_bayes import MultinomialNB
 
 import bayeswood as bw
 from bayeswood import methods, network
+from bayeswood.kernels.word_tables import dual_sweep
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -160,3 +162,53 @@ def test_a_damaged_table_of_words_is_refused(damage, tmp_path):
     (tmp_path / "model.json").write_text(json.dumps(file))
     with pytest.raises(bw.BayeswoodError, match="damaged"):
         bw.load(tmp_path / "model.json")
+
+
+WEIGHING = ["logistic"]
+
+
+@pytest.mark.parametrize("method", WEIGHING)
+@pytest.mark.parametrize("teams", [("billing", "access"), tuple(TOPICS)])
+def test_text_and_a_number_do_better_than_either(method, teams):
+    rows, later = tickets(600, 0, teams), tickets(1500, 1, teams)
+    both, *alone = (bw.fit(rows, "team", method, ignore=n) for n in ((), "subject", "amount"))
+    assert loss(both, later) < min(loss(each, later) for each in alone) - 0.05
+    assert "strongest words" in str(both)
+
+
+@pytest.mark.parametrize("method", WEIGHING)
+def test_a_text_of_noise_is_left_out(method):
+    rows = tickets(600, telling=0)
+    model, plain = bw.fit(rows, "team", method), bw.fit(rows, "team", method, ignore="subject")
+    assert model.dropped == ["subject"]
+    assert_allclose(model.predict_proba(rows), plain.predict_proba(rows), atol=1e-6)
+
+
+@pytest.mark.parametrize("method", WEIGHING)
+def test_a_missing_text_gets_the_rate_of_such_rows(method):
+    rows = tickets(900).drop(columns="amount")
+    rows.loc[(rows.index < 300) & ((rows.team == "access") | (rows.index % 4 == 0)), "subject"] = ""
+    rate = (rows.team[rows.subject == ""] == "access").mean()
+    assert bw.fit(rows, "team", method).predict_one({})["access"] == pytest.approx(rate, abs=0.04)
+
+
+@pytest.mark.parametrize("method", WEIGHING)
+def test_word_weights_depend_on_neither_order_nor_threads(method):
+    rows = tickets(500)
+    one, other = bw.fit(rows, "team", method, threads=1), bw.fit(rows[::-1], "team", method)
+    assert_allclose(one.predict_proba(rows), other.predict_proba(rows), atol=1e-4)
+
+
+def test_the_regression_on_words_is_scikit_learns():
+    random = np.random.default_rng(0)
+    has, labels = random.random((80, 12)) < 0.3, random.integers(3, size=80, dtype=np.int32)
+    variances, costs = random.uniform(0.5, 9, (13, 3)), random.uniform(0.2, 2, 80)
+    sets = np.append(0, has.sum(axis=1).cumsum()), np.nonzero(has)[1].astype(np.int32)
+    errors, table = np.zeros((80, 3)), np.zeros((13, 3))
+    for _ in range(300):
+        dual_sweep(*sets, random.permutation(80), labels, costs, variances, errors, table)
+    for code, scales in enumerate(np.sqrt(variances.T)):
+        peer = LogisticRegression(fit_intercept=False, tol=1e-9, max_iter=1000)
+        peer.fit(np.c_[has, np.ones(80)] * scales, labels == code, costs)
+        # The kernel solves each row's step to 0.01 in log odds.
+        assert_allclose(table[:, code], peer.coef_[0] * scales, atol=0.02)

@@ -11,4 +11,5 @@ LEARNER = Learner(
     needs="sample",
     class_weights="itself",
     holds_rows_out=True,
+    reads_text=True,
 )

@@ -4,6 +4,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.phrases import Message
+from bayeswood.bayes.words import WordWeights
 from bayeswood.models.factors.factor import Factor
 from bayeswood.models.factors.linear import FARTHEST, Linear
 from bayeswood.schema.columns import MISSING, Column
@@ -12,6 +13,7 @@ from bayeswood.stats.disclosure import outwards
 from bayeswood.stats.ridge import GAP_SIZE, LEVEL_SIZE, Vector
 
 _CONSTANT = 1e-13  # a deviation, as a share of the largest value, that is only rounding
+_MOST_MIXED = 10  # logits; the weights for a text are their square
 
 
 class NumberColumns:
@@ -107,6 +109,27 @@ class LevelColumns:
         """From `weights` of shape (columns, classes): the term, and what it adds to the base."""
         scores = np.einsum("ec,ck->ek", self._table_of_values(), weights) + 0.0
         return Factor((self.column.name, target), scores), np.zeros(weights.shape[1])
+
+
+class TextColumns:
+    """A text's held-out logits count in full, and these columns correct that for the others.
+
+    The first marks the gaps, if there are any. With many classes it is the only one.
+    """
+
+    def __init__(self, words: WordWeights) -> None:
+        self.words, self._n_gaps = words, int(words.is_missing.any())
+        logits = words.held_out[: None if len(words.held_out) <= _MOST_MIXED else 0]
+        self._size = 1 / (float(np.abs(words.held_out).max()) / 3 or 1)
+        gaps = [GAP_SIZE * words.is_missing] if self._n_gaps else []
+        self.vectors = [each.astype(np.float32) for each in (*gaps, *logits * self._size)]
+
+    def mixing(self, weights: Floats) -> tuple[Floats, Floats]:
+        """From `weights` of shape (columns, logits): the logits' matrix, and those of a gap."""
+        gaps, corrections = np.split(weights, [self._n_gaps])
+        mixing = np.eye(weights.shape[1])
+        mixing[: len(corrections)] += corrections * self._size
+        return mixing, GAP_SIZE * gaps.sum(axis=0)
 
 
 def _named(column: Column, label: str) -> str:

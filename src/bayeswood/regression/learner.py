@@ -12,13 +12,14 @@ from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import option
 from bayeswood.base.phrases import Remedy
 from bayeswood.bayes.refined.rounds import learnable_rows
+from bayeswood.bayes.words import telling_texts, without_texts
 from bayeswood.cells.values import Level
 from bayeswood.datasets.source import Source
 from bayeswood.kernels.card_gains import inverse_factor
 from bayeswood.models.factors.factor import Factor
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.factors.linear import Linear, Regression
-from bayeswood.regression.design import Columns, LevelColumns, NumberColumns
+from bayeswood.regression.design import Columns, LevelColumns, NumberColumns, TextColumns
 from bayeswood.regression.likelihood import maximum_likelihood
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.good_class import event_class
@@ -52,7 +53,15 @@ def learn_logistic(source: Source, options: LogisticOptions) -> FactorModel:
         table = learnable_rows(source).table
     sampled = np.bincount(table.labels, table.weights, len(totals))
     present, is_exact = np.flatnonzero(sampled), options.ridge == 0
-    parts = _parts(table, is_exact) if len(present) > 1 else []
+    if is_exact and table.schema.texts:
+        raise BayeswoodError(
+            "The words of the text column {name!r} need a penalty. Use {auto}, or {ignore}.",
+            name=table.schema.texts[0].name,
+            auto=Remedy("ridge", "auto", of_method=True),
+            ignore=Remedy("ignore", table.schema.texts[0].name),
+        )
+    texts = [TextColumns(each) for each in telling_texts(source, table, present)]
+    parts = _parts(without_texts(table), is_exact) if len(present) > 1 else []
     names = [name for part in parts for name in part.names]
     targets = indicators(table.labels, present)
     if is_exact and len(names) * (len(present) - 1) > MOST_EXACT:
@@ -64,15 +73,17 @@ def learn_logistic(source: Source, options: LogisticOptions) -> FactorModel:
             auto=Remedy("ridge", "auto", of_method=True),
         )
     vectors = [vector for part in parts for vector in part.vectors()]
-    weights, errors, ridge = np.zeros((1 + len(names), len(totals))), list[Floats](), 0.0
+    vectors += [vector for text in texts for vector in text.vectors]
+    offsets = sum((text.words.held_out for text in texts), 0.0)
+    weights, errors, ridge = np.zeros((1 + len(vectors), len(totals))), list[Floats](), 0.0
+    logits, found = present[-len(targets) :], weights.T
     if len(present) > 1:
-        logits = present[-len(targets) :]
         if is_exact:
             is_survey = source.roles.survey_weight is not None
             found, spread = maximum_likelihood(vectors, names, targets, table.weights, is_survey)
             errors = _errors(parts, spread, logits, reference, len(totals))
         else:
-            found, ridge = _penalised(vectors, targets, table.weights, options.ridge)
+            found, ridge = _penalised(vectors, targets, table.weights, options.ridge, offsets)
         weights[:, logits] = found.T
         weights[:, present] -= weights[:, present].mean(axis=1, keepdims=True)
     # The classes get back the weights that copies, or the luck of a sample, took from them.
@@ -86,13 +97,18 @@ def learn_logistic(source: Source, options: LogisticOptions) -> FactorModel:
         base = base + shift
     schema = source.schema.select(part.column.name for part in parts)
     counts = source.counts(schema, [term.scope for term in terms if isinstance(term, Factor)])
-    return FactorModel(
+    model = FactorModel(
         schema,
         ((Factor((target,), base - base.mean()), *terms),),
         (totals + 0.5) / (totals + 0.5).sum(),
         tuple(counts),
         regression=Regression(ridge, reference, tuple(errors)),
     )
+    rest = found.T[1 + len(names) :]
+    for text in texts:
+        of_text, rest = np.split(rest, [len(text.vectors)])
+        model = text.words.added_to(model, source.schema, logits, *text.mixing(of_text))
+    return model
 
 
 def _reference(schema: Schema, totals: Floats, event: Level | None) -> int:
@@ -127,7 +143,11 @@ def _spans(parts: Sequence[Columns]) -> list[slice]:
 
 
 def _penalised(
-    vectors: list[Vector], targets: Floats, weights: Floats, ridge: float | Literal["auto"]
+    vectors: list[Vector],
+    targets: Floats,
+    weights: Floats,
+    ridge: float | Literal["auto"],
+    offsets: Floats | float,
 ) -> tuple[Floats, float]:
     """The weights and the penalty: that given, or else the one with the most evidence."""
     basis = None
@@ -137,11 +157,11 @@ def _penalised(
         factor = inverse_factor(products + np.eye(len(weights)) * 1e-9 * products.diagonal().max())
         basis = np.einsum("ab,cb->ac", factor, matrix)
         vectors = list(np.einsum("ab,bc->ac", factor, products).astype(np.float32))
-    penalties = PENALTIES if ridge == "auto" else [float(ridge)]
-    path = ridge_path(vectors, targets, weights, penalties, _NEAR * weights.sum())
+    penalties = PENALTIES[: None if vectors else 1] if ridge == "auto" else [float(ridge)]
+    path = ridge_path(vectors, targets, weights, penalties, _NEAR * weights.sum(), offsets)
     best = max(path, key=lambda fit: round(fit.evidence, 6))
     (best,) = ridge_path(
-        vectors, targets, weights, [best.penalty], _EXACT * weights.sum(), start=best.weights
+        vectors, targets, weights, [best.penalty], _EXACT * weights.sum(), offsets, best.weights
     )
     if basis is None:
         return best.weights, best.penalty
