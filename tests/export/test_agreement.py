@@ -71,6 +71,14 @@ def held_by(target, jobs):
     return held
 
 
+def library_answer(model, row):
+    """Only in a table does the library take a number for a date."""
+    dated = (column.name for column in model._predictor.schema.columns if column.date)
+    if any(isinstance(row.get(name), float) for name in dated):
+        return np.asarray(model.predict_proba([row]))[0]
+    return np.array([*model.predict_one(row).values()])
+
+
 def assert_agreement(target, jobs, request):
     if target in WAREHOUSES:
         for name in jobs.keys() & REFUSED.keys():
@@ -84,8 +92,9 @@ def assert_agreement(target, jobs, request):
         assert len(found) == len(rows), name
         for row, answer in zip(rows, found, strict=True):
             context = f"{name}: {str(row)[:300]}"
-            expected = np.array([*model.predict_one(row).values()])
-            if target not in PROGRAMS and has_parent_to_sum_out(model, row):
+            expected = library_answer(model, row)
+            may_have_gaps = target not in PROGRAMS and name != "dates as days"
+            if may_have_gaps and has_parent_to_sum_out(model, row):
                 assert answer is None, context
                 continue
             assert answer is not None, context
@@ -334,12 +343,17 @@ def test_what_is_not_a_number_is_refused_and_never_misread(target, request):
             "2024-01-011",
             "soon",
             *no_such_days,
+            *("2023-03", "Mar-23", "03/2023", "03.2023", "202303", "2023Q1", "20230315"),
         ],
-        "times": ["noon", "12:3", "12:3x", "12:75", "09:30:00 UTC"],
+        "times": ["noon", "12:3", "12:3x", "12:75", "09:30:00 UTC", "2025-03-04 09:30:15"],
     }
+    wrong["numbers as text"] += ["<8", ">8", "8+", "8 or more"]
     if target in FORMATS:
         del wrong["numbers as text"]  # the input is a double
     jobs = [(raw_values()[name][0], [{"v": v} for v in [*bad, "?"]]) for name, bad in wrong.items()]
+    if target not in FORMATS:
+        in_digits = [20230315.0, 202303.0, 3.2023, None]
+        jobs.append((raw_values()["dates"][0], [{"v": v} for v in in_digits]))
     for *refused, last in run_jobs(target, jobs, request):
         assert refused == [None] * len(refused) and last is not None
 

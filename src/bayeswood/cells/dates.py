@@ -50,26 +50,23 @@ _FORMS = (
 _SHAPE = re.compile(r"(?=.{6,60}$)\D*\d+\D+\d")
 _FULL_YEAR = r"(?P<y>(?:19|20)\d\d)"
 # These may as well be numbers or codes, which only their whole column can tell.
-_TERSE_FORMS = tuple(
-    map(
-        re.compile,
-        (
-            r"(?P<y>(?:19|20)\d\d|9999|2999|1899|1753)(?P<m>\d\d)(?P<d>\d\d)",
-            rf"(?P<d>\d\d?)(?P<either>)(?P<m>\d\d){_FULL_YEAR}",
-            rf"{_FULL_YEAR}(?:[-/]| ?m)?(?P<m>\d\d)",
-            rf"{_FULL_YEAR}(?:[/m])(?P<m>\d)",
-            rf"(?P<m>\d\d?)[-/.]{_FULL_YEAR}",
-            rf"{_FULL_YEAR}[-/ ]?{_NAME}",
-            rf"{_NAME}(?: del? |,? |[-/])?{_FULL_YEAR}",
-            rf"{_NAME}(?:[-/]| ?')(?P<y>\d\d)",
-            rf"{_FULL_YEAR}[-/ ]?[qt](?P<q>[1-4])",
-            rf"[qt](?P<q>[1-4])[-/ ]{_FULL_YEAR}",
-            rf"(?P<q>[1-4]) ?[qt][-/ ]?{_FULL_YEAR}",
-        ),
-    )
+_TERSE_FORMS = (
+    r"(?P<y>(?:19|20)\d\d|9999|2999|1899|1753)(?P<m>\d\d)(?P<d>\d\d)",
+    rf"(?P<d>\d\d?)(?P<either>)(?P<m>\d\d){_FULL_YEAR}",
+    rf"{_FULL_YEAR}(?:[-/]| ?m)?(?P<m>\d\d)",
+    rf"{_FULL_YEAR}(?:[/m])(?P<m>\d)",
+    rf"(?P<m>\d\d?)[-/.]{_FULL_YEAR}",
+    rf"{_FULL_YEAR}[-/ ]?{_NAME}",
+    rf"{_NAME}(?: del? |,? |[-/])?{_FULL_YEAR}",
+    rf"{_NAME}(?:[-/]| ?')(?P<y>\d\d)",
+    rf"{_FULL_YEAR}[-/ ]?[qt](?P<q>[1-4])",
+    rf"[qt](?P<q>[1-4])[-/ ]{_FULL_YEAR}",
+    rf"(?P<q>[1-4]) ?[qt][-/ ]?{_FULL_YEAR}",
 )
 _TERSE_SHAPE = re.compile(r"(?=.{6,20}$).*\d\d")
-_DIGITS = re.compile(r"\d{6,8}|\d\d?\.\d{4}")
+_DIGITS = re.compile(
+    r"(?:(?:19|20)\d\d|9999|2999|1899|1753)[01]\d(?:\d\d)?|(?:\d{3,4}|\d\d?\.)(?:19|20)\d\d"
+)
 _SEASON = re.compile(r"\d\d(\d\d)[-/](\d\d)")
 _SERIAL = re.compile(r"(\d{5})(?:[.,]\d+)?")
 _CLOCK = re.compile(r"(?i)(?<=\d)(?:t|,? +|:)(\d\d?:\d\d.*)")
@@ -89,7 +86,7 @@ def date_readings(text: str) -> tuple[float, float]:
     if _TERSE_SHAPE.match(text):
         text = text.lower().replace("\u00a0", " ")
         for terse in _TERSE_FORMS:
-            if (match := terse.fullmatch(text)) and _is_read(found := _readings(match)):
+            if (match := re.fullmatch(terse, text)) and _is_read(found := _readings(match)):
                 return found
     return nan, nan
 
@@ -113,7 +110,7 @@ def _is_read(readings: tuple[float, float]) -> bool:
 
 def is_terse(text: str) -> bool:
     """Whether a text that reads as a date is a month, a quarter, or digits with no separator."""
-    return any(form.fullmatch(text.lower()) for form in _TERSE_FORMS)
+    return any(re.fullmatch(form, text.lower()) for form in _TERSE_FORMS)
 
 
 def is_date_in_digits(text: str) -> bool:

@@ -92,7 +92,7 @@ def _are_bands(parsed: ParsedTexts) -> bool:
         return False
     exact = np.delete(parsed.values(0), parsed.limits)
     exact = exact[np.isfinite(exact)]
-    return len(exact) <= FEW_VALUES and np.count_nonzero(exact % 1) < 3
+    return len(exact) <= FEW_VALUES and int(np.count_nonzero(exact % 1)) < 3
 
 
 def _only_resemble_dates(texts: Sequence[str], parsed: ParsedTexts, terse: bool) -> bool:

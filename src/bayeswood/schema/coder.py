@@ -75,9 +75,9 @@ def numbers_of(cells: pa.ChunkedArray, column: Column) -> Floats:
         return np.array([*found, np.nan])[places]
     numbers = _without_missing(arrow.to_numpy(cells, np.float64, np.nan), finder)
     if column.kind is DATE:
-        different, places = np.unique(numbers, return_inverse=True)
+        different, rows = np.unique(numbers, return_inverse=True)
         if any(is_date_in_digits(digits_of(number)) for number in different.tolist()):
-            return np.array(list(map(finder.find, different.tolist())))[places]
+            return np.array(list(map(finder.find, different.tolist())))[rows]
         finder.check_days(numbers.max(initial=0, where=np.isfinite(numbers)))
     return numbers
 

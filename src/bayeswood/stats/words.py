@@ -95,7 +95,9 @@ def telling_words(counts: WordCounts, totals: Floats, most: int) -> list[str]:
     for own in gains.T[np.argsort(-totals, kind="stable")]:
         best = np.flatnonzero(own > least)
         best = best[np.argsort(-own[best].round(8), kind="stable")[: 5 * most]]
-        by_class.append([n for n in best.tolist() if not _says_no_more(counts.words[n], place, own)])
+        by_class.append(
+            [n for n in best.tolist() if not _says_no_more(counts.words[n], place, own)]
+        )
     turns = (own[turn] for turn in range(most) for own in by_class if turn < len(own))
     return [counts.words[number] for number in dict.fromkeys(turns)][:most]
 

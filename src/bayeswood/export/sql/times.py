@@ -55,7 +55,7 @@ def counts_no_days(dialect: Dialect, text: str) -> str:
     start = dialect.part(text, 1, 6)
     return (
         f"{dialect.part(text, 1, 1)} BETWEEN '0' AND '9'\n"
-        f"  AND ({text} LIKE '_._%' OR {text} LIKE '__._%'\n"
+        f"  AND ((({text} LIKE '_._%' OR {text} LIKE '__._%') AND {text} NOT LIKE '%.0')\n"
         f"  OR ({text} LIKE '______%' AND {dialect.is_made_of(start, DIGITS)}))"
     )
 

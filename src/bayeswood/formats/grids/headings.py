@@ -15,7 +15,7 @@ def with_headings(above: list[str], names: list[str], known: Container[str]) -> 
     if any(map(str.strip, above[len(names) :])):
         return None
     pairs = [(a.strip(), b.strip()) for a, b in zip_longest(above, names, fillvalue="")]
-    headings = accumulate((own for own, _ in pairs), lambda last, own: own or last)
+    headings = accumulate((own for own, _ in pairs), _latest)
     uses, found, is_needed = Counter(name for _, name in pairs), [], False
     for heading, (own, name) in zip(headings, pairs[: len(names)], strict=False):
         whole = f"{heading} {name}".strip()
@@ -30,3 +30,7 @@ def with_headings(above: list[str], names: list[str], known: Container[str]) -> 
             found.append(name)
     named = list(filter(None, found))
     return found if is_needed and len(set(named)) == len(named) else None
+
+
+def _latest(last: str, own: str) -> str:
+    return own or last
