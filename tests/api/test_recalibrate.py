@@ -96,6 +96,19 @@ def test_a_card_keeps_its_lines_and_every_view_says_so(how):
     assert_allclose(scored["p_bad"], risks(card, BOOK[:50]))
 
 
+@pytest.mark.parametrize("method", ["nb", "logistic"])
+def test_the_words_of_a_text_are_rescaled_too(method):
+    earlier, later = (
+        rows.assign(note="rents " + rows.home + " owes n" + rows.arrears.astype(str))
+        for rows in (BALANCED, LATER)
+    )
+    fitted = bw.fit(earlier, "status", method, text=["note"])
+    moved = fitted.recalibrate(later, rescale=True)
+    slope = moved.to_dict()["recalibrations"][0]["slope"]
+    assert np.ptp(logit(risks(moved, later)) - slope * logit(risks(fitted, later))) < 1e-6
+    assert "recalibrated" in str(moved)
+
+
 def test_coarse_points_stay_whole_and_still_reach_the_rate():
     coarse = model(points_to_double=2)
     for rows in (LATER, BOOK, BOOK[:900]):

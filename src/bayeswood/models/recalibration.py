@@ -17,6 +17,7 @@ from bayeswood.models.factors.factor import Factor
 from bayeswood.models.factors.factor_model import AnyTerm, FactorModel
 from bayeswood.models.factors.linear import Linear
 from bayeswood.models.factors.rule_table import RuleTable
+from bayeswood.models.factors.word_table import WordTable
 from bayeswood.schema.columns import Saved, Schema
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -107,6 +108,9 @@ def stretched(model: FactorModel, slope: float) -> tuple[FactorModel, float]:
 def _stretched_term(term: AnyTerm, slope: float) -> AnyTerm:
     if isinstance(term, Linear):
         return replace(term, slopes=term.slopes * slope, if_missing=term.if_missing * slope)
+    if isinstance(term, WordTable):
+        if_missing = None if term.if_missing is None else term.if_missing * slope
+        return replace(term, log_table=term.log_table * slope, counts=None, if_missing=if_missing)
     assert isinstance(term, Factor | RuleTable)
     term = replace(term, log_table=term.log_table * slope)
     return replace(term, given=None) if isinstance(term, Factor) else term

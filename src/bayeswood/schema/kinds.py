@@ -93,12 +93,6 @@ class Quantity(Kind):
                 return Message("before {x}", x=x) if self.is_moment else Message("under {x}", x=x)
         return Message("from {x}", x=x) if end == "at_least" else Message("up to {x}", x=x)
 
-    def slope_text(self, step: float, low: float, high: float) -> Message:
-        ends = {"low": self.card_text(low), "high": self.card_text(high)}
-        return Message(
-            "each full {step} above {low}, up to {high}", step=NUMBER.card_text(step), **ends
-        )
-
     def round_between(self, low: float, high: float) -> float:
         """A round cut that parts two values. It goes with the higher if the kind `is_moment`."""
         return roundest(low, high)
@@ -126,12 +120,6 @@ class Date(Quantity):
 
     def cut_text(self, cut: float, goes_up: bool) -> tuple[str, bool]:
         return self.text(math.ceil(cut) if goes_up else cut), goes_up
-
-    def slope_text(self, step: float, low: float, high: float) -> Message:
-        ends = {"low": self.text(low), "high": self.text(high)}
-        return Message(
-            "each full {step} days after {low}, up to {high}", step=NUMBER.card_text(step), **ends
-        )
 
     def round_between(self, low: float, high: float) -> float:
         return _first_day(low, high)

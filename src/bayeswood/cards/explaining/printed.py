@@ -1,5 +1,6 @@
 """A card laid out in plain text, to fit one page."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from functools import partial
@@ -13,6 +14,7 @@ from bayeswood.documents.blocks import Block, Preformatted
 WIDTH = 120
 _HEIGHT = 56  # of a page of 60, under a summary of two lines, a notice and a blank line
 _TIED = "\0=\0"
+_LAST_BRACKET = re.compile(r"\([^()]{,30}\)$")  # which is not split between lines
 _MOST_GROWTH = 12  # the lines that a translation might add
 
 
@@ -124,7 +126,8 @@ def _table(header: Sequence[str], rows: Sequence[Row], cells: Sequence[Sequence[
             first = (row.subject if row.opens else "").ljust(indent)
             later = " " * (indent + 2)
         text = f"{row.subject}: {row.text}" if row.subject and not aligned else row.text
-        texts.append(_wrapped(text, room, first, later))
+        tied = _LAST_BRACKET.sub(lambda found: found[0].replace(" ", "\0"), text)
+        texts.append([part.replace("\0", " ") for part in _wrapped(tied, room, first, later)])
     width = max(len(part) for parts in texts for part in parts)
 
     def filled(text: str, values: Sequence[str]) -> str:

@@ -79,6 +79,8 @@ def page_of(card: CardText, language: Language, is_brief: bool) -> Page:
     notes += card.notes({line.attributes[0] for line in gaps})
     notes += _gap_notes(card, gaps)
     notes += _code_notes(card, [line for line in aside if line not in gaps])
+    if aside and card.scale.good is None:
+        notes.append(Message("Slashes part the classes, in the table's order."))
     notes.append(_legend(card))
     words = language.text
     return Page(
