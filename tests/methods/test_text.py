@@ -164,7 +164,7 @@ def test_a_damaged_table_of_words_is_refused(damage, tmp_path):
         bw.load(tmp_path / "model.json")
 
 
-WEIGHING = ["logistic"]
+WEIGHING = ["refined-nb", "logistic"]
 
 
 @pytest.mark.parametrize("method", WEIGHING)

@@ -12,4 +12,5 @@ LEARNER = Learner(
     corrected=True,
     class_weights="itself",
     holds_rows_out=True,
+    reads_text=True,
 )

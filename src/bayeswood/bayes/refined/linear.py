@@ -39,11 +39,16 @@ def has_linear_part(sample: Sample) -> bool:
 
 
 def with_linear_part(
-    sample: Sample, tables: dict[Scope, Floats], scores: Floats, others: Sequence[int]
+    sample: Sample,
+    tables: dict[Scope, Floats],
+    scores: Floats,
+    others: Sequence[int],
+    of_texts: Floats | float,
 ) -> dict[Scope, Floats]:
     """The `tables`, whose leave-one-out `scores` are given, blended with a regression.
 
     First a regression on the `others`, which have no table, is added, if the evidence is for it.
+    Both sides of the blend keep the part of the scores that is `of_texts`.
     """
     used = sorted({place for scope in tables for place in scope})
     columns = {place: _columns(sample.axes[place]) for place in (*used, *others)}
@@ -58,7 +63,8 @@ def with_linear_part(
             places = list(columns)
     if not places:
         return tables
-    linear = _regression(sample, columns, places, 0.0)
+    linear = _regression(sample, columns, places, of_texts)
+    linear = linear._replace(scores=linear.scores + of_texts)
     costs = np.array([log_loss(sample, (1 - s) * scores + s * linear.scores) for s in _SHARES])
     costs += _PULL * (_SHARES - USUAL_SHARE) ** 2 - OPTIMISM * len(used) * _SHARES
     share = float(np.average(_SHARES, weights=np.exp(costs.min() - costs)))

@@ -3,14 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
 
 import msgspec
 import numpy as np
 
-from bayeswood.base.arrays import Floats
+from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.messages import warn
 from bayeswood.base.options import AtLeastOne, AtLeastZero, declared, option
 from bayeswood.base.phrases import Message, Remedy
@@ -24,13 +24,14 @@ from bayeswood.bayes.refined.rules import BoostedTable, boosted_rules
 from bayeswood.bayes.refined.tables import as_model, collapse, readable_model
 from bayeswood.bayes.refined.twins import near_copies
 from bayeswood.bayes.refined.weights import fit_weights
-from bayeswood.datasets.source import Source
+from bayeswood.bayes.words import WordWeights, telling_texts, without_texts
+from bayeswood.datasets.source import Source, draws
 from bayeswood.kernels.newton import Features
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions, Special, binned_schema, with_special
-from bayeswood.stats.copies import Independent, independent_rows
+from bayeswood.stats.copies import Independent, independent_rows, row_hashes
 from bayeswood.stats.identifiers import is_identifier
 
 ROUNDS = 3
@@ -90,10 +91,21 @@ def refined_naive_bayes(
     rounds = min(rounds, ROUNDS - brief)
     with progress(Message("Refining"), rounds + 3) as advance:
         chosen = balanced_rows(rows.table, n_rows, source.seed)
-        table = _binned(rows.table.take(chosen), source.schema, options)
+        texts = telling_texts(source, rows.table, np.flatnonzero(totals))[: options.max_attributes]
+        others = without_texts(rows.table)
+        if texts and options.max_attributes == len(texts):
+            others = others.under(others.schema.select(options.cuts or ()))
+        elif texts and options.max_attributes:
+            options = replace(options, max_attributes=options.max_attributes - len(texts))
+        table = _binned(others.take(chosen), source.schema, options)
         sample = Sample(table, totals, rows.own[chosen], rows.units)
         is_whole = not source.is_sampled and len(table) == len(rows.table)
-        growth = _Growth(source, sample, options, is_whole)
+        if texts:
+            hashes = row_hashes(rows.table.take(chosen), list(rows.table.schema.places))
+            sample.draws = draws(0, 0, hashes)
+        # Outside the sample, the words would be scored on the very rows that they were learnt from.
+        growth = _Growth(source, sample, options, is_whole or bool(texts))
+        of_texts = [growth.add_text(text, chosen) for text in texts]
         advance(1)
         if len(sample.present) > 1:
             for stage in (growth.start, *[growth.correct] * rounds):
@@ -102,8 +114,9 @@ def refined_naive_bayes(
         rules = [] if brief else growth.rules()
         tables = collapse(sample, growth.pieces, growth.biases)
         if not rules and is_whole and has_linear_part(sample):
-            tables = with_linear_part(sample, tables, growth.scores, growth.left_out(tables))
-        if len(sample.present) > 1 and sample.axes and not any(tables):
+            said = sum((p.weights[:, None] * p.feature for own in of_texts for p in own), 0.0)
+            tables = with_linear_part(sample, tables, growth.scores, growth.left_out(tables), said)
+        if len(sample.present) > 1 and rows.table.schema.attributes and not any([*tables, *texts]):
             warn(
                 "No attribute tells the classes apart better than chance would, so the model "
                 "gives every row the same answer. With few rows, try {method}, which uses "
@@ -111,7 +124,12 @@ def refined_naive_bayes(
                 method=Remedy("method", "nb"),
             )
         advance(1)
-        return readable_model(source, sample, tables, rules)
+        model = readable_model(source, sample, tables, rules)
+    for text, (words, gaps) in zip(texts, of_texts, strict=True):
+        if words.weights.any():
+            mixing = np.diag(words.weights)
+            model = text.added_to(model, source.schema, sample.logits, mixing, gaps.weights)
+    return model
 
 
 def _most_admitted(n_classes: int) -> int:
@@ -166,6 +184,15 @@ class _Growth:
         # The largest of this many scores of pure noise is seldom higher.
         self.threshold = math.sqrt(2 * math.log(max(len(self.places), 2)))
 
+    def add_text(self, text: WordWeights, rows: Indices | slice) -> tuple[Piece, Piece]:
+        """The pieces of a text's words and of its gaps. They have no scope and no table."""
+        held_out = np.ascontiguousarray(text.held_out[:, rows], np.float32)
+        gaps = np.broadcast_to(text.is_missing[rows].astype(np.float32), held_out.shape)
+        pieces = Piece((), np.zeros(1), held_out), Piece((), np.zeros(1), gaps, signed=True)
+        pieces[0].weights += 1
+        self._weigh([*self.pieces, *pieces])
+        return pieces
+
     def start(self) -> None:
         """Weigh the naive Bayes tables."""
         residuals = Residuals(self.sample, self.scores)
@@ -184,7 +211,9 @@ class _Growth:
         if pool.evidence(Residuals(sample, self.scores)) < POOL_THRESHOLD:
             return
         # Those that only just passed are then the lucky ones among many alike, and join them.
-        lucky = [p for p in self.pieces if self.promise[p.scope[0]] < self.threshold + 2]
+        lucky = [
+            p for p in self.pieces if p.scope and self.promise[p.scope[0]] < self.threshold + 2
+        ]
         for piece in lucky:
             pool.feature += piece.feature
             pool.members[piece.scope] = piece.table
