@@ -60,7 +60,8 @@ class BinnedAttribute:
     """Its first `n_plain` bins are ranges or levels, and the last is for a missing value.
 
     Between them come a numeric attribute's special codes, or one bin for a nominal one's rare
-    levels. `shares` is the part of the training rows in each.
+    levels. `shares` is the part of the training rows in each. A missing value and a special code
+    are `neutral`: they get the attribute's average points, unless they have a line of their own.
     """
 
     is_ordered = True
@@ -68,6 +69,7 @@ class BinnedAttribute:
     def __init__(self, place: int, column: Column, n_plain: int, size: int, rows: Table) -> None:
         self.place, self.column, self.n_plain, self.size = place, column, n_plain, size
         self.plain, self.missing = frozenset(range(n_plain)), size - 1
+        self.neutral = frozenset(range(self.missing - len(column.special), size))
         self.bins = self.bins_of(rows)
         self.shares = np.bincount(self.bins, rows.weights, size) / rows.weights.sum()
         below = self.shares[:n_plain].cumsum() - self.shares[:n_plain] / 2
@@ -82,7 +84,15 @@ class BinnedAttribute:
     def groups(self, means: Floats) -> list[BinSet]:
         """The conditions on offer. `means` is the mean target of each bin, (bins, classes)."""
         lower = [frozenset(range(cut)) for cut in range(1, self.n_plain)]
-        return [*(self.plain - bins for bins in lower), *lower, frozenset([self.missing])]
+        return [*(self.plain - bins for bins in lower), *lower, *self._neutral_groups()]
+
+    def _neutral_groups(self) -> list[BinSet]:
+        return [frozenset([code]) for code in sorted(self.neutral)]
+
+    def unknown(self, feature: Feature) -> Mask:
+        """The bins at which a feature counts as its mean: the neutral ones that it does not name."""
+        named = (bins for place, bins in feature.conditions if place == self.place)
+        return self.marks(self.neutral.difference(*named))
 
     def parents(self) -> list[BinSet]:
         """Conditions that a rule may start from even if no line has them: the quartiles."""
@@ -150,12 +160,6 @@ class Numbers(BinnedAttribute):
             ends["special"] = self.column.special[min(bins) - self.n_plain]
         return Condition(self.column.name, missing=self.missing in bins, **ends)
 
-    @cached_property
-    def median(self) -> float:
-        """What a slope takes a missing value to be."""
-        shares = (self._weights.cumsum() / self._weights.sum()).round(9)
-        return float(self._values[np.searchsorted(shares, 0.5)])
-
     def ramps(self) -> list[Ramp]:
         values = self._finite  # what sets infinity apart is a range, not a steep slope
         if not self._is_free or len(values) < 3 or np.abs(values).max() > 1e100:
@@ -173,10 +177,15 @@ class Numbers(BinnedAttribute):
         knots = sorted({*knots[:: 1 + (len(knots) > 14)], *knots[-1:]})
         return [Ramp(self.place, low, high) for low, high in combinations(knots, 2)]
 
+    def cuts_along(self, ramp: Ramp) -> Mask:
+        """Which cuts are within a ramp, at its ends, or next to them."""
+        within = np.array([ramp.low <= cut <= ramp.high for cut in self.cuts], bool)
+        return within | np.append(within[1:], False) | np.append(False, within[:-1])
+
     def heights(self, ramp: Ramp, values: Floats | None = None) -> Floats:
-        """The ramp at some values, or at the mean of each bin."""
+        """The ramp at some values, or at the mean of each bin. It is 0 for a neutral one."""
         values = self._means if values is None else values
-        heights = np.where(np.isnan(values), self.median, values).clip(ramp.low, ramp.high)
+        heights = np.where(np.isnan(values), ramp.low, values).clip(ramp.low, ramp.high)
         for code in self.column.special:
             heights[values == code] = ramp.low
         return (heights - ramp.low) / (ramp.high - ramp.low)
@@ -198,8 +207,7 @@ class Numbers(BinnedAttribute):
         for step in round_steps(span, MOST_STEPS, whole):
             slope = Slope(self.column.name, ramp.low, step, int(span / step + 1e-9))
             if slope.is_exact and shares[self._values >= slope.edge(1)].sum() >= least:
-                steps = sum(slope.edge(n + 1) <= self.median for n in range(slope.n_steps))
-                slopes.append(Slope(slope.attribute, slope.low, step, slope.n_steps, steps))
+                slopes.append(slope)
         return slopes
 
 
@@ -227,13 +235,15 @@ class Levels(BinnedAttribute):
         if self.is_ordered:
             return super().groups(means)
         found = dict.fromkeys(map(frozenset, self._groups(means)))
-        return [bins for bins in found if self.charge(bins) < np.inf]
+        return [*(bins for bins in found if self.charge(bins) < np.inf), *self._neutral_groups()]
 
     def _groups(self, means: Floats) -> Iterator[Collection[int]]:
         """All the small groups, and the runs of levels in the order of each class's mean."""
-        bins = np.flatnonzero(self.marks({*self.plain, self.missing}) & (self.shares > 0))
+        bins = np.flatnonzero(self.marks(self.plain) & (self.shares > 0))
         for size in range(1, 6 if len(bins) <= 7 else 3 if len(bins) <= 20 else 2):
             yield from combinations(bins.tolist(), size)
+        if not len(bins):
+            return
         for k in np.argsort(-means[bins].std(axis=0).round(9), kind="stable")[:5]:
             order = bins[np.argsort(means[bins, k].round(9), kind="stable")].tolist()
             for size in range(2, MOST_IN_GROUP + 1):

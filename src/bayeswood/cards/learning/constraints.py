@@ -1,6 +1,6 @@
-"""What a card's lines must obey: `monotone`, `min_share`, `keep`, `special`, and legibility."""
+"""What a card's lines must obey: `monotone`, `min_share`, `keep`, and legibility."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -9,12 +9,12 @@ from bayeswood.base.arrays import Floats, Mask
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.phrases import Remedy
 from bayeswood.cards.learning.candidates import (
-    BinCondition,
     BinnedAttribute,
     Feature,
     Numbers,
     Ramp,
 )
+from bayeswood.cards.learning.trends import Trends
 from bayeswood.kernels.newton import Features
 from bayeswood.schema.table import Table
 
@@ -35,16 +35,11 @@ class CardConstraints:
         least: float,
         signs: Mapping[int, int],
         kept: Collection[int],
+        trends: Trends,
     ) -> None:
-        self.attributes, self.signs, self.kept = attributes, signs, kept
+        self.attributes, self.signs, self.kept, self.trends = attributes, signs, kept, trends
         self.least = max(least - _ROUNDING, _ROUNDING)
         self._shares = pool.weights / pool.weights.sum()
-        self.special = [
-            Feature((BinCondition(a.place, frozenset([code])),))
-            for a in attributes
-            if isinstance(a, Numbers)
-            for code in range(a.n_plain, a.missing)
-        ]
         self._twins = self._find_twins()
         self.is_possible = lru_cache(None)(self._is_possible)
 
@@ -59,9 +54,31 @@ class CardConstraints:
         return None if len(signs) > 1 else sum(signs)
 
     def required(self, features: Collection[Feature]) -> set[Feature]:
-        """The lines of special codes, and any that is the only one of a kept attribute."""
+        """Each line that is the only one of a kept attribute."""
         own = ([f for f in features if f.places == (place,)] for place in self.kept)
-        return {*self.special, *(lines[0] for lines in own if len(lines) == 1)}
+        return {lines[0] for lines in own if len(lines) == 1}
+
+    def is_against_trend(self, feature: Feature, weight: float) -> bool:
+        """Whether the line goes against what its attributes say alone, and `monotone` is silent."""
+        return not self.sign(feature) and weight * self.trends.lean(feature) < 0
+
+    def is_uninformed(self, feature: Feature, features: Collection[Feature]) -> bool:
+        """Whether the line names an attribute that says nothing alone, and is not kept."""
+        return not all(
+            place in self.kept or self.trends.is_informative(place, [feature, *features])
+            for place in feature.places
+        )
+
+    def sawteeth(self, weights: Mapping[Feature, Floats]) -> Iterator[tuple[Feature, Feature]]:
+        """Each step, and a slope that it meets and undoes."""
+        for slope, ramp in ((f, f.ramp) for f in weights if f.ramp):
+            attribute = self.attributes[ramp.place]
+            assert isinstance(attribute, Numbers)
+            for step in (f for f in weights if f.conditions and f.places == slope.places):
+                marks = attribute.marks(step.conditions[0].bins)[: attribute.n_plain]
+                rises = np.diff(marks.astype(int))[attribute.cuts_along(ramp)]
+                if (rises * (weights[step] * weights[slope]).sum() < 0).any():
+                    yield step, slope
 
     def barred(self, features: Collection[Feature]) -> Mask:
         """The attributes that nearly repeat one that the card has, and are not on it."""
@@ -78,9 +95,12 @@ class CardConstraints:
         for bins in groups:  # groups that nest, or stay apart, print as one row each
             shared = marks[:, sorted(bins)].sum(axis=1)
             allowed &= (shared == 0) | (shared == len(bins)) | (shared == marks.sum(axis=1))
+        is_neutral = marks[:, sorted(attribute.neutral)].any(axis=1)
         for atom in attribute.atoms(groups):
             shares = attribute.shares * attribute.marks(atom)
-            inside, outside = (np.einsum("cb,b->c", side, shares) for side in (marks, ~marks))
+            # A range or a group must set real values apart: a neutral one is on neither side.
+            rest = ~marks & (is_neutral[:, None] | ~attribute.marks(attribute.neutral))
+            inside, outside = (np.einsum("cb,b->c", side, shares) for side in (marks, rest))
             splits += (inside > 0) & (outside > 0)
             allowed &= (np.minimum(inside, outside) >= self.least) | (inside * outside == 0)
         return allowed & (splits == 1)

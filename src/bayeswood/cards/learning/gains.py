@@ -9,6 +9,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask
 from bayeswood.base.work import parallel_map
+from bayeswood.cards.learning.averages import mean_of_known
 from bayeswood.cards.learning.candidates import (
     MOST_IN_GROUP,
     RANGE_CHARGE,
@@ -33,10 +34,11 @@ _SHRINKAGE = 5.0  # rows that pull a level's mean target towards the overall one
 
 
 class CandidateLine(NamedTuple):
-    """A feature, and its gain after the charge for its length."""
+    """A feature, and its gain after the charge for its length, and the way its weight would go."""
 
     gain: float
     feature: Feature
+    way: float
 
 
 class Terms(NamedTuple):
@@ -62,6 +64,10 @@ class _Singles:
         if slopes and isinstance(attribute, Numbers) and (ramps := attribute.ramps()):
             self.heights = np.vstack([self.heights, *map(attribute.heights, ramps)])
             self.features += [Feature(ramp=ramp) for ramp in ramps]
+        if attribute.share(attribute.neutral):
+            for feature, heights in zip(self.features, self.heights, strict=True):
+                unknown = attribute.unknown(feature)
+                heights[unknown] = mean_of_known(heights, attribute.shares, unknown)
         self._ends = np.array([(ramp.low, ramp.high) for ramp in ramps]).reshape(-1, 2).T
         self.allowed = lru_cache(4)(self._allowed)
 
@@ -84,6 +90,7 @@ class Candidates:
         self._attributes = attributes = constraints.attributes
         self._bins = np.array([attribute.bins_of(soft_labels.rows) for attribute in attributes])
         self._offsets = np.cumsum([0, *(attribute.size for attribute in attributes)], dtype=np.intp)
+        self._weights = soft_labels.rows.weights
         self._no_groups = np.zeros(len(soft_labels.rows), np.uint8)
         self._n_logits = len(soft_labels.targets) if len(soft_labels.targets) > 2 else 1
         self._singles = [
@@ -111,10 +118,25 @@ class Candidates:
     def values(self, feature: Feature) -> Values:
         """A feature on the softly labelled rows. A ramp is taken at the mean of each bin."""
         if feature.ramp is None:
-            return self._mask(feature).astype(np.float32)
+            return self.completed(feature, self.met(feature))[0]
         attribute = self._attributes[feature.ramp.place]
         assert isinstance(attribute, Numbers)
-        return attribute.heights(feature.ramp).astype(np.float32)[self._bins[attribute.place]]
+        heights = attribute.heights(feature.ramp).astype(np.float32)
+        return self.completed(feature, heights[self._bins[attribute.place]])[0]
+
+    def met(self, feature: Feature) -> Values:
+        """1 for each row that meets all the conditions."""
+        return self._mask(feature).astype(np.float32)
+
+    def completed(self, feature: Feature, values: Values) -> tuple[Values, dict[int, float]]:
+        """The values, with their mean added for each neutral bin; and those means, by place."""
+        result, means = values, {}
+        for attribute in (self._attributes[place] for place in feature.places):
+            if attribute.share(attribute.neutral):
+                unknown = attribute.unknown(feature)[self._bins[attribute.place]]
+                means[attribute.place] = mean = mean_of_known(values, self._weights, unknown)
+                result = result + np.float32(mean) * unknown
+        return result, means
 
     def _terms_of(self, feature: Feature) -> Terms:
         charge = RULE_CHARGE ** (len(feature.places) - 1)
@@ -167,7 +189,7 @@ class Candidates:
         features = self._features + rules
         if rules:
             self._rules = [features[at] for at in ranked[ranked >= len(self._places)][:KEPT_RULES]]
-        return (CandidateLine(float(gains[at]), features[at]) for at in ranked)
+        return (CandidateLine(float(gains[at]), features[at], slopes[0, at]) for at in ranked)
 
     def _sums(self, fit: LogisticFit, k: int, stacked: Values, masks: np.ndarray) -> Floats:
         size = stacked.shape[1]

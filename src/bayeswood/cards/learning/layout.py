@@ -1,10 +1,9 @@
 """From rounded features to the lines of the page: merged into ranges, and put in order."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
 
 import numpy as np
-from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
 from bayeswood.cards.learning.candidates import (
@@ -21,9 +20,14 @@ from bayeswood.cards.model.lines import Line
 
 
 def laid_out(
-    attributes: Sequence[BinnedAttribute], points: Mapping[Feature, Rounded]
+    attributes: Sequence[BinnedAttribute],
+    points: Mapping[Feature, Rounded],
+    kept: Collection[int] = (),
 ) -> list[Line]:
-    """The start, each attribute's lines, and the rules. `points` has an entry for each class."""
+    """The start, each attribute's lines, and the rules. `points` has an entry for each class.
+
+    An attribute that is `kept` has a line even if it gets no points.
+    """
     start, lines = points[CONSTANT].points.copy(), list[Line]()
     for attribute in attributes:
         own = {f: each for f, each in points.items() if f.places == (attribute.place,)}
@@ -31,6 +35,10 @@ def laid_out(
             shift, found = _lines_of(attribute, own)
             start += shift
             lines += found
+            if not found and attribute.place in kept:
+                feature, each = next(iter(own.items()))
+                clauses = tuple(attribute.clause(bins) for _, bins in feature.conditions)
+                lines.append(_line(0 * start, clauses, each.slope))
     rules = [f for f, each in points.items() if len(f.places) > 1 and np.ptp(each.points)]
     for rule in sorted(rules, key=lambda f: (f.places, [sorted(c.bins) for c in f.conditions])):
         clauses = tuple(attributes[place].clause(bins) for place, bins in rule.conditions)
@@ -58,30 +66,19 @@ def _lines_of(
         (each.slope, each.points) for each in own.values() if each.slope and np.ptp(each.points)
     ]
     slopes.sort(key=lambda pair: pair[0].low)
-    missing = frozenset([attribute.missing])
-    if any(f.conditions and f.conditions[0].bins == missing for f in own):  # it is said once
-        table[attribute.missing] += sum(slope.if_missing * points for slope, points in slopes)
-        slopes = [(replace(slope, if_missing=0), points) for slope, points in slopes]
     if table.shape[1] > 2:
         table -= table[:, :1].copy()
-    special = range(attribute.n_plain, attribute.missing) if isinstance(attribute, Numbers) else ()
     rows = list(_rows(attribute, table))
-    usual = max(rows, key=lambda bins: round(attribute.share(bins), 9))
-    shift = table[min(usual)] * _may_move(attribute, table, usual)
-    if not attribute.shares[attribute.missing]:  # a value that no row had is taken as a usual one
-        table[attribute.missing] = shift
-    elif attribute.is_ordered:
-        alike = (bins for bins in rows if (table[min(bins)] == table[attribute.missing]).all())
-        partner = next(alike, None)
-        rows = [bins | missing if bins == partner else bins for bins in rows]
-    rows += [frozenset([code]) for code in special]
-    rows += [missing] if not any(attribute.missing in bins for bins in rows) else []
+    usual = max(rows, key=lambda bins: round(attribute.share(bins), 9), default=None)
+    shift = table[min(usual)] if usual and _may_move(attribute, table) else 0 * table[0]
+    rows = [bins for bins in rows if (table[min(bins)] != shift).any()]
+    # Such a line is needed even with no points, since without it the bin would get the average.
+    neutral = (c.bins for f in own for c in f.conditions if c.bins <= attribute.neutral)
     return shift, [
         *(_line(points, slope=slope) for slope, points in slopes),
         *(
             _line(table[min(bins)] - shift, (attribute.clause(bins),))
-            for bins in rows
-            if min(bins) in special or (table[min(bins)] != shift).any()
+            for bins in [*rows, *sorted(neutral, key=min)]
         ),
     ]
 
@@ -90,21 +87,16 @@ def _rows(attribute: BinnedAttribute, table: Floats) -> Iterator[BinSet]:
     """The plain bins, with those that have equal points together; if ordered, only neighbours."""
     bins = sorted(attribute.plain)
     if not attribute.is_ordered:
-        bins += [attribute.missing] if attribute.shares[attribute.missing] else []
         first = {table[code].tobytes(): code for code in reversed(bins)}
         bins.sort(key=lambda code: first[table[code].tobytes()])
     for _, run in groupby(bins, lambda code: table[code].tolist()):
         yield frozenset(run)
 
 
-def _may_move(attribute: BinnedAttribute, table: Floats, usual: BinSet) -> bool:
+def _may_move(attribute: BinnedAttribute, table: Floats) -> bool:
     """Whether the commonest row may be the one of no points. The present one is then printed."""
-    unnamed = frozenset(np.flatnonzero(~table.any(axis=1)).tolist())
-    levels = unnamed & attribute.plain
-    has_missing = attribute.missing in unnamed and attribute.shares[attribute.missing]
-    if has_missing and 3 * attribute.share(unnamed) > attribute.share(usual):
-        return False  # "or missing" is not worth its words
     if isinstance(attribute, Numbers):
         return True
+    levels = frozenset(np.flatnonzero(~table.any(axis=1)).tolist()) & attribute.plain
     is_short = len(levels) <= MOST_IN_GROUP and attribute.charge(levels) < np.inf
     return is_short and not attribute.shares[attribute.n_plain]

@@ -10,14 +10,22 @@ from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.language import ENGLISH
-from bayeswood.base.messages import BayeswoodError
-from bayeswood.base.phrases import Message, Remedy
+from bayeswood.base.messages import warn
+from bayeswood.base.phrases import Message, listed
 from bayeswood.base.work import Advance, parallel_map, progress
+from bayeswood.bayes.refined.grid import balanced_rows
 from bayeswood.bayes.refined.rounds import RefinedOptions, learnable_rows, refined_naive_bayes
 from bayeswood.cards.explaining.printed import card_page
+from bayeswood.cards.learning.averages import average_lines, averaged, without_idle_averages
+from bayeswood.cards.learning.calibration import calibrated
 from bayeswood.cards.learning.candidates import BinnedAttribute, Feature, Levels, Numbers, Ramp
 from bayeswood.cards.learning.constraints import CardConstraints
-from bayeswood.cards.learning.distillation import SoftLabels, pooled_rows, soft_labels_of
+from bayeswood.cards.learning.distillation import (
+    MOST_POOLED,
+    SoftLabels,
+    pooled_rows,
+    soft_labels_of,
+)
 from bayeswood.cards.learning.gains import Candidates
 from bayeswood.cards.learning.layout import laid_out
 from bayeswood.cards.learning.options import (
@@ -29,6 +37,7 @@ from bayeswood.cards.learning.options import (
 )
 from bayeswood.cards.learning.regression import CONSTANT, LogisticFit
 from bayeswood.cards.learning.search import CardSearch
+from bayeswood.cards.learning.trends import CLEAR_TREND, Trends
 from bayeswood.cards.learning.whole_points import Rounded, rounded
 from bayeswood.cards.model.lines import Line, line_kernel
 from bayeswood.cards.model.scale import Scale
@@ -37,7 +46,6 @@ from bayeswood.datasets.source import Source
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.good_class import favoured_class
-from bayeswood.schema.kinds import NUMBER
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions, binned_schema, with_special
 
@@ -75,8 +83,7 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
         brief = bool(sizes.sum() > _LARGE)
         teacher = refined_naive_bayes(source, taught, rows, brief)
         advance(1)
-        named = [column.name for column in schema.attributes if column.special]
-        schema = schema.select([*teacher.schema.places, *options.keep, *named])
+        schema = schema.select([*teacher.schema.places, *options.keep])
         fitter = _CardFitter(source, schema, scale, totals, rows.units)
         if not schema.attributes or len(fitter.present) < 2:
             return fitter.constant()
@@ -88,14 +95,17 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
             len(pool) * len(columns),
         )
         soft_labels = soft_labels_of(teacher, fitter.present, rows.units, pool, attributes, source)
-        signs = _signs(soft_labels, attributes, orders, 1 if good else -1)
+        labelled = rows.table.take(balanced_rows(rows.table, MOST_POOLED, source.seed))
+        trends = Trends(attributes, labelled, fitter.present)
+        signs = _signs(soft_labels, attributes, orders, 1 if good else -1, trends)
         kept = sorted({schema.places[name] for name in options.keep})
         usual = min(max(USUAL_SHARE, USUAL_ROWS / sizes.sum()), 0.1)
         least = usual if options.min_share is None else options.min_share
         while True:
-            constraints = CardConstraints(attributes, pool, least, signs, kept)
+            constraints = CardConstraints(attributes, pool, least, signs, kept, trends)
             card = fitter.card(soft_labels, constraints, options, brief, advance)
             if _has_share(card, options.min_share or 0):
+                _warn_of_idle(card, options.keep)
                 return card
             least *= 1.1  # the pool was a sample, in which some line had more than its share
 
@@ -116,12 +126,17 @@ def _signs(
     attributes: Sequence[BinnedAttribute],
     orders: Mapping[str, Order],
     of_good: int,
+    alone: Trends,
 ) -> dict[int, int]:
-    """The way of the logit along each monotone attribute. "auto" is its way in a fit on ranks."""
+    """The way of the logit along each monotone attribute. "auto" is its way in a fit on ranks.
+
+    It warns of a way that the rows go against, unless the other attributes explain that.
+    """
     signs = {
         a.place: of_good * orders[a.column.name].sign for a in attributes if a.column.name in orders
     }
-    if all(signs.values()):
+    against = [place for place, sign in signs.items() if sign * alone.z[place] < -CLEAR_TREND]
+    if all(signs.values()) and not against:
         return signs
     start = LogisticFit.constant(soft_labels)
     trends = {
@@ -129,11 +144,26 @@ def _signs(
         for a in attributes
         if a.is_ordered
     }
-    weights = start.refitted({**start.columns, **trends}).weights[0, 1:]
-    found = {
-        f.places[0]: 1 if weight >= 0 else -1 for f, weight in zip(trends, weights, strict=True)
-    }
-    return {place: sign or found[place] for place, sign in signs.items()}
+    fit = start.refitted({**start.columns, **trends})
+    scores = np.sign(fit.weights[0]) * np.sqrt(2 * fit.gains)
+    found = {f.places[0]: z for f, z in zip(trends, scores[1:], strict=True)}
+    if against := [place for place in against if signs[place] * found[place] < CLEAR_TREND]:
+        warn(
+            "The data go against monotone for {names}, so the card loses what they say there. "
+            'monotone is the way of the score, not of the risk: "up" gives higher values more '
+            "points. Check the direction.",
+            names=listed(attributes[place].column.name for place in against),
+        )
+    return {place: sign or (1 if found[place] >= 0 else -1) for place, sign in signs.items()}
+
+
+def _warn_of_idle(card: FactorModel, kept: Sequence[str]) -> None:
+    scoring = {name for line in card.lines if any(line.points) for name in line.attributes}
+    if idle := [name for name in kept if name not in scoring]:
+        warn(
+            "keep: the card gains nothing from {names}, and gives no points there.",
+            names=listed(idle),
+        )
 
 
 class _CardFitter:
@@ -165,9 +195,8 @@ class _CardFitter:
     ) -> FactorModel:
         """The best card within `lines`, or a shorter one if long names would overrun the page."""
         start = LogisticFit.constant(soft_labels)
-        search = CardSearch(
-            start, Candidates(soft_labels, constraints, options), constraints, brief
-        )
+        candidates = Candidates(soft_labels, constraints, options)
+        search = CardSearch(start, candidates, constraints, brief)
         search.run(options.lines, advance)
         fits = [fit for size, fit in search.best.items() if size <= options.lines]
         # A card that gains no more than three attributes might by luck gets at most two.
@@ -180,7 +209,8 @@ class _CardFitter:
             ]
         is_bound = options.lines <= PAGE[0] and len(self._totals) <= PAGE[1]
         for fit in sorted(fits, key=lambda fit: fit.loss):
-            card = self._counted(laid_out(constraints.attributes, self._points(fit, constraints)))
+            points = self._points(fit, candidates, constraints)
+            card = self._counted(laid_out(constraints.attributes, points, constraints.kept))
             text = (
                 CardText(card.schema, card.lines, card.scale) if is_bound and card.scale else None
             )
@@ -188,12 +218,16 @@ class _CardFitter:
                 break
         return card
 
-    def _points(self, fit: LogisticFit, constraints: CardConstraints) -> dict[Feature, Rounded]:
+    def _points(
+        self, fit: LogisticFit, candidates: Candidates, constraints: CardConstraints
+    ) -> dict[Feature, Rounded]:
         """Whole points for every class. One with no rows is taken to have half a row."""
         scale, n_classes = self._scale, len(self._totals)
         origin = np.diff(scale.origin(n_classes))[0] - self._base_rates
         result = {}
-        for feature, (logits, slope) in rounded(fit, constraints, scale.unit, origin).items():
+        for feature, (logits, slope) in rounded(
+            fit, candidates, constraints, scale.unit, origin
+        ).items():
             points = np.zeros(n_classes)
             points[self.present[-len(logits) :]] = logits
             if scale.good is not None:
@@ -206,13 +240,20 @@ class _CardFitter:
 
     def _counted(self, lines: Sequence[Line]) -> FactorModel:
         schema = self._schema.select(name for line in lines for name in line.attributes)
-        counts = self._source.total(partial(line_counts, schema, lines))
-        member = tuple(replace(line, counts=own) for line, own in zip(lines, counts, strict=True))
+        lines = counted_lines(self._source, schema, [*lines, *average_lines(schema, lines)])
+        lines = calibrated(self._source, schema, averaged(lines), self._scale)
+        member = tuple(without_idle_averages(averaged(lines)))
         prior = (self._totals + 0.5) / (self._totals + 0.5).sum()
         return FactorModel(schema, (member,), prior, scale=self._scale)
 
 
-def line_counts(schema: Schema, lines: Sequence[Line], table: Table) -> list[Floats]:
+def counted_lines(source: Source, schema: Schema, lines: Sequence[Line]) -> list[Line]:
+    """The lines, with all the source's rows behind each."""
+    counts = source.total(partial(_line_counts, schema, lines))
+    return [replace(line, counts=own) for line, own in zip(lines, counts, strict=True)]
+
+
+def _line_counts(schema: Schema, lines: Sequence[Line], table: Table) -> list[Floats]:
     """For each line, the weight of the table's rows by how often they get it, and by class."""
     table, kernel, n_classes = table.under(schema), line_kernel(schema, lines), len(schema.classes)
 
@@ -229,20 +270,7 @@ def line_counts(schema: Schema, lines: Sequence[Line], table: Table) -> list[Flo
 
 
 def _has_share(card: FactorModel, least: float) -> bool:
-    """Whether every line rests on that share of the rows. A special code's never could."""
+    """Whether every line that was learnt rests on that share of the rows."""
     total = card.lines[0].counts.sum()
-    short = [line for line in card.lines if line.counts[1:].sum() / total < least - 1e-9]
-    for line in short:
-        condition, share = (line.clauses or [None])[0], line.counts[1:].sum() / total
-        if condition and condition.special is not None and share:
-            raise BayeswoodError(
-                "special and min_share cannot both hold: the code {code} of {attribute!r} "
-                "has {share:.2%} of the rows, and min_share is {least:.2%}. Lower min_share, or "
-                "declare the code missing, as in {missing}.",
-                code=NUMBER.card_text(condition.special),
-                attribute=condition.attribute,
-                share=share,
-                least=least,
-                missing=Remedy("missing", f"{condition.attribute}={condition.special:g}"),
-            )
-    return not any(line.counts[1:].any() for line in short)
+    shares = (line.counts[1:].sum() / total for line in card.lines if not line.is_average)
+    return not any(0 < share < least - 1e-9 for share in shares)

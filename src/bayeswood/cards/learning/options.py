@@ -7,7 +7,7 @@ import msgspec
 
 from bayeswood.base.messages import BayeswoodError, unknown, warn
 from bayeswood.base.options import Names, as_dict, declared, option
-from bayeswood.base.phrases import Message, Remedy, counted, listed, listing
+from bayeswood.base.phrases import Message, Remedy, listed
 from bayeswood.cards.model.scale import ScaleOptions
 from bayeswood.cells.values import Level
 from bayeswood.schema.columns import Column, Schema
@@ -74,20 +74,13 @@ def check_options(schema: Schema, options: CardOptions) -> None:
         )
     for name in options.keep:
         _attribute(schema, "keep", name)
-    n_special = sum(len(column.special) for column in schema.attributes)
-    n_kept = len({name for name in options.keep if not schema[name].special})
-    if n_special + n_kept > options.lines:
-        needs = [
-            Message("{option} needs {lines}", option=name, lines=counted(n, "line", "lines"))
-            for name, n in (("keep", n_kept), ("special", n_special))
-            if n
-        ]
+    if (n_kept := len({*options.keep})) > options.lines:
         raise BayeswoodError(
-            "The constraints cannot all hold: {needs}, and lines is {lines}. Allow {remedy} or "
-            "more, or ask for less.",
-            needs=listing(needs),
+            "The constraints cannot all hold: keep needs {needed} lines, and lines is {lines}. "
+            "Allow {remedy} or more, or keep fewer attributes.",
+            needed=n_kept,
             lines=options.lines,
-            remedy=Remedy("lines", n_special + n_kept, of_method=True),
+            remedy=Remedy("lines", n_kept, of_method=True),
         )
     if len(schema.classes) <= 2:
         return

@@ -96,6 +96,11 @@ class LogisticFit(LogisticRegression):
         return np.einsum("kca,kcb->kab", self.factors, self.factors)
 
     @cached_property
+    def gains(self) -> Floats:
+        """By how much the loss would rise without each feature, by Wald's approximation."""
+        return (self.weights**2 / np.diagonal(self.covariances, axis1=1, axis2=2)).sum(axis=0) / 2
+
+    @cached_property
     def residuals(self) -> Floats:
         """The weighted t - p, less what one more step would remove, which is no new line's gain."""
         step = solved(self.factors, self.gradient())

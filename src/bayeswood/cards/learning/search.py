@@ -1,7 +1,7 @@
 """The choice of a card's lines: a floating forward search, which also drops and joins lines."""
 
 from collections.abc import Iterable, Iterator
-from itertools import permutations
+from itertools import permutations, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,9 @@ from bayeswood.cards.learning.regression import LogisticFit
 LEAST_GAIN = 0.15  # in log loss, over all the rows
 LEAST_GAIN_PER_ROW = 1e-4
 LEAST_SWAP_PER_ROW = 1.5e-3  # in a brief search; smaller swaps cost time and gain next to nothing
+# A line that a reader would doubt must gain this much: one that goes against its attribute's own
+# trend or undoes a slope, and one on an attribute with no information value.
+CONTRARY_GAIN, CONTRARY_GAIN_PER_ROW, UNINFORMED_GAIN = 8.0, 2e-3, 5.0
 OVERSHOOT = 0.15  # the share of lines past the limit, from which the search comes back
 
 
@@ -42,7 +45,8 @@ class CardSearch:
         n_rows = float(start.soft_labels.rows.weights.sum())
         self._least_swap = LEAST_SWAP_PER_ROW * n_rows if brief else self._least / 5
         self._overshoot = 0 if brief else OVERSHOOT
-        fit = self._changed(start, (), constraints.special)
+        self._contrary_gain = max(CONTRARY_GAIN, CONTRARY_GAIN_PER_ROW * n_rows)
+        fit = start
         for place in constraints.kept:
             if all(feature.places != (place,) for feature in fit.features):
                 offer = self._first(candidates.offers(fit, only=place))
@@ -74,10 +78,19 @@ class CardSearch:
                 self._record(smaller)
 
     def _offer(self, fit: LogisticFit, thorough: bool) -> CandidateLine | None:
-        offer = self._first(self._candidates.offers(fit, thorough=thorough))
-        if offer is not None and offer.gain >= self._least:
-            return offer
-        return None if thorough else self._offer(fit, True)
+        offers = self._candidates.offers(fit, thorough=thorough)
+        offer = self._first(
+            each
+            for each in takewhile(lambda each: each.gain >= self._least, offers)
+            if not self._is_doubtful(fit, each.feature, each.way, each.gain)
+        )
+        return offer if offer or thorough else self._offer(fit, True)
+
+    def _is_doubtful(self, fit: LogisticFit, feature: Feature, way: float, gain: float) -> bool:
+        """Whether the line gains too little for how odd it looks."""
+        if gain < self._contrary_gain and self._constraints.is_against_trend(feature, way):
+            return True
+        return gain < UNINFORMED_GAIN and self._constraints.is_uninformed(feature, fit.features)
 
     def _first(self, offers: Iterable[CandidateLine]) -> CandidateLine | None:
         possible = self._constraints.is_possible
@@ -108,16 +121,25 @@ class CardSearch:
     def _changed(
         self, fit: LogisticFit, gone: Iterable[Feature], new: Iterable[Feature]
     ) -> LogisticFit:
-        """The refit. Lines whose weights then have a forbidden sign leave, one at a time."""
+        """The refit. Lines that are then forbidden or doubtful leave, one at a time."""
         columns = dict(fit.columns)
         for feature in gone:
             del columns[feature]
         fit = fit.refitted(columns | {feature: self._candidates.values(feature) for feature in new})
-        for feature, weight in zip(fit.features, fit.weights[0], strict=True):
-            is_wrong = weight * (self._candidates.terms(feature).sign or 0) < 0
-            if is_wrong and feature not in self._constraints.required(fit.features):
-                return self._changed(fit, [feature], ())
-        return fit
+        unwanted = next(self._unwanted(fit), None)
+        return fit if unwanted is None else self._changed(fit, [unwanted], ())
+
+    def _unwanted(self, fit: LogisticFit) -> Iterator[Feature]:
+        weights = dict(zip(fit.features, fit.weights.T, strict=True))
+        required = self._constraints.required(fit.features)
+        free = [f for f in fit.features[1:] if f not in required]
+        yield from (f for f in free if weights[f][0] * (self._candidates.terms(f).sign or 0) < 0)
+        gains = dict(zip(fit.features, fit.gains.round(6).tolist(), strict=True))
+        teeth = {min(pair, key=gains.__getitem__) for pair in self._constraints.sawteeth(weights)}
+        for feature in sorted(free, key=gains.__getitem__):
+            is_tooth = feature in teeth and gains[feature] < self._contrary_gain
+            if is_tooth or self._is_doubtful(fit, feature, weights[feature][0], gains[feature]):
+                yield feature
 
     def _without_one(self, fit: LogisticFit, promising: bool = False) -> LogisticFit | None:
         """The fit less its weakest line; if `promising`, only if it may be the best of its size."""
@@ -133,8 +155,7 @@ class CardSearch:
         """Each line that may go, and each two slopes that may become one."""
         weights, covariances = fit.weights, fit.covariances
         required = self._constraints.required(fit.features)
-        costs = (weights**2 / np.diagonal(covariances, axis1=1, axis2=2)).sum(axis=0) / 2
-        for feature, cost in zip(fit.features[1:], costs[1:].tolist(), strict=True):
+        for feature, cost in zip(fit.features[1:], fit.gains[1:].tolist(), strict=True):
             if feature not in required:
                 yield _Removal(cost / self._candidates.terms(feature).charge, (feature,))
         ramps = [(at, feature.ramp) for at, feature in enumerate(fit.features) if feature.ramp]

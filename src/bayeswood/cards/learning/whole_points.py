@@ -1,6 +1,6 @@
 """From real weights to whole points. The weights still free make up for each rounding."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.cards.learning.candidates import Feature, Numbers
 from bayeswood.cards.learning.constraints import CardConstraints
-from bayeswood.cards.learning.regression import CONSTANT, LogisticFit
-from bayeswood.cards.learning.search import least_gain
+from bayeswood.cards.learning.gains import Candidates
+from bayeswood.cards.learning.regression import CONSTANT, LogisticFit, Values
+from bayeswood.cards.learning.search import LEAST_GAIN, least_gain
 from bayeswood.cards.model.conditions import Slope
 from bayeswood.cards.model.lines import Line, line_kernel
 from bayeswood.schema.columns import Schema
@@ -27,32 +28,42 @@ class Rounded(NamedTuple):
 
 
 def rounded(
-    fit: LogisticFit, constraints: CardConstraints, unit: float, origin: Floats
+    fit: LogisticFit,
+    candidates: Candidates,
+    constraints: CardConstraints,
+    unit: float,
+    origin: Floats,
 ) -> dict[Feature, Rounded]:
-    """Each feature's points, where a point is `unit` in log odds and no points are `origin`."""
+    """Each feature's points, where a point is `unit` in log odds and no points are `origin`.
+
+    The line of a neutral bin has all that the bin gets, the other lines' means included.
+    """
     rows, result = fit.soft_labels.rows, dict[Feature, Rounded]()
-    required = {next(f for f in fit.features if f.places == (p,)) for p in constraints.kept}
+    idle = {f for f in constraints.required(fit.features) if _is_idle(fit, f, constraints)}
+    if idle:  # a kept attribute that adds nothing is listed with no points
+        fit = fit.refitted({f: v for f, v in fit.columns.items() if f not in idle})
+    for feature in idle:
+        slopes = _slopes(feature, constraints) if feature.ramp else [None]
+        result[feature] = Rounded(np.zeros(fit.n_logits), slopes[0])
     columns = dict(fit.columns)
     for feature, ramp in ((f, f.ramp) for f in fit.features if f.ramp):
         attribute = constraints.attributes[ramp.place]
         assert isinstance(attribute, Numbers)
         heights = attribute.heights(ramp, rows.numbers(attribute.column.name))
-        columns[feature] = heights.astype(np.float32)
+        columns[feature] = candidates.completed(feature, heights.astype(np.float32))[0]
     fit = fit.refitted(columns)
 
     def whole(feature: Feature, points: Floats, precisions: Floats) -> Floats:
-        is_needed = feature in required and feature not in constraints.special
-        return _whole(points, precisions, constraints.sign(feature) or 0, is_needed)
+        return _whole(points, precisions, constraints.sign(feature) or 0)
 
+    means: dict[Feature, dict[int, float]] = {}
     while ramps := [at for at, feature in enumerate(fit.features) if feature.ramp]:
         at = max(ramps, key=lambda at: round(float(np.abs(fit.weights[:, at]).sum()), 6))
         feature = fit.features[at]
-        assert feature.ramp
-        attribute = constraints.attributes[feature.ramp.place]
-        assert isinstance(attribute, Numbers)
-        slopes = attribute.slopes(feature.ramp, constraints.least)
+        slopes = _slopes(feature, constraints)
         choices = []
-        for slope, steps in zip(slopes, _steps(rows, slopes), strict=True):
+        for slope, counted in zip(slopes, _steps(rows, slopes), strict=True):
+            steps, mean = candidates.completed(feature, counted.astype(np.float32))
             per_step, noise = _stepped(fit, at, steps)
             precisions = (unit / per_step) ** 2 / fit.covariances[:, at, at]
             ideal = fit.weights[:, at] * per_step / unit
@@ -61,8 +72,8 @@ def rounded(
                 "25" in f"{slope.step:g}".replace(".", "")
             )
             cost = (noise + _cost(points, ideal, precisions)) / least_gain(fit) + charge
-            choices.append((round(cost, 5), Rounded(points, slope), steps))
-        _, result[feature], steps = min(choices, key=lambda choice: choice[0])
+            choices.append((round(cost, 5), Rounded(points, slope), steps, mean))
+        _, result[feature], steps, means[feature] = min(choices, key=lambda choice: choice[0])
         change = _centred(result[feature].points)[:, None] * unit * steps
         fit = fit.refitted(
             {f: v for f, v in fit.columns.items() if f != feature}, fit.offsets + change
@@ -75,13 +86,38 @@ def rounded(
     ):
         feature, variances = fit.features[at], covariances[:, at, at].copy()
         result[feature] = Rounded(whole(feature, weights[:, at], 1 / variances))
+        means[feature] = candidates.completed(feature, candidates.met(feature))[1]
         pull = covariances[:, at] / variances[:, None]
         weights += pull * (_centred(result[feature].points) - _centred(weights[:, at]))[:, None]
         covariances -= pull[:, :, None] * covariances[:, None, at]
         offsets = offsets + _centred(result[feature].points)[:, None] * unit * fit.columns[feature]
     fit = fit.refitted({CONSTANT: fit.columns[CONSTANT]}, offsets)
     start = (fit.weights[:, 0] - origin) / unit
-    return {CONSTANT: Rounded(_whole(start, 1 / fit.covariances[:, 0, 0], 0, False))} | result
+    result = {CONSTANT: Rounded(_whole(start, 1 / fit.covariances[:, 0, 0], 0))} | result
+    return result | {
+        feature: Rounded(_with_means(feature, result, means))
+        for feature in result
+        if any(bins <= constraints.attributes[at].neutral for at, bins in feature.conditions)
+    }
+
+
+def _with_means(
+    own: Feature, points: Mapping[Feature, Rounded], means: Mapping[Feature, Mapping[int, float]]
+) -> Floats:
+    others = (points[f].points * means[f].get(own.places[0], 0) for f in means if f != own)
+    return sum(others, points[own].points).round(4).round()
+
+
+def _is_idle(fit: LogisticFit, feature: Feature, constraints: CardConstraints) -> bool:
+    at = fit.features.index(feature)
+    is_forbidden = fit.weights[0, at] * (constraints.sign(feature) or 0) < 0
+    return bool(is_forbidden or fit.gains[at] < LEAST_GAIN)
+
+
+def _slopes(feature: Feature, constraints: CardConstraints) -> list[Slope]:
+    attribute = constraints.attributes[feature.places[0]]
+    assert feature.ramp and isinstance(attribute, Numbers)
+    return attribute.slopes(feature.ramp, constraints.least)
 
 
 def _steps(rows: Table, slopes: Sequence[Slope]) -> Floats:
@@ -91,12 +127,12 @@ def _steps(rows: Table, slopes: Sequence[Slope]) -> Floats:
     return line_kernel(schema, lines).times(rows.under(schema).cells())
 
 
-def _stepped(fit: LogisticFit, at: int, steps: Floats) -> tuple[float, float]:
+def _stepped(fit: LogisticFit, at: int, counted: Values) -> tuple[float, float]:
     """How much of a ramp one step stands for, and the loss from what the steps leave out."""
     weights = fit.variances.sum(axis=0) + 1e-300
     heights = fit.columns[fit.features[at]].astype(np.float64)
     heights -= np.average(heights, weights=weights)
-    steps = steps - np.average(steps, weights=weights)
+    steps = counted - np.average(counted, weights=weights)
     per_step = max((weights * heights * steps).sum(), 1e-100) / max(
         (weights * steps**2).sum(), 1e-100
     )
@@ -116,14 +152,11 @@ def _cost(points: Floats, ideal: Floats, precisions: Floats) -> float:
     return float((precisions * errors**2).sum() / 2)
 
 
-def _whole(ideal: Floats, precisions: Floats, sign: int, is_needed: bool) -> Floats:
-    """The nearest whole points that have the `sign`, and are not all equal if `is_needed`."""
+def _whole(ideal: Floats, precisions: Floats, sign: int) -> Floats:
+    """The nearest whole points that have the `sign`."""
     shifts = np.arange(8) / 8 if len(ideal) > 1 else [0]
     points = min(
         ((ideal + shift).round() for shift in shifts),
         key=lambda points: np.float32(_cost(points, ideal, precisions)),
     )
-    points = points * (points * sign >= 0)
-    if is_needed and not _centred(points).any():
-        points[ideal.argmax()] += sign or (1 if _centred(ideal).max() >= 0 else -1)
-    return points + 0.0
+    return points * (points * sign >= 0) + 0.0
