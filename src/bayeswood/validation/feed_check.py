@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from bayeswood.base.phrases import Message, sentences
+from bayeswood.models.factors.merge import places_in
 from bayeswood.models.saving.profile import Profile
 from bayeswood.schema.coder import Unseen
 from bayeswood.schema.columns import Schema
@@ -14,6 +16,7 @@ from bayeswood.validation.stability import (
     CellCounts,
     Shift,
     attribute_counts,
+    cell_counts,
     new_in,
     spread_sample,
 )
@@ -43,6 +46,25 @@ class FeedCheck:
             for name, each in found.items()
         ]
         return problems_in(shifts, None, self.unseen, only_gross=True)
+
+
+def drift_in(rows: Table, known: Schema, profile: Profile) -> list[Problem]:
+    """How rows, which may have more levels, differ from a model's profile."""
+    n_now = float(rows.weights.sum() ** 2 / (rows.weights**2).sum())  # Kish's formula
+    shifts, unseen = [], Unseen()
+    for column in (c for c in known.attributes if c.name in profile.attributes):
+        values, is_new = rows.arrays[column.name], None
+        if column.kind.has_levels:
+            wider = rows.schema[column.name]
+            codes = np.full(wider.size + 1, column.size - column.pooled, np.int32)
+            codes[[*places_in(column, wider)[: column.size], -1]] = range(column.size + 1)
+            is_new, values = (codes[values] == column.size) & (values < wider.size), codes[values]
+            new = [wider.labels[code] for code in np.flatnonzero(codes[:-1] == column.size)]
+            unseen[column.name] = new, int(is_new.sum())
+        earlier = profile.attributes[column.name]
+        found = cell_counts(values, column, earlier, rows.weights, is_new)
+        shifts.append(Shift(column, earlier, found, profile.n_cases, n_now))
+    return problems_in(shifts, None, unseen)
 
 
 def drift_text(problems: list[Problem]) -> str:

@@ -1,5 +1,6 @@
 """`fit(edits=...)`: a card refitted from its edited workbook, and the account of what changed."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -9,18 +10,21 @@ from msgspec.structs import asdict, replace
 from bayeswood.api.job import JobOptions, job_of
 from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError, note, quiet, warn
-from bayeswood.base.phrases import listed
+from bayeswood.base.phrases import Message, listed
 from bayeswood.base.work import using_threads
 from bayeswood.cards.editing.account import changes_of, edit_blocks
 from bayeswood.datasets.rare_levels import with_rare_pooled
+from bayeswood.datasets.source import Source, training_source
 from bayeswood.documents.blocks import Document
 from bayeswood.documents.shown import Shown
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.saving.digest import joined_digests
 from bayeswood.models.saving.file import Fitted
+from bayeswood.models.saving.profile import profiled_rows
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.detection import learnable_column
-from bayeswood.schema.roles import roles_of
+from bayeswood.schema.roles import Roles, roles_of
+from bayeswood.validation.feed_check import drift_in, drift_text
 
 if TYPE_CHECKING:  # imported when used, to keep start-up short
     from bayeswood.cards.editing.edited_sheet import EditedSheet
@@ -83,7 +87,7 @@ def fit_edited(
             n for n in dict.fromkeys([*exported.offered, *columns]) if n != known.target
         )
         ordered = [columns[name] for name in (*offered, known.class_column.name) if name in columns]
-        source = job.source(data, known.target, Schema(tuple(ordered), known.target))
+        source = _source(job, data, Schema(tuple(ordered), known.target), exported.roles)
         # A line on the pooled levels must cover the same ones as before.
         pooled = source.schema.replacing({c.name: c for c in ordered if c.pooled})
         source = with_rare_pooled(source.under(pooled), Schema(tuple(on_card.values())))
@@ -102,6 +106,10 @@ def fit_edited(
             )
             return exported
         card, record = result
+        if exported.profile is not None:
+            rows = source.sample(profiled_rows(len(source.schema.columns)))
+            if problems := drift_in(rows, known, exported.profile):
+                warn(drift_text(problems))
         profile = source.profile(card)
     refitted = replace(
         exported,
@@ -143,6 +151,21 @@ def _still_recalibrated(refitted: Fitted, exported: Fitted) -> Fitted:
         rates=last.rates(card.schema),
     )
     return refitted
+
+
+def _source(job: JobOptions, data: Any, like: Schema, earlier: Roles) -> Source:
+    """The rows. They may lack the weight that the card was learnt with."""
+    dataset, weight = job.dataset(data, like.target, like), job.roles.weight_column
+    if weight == earlier.weight_column and weight not in (None, *dataset.synopsis.column_names):
+        warn(
+            "{name} lacks the weight {weight!r}, so each row counts once.",
+            name=Message("The table"),
+            weight=weight,
+        )
+        roles = dataclasses.replace(job.roles, weight=None, survey_weight=None)
+        with quiet():  # it has been read once, and that told the user
+            dataset = dataclasses.replace(job, roles=roles).dataset(data, like.target, like)
+    return training_source(dataset, like.target, job.run.seed, like)
 
 
 def _new_columns(

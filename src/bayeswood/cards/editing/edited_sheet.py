@@ -15,6 +15,7 @@ from bayeswood.base.files import PathLike, reading, spare
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.phrases import Message, counted, listed
 from bayeswood.cards.editing import sheet
+from bayeswood.cards.editing.record import conditions_of
 from bayeswood.cards.editing.sheet import CONDITION, ENDS, FILL, SPECIAL, STEP, key
 from bayeswood.cards.model.conditions import MOST_STEPS, Condition, Slope
 from bayeswood.cards.model.lines import Line
@@ -66,6 +67,7 @@ class EditedSheet:
                 "{path} does not hold a card. Export one to xlsx, and edit that.", path=path
             )
         self._card, self._points = card, sheet.points_headings(card)
+        self._averages = {conditions_of(card.schema, x) for x in card.lines if x.is_average}
         if key(sheet.LINES) not in sheets:
             raise BayeswoodError(
                 "{path} has no sheet {lines!r}. Give it its name back.",
@@ -91,14 +93,16 @@ class EditedSheet:
         for place, row in enumerate(self._rows):
             label = row["line"]
             groups.setdefault(self._number(label) if label.text else (place,), []).append(row)
-        for rows in list(groups.values())[sheet.MOST_LINES + 1 :]:
-            raise rows[0]["attribute"].error(
+        found = [(self._line(rows, schema), rows[0]) for rows in groups.values()]
+        for _, row in [pair for pair in found if not pair[0].line.is_average][
+            sheet.MOST_LINES + 1 :
+        ]:
+            raise row["attribute"].error(
                 Message(
                     "A card has at most {most} lines besides its start. Delete some.",
                     most=sheet.MOST_LINES,
                 )
             )
-        found = [(self._line(rows, schema), rows[0]) for rows in groups.values()]
         for _, row in [pair for pair in found if not pair[0].line.parts][1:]:
             raise row["attribute"].error(
                 Message("The card already has a start. Delete one of them.")
@@ -209,6 +213,8 @@ class EditedSheet:
         slope = parts[0] if isinstance(parts[0], Slope) else None
         counts = np.zeros((1 + (slope.n_steps if slope else 1), len(points)))
         line = Line(tuple(points), counts, tuple(clauses), slope)
+        if not locks and conditions_of(schema, line) in self._averages:
+            line = replace(line, is_average=True)
         return SheetLine(line, bool(scored), bool(locks), rows[0]["line"].row)
 
     def _part(self, row: Row, schema: Schema) -> Condition | Slope | None:

@@ -59,10 +59,16 @@ class EditRecord(Saved, frozen=True, eq=False):
         }
 
     def changes(self, card: FactorModel) -> list[Change]:
-        """Every line of either card. One whose cut was moved is deleted, and another added."""
-        earlier = {conditions_of(self.learnt.schema, line): line for line in self.learnt.lines}
+        """Every line of either card. One whose cut was moved is deleted, and another added.
+
+        Average points only follow from the lines, and are left out.
+        """
+        learnt = (line for line in self.learnt.lines if not line.is_average)
+        earlier = {conditions_of(self.learnt.schema, line): line for line in learnt}
         found = []
         for place, line in enumerate(card.lines):
+            if line.is_average:
+                continue
             old, is_locked = (
                 earlier.pop(conditions_of(card.schema, line), None),
                 place in self.locked,

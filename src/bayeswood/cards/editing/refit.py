@@ -1,20 +1,27 @@
 """Points for the lines that an expert chose. Locked ones stay, and the others make up for them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import partial
+from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
 
-from bayeswood.base.arrays import Floats
+from bayeswood.base.arrays import Floats, Mask
 from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import parse
 from bayeswood.base.phrases import joined, listed, listing
 from bayeswood.cards.editing.edited_sheet import SheetLine
 from bayeswood.cards.editing.record import EditRecord, Quality, conditions_of, overlaps
+from bayeswood.cards.learning.averages import (
+    average_lines,
+    averaged,
+    mean_of_known,
+    without_idle_averages,
+)
+from bayeswood.cards.learning.calibration import calibrated
 from bayeswood.cards.learning.candidates import BinCondition, Feature, Ramp
 from bayeswood.cards.learning.distillation import SoftLabels
-from bayeswood.cards.learning.learner import line_counts
+from bayeswood.cards.learning.learner import counted_lines
 from bayeswood.cards.learning.options import CardOptions, Order, monotone_orders
 from bayeswood.cards.learning.regression import CONSTANT, LogisticFit
 from bayeswood.cards.model.bins import Bins
@@ -34,6 +41,7 @@ MOST_ROWS = 100_000
 # The learnt card's answers count as so many rows beside the labels. On a small table that keeps
 # the points from chasing chance, and on a large one it hardly matters.
 LEARNT_ROWS = 300
+_SCALINGS = 30
 
 
 def refitted_card(
@@ -50,7 +58,7 @@ def refitted_card(
     if all(each.line.parts for each in found):
         start = replace(earlier.lines[0], counts=np.zeros((2, len(schema.classes))))
         found = [SheetLine(start, False, False, 0), *found]
-    found = sorted(found, key=lambda each: _place(schema, each.line))
+    found = sorted(found, key=lambda each: (each.line.is_average, _place(schema, each.line)))
     lines = [each.line for each in found]
     locked = tuple(place for place, each in enumerate(found) if each.is_locked)
     refit = _Refit(source, learnt, parse(exported.options, CardOptions)[0])
@@ -60,16 +68,15 @@ def refitted_card(
     if is_same and locked == was_locked:
         return None
     if not is_same or not {*locked} >= {*was_locked}:
-        unmet = [at for at, line in enumerate(card.lines) if not line.counts[1:].any()]
-        card = refit.with_points(card, refit.points(lines, {*locked, *unmet}))
+        unmet = [at for at, x in enumerate(card.lines) if not (x.is_average or x.counts[1:].any())]
+        if len(locked) < len(lines):
+            card = refit.fitted(lines, {*locked, *unmet})
         _warn(found, card, earlier, unmet, refit.broken(card.lines))
     after = refit.quality(card)
     if is_same and not exported.edits:
         without = after
     else:
-        without = refit.quality(
-            refit.with_points(refit.learnt, refit.points(refit.learnt.lines, ()))
-        )
+        without = refit.quality(refit.fitted(refit.learnt.lines, ()))
     record = EditRecord(
         learnt, locked, len(refit.rows), refit.quality(refit.learnt), without, after
     )
@@ -111,9 +118,14 @@ def _warn(
     """Of what the expert may not have meant."""
     known = {conditions_of(earlier.schema, line): line.points for line in earlier.lines}
     replaced = []
-    for place, (each, line) in enumerate(zip(found, card.lines, strict=True)):
-        was = known.get(conditions_of(card.schema, line))
-        if each.has_points and was is not None and each.line.points not in (was, line.points):
+    now = {conditions_of(card.schema, line): line.points for line in card.lines}
+    for place, each in enumerate(found):
+        line = each.line
+        if not {*line.attributes} <= {*card.schema.places}:  # only its average points were left
+            continue
+        asked = conditions_of(card.schema, line)
+        was = known.get(asked)
+        if each.has_points and was is not None and line.points not in (was, now.get(asked)):
             replaced.append(line.describe(card.schema))
         if place in unmet and was is None:
             warn(
@@ -153,7 +165,7 @@ class _Refit:
         ]
         self.learnt = FactorModel(rows.schema, (tuple(lines),), learnt.prior, scale=self._scale)
         share = LEARNT_ROWS / (LEARNT_ROWS + rows.weights.sum())
-        targets = share * self.learnt.probabilities(rows)
+        targets = share * _at_rates_of(rows, self.learnt.probabilities(rows))
         targets[np.arange(len(rows)), rows.labels] += 1 - share
         self._soft_labels = SoftLabels(rows, np.ascontiguousarray(targets.T))
         self._orders = self._directions(options)
@@ -161,19 +173,23 @@ class _Refit:
     def counted(self, lines: Sequence[Line]) -> FactorModel:
         """The card of these lines, with the rows behind each."""
         schema = self._schema.select(name for line in lines for name in line.attributes)
-        counts = self._source.total(partial(line_counts, schema, lines))
-        member = tuple(replace(line, counts=own) for line, own in zip(lines, counts, strict=True))
+        member = tuple(counted_lines(self._source, schema, lines))
         totals = self._source.class_weights() + 0.5
         return FactorModel(schema, (member,), totals / totals.sum(), scale=self._scale)
 
-    def with_points(self, card: FactorModel, lines: Sequence[Line]) -> FactorModel:
-        """The card, with the points of these lines."""
-        pairs = zip(card.lines, lines, strict=True)
-        return card.with_terms([replace(own, points=line.points) for own, line in pairs])
+    def fitted(self, lines: Sequence[Line], held: Collection[int]) -> FactorModel:
+        """The card of these lines, with new points but for those `held`. Averages come last."""
+        own = [line for line in lines if not line.is_average]
+        card = self.counted(self._points([*own, *average_lines(self._schema, own)], held))
+        ordered = (at for at, line in enumerate(own) if self._orders.keys() & {*line.attributes})
+        moved = calibrated(
+            self._source, card.schema, averaged(card.lines), self._scale, {*held, *ordered}
+        )
+        return replace(card, members=(tuple(without_idle_averages(averaged(moved))),))
 
-    def points(self, lines: Sequence[Line], held: Collection[int]) -> list[Line]:
+    def _points(self, lines: Sequence[Line], held: Collection[int]) -> list[Line]:
         """The lines with new points, but for those `held` and any that would break `monotone`."""
-        held = set(held)
+        held = {*held, *(at for at, line in enumerate(lines) if line.is_average)}
         while True:
             fitted = _whole_points(self._soft_labels, lines, held, self._scale)
             blamed = {at for places in self._breaches(fitted).values() for at in places}
@@ -220,6 +236,17 @@ class _Refit:
         return found
 
 
+def _at_rates_of(rows: Table, probabilities: Floats) -> Floats:
+    """The probabilities, moved to the rows' own rates, so that they do not hold back the start."""
+    totals = np.bincount(rows.labels, rows.weights, probabilities.shape[1])
+    totals = np.where(totals > 0, totals, min(0.5, totals.sum() / 1000))
+    probabilities = probabilities.clip(1e-15)
+    for _ in range(_SCALINGS):
+        probabilities *= totals / np.einsum("n,nk->k", rows.weights, probabilities)
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+    return probabilities
+
+
 def _recoded(condition: Condition, earlier: Schema, schema: Schema) -> Condition:
     """The clause under a schema with more levels, which it took as missing."""
     if (column := schema[condition.attribute]).kind.is_quantity:
@@ -250,8 +277,18 @@ def _whole_points(
     cells, n_classes = rows.cells(), len(soft_labels.targets)
     result, free = list(lines), dict[Feature, int]()
 
-    def times(line: Line) -> Floats:
+    @cache
+    def unknown(name: str) -> Mask:
+        own = [line for line in lines if line.is_average and line.attributes == (name,)]
+        return np.logical_or.reduce([met(line) > 0 for line in own] or [np.zeros(len(rows), bool)])
+
+    def met(line: Line) -> Floats:
         return line_kernel(rows.schema, [line]).times(cells)[0]
+
+    def times(line: Line) -> Floats:
+        """In a row that gets an attribute's average points, each of its lines counts its mean."""
+        own, masks = met(line), map(unknown, line.attributes)
+        return sum((mean_of_known(own, rows.weights, mask) * mask for mask in masks), own)
 
     def logits(scores: Floats) -> Floats:
         return np.diff(scores, axis=0) if n_classes == 2 else scores - scores.mean(axis=0)

@@ -90,7 +90,7 @@ class BinnedAttribute:
         return [frozenset([code]) for code in sorted(self.neutral)]
 
     def unknown(self, feature: Feature) -> Mask:
-        """The bins at which a feature counts as its mean: the neutral ones that it does not name."""
+        """The bins where a feature counts as its mean: the neutral ones that it does not name."""
         named = (bins for place, bins in feature.conditions if place == self.place)
         return self.marks(self.neutral.difference(*named))
 

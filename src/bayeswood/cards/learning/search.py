@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import permutations, takewhile
 from typing import NamedTuple
 
-import numpy as np
-
 from bayeswood.base.work import Advance
 from bayeswood.cards.learning.candidates import Feature, Ramp
 from bayeswood.cards.learning.constraints import CardConstraints

@@ -1,4 +1,4 @@
-"""What each attribute says by itself, in the rows' own classes. A reader checks lines against it."""
+"""What each attribute says by itself, in the rows' classes. A reader checks lines against it."""
 
 from collections.abc import Collection, Sequence
 from functools import cache
