@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from bayeswood.base.phrases import Message, sentences
+from bayeswood.base.messages import warn
+from bayeswood.base.phrases import Message, joined, sentences
 from bayeswood.models.factors.merge import places_in
 from bayeswood.models.saving.profile import Profile
 from bayeswood.schema.coder import Unseen
@@ -46,6 +47,27 @@ class FeedCheck:
             for name, each in found.items()
         ]
         return problems_in(shifts, None, self.unseen, only_gross=True)
+
+
+def negatives_in(table: Table, profile: Profile) -> dict[str, float]:
+    """The lowest value of each column that has gone negative, as a bureau's codes are."""
+    found = {}
+    for name in table.schema.places:
+        if (span := profile.span(name)) and span[0] >= 0:
+            lowest = float(np.fmin.reduce(table.real_numbers(name), initial=0))
+            found |= {name: lowest} if lowest < 0 else {}
+    return found
+
+
+def warn_of_negatives(found: dict[str, float]) -> None:
+    if found:
+        warn(
+            "Negative values, which training never saw, are scored as real numbers: {values}. If "
+            "they are codes, declare them with the option special, and fit again.",
+            values=joined(
+                (Message("{x:g} in {name!r}", x=x, name=name) for name, x in found.items()), "; "
+            ),
+        )
 
 
 def drift_in(rows: Table, known: Schema, profile: Profile) -> list[Problem]:

@@ -17,11 +17,12 @@ from bayeswood.datasets.dataset import Dataset
 from bayeswood.datasets.inputs import open_dataset
 from bayeswood.models.predictor import Predictor, warn_of_impossible
 from bayeswood.models.saving.file import Fitted
+from bayeswood.models.saving.profile import Profile
 from bayeswood.schema.coder import report_unseen
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.interpretation import Reading
 from bayeswood.schema.table import Table
-from bayeswood.validation.feed_check import FeedCheck, drift_text
+from bayeswood.validation.feed_check import FeedCheck, drift_text, negatives_in, warn_of_negatives
 from bayeswood.validation.problems import LEAST_CASES
 from bayeswood.validation.stability import CellCounts, added
 
@@ -71,16 +72,20 @@ def score(
     """Hand `receive` the `answer` for each slice of what `rows_for` gave, in order."""
     predictor, check, impossible = fitted.predictor, _feed_check(fitted, dataset, schema), []
     found: dict[str, CellCounts] = {}
+    negatives: dict[str, float] = {}
 
-    def pass_on(done: tuple[R, int, dict[str, CellCounts]]) -> None:
+    def pass_on(done: tuple[R, int, dict[str, CellCounts], dict[str, float]]) -> None:
+        negatives.update({n: min(x, negatives.get(n, 0)) for n, x in done[3].items()})
         found.update(added(found, done[2]))
         receive(done[0])
         impossible.append(done[1])
 
-    width = 2 * len(predictor.schema.classes) + len(getattr(predictor, "lines", ()))
-    work = partial(_on_slice, predictor, answer, check)
+    lines = getattr(predictor, "lines", ())
+    width = 2 * len(predictor.schema.classes) + len(lines)
+    work = partial(_on_slice, predictor, answer, check, fitted.profile if lines else None)
     dataset.each(Message("Predicting"), schema, work, pass_on, width)
     warn_of_impossible(sum(impossible))
+    warn_of_negatives(negatives)
     # New levels have had a warning of their own.
     if check and (problems := [p for p in check.problems(schema, found) if not p.is_of_new_levels]):
         warn(
@@ -135,10 +140,12 @@ def _on_slice(
     predictor: Predictor,
     answer: Answer[R],
     check: FeedCheck | None,
+    card_profile: Profile | None,
     rows: pa.Table,
     table: Table,
     start: int,
-) -> tuple[R, int, dict[str, CellCounts]]:
+) -> tuple[R, int, dict[str, CellCounts], dict[str, float]]:
     probabilities, impossible = predictor.scored(table)
     found = check(rows, table, start) if check else {}
-    return answer(rows, table, probabilities), impossible, found
+    negatives = negatives_in(table, card_profile) if card_profile else {}
+    return answer(rows, table, probabilities), impossible, found, negatives

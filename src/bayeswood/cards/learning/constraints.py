@@ -58,10 +58,6 @@ class CardConstraints:
         own = ([f for f in features if f.places == (place,)] for place in self.kept)
         return {lines[0] for lines in own if len(lines) == 1}
 
-    def is_against_trend(self, feature: Feature, weight: float) -> bool:
-        """Whether the line goes against what its attributes say alone, and `monotone` is silent."""
-        return not self.sign(feature) and weight * self.trends.lean(feature) < 0
-
     def is_uninformed(self, feature: Feature, features: Collection[Feature]) -> bool:
         """Whether the line names an attribute that says nothing alone, and is not kept."""
         return not all(

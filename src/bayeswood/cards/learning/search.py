@@ -15,7 +15,7 @@ LEAST_GAIN_PER_ROW = 1e-4
 LEAST_SWAP_PER_ROW = 1.5e-3  # in a brief search; smaller swaps cost time and gain next to nothing
 # A line that a reader would doubt must gain this much: one that goes against its attribute's own
 # trend or undoes a slope, and one on an attribute with no information value.
-CONTRARY_GAIN, CONTRARY_GAIN_PER_ROW, UNINFORMED_GAIN = 8.0, 2e-3, 5.0
+CONTRARY_GAIN, CONTRARY_GAIN_PER_ROW, UNINFORMED_GAIN = 8.0, 5e-4, 5.0
 OVERSHOOT = 0.15  # the share of lines past the limit, from which the search comes back
 
 
@@ -86,7 +86,12 @@ class CardSearch:
 
     def _is_doubtful(self, fit: LogisticFit, feature: Feature, way: float, gain: float) -> bool:
         """Whether the line gains too little for how odd it looks."""
-        if gain < self._contrary_gain and self._constraints.is_against_trend(feature, way):
+        is_free = not self._candidates.terms(feature).sign  # or the user chose its way
+        if (
+            is_free
+            and gain < self._contrary_gain
+            and self._constraints.trends.is_opposed(feature, way, fit.features)
+        ):
             return True
         return gain < UNINFORMED_GAIN and self._constraints.is_uninformed(feature, fit.features)
 

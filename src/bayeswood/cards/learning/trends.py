@@ -33,12 +33,23 @@ class Trends:
         self.z, self.steady = [z for z, _ in found], [sign for _, sign in found]
         self._information = cache(self._information_of)
 
-    def lean(self, feature: Feature) -> int:
-        """The sign of a weight that follows its attributes' steady trends; 0 if they have none."""
+    def is_opposed(self, feature: Feature, weight: float, features: Collection[Feature]) -> bool:
+        """Whether a line goes against steady trends.
+
+        A rule may temper an attribute that has lines of its own, but not be its only, wrong, way.
+        """
         if feature.ramp:
-            return self.steady[feature.ramp.place]
-        rises = (self.steady[p] * self._attributes[p].rise(bins) for p, bins in feature.conditions)
-        return int(np.sign(sum(rises)))
+            return weight * self.steady[feature.ramp.place] < 0
+        lined, ways = {each.places for each in features}, []
+        for place, bins in feature.conditions:
+            attribute = self._attributes[place]
+            if self.steady[place] and bins <= attribute.plain:
+                way = np.sign(weight) * self.steady[place] * attribute.rise(bins)
+                # A range with two ends goes against the trend at one of them.
+                if way <= 0 and (len(feature.places) == 1 or (place,) not in lined):
+                    return True
+                ways.append(way)
+        return bool(sum(ways) < 0)
 
     def is_informative(self, place: int, features: Collection[Feature]) -> bool:
         """Whether the attribute has some information value, in the ranges that the lines make."""
