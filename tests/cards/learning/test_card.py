@@ -134,7 +134,8 @@ def test_each_row_prints_its_share_and_rests_on_enough(setting):
 def test_min_share_holds_when_the_search_sees_a_sample(monkeypatch):
     monkeypatch.setattr("bayeswood.cards.learning.distillation.MOST_POOLED", 300)
     model = bw.fit(LOANS, "status", "card", min_share=0.1, slopes=False)
-    assert min(line.counts[1:].sum() for line in model._predictor.lines) >= 250
+    learnt = (line for line in model._predictor.lines if not line.is_average)
+    assert min(line.counts[1:].sum() for line in learnt) >= 250
 
 
 def test_the_classic_scorecard_has_only_ranges_and_groups():
@@ -175,14 +176,11 @@ RISING = {
     "income": np.arange(0, 400, 5),
     "debt": np.arange(0, 1, 0.02),
     "age": np.arange(10, 90),
-    "noise": np.arange(-4, 4, 0.1),
     "grade": GRADES,
 }
 
 
-@pytest.mark.parametrize(
-    ("name", "sign"), [("income", 1), ("debt", -1), ("grade", 1), ("noise", 1)]
-)
+@pytest.mark.parametrize(("name", "sign"), [("income", 1), ("debt", -1), ("grade", 1)])
 def test_monotone_holds_on_every_row(name, sign):
     steps = sign * steps_in_chance(card("constrained"), name, RISING[name])
     assert steps.min() >= 0 and steps.max() > 0
@@ -203,11 +201,11 @@ def test_monotone_follows_the_good_class_and_a_list_of_levels():
         assert steps.min() >= 0 and steps.max() > 0
 
 
-def test_given_cuts_are_the_only_ones_and_each_special_code_has_a_line():
+def test_given_cuts_are_the_only_ones_and_a_telling_code_has_a_line():
     changes = steps_in_chance(card("constrained"), "age", RISING["age"]).any(axis=1)
     assert {30} <= set(RISING["age"][1:][changes]) <= {30, 41, 65}
     assert "special code -9" in str(card("constrained"))
-    assert "special code -8" in str(card("constrained"))
+    assert "special code -8" not in str(card("constrained"))
 
 
 @pytest.mark.parametrize(
@@ -220,10 +218,8 @@ def test_given_cuts_are_the_only_ones_and_each_special_code_has_a_line():
         ({"monotone": {"home": "up"}}, "levels of 'home' have no order"),
         ({"monotone": {"home": ["own"]}}, "list each of its levels once"),
         ({"keep": ["age", "debt"], "lines": 1}, "keep needs 2 lines, and lines is 1"),
-        ({"special": {"income": [-9, -8]}, "lines": 1}, "special needs 2 lines"),
         ({"keep": ["home"], "min_share": 0.6}, "keep and min_share cannot both hold for 'home'"),
         ({"keep": ["age"], "cuts": {"age": [100]}, "min_share": 0.2}, "keep.* for 'age'"),
-        ({"special": {"income": [-9]}, "min_share": 0.2}, "special and min_share cannot both"),
         ({"points_to_double": 0.1}, "points_to_double must be from 1"),
     ],
 )

@@ -18,6 +18,7 @@ from bayeswood.schema.table import Table
 
 _CHARGE_PER_STEP = 0.002  # as a share of a line's least gain: fewer steps are easier to count
 _CHARGE_OF_QUARTERS = 0.1
+_SIGNIFICANT_GAIN = 1.92  # half of chi-squared at 5%
 
 
 class Rounded(NamedTuple):
@@ -109,9 +110,13 @@ def _with_means(
 
 
 def _is_idle(fit: LogisticFit, feature: Feature, constraints: CardConstraints) -> bool:
-    at = fit.features.index(feature)
-    is_forbidden = fit.weights[0, at] * (constraints.sign(feature) or 0) < 0
-    return bool(is_forbidden or fit.gains[at] < LEAST_GAIN)
+    """Whether it gains nothing, is forbidden, or goes against its attribute on slight evidence."""
+    at, place = fit.features.index(feature), feature.places[0]
+    weight, gain = fit.weights[0, at], fit.gains[at]
+    rise = 1 if feature.ramp else constraints.attributes[place].rise(feature.conditions[0].bins)
+    is_forbidden = weight * (constraints.sign(feature) or 0) < 0
+    is_contrary = weight * rise * constraints.trends.z[place] < 0 and gain < _SIGNIFICANT_GAIN
+    return bool(is_forbidden or is_contrary or gain < LEAST_GAIN)
 
 
 def _slopes(feature: Feature, constraints: CardConstraints) -> list[Slope]:
