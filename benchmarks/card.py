@@ -34,8 +34,8 @@ MOST_LOSS = {"30 lines": 0.393, "20 lines": 0.398}
 
 
 def n_lines(card):
-    """The lines that give points, besides the start."""
-    return len(card._predictor.lines) - 1
+    """The lines that give points, besides the start and the average points."""
+    return sum(not line.is_average for line in card._predictor.lines) - 1
 
 
 def validate(name, **options):

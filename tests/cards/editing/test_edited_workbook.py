@@ -73,8 +73,8 @@ def test_free_points_are_a_logistic_regression_s(tmp_path):
     columns = {
         "home is mortgage or owner": LOANS.home.isin(["mortgage", "owner"]),
         "income is up to 1500.5 or missing": ~(LOANS.income > 1500.5),
-        "late_payments: each full 1 above 0, up to 2": LOANS.late_payments.clip(0, 2),
-        "region is South and age is under 30": (LOANS.region == "South") & (LOANS.age < 30),
+        "late_payments: each one, at most 2 times": LOANS.late_payments.clip(0, 2),
+        "(region is South) and (age is under 30)": (LOANS.region == "South") & (LOANS.age < 30),
     }
     peer = LogisticRegression(C=1e6).fit(pd.DataFrame(columns), LOANS.status)
     start = 600 + (peer.intercept_[0] - math.log(50)) * 20 / math.log(2)

@@ -97,8 +97,13 @@ class CardPoints(Points):
             }
             for number, line in enumerate(self.model.lines)
         ]
-        found = [each.to_dict() for each in self._characteristics]
-        return {"lines": lines, **({"characteristics": found} if found else {})}
+        pairs = list(zip(self.model.lines, lines, strict=True))
+        more = {
+            "averages": [told for line, told in pairs if line.is_average],
+            "characteristics": [each.to_dict() for each in self._characteristics],
+        }
+        learnt = [told for line, told in pairs if not line.is_average]
+        return {"lines": learnt, **{key: found for key, found in more.items() if found}}
 
     def blocks(self) -> list[Block]:
         blocks = detail_blocks(self._text) if self._detailed else printed_blocks(self._text)

@@ -12,7 +12,7 @@ from bayeswood.datasets.source import Source
 from bayeswood.schema.columns import Schema
 
 _MOST_ROWS = 20_000
-_MOST_GAP, _MOST_RELATIVE_GAP = 0.005, 0.05  # half a point of the usual scale is within both
+_MOST_GAP = 0.005  # between the two rates; half a point of the usual scale is within it
 _COST_OF_GAP = 2.0  # in log loss per row
 
 
@@ -30,14 +30,13 @@ def calibrated(
         return lines
     shares = rows.weights * (totals / totals.sum() / sampled)[rows.labels]
     is_good, rate = rows.labels == good, totals[good] / totals.sum()
-    allowed = min(_MOST_GAP, _MOST_RELATIVE_GAP * min(rate, 1 - rate))
     times = line_kernel(schema, lines).times(rows.cells())
     points = np.array([line.points[good] for line in lines], np.float64)
 
     def judged(scores: Floats) -> tuple[float, float]:
         """The cost of these totals, and the part of their gap that is not allowed."""
         logits = scores * scale.unit + scale.origin(2)[good]
-        gap = max(abs((shares * (1 + np.tanh(logits / 2))).sum() / 2 - rate) - allowed, 0)
+        gap = max(abs((shares * (1 + np.tanh(logits / 2))).sum() / 2 - rate) - _MOST_GAP, 0)
         loss = (shares * np.logaddexp(0, np.where(is_good, -logits, logits))).sum()
         return round(loss + _COST_OF_GAP * gap, 9), round(gap, 9)
 

@@ -9,13 +9,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Indices
-from bayeswood.base.language import ENGLISH
 from bayeswood.base.messages import warn
 from bayeswood.base.phrases import Message, listed
 from bayeswood.base.work import Advance, parallel_map, progress
 from bayeswood.bayes.refined.grid import balanced_rows
 from bayeswood.bayes.refined.rounds import RefinedOptions, learnable_rows, refined_naive_bayes
-from bayeswood.cards.explaining.printed import card_page
+from bayeswood.cards.explaining.printed import fits_page
 from bayeswood.cards.learning.averages import average_lines, averaged, without_idle_averages
 from bayeswood.cards.learning.calibration import calibrated
 from bayeswood.cards.learning.candidates import BinnedAttribute, Feature, Levels, Numbers, Ramp
@@ -51,7 +50,7 @@ from bayeswood.stats.binning import BinningOptions, binned_schema, with_special
 
 USUAL_SHARE = 0.002
 USUAL_ROWS = 5
-PAGE = (30, 10, 57)  # with so many lines and classes, so many printed lines below the summary
+PAGE = (30, 10)  # a card of so many lines and classes fits a page
 _LARGE = 60_000  # rows; past so many, the teacher and the search are both brief
 _ROWS_AT_ONCE = 10_000
 _MOST_TAUGHT = 250  # attributes
@@ -211,10 +210,7 @@ class _CardFitter:
         for fit in sorted(fits, key=lambda fit: fit.loss):
             points = self._points(fit, candidates, constraints)
             card = self._counted(laid_out(constraints.attributes, points, constraints.kept))
-            text = (
-                CardText(card.schema, card.lines, card.scale) if is_bound and card.scale else None
-            )
-            if text is None or card_page(text, ENGLISH).count("\n") < PAGE[2]:
+            if not is_bound or fits_page(CardText(card.schema, card.lines, self._scale)):
                 break
         return card
 
