@@ -135,8 +135,11 @@ def test_the_cuts_of_a_card_are_the_ends_that_it_prints():
     printed = {"income": set(), "debt": set()}
     for line in model.scorecard().to_dict()["lines"]:
         for part in line["text"].split(" and "):
-            for end in re.findall(r"(?:over|above|up to) ([\d.]+)", part):
-                printed[re.match(r"\w+", part)[0]].add(float(end))
+            ends = list(map(float, re.findall(r"(?:over|above|up to) ([\d.]+)", part)))
+            if slope := re.search(r"each full ([\d.]+) .* at most (\d+) times", part):
+                ends.append(round(ends[0] + float(slope[1]) * int(slope[2]), 9))
+            for end in ends:
+                printed[re.search(r"\w+", part)[0]].add(end)
     assert model.cuts == {name: sorted(ends) for name, ends in printed.items()}
 
 
