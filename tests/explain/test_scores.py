@@ -136,8 +136,8 @@ def test_the_cuts_of_a_card_are_the_ends_that_it_prints():
     for line in model.scorecard().to_dict()["lines"]:
         for part in line["text"].split(" and "):
             ends = list(map(float, re.findall(r"(?:over|above|up to) ([\d.]+)", part)))
-            if slope := re.search(r"each full ([\d.]+) .* at most (\d+) times", part):
-                ends.append(round(ends[0] + float(slope[1]) * int(slope[2]), 9))
+            if slope := re.search(r"each (?:full ([\d.]+)|one).* at most (\d+) times", part):
+                ends.append(round(ends[0] + float(slope[1] or 1) * int(slope[2]), 9))
             for end in ends:
                 printed[re.search(r"\w+", part)[0]].add(end)
     assert model.cuts == {name: sorted(ends) for name, ends in printed.items()}
