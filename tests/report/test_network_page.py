@@ -79,6 +79,11 @@ def test_typed_values_in_a_gaussian_network(visit):
     page.get_by_label("petal_width").fill("0")
     page.get_by_label("sepal_length").fill("6.5")
     assert_page_agrees(page, net, {"petal_width": 0, "sepal_length": 6.5})
+    page.get_by_label("sepal_length").fill("5,5")
+    assert_page_agrees(page, net, {"petal_width": 0, "sepal_length": 5.5})
+    page.get_by_label("sepal_length").fill("5,5,5")
+    assert_page_agrees(page, net, {"petal_width": 0})
+    assert page.locator("small:visible").all_inner_texts() == ["Not a number, so it is not used."]
 
 
 def test_odd_names_stay_text_on_a_telephone_and_in_a_notebook(visit):

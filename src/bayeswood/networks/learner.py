@@ -64,7 +64,8 @@ def learnt(fitter: "Fitter", options: LearnOptions, target: str | None) -> Store
         if rows.source.is_sampled:
             rows.source.warn_of_sample()
         found = search.of_rows(rows.coded, rows.source.seed, options.em)
-    return _with_directions(fitter.fit(found.families), found)
+    stored = replace(fitter.fit(found.families), tiers=search.constraints.named_tiers)
+    return _with_directions(stored, found)
 
 
 class Fitter:

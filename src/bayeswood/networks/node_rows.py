@@ -25,7 +25,8 @@ from bayeswood.schema.coder import report_unseen
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.roles import Roles, roles_of
 from bayeswood.schema.table import Table
-from bayeswood.stats.binning import BinningOptions, binned_schema
+from bayeswood.stats.binning import BinningOptions, binned_schema, with_special
+from bayeswood.stats.binning.rounding import with_rounded_cuts
 from bayeswood.stats.moments import check_finite
 
 MOST_CODES = 10
@@ -145,7 +146,12 @@ def new_rows(source: Source, binning: BinningOptions | None) -> NodeRows:
             many=listed(many),
             id=Remedy("id", many[0]),
         )
-    return NodeRows(source, binned_schema(table, binning))
+    binned = binned_schema(table, binning)
+    if binning.binning == "equal-frequency":  # its cuts name the states, so they should read well
+        own = (c for c in binned.columns if c.cuts and c.name not in (binning.cuts or ()))
+        table = table.under(with_special(table.schema, binning.special))
+        binned = binned.replacing({c.name: with_rounded_cuts(c, table) for c in own})
+    return NodeRows(source, binned)
 
 
 def settled_part(schema: Schema) -> Schema:

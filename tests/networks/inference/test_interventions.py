@@ -10,6 +10,7 @@ from bayeswood import BayeswoodError, BayeswoodWarning, network
 from bayeswood.base.messages import listening
 
 DATA, FILE = EXAMPLES / "clinic.csv", EXAMPLES / "clinic.bif"
+pytestmark = pytest.mark.filterwarnings("ignore:No directed path")
 CLINIC = network.read(FILE)
 
 
@@ -101,7 +102,11 @@ def test_the_warning_comes_when_equivalent_graphs_disagree(random_network, seed)
             answers = [each.do(done).query(effect, seen)["a"] for each in others]
             with listening(lambda _, message, said=said: said.append(message)):
                 learnt.do(done).query(effect, seen)
-            assert bool(said) == (np.ptp(answers) > 1e-9), (done, effect, seen)
+            assert any("direction" in text for text in said) == (np.ptp(answers) > 1e-9), (
+                done,
+                effect,
+                seen,
+            )
 
 
 @pytest.mark.parametrize("search", ["hill-climbing", "pc"])

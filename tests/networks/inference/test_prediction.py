@@ -71,6 +71,7 @@ def test_a_row_that_is_too_wide_is_refused_or_sampled():
     assert found == pytest.approx(queried(CLINIC, rows, "flu"), abs=0.02)
 
 
+@pytest.mark.filterwarnings("ignore:No directed path")
 def test_an_intervention_overrides_its_column():
     done, rows = CLINIC.do({"flu": "no"}), VISITS[:20]
     expected = queried(done, rows.drop(columns="flu"), "bronchitis")

@@ -86,7 +86,8 @@ class Bootstrap(Tabled):
             stored = self._fitter.fit(families_of(graph, names))
         strengths = tuple((names[a], names[b], votes.strength(a, b)) for a, b in arcs_of(graph))
         loose = tuple((names[a], names[b]) for a, b in arcs_of(graph) if votes.is_open(a, b))
-        return Network(replace(stored, strengths=strengths, reversible=loose))
+        tiers = self._constraints.named_tiers
+        return Network(replace(stored, strengths=strengths, reversible=loose, tiers=tiers))
 
     def to_dict(self) -> dict[str, Any]:
         """Each pair that was ever joined, in its commoner direction, as `--json` prints it."""

@@ -111,7 +111,8 @@ def fit(
         stored = Fitter(rows, schema, chosen, prior).fit(families, guess)
     # New tables do not settle a direction that the search left open.
     unsettled = structure._stored.of_unknown_direction if known else ()
-    return Network(replace(stored, reversible=unsettled))
+    tiers = structure._stored.tiers if known else ()
+    return Network(replace(stored, reversible=unsettled, tiers=tiers))
 
 
 def build(

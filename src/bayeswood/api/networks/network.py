@@ -17,7 +17,7 @@ from bayeswood.api.reports import Report, report_of
 from bayeswood.base.arrays import Floats
 from bayeswood.base.files import PathLike
 from bayeswood.base.language import Language
-from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import AtLeastZero, Names, option, parse
 from bayeswood.base.phrases import listed
 from bayeswood.base.work import Seed, using_threads
@@ -30,7 +30,7 @@ from bayeswood.networks.effects.adjustment import Adjustment, back_door
 from bayeswood.networks.files import dot, native
 from bayeswood.networks.gaussian import Gaussian
 from bayeswood.networks.inference.answers import DiscreteAnswers, GaussianAnswers, QueryOptions
-from bayeswood.networks.inference.interventions import Intervention
+from bayeswood.networks.inference.interventions import Intervention, no_path
 from bayeswood.networks.node_rows import NodeRows, rows_under, settled_part
 from bayeswood.networks.structure.constraints import place_of
 from bayeswood.networks.structure.equivalence import pattern_of
@@ -154,6 +154,7 @@ class Network(Drawn, Shown):
         """`{state: probability}` for a node; for a list of nodes, their joint, keyed by tuples."""
         names, chosen = self._names(target), _query_options(options)
         self._warn_of_doubts(names, evidence)
+        self._warn_of_no_path(names, evidence)
         if isinstance(target, str):
             return self._answers.marginals(names, evidence, chosen)[0]
         if not names or len({*names}) < len(names):
@@ -169,13 +170,15 @@ class Network(Drawn, Shown):
         names = self._network.names if nodes is None else self._names(nodes)
         found = self._answers.marginals(names, evidence, _query_options(options))
         self._warn_of_doubts(names, evidence)
+        self._warn_of_no_path(() if nodes is None else names, evidence)
         return dict(zip(names, found, strict=True))
 
     def do(self, values: Mapping[str, Any]) -> "Network":
         """The network after an intervention: each node loses its parents and is set to its value.
 
         Its answers are effects if each arc points from cause to effect and no common cause is
-        left out. They warn when they rest on a direction that the data could not tell.
+        left out. They warn when they rest on a direction that the data could not tell, and when
+        no path leads to the node that is asked about.
         """
         before, earlier = self._intervention or (self._stored, {})
         intervention = Intervention(before, {**earlier, **self._answers.settings(values)})
@@ -286,6 +289,10 @@ class Network(Drawn, Shown):
             vague = [name for name, each in found.items() if isinstance(each, np.ndarray)]
             self._intervention.warn_of_doubts([*targets, *vague], found.keys() - vague)
 
+    def _warn_of_no_path(self, targets: Names, evidence: Evidence) -> None:
+        for each in unreached_in(self, targets, evidence).items():
+            warn(no_path(*each))
+
     def _predictor(self, target: str) -> NodePredictor:
         self._warn_of_doubts(self._names([target]), None)
         fixed = {} if self._intervention is None else self._intervention.values
@@ -337,6 +344,12 @@ class Network(Drawn, Shown):
 def answers_of(net: Network) -> DiscreteAnswers | GaussianAnswers:
     """What reads a network's evidence, and answers its questions."""
     return net._answers
+
+
+def unreached_in(net: Network, targets: Names, evidence: Evidence) -> dict[str, list[str]]:
+    """For each node that `do` has set, those of the targets that it cannot change."""
+    done = net._intervention
+    return done.unreached(targets, net._answers.found(evidence)) if done and targets else {}
 
 
 def adjustment_in(net: Network, exposure: str, outcome: str, columns: Iterable[str]) -> Adjustment:

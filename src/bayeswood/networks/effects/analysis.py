@@ -75,6 +75,12 @@ def analysis_of(
     exposure does not cause, may tell why rows have gaps.
     """
     schema, weights = table.schema, table.weights
+    for column in (c for c in schema.columns if not (c.kind.has_levels or c.kind.is_quantity)):
+        raise BayeswoodError(
+            "Column {name!r} is free text. If it holds categories, use {nominal}.",
+            name=column.name,
+            nominal=Remedy("nominal", column.name),
+        )
     known = {column.name: is_known(table, column) for column in schema.columns}
     compared = known[names[0]] & known[names[1]]
     complete = np.all([compared, *(known[name] for name in covariates)], axis=0)

@@ -21,6 +21,7 @@ class Stored(Saved, frozen=True, eq=False):
     bootstrap, `strengths` has (parent, child, share of the repeats that joined the two) for arcs.
     If a search by score learnt it, `reversible` holds the arcs whose direction neither the data
     nor the user's constraints settled. If EM made its tables, `n_missing` cells were missing.
+    `tiers` are those that it was learnt with, the earliest first.
     """
 
     network: Discrete | Gaussian
@@ -30,6 +31,7 @@ class Stored(Saved, frozen=True, eq=False):
     reversible: Pairs = ()
     n_missing: int = 0
     digests: tuple[Digest, ...] = ()  # of the table that it learnt from
+    tiers: tuple[tuple[str, ...], ...] = ()
 
     def __post_init__(self) -> None:
         if not {*self.conflicts} <= {*(self.undirected or ())} <= {*self.arcs}:
@@ -39,6 +41,9 @@ class Stored(Saved, frozen=True, eq=False):
             raise ValueError("a reversible arc is not among the arcs")
         if not all((a, b) in arcs and 0 <= share <= 1 for a, b, share in self.strengths):
             raise ValueError("a strength is not a share from 0 to 1 for one of the arcs")
+        tiered = [node for tier in self.tiers for node in tier]
+        if len({*tiered} & {*self.network.names}) < len(tiered):
+            raise ValueError("a name in the tiers is repeated, or is not a node")
 
     @property
     def arcs(self) -> list[tuple[str, str]]:

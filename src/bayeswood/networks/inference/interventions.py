@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from bayeswood.base.messages import warn
-from bayeswood.base.phrases import Message, Remedy
+from bayeswood.base.phrases import Message, Remedy, alternatives
 from bayeswood.networks.dag import (
     children_of,
     d_separated,
@@ -22,6 +22,15 @@ ASSUMPTION = Message(
     "nodes is missing from the network."
 )
 _MOST_LISTED = 6
+
+
+def no_path(node: str, targets: Iterable[str]) -> Message:
+    return Message(
+        "No directed path leads from {node} to {targets}, so in this graph the effect is 0 by "
+        "construction.",
+        node=node,
+        targets=alternatives(targets),
+    )
 
 
 class Intervention(NamedTuple):
@@ -88,6 +97,18 @@ class Intervention(NamedTuple):
                 )
             done, given = done & ~(1 << seen), given | 1 << seen
         return ()
+
+    def unreached(self, targets: Collection[str], observed: Iterable[str]) -> dict[str, list[str]]:
+        """For each set node, the targets whose answer the graph does not let it change."""
+        after = self.after().network
+        places, children, found = after.places, children_of(after.graph), {}
+        seen = set_of(places[name] for name in observed if name not in self.values)
+        for name in self.values:
+            reached = with_ancestors(children, 1 << places[name])
+            beyond = [t for t in targets if t not in self.values and not reached >> places[t] & 1]
+            if beyond and not reached & seen:
+                found[name] = beyond
+        return found
 
     def warn_of_doubts(self, targets: Iterable[str], observed: Collection[str]) -> None:
         if not (doubts := self.doubts(targets, observed)):

@@ -43,7 +43,13 @@ def expected_counts(
         if not table.any():
             own[...] = guess
     start = layout.conditionals(weights + 1e-3)  # a probability of 0 could never rise
-    _warn_of_hidden(rows)
+    if hidden := np.flatnonzero(rows.n_missing == rows.source.n_rows).tolist():
+        start = _with_ties_broken(layout, scopes, start, hidden, rows.source.seed)
+        warn(
+            "Every value of {hidden} is missing, so what its states mean rests on the tables that "
+            "EM started from.",
+            hidden=listed(rows.schema.names[node] for node in hidden),
+        )
     gaps: Callable[[Floats], em.Expected]
     gaps = em.Gaps(layout, rows.coded, max_cells, rows.source.budget // 4)
     if rows.source.is_sampled:
@@ -69,14 +75,23 @@ def expected_counts(
     return layout.tables(known + found.expected.counts)
 
 
-def _warn_of_hidden(rows: NodeRows) -> None:
-    counts = zip(rows.schema.names, rows.n_missing.tolist(), strict=True)
-    if hidden := [name for name, count in counts if count == rows.source.n_rows]:
-        warn(
-            "Every value of {hidden} is missing, so what its states mean rests on the tables that "
-            "EM started from.",
-            hidden=listed(hidden),
-        )
+def _with_ties_broken(
+    layout: FlatTables, scopes: Scopes, start: Floats, hidden: Sequence[int], seed: int
+) -> Floats:
+    """States of a hidden node that its children cannot tell apart are a saddle point of EM."""
+    chances, random = np.exp(start), np.random.RandomState(seed)
+    pairs = list(zip(scopes, layout.tables(chances), strict=True))
+    for node in hidden:
+        children = [
+            np.moveaxis(t, [*scope].index(node), 0) for scope, t in pairs if node in scope[:-1]
+        ]
+        if not children:
+            continue
+        states = np.hstack([table.reshape(len(table), -1) for table in children]).round(9)
+        if len(np.unique(states, axis=0)) < len(states):
+            for table in children:
+                table *= np.exp(random.normal(0, 0.5, table.shape))
+    return start if np.array_equal(chances, np.exp(start)) else layout.conditionals(chances)
 
 
 def _over_all_rows(rows: NodeRows, layout: FlatTables, max_cells: int, logs: Floats) -> em.Expected:

@@ -26,6 +26,8 @@ from bayeswood.networks.structure.search import GraphSearch, Structure
 from bayeswood.schema.table import Table
 from bayeswood.stats.resampling import resampler
 
+_CLEAR_MAJORITY = 0.8
+
 
 @dataclass(frozen=True)
 class BootstrapOptions:
@@ -59,8 +61,8 @@ class Votes(NamedTuple):
         return (self.directed[a, b] + self.undirected[a, b] / 2) / self.joined(a, b)
 
     def is_open(self, a: int, b: int) -> bool:
-        """Whether most of the repeats that joined the two did not direct them from a to b."""
-        return 2 * self.directed[a, b] <= self.joined(a, b)
+        """Whether no clear majority of the repeats that joined the two directed them a to b."""
+        return self.directed[a, b] < _CLEAR_MAJORITY * self.joined(a, b)
 
     def ranked(self) -> list[Arc]:
         """Each pair that was ever joined, in its commoner direction, the strongest first."""

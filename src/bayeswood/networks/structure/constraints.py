@@ -177,6 +177,10 @@ class Constraints:
         self.candidates = lru_cache(_MOST_REMEMBERED // len(names))(self._candidates)
 
     @property
+    def named_tiers(self) -> tuple[Names, ...]:
+        return tuple(tuple(self.names[node] for node in tier) for tier in self.tiers)
+
+    @property
     def precedence(self) -> Graph:
         """For each node, those that the order, the tiers or a required arc put just before it."""
         before = list(self.required)

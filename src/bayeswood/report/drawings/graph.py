@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, pairwise
 
 from bayeswood.documents.fitting import width_of, wrapped
 from bayeswood.report.drawings.canvas import INK, LEADING, RULE, SOFT, WHITE, Canvas, Point
@@ -10,7 +10,7 @@ from bayeswood.report.drawings.layers import Arc, layout
 
 _LINE, _PADDING = 12 * LEADING, 9
 _BETWEEN_LAYERS, _HEAD = 40, 8
-_MARKED = "#fbe3c4"
+_MARKED, _BAND = "#fbe3c4", "#eef1f5"
 
 
 def graph_drawing(
@@ -23,21 +23,33 @@ def graph_drawing(
     undirected: Collection[Arc] = (),
     dashed: Collection[Arc] = (),
     strengths: Mapping[Arc, float] | None = None,
+    tiers: Mapping[str, Sequence[str]] | None = None,
 ) -> Canvas:
     """Every node is a key of `parents`, and is labelled with its name unless it is in `labels`.
 
     `marked` nodes stand out, and `undirected` arcs have no head. An arc's strength, from 0 to 1,
-    sets its thickness. `boxes` has a drawing for each node, to stand in place of its label.
+    sets its thickness. `boxes` has a drawing for each node, to stand in place of its label. Each of
+    the `tiers`, by its label, is a band.
     """
     canvas = Canvas(title)
     pages = 1.8 if boxes else 1  # tall boxes need fewer and wider layers
     boxes = boxes or _labelled({node: (labels or {}).get(node, node) for node in parents}, marked)
     widths = {node: box.right - box.left for node, box in boxes.items()}
-    layer, x, routes = layout(parents, widths, pages)
+    layer, x, routes = layout(parents, widths, pages, [*(tiers or {}).values()])
     heights = [0.0] * (max(layer.values()) + 1)
     for node, box in boxes.items():
         heights[layer[node]] = max(heights[layer[node]], box.bottom - box.top)
     tops = [0.0, *accumulate(height + _BETWEEN_LAYERS for height in heights)]
+    sides = [x[node] + side * (widths[node] / 2 + 10) for node in parents for side in (-1, 1)]
+    sides += [at + side for route in routes.values() for at in route for side in (-10, 10)]
+    left = min(sides) - max(map(width_of, tiers or ()), default=0) - 12
+    for label, nodes in (tiers or {}).items():
+        depths = {layer[node] for node in nodes}
+        for first in sorted(depth for depth in depths if depth - 1 not in depths):
+            top, past = tops[first] - 10, next(d for d in count(first) if d not in depths)
+            height = tops[past] - _BETWEEN_LAYERS + 10 - top
+            canvas.rect(left, top, max(sides) - left, height, rx=6, fill=_BAND)
+            canvas.text(label, left + 8, top + 14, fill=SOFT)
     ways = {arc: [x[arc[0]], *route, x[arc[1]]] for arc, route in routes.items()}
     leaving, arriving = _ports(ways, widths, 0), _ports(ways, widths, -1)
     for arc, way in ways.items():

@@ -6,7 +6,7 @@ An arc that skips layers gets a narrow slot of its own in each, so it never runs
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from graphlib import TopologicalSorter
+from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -22,7 +22,10 @@ _SWEEPS = 8
 
 
 class Placement(NamedTuple):
-    """The `layer` and centre `x` of each node. `routes` has an arc's x in each layer it skips."""
+    """The `layer` and centre `x` of each node. `routes` has an arc's x in each layer it skips.
+
+    The nodes of a layer are all of one tier, or of none.
+    """
 
     layer: dict[str, int]
     x: dict[str, float]
@@ -30,11 +33,14 @@ class Placement(NamedTuple):
 
 
 def layout(
-    parents: Mapping[str, Sequence[str]], widths: Mapping[str, float], pages: float = 1
+    parents: Mapping[str, Sequence[str]],
+    widths: Mapping[str, float],
+    pages: float = 1,
+    tiers: Sequence[Sequence[str]] = (),
 ) -> Placement:
     """Place nodes of these widths, so many `pages` across unless there are very many."""
     room = pages * max(PAGE_WIDTH, 9 * math.sqrt(sum(widths.values()) + _GAP * len(widths)))
-    layer = _layers(parents, widths, room)
+    layer = _layers_in_tiers(parents, widths, room, tiers)
     rows: list[list[_Slot]] = [[] for _ in range(max(layer.values()) + 1)]
     above: dict[_Slot, list[_Slot]] = defaultdict(list)
     below: dict[_Slot, list[_Slot]] = defaultdict(list)
@@ -53,6 +59,29 @@ def layout(
     x = _places(_ordered(rows, above, below), above, below, sizes, room)
     routes = {arc: [x[slot] for slot in slots] for arc, slots in passages.items()}
     return Placement(layer, {node: x[node] for node in parents}, routes)
+
+
+def _layers_in_tiers(
+    parents: Mapping[str, Sequence[str]],
+    widths: Mapping[str, float],
+    room: float,
+    tiers: Sequence[Sequence[str]],
+) -> dict[str, int]:
+    """An unseen node stands between each tier and the next."""
+    chained, sizes = {node: [*own] for node, own in parents.items()}, dict(widths)
+    for number, (earlier, later) in enumerate(pairwise(tiers)):
+        between = f"{max(parents)} {number}"  # it sorts after every name, so it is none of them
+        chained[between], sizes[between] = [*earlier], 0
+        for node in later:
+            chained[node].append(between)
+    try:
+        depths = _layers(chained, sizes, room)
+    except CycleError:  # a path leads back through a node of no tier
+        depths = _layers(parents, widths, room)
+    tier_of = {node: number for number, tier in enumerate(tiers) for node in tier}
+    keys = {node: (depths[node], tier_of.get(node, -1)) for node in parents}
+    ranks = {key: rank for rank, key in enumerate(sorted({*keys.values()}))}
+    return {node: ranks[key] for node, key in keys.items()}
 
 
 def _layers(
@@ -88,8 +117,7 @@ def _layers(
             free = (d for d in range(lowest, layer[node], -1) if not is_full(d, node))
             used[layer[node]] -= widths[node] + _GAP
             settle(node, next(free, layer[node]))
-    ranks = {depth: rank for rank, depth in enumerate(sorted({*layer.values()}))}
-    return {node: ranks[depth] for node, depth in layer.items()}
+    return layer
 
 
 def _ordered(

@@ -85,6 +85,10 @@ class NetworkView:
             marked=[shown[name] for name in self._done],
             dashed={(shown[a], shown[b]) for a, b in self.unsettled},
             strengths={(shown[a], shown[b]): s for (a, b), s in self.strengths.items()} or None,
+            tiers={
+                say("Tier {n}", n=number): [shown[node] for node in tier]
+                for number, tier in enumerate(self.stored.tiers, 1)
+            },
         )
         if self.settings:
             canvas.note(say("Set from outside: {values}.", values=self.settings))

@@ -69,6 +69,11 @@ function choose({ node, state }, isAdded) {
   known.append(notice);
 }
 
+function mark(field, isWrong) {
+  field.setAttribute("aria-invalid", isWrong);
+  field.nextElementSibling.hidden = !isWrong;
+}
+
 for (const row of cliques ? rows : []) {
   row.cover.setAttribute("role", "button");
   row.cover.tabIndex = 0;
@@ -82,7 +87,13 @@ for (const row of cliques ? rows : []) {
 }
 fields.forEach((field, node) => {
   field.disabled = NETWORK.done.includes(node);
-  field.oninput = () => show(evidence.with(node, Number.isFinite(field.valueAsNumber) ? field.valueAsNumber : null));
+  field.oninput = () => {
+    // 1,250 is two numbers: the one nearer the node's mean is taken.
+    const distance = (number) => Math.abs(number - NETWORK.means[node]);
+    const [value = null] = readings(field.value).filter(Number.isFinite).sort((a, b) => distance(a) - distance(b));
+    mark(field, value === null && field.value.trim() !== "");
+    show(evidence.with(node, value));
+  };
   field.form.onsubmit = (event) => event.preventDefault();
 });
 // The link saves the picture as it now stands.

@@ -24,17 +24,6 @@ function bar(start, share, colour) {
   return element("span", { className: "bar" }, part);
 }
 
-// The number in a text if its decimal mark is a point, and if it is a comma; NaN where it cannot be.
-function readings(text) {
-  const tidy = text.trim().replaceAll("−", "-").replace(/\s/g, " ");
-  return [[".", ","], [",", "."]].map(([mark, group]) => {
-    const whole = `[1-9]\\d{0,2}([${group}' ])\\d{3}(?:\\1\\d{3})*|\\d+`;
-    const number = `^[+-]?(?:(?:${whole})(?:[${mark}]\\d*)?|[${mark}]\\d+)(?:[eE][+-]?\\d+)?$`;
-    const plain = tidy.replace(new RegExp(`[${group}' ]`, "g"), "").replace(",", ".");
-    return new RegExp(number).test(tidy) && Number.isFinite(Number(plain)) ? Number(plain) : NaN;
-  });
-}
-
 // A field's value as the model takes it, as it is shown, and what the reader must be told about it.
 function entry({ title: name, levels, span, codes, decimalComma }, input) {
   const text = input.value.trim(), notices = [];

@@ -8,18 +8,18 @@ from typing import Any
 import click
 
 from bayeswood.api.networks import fit as networks
-from bayeswood.api.networks.network import Network, content_of, from_log
-from bayeswood.base.messages import BayeswoodError, warn
+from bayeswood.api.networks.network import Network, content_of, from_log, unreached_in
+from bayeswood.base.messages import BayeswoodError, listening, warn
 from bayeswood.base.options import Names
 from bayeswood.base.phrases import Message
 from bayeswood.cli import flags
 from bayeswood.cli.commands.network.evidence import evidence_flag, typed_values
 from bayeswood.cli.language import UsageError
 from bayeswood.cli.results import write_report
-from bayeswood.documents.blocks import Block, Document, ResultTable
+from bayeswood.documents.blocks import Block, Document, Paragraph, ResultTable
 from bayeswood.networks.inference.answers import QueryOptions
 from bayeswood.networks.inference.elimination import Impossible
-from bayeswood.networks.inference.interventions import ASSUMPTION
+from bayeswood.networks.inference.interventions import ASSUMPTION, no_path
 from bayeswood.report.network import tables as network_text
 
 
@@ -81,12 +81,21 @@ def query(
     rest = (n for n in net.nodes if n not in done and not isinstance(known.get(n), str))
     question = _Question(kind, nodes or tuple(rest), chosen)
     asked = net.do(done) if done else net
-    found, printed = question.answer(asked, known | done)
+    told: list[str] = []
+    with listening(lambda _, text: told.append(text)):
+        found, printed = question.answer(asked, known | done)
+    unreached = unreached_in(asked, question.nodes, known)
+    statements = [no_path(*each) for each in unreached.items()]  # they are part of the answer
+    for text in (text for text in told if text not in statements):
+        warn(text)
     result: dict[str, Any] = {"evidence": known, kind: found}
     blocks: list[Block] = [*printed]
     if done:
         seen, blocks = _beside_seeing(question, net, known, done, printed)
         result |= {"do": done, "conditional": seen, "assumes": ASSUMPTION}
+        if unreached:
+            result |= {"no_path": unreached, "notes": statements}
+            blocks.append(Paragraph(statements))
     if known:
         log = result["log_evidence_probability"] = asked.log_probability(known, **chosen)
         result["evidence_probability"] = from_log(log)
