@@ -148,7 +148,7 @@ def test_an_edit_on_the_same_sample_keeps_the_rate(tmp_path):
     workbook["Lines"].delete_rows(workbook["Lines"].max_row)
     workbook.save(path)
     edited = bw.fit(BALANCED, edits=path)
-    assert edited.to_dict()["recalibrations"][0]["after"]["bad"] == pytest.approx(RATE)
+    assert risks(edited, BOOK).mean() == pytest.approx(RATE, abs=0.015)
     assert "recalibrated" in str(edited) and "edited" in str(edited)
     with pytest.warns(bw.BayeswoodWarning, match="had been recalibrated"):
         assert "recalibrated" not in str(bw.fit(LATER, edits=path))

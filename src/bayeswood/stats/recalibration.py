@@ -30,13 +30,13 @@ def fitted_shifts(scores: Floats, weights: Floats, shares: Floats) -> Floats:
 
 def fitted_slope(scores: Floats, labels: Ints, weights: Floats) -> float | None:
     """The likeliest multiplier of the scores, with free shifts. None unless finite and positive."""
-    present, labels = np.unique(labels, return_inverse=True)
+    present, codes = np.unique(labels, return_inverse=True)
     scores = scores[:, present]
-    own = scores[np.arange(len(labels)), labels]
+    own = scores[np.arange(len(codes)), codes]
     possible = own > _RULED_OUT  # no slope changes the loss of the other rows
-    scores, labels, own = scores[possible], labels[possible], own[possible]
+    scores, codes, own = scores[possible], codes[possible], own[possible]
     weights = weights[possible] / weights[possible].sum()
-    shares, mean = np.bincount(labels, weights, len(present)), (weights * own).sum()
+    shares, mean = np.bincount(codes, weights, len(present)), (weights * own).sum()
     if np.count_nonzero(shares) < 2 or np.ptp(scores - scores[:, :1], axis=0).max() < 1e-9:
         return None
 

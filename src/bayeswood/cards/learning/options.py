@@ -30,7 +30,7 @@ class CardOptions(ScaleOptions):
     max_conditions: Annotated[int, msgspec.Meta(ge=1, le=4)] = option(
         2, "Most conditions in a line; 1 allows no rules."
     )
-    slopes: bool = option(True, 'Allow lines such as "each full 50 above 200, up to 1500".')
+    slopes: bool = option(True, 'Allow lines such as "each full 50 above 200, at most 26 times".')
     monotone: Literal["auto"] | dict[str, Direction | list[Level]] | None = option(
         None,
         'Attributes along which the score moves one way, as in {"income": "up", "debt": "down"}, '
