@@ -3,19 +3,14 @@
 import math
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from bayeswood.base.language import SPOKEN
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.phrases import Remedy
-from bayeswood.cards.model.scale import Scale
 from bayeswood.explain.card_reasons import CardReasons, card_reasons, is_card_of_two
-from bayeswood.explain.evidence import softmax
 from bayeswood.explain.reason_codes import ReasonCode, check_has_reasons, read_reason_codes
 from bayeswood.explain.reasons import reason_columns
 from bayeswood.export.outline import Outline
 from bayeswood.models.decisions import warn_of_probability
-from bayeswood.models.predictor import most_probable
 from bayeswood.models.saving.file import Fitted
 from bayeswood.schema.columns import MISSING, Column
 
@@ -58,7 +53,7 @@ def decision_of(
     scale = model.scale
     assert scale is not None and scale.good is not None
     warn_of_probability(cutoff, scale)
-    least = _turning_total(scale) if cutoff is None else math.ceil(cutoff)
+    least = scale.turning_total if cutoff is None else math.ceil(cutoff)
     by_name = read_reason_codes(code_table, fitted)
     codes = None if by_name is None else list(by_name.values())
     return Decision(scale.good, least, cutoff is not None, most, card_reasons(model), codes)
@@ -82,10 +77,3 @@ def with_cutoff(outline: Outline, decision: Decision | None) -> Outline:
 def value_labels(column: Column) -> list[str]:
     """How a reason shows each level, if the column has levels, and last a missing value."""
     return list(map(SPOKEN.get().text, [*(column.labels if column.levels else ()), MISSING]))
-
-
-def _turning_total(scale: Scale) -> int:
-    origin = scale.origin(2)
-    totals = math.floor(-origin.sum() / scale.unit) + np.arange(-1, 3)
-    scores = np.outer(totals * scale.unit, np.arange(2) == scale.good) + origin
-    return int(totals[np.argmax(most_probable(softmax(scores)) == scale.good)])

@@ -13,6 +13,7 @@ from bayeswood.cells.values import Level
 from bayeswood.schema.columns import Saved
 
 Score = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
+_TIE = 4e-9  # log odds; nearer to even than this, the first class is the answer
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,12 @@ class Scale(Saved, frozen=True):
     def unit(self) -> float:
         """The log odds that one point is worth."""
         return math.log(2) / self.points_to_double
+
+    @property
+    def turning_total(self) -> int:
+        """With no cut-off, the least whole total that gives the class that the points are for."""
+        even, slack = self.points - math.log(self.odds) / self.unit, _TIE / self.unit
+        return math.floor(even + slack) + 1 if self.good else math.ceil(even - slack)
 
     def origin(self, n_classes: int) -> Floats:
         """Each class's log score at no points."""

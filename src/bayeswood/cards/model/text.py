@@ -14,8 +14,6 @@ from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.good_class import Favoured, favoured_class
 from bayeswood.schema.kinds import NUMBER
 
-_TIE = 4e-9  # log odds; nearer to even than this, the first class is the answer
-
 
 class CardText:
     """The phrases of a card."""
@@ -120,8 +118,7 @@ class CardText:
                 even=NUMBER.card_text(round(self.even, 4)),
                 **labels,
             )
-        slack = _TIE / self.scale.unit
-        least = math.floor(self.even + slack) + 1 if good else math.ceil(self.even - slack)
+        least = self.scale.turning_total
         return Message(
             "With no cut-off, a total of {least} or more gives {good}; {most} or less gives {bad}.",
             least=least,
