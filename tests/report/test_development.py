@@ -143,3 +143,18 @@ def test_a_candidate_says_why_it_was_left_out_and_names_nobody(n_rows, tmp_path)
     assert "Person" not in saved and not any(repr(each) in saved for each in rows["wealth"])
     why = {c["attribute"]: c["left_out"] for c in model.scorecard().to_dict()["characteristics"]}
     assert "identifier" in why["name"] and "one value" in why["branch"]
+
+
+def test_the_words_of_a_text_are_candidates_and_a_flag_has_its_two_values():
+    is_bad, rng = LOANS["status"] == "bad", np.random.default_rng(0)
+    is_told = is_bad & (rng.random(len(LOANS)) < 0.6)
+    rows = LOANS[["status"]].assign(
+        note=np.where(is_told, "bill unpaid", "bill sent"),
+        memo=rng.choice(["called twice", "called once"], len(LOANS)),
+        phone=rng.integers(0, 2, len(LOANS)),
+    )
+    scorecard = bw.fit(rows, "status", "card", text=["note", "memo"], lines=1).scorecard()
+    word, phone = scorecard.to_dict()["characteristics"]
+    assert [is_told.sum(), 0] in [each["counts"] for each in word["ranges"]]
+    assert [each["range"] for each in phone["ranges"]] == ["0", "1"]
+    assert "Not used by the model: memo." in str(scorecard)

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from bayeswood.base.phrases import Message, counted
+from bayeswood.cards.model.words import with_counts_marked
 from bayeswood.datasets.source import Source
 from bayeswood.datasets.words import in_place_of_texts
 from bayeswood.models.factors.factor_model import FactorModel
@@ -37,7 +38,7 @@ def candidates_of(source: Source, model: object, special: Any) -> tuple[Candidat
         _binned(column, sample, is_counted)
         if column.kind.is_quantity
         else _pooled(column, rows, is_counted, column.name in model.schema)
-        for column in with_special(source.schema, special).attributes
+        for column in with_counts_marked(with_special(source.schema, special), rows).attributes
     ]
     flaws: dict[str, Any] = {
         finding.column: finding.kind

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Names
-from bayeswood.base.phrases import Message
+from bayeswood.base.phrases import Message, listing
 from bayeswood.cards.explaining.printed import printed_blocks
 from bayeswood.cards.explaining.weight_of_evidence import (
     Characteristic,
@@ -117,7 +117,13 @@ class CardPoints(Points):
         """Every attribute that it was offered, with its weight of evidence."""
         if not self._fitted.candidates:
             return []
-        return candidate_blocks(self._text, self._characteristics, follows_detail)
+        blocks = candidate_blocks(self._text, self._characteristics, follows_detail)
+        # Free text has no bins: only its words that are on the card are counted.
+        columns = [*(each.column for each in self._fitted.candidates), *self.model.schema.columns]
+        shown = {(column.source or column).name for column in columns}
+        if texts := [name for name in self._fitted.offered if name not in shown]:
+            blocks.append(Message("Not used by the model: {names}.", names=listing(texts)))
+        return blocks
 
     @cached_property
     def _characteristics(self) -> list[Characteristic]:

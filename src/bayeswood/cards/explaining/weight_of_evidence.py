@@ -89,7 +89,8 @@ def all_characteristics(fitted: Fitted, card: CardText, is_classic: bool) -> lis
             own = Characteristic(candidate.column, _bins(candidate), card.scale.good)
             own.left_out = why_left_out(fitted, candidate, own.information_value[0])
             found[candidate.column.name] = own
-    return [found[name] for name in fitted.offered if name in found]
+    names = [*(each.column.name for each in fitted.candidates), *found]
+    return [found[name] for name in dict.fromkeys(names)]
 
 
 def _bins(candidate: Candidate) -> list[Range]:
