@@ -67,6 +67,7 @@ class Characteristic:
                 "weight_of_evidence": plain(woe),
             }
             for each, woe in zip(self.ranges, self.woe.tolist(), strict=True)
+            if each.counts.any()  # a line for what training never saw is no evidence
         ]
         return {
             "attribute": self.column.name,
