@@ -51,7 +51,7 @@ class FeedCheck:
 
 def negatives_in(table: Table, profile: Profile) -> dict[str, float]:
     """The lowest value of each column that has gone negative, as a bureau's codes are."""
-    found = {}
+    found: dict[str, float] = {}
     for name in table.schema.places:
         if (span := profile.span(name)) and span[0] >= 0:
             lowest = float(np.fmin.reduce(table.real_numbers(name), initial=0))

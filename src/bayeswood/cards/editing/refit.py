@@ -287,8 +287,10 @@ def _whole_points(
 
     def times(line: Line) -> Floats:
         """In a row that gets an attribute's average points, each of its lines counts its mean."""
-        own, masks = met(line), map(unknown, line.attributes)
-        return sum((mean_of_known(own, rows.weights, mask) * mask for mask in masks), own)
+        result = own = met(line)
+        for mask in map(unknown, line.attributes):
+            result = result + np.where(mask, mean_of_known(own, rows.weights, mask), 0.0)
+        return result
 
     def logits(scores: Floats) -> Floats:
         return np.diff(scores, axis=0) if n_classes == 2 else scores - scores.mean(axis=0)

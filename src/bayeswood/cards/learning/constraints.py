@@ -91,11 +91,11 @@ class CardConstraints:
         for bins in groups:  # groups that nest, or stay apart, print as one row each
             shared = marks[:, sorted(bins)].sum(axis=1)
             allowed &= (shared == 0) | (shared == len(bins)) | (shared == marks.sum(axis=1))
-        is_neutral = marks[:, sorted(attribute.neutral)].any(axis=1)
+        is_neutral = marks[:, sorted(attribute.neutral)].any(axis=1, keepdims=True)
         for atom in attribute.atoms(groups):
             shares = attribute.shares * attribute.marks(atom)
             # A range or a group must set real values apart: a neutral one is on neither side.
-            rest = ~marks & (is_neutral[:, None] | ~attribute.marks(attribute.neutral))
+            rest = ~marks & (is_neutral | ~attribute.marks(attribute.neutral))
             inside, outside = (np.einsum("cb,b->c", side, shares) for side in (marks, rest))
             splits += (inside > 0) & (outside > 0)
             allowed &= (np.minimum(inside, outside) >= self.least) | (inside * outside == 0)

@@ -25,8 +25,8 @@ class Trends:
     ) -> None:
         self._attributes, n = attributes, len(rows.schema.classes)
         cells = (a.bins_of(rows).astype(np.intp) * n + rows.labels for a in attributes)
-        self._counts = [
-            np.bincount(own, rows.weights, a.size * n).reshape(-1, n)[:, present]
+        self._counts: list[Floats] = [
+            np.bincount(own, rows.weights, a.size * n).reshape(-1, n)[:, present].astype(float)
             for a, own in zip(attributes, cells, strict=True)
         ]
         found = [_trend(a, counts) for a, counts in zip(attributes, self._counts, strict=True)]
