@@ -32,6 +32,7 @@ nav:
       - which-method.md
       - accuracy.md
       - card.md
+      - risk-score.md
       - logistic.md
       - refined-nb.md
       - naive-bayes.md

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+import bayeswood as bw
 from bayeswood.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -24,6 +25,18 @@ NUMERIC_SETS = [
     *("segment-challenge", "vietnam-poverty", "wdbc", "weather.numeric", "wine"),
 ]
 SETS = [*NUMERIC_SETS, "breast-cancer", "contact-lenses", "soybean", "vote", "weather.nominal"]
+
+
+def suited(rows, target, method):
+    """The rows; for the one method of two classes, with the last class joined to the first."""
+    classes = sorted(rows[target].dropna().unique())
+    if method != "risk-score" or len(classes) <= 2:
+        return rows
+    return rows.assign(**{target: rows[target].replace(classes[-1], classes[0])})
+
+
+def fit_suited(rows, target, method, **options):
+    return bw.fit(suited(rows, target, method), target, method, **options)
 
 
 def shared(relative):

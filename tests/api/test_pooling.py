@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from support import EXAMPLES, run
+from support import EXAMPLES, fit_suited, run
 
 import bayeswood as bw
 from bayeswood.methods import NAMES, learner_of
@@ -49,7 +49,7 @@ def test_any_split_with_late_levels_and_classes(ends, options):
 
 @pytest.mark.parametrize("method", NAMES)
 def test_a_method_pools_or_says_that_it_cannot(method):
-    whole = bw.fit(WINE, "class", method, ignore="w")
+    whole = fit_suited(WINE, "class", method, ignore="w")
     if learner_of(method).is_made_of_counts:
         sites = [bw.fit(part, like=whole) for part in (WINE[:70], WINE[70:])]
         assert_same_model(bw.merge(sites), whole)

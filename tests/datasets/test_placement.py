@@ -10,7 +10,7 @@ import dask.dataframe as dd
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from support import run, stored
+from support import run, stored, suited
 
 import bayeswood as bw
 from bayeswood import network
@@ -48,7 +48,7 @@ def assert_same(one, other, path=""):
 @SIZES
 @pytest.mark.parametrize("method", NAMES)
 def test_every_method(survey, tmp_path, method, step):
-    rows = survey[::step]
+    rows = suited(survey[::step], "y", method)
     places = [stored(rows, tmp_path, "glob"), dd.from_pandas(rows, npartitions=3)]
     places += [rows] if step > 1 else [stored(rows, tmp_path, "sqlite")]
     if method == "lbr" and step == 1:

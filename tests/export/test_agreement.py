@@ -16,6 +16,7 @@ from models.factors.test_missing_parents import has_parent_to_sum_out
 from models.factors.test_rule_tables import deep_households
 from msgspec.structs import replace
 from numpy.testing import assert_allclose
+from support import fit_suited
 
 import bayeswood as bw
 from bayeswood.cards.model.lines import line_kernel
@@ -169,7 +170,7 @@ def probing_rows(model, n_rows=30):
 @cache
 def every_method():
     train = households()
-    models = {name: bw.fit(train, "welfare", name) for name in NAMES if name != "lbr"}
+    models = {name: fit_suited(train, "welfare", name) for name in NAMES if name != "lbr"}
     for density in ("gaussian", "kernel", "poisson", "weka"):
         models[density] = bw.fit(train, "welfare", "nb", density=density)
     mixed = {"income": "kernel", "size": "poisson", "luck": "weka"}
@@ -196,7 +197,7 @@ def test_every_method(target, request):
 def special_codes():
     train, special = with_codes(households()), {"income": [-9, 1, 0.1], "size": 0}
     methods = [name for name in TAKING_SPECIAL if name != "lbr"]
-    models = {name: bw.fit(train, "welfare", name, special=special) for name in methods}
+    models = {name: fit_suited(train, "welfare", name, special=special) for name in methods}
     models["one bin"] = bw.fit(train, "welfare", "nb", special=special, bins=1)
     models["on a cut"] = bw.fit(train, "welfare", "nb", special=special, cuts={"income": [1]})
     codes = [{"income": x} for x in around([-9.0, 1.0, 0.1])] + [{"size": 0.0}, {"size": -0.0}]

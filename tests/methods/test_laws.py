@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
+from support import fit_suited, suited
 
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
@@ -19,6 +20,9 @@ from bayeswood.base.options import declared
 from bayeswood.methods import NAMES, learner_of
 
 every_method = pytest.mark.parametrize("method", NAMES)
+# A risk score refuses one class, more than two, and a handful of rows.
+TAKING_ANY_TABLE = [name for name in NAMES if name != "risk-score"]
+every_method_of_any_table = pytest.mark.parametrize("method", TAKING_ANY_TABLE)
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 
 
@@ -41,18 +45,21 @@ TRAIN, NEW = households(), households(40, seed=1)
 
 @cache
 def fitted(method):
-    return bw.fit(TRAIN, "welfare", method)
+    return fit_suited(TRAIN, "welfare", method)
 
 
 @every_method
 def test_probabilities_are_a_distribution_and_beat_the_prior(method):
     probabilities = fitted(method).predict_proba(NEW)
-    assert probabilities.shape == (40, 3) and probabilities.dtype == np.float64
+    assert (
+        probabilities.shape == (40, len(fitted(method).classes))
+        and probabilities.dtype == np.float64
+    )
     assert (probabilities >= 0).all()
     assert_allclose(probabilities.sum(axis=1), 1)
     # On rows that it has not seen, each method must win a fifth of what the prior gets wrong.
-    later = households(600, seed=2)
-    of_prior = (later["welfare"] != TRAIN["welfare"].mode()[0]).mean()
+    train, later = (suited(rows, "welfare", method) for rows in (TRAIN, households(600, seed=2)))
+    of_prior = (later["welfare"] != train["welfare"].mode()[0]).mean()
     assert (fitted(method).predict(later) != later["welfare"]).mean() < of_prior * 0.8
 
 
@@ -70,8 +77,8 @@ def test_saving_and_pickling_change_nothing(method, tmp_path):
 @every_method
 def test_weights_equal_repeated_rows(method):
     times = np.random.default_rng(2).integers(0, 4, len(TRAIN))
-    weighted = bw.fit(TRAIN.assign(times=times), "welfare", method, weight="times")
-    repeated = bw.fit(TRAIN.loc[TRAIN.index.repeat(times)], "welfare", method)
+    weighted = fit_suited(TRAIN.assign(times=times), "welfare", method, weight="times")
+    repeated = fit_suited(TRAIN.loc[TRAIN.index.repeat(times)], "welfare", method)
     assert weighted.cuts == repeated.cuts
     # The sums are taken in another order, and some methods iterate on them.
     assert_allclose(weighted.predict_proba(NEW), repeated.predict_proba(NEW), atol=1e-7)
@@ -81,7 +88,7 @@ def test_weights_equal_repeated_rows(method):
 def test_the_scale_of_survey_weights_does_not_matter(method):
     weights = np.random.default_rng(3).uniform(0.2, 3, len(TRAIN))
     small, large = (
-        bw.fit(TRAIN.assign(w=weights * scale), "welfare", method, survey_weight="w")
+        fit_suited(TRAIN.assign(w=weights * scale), "welfare", method, survey_weight="w")
         for scale in (1, 300)
     )
     assert_allclose(small.predict_proba(NEW), large.predict_proba(NEW), atol=1e-7)
@@ -138,10 +145,10 @@ def test_whatever_takes_cuts_takes_special(method):
 @every_method_with_special
 def test_where_a_special_code_lies_does_not_matter(method, tmp_path):
     options = ON_BINS.get(method, {})
-    model = bw.fit(with_codes(TRAIN), "welfare", method, special=SPECIAL, **options)
+    model = fit_suited(with_codes(TRAIN), "welfare", method, special=SPECIAL, **options)
     far = {"income": [1e6, 2e6]}
     peer, train = on_chosen_attributes(method, model, with_codes(TRAIN, 1e6, 2e6))
-    moved = bw.fit(train, "welfare", peer, special=far, **options)
+    moved = fit_suited(train, "welfare", peer, special=far, **options)
     rows, expected = with_codes(NEW), moved.predict_proba(with_codes(NEW, 1e6, 2e6))
     assert "income" in model.attributes and model.cuts == moved.cuts
     assert_array_equal(model.predict_proba(rows), expected)
@@ -155,7 +162,7 @@ def test_where_a_special_code_lies_does_not_matter(method, tmp_path):
 
 # The other methods make use of the order of the bins.
 @pytest.mark.parametrize(
-    "method", [m for m in TAKING_SPECIAL if m not in ("refined-nb", "chaid", "card")]
+    "method", [m for m in TAKING_SPECIAL if m not in ("refined-nb", "chaid", "card", "risk-score")]
 )
 def test_special_codes_are_levels_after_the_bins(method):
     options = ON_BINS.get(method, {})
@@ -168,9 +175,9 @@ def test_special_codes_are_levels_after_the_bins(method):
         bins = [codes.get(x, sum(c < x for c in cuts)) if x == x else -1 for x in rows["income"]]
         return rows.assign(income=pd.Categorical.from_codes(bins, range(len(cuts) + 3)))
 
-    model = bw.fit(train, "welfare", method, special=SPECIAL, **options)
+    model = fit_suited(train, "welfare", method, special=SPECIAL, **options)
     peer, train = on_chosen_attributes(method, model, train)
-    expected = bw.fit(binned_by_hand(train), "welfare", peer, **options)
+    expected = fit_suited(binned_by_hand(train), "welfare", peer, **options)
     assert model.cuts["income"] == cuts
     rows = with_codes(NEW)
     assert_allclose(model.predict_proba(rows), expected.predict_proba(binned_by_hand(rows)))
@@ -179,8 +186,8 @@ def test_special_codes_are_levels_after_the_bins(method):
 @pytest.mark.parametrize("method", ["refined-nb", "chaid"])
 def test_a_special_code_stands_apart_from_the_bins_as_a_missing_value_does(method):
     train, rows = (with_codes(each.dropna(subset="income"), 1.0) for each in (TRAIN, NEW))
-    model = bw.fit(train, "welfare", method, special={"income": 1})
-    expected = bw.fit(train, "welfare", method, missing={"income": [1]})
+    model = fit_suited(train, "welfare", method, special={"income": 1})
+    expected = fit_suited(train, "welfare", method, missing={"income": [1]})
     assert "income" in model.attributes
     # refined-nb rounds its tables to six decimals.
     assert_allclose(model.predict_proba(rows), expected.predict_proba(rows), atol=1e-5)
@@ -199,13 +206,16 @@ def test_a_special_code_stands_apart_from_the_bins_as_a_missing_value_does(metho
 )
 def test_special_codes_that_cannot_be(method, options, message):
     with pytest.raises(bw.BayeswoodError, match=message):
-        bw.fit(with_codes(TRAIN), "welfare", method, **options)
+        fit_suited(with_codes(TRAIN), "welfare", method, **options)
 
 
-@pytest.mark.parametrize("method", [m for m in NAMES if m != "card"])  # a card uses the order
+@pytest.mark.parametrize("method", [m for m in NAMES if m not in ("card", "risk-score")])
 def test_declaring_an_order_changes_no_prediction(method):
+    """A card and a risk score use the order."""
     plain, ordered = (
-        bw.fit(TRAIN.astype({"roof": pd.CategoricalDtype(list("cadb"), flag)}), "welfare", method)
+        fit_suited(
+            TRAIN.astype({"roof": pd.CategoricalDtype(list("cadb"), flag)}), "welfare", method
+        )
         for flag in (False, True)
     )
     assert_array_equal(ordered.predict_proba(NEW), plain.predict_proba(NEW))
@@ -213,21 +223,21 @@ def test_declaring_an_order_changes_no_prediction(method):
 
 @every_method
 def test_no_rows_to_predict(method):
-    assert fitted(method).predict_proba(NEW[:0]).shape == (0, 3)
+    assert fitted(method).predict_proba(NEW[:0]).shape == (0, len(fitted(method).classes))
 
 
-@every_method
+@every_method_of_any_table
 def test_one_class_gives_a_constant_model_and_a_warning(method):
     with pytest.warns(bw.BayeswoodWarning, match="Every row has the class 'low'"):
-        model = bw.fit(TRAIN.assign(welfare="low"), "welfare", method)
+        model = fit_suited(TRAIN.assign(welfare="low"), "welfare", method)
     assert_array_equal(model.predict_proba(NEW), 1)
     assert model.predict(NEW).tolist() == ["low"] * len(NEW)
 
 
-@every_method
+@every_method_of_any_table
 def test_useless_columns_and_a_tiny_table(method):
     rows = TRAIN[:3].assign(welfare=["a", "b", "a"], same=1.0, no_number=np.nan, no_text=None)
-    model = bw.fit(rows, "welfare", method)
+    model = fit_suited(rows, "welfare", method)
     assert_allclose(model.predict_proba(rows).sum(axis=1), 1)
     assert str(model)
 
@@ -242,10 +252,13 @@ def test_more_attributes_than_rows(method):
 
 
 def test_same_model_in_any_process_on_any_number_of_threads(tmp_path):
-    households(10_000).to_csv(tmp_path / "rows.csv", index=False)
+    rows = households(10_000)
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    suited(rows, "welfare", "risk-score").to_csv(tmp_path / "two.csv", index=False)
+    files = {name: "rows.csv" if name in TAKING_ANY_TABLE else "two.csv" for name in NAMES}
     script = (
         "import sys, bayeswood as bw\n"
-        f"for m in {NAMES}: bw.fit('rows.csv', 'welfare', m, threads=int(sys.argv[1]))"
+        f"for m, rows in {files}.items(): bw.fit(rows, 'welfare', m, threads=int(sys.argv[1]))"
         ".save(f'{m}.{sys.argv[1]}.json')"
     )
     for threads in "13":

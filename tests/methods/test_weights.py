@@ -8,6 +8,7 @@ import pytest
 from methods.test_laws import NEW, TRAIN, every_method, fitted
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import roc_auc_score
+from support import fit_suited, suited
 
 import bayeswood as bw
 from bayeswood import network
@@ -21,7 +22,7 @@ DESIGN = np.random.default_rng(0).uniform(0.6, 1.5, len(TRAIN))
 
 @every_method
 def test_equal_shares_give_the_model_of_the_rows(method):
-    model = bw.fit(TRAIN.assign(w=round(1 / len(TRAIN), 4)), "welfare", method, weight="w")
+    model = fit_suited(TRAIN.assign(w=round(1 / len(TRAIN), 4)), "welfare", method, weight="w")
     assert_array_equal(model.predict_proba(NEW), fitted(method).predict_proba(NEW))
 
 
@@ -102,7 +103,8 @@ def test_weights_of_classes_move_only_the_base_rates(method, role, heavy):
     if role == "weight" and method in AS_WEKA:
         role = "survey_weight"
     by_class = {"high": heavy, "low": 1, "middle": 2}
-    rows = TRAIN.assign(w=TRAIN["welfare"].map(by_class))
+    rows = suited(TRAIN, "welfare", method)
+    rows = rows.assign(w=rows["welfare"].map(by_class))
     model = bw.fit(rows, "welfare", method, **{role: "w"})
     factors = [by_class[label] for label in model.classes]
     assert_only_the_rates_moved(method, model, fitted(method), NEW.dropna(), factors)

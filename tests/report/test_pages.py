@@ -56,7 +56,7 @@ def test_lazy_rules_say_why_they_have_no_form():
 
 
 @pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
-@pytest.mark.parametrize("method", NAMES)
+@pytest.mark.parametrize("method", [m for m in NAMES if m != "risk-score"])  # which refuses them
 @pytest.mark.parametrize(
     "rows",
     [

@@ -85,7 +85,8 @@ def test_the_class_named_bad_is_never_the_good_one(method):
     found = bw.validate(model, rows)
     assert found.good == "good" and found.bad_rate == pytest.approx(0.7)
     assert found.cutoffs[0].bad_rate < 0.7
-    assert bw.validate(model, rows, good="bad").good == "bad"
+    if method != "risk-score":  # whose points are for its event
+        assert bw.validate(model, rows, good="bad").good == "bad"
 
 
 @pytest.mark.parametrize("method", ["card", "nb", "refined-nb"])

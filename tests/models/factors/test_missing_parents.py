@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from support import fit_suited
 
 import bayeswood as bw
 from bayeswood import network
@@ -85,7 +86,7 @@ def enumerated(model, row):
 
 def test_these_are_all_the_methods_whose_attributes_have_parents():
     rows = drawn(150)
-    others = (bw.fit(rows, "y", method)._predictor for method in {*NAMES} - {*WITH_PARENTS})
+    others = (fit_suited(rows, "y", name)._predictor for name in {*NAMES} - {*WITH_PARENTS})
     assert not any(getattr(predictor, "has_parents", False) for predictor in others)
     assert all(model._predictor.has_parents for model in models().values())
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from support import NETWORKS, run
+from support import NETWORKS, fit_suited, run
 
 import bayeswood as bw
 from bayeswood.api.models.model import Model
@@ -45,7 +45,7 @@ NEW = bw.read(ROWS[:30])
 @cache
 def text_of(variant):
     method, options = VARIANTS[variant]
-    return file.dumps(bw.fit(ROWS, "y", method, **options)._fitted)
+    return file.dumps(fit_suited(ROWS, "y", method, **options)._fitted)
 
 
 def test_a_newer_format_is_refused_whatever_it_holds(tmp_path):
