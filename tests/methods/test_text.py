@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -212,3 +213,22 @@ def test_the_regression_on_words_is_scikit_learns():
         peer.fit(np.c_[has, np.ones(80)] * scales, labels == code, costs)
         # The kernel solves each row's step to 0.01 in log odds.
         assert_allclose(table[:, code], peer.coef_[0] * scales, atol=0.02)
+
+
+@pytest.mark.parametrize("teams", [("billing", "access"), tuple(TOPICS)])
+def test_a_cards_lines_of_words_add_up_by_hand(teams):
+    rows = tickets(600, 0, teams, telling=0.8).drop(columns="amount")
+    rows.loc[(rows.team == "access") & (rows.index < 90), "subject"] = None
+    card = bw.fit(rows, "team", "card", lines=4)
+    has_words = 'subject has any of: .*|subject has ".*"'
+    for subject, working in zip(rows.subject[:60], card.explain(rows[:60]), strict=True):
+        lines = working.terms[1:]
+        assert 0 < len(lines) <= 4 and any(re.fullmatch(has_words, x.name) for x in lines)
+        for line in lines:
+            if line.name == "subject is missing":
+                assert line.times == pd.isna(subject)
+            else:
+                assert re.fullmatch(has_words, line.name)
+                words = re.sub('subject has (any of: )?|"', "", line.name).split(", ")
+                assert line.times == any(f" {word} " in f" {subject} " for word in words)
+    assert loss(card, tickets(600, 1, teams, telling=0.8)) < 0.6 * np.log(len(teams))

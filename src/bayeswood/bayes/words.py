@@ -124,7 +124,9 @@ def _word_weights(source: Source, rows: Table, name: str, present: Indices) -> W
     for fold, part in enumerate(parts):
         scores[:, folds == fold] = part
     some = order[: max(_MOST_BLENDED // len(present), 10 * len(present))]
-    blend, constants, gain = _blend(scores[:, some], labels[some], weights[some])
+    blend, constants, gain = blended(
+        scores[:, some], np.eye(len(present))[labels[some]], weights[some]
+    )
     if gain < LEAST_GAIN:
         return None
     constants -= np.log(np.bincount(labels, weights, len(present)) + ADDED)
@@ -159,22 +161,20 @@ def _tables(
     return [np.pad(bayes, ((0, 1), (0, 0))), np.pad(ridge, ((0, 0), (n_skipped, 0)))]
 
 
-def _blend(scores: Floats, labels: Ints, weights: Floats) -> tuple[Floats, Floats, float]:
+def blended(scores: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Floats, float]:
     """A weight of 0 or more for each table, constants, and their gain in log likelihood.
 
-    `scores` has shape (tables, rows, classes). Newton's method, with a slight ridge.
+    `scores` has shape (tables, rows, classes), and `targets` (rows, classes). By Newton's method.
     """
-    n_tables, rows = len(scores), np.arange(len(labels))
+    n_tables, observed = len(scores), targets * weights[:, None]
     scores = scores - scores.mean(axis=2, keepdims=True)
-    start = np.append(
-        np.zeros(n_tables), np.log(np.bincount(labels, weights, scores.shape[2]) + ADDED)
-    )
+    start = np.append(np.zeros(n_tables), np.log(observed.sum(axis=0) + ADDED))
 
     def loss_at(values: Floats) -> tuple[float, Floats]:
         logs = np.einsum("t,trk->rk", values[:n_tables], scores) + values[n_tables:]
         logs -= logs.max(axis=1, keepdims=True)
         odds = np.exp(logs)
-        losses = np.log(totals := odds.sum(axis=1)) - logs[rows, labels]
+        losses = np.log(totals := odds.sum(axis=1)) - (logs * targets).sum(axis=1)
         return float((weights * losses).sum() + ((values - start) ** 2).sum() / 20), odds / totals[
             :, None
         ]
@@ -184,8 +184,8 @@ def _blend(scores: Floats, labels: Ints, weights: Floats) -> tuple[Floats, Float
     for _ in range(_MOST_STEPS):
         apart = scores - np.einsum("trk,rk->tr", scores, chances)[..., None]
         expected = chances * weights[:, None]
-        residuals = expected.sum(axis=0) - np.bincount(labels, weights, chances.shape[1])
-        gradient = np.append(-(apart[:, rows, labels] * weights).sum(axis=1), residuals)
+        residuals = (expected - observed).sum(axis=0)
+        gradient = np.append(-np.einsum("trk,rk->t", apart, observed), residuals)
         gradient += (values - start) / 10
         weighted = apart * expected
         across = weighted.sum(axis=1)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from bayeswood.cells import arrow
@@ -57,8 +58,9 @@ def holds_prose(cells: pa.ChunkedArray, name: str) -> bool:
     values, places = arrow.distinct(first, name)
     if len(values) < _LEAST_VALUES:
         return False
-    uses = Counter(places.tolist())
-    return is_prose([values[place] for place in uses], list(uses.values()), name)
+    uses = np.bincount(places, minlength=len(values))[: len(values)]
+    met = np.flatnonzero(uses).tolist()
+    return is_prose([values[place] for place in met], uses[met].tolist(), name)
 
 
 def is_prose(values: Sequence[Any], uses: Sequence[int], name: str) -> bool:

@@ -7,7 +7,6 @@ or symbol. A *word* is a token, or two adjacent ones with a space between. A row
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import Any, Final, NamedTuple, TypeAlias
 
 import numpy as np
@@ -34,9 +33,11 @@ def as_texts(values: Iterable[Any], missing: MissingCodes) -> Texts:
     ]
     if missing.texts or missing.ranges:
         texts = ["" if text in missing else text for text in texts]
-    compose = partial(unicodedata.normalize, "NFC")
+    compose = unicodedata.normalize
     result = np.empty(len(texts), object)
-    result[:] = ["" if t.strip() in _MISSING else compose(t[:MOST_CHARACTERS]) for t in texts]
+    result[:] = [
+        "" if t.strip() in _MISSING else compose("NFC", t[:MOST_CHARACTERS]) for t in texts
+    ]
     return result
 
 
@@ -129,10 +130,8 @@ class FoundWords:
 
     def spelt(self, numbers: Indices) -> tuple[str, ...]:
         tokens, (firsts, seconds) = self.tokens, np.divmod(self._keys[numbers], 2**32)
-        return tuple(
-            f"{tokens[first]} {tokens[second - 1]}" if second else tokens[first]
-            for first, second in zip(firsts.tolist(), seconds.tolist(), strict=True)
-        )
+        endings = np.array(["", *(f" {token}" for token in tokens)], object)
+        return tuple((np.array(tokens, object)[firsts] + endings[seconds]).tolist())
 
 
 def _tokenised(texts: Texts) -> tuple[list[str], Indices, Ints]:

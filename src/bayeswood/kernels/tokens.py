@@ -19,6 +19,7 @@ from cython.cimports.libc.string import memset
 _MIXER = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 # It differs in each process, so that no choice of words can make a table slow.
 _SEED = cython.declare(ulonglong, hash("tokens") % 2**64)
+_LONG = cython.declare(ulonglong, 0x8000000000000000)
 _GAP = cython.declare(uint, 1)
 _LETTER = cython.declare(uint, 2)
 _MARK = cython.declare(uint, 3)
@@ -60,6 +61,14 @@ def character_at(text: Text, place: Py_ssize_t) -> uint:
 def mixed(word: ulonglong) -> ulonglong:
     word *= _MIXER
     return word ^ (word >> 32)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def home_of(key: ulonglong) -> ulonglong:
+    return mixed(mixed(key ^ _SEED))
 
 
 @cython.cfunc
@@ -115,7 +124,7 @@ class KeyNumbers:
     @cython.exceptval(check=False)
     def slot(self, key: ulonglong) -> cython.pointer[Slot]:
         slots = cython.cast(cython.pointer[Slot], self.table.data)
-        place: ulonglong = mixed(mixed(key ^ _SEED)) & self.mask
+        place: ulonglong = home_of(key) & self.mask
         while slots[place].number and slots[place].key != key:
             place = (place + 1) & self.mask
         return slots + place
@@ -141,7 +150,7 @@ class KeyNumbers:
     @cython.nogil
     @cython.exceptval(-1, check=False)
     def enlarge(self) -> cython.int:
-        self.mask, self.table.used = 4 * self.mask + 3, 0
+        self.mask, self.table.used = 2 * self.mask + 1, 0
         self.table.extend((self.mask + 1) * cython.sizeof(Slot))
         keys = cython.cast(cython.p_ulonglong, self.listed.data)
         place: Py_ssize_t
@@ -185,6 +194,11 @@ class KeyNumbers:
                 room.reserve(4 * (mask + 1))
                 met = cython.cast(cython.p_int, room.data)
                 memset(met, -1, room.used)
+                # With no branch between them, these reads all wait for memory at once.
+                slots = cython.cast(cython.pointer[Slot], self.table.data)
+                for place in range(starts[row], starts[row + 1] - 1):
+                    key = (cython.cast(ulonglong, tokens[place]) << 32) + tokens[place + 1] + 1
+                    ends[row + 1] += slots[home_of(key) & self.mask].number
                 for place in range(starts[row], starts[row + 1]):
                     if tokens[place] < 0:
                         continue
@@ -225,14 +239,20 @@ class TokenNumbers:
     def number(
         self, token: cython.p_uint, length: Py_ssize_t, key: ulonglong, grows: cython.bint
     ) -> cython.int:
+        """`key` is the token itself, seven bits to a character, or `_LONG` if that does not fit."""
         place: Py_ssize_t
         differ: uint
         stored: cython.p_uint
+        if key == _LONG:
+            key = _SEED
+            for place in range(length):
+                key = mixed(key + token[place])
+            key = _LONG | key >> 2
         while True:
             known: Py_ssize_t = self.hashes.size
             found: cython.int = self.hashes.number(key, grows)
-            if found < 0:
-                return -1
+            if found < 0 or (key < _LONG and found != known):
+                return found
             if found == known:
                 self.characters.reserve(4 * length)
                 self.ends.reserve(cython.sizeof(Py_ssize_t))
@@ -265,6 +285,7 @@ class TokenNumbers:
         code: uint
         entry: uint
         kind: uint
+        bits: uint
         key: ulonglong
         text: Text
         with cython.nogil:
@@ -274,7 +295,7 @@ class TokenNumbers:
                 found.reserve(4 * text.length)
                 token = cython.cast(cython.p_uint, room.data)
                 into = cython.cast(cython.p_int, found.data)
-                length, key = 0, _SEED
+                length, key, bits = 0, 0, 0
                 for place in range(text.length + 1):
                     code = character_at(text, place) if place < text.length else 32
                     entry = _CHARACTERS[code]
@@ -282,16 +303,17 @@ class TokenNumbers:
                         entry = classified(code)
                     code, kind = entry >> 3, entry & 7
                     if kind == _LETTER or (kind == _MARK and length):
-                        token[length], key = code, mixed(key + code)
+                        token[length], key, bits = code, key << 7 | code, bits | code
                         length += 1
                         continue
                     if length:
+                        key = key if length <= 9 and bits < 128 else _LONG
                         into[count] = self.number(token, length, key, grows)
                         count += 1
-                        length, key = 0, _SEED
+                        length, key, bits = 0, 0, 0
                     if kind == _SIGN:
                         token[0] = code
-                        into[count] = self.number(token, 1, mixed(key + code), grows)
+                        into[count] = self.number(token, 1, code if code < 128 else _LONG, grows)
                         count += 1
                 starts[row + 1], found.used = count, 4 * count
         return np.asarray(starts), found.as_array(np.int32)

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from bayeswood.base.phrases import Message
 from bayeswood.cards.learning.learner import learn_card
 from bayeswood.cards.learning.options import CardOptions
+from bayeswood.cards.learning.word_lists import learn_with_word_lists
 from bayeswood.cards.model.words import with_counts_marked
 from bayeswood.datasets.source import Source
 from bayeswood.methods import Learner
@@ -12,7 +13,7 @@ from bayeswood.models.factors.factor_model import FactorModel
 
 
 def learn(source: Source, options: CardOptions) -> FactorModel:
-    card = learn_card(source, options)
+    card = (learn_with_word_lists if source.schema.texts else learn_card)(source, options)
     return replace(card, schema=with_counts_marked(card.schema, source.rows()))
 
 
@@ -24,4 +25,5 @@ LEARNER = Learner(
     corrected=True,
     class_weights="itself",
     holds_rows_out=True,
+    reads_text=True,
 )

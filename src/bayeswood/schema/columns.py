@@ -108,11 +108,10 @@ class Column(Saved, frozen=True):
         return self.titled(_LONGEST_TITLE) if self.title else self.name
 
     def has_text(self, words: Sequence[str]) -> Message:
-        """That this text column has any of some words. A sign is quoted, or it would be lost."""
+        """That this text column has any of some words."""
         if len(words) == 1:
             return Message('{name} has "{word}"', name=self.name, word=words[0])
-        shown = (word if word.replace(" ", "").isalnum() else f'"{word}"' for word in words)
-        return Message("{name} has any of: {words}", name=self.name, words=", ".join(shown))
+        return Message("{name} has any of: {words}", name=self.name, words=words_text(words))
 
     def having(self, words: tuple[str, ...]) -> "Column":
         """Whether this text column has any of the words. It is missing where the text is."""
@@ -225,6 +224,11 @@ class Column(Saved, frozen=True):
     def binned(self, cuts: Iterable[float], going_up: Iterable[float] = ()) -> "Column":
         """This numeric column, cut at `cuts`."""
         return replace(self, cuts=tuple(map(float, cuts)), cuts_going_up=tuple(going_up))
+
+
+def words_text(words: Iterable[str]) -> str:
+    """A list of words. A sign is quoted, or it would be lost among the commas."""
+    return ", ".join(word if word.replace(" ", "").isalnum() else f'"{word}"' for word in words)
 
 
 class Schema(Saved, frozen=True):

@@ -66,7 +66,7 @@ def page_of(card: CardText, language: Language, is_brief: bool) -> Page:
         names = () if column is None else (column.name,)
         own = [(number, line) for number, line in numbered if line.attributes == names]
         found = [_entry(card, number, line, is_brief) for number, line in own]
-        zero = column and _zero_entry(card, column, [line for _, line in own])
+        zero = column and not column.source and _zero_entry(card, column, [line for _, line in own])
         if column and zero and (not card.scale.is_risk or _scores_unlisted(card, column)):
             if not is_brief:
                 found.insert(*zero)
@@ -118,7 +118,7 @@ def _is_aside(card: CardText, line: Line) -> bool:
 
 def _entry(card: CardText, number: int, line: Line, is_brief: bool) -> _Entry:
     weights = line.counts[1:].sum(axis=0)
-    if len(line.attributes) != 1:
+    if len(line.attributes) != 1 or card.schema[line.attributes[0]].source:
         return _Entry("", card.line(line), line.points, weights, number)
     column = card.schema[line.attributes[0]]
     text = line.parts[0].text(column)

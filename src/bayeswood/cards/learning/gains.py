@@ -151,7 +151,9 @@ class Candidates:
     ) -> Iterator[CandidateLine]:
         """The lines that may be added, best first. `only` asks for any on that one attribute."""
         barred = self._constraints.barred(fit.features)
-        rules = [] if only is not None else self._shortlist(fit, barred, thorough)
+        # A list of words is as much as one line can hold.
+        are_lists = [len(each.column.words) > 1 for each in self._constraints.attributes]
+        rules = [] if only is not None else self._shortlist(fit, barred | are_lists, thorough)
         masks = np.array(list(map(self._mask, rules)), bool).reshape(-1, len(self._no_groups))
         stacked = np.stack(list(fit.columns.values()), axis=1)
         sums = np.array(

@@ -77,7 +77,9 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
     with progress(Message("Making the card"), 2) as advance:
         trusted = [*options.keep, *(options.cuts or ()), *(options.special or ())]
         rows = learnable_rows(source, trusted)
-        taught = RefinedOptions(max_attributes=_MOST_TAUGHT, special=options.special)
+        # Lists of words were chosen on these rows, so their interactions would be mostly luck.
+        are_lists = all(column.source for column in schema.attributes)
+        taught = RefinedOptions(0 if are_lists else None, _MOST_TAUGHT, special=options.special)
         sizes = totals / rows.units
         brief = bool(sizes.sum() > _LARGE)
         teacher = refined_naive_bayes(source, taught, rows, brief)

@@ -8,8 +8,8 @@ from typing import NamedTuple, get_args
 
 from bayeswood.base.options import AtLeastOne, AtLeastZero, Positive
 from bayeswood.base.phrases import Message, alternatives, counted, joined
-from bayeswood.cards.model.words import label_text, only_value
-from bayeswood.schema.columns import Column, Saved, Schema
+from bayeswood.cards.model.words import label_text, name_text, only_value
+from bayeswood.schema.columns import Column, Saved, Schema, words_text
 from bayeswood.schema.kinds import DATE, NUMBER, End
 
 MOST_STEPS = 1000
@@ -83,6 +83,21 @@ class Condition(Saved, frozen=True):
             options.append(Message("missing"))
         if self.missing and column.kind.has_levels and not column.pooled:
             options.append(Message("unlisted"))
+        return alternatives(options)
+
+    def sentence(self, column: Column, titled: bool) -> str:
+        """What it asks for, with its attribute's name, and its label too if it is `titled`."""
+        if (text := column.source) is None:
+            return Message(
+                "{name} is {what}", name=name_text(column, titled), what=self.text(column)
+            )
+        name, words = name_text(text, False), words_text(column.words)
+        lacks = Message("{name} has none of: {words}", name=name, words=words)
+        if 0 in self.codes and not self.missing:
+            lacks = Message("{name} is given and has none of: {words}", name=name, words=words)
+        options = [(lacks, text.has_text(column.words))[code] for code in self.codes]
+        if self.missing and 0 not in self.codes:
+            options.append(Message("{name} is {what}", name=name, what=Message("missing")))
         return alternatives(options)
 
     def check(self, schema: Schema) -> None:

@@ -67,13 +67,10 @@ class Line(Saved, frozen=True, eq=False, tag_field="kind", tag="line"):
         if self.slope:
             column = schema[self.slope.attribute]
             return joined([name_text(column), ": ", self.slope.text(column)])
-        said = [
-            {"name": name_text(schema[name], (name,) not in seen), "what": c.text(schema[name])}
-            for name, c in zip(self.attributes, self.clauses, strict=True)
-        ]
+        said = [c.sentence(schema[c.attribute], (c.attribute,) not in seen) for c in self.clauses]
         if len(said) > 1:  # the brackets keep an "or" from reaching past an "and"
-            return all_of(Message("({name} is {what})", **each) for each in said)
-        return Message("{name} is {what}", **said[0]) if said else Message("Start with")
+            return all_of(joined(["(", each, ")"]) for each in said)
+        return said[0] if said else Message("Start with")
 
     def explain(self, schema: Schema, cells: Floats) -> tuple[int, ...]:
         return (int(line_kernel(schema, [self]).times(cells)[0, 0]),)
