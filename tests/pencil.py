@@ -42,8 +42,8 @@ SPANISH = SimpleNamespace(
         "menos de": LT,
         "antes de": LT,
     },
-    slope=rf"por cada (?:unidad|({NUMBER})(?: días)? completos)(?: (?:por encima de|después del) "
-    rf"({NUMBER}))?, máximo (\d+) ve(?:z|ces)",
+    slope=rf"por cada (?:unidad(?: completa)?|({NUMBER})(?: días)? completos)(?: (?:por encima de|después del) "
+    rf"({NUMBER}))?, máx\. (\d+) ve(?:z|ces)",
     scale=r"Con (\S+) puntos, las posibilidades de .* = (.*) son de (\S+) a 1; .* cada (\S+) ",
     lead=r"Con (\S+) puntos de ventaja",
     answer=r"un total de (\S+) o más da (.*); (\S+) o menos da (.*?)\. Con ",

@@ -16,11 +16,14 @@ from sklearn.metrics import log_loss
 from support import EXAMPLES, data_set
 
 import bayeswood as bw
+from bayeswood.base.language import Language
 from bayeswood.cards.learning.candidates import BinCondition, Feature
 from bayeswood.cards.learning.distillation import SoftLabels
 from bayeswood.cards.learning.regression import LogisticFit, ridge_of
 from bayeswood.cards.model.conditions import Slope
 from bayeswood.cards.model.lines import Line, line_kernel
+from bayeswood.documents.shown import document_of
+from bayeswood.documents.text import as_text
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.kinds import roundest
 from bayeswood.schema.table import Table
@@ -101,8 +104,9 @@ def test_the_cards_of_real_sets_fit_a_page_and_are_the_model(name):
     frame = bw.read(data_set(name)).to_pandas()
     model = bw.fit(frame, frame.columns[-1], "card")
     assert_page_is_model(model, frame[:150])
-    lines = str(model).splitlines()
-    assert len(lines) <= 60 and max(map(len, lines)) <= 120
+    for lang in ("en", "es"):
+        lines = as_text(document_of(model), Language(lang)).splitlines()
+        assert len(lines) <= 60 and max(map(len, lines)) <= 120
 
 
 def test_ten_classes_and_long_names_fit_a_page():
@@ -112,8 +116,9 @@ def test_ten_classes_and_long_names_fit_a_page():
     frame = pd.DataFrame(values).add_prefix("the_mean_of_a_long_series_of_readings_from_sensor_")
     model = bw.fit(frame.assign(y=[f"the kind numbered {k}" for k in labels]), "y", "card")
     assert len(assert_page_is_model(model, frame[:30]).rows) > 12
-    lines = str(model).splitlines()
-    assert len(lines) <= 60 and max(map(len, lines)) <= 120
+    for lang in ("en", "es"):
+        lines = as_text(document_of(model), Language(lang)).splitlines()
+        assert len(lines) <= 60 and max(map(len, lines)) <= 120
 
 
 def test_labels_stand_in_place_of_codes():

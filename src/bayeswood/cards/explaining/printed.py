@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Sequence
 from functools import partial
 
-from bayeswood.base.language import ENGLISH, LANGUAGES, Language
+from bayeswood.base.language import LANGUAGES, Language
 from bayeswood.cards.explaining.rows import Page, Row, page_of
 from bayeswood.cards.explaining.totals import risk_blocks
 from bayeswood.cards.model.text import CardText
@@ -14,8 +14,6 @@ from bayeswood.documents.blocks import Block, Preformatted
 WIDTH = 120
 _HEIGHT = 56  # of a page of 60, under a summary of two lines, a notice and a blank line
 _TIED = "\0=\0"
-_LAST_BRACKET = re.compile(r"\([^()]{,30}\)$")  # which is not split between lines
-_MOST_GROWTH = 12  # the lines that a translation might add
 
 
 def printed_blocks(card: CardText) -> list[Block]:
@@ -35,29 +33,24 @@ def fitting_page(card: CardText, language: Language) -> Page:
 
 def fits_page(card: CardText) -> bool:
     """Whether the print has room on one page, in every language."""
-
-    def height(language: Language) -> int:
-        return _printed(card, page_of(card, language, is_brief=True), language).count("\n") + 1
-
-    if (english := height(ENGLISH)) > _HEIGHT or english + _MOST_GROWTH <= _HEIGHT:
-        return english <= _HEIGHT
-    return all(height(Language(code)) <= _HEIGHT for code in LANGUAGES if code != ENGLISH.code)
+    return all(card_page(card, Language(code)).count("\n") < _HEIGHT for code in LANGUAGES)
 
 
 def _fitting(card: CardText, language: Language) -> tuple[Page, str]:
-    for is_brief in (False, True):
+    """The roomiest form that fits: all its rows, or else fewer, or else those set close."""
+    for is_brief, is_tight in ((False, False), (True, False), (True, True)):
         page = page_of(card, language, is_brief)
-        if (text := _printed(card, page, language)).count("\n") < _HEIGHT:
+        if (text := _printed(card, page, language, is_tight)).count("\n") < _HEIGHT:
             break
     return page, text
 
 
-def _printed(card: CardText, page: Page, language: Language) -> str:
+def _printed(card: CardText, page: Page, language: Language, is_tight: bool) -> str:
     good, heads, legend = card.scale.good, list(map(language.text, card.classes)), []
     say, rows = language.say, page.rows
     if good is None:
         cells = [_cells(row, heads) for row in rows]
-        if _room([*heads, say("rows"), say("mostly")], cells, 2) < 64:
+        if is_tight or _room([*heads, say("rows"), say("mostly")], cells, 2) < 64:
             letters = [_letters(code) for code in range(len(heads))]
             named = "; ".join(map(" = ".join, zip(letters, heads, strict=True)))
             heads, legend = letters, [say("Classes: {named}.", named=named)]
@@ -69,7 +62,7 @@ def _printed(card: CardText, page: Page, language: Language) -> str:
         header, cells = [say("points"), say("rows"), bad], [_cells(row, ()) for row in rows]
     blocks = [
         _paragraphs([*_packed(page.instructions), *legend]),
-        _table(header, rows, cells),
+        _table(header, rows, cells, is_tight),
         _paragraphs([page.notes]),
     ]
     if page.chances[1:]:
@@ -113,21 +106,32 @@ def _room(header: Sequence[str], cells: Sequence[Sequence[str]], gap: int) -> in
     return WIDTH - sum(_widths(header, cells)) - gap * len(header)
 
 
-def _table(header: Sequence[str], rows: Sequence[Row], cells: Sequence[Sequence[str]]) -> str:
-    gap = 2 if _room(header, cells, 2) >= 64 else 1
+def _texts(rows: Sequence[Row], room: int, indent: int) -> list[list[str]]:
+    """The lines of each row's words. With an `indent`, the attributes have their own column."""
+    texts = []
+    for row in rows:
+        first, later, text = "", "    ", row.text
+        if row.subject and indent:
+            first, later = (row.subject if row.opens else "").ljust(indent), " " * (indent + 2)
+        elif row.subject:
+            text = f"{row.subject}: {text}"
+        for bracket in re.findall(r"\([^()]*\)", text):  # each stays on one line, if it can
+            if len(later + bracket) <= room:
+                text = text.replace(bracket, bracket.replace(" ", "\0"))
+        texts.append([part.replace("\0", " ") for part in _wrapped(text, room, first, later)])
+    return texts
+
+
+def _table(
+    header: Sequence[str], rows: Sequence[Row], cells: Sequence[Sequence[str]], is_tight: bool
+) -> str:
+    gap = 2 if _room(header, cells, 2) >= 64 and not is_tight else 1
     room, widths = max(_room(header, cells, gap), 40), _widths(header, cells)
     indent = max((len(row.subject) for row in rows), default=0) + 2
     longest = max((len(row.text) for row in rows if row.subject), default=0)
-    aligned = indent + min(longest, 42) <= room
-    texts = []
-    for row in rows:
-        first, later = "", "    "
-        if row.subject and aligned:
-            first = (row.subject if row.opens else "").ljust(indent)
-            later = " " * (indent + 2)
-        text = f"{row.subject}: {row.text}" if row.subject and not aligned else row.text
-        tied = _LAST_BRACKET.sub(lambda found: found[0].replace(" ", "\0"), text)
-        texts.append([part.replace("\0", " ") for part in _wrapped(tied, room, first, later)])
+    texts = _texts(rows, room, indent if indent + min(longest, 42) <= room else 0)
+    if is_tight:
+        texts = min(texts, _texts(rows, room, 0), key=lambda each: sum(map(len, each)))
     width = max(len(part) for parts in texts for part in parts)
 
     def filled(text: str, values: Sequence[str]) -> str:

@@ -179,8 +179,10 @@ class Slope(Saved, frozen=True):
         step, low = NUMBER.card_text(self.step), column.quantity.card_text(self.low)
         if column.kind is DATE:
             return Message("each full {step} days after {low}, {cap}", step=step, low=low, cap=cap)
-        if not column.whole or self.step != 1 or self.low % 1:
+        if self.step != 1:
             return Message("each full {step} above {low}, {cap}", step=step, low=low, cap=cap)
+        if not column.whole or self.low % 1:
+            return Message("each full 1 above {low}, {cap}", low=low, cap=cap)
         if self.low:
             return Message("each one above {low}, {cap}", low=low, cap=cap)
         return Message("each one, {cap}", cap=cap)
