@@ -14,6 +14,7 @@ nav:
   - Guides:
       - data.md
       - credit-guide.md
+      - clinical-guide.md
       - databases.md
       - survey-guide.md
       - evaluation.md
