@@ -1,7 +1,8 @@
 """`fit`."""
 
-from typing import Any
+from typing import Any, Unpack
 
+from bayeswood.api.keywords import FitKeywords
 from bayeswood.api.models.fit import fitted_model
 from bayeswood.api.models.model import Model
 from bayeswood.base.files import PathLike
@@ -19,7 +20,7 @@ def fit(
     test: Any = None,
     by: str | None = None,
     cutoff: float | None = None,
-    **options: Any,
+    **options: Unpack[FitKeywords],
 ) -> Model:
     """Learn to predict the column `target` from the other columns of `data`.
 

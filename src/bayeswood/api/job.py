@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import pyarrow as pa
 
+from bayeswood.api.keywords import ReadKeywords
 from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import Names, parse
 from bayeswood.base.work import RunOptions
@@ -83,7 +84,7 @@ def job_of(
     return JobOptions(roles.over(earlier) if earlier else roles, read_options, run), rest
 
 
-def read(data: Any, **options: Any) -> pa.Table:
+def read(data: Any, **options: Unpack[ReadKeywords]) -> pa.Table:
     """Read a file or frame as an Arrow table. It takes the reading options and the column roles.
 
     The table carries what was said about it, so `fit(read(path))` equals `fit(path)`.

@@ -2,13 +2,21 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
 from bayeswood.api.figures import Drawn
+from bayeswood.api.keywords import (
+    DecideKeywords,
+    ExportKeywords,
+    JobKeywords,
+    ScaleKeywords,
+    ScoringKeywords,
+    TableKeywords,
+)
 from bayeswood.api.models.answers import SCORING_OPTIONS, answers, rows_for
 from bayeswood.api.models.edits import Edits
 from bayeswood.api.models.merge import updated
@@ -36,6 +44,8 @@ if TYPE_CHECKING:  # imported when used, to keep start-up short
     from bayeswood.explain.importance import Importance
     from bayeswood.explain.rows import Explanation
     from bayeswood.models.trees.rules import Rules
+
+_SourceLanguage = Literal["python", "javascript", "csharp", "c", "sql", "pmml"]
 
 
 class Model(Reported, Drawn):
@@ -101,17 +111,23 @@ class Model(Reported, Drawn):
         """For a card that was refitted from a workbook: what changed, and what that cost."""
         return None if self._fitted.edits is None else Edits(self._fitted)
 
-    def predict_proba(self, data: Any, *, strict: bool = False, **options: Any) -> Floats:
+    def predict_proba(
+        self, data: Any, *, strict: bool = False, **options: Unpack[ScoringKeywords]
+    ) -> Floats:
         """The probability of each class, shape (rows, classes)."""
         return answers(self._fitted, data, strict, parse(options, *SCORING_OPTIONS), lambda _, p: p)
 
-    def predict(self, data: Any, *, strict: bool = False, **options: Any) -> npt.NDArray[Any]:
+    def predict(
+        self, data: Any, *, strict: bool = False, **options: Unpack[ScoringKeywords]
+    ) -> npt.NDArray[Any]:
         """The most probable label of each row. The first class wins a tie."""
         how = parse(options, *SCORING_OPTIONS)
         codes = answers(self._fitted, data, strict, how, lambda _, p: most_probable(p))
         return label_array(self.classes)[codes]
 
-    def predict_table(self, data: Any, *, strict: bool = False, **options: Any) -> pa.Table:
+    def predict_table(
+        self, data: Any, *, strict: bool = False, **options: Unpack[TableKeywords]
+    ) -> pa.Table:
         """What `bayeswood predict` writes, as an Arrow table. It takes that command's options.
 
         The columns are any `id` columns, `prediction`, each `p_<class>`, any score and any reasons.
@@ -135,7 +151,9 @@ class Model(Reported, Drawn):
         warn_of_impossible(self._predictor.score(self._coder.cells(row, strict), probabilities))
         return dict(zip(classes, probabilities.tolist()[0], strict=True))
 
-    def decide(self, data: Any, *, strict: bool = False, **options: Any) -> npt.NDArray[Any]:
+    def decide(
+        self, data: Any, *, strict: bool = False, **options: Unpack[DecideKeywords]
+    ) -> npt.NDArray[Any]:
         """A label for each row, or None where it is undetermined.
 
         A row is undetermined if its top probability is below `min_confidence`, or leads the next
@@ -153,7 +171,9 @@ class Model(Reported, Drawn):
         decisions = answers(self._fitted, data, strict, how, lambda *rows: deciding(*rows)[0])
         return np.array([*self.classes, None], object)[decisions]
 
-    def explain(self, data: Any, *, strict: bool = False, **options: Any) -> "Explanation":
+    def explain(
+        self, data: Any, *, strict: bool = False, **options: Unpack[ScoringKeywords]
+    ) -> "Explanation":
         """The working behind each row's prediction. `data` may also be one row, as a dict."""
         from bayeswood.explain.rows import Explanation
 
@@ -171,7 +191,7 @@ class Model(Reported, Drawn):
 
         return importance(self._fitted)
 
-    def scorecard(self, **options: Any) -> Scorecard:
+    def scorecard(self, **options: Unpack[ScaleKeywords]) -> Scorecard:
         """A card, or a two-class sum of tables, as points. Its `score(data)` adds them up.
 
         By default 600 `points` mean `odds` of 50 to 1 for the `good` class, and 20
@@ -193,7 +213,7 @@ class Model(Reported, Drawn):
             )
         return tree_rules(tree)
 
-    def update(self, data: Any, **options: Any) -> "Model":
+    def update(self, data: Any, **options: Unpack[JobKeywords]) -> "Model":
         """A new model with the rows of `data` added to this one's counts.
 
         The cuts and structure stay, but a column that was constant gets its first cuts, and new
@@ -211,7 +231,7 @@ class Model(Reported, Drawn):
         *,
         rate: float | Mapping[Any, float] | None = None,
         rescale: bool = False,
-        **options: Any,
+        **options: Unpack[JobKeywords],
     ) -> "Model":
         """A new model with the same lines or tables, and a start that suits another population.
 
@@ -223,7 +243,15 @@ class Model(Reported, Drawn):
 
         return Model(recalibrated(self._fitted, data, rate, rescale, options))
 
-    def export(self, language: str, **options: Any) -> Any:
+    @overload
+    def export(
+        self, language: Literal["onnx", "xlsx"], **options: Unpack[ExportKeywords]
+    ) -> bytes: ...
+    @overload
+    def export(self, language: _SourceLanguage, **options: Unpack[ExportKeywords]) -> str: ...
+    @overload
+    def export(self, language: str, **options: Unpack[ExportKeywords]) -> Any: ...
+    def export(self, language: str, **options: Unpack[ExportKeywords]) -> Any:
         """Source code with no dependencies, in `python`, `javascript`, `csharp`, `c` or `sql`.
 
         `pmml` gives a PMML document as text, and `onnx` the bytes of an ONNX model.

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import numpy.typing as npt
 from msgspec.structs import replace
 
+from bayeswood.api.keywords import ScoringKeywords
 from bayeswood.api.models.answers import SCORING_OPTIONS, answers
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.messages import BayeswoodError, warn
@@ -94,7 +95,9 @@ class Scorecard(Shown):
         """
         return self._points.tables
 
-    def score(self, data: Any, *, strict: bool = False, **options: Any) -> npt.NDArray[Any]:
+    def score(
+        self, data: Any, *, strict: bool = False, **options: Unpack[ScoringKeywords]
+    ) -> npt.NDArray[Any]:
         """Each row's points: shape (rows,) for two classes, otherwise (rows, classes).
 
         On a card they are the whole numbers that a pencil gives.

@@ -1,9 +1,10 @@
 """`network.bootstrap`: how sure the data is of each arc."""
 
-from typing import Any
+from typing import Any, Unpack
 
 from msgspec.structs import replace
 
+from bayeswood.api.keywords import LearnKeywords
 from bayeswood.api.networks.fit import learning
 from bayeswood.api.networks.network import Network
 from bayeswood.api.tables import Tabled
@@ -121,7 +122,7 @@ def bootstrap(
     target: str | None = None,
     expert: Network | PathLike | None = None,
     strict: bool = False,
-    **options: Any,
+    **options: Unpack[LearnKeywords],
 ) -> Bootstrap:
     """Learn the graph again on `repeats` resamples of the rows, to see how sure each arc is.
 

@@ -1,10 +1,11 @@
 """`network.effect`: what an exposure does to an outcome."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 from bayeswood.api.figures import Drawn
 from bayeswood.api.job import job_of
+from bayeswood.api.keywords import JobKeywords
 from bayeswood.api.networks.fit import read
 from bayeswood.api.networks.network import Network, adjustment_in
 from bayeswood.api.reports import Reported
@@ -87,7 +88,7 @@ def effect(
     exposed: Level | None = None,
     event: Level | None = None,
     group: str | None = None,
-    **options: Any,
+    **options: Unpack[JobKeywords],
 ) -> Effect:
     """Estimate from the rows what `exposure` does to `outcome`, crude and adjusted.
 

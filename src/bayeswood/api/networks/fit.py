@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from msgspec.structs import replace
 
 from bayeswood.api.file_kinds import what_file_holds
 from bayeswood.api.job import JobOptions, job_of
+from bayeswood.api.keywords import LearnKeywords, LimitKeywords, TablesKeywords
 from bayeswood.api.networks.network import Network, content_of, node_rows
 from bayeswood.base.files import PathLike
 from bayeswood.base.messages import BayeswoodError
@@ -35,7 +36,7 @@ def learn(
     target: str | None = None,
     expert: Network | PathLike | None = None,
     strict: bool = False,
-    **options: Any,
+    **options: Unpack[LearnKeywords],
 ) -> Network:
     """Learn a network's arcs and tables from `data`, a path or a table. Every column is a node.
 
@@ -54,10 +55,11 @@ def learning(
     target: str | None,
     expert: Any,
     strict: bool,
-    options: dict[str, Any],
+    given: Mapping[str, Any],
     marks_ids: bool = False,
 ) -> Iterator[tuple[Fitter, LearnOptions, int | None]]:
     """The rows and options of `learn`, and the threads to which the block is limited."""
+    options = dict(given)
     start = options.get("start", "empty")
     if not (isinstance(start, str) and start in ("empty", "naive-bayes")):
         start = _opened(start)
@@ -82,7 +84,7 @@ def fit(
     *,
     expert: Network | PathLike | None = None,
     strict: bool = False,
-    **options: Any,
+    **options: Unpack[TablesKeywords],
 ) -> Network:
     """Learn only the tables. `structure` is a list of arcs, a `Network`, or a network's file.
 
@@ -116,7 +118,10 @@ def fit(
 
 
 def build(
-    states: Mapping[str, Sequence[Any]], arcs: Any, tables: Mapping[str, Any], **options: Any
+    states: Mapping[str, Sequence[Any]],
+    arcs: Any,
+    tables: Mapping[str, Any],
+    **options: Unpack[LimitKeywords],
 ) -> Network:
     """A network written by hand.
 
@@ -128,7 +133,9 @@ def build(
     return Network(Stored(by_hand(states, arcs, tables, limit.max_cells)))
 
 
-def read(path: PathLike, *, encoding: str | None = None, **options: Any) -> Network:
+def read(
+    path: PathLike, *, encoding: str | None = None, **options: Unpack[LimitKeywords]
+) -> Network:
     """Open a `.bif`, `.bifxml`, `.xdsl`, `.net` or `.json` network. It also takes `max_cells`."""
     (limit,) = parse(options, CellLimit)
     if not isinstance(path, str | os.PathLike):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, Unpack
 
 import numpy as np
 import numpy.typing as npt
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from bayeswood.api.figures import Drawn
 from bayeswood.api.job import JobOptions, job_of
+from bayeswood.api.keywords import NodeKeywords, QueryKeywords, ScoreKeywords
 from bayeswood.api.networks.predictions import NodePredictor
 from bayeswood.api.reports import Report, report_of
 from bayeswood.base.arrays import Floats
@@ -149,7 +150,10 @@ class Network(Drawn, Shown):
         return self._answers.table(self._place(node))
 
     def query(
-        self, target: str | Iterable[str], evidence: Evidence = None, **options: Any
+        self,
+        target: str | Iterable[str],
+        evidence: Evidence = None,
+        **options: Unpack[QueryKeywords],
     ) -> dict[Any, Any]:
         """`{state: probability}` for a node; for a list of nodes, their joint, keyed by tuples."""
         names, chosen = self._names(target), _query_options(options)
@@ -164,7 +168,10 @@ class Network(Drawn, Shown):
         return self._answers.joint(names, evidence, chosen)
 
     def posteriors(
-        self, evidence: Evidence = None, nodes: Iterable[str] | None = None, **options: Any
+        self,
+        evidence: Evidence = None,
+        nodes: Iterable[str] | None = None,
+        **options: Unpack[QueryKeywords],
     ) -> dict[str, dict[Any, float]]:
         """`query` for each of `nodes`, by default all, at far less than the cost of asking each."""
         names = self._network.names if nodes is None else self._names(nodes)
@@ -185,7 +192,7 @@ class Network(Drawn, Shown):
         return Network(intervention.after(), intervention)
 
     def most_informative(
-        self, target: str, evidence: Evidence = None, **options: Any
+        self, target: str, evidence: Evidence = None, **options: Unpack[QueryKeywords]
     ) -> dict[str, float]:
         """What each unobserved node would tell about `target`, the most first.
 
@@ -198,11 +205,11 @@ class Network(Drawn, Shown):
         rounded = {name: max(0.0, round(each, 12)) for name, each in bits.items()}
         return dict(sorted(rounded.items(), key=lambda item: -item[1]))
 
-    def probability(self, evidence: Evidence, **options: Any) -> float:
+    def probability(self, evidence: Evidence, **options: Unpack[QueryKeywords]) -> float:
         """The probability of the evidence; in a Gaussian network, its density."""
         return from_log(self.log_probability(evidence, **options))
 
-    def log_probability(self, evidence: Evidence, **options: Any) -> float:
+    def log_probability(self, evidence: Evidence, **options: Unpack[QueryKeywords]) -> float:
         """The logarithm of `probability`, which stays finite however much is observed."""
         return self._answers.log_probability(evidence, _query_options(options))
 
@@ -215,7 +222,7 @@ class Network(Drawn, Shown):
         return self._answers.most_probable(evidence, limit)
 
     def predict_proba(
-        self, data: Any, target: str, *, strict: bool = False, **options: Any
+        self, data: Any, target: str, *, strict: bool = False, **options: Unpack[NodeKeywords]
     ) -> Floats:
         """`query` of `target` for each row, given its other cells; shape (rows, `states`).
 
@@ -224,13 +231,13 @@ class Network(Drawn, Shown):
         return self._predictor(target).probabilities(data, strict, options)
 
     def predict(
-        self, data: Any, target: str, *, strict: bool = False, **options: Any
+        self, data: Any, target: str, *, strict: bool = False, **options: Unpack[NodeKeywords]
     ) -> npt.NDArray[Any]:
         """The likeliest state of `target` in each row; for a Gaussian node, its expected value."""
         return self._predictor(target).predictions(data, strict, options)
 
     def predict_table(
-        self, data: Any, target: str, *, strict: bool = False, **options: Any
+        self, data: Any, target: str, *, strict: bool = False, **options: Unpack[NodeKeywords]
     ) -> pa.Table:
         """What `network predict` writes: any `id` columns, `prediction` and each `p_<state>`."""
         batches: list[pa.Table] = []
@@ -244,12 +251,17 @@ class Network(Drawn, Shown):
         columns = self._answers.sample(chosen.n_rows, np.random.RandomState(chosen.seed))
         return pa.Table.from_arrays(columns, names=self.nodes)
 
-    def score(self, data: Any, score: str = "bic", **options: Any) -> float:
+    def score(self, data: Any, score: str = "bic", **options: Unpack[ScoreKeywords]) -> float:
         """The graph's score on the complete rows of `data`, in natural logs; larger is better."""
         return math.fsum(self.node_scores(data, score, **options).values())
 
     def node_scores(
-        self, data: Any, score: str = "bic", *, strict: bool = False, **options: Any
+        self,
+        data: Any,
+        score: str = "bic",
+        *,
+        strict: bool = False,
+        **options: Unpack[ScoreKeywords],
     ) -> dict[str, float]:
         """Each node's part of `score`. It takes roles, reading options and the score's own."""
         job, (chosen,) = job_of({**options, "score": score}, Score)

@@ -1,11 +1,12 @@
 """`describe`: a table as the learners will see it."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
 
 from bayeswood.api.job import job_of
+from bayeswood.api.keywords import JobKeywords
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.phrases import Message
 from bayeswood.base.work import using_threads
@@ -47,7 +48,7 @@ class Description(Shown):
         return description_document(self._summary)
 
 
-def describe(data: Any, target: str | None = None, **options: Any) -> Description:
+def describe(data: Any, target: str | None = None, **options: Unpack[JobKeywords]) -> Description:
     """Describe `data` as `fit` would read it. It takes the column roles and the reading options."""
     job, _ = job_of(options)
     with using_threads(job.run.threads):

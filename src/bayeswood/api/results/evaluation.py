@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, Unpack
 
 import numpy as np
 
 from bayeswood.api.figures import Drawn
 from bayeswood.api.job import SHARED_OPTIONS, job_of
+from bayeswood.api.keywords import EvaluateKeywords
 from bayeswood.api.models.fit import run_of
 from bayeswood.api.models.model import Model
 from bayeswood.api.reports import Reported
@@ -55,6 +56,13 @@ class RivalOptions:
 
 
 CLINICAL_OPTIONS = (RiskOptions, OptimismOptions, RivalOptions)  # which a study does not take
+
+
+class _Array(Protocol):
+    def __array__(self) -> Any: ...
+
+
+_Folds = int | list[Any] | tuple[Any, ...] | _Array | None
 
 
 class Evaluation(Reported, Drawn, Tabled, Result):
@@ -132,9 +140,9 @@ def evaluate(
     target: str,
     method: str = DEFAULT,
     *,
-    folds: Any = None,
+    folds: _Folds = None,
     test: Any = None,
-    **options: Any,
+    **options: Unpack[EvaluateKeywords],
 ) -> Evaluation:
     """Test a method on rows that it did not learn from. It takes the options of `fit`.
 
@@ -159,9 +167,9 @@ def compare(
     target: str,
     methods: Sequence[str] | Entries = COMPARED,
     *,
-    folds: Any = None,
+    folds: _Folds = None,
     test: Any = None,
-    **options: Any,
+    **options: Unpack[EvaluateKeywords],
 ) -> Comparison:
     """Evaluate several methods on the same folds, and test their differences.
 

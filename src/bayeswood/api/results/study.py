@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from bayeswood.api.figures import Drawn
+from bayeswood.api.keywords import StudyKeywords
 from bayeswood.api.results.evaluation import (
     Comparison,
     Entries,
@@ -60,7 +61,7 @@ def study(
     *,
     vary: Mapping[str, Sequence[Any]] | None = None,
     against: str | None = None,
-    **options: Any,
+    **options: Unpack[StudyKeywords],
 ) -> Study:
     """Compare methods and settings on several tables. All that run on a table share its folds.
 

@@ -4,10 +4,11 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from bayeswood.api.figures import Drawn
 from bayeswood.api.job import JobOptions
+from bayeswood.api.keywords import ValidateKeywords
 from bayeswood.api.models.fit import fitted_of
 from bayeswood.api.models.model import Model
 from bayeswood.api.models.scorecard import (
@@ -93,7 +94,7 @@ def validate(
     target: str | None = None,
     by: str | None = None,
     reference: Any = None,
-    **options: Any,
+    **options: Unpack[ValidateKeywords],
 ) -> Validation:
     """Test a model, or its file, on later rows, and say how they differ from its training rows.
 
