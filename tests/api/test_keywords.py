@@ -36,9 +36,10 @@ def test_every_public_function_has_them():
             assert get_args(options.annotation)[0].__name__ == typed[function]
 
 
-def test_mypy_finds_the_mistakes_and_no_others(monkeypatch):
+def test_mypy_finds_the_mistakes_and_no_others(monkeypatch, tmp_path):
     monkeypatch.chdir(ROOT)
     monkeypatch.setenv("MYPYPATH", "src")
-    printed = mypy.run(["-c", PROGRAM])[0]
+    (program := tmp_path / "program.py").write_text(PROGRAM)
+    printed = mypy.run([str(program)])[0]
     wrong = {n for n, line in enumerate(PROGRAM.splitlines(), 1) if line.endswith("wrong")}
-    assert set(map(int, re.findall(r"<string>:(\d+): error", printed))) == wrong, printed
+    assert set(map(int, re.findall(r"program.py:(\d+): error", printed))) == wrong, printed
