@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from bayeswood.api.job import SHARED_OPTIONS
-from bayeswood.api.results.evaluation import EVALUATION_OPTIONS
+from bayeswood.api.results.evaluation import CLINICAL_OPTIONS, EVALUATION_OPTIONS
 from bayeswood.base.options import choices, declared
 from bayeswood.cli import main
 from bayeswood.methods import NAMES, learner_of
@@ -134,7 +134,7 @@ def command_sections(shared):
 
 
 def reference():
-    shared = (*SHARED_OPTIONS, *EVALUATION_OPTIONS)
+    shared = (*SHARED_OPTIONS, *EVALUATION_OPTIONS, *CLINICAL_OPTIONS)
     parts = [INTRODUCTION, *python_sections(), *option_sections(shared), *command_sections(shared)]
     return "\n\n".join(parts) + "\n"
 

@@ -17,6 +17,14 @@ from bayeswood import network
 pytestmark = pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 
 ROUNDING = {"rtol": 0, "atol": 1e-12}  # sums may be taken in another order
+# These lines could be read in two ways.
+REWORDED = {
+    "income: each full 200 above 1400, up to 4400": (
+        "income: each full 200 above 1400, at most 15 times"
+    ),
+    "debt: each full 0.5 above 2, up to 7": "debt: each full 0.5 above 2, at most 10 times",
+    "debt is over 4.5 and home is rent": "(debt is over 4.5) and (home is rent)",
+}
 
 
 @cache
@@ -75,6 +83,7 @@ def assert_holds(now, then, where=""):
         for pair in zip(now, then, strict=True):
             assert_holds(*pair, f"{where}[]")
     else:
+        then = REWORDED.get(then, then) if where.endswith(".line") else then
         assert now == then and isinstance(now, bool) == isinstance(then, bool), where
 
 

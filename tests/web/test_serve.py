@@ -143,7 +143,8 @@ def test_the_description_is_of_this_model(port):
     assert row["pay"]["type"] == ["number", "null"]
     assert {*row["home"]["enum"]} == {"own", "rent", "dueña", None}
     assert answer["prediction"]["enum"] == ["bad", "good"]
-    assert ask(port, "/predict?cutoff=1&reasons=1", ROW).json.keys() == answer.keys()
+    with_codes = {"reason_codes", "reason_texts"}
+    assert ask(port, "/predict?cutoff=1&reasons=1", ROW).json.keys() | with_codes == answer.keys()
 
 
 def test_a_token_is_required_on_every_route(saved):
