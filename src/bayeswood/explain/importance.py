@@ -112,8 +112,12 @@ def _line_parts(lines: Sequence[Line]) -> Iterator[Part]:
     for group in groups.values():
         points = np.array([line.points for line in group], np.float64)
         weights = [line.counts.sum(axis=1) for line in group]
-        if group[0].slope is None:  # a row meets at most one of them
+        if group[0].slope is None:  # they are apart, or else steps of which one holds another
             met = np.array([each[1] for each in weights])
+            holds = np.array([[a is not b and _holds(a, b) for b in group] for a in group])
+            points += np.einsum("ab,ak->bk", holds, points)
+            for step in np.argsort(holds.sum(axis=1), kind="stable"):
+                met[step] = max(met[step] - met[holds[step]].sum(), 0)
             rest = max(weights[0].sum() - met.sum(), 0)
             yield group[0].attributes, np.vstack([points, 0 * points[0]]), np.append(met, rest)
         else:  # they all count up with the value, so a row has the same rank in each
@@ -121,6 +125,17 @@ def _line_parts(lines: Sequence[Line]) -> Iterator[Part]:
             ends = np.unique(np.concatenate([[0], *ranks]))
             times = np.array([np.searchsorted(own, (ends[:-1] + ends[1:]) / 2) for own in ranks])
             yield group[0].attributes, times.T @ points, np.diff(ends)
+
+
+def _holds(outer: Line, inner: Line) -> bool:
+    """Whether every row that meets the `inner` line meets the other, of the same attribute."""
+    wide, narrow = outer.clauses[0], inner.clauses[0]
+    if narrow.span and not (
+        wide.span and wide.span[0] <= narrow.span[0] and narrow.span[1] <= wide.span[1]
+    ):
+        return False
+    is_alike = (wide.special is None) == (narrow.special is None)
+    return is_alike and {*narrow.codes} <= {*wide.codes} and narrow.missing <= wide.missing
 
 
 def _gains(tree: Tree) -> Iterator[tuple[Names, float]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -21,9 +22,11 @@ from bayeswood.cards.learning.averages import (
 from bayeswood.cards.learning.calibration import calibrated
 from bayeswood.cards.learning.candidates import BinCondition, Feature, Ramp
 from bayeswood.cards.learning.distillation import SoftLabels
-from bayeswood.cards.learning.learner import counted_lines
+from bayeswood.cards.learning.lesson import counted_lines
 from bayeswood.cards.learning.options import CardOptions, Order, monotone_orders
 from bayeswood.cards.learning.regression import CONSTANT, LogisticFit
+from bayeswood.cards.learning.risk.learner import RiskScoreOptions
+from bayeswood.cards.learning.risk.scale import with_risks
 from bayeswood.cards.model.bins import Bins
 from bayeswood.cards.model.conditions import Condition
 from bayeswood.cards.model.lines import Line, line_kernel
@@ -61,7 +64,7 @@ def refitted_card(
     found = sorted(found, key=lambda each: (each.line.is_average, _place(schema, each.line)))
     lines = [each.line for each in found]
     locked = tuple(place for place, each in enumerate(found) if each.is_locked)
-    refit = _Refit(source, learnt, parse(exported.options, CardOptions)[0])
+    refit = _Refit(source, learnt, exported.options)
     card = refit.counted(lines)
     was_locked = exported.edits.locked if exported.edits else ()
     is_same = _is_same(card, earlier) and all(each.has_points for each in found)
@@ -140,7 +143,9 @@ def _warn(
             "under 'locked'.",
             replaced=listed(replaced),
         )
-    if pairs := [listing([str(found[a].row), str(found[b].row)]) for a, b in overlaps(card.lines)]:
+    # A risk score's steps are meant to add up.
+    overlapping = [] if card.scale and card.scale.is_risk else overlaps(card.lines)
+    if pairs := [listing([str(found[a].row), str(found[b].row)]) for a, b in overlapping]:
         warn(
             "The lines in rows {pairs} overlap, so a case can get the points of both. If you "
             "moved a cut, move it on both lines.",
@@ -153,8 +158,10 @@ def _warn(
 class _Refit:
     """Fits and measures cards on one sample of the source."""
 
-    def __init__(self, source: Source, learnt: FactorModel, options: CardOptions) -> None:
+    def __init__(self, source: Source, learnt: FactorModel, given: Mapping[str, Any]) -> None:
         assert learnt.scale is not None
+        self._risk = parse(given, RiskScoreOptions)[0] if learnt.scale.is_risk else None
+        options = self._risk.as_card() if self._risk else parse(given, CardOptions)[0]
         self._source, self._schema, self._scale = source, source.schema, learnt.scale
         self.rows = rows = source.sample(MOST_ROWS)
         lines = [
@@ -175,10 +182,22 @@ class _Refit:
         schema = self._schema.select(name for line in lines for name in line.attributes)
         member = tuple(counted_lines(self._source, schema, lines))
         totals = self._source.class_weights() + 0.5
-        return FactorModel(schema, (member,), totals / totals.sum(), scale=self._scale)
+        card = FactorModel(schema, (member,), totals / totals.sum(), scale=self._scale)
+        if not self._risk:
+            return card
+        return with_risks(card, self._scale.followed, self._source, self._soft_labels, np.ones(2))
 
     def fitted(self, lines: Sequence[Line], held: Collection[int]) -> FactorModel:
         """The card of these lines, with new points but for those `held`. Averages come last."""
+        if self._risk:  # its totals start at 0, and an item can only add to them
+            found = self._points(lines, held)
+            for at, line in enumerate(found):
+                most = self._risk.max_points if line.parts else 0
+                if at not in held:
+                    found[at] = replace(
+                        line, points=tuple(min(max(n, 0), most) for n in line.points)
+                    )
+            return self.counted(found)
         own = [line for line in lines if not line.is_average]
         card = self.counted(self._points([*own, *average_lines(self._schema, own)], held))
         ordered = (at for at, line in enumerate(own) if self._orders.keys() & {*line.attributes})

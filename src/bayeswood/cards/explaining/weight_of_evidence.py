@@ -170,7 +170,7 @@ def candidate_blocks(
         for each, value in zip(found, values, strict=True)
     ]
     header = [Message("range"), *(f"n({label})" for label in card.classes)]
-    header += [Message("rate of {label}", label=card.classes[1 - good]), "WoE"]
+    header += [Message("rate of {label}", label=card.classes[card.scale.followed]), "WoE"]
     tables = [
         ResultTable(
             header,
@@ -178,7 +178,9 @@ def candidate_blocks(
                 [
                     own.text,
                     *map(amount, own.counts),
-                    percent(own.counts[1 - good] / own.counts.sum()) if own.counts.any() else "",
+                    percent(own.counts[card.scale.followed] / own.counts.sum())
+                    if own.counts.any()
+                    else "",
                     "" if np.isnan(woe[good]) else number(woe[good]),
                 ]
                 for own, woe in zip(each.ranges, each.woe, strict=True)

@@ -128,23 +128,23 @@ class CardConstraints:
         twins = products**2 > TWIN_CORRELATION**2 * squares[:, None] * squares
         return twins & ~np.eye(len(twins), dtype=bool)
 
-    def no_line_for(self, place: int) -> BayeswoodError:
-        """The error for a kept attribute that no line can be written on."""
-        attribute = self.attributes[place]
-        name, rest = attribute.column.name, 1 - attribute.shares.max()
-        if rest < _ROUNDING:
-            return BayeswoodError(
-                "keep cannot hold for {name!r}: every row has the same value, or lies between the "
-                "same two of its cuts. Leave it out of keep, or change its cuts.",
-                name=name,
-            )
+
+def no_line_for(attribute: BinnedAttribute, least: float) -> BayeswoodError:
+    """The error for a kept attribute that no line can be written on."""
+    name, rest = attribute.column.name, 1 - attribute.shares.max()
+    if rest < _ROUNDING:
         return BayeswoodError(
-            "keep and min_share cannot both hold for {name!r}: no line on it has {least:.2%} of "
-            "the rows on each side. Leave it out of keep, or allow less, as in {min_share}.",
+            "keep cannot hold for {name!r}: every row has the same value, or lies between the "
+            "same two of its cuts. Leave it out of keep, or change its cuts.",
             name=name,
-            least=self.least,
-            min_share=Remedy("min_share", 0, of_method=True),
         )
+    return BayeswoodError(
+        "keep and min_share cannot both hold for {name!r}: no line on it has {least:.2%} of "
+        "the rows on each side. Leave it out of keep, or allow less, as in {min_share}.",
+        name=name,
+        least=least,
+        min_share=Remedy("min_share", 0, of_method=True),
+    )
 
 
 def allowed_ramps(ends: Floats, ramps: Collection[Ramp]) -> Mask:

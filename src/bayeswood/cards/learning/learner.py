@@ -1,73 +1,46 @@
 """From rows to a card: the teacher, the search, the rounding and the page."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.messages import warn
 from bayeswood.base.phrases import Message, listed
-from bayeswood.base.work import Advance, parallel_map, progress
-from bayeswood.bayes.refined.grid import balanced_rows
-from bayeswood.bayes.refined.rounds import RefinedOptions, learnable_rows, refined_naive_bayes
+from bayeswood.base.work import Advance, progress
 from bayeswood.cards.explaining.printed import fits_page
 from bayeswood.cards.learning.averages import average_lines, averaged, without_idle_averages
 from bayeswood.cards.learning.calibration import calibrated
-from bayeswood.cards.learning.candidates import BinnedAttribute, Feature, Levels, Numbers, Ramp
+from bayeswood.cards.learning.candidates import Feature
 from bayeswood.cards.learning.constraints import CardConstraints
 from bayeswood.cards.learning.distillation import (
-    MOST_POOLED,
     SoftLabels,
-    pooled_rows,
-    soft_labels_of,
 )
 from bayeswood.cards.learning.gains import Candidates
 from bayeswood.cards.learning.layout import laid_out
+from bayeswood.cards.learning.lesson import Lesson, counted_lines, has_share
 from bayeswood.cards.learning.options import (
-    MOST_ORDERED_LEVELS,
     CardOptions,
-    Order,
-    check_options,
-    monotone_orders,
 )
 from bayeswood.cards.learning.regression import CONSTANT, LogisticFit
 from bayeswood.cards.learning.search import CardSearch
-from bayeswood.cards.learning.trends import CLEAR_TREND, Trends
 from bayeswood.cards.learning.whole_points import Rounded, rounded
-from bayeswood.cards.model.lines import Line, line_kernel
+from bayeswood.cards.model.lines import Line
 from bayeswood.cards.model.scale import Scale
 from bayeswood.cards.model.text import CardText
 from bayeswood.datasets.source import Source
 from bayeswood.models.factors.factor_model import FactorModel
-from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.columns import Schema
 from bayeswood.schema.good_class import favoured_class
-from bayeswood.schema.table import Table
-from bayeswood.stats.binning import BinningOptions, binned_schema, with_special
 
-USUAL_SHARE = 0.002
-USUAL_ROWS = 5
 PAGE = (30, 10)  # a card of so many lines and classes fits a page
-_LARGE = 60_000  # rows; past so many, the teacher and the search are both brief
-_ROWS_AT_ONCE = 10_000
-_MOST_TAUGHT = 250  # attributes
 
 
 def learn_card(source: Source, options: CardOptions) -> FactorModel:
     """The card that comes nearest to refined naive Bayes, within the constraints."""
-    schema = with_special(source.schema, options.special)
-    check_options(schema, options)
-    orders = monotone_orders(schema, options)
-    given = binned_schema(
-        source.rows().under(schema),
-        BinningOptions(cuts=options.cuts),
-        schema.select(options.cuts or ()),
-    )
     totals = source.class_weights()
-    good = favoured_class(schema, totals, options.good).code if len(totals) == 2 else None
+    good = favoured_class(source.schema, totals, options.good).code if len(totals) == 2 else None
     scale = Scale(
         good,
         float(options.points),
@@ -75,87 +48,29 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
         float(options.points_to_double),
     )
     with progress(Message("Making the card"), 2) as advance:
-        trusted = [*options.keep, *(options.cuts or ()), *(options.special or ())]
-        rows = learnable_rows(source, trusted)
-        # Lists of words were chosen on these rows, so their interactions would be mostly luck.
-        are_lists = all(column.source for column in schema.attributes)
-        taught = RefinedOptions(0 if are_lists else None, _MOST_TAUGHT, special=options.special)
-        sizes = totals / rows.units
-        brief = bool(sizes.sum() > _LARGE)
-        teacher = refined_naive_bayes(source, taught, rows, brief)
+        lesson = Lesson(source, options)
         advance(1)
-        schema = schema.select([*teacher.schema.places, *options.keep])
-        fitter = _CardFitter(source, schema, scale, totals, rows.units)
-        if not schema.attributes or len(fitter.present) < 2:
+        fitter = _CardFitter(source, lesson.schema, scale, totals, lesson.rows.units)
+        if not lesson.schema.attributes or len(fitter.present) < 2:
             return fitter.constant()
-        pool = pooled_rows(rows.table, schema, sizes, source.seed)
-        columns = schema.replacing({c.name: c for c in given.columns}).attributes
-        attributes = parallel_map(
-            lambda each: _attribute(*each, pool, orders),
-            enumerate(columns),
-            len(pool) * len(columns),
-        )
-        soft_labels = soft_labels_of(teacher, fitter.present, rows.units, pool, attributes, source)
-        labelled = rows.table.take(balanced_rows(rows.table, MOST_POOLED, source.seed))
-        trends = Trends(attributes, labelled, fitter.present)
-        signs = _signs(soft_labels, attributes, orders, 1 if good else -1, trends)
-        kept = sorted({schema.places[name] for name in options.keep})
-        usual = min(max(USUAL_SHARE, USUAL_ROWS / sizes.sum()), 0.1)
-        least = usual if options.min_share is None else options.min_share
+        signs, against = lesson.signs(1 if good else -1)
+        if against:
+            warn(
+                "The data go against monotone for {names}, so the card loses what they say there. "
+                'monotone is the way of the score, not of the risk: "up" gives higher values more '
+                "points. Check the direction.",
+                names=listed(against),
+            )
+        least = lesson.least
         while True:
-            constraints = CardConstraints(attributes, pool, least, signs, kept, trends)
-            card = fitter.card(soft_labels, constraints, options, brief, advance)
-            if _has_share(card, options.min_share or 0):
+            constraints = CardConstraints(
+                lesson.attributes, lesson.pool, least, signs, lesson.kept, lesson.trends
+            )
+            card = fitter.card(lesson.soft_labels, constraints, options, lesson.is_brief, advance)
+            if has_share(card, options.min_share or 0):
                 _warn_of_idle(card, options.keep)
                 return card
             least *= 1.1  # the pool was a sample, in which some line had more than its share
-
-
-def _attribute(
-    place: int, column: Column, pool: Table, orders: Mapping[str, Order]
-) -> BinnedAttribute:
-    if column.kind.is_quantity:
-        return Numbers(place, column, pool)
-    is_ordered = column.ordered and column.size <= MOST_ORDERED_LEVELS
-    declared = range(len(column.own_levels)) if is_ordered else ()
-    order = orders[column.name].codes if column.name in orders else tuple(declared)
-    return Levels(place, column, pool, order)
-
-
-def _signs(
-    soft_labels: SoftLabels,
-    attributes: Sequence[BinnedAttribute],
-    orders: Mapping[str, Order],
-    of_good: int,
-    alone: Trends,
-) -> dict[int, int]:
-    """The way of the logit along each monotone attribute. "auto" is its way in a fit on ranks.
-
-    It warns of a way that the rows go against, unless the other attributes explain that.
-    """
-    signs = {
-        a.place: of_good * orders[a.column.name].sign for a in attributes if a.column.name in orders
-    }
-    against = [place for place, sign in signs.items() if sign * alone.z[place] < -CLEAR_TREND]
-    if all(signs.values()) and not against:
-        return signs
-    start = LogisticFit.constant(soft_labels)
-    trends = {
-        Feature(ramp=Ramp(a.place, 0, 1)): a.ranks.astype(np.float32)[a.bins_of(soft_labels.rows)]
-        for a in attributes
-        if a.is_ordered
-    }
-    fit = start.refitted({**start.columns, **trends})
-    scores = np.sign(fit.weights[0]) * np.sqrt(2 * fit.gains)
-    found = {f.places[0]: z for f, z in zip(trends, scores[1:], strict=True)}
-    if against := [place for place in against if signs[place] * found[place] < CLEAR_TREND]:
-        warn(
-            "The data go against monotone for {names}, so the card loses what they say there. "
-            'monotone is the way of the score, not of the risk: "up" gives higher values more '
-            "points. Check the direction.",
-            names=listed(attributes[place].column.name for place in against),
-        )
-    return {place: sign or (1 if found[place] >= 0 else -1) for place, sign in signs.items()}
 
 
 def _warn_of_idle(card: FactorModel, kept: Sequence[str]) -> None:
@@ -243,32 +158,3 @@ class _CardFitter:
         member = tuple(without_idle_averages(averaged(lines)))
         prior = (self._totals + 0.5) / (self._totals + 0.5).sum()
         return FactorModel(schema, (member,), prior, scale=self._scale)
-
-
-def counted_lines(source: Source, schema: Schema, lines: Sequence[Line]) -> list[Line]:
-    """The lines, with all the source's rows behind each."""
-    counts = source.total(partial(_line_counts, schema, lines))
-    return [replace(line, counts=own) for line, own in zip(lines, counts, strict=True)]
-
-
-def _line_counts(schema: Schema, lines: Sequence[Line], table: Table) -> list[Floats]:
-    """For each line, the weight of the table's rows by how often they get it, and by class."""
-    table, kernel, n_classes = table.under(schema), line_kernel(schema, lines), len(schema.classes)
-
-    def count(start: int) -> list[Any]:
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        cells = kernel.times(table.cells(rows)).astype(np.intp) * n_classes + table.labels[rows]
-        sizes = (line.counts.size for line in lines)
-        return [
-            np.bincount(own, table.weights[rows], n) for own, n in zip(cells, sizes, strict=True)
-        ]
-
-    parts = parallel_map(count, range(0, len(table), _ROWS_AT_ONCE), len(table))
-    return [np.sum(each, axis=0).reshape(-1, n_classes) for each in zip(*parts, strict=True)]
-
-
-def _has_share(card: FactorModel, least: float) -> bool:
-    """Whether every line that was learnt rests on that share of the rows."""
-    total = card.lines[0].counts.sum()
-    shares = (line.counts[1:].sum() / total for line in card.lines if not line.is_average)
-    return not any(0 < share < least - 1e-9 for share in shares)

@@ -2,17 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.messages import BayeswoodError
-from bayeswood.base.phrases import Remedy
 from bayeswood.base.work import parallel_map
+from bayeswood.bayes.refined.grid import balanced_rows
 from bayeswood.bayes.refined.rounds import RefinedOptions, learnable_rows, refined_naive_bayes
-from bayeswood.cards.learning.candidates import BinnedAttribute, Levels, Numbers
-from bayeswood.cards.learning.distillation import SoftLabels, pooled_rows, soft_labels_of
+from bayeswood.cards.learning.candidates import BinnedAttribute, Feature, Levels, Numbers, Ramp
+from bayeswood.cards.learning.distillation import (
+    MOST_POOLED,
+    SoftLabels,
+    pooled_rows,
+    soft_labels_of,
+)
 from bayeswood.cards.learning.options import (
     MOST_ORDERED_LEVELS,
     CardOptions,
@@ -20,8 +25,11 @@ from bayeswood.cards.learning.options import (
     check_options,
     monotone_orders,
 )
+from bayeswood.cards.learning.regression import LogisticFit
+from bayeswood.cards.learning.trends import CLEAR_TREND, Trends
 from bayeswood.cards.model.lines import Line, line_kernel
 from bayeswood.datasets.source import Source
+from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning import BinningOptions, binned_schema, with_special
@@ -29,6 +37,7 @@ from bayeswood.stats.binning import BinningOptions, binned_schema, with_special
 USUAL_SHARE = 0.002
 USUAL_ROWS = 5
 _LARGE = 60_000  # rows; past so many, the teacher and the search are both brief
+_ROWS_AT_ONCE = 10_000
 _MOST_TAUGHT = 250  # attributes
 
 
@@ -51,7 +60,9 @@ class Lesson:
         self.rows, totals = learnable_rows(source, trusted), source.class_weights()
         self.present, self._sizes = np.flatnonzero(totals), totals / self.rows.units
         self.is_brief = bool(self._sizes.sum() > _LARGE)
-        taught = RefinedOptions(max_attributes=_MOST_TAUGHT, special=options.special)
+        # Lists of words were chosen on these rows, so their interactions would be mostly luck.
+        are_lists = all(column.source for column in schema.attributes)
+        taught = RefinedOptions(0 if are_lists else None, _MOST_TAUGHT, special=options.special)
         self._teacher = refined_naive_bayes(source, taught, self.rows, self.is_brief)
         self.schema = schema.select([*self._teacher.schema.places, *options.keep])
         self.kept = sorted({self.schema.places[name] for name in options.keep})
@@ -78,16 +89,40 @@ class Lesson:
             self._teacher, self.present, self.rows.units, self.pool, self.attributes, self._source
         )
 
-    def signs(self, of_points: int) -> dict[int, int]:
-        """The way of the logit along each monotone attribute. Points move it `of_points` way."""
-        rows, targets = self.soft_labels
-        errors = rows.weights * (targets[1] - np.average(targets[1], weights=rows.weights))
-        return {
-            a.place: of_points * self._orders[a.column.name].sign
-            or (1 if (a.ranks[a.bins_of(rows)] * errors).sum() >= 0 else -1)
-            for a in self.attributes
-            if a.column.name in self._orders
+    @cached_property
+    def trends(self) -> Trends:
+        table = self.rows.table
+        labelled = table.take(balanced_rows(table, MOST_POOLED, self._source.seed))
+        return Trends(self.attributes, labelled, self.present)
+
+    def signs(self, of_points: int) -> tuple[dict[int, int], list[str]]:
+        """The way of the logit along each monotone attribute. "auto" is its way in a fit on ranks.
+
+        `of_points` is the way in which points move it. The names are those of the attributes whose
+        rows go against their way, unless the other attributes explain that.
+        """
+        attributes, orders, alone = self.attributes, self._orders, self.trends
+        signs = {
+            a.place: of_points * orders[a.column.name].sign
+            for a in attributes
+            if a.column.name in orders
         }
+        against = [place for place, sign in signs.items() if sign * alone.z[place] < -CLEAR_TREND]
+        if all(signs.values()) and not against:
+            return signs, []
+        start, rows = LogisticFit.constant(self.soft_labels), self.soft_labels.rows
+        trends = {
+            Feature(ramp=Ramp(a.place, 0, 1)): a.ranks.astype(np.float32)[a.bins_of(rows)]
+            for a in attributes
+            if a.is_ordered
+        }
+        fit = start.refitted({**start.columns, **trends})
+        scores = np.sign(fit.weights[0]) * np.sqrt(2 * fit.gains)
+        found = {f.places[0]: z for f, z in zip(trends, scores[1:], strict=True)}
+        return (
+            {place: sign or (1 if found[place] >= 0 else -1) for place, sign in signs.items()},
+            [attributes[p].column.name for p in against if signs[p] * found[p] < CLEAR_TREND],
+        )
 
 
 def _attribute(
@@ -108,17 +143,23 @@ def counted_lines(source: Source, schema: Schema, lines: Sequence[Line]) -> list
 
 
 def _line_counts(schema: Schema, lines: Sequence[Line], table: Table) -> list[Floats]:
-    table = table.under(schema)
-    cells = line_kernel(schema, lines).times(table.cells()).astype(np.intp) * 2 + table.labels
-    return [np.bincount(own, table.weights, 4).reshape(2, 2).astype(np.float64) for own in cells]
+    """For each line, the weight of the table's rows by how often they get it, and by class."""
+    table, kernel, n_classes = table.under(schema), line_kernel(schema, lines), len(schema.classes)
+
+    def count(start: int) -> list[Any]:
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        cells = kernel.times(table.cells(rows)).astype(np.intp) * n_classes + table.labels[rows]
+        sizes = (line.counts.size for line in lines)
+        return [
+            np.bincount(own, table.weights[rows], n) for own, n in zip(cells, sizes, strict=True)
+        ]
+
+    parts = parallel_map(count, range(0, len(table), _ROWS_AT_ONCE), len(table))
+    return [np.sum(each, axis=0).reshape(-1, n_classes) for each in zip(*parts, strict=True)]
 
 
-def no_line_for(attribute: BinnedAttribute, least: float) -> BayeswoodError:
-    """The error for a kept attribute that no line can be written on."""
-    return BayeswoodError(
-        "keep and min_share cannot both hold for {name!r}: no line on it has {least:.2%} of "
-        "the rows on each side. Leave it out of keep, or allow less, as in {min_share}.",
-        name=attribute.column.name,
-        least=least,
-        min_share=Remedy("min_share", 0, of_method=True),
-    )
+def has_share(card: FactorModel, least: float) -> bool:
+    """Whether every line that was learnt rests on that share of the rows."""
+    total = card.lines[0].counts.sum()
+    shares = (line.counts[1:].sum() / total for line in card.lines if not line.is_average)
+    return not any(0 < share < least - 1e-9 for share in shares)

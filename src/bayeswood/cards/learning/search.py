@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bayeswood.base.work import Advance
 from bayeswood.cards.learning.candidates import Feature, Ramp
-from bayeswood.cards.learning.constraints import CardConstraints
+from bayeswood.cards.learning.constraints import CardConstraints, no_line_for
 from bayeswood.cards.learning.gains import CandidateLine, Candidates
 from bayeswood.cards.learning.regression import LogisticFit
 
@@ -49,7 +49,7 @@ class CardSearch:
             if all(feature.places != (place,) for feature in fit.features):
                 offer = self._first(candidates.offers(fit, only=place))
                 if offer is None:
-                    raise constraints.no_line_for(place)
+                    raise no_line_for(constraints.attributes[place], constraints.least)
                 fit = self._with(fit, offer.feature)
         self.best = {_size(fit): fit}
 

@@ -15,7 +15,8 @@ from bayeswood.base.options import Names
 from bayeswood.base.work import check_cancelled
 from bayeswood.bayes.words import blended, telling_texts
 from bayeswood.cards.learning.calibration import calibrated
-from bayeswood.cards.learning.learner import counted_lines, learn_card
+from bayeswood.cards.learning.learner import learn_card
+from bayeswood.cards.learning.lesson import counted_lines
 from bayeswood.cards.learning.options import CardOptions
 from bayeswood.cards.model.conditions import Condition
 from bayeswood.cards.model.lines import Line, line_kernel

@@ -26,7 +26,8 @@ class Items:
         signs: Mapping[int, int],
         least: float,
     ) -> None:
-        self.attributes, rows = attributes, soft_labels.rows
+        self.attributes, self.event, self.least = attributes, event, least
+        rows = soft_labels.rows
         self.risks, self.weights = soft_labels.targets[event], rows.weights
         self._starts = np.cumsum([0, *(a.size for a in attributes)])
         self._bins = np.column_stack([a.bins_of(rows) for a in attributes]) + self._starts[:-1]

@@ -1,5 +1,6 @@
 """From rows to a risk score."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -8,9 +9,10 @@ import numpy as np
 
 from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import Names, declared, option
-from bayeswood.base.phrases import Message, Remedy, counted
+from bayeswood.base.phrases import Message, Remedy, counted, listed
 from bayeswood.base.work import progress
-from bayeswood.cards.learning.lesson import Lesson, counted_lines, no_line_for
+from bayeswood.cards.learning.constraints import no_line_for
+from bayeswood.cards.learning.lesson import Lesson, counted_lines, has_share
 from bayeswood.cards.learning.options import CardOptions, Direction
 from bayeswood.cards.learning.risk.items import Items
 from bayeswood.cards.learning.risk.scale import with_risks
@@ -64,22 +66,22 @@ def learn_risk_score(source: Source, options: RiskScoreOptions) -> FactorModel:
     with progress(Message("Making the card"), 2) as advance:
         lesson = Lesson(source, options.as_card())
         advance(1)
-        found = (
-            _items(lesson, event, options, len(source.schema.attributes))
-            if lesson.schema.attributes
-            else []
-        )
-        lines = [Line((0, 0), np.zeros((2, 2))), *found]
-        schema = lesson.schema.select(name for line in lines for name in line.attributes)
-        schema = with_counts_marked(schema, source.rows())
-        member, prior = (
-            tuple(counted_lines(source, schema, lines)),
-            (totals + 0.5) / (totals.sum() + 1),
-        )
-        card = FactorModel(schema, (member,), prior, scale=Scale(event, 0, 1, 1))
-        return with_risks(
-            card, event, source, lesson.soft_labels if found else None, lesson.rows.units
-        )
+        is_taught, least = bool(lesson.schema.attributes), lesson.least
+        signs = _signs(lesson, event) if is_taught else {}
+        while True:
+            lines = [Line((0, 0), np.zeros((2, 2)))]
+            if is_taught:
+                items = Items(lesson.attributes, lesson.soft_labels, event, signs, least)
+                lines += _lines(items, lesson.kept, options, len(source.schema.attributes))
+            schema = lesson.schema.select(name for line in lines for name in line.attributes)
+            schema = with_counts_marked(schema, source.rows())
+            member = tuple(counted_lines(source, schema, lines))
+            prior = (totals + 0.5) / (totals.sum() + 1)
+            card = FactorModel(schema, (member,), prior, scale=Scale(event, 0, 1, 1))
+            if has_share(card, options.min_share or 0):
+                soft_labels = lesson.soft_labels if is_taught else None
+                return with_risks(card, event, source, soft_labels, lesson.rows.units)
+            least *= 1.1  # the pool was a sample, in which some item had more than its share
 
 
 def _check_classes(source: Source) -> None:
@@ -119,18 +121,32 @@ def _check_classes(source: Source) -> None:
         )
 
 
-def _items(lesson: Lesson, event: int, options: RiskScoreOptions, n_offered: int) -> list[Line]:
+def _signs(lesson: Lesson, event: int) -> dict[int, int]:
+    """The way of the risk along some attributes: as `monotone` says, or else as is plain to see."""
+    toward = 1 if event else -1
+    signs, against = lesson.signs(toward)
+    if against:
+        warn(
+            "The data go against monotone for {names}, so the score loses what they say there. "
+            '"up" gives higher values more risk. Check the direction.',
+            names=listed(against),
+        )
+    steady = dict(enumerate(lesson.trends.steady))
+    return {place: toward * sign for place, sign in (steady | signs).items()}
+
+
+def _lines(
+    items: Items, kept: Collection[int], options: RiskScoreOptions, n_offered: int
+) -> list[Line]:
     """In the order of the table, and an attribute's steps from the widest."""
-    attributes, toward = lesson.attributes, 1 if event else -1
-    signs = {place: toward * sign for place, sign in lesson.signs(toward).items()}
-    items = Items(attributes, lesson.soft_labels, event, signs, lesson.least)
-    for place in lesson.kept:
+    attributes, event = items.attributes, items.event
+    for place in kept:
         if place not in items.places:
-            raise no_line_for(attributes[place], lesson.least)
+            raise no_line_for(attributes[place], items.least)
     if not items.conditions:
         return []
-    search = ScoreSearch(items, lesson.kept)
-    chosen, most = search.best(options.lines), max(MOST_BY_LUCK, len(lesson.kept))
+    search = ScoreSearch(items, kept)
+    chosen, most = search.best(options.lines), max(MOST_BY_LUCK, len(kept))
     luck = LUCK if len({*items.places[list(chosen)]}) > MOST_BY_LUCK else LUCK_OF_FEW
     if len(chosen) > most and search.gain(chosen) < luck * np.log(n_offered + 1):
         chosen = search.best(most)
