@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 
 import numpy as np
 import openpyxl
@@ -124,3 +125,11 @@ def test_a_byte_order_mark_only_where_excel_needs_it(tmp_path, monkeypatch, last
     with writers.csv_writer(piped := io.BytesIO()) as write:
         write(pa.concat_tables(tables))
     assert piped.getvalue() == expected.encode()
+
+
+def test_a_pipe_gets_text_that_looks_like_a_formula_unchanged():
+    out, into = os.pipe()
+    with os.fdopen(into, "wb") as pipe, writers.csv_writer(pipe) as write:
+        write(pa.table({"=tag": ["@fern", "=B2"]}))
+    with os.fdopen(out, "rb") as piped:
+        assert piped.read() == b'"=tag"\n"@fern"\n"=B2"\n'

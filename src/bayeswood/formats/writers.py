@@ -2,7 +2,9 @@
 
 import io
 import math
+import os
 import re
+import stat
 import sys
 import tempfile
 from codecs import BOM_UTF8
@@ -32,16 +34,19 @@ Write = Callable[[pa.Table], None]
 
 @contextmanager
 def csv_writer(file: BinaryIO, delimiter: str = ",") -> Iterator[Write]:
-    """Writes batches as CSV. Text that a spreadsheet would run as a formula gets an apostrophe."""
+    """Writes batches as CSV. Text that a spreadsheet would run as a formula gets an apostrophe,
+    except in a pipe, which feeds a program.
+    """
     from pyarrow import csv
 
     defused: dict[str, None] = {}
-    started = False
+    started, is_pipe = False, _is_pipe(file)
 
     def text_of(table: pa.Table, header: bool) -> pa.Buffer:
-        names = [f"'{name}" if re.match(_FORMULA, name) else name for name in table.column_names]
-        cells = map(spelt_out, table.columns)
-        columns = [_defused(*each, defused) for each in zip(cells, names, strict=True)]
+        names, columns = table.column_names, list(map(spelt_out, table.columns))
+        if not is_pipe:
+            names = [f"'{name}" if re.match(_FORMULA, name) else name for name in names]
+            columns = [_defused(*each, defused) for each in zip(columns, names, strict=True)]
         text = pa.BufferOutputStream()
         how = csv.WriteOptions(include_header=header, delimiter=delimiter)
         csv.write_csv(pa.table(columns, names=names), text, how)
@@ -72,6 +77,14 @@ def _csv_file_writer(file: BinaryIO, delimiter: str = ",") -> Iterator[Write]:
         with path.open("r+b") as saved:
             if not all(map(bytes.isascii, iter(lambda: saved.read(_BYTES_AT_ONCE), b""))):
                 _prepend(BOM_UTF8, saved)
+
+
+def _is_pipe(file: BinaryIO) -> bool:
+    try:
+        mode = os.fstat(file.fileno()).st_mode
+    except (OSError, AttributeError):  # it is in memory
+        return False
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
 
 
 def _prepend(start: bytes, file: BinaryIO) -> None:

@@ -123,9 +123,12 @@ class Alchemy(Connection):
         return text.replace("%%", "%") if "%%" in preparer.quote("%") else text
 
     def selected(self, query: str, request: Request) -> Iterator[pa.Table]:
-        streams = self._selects(query) and self._connection.dialect.supports_server_side_cursors
-        with closing(self._run(query, streams)) as result:
+        with closing(self._streamed(query)) as result:
             yield from fetched(result, list(result.keys()), request)
+
+    def _streamed(self, query: str) -> Any:
+        streams = self._selects(query) and self._connection.dialect.supports_server_side_cursors
+        return self._run(query, streams)
 
     def _selects(self, query: str) -> bool:
         """A cursor on the server, or a subquery, cannot be made of SHOW or DESCRIBE."""
@@ -214,7 +217,8 @@ class Alchemy(Connection):
 
         columns = (sql.Column(f.name, kind(f), key=f"c{n}") for n, f in enumerate(schema))
         within = name[0] if name[1:] else None
-        return sql.Table(name[-1], sql.MetaData(), *columns, schema=within, mysql_charset="utf8mb4")
+        charsets = {"mysql_charset": "utf8mb4", "mariadb_charset": "utf8mb4"}
+        return sql.Table(name[-1], sql.MetaData(), *columns, schema=within, **charsets)
 
     def _type(self, kind: pa.DataType) -> Any:
         """The type that holds such values exactly; or None, for text."""

@@ -1,7 +1,8 @@
 """MySQL and MariaDB."""
 
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime, time, timedelta
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -9,9 +10,14 @@ from typing import Any
 import pyarrow as pa
 
 from bayeswood.formats.databases.alchemy import Alchemy
+from bayeswood.formats.databases.connection import fetched
 from bayeswood.formats.databases.existing import Existing, Name, Referrer, deletes
-from bayeswood.formats.databases.statements import Lexis, check_stored
+from bayeswood.formats.databases.statements import Lexis, check_stored, tokens
+from bayeswood.formats.frames import array_of
 from bayeswood.formats.reader import Request
+
+_FLOAT, _TIME, _BIT = 4, 11, 16  # the protocol's numbers for these types
+_TRUTHS = {b"\0": False, b"\1": True, None: None}
 
 
 class MySql(Alchemy):
@@ -46,7 +52,29 @@ class MySql(Alchemy):
     def selected(self, query: str, request: Request) -> Iterator[pa.Table]:
         for sql in self._behind(query)[1] if self._may_write else ():
             check_stored(sql, self.dialect)  # a savepoint does not undo a sequence, nor MyISAM
-        return super().selected(query, request)
+        with closing(self._streamed(query)) as result:
+            names, described = list(result.keys()), result.cursor.description
+            if not (any(column[1] == _FLOAT for column in described) and self._selects(query)):
+                yield from _batches(result, names, described, request)
+                return
+        with closing(self._streamed(self._with_whole_floats(query, described))) as result:
+            yield from _batches(result, names, described, request)
+
+    def _with_whole_floats(self, query: str, described: Sequence[Any]) -> str:
+        """The server sends only six digits of a FLOAT, but all those of a DOUBLE."""
+        depth, words = 0, set()
+        for token in tokens(query, self.dialect):
+            depth += (token.written == "(") - (token.written == ")")
+            if not depth:
+                words.add(token.written.lower())
+        # A subquery keeps its order only if it has a limit.
+        needs_limit = "order" in words and not words & {"limit", "fetch"}
+        limit = f"LIMIT {2**63 - 1}" if needs_limit else ""
+        names = ", ".join(f"c{n}" for n in range(len(described)))
+        columns = ", ".join(
+            f"c{n} + 0e0" if column[1] == _FLOAT else f"c{n}" for n, column in enumerate(described)
+        )
+        return f"WITH bw_rows ({names}) AS ({query}\n{limit}) SELECT {columns} FROM bw_rows"
 
     def _autocommits(self) -> bool:
         return bool(self.rows("SELECT @@autocommit")[0][0])
@@ -127,3 +155,34 @@ class MySql(Alchemy):
 
 
 CONNECTION = MySql
+
+
+def _batches(
+    result: Any, names: list[str], described: Sequence[Any], request: Request
+) -> Iterator[pa.Table]:
+    """A FLOAT is of single precision, a BIT(1) is a truth value, and a TIME is a time of day."""
+    for table in fetched(result, names, request):
+        for place, (_, kind, _, size, *_) in enumerate(described):
+            cells = table.column(place)
+            if kind == _FLOAT and cells.type == pa.float64():
+                cells = cells.cast(pa.float32())
+            elif kind == _BIT and size in (1, None) and cells.type == pa.binary():
+                bits = cells.to_pylist()
+                if {*bits} <= _TRUTHS.keys():
+                    cells = pa.array(map(_TRUTHS.get, bits), pa.bool_())
+            elif kind == _TIME and pa.types.is_duration(cells.type):
+                cells = array_of([_as_time(each) for each in cells.to_pylist()])
+            else:
+                continue
+            table = table.set_column(place, names[place], cells)
+        yield table
+
+
+def _as_time(span: timedelta | None) -> time | str | None:
+    """One that does not fall within a day is text, such as 125:15:00."""
+    if span is None:
+        return None
+    if not span.days:
+        return (datetime.min + span).time()
+    minutes, seconds = divmod(int(abs(span).total_seconds()), 60)
+    return f"{'-' if span.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"

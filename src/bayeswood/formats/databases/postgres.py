@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing, contextmanager
+from itertools import count
+from types import SimpleNamespace
 from typing import Any
 
 import pyarrow as pa
@@ -49,6 +51,7 @@ FROM pg_constraint k JOIN pg_class c ON c.oid = conrelid
 WHERE conrelid <> :p0 AND (confrelid = :p0
     OR confrelid IN (SELECT relid FROM pg_partition_tree(CAST(:p0 AS bigint)::oid)))
 GROUP BY k.oid, 1, 2"""
+_CURSORS = count()
 
 
 class Postgres(Alchemy):
@@ -85,6 +88,19 @@ class Postgres(Alchemy):
                     field = field_of(name, table.column(place), Notes(money=True))
                     table = table.set_column(place, field, table.column(place))
             yield table
+
+    def _streamed(self, query: str) -> Any:
+        """In autocommit mode psycopg2 makes no cursor on the server, even after our BEGIN."""
+        if not (getattr(self._driver, "autocommit", False) and self._selects(query)):
+            return super()._streamed(query)
+        name = f"bayeswood_{next(_CURSORS)}"
+        self.execute(f"DECLARE {name} NO SCROLL CURSOR FOR {query}")  # the rollback closes it
+        empty = self._run(f"FETCH 0 FROM {name}")
+        return SimpleNamespace(
+            keys=empty.keys,
+            close=empty.close,
+            fetchmany=lambda size: self.rows(f"FETCH {size} FROM {name}"),
+        )
 
     def tables_read(self, query: str) -> set[Hashable]:
         """Each stays locked until the transaction ends, even one that a function read."""
