@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 import bayeswood as bw
 from bayeswood.cards.model.conditions import Condition, Slope
+from bayeswood.cards.model.scale import TotalRows
 from bayeswood.schema.columns import Column
 from bayeswood.web.model_file import Served
 
@@ -123,6 +124,31 @@ def test_a_decline_is_explained_by_what_another_value_would_have_gained():
         assert (codes, texts) == (list(table.code[names]), list(table.sentence[names]))
 
 
+def test_only_a_decline_has_codes_and_sentences():
+    answers = list(map(lists, predicted(**options())))
+    assert any(reasons for label, reasons, *_ in answers if label == "good")
+    for label, reasons, codes, texts in answers:
+        assert len(codes) == len(texts) == (len(reasons) if label == "bad" else 0)
+
+
+def test_on_a_risk_score_only_the_event_has_codes(request):
+    scale = replace(card()._predictor.scale, totals=(TotalRows(0, 2.0, 1.0, 2.0),))
+    risk = bw.Model(replace(card()._fitted, predictor=replace(card()._predictor, scale=scale)))
+    names, cases = list(VALUES), rows()
+    scores = np.asarray(risk.scorecard().score(cases))
+    given = options() | {"reasons": 1}
+    answers = risk.predict_table(cases, **given)
+    codes = answers["reason_code_1"].to_pylist()
+    has_reason = np.array(answers["reason_1"].to_pylist()) != ""
+    assert has_reason[scores < cutoff()].any() and any(codes)
+    assert list(map(bool, codes)) == (has_reason & (scores > cutoff())).tolist()
+    exec(risk.export("python", **given), module := {})
+    assert ["".join(module["reason_codes"](row)) for row in cases] == codes
+    with runners.connect("sqlite", request) as connection:
+        runners.load(connection, cases, names)
+        assert [row[-2] for row in connection.execute(risk.export("sql", **given))] == codes
+
+
 def test_an_accepted_row_has_what_lifts_it_above_the_average():
     x = Column("x", ("low", "high"))
     model = card_of([x], [[Condition("x", (0,))]])  # which half of the rows met
@@ -215,7 +241,8 @@ def in_c(given, request):
     #include <stdio.h>
     #define M_HEADER
     #include "m.c"
-    #define EACH(field) putchar(2); for (int i = 0; i < n; i++) printf("%s\3", found[i].field);
+    #define EACH(field) putchar(2); for (int i = 0; i < n; i++) put(found[i].field);
+    static void put(const char *text) { if (text) printf("%s\3", text); }
     static void say(const m_field *row, size_t size) {
       double p[2]; m_reason found[M_N_REASONS]; int n = m_reasons(row, size, found);
       printf("%s\3", m_classes[m_predict_proba(row, size, p)]);
@@ -306,7 +333,8 @@ def test_an_attribute_without_a_code_is_named():
     with pytest.warns(bw.BayeswoodWarning) as caught:
         answers = predicted(**options() | {"reason_codes": CODES.replace("age", "agee")})
     assert re.search("'agee'.*no row for 'age'", " ".join(str(each.message) for each in caught))
-    pairs = (pair for _, *own, _ in map(lists, answers) for pair in zip(*own, strict=True))
+    declined = (lists(each)[1:3] for each in answers if each["prediction"] == "bad")
+    pairs = (pair for own in declined for pair in zip(*own, strict=True))
     assert {code for reason, code in pairs if reason.startswith("age")} == {"age"}
 
 

@@ -37,11 +37,15 @@ class Strength(NamedTuple):
 class CardReasons(NamedTuple):
     """The strength of each attribute: for a total `below` the cut-off, and for one that `reaches`
     it, which gives the class that the points are for.
+
+    Codes and sentences are worded for the adverse decision, and only its rows get them. That is a
+    decline, below the cut-off; but on a risk score it is the event, so `adverse_reaches`.
     """
 
     schema: Schema
     below: list[Strength]
     reaches: list[Strength]
+    adverse_reaches: bool = False
 
     @property
     def counted(self) -> list[Parts]:
@@ -89,7 +93,7 @@ def card_reasons(card: FactorModel) -> CardReasons:
     lines = [[line for line in card.lines if c.name in line.attributes] for c in columns]
     if card.scale.is_risk:
         held = [Strength([_sum(0, ((x.parts, x.points[good]) for x in own))]) for own in lines]
-        return CardReasons(card.schema, held, held)
+        return CardReasons(card.schema, held, held, adverse_reaches=True)
     below = [_shortfall(column, own, good) for column, own in zip(columns, lines, strict=True)]
     return CardReasons(card.schema, below, [_above_average(own, good) for own in lines])
 

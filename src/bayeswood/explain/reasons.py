@@ -72,7 +72,8 @@ def reasons(
 
     A card of two classes has `card_reasons`, however the class was chosen. Otherwise a reason is a
     value that favours the class over the most probable of the others; but if a cut-off on `points`
-    chose, a declined row's reasons are the values that cost it most of them.
+    chose, a declined row's reasons are the values that cost it most of them. An accepted row
+    has no `codes`, which are worded for a decline.
     """
     if isinstance(predictor, Tree):
         subjects, n_terms, evidence = _of_tree(predictor)
@@ -95,7 +96,7 @@ def reasons(
         scores, each = evidence(cells), np.arange(len(rows))
         return scores[:, each, chosen[rows]] - scores[:, each, rivals[rows]]
 
-    def fill(wanted: Indices, subjects: list[Names], support_of: Support) -> None:
+    def fill(wanted: Indices, subjects: list[Names], support_of: Support, coded: bool) -> None:
         for start in range(0, len(wanted), step):
             check_cancelled()
             rows = wanted[start : start + step]
@@ -106,7 +107,7 @@ def reasons(
                 for row in np.flatnonzero(support[places, each] > _NEGLIGIBLE).tolist():
                     names, at = subjects[places[row]], rows[row]
                     found.values[rank][at] = _text(block, names, row, language, conjunction)
-                    if codes is not None:
+                    if codes is not None and coded:
                         found.codes[rank][at] = "+".join(codes[name].code for name in names)
                         found.texts[rank][at] = " ".join(codes[name].text for name in names)
             advance(len(block))
@@ -116,13 +117,14 @@ def reasons(
             card, reaches = card_reasons(predictor), chosen == predictor.scale.good
             attributes: list[Names] = [(name,) for name in predictor.schema.places]
             below, reaching = card.measure(card.below), card.measure(card.reaches)
-            fill(np.flatnonzero(reaches), attributes, lambda cells, _: reaching(cells))
-            fill(np.flatnonzero(~reaches), attributes, lambda cells, _: below(cells))
+            adverse = card.adverse_reaches
+            fill(np.flatnonzero(reaches), attributes, lambda cells, _: reaching(cells), adverse)
+            fill(np.flatnonzero(~reaches), attributes, lambda cells, _: below(cells), not adverse)
         elif points is None:
-            fill(np.arange(len(table)), subjects, lead)
+            fill(np.arange(len(table)), subjects, lead, coded=True)
         else:
-            fill(np.flatnonzero(chosen == points.scale.good), subjects, lead)
-            fill(np.flatnonzero(chosen != points.scale.good), *_of_declined(points))
+            fill(np.flatnonzero(chosen == points.scale.good), subjects, lead, coded=False)
+            fill(np.flatnonzero(chosen != points.scale.good), *_of_declined(points), coded=True)
     return found
 
 

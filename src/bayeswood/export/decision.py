@@ -29,6 +29,11 @@ class Decision(NamedTuple):
     codes: list[ReasonCode] | None  # of each attribute
 
     @property
+    def adverse(self) -> str:
+        """What follows a total, in any language, to test whether the row's reasons have codes."""
+        return f"{'>=' if self.reasons.adverse_reaches else '<'} {self.least}"
+
+    @property
     def columns(self) -> list[str]:
         """Those of the reasons."""
         return reason_columns(self.most, self.codes is not None)

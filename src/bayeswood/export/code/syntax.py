@@ -9,6 +9,8 @@ from bayeswood.export.code.constants import Codes, Record, ScoreRows, Series, Wo
 from bayeswood.export.text import comment_text
 
 _WIDTH = 88
+_MOST_COMMENTED = 400  # scores in a table that somebody might read
+_DECIMALS = 12  # of a log score in a larger one, which is far within the 1e-9 of an answer
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 Brackets = tuple[str, str]
 
@@ -91,6 +93,10 @@ class Syntax:
         return _indented(f"{above}{self.record(record)},", "  " * record.indent)
 
     def rows(self, rows: ScoreRows) -> str:
+        if rows.values.size > _MOST_COMMENTED:
+            scores = [self.number(round(x, _DECIMALS)) for x in rows.values.ravel().tolist()]
+            lines = (",".join(scores[n : n + 32]) + "," for n in range(0, len(scores), 32))
+            return self.block(self.series_brackets("double", len(scores)), lines)
         lines = [", ".join(map(self.number, row)) + "," for row in rows.values.tolist()]
         width = max(map(len, lines))
         return self.block(

@@ -54,7 +54,11 @@ def reason_texts(f: Fields, outline: Outline, decision: Decision) -> list[Elemen
     answers = [list(places)]
     if decision.codes is not None:
         answers += [[each.code for each in decision.codes], [each.text for each in decision.codes]]
-    return [
-        f.mapped(place, dict(enumerate([*own, ""])), "string")
-        for place, own in product(ranked, answers)
-    ]
+    side = "greaterOrEqual" if decision.reasons.adverse_reaches else "lessThan"
+
+    def answer(place: Element, own: list[str]) -> Element:
+        if own is not answers[0]:
+            place = f.kept(f("if", f(side, score, decision.least), place, n))
+        return f.mapped(place, dict(enumerate([*own, ""])), "string")
+
+    return [answer(*each) for each in product(ranked, answers)]

@@ -96,15 +96,22 @@ def reason_steps(
     if decision.codes is not None:
         answers.append([dialect.string(each.code) for each in decision.codes])
         answers.append([dialect.string(each.text) for each in decision.codes])
+
+    def answer(rank: int, own: list[str]) -> str:
+        place = f"place{rank}"
+        if own is not answers[0]:
+            place = f"CASE WHEN reaches = {int(decision.reasons.adverse_reaches)} THEN {place} END"
+        return _chosen(place, own)
+
     reasons = [
-        f"{_chosen(f'place{rank}', own)} AS {name}"
-        for name, (rank, own) in zip(decision.columns, product(wanted, answers), strict=True)
+        f"{answer(*each)} AS {name}"
+        for name, each in zip(decision.columns, product(wanted, answers), strict=True)
     ]
     return [
         ("counts", [reaches, *counts, *values(0)]),
-        ("strengths", [*strengths, *values(1)]),
-        ("ranks", [*ranks, *values(2)]),
-        ("ranked", [*places, *texts]),
+        ("strengths", ["reaches", *strengths, *values(1)]),
+        ("ranks", ["reaches", *ranks, *values(2)]),
+        ("ranked", ["reaches", *places, *texts]),
         ("reasons", reasons),
     ]
 
