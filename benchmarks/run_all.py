@@ -27,6 +27,7 @@ def scripts(quick):
         *([] if quick else [["network_studies.py"]]),
         *([] if quick else [["effects.py"]]),
         ["tan.py"],
+        *([] if quick else [["text.py", "speed"]]),
         ["study.py"],
         ["drop_to_card.py"],
         ["serve.py", *(["20000"] if quick else [])],

@@ -232,3 +232,13 @@ def test_a_cards_lines_of_words_add_up_by_hand(teams):
                 words = re.sub('subject has (any of: )?|"', "", line.name).split(", ")
                 assert line.times == any(f" {word} " in f" {subject} " for word in words)
     assert loss(card, tickets(600, 1, teams, telling=0.8)) < 0.6 * np.log(len(teams))
+
+
+def test_what_needs_numbers_or_tables_refuses_a_text_by_name():
+    rows = tickets(100)
+    with pytest.raises(bw.BayeswoodError, match="'subject' is not numeric"):
+        bw.fit(rows, "team", "nb", cuts={"subject": [1]})
+    with pytest.raises(bw.BayeswoodError, match="'subject' need a penalty"):
+        bw.fit(rows, "team", "logistic", ridge=0)
+    with pytest.raises(bw.BayeswoodError, match="'subject' are too many"):
+        bw.fit(rows, "team", "nb").scorecard()

@@ -14,6 +14,7 @@ import numpy.typing as npt
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.base.work import parallel_map, thread_count
+from bayeswood.cells.arrow import recoded
 from bayeswood.cells.values import MISSING_TEXTS, MissingCodes, as_level
 from bayeswood.kernels.tokens import KeyNumbers, TokenNumbers
 from bayeswood.kernels.word_tables import add_lines, count_words, renumbered
@@ -111,7 +112,7 @@ class FoundWords:
         parts = parallel_map(_tokenised, np.array_split(texts, n_parts), 50 * len(texts))
         self.tokens = sorted({token for spellings, _, _ in parts for token in spellings})
         rank = {token: number for number, token in enumerate(self.tokens)}
-        tokens = [np.array([rank[t] for t in own], np.int32)[found] for own, _, found in parts]
+        tokens = [recoded(found, [rank[t] for t in own]) for own, _, found in parts]
         starts = np.concatenate([[0], *(np.diff(own) for _, own, _ in parts)]).cumsum()
         numbers = KeyNumbers()
         self.sets = WordSets(*numbers.word_sets(starts, np.concatenate(tokens), True))

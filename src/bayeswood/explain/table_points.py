@@ -152,6 +152,12 @@ def sum_of_tables(predictor: AnyPredictor) -> FactorModel:
         else None
     )
     factors = [term for term in terms or () if isinstance(term, Factor | RuleTable)]
+    for text in predictor.schema.texts[:1]:
+        raise BayeswoodError(
+            "The words of {name!r} are too many for a table of points. Fit with {method}.",
+            name=text.name,
+            method=Remedy("method", "card"),
+        )
     if terms is None or len(factors) < len(terms):
         raise BayeswoodError(
             "A scorecard needs a model that is one sum of tables over bins, such as card, "

@@ -105,7 +105,9 @@ def _without_optimism(
     rows, totals = source.rows(), source.class_weights()
     present = np.flatnonzero(totals)
     for text in telling_texts(source, rows, present):
-        own = [n for n, line in enumerate(lines) if _text_of(schema, line) == text.attribute]
+        its = [n for n, line in enumerate(lines) if _text_of(schema, line) == text.attribute]
+        own = [n for n in its if lines[n].clauses[0].codes]
+        gaps = [n for n in its if n not in own]
         if not own:
             continue
         some = np.flatnonzero(~text.is_missing)
@@ -123,15 +125,18 @@ def _without_optimism(
         start = np.array(lines[0].points, np.float64)
         start[present] += (after - before) / scale.unit
         start -= 0 if scale.good is None else start[1 - scale.good]
-        for n, new in zip([0, *own], [start, *points * lasting / fitted], strict=True):
+        changed = dict(zip([0, *own], [start.round(), *points * lasting / fitted], strict=True))
+        for n in gaps:  # a missing text keeps its total
+            changed[n] = np.add(lines[n].points, lines[0].points) - changed[0]
+        for n, new in changed.items():
             lines[n] = replace(lines[n], points=tuple(map(round, new.tolist())))
     return [line for line in lines if any(line.points) or not line.attributes]
 
 
 def _text_of(schema: Schema, line: Line) -> str | None:
-    """The text column of a line that asks only for words."""
+    """The text column of a line that is about that column alone."""
     source = schema[line.attributes[0]].source if len(line.attributes) == 1 else None
-    return source.name if source and line.clauses[0].codes else None
+    return source.name if source else None
 
 
 def _lists(source: Source, name: str, most: int) -> Iterator[Names]:

@@ -129,7 +129,7 @@ def check_numeric(schema: Schema, name: str, wanted: str) -> None:
     """Refuse an option that gives `wanted` to a column which is absent or not numeric."""
     if name not in schema:
         raise unknown(Message("column"), name, schema.places)
-    if schema[name].kind.has_levels:
+    if not schema[name].kind.is_quantity:
         raise BayeswoodError(
             "Column {name!r} is not numeric, so it cannot have {wanted}. Leave it out of that "
             "option, or read it as numbers with {numeric}.",
