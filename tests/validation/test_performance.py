@@ -200,7 +200,9 @@ def test_odd_classes(card, later):
         bw.validate(card, later.assign(y=(later["y"] == "bad") * 1))
     some = later.assign(y=later["y"].where(later.index >= 50, "fraud"))
     found = bw.validate(card, some)
-    assert found.gini == bw.validate(card, later[50:]).gini and found.confusion[2].sum() == 50
+    # The same terms are added, in another order.
+    assert found.gini == pytest.approx(bw.validate(card, later[50:]).gini, abs=1e-14)
+    assert found.confusion[2].sum() == 50
     assert found.report().html
     one = bw.validate(
         bw.fit(EXAMPLES / "iris.csv", "class", "c45"), bw.read(EXAMPLES / "iris.csv")[:1]
