@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -18,6 +19,8 @@ from bayeswood.base.options import declared
 from bayeswood.base.phrases import SUBSTITUTES, listed
 from bayeswood.base.work import thread_count
 from bayeswood.cells import arrow
+from bayeswood.cells.limits import check_cells, check_columns
+from bayeswood.cells.notes import Notes, field_of
 from bayeswood.formats.frames import read_object
 
 E = TypeVar("E")
@@ -44,17 +47,19 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
     """The parameters and input handling that all the estimators share.
 
     `nominal` names the columns whose numbers are categories; an array's are x0, x1 and so on.
+    `text` names those to read by their words, whether or not they look like free text.
     `random_state` is the library's `seed`, and `n_jobs` its `threads`.
     """
 
     nominal: Any = ()
+    text: Any = ()
     random_state: Any = None
     n_jobs: int | None = None
     _option_names = ()  # type: tuple[str, ...]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
     def _options(self) -> dict[str, Any]:
@@ -69,6 +74,7 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
 
     def _run_options(self) -> dict[str, Any]:
         options, state = {"nominal": self.nominal, "threads": self._threads()}, self.random_state
+        options["text"] = self.text
         if isinstance(state, np.random.RandomState):
             state = state.randint(2**31 - 1)
         elif isinstance(state, np.random.Generator):
@@ -79,6 +85,16 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
 
     def _rows(self, X: Any, reset: bool) -> pa.Table:
         """X as an Arrow table whose columns have the names that they had in `fit`."""
+        if sparse.issparse(X) and X.ndim == 2:  # an entry that is left out is 0
+            check_columns(X.shape[1], "X")
+            check_cells(X.shape[0], X.shape[1], "X")
+            X = X.toarray(order="F")
+        if _is_texts(X) and (reset or self.n_features_in_ == 1):
+            if reset:
+                validate_data(self, _one_column(X), reset=True, skip_check_array=True)
+            texts = read_object({"text": list(X)}).column(0)
+            field = field_of(self._column_names()[0], texts, Notes(prose=True))
+            return pa.table([texts], schema=pa.schema([field]))
         # check_array would turn a frame's integer categories into floats.
         is_frame = hasattr(X, "columns") and 0 not in X.shape
         if is_frame:
@@ -121,6 +137,16 @@ class Adapter(BaseEstimator):  # type: ignore[misc]
         labels = arrow.from_codes(np.searchsorted(classes, y).astype(np.int32), pa.array(classes))
         rows, keywords = weighted(rows.append_column(target, labels), sample_weight)
         return rows, {"target": target, **keywords}, classes
+
+
+def _is_texts(X: Any) -> bool:
+    """Whether X is a plain list of documents, as scikit-learn's vectorisers take."""
+    is_flat = isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1
+    return is_flat and any(isinstance(each, str) for each in X)
+
+
+def _one_column(X: Any) -> Any:
+    return X.to_frame() if hasattr(X, "to_frame") else np.array(X, object)[:, None]
 
 
 def weighted(rows: pa.Table, sample_weight: Any) -> tuple[pa.Table, dict[str, Any]]:

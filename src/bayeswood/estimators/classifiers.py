@@ -117,10 +117,11 @@ class BayeswoodClassifier(_Classifier):
         options: dict[str, Any] | None = None,
         *,
         nominal: Any = (),
+        text: Any = (),
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self.method, self.options = method, options
+        self.method, self.options, self.text = method, options, text
         self.nominal, self.random_state, self.n_jobs = nominal, random_state, n_jobs
 
     def _method_name(self) -> str:
