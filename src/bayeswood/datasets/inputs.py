@@ -20,6 +20,7 @@ from bayeswood.datasets.dataset import Dataset, InMemory
 from bayeswood.datasets.partitions import Partitions, check_names
 from bayeswood.datasets.stores import LocalStore
 from bayeswood.datasets.synopsis import Synopsis
+from bayeswood.formats.class_folders import read_texts, texts_in
 from bayeswood.formats.databases import is_database
 from bayeswood.formats.folders import is_marker, keys_of, parts_in
 from bayeswood.formats.frames import is_dask_frame, read_object
@@ -101,6 +102,8 @@ def _found(
     paths = matches(os.fspath(data)) if is_path else []
     with _unchanged(paths) as watched:
         request = _request(reading)._replace(alone=len(paths) < 2, target=target)
+        if len(paths) == 1 and (files := texts_in(paths[0])):
+            return read_texts(paths[0], files, request)
         keys = keys_of(paths, request, are_parts=is_path and paths != [Path(data).expanduser()])
         own = (request._replace(keys=each) for each in keys)
         readers = list(map(reader_for, paths, own))

@@ -14,6 +14,7 @@ from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.phrases import Message, Remedy, counted, listed
 from bayeswood.cells import arrow
 from bayeswood.cells.limits import check_cells
+from bayeswood.cells.notes import Notes, field_of
 from bayeswood.cells.numbers import PLAIN
 from bayeswood.cells.raw import Raw
 from bayeswood.formats.declared.arff_header import ArffAttribute, attributes_of, tokens_of, unquoted
@@ -24,6 +25,7 @@ SUFFIXES = (".arff",)
 OPENING = rb"(?i)(?:\s|%[^\r\n]*+)*+@relation\s"
 _WEIGHT = "instance_weight"
 _SMALL_BYTES = 50_000
+_FEW_STRINGS, _SENTENCE = 20, 3
 
 
 def read(path: Path, request: Request) -> Raw:
@@ -43,7 +45,11 @@ def read(path: Path, request: Request) -> Raw:
         return np.concatenate([part[place] for part in parts])
 
     columns = [_column(values(place), attribute) for place, attribute in enumerate(attributes)]
-    table = pa.Table.from_arrays(columns, names=[attribute.name for attribute in attributes])
+    fields = [
+        field_of(attribute.name, cells, Notes(prose=_holds_sentences(attribute)))
+        for attribute, cells in zip(attributes, columns, strict=True)
+    ]
+    table = pa.Table.from_arrays(columns, schema=pa.schema(fields))
     bags = tuple(attribute.name for attribute in attributes if attribute.kind == "relational")
     if bags and request.expected is None:
         warn("Left out {bags}: no method learns from a relational attribute.", bags=listed(bags))
@@ -53,6 +59,13 @@ def read(path: Path, request: Request) -> Raw:
         table = table.append_column(weight, arrow.from_numpy(values(-1)))
     facts = {"format": "ARFF", "encoding": text.encoding or "utf-8"}
     return Raw(table, facts, weight=weight, unusable=bags)
+
+
+def _holds_sentences(attribute: ArffAttribute) -> bool:
+    """Strings that are too few for free text to be detected are judged by their length."""
+    if attribute.kind != "string" or not 0 < len(attribute.levels) < _FEW_STRINGS:
+        return False
+    return sum(len(text.split()) for text in attribute.levels) >= _SENTENCE * len(attribute.levels)
 
 
 def _as_id(attribute: ArffAttribute) -> ArffAttribute:
