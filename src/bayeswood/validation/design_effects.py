@@ -194,7 +194,7 @@ def _of_column(
     clusters: _Clusters, values: Floats | Ints, column: Column, earlier: Distribution
 ) -> float:
     """Being blank, and being high or low, may go with the id more than the mean cell does."""
-    binned = earlier.column(column)
+    binned, values = earlier.column(column), earlier.values(values)
     codes = bins_of(np.asarray(values, np.float64), binned) if column.kind.is_quantity else values
     codes = np.asarray(codes, np.int32)
     aspects = [codes == binned.size, codes] if column.kind.is_quantity else [codes == binned.size]

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.phrases import Message, Phrase, listed
+from bayeswood.models.saving.unknown_words import UNKNOWN_SHARES
 from bayeswood.schema.coder import Unseen
 from bayeswood.stats.disclosure import FEW_LEVELS, LEAST_ROWS
 from bayeswood.stats.independence import count_test
@@ -41,6 +42,9 @@ def problems_in(
         plain = [*_blank(shift, level), *_outside(shift, level), *_new(shift, level, unseen)]
         plain += _rare(shift, level)
         found += plain
+        if shift.known.kind.is_text:  # fewer unknown words are no problem
+            found += _unknown_words(shift, level)
+            continue
         if not any(each.gross for each in plain) and (
             _has_collapsed(shift) or not (plain or only_gross)
         ):
@@ -140,6 +144,35 @@ def _rare(shift: Shift, level: float) -> Iterator[Problem]:
             then=_percent(then),
         )
         yield Problem(shift.known.name, text, gross=now - expected >= _GROSSLY_NEW)
+
+
+def _unknown_words(shift: Shift, level: float) -> Iterator[Problem]:
+    """Of the rows that have a text, at the share of unknown words past which they rose most."""
+    texts = [cases[:-1] for cases in shift.cases]
+    if not (texts[0].sum() > 0 and texts[1].sum() * shift.design_effect >= LEAST_CASES):
+        return
+    then, now = ((1 - cases.cumsum()[:-1] / cases.sum()).clip(0) for cases in texts)
+    cut = int((now - then).argmax())
+    rise = now[cut] - then[cut]
+    sides = (np.add.reduceat(cases, [0, cut + 1]) for cases in texts)
+    if rise >= 2 * _LEAST_RISE and _differ(next(sides), next(sides), level):
+        text = Message(
+            "{name} has more unknown words: they are over {share} of the words in {now} of the "
+            "texts, against {then} before.",
+            name=_name(shift),
+            share=_percent(UNKNOWN_SHARES[cut]),
+            now=_percent(now[cut]),
+            then=_percent(then[cut]),
+        )
+        if not cut:
+            text = Message(
+                "{name} has more unknown words: {now} of the texts have some, against {then} "
+                "before.",
+                name=_name(shift),
+                now=_percent(now[cut]),
+                then=_percent(then[cut]),
+            )
+        yield Problem(shift.known.name, text, gross=bool((now - then)[-2] >= _GROSSLY_NEW))
 
 
 def _shifted(shift: Shift, level: float) -> Iterator[Problem]:

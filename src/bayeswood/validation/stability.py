@@ -49,7 +49,8 @@ def cell_counts(
     """Count the values of one of the model's columns."""
     if earlier.span is None:
         new = 0.0 if is_new is None else float(weights[is_new].sum())
-        return CellCounts(weights_in(values, earlier.column(column), weights), new=new)
+        found = weights_in(earlier.values(values), earlier.column(column), weights)
+        return CellCounts(found, new=new)
     if earlier.infinite:
         values = np.where(np.isinf(values), np.clip(values, *earlier.span), values)
     # One search serves both: the span's ends are two more cuts, whose bins are then added back.

@@ -7,17 +7,20 @@ import numpy as np
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats, Indices, Ints
-from bayeswood.base.options import NonNegative, Positive
+from bayeswood.base.options import Names, NonNegative, Positive
+from bayeswood.cells.words import Texts
 from bayeswood.kernels.counts import add_counts
 from bayeswood.models.factors.lazy_rules import LazyRules
 from bayeswood.models.factors.merge import places_in
 from bayeswood.models.predictor import Predictor, most_probable
+from bayeswood.models.saving.unknown_words import known_tokens, unknown_codes, unknown_column
 from bayeswood.schema.columns import Column, Saved, Schema
 from bayeswood.schema.table import Table, bins_of, word_codes
 from bayeswood.stats.disclosure import SortedValues, are_counts
 
 _MOST_ROWS = 20_000  # their noise adds about 0.0005 to a stability index over deciles
 _MOST_CELLS, _LEAST_ROWS = 2_000_000, 1000
+_MOST_TEXTS = 5000
 N_BINS = 10
 _SHARES = np.arange(1, N_BINS) / N_BINS - 1e-12  # a share that is met exactly counts as reached
 
@@ -28,6 +31,7 @@ class Distribution(Saved, frozen=True):
     Numbers are binned at `cuts`, and their real values lie in `span`, unless there were none.
     Neither holds a value that too few rows have.
     It is `approximate` if it was pooled from parts that had other cuts, or another model's scores.
+    Texts are binned by the share of their tokens that are not among the `words`.
     """
 
     weights: tuple[NonNegative, ...]
@@ -35,13 +39,21 @@ class Distribution(Saved, frozen=True):
     span: tuple[float, float] | None = None
     approximate: bool = False
     infinite: bool = False  # some values were, so such a value is not out of range
+    words: Names | None = None
 
     def column(self, known: Column) -> Column:
         """The model's column, with the codes that `weights` follow."""
+        if self.words is not None:
+            return unknown_column(known)
         return known if self.cuts is None else known.binned(self.cuts)
+
+    def values(self, own: Floats | Ints | Texts) -> Floats | Ints:
+        """The values of the model's column, as those of `column`."""
+        return own if self.words is None else unknown_codes(own, self.words)
 
     def check(self, known: Column) -> None:
         fits = known.kind.is_quantity == (self.cuts is not None) and sum(self.weights) > 0
+        fits = fits and known.kind.is_text == (self.words is not None)
         fits = fits and len(self.weights) == self.column(known).size + 1
         if not fits or (self.span and (self.cuts is None or self.span[0] > self.span[1])):
             raise ValueError(f"the profile of {known.name!r} does not fit that column")
@@ -111,7 +123,6 @@ def profile_of(
     attributes = {
         c.name: distribution_of(arrays[c.name], c, *weighing, earlier.get(c.name), rows_per_weight)
         for c in schema.attributes
-        if not c.kind.is_text
     }
     return Profile(min(n_cases, 1e100), attributes)
 
@@ -178,6 +189,8 @@ def distribution_of(
     rows_per_weight: float = 0.0,
 ) -> Distribution:
     """Numbers are cut near their deciles, or as in `like`. Weights are multiplied by `scale`."""
+    if column.kind.is_text:
+        return _of_texts(values, column, weights, scale, rows_per_weight)
     if column.kind.has_levels:
         return Distribution(_kept(weights_in(values, column, weights) * scale))
     values = np.asarray(values, np.float64)
@@ -200,6 +213,17 @@ def distribution_of(
         found = weights_in(values, column.binned(cuts), weights)
     span = known.span() if len(rising) else None
     return Distribution(_kept(found * scale), cuts, span, infinite=len(rising) < n_known)
+
+
+def _of_texts(
+    texts: Texts, column: Column, weights: Floats | None, scale: float, rows_per_weight: float
+) -> Distribution:
+    weights = np.ones(len(texts)) if weights is None else weights
+    some = slice(None, None, -(-len(texts) // _MOST_TEXTS))
+    own = np.ascontiguousarray(weights[some])
+    words, codes = known_tokens(texts[some], np.maximum(own * rows_per_weight, 1))
+    found = weights_in(codes, unknown_column(column), own)
+    return Distribution(_kept(found * scale * weights.sum() / own.sum()), words=words)
 
 
 def _kept(weights: Floats) -> tuple[float, ...]:
@@ -260,10 +284,15 @@ def _pooled(parts: Sequence[tuple[Distribution, Column, float]], column: Column)
     heaviest = max(parts, key=lambda part: sum(part[0].weights) * part[2])[0]
     weights = np.zeros(heaviest.column(column).size + 1)
     for part, own, scale in parts:
-        if heaviest.cuts is None:
+        if heaviest.words is not None:
+            weights += np.array(part.weights) * scale
+        elif heaviest.cuts is None:
             np.add.at(weights, places_in(own, column), np.array(part.weights) * scale)
         else:
             weights += _recut(part, heaviest.cuts) * scale
+    if heaviest.words is not None:
+        words = tuple(sorted({word for part, _, _ in parts for word in part.words or ()}))
+        return Distribution(_kept(weights), approximate=len(parts) > 1, words=words)
     spans = [part.span for part, _, _ in parts if part.span]
     return Distribution(
         _kept(weights),
