@@ -17,6 +17,7 @@ nav:
       - clinical-guide.md
       - databases.md
       - survey-guide.md
+      - text.md
       - evaluation.md
       - validation.md
       - editing.md

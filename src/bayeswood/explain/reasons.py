@@ -23,6 +23,7 @@ from bayeswood.explain.evidence import (
 from bayeswood.explain.points import Points
 from bayeswood.explain.reason_codes import ReasonCodes
 from bayeswood.explain.shortfalls import Shortfall
+from bayeswood.explain.words import word_reasons
 from bayeswood.models.factors.factor import Factor
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.factors.lazy_rules import LazyRules
@@ -102,11 +103,15 @@ def reasons(
             rows = wanted[start : start + step]
             block, each = table.take(rows), np.arange(len(rows))
             support = support_of(block.cells(), rows)
+            words = word_reasons(predictor, block, chosen[rows], rivals[rows])
             strongest = np.argsort(-support, axis=0, kind="stable")[:most]
             for rank, places in enumerate(strongest):
                 for row in np.flatnonzero(support[places, each] > _NEGLIGIBLE).tolist():
                     names, at = subjects[places[row]], rows[row]
-                    found.values[rank][at] = _text(block, names, row, language, conjunction)
+                    if names in words and words[names][row]:
+                        found.values[rank][at] = language.text(words[names][row])
+                    else:
+                        found.values[rank][at] = _text(block, names, row, language, conjunction)
                     if codes is not None and coded:
                         found.codes[rank][at] = "+".join(codes[name].code for name in names)
                         found.texts[rank][at] = " ".join(codes[name].text for name in names)

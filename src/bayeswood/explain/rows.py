@@ -122,7 +122,9 @@ class Explanation(Shown, Sequence[Working]):
             term.describe(schema), list(term.attributes), {}, self._by_class(scores)
         )
         if isinstance(term, WordTable):
-            return plain
+            strongest = sorted(entry, key=lambda word: -np.ptp(term.effects[word]))
+            words = {term.words[n]: self._by_class(term.log_table[n]) for n in strongest}
+            return replace(plain, words=words)
         if isinstance(term, Line):
             assert model.scale
             points = self._points(model.scale, entry[0] * np.array(term.points))

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from bayeswood.base.numerals import amount, number, percent
 from bayeswood.base.phrases import Message, all_of, counted, joined
 from bayeswood.cells.values import Level
 from bayeswood.documents.blocks import Block, Document, Paragraph, ResultTable
 from bayeswood.documents.shown import Shown
-from bayeswood.explain.evidence import value_text
+from bayeswood.explain.evidence import bounded, value_text
 
 ByClass = dict[Level, float]
 CardPoints = int | dict[Level, int]  # one number with two classes
 _MOST_PRINTED = 12  # paths of a tree
 _MOST_RULES = 3
+_MOST_WORDS, _LONGEST_TEXT = 10, 40
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Contribution:
     the `points` that the row gets from it, and how many `times` it applies. A table of rules has
     the conditions of the `rule` that the row meets, one for each attribute. A table whose
     missing parents are `summed_out` gives the probability given all that is known before it.
+    A text has the log scores of each of its `words` that the model knows, strongest first.
     """
 
     name: str
@@ -41,6 +44,7 @@ class Contribution:
     times: int | None = None
     rule: list[str] | None = None
     summed_out: list[str] | None = None
+    words: dict[str, ByClass] | None = None
 
 
 @dataclass(frozen=True)
@@ -125,11 +129,14 @@ class Working(Shown):
             return [*blocks, self._member_table()]
         if any(term.fractions for term in self.terms):
             blocks += self._textbook_blocks()
-        return [*blocks, self._term_table()]
+        return [*blocks, self._term_table(), *(self._word_table(t) for t in self.terms if t.words)]
 
     def _values_text(self, term: Contribution) -> str:
         def shown(name: str) -> str:
             value = value_text(self.values[name])
+            if term.words is not None and self.values[name]:
+                value = " ".join(value.split())
+                return value if len(value) <= _LONGEST_TEXT else f"{value[:_LONGEST_TEXT]}..."
             return joined([value, ": ", term.bins[name]]) if name in term.bins else value
 
         return joined(map(shown, term.attributes), ", ")
@@ -154,6 +161,19 @@ class Working(Shown):
             Message("Log scores, strongest first"),
             2,
         )
+
+    def _word_table(self, term: Contribution) -> ResultTable:
+        def centred(scores: Iterable[float]) -> list[str]:
+            finite = bounded(np.array([*scores]))
+            return _numbers(finite - finite.mean())
+
+        words = list((term.words or {}).items())
+        lines = [[word, *centred(scores.values())] for word, scores in words[:_MOST_WORDS]]
+        if rest := words[_MOST_WORDS:]:
+            totals = (sum(scores[label] for _, scores in rest) for label in self.probabilities)
+            lines.append([counted(len(rest), "weaker word", "weaker words"), *centred(totals)])
+        caption = Message("Words of {name}: log scores less their mean", name=term.attributes[0])
+        return ResultTable([Message("word"), *self.class_labels], lines, caption)
 
     def _rule_lines(self, rules: list[Contribution]) -> list[list[str]]:
         """A line for each condition of the first few rules, and one for all the others."""

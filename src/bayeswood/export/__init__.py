@@ -32,16 +32,18 @@ class BackEnd(NamedTuple):
     module: str
     takes: Names = ()
     endings: Names = ()
-    reads_text: bool = False
+    reads_text: bool = False  # or at least judges for itself which texts it can read
     reasons: int = 0  # that a card of two classes has by default
 
 
 _DECIDES = ("cutoff", "reasons", "reason_codes")
 BACK_ENDS = {
-    "sql": BackEnd("sql.query", ("sql_table", "sql_keep", "dialect", *_DECIDES), (".sql", ".txt")),
-    "python": BackEnd("code.programs", _DECIDES, (".py", ".txt")),
-    "javascript": BackEnd("code.programs", _DECIDES, (".mjs", ".js", ".cjs", ".ts", ".txt")),
-    "csharp": BackEnd("code.programs", ("name", *_DECIDES), (".cs", ".txt")),
+    "sql": BackEnd(
+        "sql.query", ("sql_table", "sql_keep", "dialect", *_DECIDES), (".sql", ".txt"), True
+    ),
+    "python": BackEnd("code.programs", _DECIDES, (".py", ".txt"), True),
+    "javascript": BackEnd("code.programs", _DECIDES, (".mjs", ".js", ".cjs", ".ts", ".txt"), True),
+    "csharp": BackEnd("code.programs", ("name", *_DECIDES), (".cs", ".txt"), True),
     "c": BackEnd("code.programs", ("name", *_DECIDES), (".c", ".h", ".cc", ".cpp", ".hpp", ".txt")),
     "xlsx": BackEnd("workbook.sheets"),
     "pmml": BackEnd("pmml.model", _DECIDES, (".pmml", ".xml"), reasons=4),
@@ -100,7 +102,7 @@ def export(fitted: Fitted, language: str, **options: Any) -> Any:
     if (texts := fitted.predictor.schema.inputs.texts) and not BACK_ENDS[language].reads_text:
         raise BayeswoodError(
             "An export to {language} cannot read the words of the text column {name!r}. Choose "
-            "another language, or fit the model with {ignore}.",
+            "python, javascript or csharp, or fit the model with {ignore}.",
             language=language,
             name=texts[0].name,
             ignore=Remedy("ignore", texts[0].name),

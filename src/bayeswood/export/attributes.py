@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from bayeswood.cells.values import MISSING_AMONG_NUMBERS, Level
+from bayeswood.cells.values import MISSING_AMONG_NUMBERS, Level, MissingCodes
 from bayeswood.schema.columns import Column
 from bayeswood.schema.finders import LevelFinder, missing_codes_of
 
@@ -24,10 +24,12 @@ class Attribute(NamedTuple):
     missing if it is in `missing_ranges`, or folded in `missing_texts`. A binned column has the
     codes of its special numbers in `numbers`. A pooled column lists its missing values in `texts`
     and `numbers` too, since any value that is in neither is its last level.
+
+    A text, and a column that asks for its words, have the text's missing values.
     """
 
     column: Column
-    kind: Literal["levels", "bins", "number"]
+    kind: Literal["levels", "bins", "number", "text"]
     texts: dict[str, int]
     numbers: dict[float, int]
     missing_texts: list[str]
@@ -36,6 +38,13 @@ class Attribute(NamedTuple):
 
 def attribute_of(column: Column) -> Attribute:
     """The tables come from the library's own finders, so that the two cannot differ."""
+    if (source := column.source or column).kind.is_text:
+        codes = MissingCodes(source.missing, source.missing_ranges)
+        ranges = [(float(low), float(high)) for low, high in codes.ranges]
+        answers = {str(level): code for code, level in enumerate(column.levels or ())}
+        return Attribute(
+            column, "levels" if answers else "text", answers, {}, sorted(codes.texts), ranges
+        )
     if column.kind.is_quantity:
         missing = missing_codes_of(column)
         ranges = [(float(low), float(high)) for low, high in missing.ranges]

@@ -20,6 +20,7 @@ from bayeswood.models.factors.factor_model import AnyTerm, FactorModel
 from bayeswood.models.factors.linear import Linear
 from bayeswood.models.factors.missing_parents import MemberNetwork, parents_of
 from bayeswood.models.factors.rule_table import RuleTable
+from bayeswood.models.factors.word_table import WordTable
 from bayeswood.models.predictor import most_probable
 from bayeswood.models.saving.file import Fitted
 from bayeswood.models.trees.text import branch_texts
@@ -37,6 +38,8 @@ class Lookup(NamedTuple):
 
     In a network, `family` is the places of the table's parents and then of their child, which is
     `CLASS` for the class. A parent's table has a lower `rank` than its child's.
+
+    In a table `of_words` the labels are words, and a row adds up the lines of all those it has.
     """
 
     title: str
@@ -47,6 +50,8 @@ class Lookup(NamedTuple):
     groups: tuple[tuple[int, ...], ...] = ()
     family: tuple[int, ...] = ()
     rank: int = 0
+    of_words: bool = False
+    if_missing: tuple[float, ...] = ()  # the line of a missing text
 
 
 class Straight(NamedTuple):
@@ -203,6 +208,7 @@ def _terms(schema: Schema, member: tuple[AnyTerm, ...], network: MemberNetwork |
     return [
         *(lookups.values() or [_lookup(schema, nothing)]),
         *(_rules(schema, term) for term in member if isinstance(term, RuleTable)),
+        *(_words(schema, term) for term in member if isinstance(term, WordTable)),
         *(_curves(schema, term) for term in member if isinstance(term, Density)),
         *(_straight(schema, term) for term in member if isinstance(term, Linear)),
     ]
@@ -245,6 +251,18 @@ def _lookup(schema: Schema, factor: Factor) -> Lookup:
         [int(np.prod(shape[axis + 1 : -1])) for axis in range(len(names))],
         factor.log_table.reshape(-1, shape[-1]),
         [" | ".join(cell) for cell in product(*labels)],
+    )
+
+
+def _words(schema: Schema, table: WordTable) -> Lookup:
+    return Lookup(
+        table.describe(schema),
+        [schema.places[table.scope[0]]],
+        [],
+        table.log_table,
+        list(table.words),
+        of_words=True,
+        if_missing=() if table.if_missing is None else tuple(table.if_missing.tolist()),
     )
 
 

@@ -43,6 +43,7 @@ def rendered(
         instructions=list(map(comment_text, outline.card.instructions if outline.card else [])),
         distributions={term.distribution for term in terms if isinstance(term, Curves)},
         has_rules=any(isinstance(term, Lookup) and term.groups for term in terms),
+        has_word_tables=any(isinstance(term, Lookup) and term.of_words for term in terms),
         has_parents=bool(outline.arcs),
         normal=normal,
         tie=TIE,

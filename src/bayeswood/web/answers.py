@@ -18,7 +18,8 @@ from bayeswood.base.messages import BayeswoodError, listening, quiet
 from bayeswood.base.options import declared, option, parse
 from bayeswood.base.phrases import Message
 from bayeswood.base.work import check_cancelled
-from bayeswood.cells.values import skeleton
+from bayeswood.cells.values import MissingCodes, skeleton
+from bayeswood.cells.words import as_texts
 from bayeswood.explain.reason_codes import ReasonCodes
 from bayeswood.explain.reasons import reasons
 from bayeswood.explain.rows import Explanation
@@ -129,7 +130,7 @@ class Answerer:
             )
         if _NESTED.isdisjoint(map(type, row.values())):
             return
-        for name in self._schema.places:
+        for name in self._schema.inputs.places:
             if (nested := type(row.get(name))) in _NESTED:
                 raise BayeswoodError(
                     "{name!r} is {kind}. Give one number or text, or null if it is missing. Send "
@@ -146,7 +147,7 @@ class Answerer:
 
     @cached_property
     def _spellings(self) -> set[str]:
-        return {skeleton(column.name) for column in self._schema.attributes}
+        return {skeleton(column.name) for column in self._schema.inputs.attributes}
 
     def _extras(self, table: Table, probabilities: Floats) -> dict[str, list[Any]]:
         decisions, scores = self._decider(table, probabilities)
@@ -179,7 +180,10 @@ class Answerer:
             cells = np.hstack([self._unbinned.cells(row, False) for row in _until_cancelled(rows)])
         columns = self._schema.attributes
         arrays = {
-            column.name: own if column.kind.is_quantity else own.astype(np.int32)
+            column.name: own.astype(np.int32) if column.kind.has_levels else own
             for column, own in zip(columns, cells, strict=True)
         }
+        for text in self._schema.texts:
+            missing = MissingCodes(text.missing, text.missing_ranges)
+            arrays[text.name] = as_texts((row.get(text.name) for row in rows), missing)
         return Table(Schema(columns), arrays, np.ones(len(rows)))

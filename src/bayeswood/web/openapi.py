@@ -39,7 +39,7 @@ def description(model: Model, version: str, needs_token: bool) -> Json:
             "type": "object",
             "description": "An absent key or null is a missing value. Other keys are ignored.",
             "properties": dict.fromkeys(ids, _ID)
-            | {c.name: _attribute(c) for c in model._schema.attributes},
+            | {c.name: _attribute(c) for c in model._schema.inputs.attributes},
         },
         "Answer": _answer(model.classes, ids.values()),
         "Working": {"allOf": [_named("Answer")], "description": "With the keys of explain --json."},
@@ -65,6 +65,8 @@ def description(model: Model, version: str, needs_token: bool) -> Json:
 
 def _attribute(column: Column) -> Json:
     title = {"title": column.title} if column.title else {}
+    if column.kind.is_text:
+        return title | {"type": ["string", "null"]}
     if column.levels is not None:
         pairs = zip(column.levels, column.level_labels, strict=False)
         labels = "; ".join(f"{level}: {label}" for level, label in pairs if label)

@@ -1,13 +1,16 @@
 """An outline as named constants, in shapes that every programming language can spell."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from bayeswood.base.arrays import Floats
 from bayeswood.cards.model.conditions import Condition, Slope
+from bayeswood.cells.values import MISSING_TEXTS
+from bayeswood.cells.words import MOST_CHARACTERS
 from bayeswood.explain.card_reasons import Strength, Sum
+from bayeswood.export import characters
 from bayeswood.export.attributes import Attribute
 from bayeswood.export.decision import Decision, value_labels
 from bayeswood.export.outline import CardLine, Curves, Lookup, Member, Node
@@ -118,6 +121,26 @@ def reasons_of(decision: Decision) -> Series:
     return Series("Reason", described)
 
 
+def token_rule(with_unicode: bool) -> dict[str, Any]:
+    """What it takes to find a text's words, and Unicode's tables if the language needs them."""
+    rule = {
+        "most_characters": MOST_CHARACTERS,
+        "no_texts": Series("string", MISSING_TEXTS),
+    }
+    if not with_unicode:
+        return rule
+    tables: dict[str, Iterable[Sequence[int]]] = {
+        "kinds": characters.kind_runs(),
+        "lower_cases": characters.lower_cases().items(),
+        "combining": characters.combining_classes().items(),
+        "decompositions": characters.decompositions(),
+    }
+    return rule | {
+        name: Series("int", [int(number) for row in rows for number in row])
+        for name, rows in tables.items()
+    }
+
+
 def _series(type: str, items: Sequence[Any] | None) -> Series | None:
     return Series(type, items) if items else None
 
@@ -129,11 +152,13 @@ def _attribute(place: int, attribute: Attribute) -> Record:
         str(place),
         name=column.name,
         kind=Word("Kind", kind),
+        source=column.source.name if column.source else None,
+        words=_series("string", column.words),
         size=column.size if column.is_coded else None,
         fold=True if column.fold and kind == "levels" else None,
         tick_box=True if column.tick_box else None,
         pooled=True if column.pooled else None,
-        texts=Codes("string", attribute.texts) if attribute.texts else None,
+        texts=Codes("string", attribute.texts) if attribute.texts and not column.source else None,
         numbers=Codes("double", attribute.numbers) if attribute.numbers else None,
         edges=Series("double", column.edges.tolist()) if kind == "bins" else None,
         is_date=True if column.kind is DATE else None,
@@ -190,6 +215,16 @@ def _term(term: Lookup | Curves | CardLine) -> Record:
         return record("Term", term.title, points=points, tests=tests)
     if isinstance(term, Curves):
         return _density(term)
+    if term.of_words:
+        words = term.cell_labels
+        return record(
+            "Term",
+            term.title,
+            attributes=Series("int", term.attributes),
+            words=Codes("string", {word: line for line, word in enumerate(words)}),
+            if_missing=Series("double", term.if_missing or [0.0] * term.scores.shape[1]),
+            scores=ScoreRows(term.scores, words) if words else None,
+        )
     return record(
         "Term",
         term.title,

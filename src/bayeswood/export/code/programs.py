@@ -28,6 +28,7 @@ _MEMBER = re.compile(
     r"(?m)^    (?:public|static|sealed|enum|const) [^=({\n]*?(\w+)(?:<T>)? ?(?:[=({]|$)"
 )
 _LIBRARY = {
+    *("Array", "StringBuilder", "ThreadStatic"),
     *("Convert", "CultureInfo", "DBNull", "DateTime", "DateTimeOffset", "DateTimeStyles"),
     *("Enumerable", "FormatException", "IFormattable", "Math", "NumberStyles", "Regex", "System"),
 }
@@ -54,6 +55,7 @@ def write(fitted: Fitted, language: str, options: Any, decision: Decision | None
             "each": constants.reasons_of(decision),
             "most_bytes": max((len(text.encode()) for text in texts), default=0) + _NUMBER_BYTES,
         }
+    has_text = bool(fitted.predictor.schema.inputs.texts)
     source = rendered(
         language,
         outline,
@@ -71,6 +73,7 @@ def write(fitted: Fitted, language: str, options: Any, decision: Decision | None
         most_combinations=_MOST_COMBINATIONS,
         prior=Series("double", outline.prior),
         origin=Series("double", outline.card.origin if outline.card else []),
+        token_rule=constants.token_rule(language == "csharp") if has_text else None,
         has_dates=any(each.column.kind is DATE for each in attributes),
         has_times=any(each.column.kind is TIME_OF_DAY for each in attributes),
         has_commas=any(each.column.decimal_comma for each in attributes),

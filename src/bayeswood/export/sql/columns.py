@@ -13,6 +13,7 @@ from bayeswood.export.attributes import MISSING_TEXTS, Attribute, for_ascii_fold
 from bayeswood.export.sql.dialects import PORTABLE, Dialect
 from bayeswood.export.sql.text import case
 from bayeswood.export.sql.times import Form, counts_no_days, date_form, duration_form, time_form
+from bayeswood.export.sql.words import words_alias
 from bayeswood.schema.kinds import TIME_OF_DAY
 
 _INFINITIES = [sign + word for sign in ("", "-") for word in ("inf", "Inf", "infinity", "Infinity")]
@@ -27,6 +28,7 @@ class SqlAttribute:
     def __init__(self, place: int, attribute: Attribute, dialect: Dialect) -> None:
         self._attribute, self._column = for_ascii_folding(attribute), attribute.column
         self.dialect, column = dialect, attribute.column
+        self._given = words_alias(place) if column.source else dialect.name(column.name)
         plain = unicodedata.normalize("NFKD", column.name).encode("ascii", "ignore").decode()
         self.alias = "_".join([f"a{place}", *re.findall("[a-z0-9]+", plain.lower())])[:40]
         are_days = bool(own := column.own_levels) and all(map(_DAY.fullmatch, map(str, own)))
@@ -46,7 +48,7 @@ class SqlAttribute:
         return self.dialect.exact.format(text)
 
     def given(self) -> str:
-        return f"t.{self.dialect.name(self._column.name)} AS {self.alias}"
+        return f"t.{self._given} AS {self.alias}"
 
     def read(self) -> list[str]:
         """A level's text, its number, or both; for any other column the number."""

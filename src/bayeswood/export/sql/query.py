@@ -3,29 +3,53 @@
 from collections.abc import Sequence
 from typing import Any
 
+from bayeswood.base.messages import BayeswoodError
+from bayeswood.base.phrases import Remedy
 from bayeswood.export.decision import Decision, with_cutoff
 from bayeswood.export.outline import Outline, note_unanswered_rows, outline_of
 from bayeswood.export.sql import joins, rows
 from bayeswood.export.sql import text as sql
 from bayeswood.export.sql.columns import SqlAttribute
 from bayeswood.export.sql.dialects import DIALECTS, PORTABLE, Dialect, Warehouse, dialect_of
+from bayeswood.export.sql.words import WORD_DIALECTS, with_words
 from bayeswood.formats.databases.names import cut, fitting_names
 from bayeswood.models.saving.file import Fitted
+from bayeswood.schema.columns import Schema
 
 
 def write(fitted: Fitted, language: str, options: Any, decision: Decision | None) -> str:
     """The SELECT over `sql_table`, which also copies the columns `sql_keep`."""
     outline, dialect = with_cutoff(outline_of(fitted), decision), dialect_of(options.dialect)
+    _check_texts(fitted.predictor.schema, dialect)
     note_unanswered_rows(outline)
+    table = ".".join(map(dialect.name, sql.table_parts(options.sql_table)))
     readers = [SqlAttribute(place, each, dialect) for place, each in enumerate(outline.attributes)]
     query = sql.Query(
-        table=".".join(map(dialect.name, sql.table_parts(options.sql_table))),
+        table=with_words(table, outline.attributes, dialect),
         kept=[f"t.{dialect.name(name)} AS kept_{n}" for n, name in enumerate(options.sql_keep)],
         results=_results(outline, options.sql_keep, dialect, decision),
     )
     if isinstance(dialect, Warehouse):
         return sql.finished(rows.written(outline, readers, query, dialect, decision))
     return sql.finished(joins.written(outline, readers, query, dialect, decision))
+
+
+def _check_texts(schema: Schema, dialect: Dialect) -> None:
+    if schema.texts:
+        raise BayeswoodError(
+            "A query cannot hold a weight for each word of the text column {name!r}. Export to "
+            "python, javascript or csharp, or fit with {card}.",
+            name=schema.texts[0].name,
+            card=Remedy("method", "card"),
+        )
+    if schema.inputs.texts and dialect not in WORD_DIALECTS:
+        raise BayeswoodError(
+            "Only PostgreSQL and DuckDB can read the words of the text column {name!r}, each in "
+            "its own way. Use {postgresql} or {duckdb}.",
+            name=schema.inputs.texts[0].name,
+            postgresql=Remedy("dialect", "postgresql"),
+            duckdb=Remedy("dialect", "duckdb"),
+        )
 
 
 def _results(

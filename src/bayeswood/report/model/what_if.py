@@ -47,9 +47,7 @@ def form_of(
     model = fitted.predictor
     if not isinstance(model, Tree | FactorModel) or _size(model) > _MOST_NUMBERS:
         return None
-    if model.schema.inputs.texts:
-        return None
-    columns = [model.schema[name] for name in ranked]
+    columns = dict.fromkeys(model.schema[name].source or model.schema[name] for name in ranked)
     span_of = fitted.profile.span if fitted.profile else lambda name: None
     fields = [
         FormInput(c, None if rows is None else _typical(rows, c), span_of(c.name)) for c in columns
@@ -70,6 +68,7 @@ def _described(field: FormInput) -> dict[str, Any]:
         "name": column.name,
         "title": column.shown,
         "levels": _levels(column),
+        **({"isText": True} if column.kind.is_text else {}),
         "span": span and list(map(column.quantity.plain, span)),
         "codes": [code for code in (*column.special, *column.missing) if column.kind.is_quantity],
         "decimalComma": column.decimal_comma,
@@ -102,6 +101,8 @@ def _levels(column: Column) -> list[Any] | None:
 
 def _typical(rows: Table, column: Column) -> int | str | None:
     """The commonest level, or a round number near the median."""
+    if column.kind.is_text:  # any would be some row's own
+        return None
     if column.kind.has_levels:
         codes = rows.under(Schema((column,))).codes(column.name)
         weights = np.bincount(codes, rows.weights, column.size + 1)[: len(column.own_levels)]

@@ -1,10 +1,10 @@
 // The form. `explain`, `predict`, `rankedPlaces`, CLASSES and ATTRIBUTES come from the export
-// above; nothing here scores.
+// above, as does what reads a text; nothing here scores.
 const { fields, subjects, tests, labels, colours, card, pointsPerNat, words } = SETTINGS;
 const MOST_CLASSES = 8, MOST_REASONS = 8, MOST_PATHS = 3, MOST_TOTALS = 3;
 const RULED_OUT = -50;
 const form = document.querySelector(".what-if form");
-const inputs = [...form.querySelectorAll("input, select")];
+const inputs = [...form.querySelectorAll("input, select, textarea")];
 const placeOf = new Map(fields.map((field, place) => [field.name, place]));
 const language = document.documentElement.lang;
 
@@ -25,8 +25,9 @@ function bar(start, share, colour) {
 }
 
 // A field's value as the model takes it, as it is shown, and what the reader must be told about it.
-function entry({ title: name, levels, span, codes, decimalComma }, input) {
+function entry({ title: name, levels, span, codes, decimalComma, isText }, input) {
   const text = input.value.trim(), notices = [];
+  if (isText) return { value: input.value, shown: text.replace(/^(.{40}).+/su, "$1…") || words.missing, notices };
   const isInside = (value) => !span || (value >= span[0] && value <= span[1]);
   if (levels) return { value: text ? levels[text] : null, shown: input.selectedOptions[0].text, notices };
   let value = text || null;
@@ -49,8 +50,48 @@ function entry({ title: name, levels, span, codes, decimalComma }, input) {
 }
 
 function shownValue(name) {
-  const place = placeOf.get(name);
-  return `${fields[place].title} = ${entry(fields[place], inputs[place]).shown}`;
+  const attribute = ATTRIBUTES.find((each) => each.name === name), place = placeOf.get(attribute.source ?? name);
+  const { value, shown } = entry(fields[place], inputs[place]);
+  if (!attribute.words) return `${fields[place].title} = ${shown}`;
+  return `${name} = ${[words.no, words.yes, words.missing][read(attribute, { [attribute.source]: value })]}`;
+}
+
+// The points of each word of a text for the winner; null for one that a line or a test asks about.
+function countedWords(name, { members = [], lines, paths }, winner, rival) {
+  const terms = members.flatMap((member) => member.terms), counted = new Map();
+  const used = lines?.filter((line) => line.times) ?? paths?.flatMap((path) => path.steps) ?? terms;
+  const names = new Set(used.flatMap((each) => each.attributes ?? [each.attribute]));
+  for (const each of ATTRIBUTES) if (each.source === name && names.has(each.name)) each.words.forEach((word) => counted.set(word, null));
+  for (const [word, scores] of terms.find((term) => term.attributes[0] === name)?.words ?? []) {
+    counted.set(word, pointsPerNat * (Math.max(scores[winner], RULED_OUT) - Math.max(scores[rival], RULED_OUT)));
+  }
+  return counted;
+}
+
+// The text with its words marked in the colour of the class that they favour. A pair's points are shared.
+function markedText({ name, title }, typed, why, winner, rival) {
+  const text = composed(typed), found = [...text.matchAll(TOKEN)], tokens = found.map(([token]) => lowered(token));
+  const counted = countedWords(name, why, winner, rival);
+  const weights = tokens.map((token, i) => {
+    const own = [token, `${tokens[i - 1] ?? ""} ${token}`, `${token} ${tokens[i + 1] ?? ""}`].map((word) => counted.get(word));
+    return own.includes(null) ? null : (own[0] ?? 0) + ((own[1] ?? 0) + (own[2] ?? 0)) / 2;
+  });
+  const most = Math.max(...weights.map(Math.abs)), marked = element("p", { className: "marked" });
+  let end = 0;
+  found.forEach(({ 0: token, index }, i) => {
+    const points = weights[i];
+    if (points !== null && !(Math.abs(points) > most / 10)) return;
+    const mark = element("mark", points === null ? {} : { title: signed(points) }, token);
+    if (points !== null) {
+      const colour = colours[points > 0 ? winner : rival];
+      mark.style.background = `color-mix(in srgb, ${colour} ${percent(0.1 + (0.4 * Math.abs(points)) / most)}, white)`;
+      mark.className = points > 0 ? "" : "against";
+    }
+    marked.append(text.slice(end, index), mark);
+    end = index + token.length;
+  });
+  marked.append(text.slice(end));
+  return end ? [element("h3", {}, say(words.marked, { name: title })), marked] : [];
 }
 
 function probabilityBars(ranked, probabilities) {
@@ -153,6 +194,7 @@ function answer() {
     element("p", { className: "verdict" }, element("b", {}, labels[winner]), ` ${percent(probabilities[winner])}`),
     ...notices.map((text) => element("p", { className: "notice" }, text)),
     probabilityBars([winner, ...others], probabilities),
+    ...fields.flatMap((field) => (field.isText && others.length ? markedText(field, row[field.name], why, winner, others[0]) : [])),
     ...(card && card.good !== null ? listedReasons(row, winner) : []),
     ...(card ? reasonsFromLines(why, [winner, ...others]) : []),
     ...(why.paths ? reasonsFromPaths(why.paths) : hasTerms ? reasonsFromTerms(why.members, winner, others[0]) : []),
