@@ -1,4 +1,4 @@
-"""The largest input that is accepted. docs/data.md states these limits."""
+"""The largest input that is accepted. docs/limits.md states these limits."""
 
 from bayeswood.base.messages import BayeswoodError
 
