@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 from sklearn import metrics
+from support import EXAMPLES
 
 import bayeswood as bw
 
@@ -82,3 +83,13 @@ def test_mean_points_add_up_to_the_mean_score(has_reference, card, earlier, late
     assert np.sum([each[1:3] for each in parts.values()], axis=0) == pytest.approx(means)
     assert max(parts, key=lambda names: parts[names].change) == ("income",)
     assert re.search(rf"\(mean score\) +{means[0]:.2f} +{means[1]:.2f}", str(found))
+
+
+@pytest.mark.parametrize("cutoff", [5, 7.5])
+def test_the_cutoffs_of_a_risk_score_are_its_totals(cutoff):
+    model = bw.fit(EXAMPLES / "ward.csv", "died", "risk-score", id="patient")
+    totals = model.scorecard().score(later := EXAMPLES / "ward-later.csv")
+    found = bw.validate(model, later, cutoff=cutoff)
+    assert cutoff in [each.score for each in found.cutoffs] and "score below" in str(found)
+    for each in found.cutoffs:
+        assert each.accepted == pytest.approx((totals < each.score).mean())

@@ -119,6 +119,7 @@ class Band(NamedTuple):
 class Cutoff(NamedTuple):
     """Accepting rows with at least `score`, or at most this `probability` of the bad class.
 
+    Where points are for the bad class, as on a risk score, it is the rows below `score`.
     `bad_rate` is among the accepted rows, `bad_declined` is a share of all the bad rows, and `cost`
     is the mean over all the rows.
     """
@@ -145,7 +146,7 @@ class CutPoints:
         cutoff: float | None = None,
         are_for_event: bool = False,
     ) -> None:
-        self._cutoff, self._are_for_event = None if are_for_event else cutoff, are_for_event
+        self._cutoff, self._are_for_event = cutoff, are_for_event
         used = ranking.weights > 0
         scores, weights = ranking.scores[used], ranking.weights[used]
         self._has_outcomes, self._points = ranking.has_outcomes, None
@@ -198,13 +199,13 @@ class CutPoints:
             places = np.append(places, cost.argmin())
         asked: dict[int, float] = {}
         cutoff, points = self._cutoff, self._points
-        if cutoff is not None and points is not None and points[0] >= cutoff:
-            last = int(np.count_nonzero(points >= cutoff)) - 1
-            asked[last], places = cutoff if cutoff % 1 else int(cutoff), np.append(places, last)
+        if cutoff is not None and points is not None:
+            last = int(np.count_nonzero((points >= cutoff) != self._are_for_event)) - 1
+            if last >= 0:
+                asked[last], places = cutoff if cutoff % 1 else int(cutoff), np.append(places, last)
         return [
             Cutoff(
-                # Points for the event cannot say "accept from this score up".
-                None if self._are_for_event else asked.get(at, self._score(at)),
+                asked.get(at, self._limit(at)),
                 float(self._highs[at]),
                 float(rows[at] / rows[-1]),
                 float(stated[at] / rows[at]),
@@ -214,6 +215,10 @@ class CutPoints:
             )
             for at in sorted_set(places)
         ]
+
+    def _limit(self, place: int) -> int | None:
+        score = self._score(place)
+        return score + 1 if score is not None and self._are_for_event else score
 
     def _score(self, place: int) -> int | None:
         return None if self._points is None else math.floor(self._points[place])

@@ -302,8 +302,10 @@ def _cutoffs(view: ValidationView) -> list[Block]:
     cutoffs, headings, best = view.review.cutoffs, view.headings, view.facts.cheapest
     if not cutoffs:
         return []
+    scale = view.facts.scale
+    is_below = scale is not None and scale.good != view.facts.check.good
     fields = [
-        Field("score", Message("score at least"), _score),
+        Field("score", Message("score below") if is_below else Message("score at least"), _score),
         Field("probability", headings["probability"], _probability),
         view.field("accepted"),
         view.field("predicted_bad_rate", "predicted_bad"),
