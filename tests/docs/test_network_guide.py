@@ -23,9 +23,8 @@ def test_the_study():
     truth, net = generator["truth"](), network.learn(DATA, tiers=TIERS)
     assert {*net.arcs} == {*truth.arcs}
     assert f"| from the network | {net.query('illness')['yes']:.1%} |" in guide
-    for state in ("yes", "no"):
-        seen = net.query("death", {"quit": state})["yes"]
-        assert f"| {seen:.1%} | {risk(net, state):.1%} | {risk(truth, state):.1%} |" in guide
+    points = 100 * (risk(truth, "no") - risk(truth, "yes"))
+    assert f"the truth, which is \N{MINUS SIGN}{points:.1f}." in guide
 
 
 def test_the_caveats():
