@@ -7,45 +7,45 @@ exclude_docs: |
   *.py
   __pycache__/
 nav:
-  - Tutorial: index.md
-  - install.md
-  - app.md
-  - weka.md
   - Guides:
-      - data.md
+      - index.md
+      - install.md
+      - app.md
       - credit-guide.md
       - clinical-guide.md
-      - databases.md
       - survey-guide.md
+      - network-guide.md
+      - weka.md
+      - data.md
       - text.md
+      - databases.md
+      - large-data.md
       - evaluation.md
-      - validation.md
-      - editing.md
+      - study.md
       - explaining.md
+      - editing.md
+      - validation.md
       - reports.md
       - privacy.md
       - embedding.md
       - serving.md
-      - network-guide.md
       - scikit-learn.md
-      - large-data.md
-      - updating.md
   - Methods:
       - which-method.md
-      - accuracy.md
       - card.md
       - risk-score.md
-      - logistic.md
       - refined-nb.md
+      - logistic.md
       - naive-bayes.md
-      - trees.md
       - selective.md
-      - augmented.md
+      - trees.md
       - networks.md
-      - study.md
-  - Look up:
+  - Reference:
       - reference.md
       - model-file.md
       - limits.md
+      - accuracy.md
       - benchmarks.md
       - architecture.md
+validation:
+  anchors: warn
