@@ -12,7 +12,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import bayeswood as bw
-from bayeswood.report.model.odds_ratios import odds_ratios
 
 pytestmark = pytest.mark.filterwarnings("ignore:Check column", "ignore:cov_type not fully")
 NUMBERS = ["age", "income", "dose"]
@@ -36,7 +35,7 @@ def patients(n_rows=400, seed=0, n_classes=2):
 
 
 def ratios_of(model):
-    return odds_ratios(model._predictor, model._predictor.regression)
+    return model.to_dict()["odds_ratios"]
 
 
 def figures(model, of_class=1):

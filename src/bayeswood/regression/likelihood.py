@@ -54,7 +54,7 @@ def maximum_likelihood(
             "The classes are separated by {names}: on one side, a class has no rows. An odds "
             "ratio would then be infinite, so there is no fit without a penalty. Use {auto}, or "
             "leave out or regroup what separates them.",
-            names=listed([names[at] for at in np.flatnonzero(sizes >= sizes.max() / 4)]),
+            names=listed([names[at] for at in np.flatnonzero(sizes >= sizes.max() / 4).tolist()]),
             auto=_AUTO,
         )
     if is_survey:

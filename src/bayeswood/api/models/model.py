@@ -33,6 +33,7 @@ from bayeswood.cards.model.lines import Line
 from bayeswood.cells.values import Level
 from bayeswood.documents.blocks import Document
 from bayeswood.formats.frames import is_row
+from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.predictor import most_probable, warn_of_impossible
 from bayeswood.models.saving import file
 from bayeswood.models.trees.tree import Tree
@@ -270,8 +271,14 @@ class Model(Reported, Drawn):
         """What the model is, as `--json` prints it. Its tables are in the model file."""
         names = ("method", "options", "target", "classes", "attributes", "dropped", "cuts")
         edits = self._fitted.edit_keys | ({"edits": self.edits.to_dict()} if self.edits else {})
+        model, ratios = self._predictor, {}
+        if isinstance(model, FactorModel) and model.regression:
+            from bayeswood.report.model.odds_ratios import odds_ratios
+
+            ratios = {"odds_ratios": odds_ratios(model, model.regression)}
         return (
             {name: getattr(self, name) for name in names}
+            | ratios
             | edits
             | {
                 name: size

@@ -51,6 +51,8 @@ class CardText:
                 target=target,
                 event=self.classes[scale.good],
             )
+            if not self.lines[1:]:
+                return [adding, Message("No item beats chance, so every case has the same risk.")]
         elif favoured_class(self.schema, self.lines[0].counts[1]) != Favoured(scale.good, True):
             adding = Message(
                 "Add the points of every line that applies. They are points for {label}.",
@@ -119,6 +121,9 @@ class CardText:
                 **labels,
             )
         least = self.scale.turning_total
+        most = sum(max(line.points) * line.most_times for line in self.lines)
+        if self.scale.is_risk and least > most:
+            return Message("With no cut-off, every total gives {bad}.", bad=labels["bad"])
         return Message(
             "With no cut-off, a total of {least} or more gives {good}; {most} or less gives {bad}.",
             least=least,

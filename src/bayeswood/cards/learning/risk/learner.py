@@ -32,7 +32,7 @@ LEAST_EVENTS, FEW_EVENTS = 5, 20
 MOST_BY_LUCK = 2  # items
 # What a search through useless attributes may gain, for each logarithm of their number; and what
 # it may gain with several steps on one or two of them.
-LUCK, LUCK_OF_FEW = 1.2, 6.0
+LUCK, LUCK_OF_FEW = 2.0, 6.0
 _CARD = declared(CardOptions)
 
 
@@ -94,9 +94,8 @@ def _check_classes(source: Source) -> None:
             n=len(schema.classes),
             method=Remedy("method", "card"),
         )
-    sizes = source.class_rows()
-    if are_counts(source.rows(), source.roles.survey_weight is not None):
-        sizes = source.class_weights()
+    is_counted = are_counts(source.rows(), source.roles.survey_weight is not None)
+    sizes = source.class_weights() if is_counted else source.class_rows()
     n_events, label = round(sizes.min()), schema.class_column.labels[int(sizes.argmin())]
     if len(sizes) < 2:
         raise BayeswoodError(
