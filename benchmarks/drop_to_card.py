@@ -5,6 +5,7 @@ python benchmarks/drop_to_card.py [ROWS]
 Each run has a newly started app, whose first screen has been up for two seconds. It needs Chromium.
 """
 
+import os
 import shutil
 import statistics
 import subprocess
@@ -27,7 +28,8 @@ def in_browser(browser, path):
     """The seconds until the card is shown, and until its accuracy is."""
     command = [*BAYESWOOD, "app", "--no-browser"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-    with subprocess.Popen(command, **pipes) as process, browser.new_page() as tab:
+    environment = os.environ | {"BAYESWOOD_DATA_DIR": str(Path(path).with_name("app"))}
+    with subprocess.Popen(command, env=environment, **pipes) as process, browser.new_page() as tab:
         try:
             tab.set_default_timeout(0)
             tab.goto(process.stdout.readline())

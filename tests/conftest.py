@@ -12,6 +12,12 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_data_folder(tmp_path_factory):
+    """No test may read or write the runs that the user has kept in the app."""
+    os.environ["BAYESWOOD_DATA_DIR"] = str(tmp_path_factory.mktemp("data"))
+
+
 def _no_skip_in_ci(report):
     """A test may skip for want of a peer or of the reference data, but never in CI."""
     if report.skipped and os.environ.get("CI"):

@@ -1,10 +1,12 @@
 import re
+from contextlib import contextmanager
 from typing import NamedTuple
 from urllib.parse import urlencode
 
 import numpy as np
 import pytest
 import xlsxwriter
+from report.conftest import browser  # noqa: F401
 from servers import ask, running
 
 from bayeswood.app.routes import application
@@ -32,6 +34,9 @@ class Site(NamedTuple):
         assert self.workspace.jobs[number].ended.wait(60)
         return f"/jobs/{number}"
 
+    def job(self, path):
+        return self.workspace.jobs[int(path.rpartition("/")[2])]
+
     def upload(self, name, content):
         return ask(self.port, f"/files?{urlencode({'token': TOKEN, 'name': name})}", content)
 
@@ -39,13 +44,39 @@ class Site(NamedTuple):
         return self.post("/open", file=self.upload(name, content).json["file"])
 
 
-@pytest.fixture(scope="module")
-def site():
+@contextmanager
+def sitting(runs=None):
     with (
-        Workspace() as workspace,
+        Workspace(runs) as workspace,
         running(lambda port: application(workspace, f"127.0.0.1:{port}", TOKEN)) as port,
     ):
         yield Site(port, workspace)
+
+
+@pytest.fixture(scope="module")
+def site():
+    with sitting() as site:
+        yield site
+
+
+@pytest.fixture
+def new_tab(browser, site):  # noqa: F811
+    """Opens the app. Afterwards, there must have been no error and no request to anywhere else."""
+    faults = []
+
+    def new_tab(locale="en", width=1280, site=site):
+        origin = site.address.partition("?")[0]
+        tab = browser.new_page(locale=locale, viewport={"width": width, "height": 800})
+        tab.set_default_timeout(30_000)
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("request", lambda sent: sent.url.startswith(origin) or faults.append(sent.url))
+        tab.goto(site.address)
+        return tab
+
+    yield new_tab
+    for context in browser.contexts:
+        context.close()
+    assert faults == []
 
 
 @pytest.fixture(scope="module")

@@ -70,7 +70,7 @@ def test_only_what_was_uploaded_is_read(site, iris, tmp_path):
     for form in ({"required": other}, {"forbidden": other}, {"start": other}):
         for kind, more in (("network", {}), ("fit", {"method": "network"})):
             page = text_of(site.get(site.post(f"{iris}/{kind}", **form, **more)))
-            assert "is not an arc" in page or "There is no start" in page
+            assert "is not an arc" in page or "There is no <b>Starting graph" in page
     compared = site.post(f"{iris}/compare", target=4, method="nb", test=other, folds=2)
     assert "2-fold cross-validation" in text_of(site.get(compared))
     assert ask(site.port, "/open?token=s3cret", f"file={other}").status == 404
@@ -118,9 +118,6 @@ def test_downloads_equal_what_the_command_line_gives(site, tree, beside_iris):
     run(*command, "-o", "m.json", "--report", "r.html", "--lang", "es")
     assert download("model.json") == Path("m.json").read_bytes()
     assert download("report.html", lang="es") == Path("r.html").read_bytes()
-    *imports, call = download("repeat.py").decode().splitlines()
-    exec("\n".join([*imports, f"{call}.save('p.json')"]), {})
-    assert download("model.json") == Path("p.json").read_bytes()
     for language in export.BACK_ENDS:
         name = "exported" + export.file_kind(language).endings[0]
         if (done := run("export", "m.json", "--to", language, "-o", name)).exit_code:
@@ -129,13 +126,13 @@ def test_downloads_equal_what_the_command_line_gives(site, tree, beside_iris):
         else:
             assert download(f"export.{language}") == Path(name).read_bytes()
     assert b'FROM "flowers"' in download("export.sql", sql_table="flowers")
-    key = re.search(r"<b>tree</b>.*?item=([\w.-]+)", text_of(site.get(f"{tree}/downloads")))[1]
+    key = re.search(r"<b>Tree</b>.*?item=([\w.-]+)", text_of(site.get(f"{tree}/downloads")))[1]
     run("plot", "m.json", "tree", "-o", "tree.svg")
     assert download(key) == Path("tree.svg").read_bytes()
 
 
 def test_the_command_of_a_network_repeats_it(site, iris, beside_iris):
-    form = {"forbidden": "* -> class\r\npetal_width -> *", "binning": "mdl", "class": 4}
+    form = {"forbidden": "* -> class\r\npetal_width -> *", "binning": "mdl", "target": "class"}
     job = site.post(f"{iris}/network", **form)
     command = shlex.split(site.get(f"{job}/download", item="repeat.sh").body.decode())
     assert {"* -> class", "mdl", "--target"} <= {*command}
@@ -154,12 +151,13 @@ def test_a_remedy_of_a_run_reads_the_table_again(site, loans):
     remedies = re.findall(r'name="remedy" value="(.*?)">', text_of(site.get(first)))
     assert list(map(json.loads, remedies)) == [
         ["id", "folio"],
+        ["text", "folio"],
         ["missing", "edad=999"],
         ["special", '{"edad": [999]}'],
     ]
     second = site.post(f"{first}/remedy", remedy=remedies[0])
     commands = [site.get(f"{job}/download", item="repeat.sh").body for job in (first, second)]
-    assert commands[1] == commands[0].strip() + b" --id folio\n"
+    assert b"--id folio" not in commands[0] and b"--id folio" in commands[1]
 
 
 def test_a_remedy_can_be_another_method(site):

@@ -7,58 +7,12 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from report.conftest import browser  # noqa: F401
-from report.test_browser import HOSTILE, playwright
+from app.browsing import download, drop, expect, go, press
+from report.test_browser import HOSTILE
 from support import EXAMPLES, run
 
 import bayeswood as bw
 from bayeswood import network
-
-expect = playwright.expect
-expect.set_options(timeout=60_000)
-
-DROP = """([name, bytes]) => {
-  const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
-  document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-}"""  # noqa: E501
-
-
-@pytest.fixture
-def new_tab(browser, site):  # noqa: F811
-    """Opens the app. Afterwards, there must have been no error and no request to anywhere else."""
-    faults, origin = [], site.address.partition("?")[0]
-
-    def new_tab(locale="en", width=1280):
-        tab = browser.new_page(locale=locale, viewport={"width": width, "height": 800})
-        tab.on("pageerror", lambda error: faults.append(error))
-        tab.on("request", lambda sent: sent.url.startswith(origin) or faults.append(sent.url))
-        tab.goto(site.address)
-        return tab
-
-    yield new_tab
-    for context in browser.contexts:
-        context.close()
-    assert faults == []
-
-
-def press(tab, words, tag="button"):
-    with tab.expect_navigation():
-        tab.locator(f"{tag}:text-is('{words}')").first.press("Enter")
-
-
-def go(tab, words):
-    press(tab, words, "a")
-
-
-def drop(tab, name, content):
-    tab.evaluate(DROP, [name, list(content)])
-
-
-def download(tab, words):
-    with tab.expect_download() as started:
-        tab.locator(f":is(a, button):text-is('{words}')").first.press("Enter")
-    return started.value.suggested_filename, Path(started.value.path()).read_bytes()
 
 
 def cells(workbook):
@@ -99,7 +53,9 @@ def test_a_spanish_csv_becomes_a_card_that_scores_a_file(new_tab, loans, monkeyp
     assert float(shown) == pytest.approx(expected["mora"])
 
     go(tab, "Descargas")
-    assert download(tab, ".json") == ("créditos-model.json", Path("card.json").read_bytes())
+    name, content = download(tab, ".json")
+    assert re.fullmatch(r"créditos-card-\w{6}-model.json", name)
+    assert content == Path("card.json").read_bytes()
     tab.select_option("[name=item]", "export.xlsx")
     run("export", "card.json", "--to", "xlsx", "-o", "card.xlsx")
     assert cells(download(tab, "Exportar")[1]) == cells(Path("card.xlsx").read_bytes())
@@ -107,7 +63,7 @@ def test_a_spanish_csv_becomes_a_card_that_scores_a_file(new_tab, loans, monkeyp
     tab.set_input_files("[type=file]", "créditos.csv")
     press(tab, "Predecir")
     for name in ("scored.csv", "scored.xlsx"):
-        run("predict", "card.json", "créditos.csv", "--reasons", 3, "-o", name)
+        run("predict", "card.json", "créditos.csv", "--reasons", 3, "--lang", "es", "-o", name)
     assert download(tab, "CSV")[1] == Path("scored.csv").read_bytes()
     scored = cells(download(tab, "Descargar para Excel")[1])
     assert scored == cells(Path("scored.xlsx").read_bytes()) and "reason_3" in scored[0]
@@ -128,7 +84,7 @@ def test_a_workbook_is_corrected_and_methods_are_compared(new_tab, loans):
     leaf = tab.get_by_role("spinbutton", name="Min leaf")
     leaf.fill("-1")
     press(tab, "Make the model")
-    expect(tab.locator(".field:has([aria-invalid]) .error")).to_contain_text("min_leaf cannot be")
+    expect(tab.locator(".field:has([aria-invalid]) .error")).to_contain_text("Min leaf cannot be")
     leaf.fill("10")
     press(tab, "Make the model")
     expect(tab.locator("#tree")).to_be_visible()
@@ -148,7 +104,7 @@ def test_a_workbook_is_corrected_and_methods_are_compared(new_tab, loans):
 
     tab.get_by_role("link", name=re.compile("^Runs")).click()
     for method in ("nb", "c45"):
-        tab.locator("li", has_text=f". {method} for estado").get_by_role("checkbox").check()
+        tab.locator("li", has_text=f". {method} for estado").get_by_role("checkbox").first.check()
     press(tab, "Set side by side")
     assert tab.locator(".numbers tbody tr").count() == 2
     expect(tab.frame_locator("iframe").first.locator("#tree")).to_be_attached()
@@ -168,7 +124,8 @@ def test_an_spss_file_gives_a_network_with_evidence(new_tab, monkeypatch, tmp_pa
     expect(tab.locator("#known")).to_contain_text("area (Área de residencia) = Rural")
     shown = tab.locator("[data-row]").last.get_attribute("data-value")
     go(tab, "Downloads")
-    monkeypatch.chdir(EXAMPLES)
+    monkeypatch.chdir(tmp_path)
+    Path("hogares.sav").write_bytes((EXAMPLES / "hogares.sav").read_bytes())
     run(*shlex.split(tab.locator("pre").first.inner_text())[1:], "-o", tmp_path / "net.json")
     assert download(tab, ".json")[1] == (tmp_path / "net.json").read_bytes()
     expected = network.read(tmp_path / "net.json").query("pobreza", {"area": "Rural"})

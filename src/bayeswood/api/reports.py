@@ -1,18 +1,27 @@
 """Reports, as users ask for them."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import replace
+from functools import partial
 from html import escape
 
 from bayeswood.api.conversion import png_of
 from bayeswood.base.extras import importing_extra
 from bayeswood.base.files import FileKind, PathLike, ending_of, writing
-from bayeswood.base.language import Language
+from bayeswood.base.language import SPOKEN, Language
+from bayeswood.base.messages import holding
 from bayeswood.base.options import as_flag
 from bayeswood.base.phrases import Message
 from bayeswood.documents.blocks import Document
 from bayeswood.documents.shown import Shown
 
 REPORT_FILE = FileKind(Message("a report"), (".html", ".htm", ".docx"))
+# What says a report in a language. Its advice is flags, unless a front has its own words for it.
+REPORT_LANGUAGE: ContextVar[Callable[[str], Language]] = ContextVar(
+    "report_language",
+    default=partial(Language, typeset=True, word_remedy=as_flag),  # noqa: B039
+)
 
 
 class Report:
@@ -51,7 +60,8 @@ class Reported(Shown):
 
 
 def report_of(document: Document, path: PathLike | None, lang: str) -> Report:
-    made = Report(document, Language(lang, typeset=True, word_remedy=as_flag))
+    with holding(SPOKEN, replace(SPOKEN.get(), code=lang)):  # for the words in a page's script
+        made = Report(document, REPORT_LANGUAGE.get()(lang))
     if path is not None:
         made.save(path)
     return made

@@ -18,7 +18,7 @@ from bayeswood.cells.values import as_level
 from bayeswood.formats.spreadsheets import spreadsheet
 from bayeswood.schema.roles import Roles
 
-TYPES = ("numeric", "nominal")
+TYPES = ("numeric", "nominal", "text")
 ROLES = ("id", "ignore", "weight", "survey_weight")
 PER_PAGE = 60
 MOST_CONSTRAINED = 300  # attributes listed beside a card
@@ -83,7 +83,7 @@ class TableView:
 
     def target(self, wanted: str | None = None) -> str | None:
         """The column to offer for predicting: the last that has a few values."""
-        for name in (wanted, self.job.task.target):
+        for name in (wanted, self.job.choices.target):
             if name in self.names:
                 return name
         few = [c.name for c in self.columns if c.shape and 2 <= c.shape.n_distinct <= MOST_BARS]
@@ -107,17 +107,16 @@ class TableView:
     def corrected(self, form: Form) -> dict[str, Any]:
         """The options, after the page's form. It has fields for only some of the columns."""
         reading = values_in(form, READING)
-        if _layout(reading) != _layout(self.options):
-            return _with_codes(reading, None, form.get("missing", ""))
         options = {k: v for k, v in self.options.items() if k not in READING} | reading
+        mark = reading.get("decimal", self.summary["reading"].get("decimal"))
         if form.get("missing", self.missing) != self.missing:
-            options = _with_codes(options, None, form["missing"])
+            options = _with_codes(options, None, form["missing"], mark)
         for place, name, _, _, kind, role, missing in self.columns:
             for key, now, among in (("type", kind, TYPES), ("role", role, ROLES)):
                 if (wanted := form.get(f"{key}-{place}", now)) != now:
                     options = _given(options, among, wanted, name)
             if (codes := form.get(f"missing-{place}", missing)) != missing:
-                options = _with_codes(options, name, codes)
+                options = _with_codes(options, name, codes, mark)
         return options
 
     def constraints(self, form: Form, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -144,8 +143,6 @@ def remedied(options: Mapping[str, Any], name: str, value: Any, is_list: bool) -
     for among in (TYPES, ROLES):
         if name in among:
             return _given(options, among, name, value)
-    if name in _LAYOUT:
-        options = {key: kept for key, kept in options.items() if key not in declared(Roles)}
     if is_list:
         return {**options, name: [*options.get(name, ()), value]}
     if earlier := _as_dict(options.get(name)):  # such as another column's special codes
@@ -207,9 +204,12 @@ def _missing_codes(options: Mapping[str, Any]) -> dict[str | None, list[str]]:
     return codes
 
 
-def _with_codes(options: Mapping[str, Any], name: str | None, text: str) -> dict[str, Any]:
+def _with_codes(
+    options: Mapping[str, Any], name: str | None, text: str, decimal: str | None
+) -> dict[str, Any]:
     """The options, with the codes in `text` in place of those that the column had."""
-    parts = (part.strip() for part in re.split(";" if ";" in text else ",", text))
+    comma = r",(?!\d)" if decimal == "," else ","
+    parts = (part.strip() for part in re.split(";" if ";" in text else comma, text))
     codes = _missing_codes(options) | {name: list(filter(None, parts))}
     entries = [_entry(column, code) for column, own in codes.items() for code in own]
     rest = {key: value for key, value in options.items() if key != "missing"}

@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 from msgspec import inspect
 from starlette.datastructures import ImmutableMultiDict
 
-from bayeswood.base.language import ENGLISH
-from bayeswood.base.options import Option, choices, to_text
-from bayeswood.base.phrases import Message, Phrase, Remedy
+from bayeswood.base.language import ENGLISH, Language
+from bayeswood.base.options import Option, as_flag, choices, to_text
+from bayeswood.base.phrases import Message, Phrase, Remedy, joined
 from bayeswood.formats.reader import format_of
 from bayeswood.schema.interpretation import FACT_WORDS
 
@@ -39,6 +39,67 @@ LABELS = {
     "by": Message("By group"),
     "method": Message("Method"),
     "em": Message("EM"),
+    "target": Message("Column to predict"),
+    "graph": Message("Network"),
+    "text": Message("Text"),
+    "adjust": Message("Adjust for"),
+    "with_row": Message("Row numbers"),
+    "with_label": Message("Class labels"),
+}
+# Options that have no control, since they name other files or the machine's resources.
+_OF_COMMANDS = (
+    "query",
+    "test",
+    "memory",
+    "threads",
+    "scheduler",
+    "reference",
+    "like",
+    "expert",
+    "strict",
+    "reason_codes",
+)
+# A report's advice to run a command, by its template, and the app's in its place.
+ADVICE = {
+    "This page was made from the model alone, with no rows to test it on, so it cannot say "
+    "how good the model is. To find out, run bayeswood evaluate with --report.": Message(
+        "This model's accuracy has not been measured here. To find out, use the tab Validate."
+    ),
+    "For the strength of each arc, run bayeswood network bootstrap with --report.": Message(
+        "For the strength of each arc, open its table and use the tab Arc strengths, under Network."
+    ),
+    "This network is too large to answer questions in a page, so here is the picture "
+    "alone. The limits are {nodes} nodes and {cells} cells in the tables of exact "
+    "inference. Ask it with bayeswood network query.": Message(
+        "This network is too large to answer questions in a page. Only the command line can ask "
+        "it: download it as network.json, and run bayeswood network query network.json."
+    ),
+}
+# Choices that are words. The rest are names, such as bic.
+CHOICES = {
+    "accuracy": Message("accuracy"),
+    "log_loss": Message("log loss"),
+    "roc_auc": Message("ROC area"),
+    "loglik": Message("log-likelihood"),
+    "orders": Message("search over orders"),
+    "hill-climbing": Message("hill climbing"),
+    "tabu": Message("tabu search"),
+    "empty": Message("no arcs"),
+    "naive-bayes": Message("Naive Bayes"),
+    "g2-adjusted": Message("g2, adjusted"),
+    "chi2-adjusted": Message("chi2, adjusted"),
+    "equal-frequency": Message("equal frequency"),
+    "equal-width": Message("equal width"),
+    "frequency": Message("frequency"),
+    "levels": Message("levels"),
+    "attributes": Message("attributes"),
+    "smoothed": Message("smoothed"),
+    "empirical": Message("empirical"),
+    "uniform": Message("uniform"),
+    "gaussian": Message("Gaussian"),
+    "kernel": Message("kernel"),
+    "raw": Message("raw values"),
+    "bins": Message("bins"),
 }
 # The words for values that would say little as they are typed.
 WORDS = {
@@ -50,7 +111,9 @@ WORDS = {
     "|": Message("bar"),
     " ": Message("space"),
     "ymd": Message("year first"),
+    **CHOICES,
 }
+NAMED_BY_USER = ("sheet", "target", "exposure", "outcome")  # choices that are never translated
 DELIMITERS = (",", ";", "tab", "|", " ")
 _WRITTEN = ("delimited", "spreadsheet")
 _FORMATS_WITH = {
@@ -75,6 +138,29 @@ class FormField(NamedTuple):
     @property
     def label(self) -> str:
         return label_of(self.name)
+
+
+class PageLanguage(Language):
+    """In the app, advice names a control."""
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code, typeset=True, word_remedy=self.control)
+
+    def translation(self, template: str, sense: str = "") -> str:
+        return super().translation(ADVICE.get(template, template), sense)
+
+    def control(self, remedy: Remedy) -> str:
+        name, value = remedy.option, remedy.value
+        if name in _OF_COMMANDS:
+            return self.say("{flag} (on the command line only)", flag=as_flag(remedy))
+        if name in ("target", "graph"):  # their values are only examples
+            return self.text(label_of(name))
+        shown = to_text(value)
+        if isinstance(value, dict):
+            shown = "; ".join(f"{key}={to_text(own).strip('[]')}" for key, own in value.items())
+        if isinstance(value, bool) or name in ("decimal", "delimiter", "date_order", "metric"):
+            shown = WORDS.get(shown, shown)
+        return self.text(joined([label_of(name), ": ", shown]))
 
 
 def label_of(name: str) -> str:
@@ -115,8 +201,9 @@ def values_in(form: Form, options: Mapping[str, Option]) -> dict[str, Any]:
     """What was filled in, as text: the library reads it as it reads flags."""
     values: dict[str, Any] = {}
     for name, field in fields_of(options, {}).items():
-        text = form.get(name, "")
-        text = text if field.kind == "choice" or name == "sheet" else text.strip()
+        sent = [text for text in form.getlist(name) if text]
+        text = "\n".join(sent if field.kind == "lines" else sent[:1])
+        text = text if field.kind == "choice" or name in NAMED_BY_USER else text.strip()
         if text and text != field.default:
             lines = [line.strip() for line in text.splitlines() if line.strip()]
             values[name] = lines if field.kind == "lines" else text

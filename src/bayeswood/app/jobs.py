@@ -1,25 +1,32 @@
 """Work on a thread of its own, with its own messages, progress and cancellation."""
 
+import secrets
 import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import copy_context
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from bayeswood.base.files import CONFINED
+from bayeswood.app.choices import Choices
+from bayeswood.app.records import Record, RunKind
+from bayeswood.base.files import CONFINED, file_stem
 from bayeswood.base.messages import BayeswoodError, holding, listening
 from bayeswood.base.options import OptionError
 from bayeswood.base.phrases import Message
 from bayeswood.base.work import PROGRESS_DISPLAY, Advance, Cancelled, cancellable, check_cancelled
 
-TaskKind = Literal["read", "open", "fit", "compare", "network", "score", "validate"]
-State = Literal["running", "done", "failed", "cancelled"]
+TaskKind = Literal["read", "edits"] | RunKind
+# A table is `absent` if it is that of an earlier sitting's run.
+State = Literal["running", "done", "failed", "cancelled", "absent"]
 
-OF_TABLE: tuple[TaskKind, ...] = ("fit", "compare", "network")
-OF_MODEL: tuple[TaskKind, ...] = ("score", "validate")
+# What a kind of run starts from, and what it gives.
+OF_TABLE: tuple[TaskKind, ...] = ("fit", "compare", "network", "strengths", "effect")
+OF_MODEL: tuple[TaskKind, ...] = ("score", "validate", "recalibrate", "develop")
+MODELS: tuple[TaskKind, ...] = ("fit", "open", "refit", "recalibrate")
+NETWORKS: tuple[TaskKind, ...] = ("network", "strengths", "open-network")
 OUT_OF_MEMORY = Message("The job ran out of memory.")
 FAULT = Message("bayeswood failed here, through no mistake of yours. Its terminal has the details.")
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -29,7 +36,8 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 class Task:
     """What is asked. `options` are the library's keywords, and may still be text, as flags are.
 
-    `parent` is the job that read the table, or the one that gave the model.
+    `parent` is the job that read the table, or the one that gave the model. `basis` is a second
+    one: the network of an effect, or the training table of a development document.
     """
 
     kind: TaskKind
@@ -38,22 +46,38 @@ class Task:
     parent: "Job | None" = None
     target: str | None = None
     methods: tuple[str, ...] = ()
+    basis: "Job | None" = None
 
 
 class Job:
-    """`earlier` is the job that this one corrects. `early` can be shown before `result` is."""
+    """`earlier` is the job that this one corrects. `early` can be shown before `result` is.
+
+    All the jobs of a table share its `choices`. `chosen` is a copy, from when this one started.
+    """
 
     def __init__(self, number: int, task: Task, earlier: "Job | None", folder: Path) -> None:
         self.number, self.task, self.kind = number, task, task.kind
         self.earlier, self.folder = earlier, folder
-        self.run_number = 0
+        self.run_number, self.started = 0, datetime.now(UTC).isoformat(timespec="seconds")
+        stem = file_stem(task.file.name.partition(".")[0]).strip("-")[:30] or "run"
+        what = task.methods[0] if task.kind == "fit" else task.kind
+        self.name = f"{stem}-{what}-{secrets.token_hex(3)}"
+        source = task.parent or earlier
+        self.choices: Choices = source.choices if source else Choices(target=task.target)
+        self.chosen: Choices | None = None
+        self.record: Record | None = None  # if it is from another sitting
+        self.sha256 = ""  # of an absent table
+        self.lang = "en"  # in which it was asked for
+        self.unkept = ""  # why it could not be kept
+        self.columns: list[str] = []  # of a file that was scored
         self.state: State = "running"
         self.result: Any = None
         self.early: Any = None
         self.error = ""
         self.refused: str | None = None  # the option whose value the error is about
         self.told: dict[str, str] = {}  # whether each message is a warning or a note
-        self.reports: dict[str, Any] = {}  # by language
+        self.pages: dict[tuple[int, str], str] = {}  # by result and language
+        self._ending = threading.Lock()
         self.ended, self._showable = threading.Event(), threading.Event()
         self._flag = bytearray(1)
         self._progress: tuple[str, float, list[float]] = ("", 0, [])
@@ -75,13 +99,6 @@ class Job:
         label, total, done = self._progress
         return label, min(sum(done) / total, 1) if total else None
 
-    def start(self, work: Callable[["Job"], Any], turns: threading.Semaphore) -> threading.Thread:
-        """Do the work, once the parent has ended and one of the `turns` is free."""
-        thread = threading.Thread(target=copy_context().run, args=(self._run, work, turns))
-        thread.daemon = True
-        thread.start()
-        return thread
-
     def show_early(self, early: Any) -> None:
         self.early = early
         self._showable.set()
@@ -91,15 +108,19 @@ class Job:
         (self._showable if stage == "running" else self.ended).wait(seconds)
 
     def cancel(self) -> None:
-        """The page says so at once; the thread ends at the library's next check."""
+        """The page says so at once; the thread ends at the library's next check.
+
+        What was shown early stays, as the result.
+        """
+        self.end("cancelled" if self.early is None else "done", self.early)
         self._flag[0] = 1
-        self._end("cancelled")
 
     def hear(self, kind: str, message: str) -> None:
         """A listener."""
         self.told[message] = kind
 
-    def _run(self, work: Callable[["Job"], Any], turns: threading.Semaphore) -> None:
+    def run(self, work: Callable[["Job"], Any], turns: threading.Semaphore) -> None:
+        """Do the work, once the parent has ended and one of the `turns` is free."""
         try:
             with (
                 cancellable(self._flag),
@@ -108,16 +129,16 @@ class Job:
                 holding(PROGRESS_DISPLAY, self._display),
                 self._turn(turns),
             ):
-                self.result = work(self)
+                result = work(self)
         except Cancelled:
-            self._end("cancelled")
+            self.end("cancelled")
         except OptionError as error:  # the option's help is on the page already
             self.refused = error.option
-            self._end("failed", error.refusal)
+            self.end("failed", None, error.refusal)
         except Exception as error:
-            self._end("failed", message_of(error))
+            self.end("failed", None, message_of(error))
         else:
-            self._end("done")
+            self.end("done", result)
 
     @contextmanager
     def _turn(self, turns: threading.Semaphore) -> Iterator[None]:
@@ -143,11 +164,13 @@ class Job:
         yield done.append
         self._progress = ("", 0, [])
 
-    def _end(self, state: State, error: str = "") -> None:
-        if self.state == "running":
-            self.error, self.state = error, state
-            self.ended.set()
-            self._showable.set()
+    def end(self, state: State, result: Any = None, error: str = "") -> None:
+        """Only the first ending counts."""
+        with self._ending:
+            if self.state == "running":
+                self.result, self.error, self.state = result, error, state
+                self.ended.set()
+                self._showable.set()
 
 
 def message_of(error: Exception) -> str:

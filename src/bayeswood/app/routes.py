@@ -18,6 +18,7 @@ from bayeswood.app.guard import private
 from bayeswood.app.jobs import FAULT
 from bayeswood.app.visits import Visit
 from bayeswood.app.workspace import Workspace
+from bayeswood.base.messages import BayeswoodError
 from bayeswood.web.server import body_of
 
 _MOST_FORM_BYTES = 1_000_000
@@ -27,6 +28,8 @@ _ROUTES: list[tuple[str, str, Callable[[Visit], Response]]] = [
     ("GET", "/start", pages.start),
     ("POST", "/open", actions.open_file),
     ("GET", "/runs", pages.runs_page),
+    ("GET", "/forget", pages.forget_page),
+    ("POST", "/forget", actions.forget_all),
     ("GET", "/beside", pages.beside_page),
     ("GET", _JOB, pages.job_page),
     ("POST", _JOB, actions.correct_table),
@@ -36,6 +39,8 @@ _ROUTES: list[tuple[str, str, Callable[[Visit], Response]]] = [
     ("GET", f"{_JOB}/download", actions.download),
     ("POST", f"{_JOB}/remedy", actions.remedy),
     ("POST", f"{_JOB}/cancel", actions.cancel),
+    ("POST", f"{_JOB}/table", actions.give_table),
+    ("GET", f"{_JOB}/forget", pages.forget_page),
     ("POST", f"{_JOB}/forget", actions.forget),
     ("GET", _JOB + "/{kind}", pages.form_page),
     ("POST", _JOB + "/{kind}", actions.start_task),
@@ -45,7 +50,10 @@ _ROUTES: list[tuple[str, str, Callable[[Visit], Response]]] = [
 def application(workspace: Workspace, host: str, token: str) -> ASGIApp:
     """The app, for requests to `host`, which includes the port."""
     routes = [Route("/files", actions.upload, methods=["POST"]), *(_route(*r) for r in _ROUTES)]
-    inner = Starlette(routes=routes, exception_handlers={HTTPException: _lost, Exception: _lost})
+    inner = Starlette(
+        routes=routes,
+        exception_handlers=dict.fromkeys((HTTPException, BayeswoodError, Exception), _lost),
+    )
     inner.state.workspace = workspace
     return private(inner, host, token)
 
@@ -63,4 +71,5 @@ def _route(method: str, path: str, handle: Callable[[Visit], Response]) -> Route
 
 def _lost(request: Request, error: Any) -> Response:
     status = getattr(error, "status_code", 500)
-    return Visit(request, Form()).page("lost", None, status, status_code=status, fault=FAULT)
+    fault = error.message if isinstance(error, BayeswoodError) else FAULT
+    return Visit(request, Form()).page("lost", None, status, status_code=status, fault=fault)

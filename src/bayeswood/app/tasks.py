@@ -2,29 +2,41 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import pyarrow as pa
 
 import bayeswood as bw
+from bayeswood.api.file_kinds import check_can_be_table
 from bayeswood.api.models.fit import fitted_of
 from bayeswood.api.models.predictions import PredictOptions, write_predictions
 from bayeswood.api.networks import fit
-from bayeswood.api.reports import Report
+from bayeswood.api.networks.bootstrap import bootstrap
+from bayeswood.api.networks.effect import effect
+from bayeswood.api.reports import REPORT_LANGUAGE
 from bayeswood.api.results.evaluation import CLINICAL_OPTIONS, EVALUATION_OPTIONS, EvaluatedFit
 from bayeswood.api.results.preview import Preview, first_of, preview
 from bayeswood.api.results.validation import ValidateOptions
-from bayeswood.app.jobs import OF_TABLE, Job, Task, TaskKind
-from bayeswood.base.messages import BayeswoodError, quiet, unknown
-from bayeswood.base.options import Option, choices, declared, option
-from bayeswood.base.phrases import Message
+from bayeswood.app.choices import for_columns
+from bayeswood.app.forms import PageLanguage
+from bayeswood.app.jobs import MODELS, OF_TABLE, Job, Task, TaskKind
+from bayeswood.base.language import SPOKEN, Language
+from bayeswood.base.messages import BayeswoodError, holding, quiet, unknown, warn
+from bayeswood.base.numerals import percent
+from bayeswood.base.options import Fraction, Option, as_dict, choices, declared, option, parse
+from bayeswood.base.phrases import Message, counted, joined, listed
 from bayeswood.base.work import Seed
 from bayeswood.cells.raw import ReadOptions
+from bayeswood.evaluation.results import result_facts
 from bayeswood.methods import learner_of
 from bayeswood.metrics.risks import RiskOptions
+from bayeswood.networks.effects.cautions import EffectOptions
 from bayeswood.networks.learner import LearnOptions
+from bayeswood.networks.structure.bootstrap import BootstrapOptions
+from bayeswood.report.recipe import changed
 from bayeswood.schema.roles import Roles
 
 Options = dict[str, Option]
@@ -35,17 +47,49 @@ class _Grouping:
     by: str | None = option(None, "Repeat the figures for each value of this column.")
 
 
+@dataclass(frozen=True)
+class _Deciding:
+    cutoff: int | float | None = option(None, "Decide the later rows at this score.")
+
+
+@dataclass(frozen=True)
+class _Class:
+    target: str | None = option(
+        None, "A class, for a naive Bayes start or a binning that follows it"
+    )
+
+
+@dataclass(frozen=True)
+class _Question:
+    exposure: str | None = option(None, "The possible cause.")
+    outcome: str | None = option(None, "What it may change.")
+
+
+@dataclass(frozen=True)
+class _Population:
+    rate: Fraction | dict[str, float] | None = option(
+        None, "The population's share of the bad class, such as 0.04, in place of a file."
+    )
+    rescale: bool = option(False, "With a file, refit the scale too.")
+
+
 CLASSES: dict[TaskKind, tuple[Any, ...]] = {
     "read": (Roles, ReadOptions),
     "compare": (*EVALUATION_OPTIONS, *CLINICAL_OPTIONS, Seed),
-    "network": (LearnOptions, Seed),
+    "network": (_Class, LearnOptions, Seed),
+    "strengths": (BootstrapOptions, _Class, LearnOptions, Seed),
+    "effect": (_Question, EffectOptions),
     "score": (PredictOptions, ReadOptions),
     "validate": (_Grouping, ValidateOptions, RiskOptions, ReadOptions),
+    "recalibrate": (_Population, Roles, ReadOptions),
+    "develop": (_Grouping, _Deciding),
+    "refit": (Roles, ReadOptions),
 }
 # These can name a file or a database that the person did not hand over.
 _NOT_OFFERED = ("query", "test")
-# Nor can an arc be a file here.
+# Nor can an arc be a file here, and a choice is shown in words.
 _HELP = {
+    "metric": Message("The figure that ranks the methods. With a rare class, avoid accuracy."),
     "start": Message("The graph that the search starts from."),
     "required": Message("Arcs that the network must have, such as smokes -> cough."),
     "forbidden": Message("Arcs that it must not have; * is any node, as in * -> age."),
@@ -65,19 +109,50 @@ def offered(*classes: Any) -> Options:
 STARTS = choices(declared(LearnOptions)["start"].type)
 READING = offered(ReadOptions)
 OF_DATA = offered(Roles, ReadOptions)
+TESTING = {
+    name: own
+    for name, own in offered(*EVALUATION_OPTIONS, *CLINICAL_OPTIONS).items()
+    if name != "score_columns"
+}
 
 
 def options_of(kind: TaskKind, methods: Iterable[str] = ()) -> Options:
     """A task's own options. One on a table also has those with which the table was read."""
     if kind == "fit":
-        return offered(*(learner_of(method).options for method in methods), Seed)
+        return offered(*(learner_of(method).options for method in methods), Seed) | TESTING
     return offered(*CLASSES.get(kind, ()))
 
 
-def all_options(task: Task) -> dict[str, Any]:
+def typed(options: Mapping[str, Any], *classes: Any) -> dict[str, Any]:
+    """The options of those classes that are not the defaults, as values and not as text."""
+    given = {name: options[name] for name in offered(*classes) if name in options}
+    parsed = (changed(type(each), as_dict(each)) for each in parse(given, *classes))
+    return {name: value for own in parsed for name, value in own.items()}
+
+
+def table_options(task: Task) -> Mapping[str, Any]:
+    return task.parent.task.options if task.kind in OF_TABLE and task.parent else {}
+
+
+def keywords_of(task: Task) -> dict[str, Any]:
     """The keywords of the library's call."""
-    of_table = task.parent.task.options if task.kind in OF_TABLE and task.parent else {}
-    return {**of_table, **task.options}
+    return {**table_options(task), **task.options}
+
+
+def testing_of(task: Task) -> dict[str, Any]:
+    """Those of a fit's options that only say how it is tested."""
+    own = declared(learner_of(task.methods[0]).options)
+    return {k: v for k, v in task.options.items() if k in TESTING and k not in own}
+
+
+def fit_options(task: Task) -> dict[str, Any]:
+    """The others. A column that groups the folds is no attribute."""
+    testing = testing_of(task)
+    options = {k: v for k, v in keywords_of(task).items() if k not in testing}
+    (roles,) = parse({k: v for k, v in options.items() if k in declared(Roles)}, Roles)
+    if "group" in testing and testing["group"] not in roles.set_aside:
+        options["ignore"] = [*roles.ignore, testing["group"]]
+    return options
 
 
 class Scored(NamedTuple):
@@ -88,14 +163,34 @@ class Scored(NamedTuple):
     first_rows: pa.Table
 
 
-def work(job: Job, lang: str) -> Any:
-    """The result of a job. Its report is made too, while the page still shows progress."""
-    task, options = job.task, all_options(job.task)
+class Outcome(NamedTuple):
+    """A run's result, by what can be done with it. `figures` are those that are set side by side.
+
+    `split` is that of a fit which had too many rows for folds.
+    """
+
+    headline: str
+    reported: Any = None
+    tabled: Any = None
+    drawn: tuple[Any, ...] = ()
+    model: Any = None
+    network: Any = None
+    evaluation: Any = None
+    scored: Scored | None = None
+    figures: Mapping[str, Any] = {}
+    split: float | None = None
+
+
+def work(job: Job) -> Any:
+    """The result of a job. Its page is made too, while progress is still shown."""
+    task, options = job.task, keywords_of(job.task)
     _check_arcs(options)
-    job.result = _WORK[task.kind](job, task, options)
-    if hasattr(job.result, "report"):
-        report_of(job, lang)
-    return job.result
+    if task.kind not in (*OF_TABLE, "open", "open-network", "edits") and "rate" not in options:
+        check_can_be_table(task.file)
+    result = _WORK[task.kind](job, task, options)
+    if isinstance(result, Outcome) and result.reported is not None:
+        _page(job, result, job.lang)
+    return result
 
 
 def _check_arcs(options: Mapping[str, Any]) -> None:
@@ -111,45 +206,182 @@ def _check_arcs(options: Mapping[str, Any]) -> None:
             )
 
 
-def report_of(job: Job, lang: str) -> Report:
-    if lang not in job.reports:
-        with quiet():
-            job.reports[lang] = job.result.report(lang=lang)
-    return job.reports[lang]
+def has_page(job: Job) -> bool:
+    if job.state != "done" or not job.run_number:
+        return False
+    return "report-en.html" in job.record.files if job.record else job.result.reported is not None
+
+
+def page_of(job: Job, lang: str) -> str:
+    """A run's report, with its advice in the app's words."""
+    if job.record:
+        return str(job.result.file(f"report-{lang}.html").decode(errors="replace"))
+    return _page(job, job.result, lang)
+
+
+def _page(job: Job, outcome: Outcome, lang: str) -> str:
+    if (key := (id(outcome), lang)) not in job.pages:
+        with quiet(), holding(REPORT_LANGUAGE, PageLanguage):
+            job.pages[key] = outcome.reported.report(lang=lang).html
+    return job.pages[key]
 
 
 def model_job(job: Job) -> Job | None:
     """The job whose model this one has or uses."""
     parent = job.task.parent
-    return job if job.kind in ("fit", "open") else parent and model_job(parent)
+    return job if job.kind in MODELS else parent and model_job(parent)
 
 
-def model_of(job: Job) -> bw.Model:
-    source = model_job(job)
-    assert source is not None
-    return source.result.model if source.kind == "fit" else source.result
+def _model(task: Task) -> bw.Model:
+    assert task.parent is not None
+    model: bw.Model = task.parent.result.model
+    return model
+
+
+def _reading(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name in READING}
 
 
 def _read(job: Job, task: Task, options: Mapping[str, Any]) -> Preview:
-    return preview(task.file, options)
+    """Corrections hold for the columns that are still there."""
+    earlier, reading = job.earlier, _reading(options)
+    while earlier and earlier.state != "done":
+        earlier = earlier.earlier
+    gone: list[str] = []
+    if earlier and reading != _reading(earlier.task.options) and reading != options:
+        with quiet():
+            options, gone = for_columns(options, _names(preview(task.file, reading)))
+        job.task = replace(task, options=options)
+    found = preview(task.file, options)
+    job.choices.table = dict(options)
+    if (target := job.choices.target) is not None and target not in _names(found):
+        job.choices.target, gone = None, list(dict.fromkeys([*gone, target]))
+    if gone:
+        warn(
+            "Read this way, the file has no {names}, so what you chose for that is dropped.",
+            names=listed(gone, 50),
+        )
+    return found
 
 
-def _fit(job: Job, task: Task, options: Mapping[str, Any]) -> EvaluatedFit:
-    tested = EvaluatedFit(task.file, task.target or "", task.methods[0], options)
-    if tested.model.method == "card":
-        job.show_early(tested.model)
-    _ = tested.evaluation
-    return tested
+def _names(found: Preview) -> list[str]:
+    return [about["name"] for about in found.summary["columns"]]
 
 
-def _compare(job: Job, task: Task, options: Mapping[str, Any]) -> bw.Comparison:
+def _untested(model: bw.Model, headline: str = "") -> Outcome:
+    name = Message("{method} for {target}", method=model.method, target=model.target)
+    return Outcome(headline or name, model, drawn=(model,), model=model)
+
+
+def _fit(job: Job, task: Task, options: Mapping[str, Any]) -> Outcome:
+    asked, is_own_way = (task.file, task.target or "", task.methods[0]), bool(testing_of(task))
+    fitted = None if is_own_way else EvaluatedFit(*asked, options)
+    model = fitted.model if fitted else bw.fit(*asked, **fit_options(task))
+    if model.method in ("card", "risk-score"):
+        job.show_early(_untested(model, Message("Not measured")))
+    tested = fitted.evaluation if fitted else bw.evaluate(*asked, **options)
+    if tested is None:
+        return _untested(model, Message("Not measured"))
+    size = len(model.attributes)
+    names = ("accuracy", "accuracy_interval", "baseline", "mean_roc_auc", "log_loss")
+    figures = {name: getattr(tested, name) for name in names} | {"n_attributes": size}
+    return Outcome(
+        joined([_right(tested.accuracy), counted(size, "attribute", "attributes")], " · "),
+        *(fitted or tested, tested, (model, tested), model),
+        evaluation=tested,
+        figures=msgspec.to_builtins(figures, enc_hook=float),
+        split=result_facts(tested).plan.options.split,
+    )
+
+
+def _right(share: float) -> str:
+    return Message("{share} right", share=percent(share))
+
+
+def _compare(job: Job, task: Task, options: Mapping[str, Any]) -> Outcome:
     if not task.methods:
         raise BayeswoodError("Tick the methods to compare.")
-    return bw.compare(task.file, task.target or "", task.methods, **options)
+    assert job.chosen is not None
+    entries = {name: (name, job.chosen.settings.get(name, {})) for name in task.methods}
+    for _, own in entries.values():
+        _check_arcs(own)
+    found = bw.compare(task.file, task.target or "", entries, **options)
+    leader = Message("{method} leads", method=found.best)
+    return Outcome(
+        joined([leader, _right(found[found.best].accuracy)], " · "), found, found, (found,)
+    )
 
 
-def _score(job: Job, task: Task, options: Mapping[str, Any]) -> Scored:
-    path, n_rows = job.folder / "predictions.arrows", 0
+def _of_network(network: Any, tabled: Any = None) -> Outcome:
+    headline = counted(len(network.arcs), "arc", "arcs")
+    return Outcome(headline, network, tabled, (network,), network=network)
+
+
+def _strengths(job: Job, task: Task, options: Mapping[str, Any]) -> Outcome:
+    found = bootstrap(task.file, **options)
+    return _of_network(found.average(), found)
+
+
+def _effect(job: Job, task: Task, options: Mapping[str, Any]) -> Outcome:
+    rest = dict(options)
+    pair = rest.pop("exposure", ""), rest.pop("outcome", "")
+    graph = task.basis.result.network if task.basis else None
+    found = effect(task.file, *pair, graph=graph, **rest)
+    return Outcome(" → ".join(pair), found, found, (found,))
+
+
+def _of_validation(found: Any, reported: Any, model: bw.Model) -> Outcome:
+    headline = counted(len(found.problems), "problem", "problems")
+    return Outcome(headline, reported, found, (found,), model)
+
+
+def _validate(job: Job, task: Task, options: Mapping[str, Any]) -> Outcome:
+    found = bw.validate(_model(task), task.file, **options)
+    return _of_validation(found, found, _model(task))
+
+
+def _develop(job: Job, task: Task, options: Mapping[str, Any]) -> Outcome:
+    assert task.parent is not None and task.basis is not None
+    first = task.parent.task
+    given = fit_options(first) | typed(options, _Grouping, _Deciding)
+    model: Any = bw.fit(
+        task.basis.task.file, first.target, first.methods[0], test=task.file, **given
+    )
+    return _of_validation(model.validation, model, model)
+
+
+def _recalibrate(job: Job, task: Task, options: Mapping[str, Any]) -> Outcome:
+    given = {**options, **typed(options, _Population)}
+    has_rows = task.parent and task.file is not task.parent.task.file
+    return _untested(_model(task).recalibrate(task.file if has_rows else None, **given))
+
+
+def _refit(job: Job, task: Task, options: Mapping[str, Any]) -> Outcome:
+    assert task.parent is not None
+    return _untested(bw.fit(task.file, edits=task.parent.task.file, **options))
+
+
+def _traceable(job: Job, task: Task) -> Mapping[str, Any]:
+    """A scoring's options, with what ties each prediction to its row and names its class."""
+    fitted, options = fitted_of(_model(task)), dict(task.options)
+    with quiet():
+        found = preview(task.file, _reading(options))
+    job.columns = _names(found)
+    if not options.get("id") and not {*fitted.roles.id} & {*job.columns}:
+        likely = [
+            each["column"]
+            for each in found.summary["warnings"]
+            if each["kind"] == "identifier" and each["column"] not in _model(task).attributes
+        ]
+        options |= {"id": likely} if likely else {"with_row": "true"}
+    if fitted.predictor.schema.class_column.level_labels:
+        options["with_label"] = "true"
+    job.task = replace(task, options=options)
+    return options
+
+
+def _score(job: Job, task: Task, options: Mapping[str, Any]) -> Outcome:
+    path, n_rows, model = job.folder / "predictions.arrows", 0, _model(task)
     stream: Any = None
     first_rows: Any = None
 
@@ -161,17 +393,25 @@ def _score(job: Job, task: Task, options: Mapping[str, Any]) -> Scored:
         stream.write_table(batch)
         n_rows += len(batch)
 
-    with path.open("wb") as file, ExitStack() as stack:
-        write_predictions(fitted_of(model_of(job)), task.file, False, options, write)
-    return Scored(path, n_rows, first_rows)
+    with path.open("wb") as file, ExitStack() as stack, holding(SPOKEN, Language(job.lang)):
+        write_predictions(fitted_of(model), task.file, False, _traceable(job, task), write)
+    scored = Scored(path, n_rows, first_rows)
+    return Outcome(counted(n_rows, "row", "rows"), model=model, scored=scored)
 
 
 _WORK: dict[TaskKind, Callable[[Job, Task, Mapping[str, Any]], Any]] = {
     "read": _read,
-    "open": lambda job, task, options: bw.load(task.file),
+    "edits": lambda job, task, options: None,
+    "open": lambda job, task, options: _untested(bw.load(task.file)),
+    "open-network": lambda job, task, options: _of_network(fit.read(task.file)),
     "fit": _fit,
+    "refit": _refit,
+    "recalibrate": _recalibrate,
     "compare": _compare,
-    "network": lambda job, task, options: fit.learn(task.file, **options),
+    "network": lambda job, task, options: _of_network(fit.learn(task.file, **options)),
+    "strengths": _strengths,
+    "effect": _effect,
     "score": _score,
-    "validate": lambda job, task, options: bw.validate(model_of(job), task.file, **options),
+    "validate": _validate,
+    "develop": _develop,
 }

@@ -10,11 +10,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from bayeswood.app.forms import WORDS, Form, label_of
-from bayeswood.app.jobs import Job
+from bayeswood.app.forms import NAMED_BY_USER, WORDS, Form, PageLanguage, label_of
+from bayeswood.app.jobs import MODELS, NETWORKS, OF_MODEL, Job
 from bayeswood.app.notices import notice
+from bayeswood.app.tasks import has_page
 from bayeswood.app.workspace import MOST_UPLOAD_BYTES, TOO_LARGE, Workspace
-from bayeswood.base.language import LANGUAGES, Language
+from bayeswood.base.language import LANGUAGES
 from bayeswood.documents.html import asset
 from bayeswood.methods import learner_of
 from bayeswood.report.widgets import environment_for
@@ -23,7 +24,7 @@ from bayeswood.schema.interpretation import format_name
 SECONDS_BEFORE_PROGRESS = 0.7
 
 
-def language_of(request: Request) -> Language:
+def language_of(request: Request) -> PageLanguage:
     """The one in the address, or else the first that the browser asks for and we have."""
     wanted = request.headers.get("accept-language", "").lower().split(",")
     codes = [request.query_params.get("lang"), *(each.strip()[:2] for each in wanted)]
@@ -67,7 +68,7 @@ class Visit:
         """`job` is what the navigation is about."""
         query, path = self.request.query_params, self.request.url.path
         if self.request.method != "GET":
-            path = f"/jobs/{job.number}/downloads" if job else "/"
+            path = f"/jobs/{job.number}" if job else "/"
         here = partial(self.url, path, **{key: query.getlist(key) for key in query})
         html = (
             _environment(self.lang)[1]
@@ -77,6 +78,7 @@ class Visit:
                 here=here,
                 token=query["token"],
                 job=job,
+                table_job=job and self.workspace.table_of(job),
                 runs=self.workspace.runs,
                 notice=partial(notice, language=self.language),
                 **values,
@@ -95,9 +97,11 @@ def prepare(lang: str) -> None:
 
 
 @cache
-def _environment(lang: str) -> tuple[Language, jinja2.Environment]:
-    language = Language(lang, typeset=True)
+def _environment(lang: str) -> tuple[PageLanguage, jinja2.Environment]:
+    language = PageLanguage(lang)
     environment = environment_for(language, "bayeswood.app")
     environment.globals.update(WORDS=WORDS, label_of=label_of, asset=asset, format_name=format_name)
     environment.globals.update(MOST_UPLOAD_BYTES=MOST_UPLOAD_BYTES, TOO_LARGE=TOO_LARGE)
+    environment.globals.update(MODELS=MODELS, NETWORKS=NETWORKS, OF_MODEL=OF_MODEL)
+    environment.globals.update(NAMED_BY_USER=NAMED_BY_USER, has_page=has_page)
     return language, environment

@@ -44,6 +44,8 @@ class PredictOptions(CutoffOptions):
 
     id: Names = option((), declared(Roles)["id"].help)
     with_score: bool = option(False, "Add each row's points on the model's scorecard.")
+    with_label: bool = option(False, "Add the label of each predicted class, beside its code.")
+    with_row: bool = option(False, "Start each row with its number, from 1.")
     reasons: Annotated[int, msgspec.Meta(ge=0, le=100)] = option(
         0, "Add this many of the strongest reasons to each row."
     )
@@ -75,7 +77,20 @@ def write_predictions(
         warn_of_order(dataset)
     if wanted.fail_on_drift:
         refuse_drift(fitted, dataset, schema)
+    if wanted.with_row:
+        write = _numbering(write)
     score(fitted, dataset, schema, partial(_predictions, fitted, deciding, wanted, codes), write)
+
+
+def _numbering(write: Callable[[pa.Table], object]) -> Callable[[pa.Table], None]:
+    n_written = 0
+
+    def numbered(batch: pa.Table) -> None:
+        nonlocal n_written
+        write(batch.add_column(0, "row", arrow.from_numpy(np.arange(len(batch)) + n_written + 1)))
+        n_written += len(batch)
+
+    return numbered
 
 
 def _namesake(name: str, present: list[str]) -> str | None:
@@ -100,6 +115,9 @@ def _predictions(
     columns = [(name, rows[own]) for name, own in ids if own]
     may_abstain = bool(wanted.min_confidence or wanted.min_margin)
     columns.append(("prediction", label_column(classes, decisions, may_abstain)))
+    if wanted.with_label:
+        labels = fitted.predictor.schema.class_column.labels
+        columns.append(("prediction_label", label_column(labels, decisions, may_abstain)))
     for label, column in zip(classes, probabilities.T, strict=True):
         columns.append((f"p_{label}", arrow.from_numpy(column)))
     if scores.ndim == 1:

@@ -81,7 +81,7 @@ function takeFiles(zone) {
   };
   sending.lastChild.onclick = () => request.abort();
   number.form.addEventListener("submit", (event) => {
-    if (sending.hidden && number.value) return;
+    if (sending.hidden && (number.value || number.form.elements.rate?.value)) return;
     event.preventDefault();
     if (sending.hidden) fail(SETTINGS.noFile);
     else isWanted = true;
@@ -125,7 +125,23 @@ addEventListener("pageshow", () => every("[aria-busy]").forEach((form) => (form.
 if (innerWidth <= 1050) every("[data-wide-only]").forEach((part) => (part.open = false));
 every(".drop").forEach(takeFiles);
 every("[data-state]").forEach(follow);
-recall(history.state ?? {});
+for (const time of every("time")) {
+  time.textContent = new Date(time.dateTime).toLocaleString(document.documentElement.lang, { dateStyle: "medium", timeStyle: "short" });
+}
+// What was typed goes along to the other language, and to the table's choices on the way elsewhere.
+every(".top a:not(.skip), a[data-step]").forEach((link) => link.addEventListener("click", async (event) => {
+  if (event.ctrlKey || event.metaKey || event.shiftKey || !typable.some(isChanged)) return;
+  if (link.hreflang) return void (sessionStorage.typed = JSON.stringify(history.state));
+  const form = document.querySelector("form[data-choices]");
+  if (!form) return;
+  event.preventDefault();
+  const body = new URLSearchParams([...new FormData(form), ["leaving", ""]]);
+  await fetch(form.action, { method: "POST", body, redirect: "manual" }).finally(() => location.assign(link.href));
+}));
+const carried = JSON.parse(sessionStorage.typed ?? "null");
+sessionStorage.removeItem("typed");
+recall(carried ?? history.state ?? {});
+if (carried) remember();
 reflect();
 addEventListener("input", () => (remember(), reflect()));
 addEventListener("hashchange", remember);

@@ -21,7 +21,8 @@ from bayeswood.base.work import PROGRESS_DISPLAY
 def app(data: str | None, port: int, no_browser: bool) -> None:
     """Do the whole job in a browser, starting from the file DATA if it is given.
 
-    The page is served to this machine alone, until Ctrl-C.
+    The page is served to this machine alone, until Ctrl-C. Runs are kept in your data folder, or
+    in the one that BAYESWOOD_DATA_DIR names.
 
     \b
     Example:
@@ -34,6 +35,7 @@ def app(data: str | None, port: int, no_browser: bool) -> None:
 
     from bayeswood.app.actions import first_task
     from bayeswood.app.guard import entrance
+    from bayeswood.app.records import users_folder
     from bayeswood.app.routes import application
     from bayeswood.app.workspace import Workspace
     from bayeswood.web import server
@@ -45,7 +47,7 @@ def app(data: str | None, port: int, no_browser: bool) -> None:
     with (
         server.listen("127.0.0.1", port) as listener,
         holding(PROGRESS_DISPLAY, None),
-        Workspace() as workspace,
+        Workspace(users_folder()) as workspace,
     ):
         origin, token = server.address_of(listener), secrets.token_urlsafe(24)
         address = f"{origin}/?token={token}"

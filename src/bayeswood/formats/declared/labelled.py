@@ -53,6 +53,12 @@ def read(path: Path, request: Request) -> Raw:
         ValueError,
         OverflowError,
     ) as error:
+        if "expected number of rows" in str(error) or "Unable to read from file" in str(error):
+            raise BayeswoodError(
+                "Cannot read {path} as {format}: it is cut short. Copy or download it again.",
+                path=path,
+                format=format,
+            ) from None
         raise BayeswoodError(
             "Cannot read {path} as {format} ({error}). Save it again or, if its text is the "
             "trouble, name the encoding, as in {encoding}.",

@@ -8,7 +8,7 @@ from bayeswood.report.drawings.canvas import GRID, INK, RULE, SMALL, SOFT, WHITE
 
 BAR, KNOWN = "#2f6fb0", "#c4631a"
 _PADDING, _ROW, _TRACK, _FIGURE = 7, 16, 46, 45
-_WIDEST_LABEL, _WIDEST_NAME = 90, 150
+_WIDEST_LABEL, _WIDEST_NAME = 160, 150  # a bin between two dates fits whole
 
 
 class MonitorRow(NamedTuple):
