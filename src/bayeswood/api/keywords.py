@@ -210,6 +210,8 @@ class DecideKeywords(ScoringKeywords, total=False):
 class TableKeywords(DecideKeywords, total=False):
     id: str | Sequence[str]
     with_score: bool
+    with_label: bool
+    with_row: bool
     reasons: int
     fail_on_drift: bool
     reason_codes: Any
