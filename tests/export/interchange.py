@@ -37,7 +37,9 @@ def can_be_given(model, row):
 def typed(model, row):
     """The row as the inputs take it, without its missing values."""
     return {
-        column.name: (float if column.kind.is_quantity and not _is_moment(column) else str)(value)
+        column.name: (float if column.kind.is_quantity and not _is_moment(column) else str)(
+            str(value) if isinstance(value, np.float32) else value
+        )
         for column in model._schema.attributes
         if (value := row.get(column.name)) is not None and value == value
     }

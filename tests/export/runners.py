@@ -13,6 +13,7 @@ from contextlib import closing
 from datetime import date
 
 import duckdb
+import numpy as np
 import psycopg
 import pyarrow as pa
 import pytest
@@ -62,6 +63,7 @@ using Row = System.Collections.Generic.IDictionary<string, object>;
 static class Driver {
   static object Parse(char kind, string text) =>
     kind == 's' ? text : kind == 'b' ? text == "True" : kind == 'i' ? long.Parse(text)
+    : kind == 'n' ? float.Parse(text, CultureInfo.InvariantCulture)
     : kind == 'd' ? DateTime.Parse(text) : kind == 'x' ? DBNull.Value
     : (object)BitConverter.Int64BitsToDouble(long.Parse(text));
   static void Run(int job, IReadOnlyList<string> classes, Func<Row, string> predict,
@@ -131,7 +133,9 @@ def score_names(model):
     return ["score"] if len(model.classes) == 2 else [f"score_{c}" for c in model.classes]
 
 
-def _field(value):
+def _field(value, language):
+    if isinstance(value, np.float32):  # a language that has no such type is given its digits
+        return f"{'n' if language == 'csharp' else 's'}{value!s}"
     if isinstance(value, float):
         return f"f{struct.unpack('q', struct.pack('d', value))[0]}"
     return {str: "s", bool: "b", int: "i", date: "d", type(None): "x"}[type(value)] + str(value)
@@ -142,7 +146,7 @@ def _write(folder, jobs, language, suffix):
         options = {} if language == "javascript" else {"name": f"m{n}"}
         (folder / f"m{n}.{suffix}").write_bytes(model.export(language, **options).encode())
         text = "".join(
-            "".join(f"{name}\0{_field(value)}\0" for name, value in row.items()) + "\0"
+            "".join(f"{name}\0{_field(value, language)}\0" for name, value in row.items()) + "\0"
             for row in rows
         )
         (folder / f"m{n}.rows").write_bytes(text.encode())
@@ -227,6 +231,7 @@ def connect(engine, request):
 def load(connection, rows, names, table="data"):
     """Make a table of the rows. A column of mixed types is text."""
     types = {float: "DOUBLE PRECISION", int: "BIGINT", bool: "BOOLEAN", date: "DATE"}
+    types[np.float32] = "REAL"
     columns, declared = [], []
     for name in names:
         cells = [row.get(name) for row in rows]
@@ -234,6 +239,7 @@ def load(connection, rows, names, table="data"):
         kind = types.get(kinds.pop(), "TEXT") if len(kinds) == 1 else "TEXT"
         if kind == "BIGINT" and all(abs(cell or 0) < 2**31 for cell in cells):
             kind = "INTEGER"  # a row of PostgreSQL's must fit in 8 kB
+        cells = [float(str(c)) if isinstance(c, np.float32) else c for c in cells]
         columns.append([c if c is None or kind != "TEXT" else str(c) for c in cells])
         declared.append('"{}" {}'.format(name.replace('"', '""'), kind))
     connection.execute(f"DROP TABLE IF EXISTS {table}")

@@ -5,11 +5,13 @@ import os
 from datetime import date, timedelta
 from functools import cache
 from itertools import product
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import pandas as pd
 import pytest
 from export.interchange import EVALUATORS, FORMATS, can_be_given
-from export.runners import DATABASES, PROGRAMS, run_jobs, score_names
+from export.runners import DATABASES, PROGRAMS, javascript_result, run_jobs, score_names
 from export.warehouses import WAREHOUSES
 from methods.test_laws import TAKING_SPECIAL, households, with_codes
 from models.factors.test_missing_parents import has_parent_to_sum_out
@@ -289,6 +291,11 @@ def raw_values():
         "truth": (Column("v", (False, True)), [True, False, None]),
         "truth in Spanish": (Column("v", ("FALSO", "VERDADERO")), [True, False]),
         "hard space": (Column("v", ("La Paz", "Lima"), fold=True), ["LA\u00a0PAZ", "lima"]),
+        "blanks round a level": (
+            Column("v", ("clay", "sand"), fold=True),
+            [f"{blank}clay{blank}" for blank in BLANKS],
+        ),
+        "blanks round a number": (amount, [f"{blank}1.6{blank}" for blank in BLANKS]),
         "truth as a word": (Column("v", ("FALSE", "TRUE")), [True, False]),
         "NA as a level": (Column("v", ("NA", "", "EU", "nan")), ["NA", "", "?", None, "nan"]),
         "folded": (
@@ -359,6 +366,105 @@ def test_what_is_not_a_number_is_refused_and_never_misread(target, request):
         assert refused == [None] * len(refused) and last is not None
 
 
+BLANKS = ("", "", "", " ", "\t", "\r\n", "\xa0", "\u2003", "\u3000", "\x85", "\x1f", "\x0b")
+# For each column of a text file: what training sees, and other ways to write a value.
+SPELLINGS = {
+    "soil": (["clay", "sand", "Área Rural"], ["CLAY", "área rural", "loam", '="clay"', "NA", "?"]),
+    "grade": (["1", "2", "3"], ["01", "2.0", "4", "true", '="2"', "1e0", "x", ""]),
+    "zip": (["042", "0042", "100"], ["42", "42.0", "00042", '="042"', "0100"]),
+    "dose": (
+        ["0.6", "1.7", "4.9", "47", "<0.5"],
+        ["<0.5", ">9", '="47"', "047", "1,700", "4,9", "5%", "$4", "-", "1e0", "true", "-inf"],
+    ),
+    "kg": (["1,5", "900,5", "1.234,5"], ["1.234", "1.5", "2", "1,234.5", "<1,5", "1 234,5", "NA"]),
+    "opened": (
+        ["2024-01-31", "2024-03-01", "2024-03-15", "2025-01-02"],
+        ["2024-03", "Mar-24", "20240315", "45366", "15/03/2024", "2024-03-15T23:00", "2024-02-30"],
+    ),
+    "month": (["2023-11", "2024-01", "2024-02", "2024-12"], ["2024-01-15", "202401", "01.2024"]),
+    "hour": (["08:00", "09:30", "15:00", "23:59:59"], ["9:30", "9:30 pm", "9.30", "930", "24:00"]),
+    "seen": (
+        [f"2024-03-15 {hour:02}:30:00" for hour in (1, 9, 15, 22)],
+        ["09:30", "2024-03-16 09:30:00", "2024-03-15T15:30:00", "2024-03-15"],
+    ),
+}
+NARROW = np.array([0.1, 0.6, 1.7, 4.9, 123456.7, 1234567], np.float32)
+
+
+@cache
+def dirty_rows():
+    """A model of each method, fitted on a text file, with rows that each have one dirty value.
+
+    A row's other values are clean, or one refusal would hide every other reading.
+    """
+    rng = np.random.default_rng(28)
+    learnt = {name: own for name, (own, _) in SPELLINGS.items()} | {"narrow": list(NARROW)}
+    clean = learnt | {"dose": learnt["dose"][:-1], "month": [f"{m}-01" for m in learnt["month"]]}
+    y = rng.integers(2, size=400)
+    # The class favours every other value, so that each lies on a cut and moves the answer.
+    train = pd.DataFrame(
+        {
+            name: [str(own[(2 * rng.integers(3) + k + (rng.random() < 0.2)) % len(own)]) for k in y]
+            for name, own in learnt.items()
+        }
+    )
+
+    def row(**dirty):
+        drawn = {name: own[rng.integers(len(own))] for name, own in clean.items()}
+        return drawn | {"seen": None} | dirty  # no export reads a time out of a moment
+
+    def padded(text):
+        return rng.choice(BLANKS) + text + rng.choice(BLANKS)
+
+    def rows(n_times):
+        gaps = [row(**{name: None}) for name in clean]
+        return gaps + [
+            row(**{name: str(padded(text))})
+            for name, (own, others) in SPELLINGS.items()
+            for text in (*own, *others)
+            for _ in range(n_times)
+        ]
+
+    with TemporaryDirectory() as folder:
+        train.assign(y=y).to_csv(path := f"{folder}/train.csv", sep=";", index=False)
+        roles = {"nominal": "grade", "ignore": []}
+        cuts = {"narrow": [float(str(x)) for x in NARROW], "dose": [0.3, 0.5, 0.6, 1.7, 4.9]}
+        jobs = {"every value": (bw.fit(path, "y", "nb", bins=4, cuts=cuts, **roles), rows(2))}
+        for name in (name for name in NAMES if name != "lbr"):
+            # Every method reads a value alike, so each takes a part of the columns and rows.
+            roles["ignore"] = rng.permutation(list(SPELLINGS)[2:])[:5].tolist()
+            drawn = rows(1)
+            jobs[name] = bw.fit(path, "y", name, **roles), [*rng.choice(drawn, 15)]
+    return jobs
+
+
+@every_target
+def test_a_dirty_row_gets_the_answer_of_the_library_or_none(target, request):
+    jobs = dirty_rows()
+    if target in FORMATS:
+        jobs = {name: (m, [with_doubles(m, row) for row in own]) for name, (m, own) in jobs.items()}
+    wrong, n_answered, n_rows = [], 0, 0
+    answers = run_jobs(target, list(jobs.values()), request)
+    for (name, (model, rows)), found in zip(jobs.items(), answers, strict=True):
+        for row, answer in zip(rows, found, strict=True):
+            n_rows, n_answered = n_rows + 1, n_answered + (answer is not None)
+            if answer is not None:
+                try:
+                    expected = [*model.predict_one(row).values()]
+                except bw.BayeswoodError:
+                    expected = [math.nan] * 2
+                if not np.allclose(answer[1:3], expected, rtol=0, atol=1e-9):
+                    wrong.append((name, row))
+    assert not wrong, "\n".join(map(str, wrong[:5]))
+    assert n_answered > n_rows / 2  # an export cannot pass by refusing
+
+
+def with_doubles(model, row):
+    """A typed input takes no text for a number, so the caller has read it."""
+    numeric = (c for c in model._schema.attributes if c.name in ("dose", "kg"))
+    return row | {c.name: 1.7 if row[c.name] else None for c in numeric}
+
+
 @every_target
 def test_awkward_text_stays_text(target, request):
     texts = AWKWARD
@@ -420,3 +526,23 @@ def test_large_models(target, request):
     shapes = shapes[1:] if target in WAREHOUSES else shapes  # their tables are not so wide
     shapes = ("broad", *shapes[1:]) if target == "jpmml" else shapes
     assert_agreement(target, {shape: large(shape) for shape in shapes}, request)
+
+
+def test_a_large_table_of_scores_is_written_compactly(request):
+    model, rows = large("triple")
+    n_scores = model._predictor.members[0][0].log_table.size
+    assert len(model.export("javascript")) < 17 * n_scores + 25_000
+    sums = model._predictor
+    short = Factor((*"uvw", "y"), sums.members[0][0].log_table.round(6))
+    model = model_of(replace(sums, members=((short,),)))
+    assert len(model.export("javascript")) < 8.5 * n_scores + 25_000
+    assert_agreement("javascript", {"millionths": (model, rows)}, request)
+
+
+@pytest.mark.parametrize("zone", ["Europe/Madrid", "America/Lima"])
+def test_a_javascript_date_is_its_local_day(zone, monkeypatch, tmp_path):
+    monkeypatch.setenv("TZ", zone)
+    model = random_sums(schema_of(Column("v", cuts=(19796.5, 19797.5), date="ymd")), [("v",)])
+    days = 'new Date(2024, 2, 15), new Date(2024, 2, 15, 22), new Date("2024-03-15")'
+    found = javascript_result(model, f"[{days}].map((v) => predictProba({{ v }}))", tmp_path)
+    assert found == [pytest.approx(model.predict_one({"v": "2024-03-15"}))] * 3

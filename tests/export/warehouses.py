@@ -12,6 +12,7 @@ from contextlib import closing
 from datetime import date
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -28,7 +29,9 @@ TRANSLATED = {
     "parsed-spark": "spark",
 }
 _TYPES = {float: pa.float64(), int: pa.int64(), bool: pa.bool_(), date: pa.date32()}
+_TYPES[np.float32] = pa.float32()
 _MYSQL_TYPES = {"double": "DOUBLE", "int64": "BIGINT", "bool": "BOOLEAN", "date32[day]": "DATE"}
+_MYSQL_TYPES["float"] = "FLOAT"
 
 SPARK_DRIVER = """
 import json, sys

@@ -17,8 +17,12 @@ from bayeswood.schema.columns import Column
 from bayeswood.schema.kinds import DATE, NUMBER, TIME_OF_DAY
 
 # The patterns mean the same in RE2, which ONNX names, and in PCRE, which PMML names.
-SPACES = r"[\s\x{a0}]*"
-NUMBER_PATTERN = r"\s*[+-]?([0-9]{1,99}(\.[0-9]{0,99})?|\.[0-9]{1,99})([eE][+-]?0*[0-9]{1,2})?\s*"
+WHITE_SPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what `str.strip` takes
+SPACE = r"[\x{9}-\x{d}\x{1c}-\x{20}\x{85}\x{a0}\x{1680}"
+SPACE += r"\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"
+SPACES = f"{SPACE}*"
+_NUMBER = r"[+-]?([0-9]{1,99}(\.[0-9]{0,99})?|\.[0-9]{1,99})([eE][+-]?0*[0-9]{1,2})?"
+NUMBER_PATTERN = SPACES + _NUMBER + SPACES
 _LEAP_YEAR = "([0-9]{2}(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)"
 _DAY = "((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)"
 _DATE = rf"\s*([0-9]{{4}}-{_DAY}|{_LEAP_YEAR}-02-29)([T ].*)?\s*"
@@ -58,7 +62,7 @@ def any_of(texts: Iterable[str]) -> str:
 
 def truth_pattern(number: float) -> str:
     """The words that stand for 0, or for 1."""
-    return rf"\s*(?i:{any_of(word for word, meant in TRUTHS.items() if meant == number)})\s*"
+    return f"{SPACES}(?i:{any_of(word for word, x in TRUTHS.items() if x == number)}){SPACES}"
 
 
 def missing_pattern(attribute: Attribute) -> str:

@@ -82,6 +82,8 @@ class LevelFinder:
         if level is None:
             return len(self.exact)
         code = self.exact.get(level)
+        if code is None and self._fold and isinstance(level, str):
+            code = self.exact.get(level.strip())  # by its number, " 042" could be found as 0042
         if code is None:
             code = self.loose.get(self.key(level))
         if code is None and (level in self._missing or str(level).strip() in MISSING_TEXTS):

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from itertools import product
 
 import duckdb
 import numpy as np
@@ -103,11 +104,13 @@ TYPES = {
         **{
             kind: COMMON[kind]
             for kind in COMMON
-            if kind not in ("boolean", "timestamp", "timestamptz", "time")
+            if kind not in ("boolean", "timestamp", "timestamptz")
         },
         **each(["tinyint", "mediumint", "bigint unsigned"], WHOLE),
         "boolean": [1, 0, 1, 0],
         "float": TENTHS,
+        "float ": ["1234567", "1234568", "123456.7", "0.12345679"],
+        "bit(1)": [1, 0, 1, 0],
         "year": ["1999", "2000", "2001", "2024"],
         "datetime(3)": MOMENTS,
         "varchar(5) character set latin1": WORDS,
@@ -191,3 +194,22 @@ def test_every_column_type(database):
     for one in (model, levels):
         check(one, "mysql" if engine == "mysql" else None)
     check(model, engine)
+    if engine == "postgresql":
+        days = [name for name, kind in names.items() if kind.startswith(("date", "timestamp"))]
+        others = [name for name in names if name not in days or names[name] == "daterange"]
+        dated = bw.fit(connection, "y", "nb", id="line", ignore=others, bins=4, **source)
+        queries = [dated.export("sql", sql_table="typed", dialect=each) for each in (None, engine)]
+        expected = execute(queries[0]).fetchall()
+        for style, query in product(("SQL, DMY", "SQL, MDY", "German", "Postgres"), queries):
+            execute(f"SET LOCAL DateStyle = '{style}'")
+            assert execute(query).fetchall() == expected, style
+
+
+def test_a_collation_does_not_make_an_unseen_value_a_level(database):
+    engine, _, execute = database
+    model = bw.fit({"soil": ["clay", "sand"] * 4, "y": [0, 1] * 4}, "y", "nb")
+    collation = {"postgresql": "blind", "mysql": "utf8mb4_general_ci"}.get(engine, "NOCASE")
+    execute(f"CREATE TEMPORARY TABLE soils (soil TEXT COLLATE {collation})")
+    execute("INSERT INTO soils VALUES ('CLAY')")
+    query = model.export("sql", sql_table="soils", dialect="mysql" if engine == "mysql" else None)
+    assert execute(query).fetchone()[1:] == pytest.approx((0.5, 0.5))

@@ -27,7 +27,7 @@ def test_floats_bits_and_times_of_mysql(mariadb_url):
         )
         found = bw.read(held, query="SELECT * FROM own ORDER BY x; -- in order")
         long = bw.read(held, query="SELECT CAST('125:15' AS TIME) AS at")
-    floats = pa.array([0.1, 123456.7, 1234567, 1234568], pa.float32())
+    floats = [0.1, 123456.7, 1234567.0, 1234568.0]
     times = [time(23, 59, 59), time(0), time(8), None]
     expected = bw.read(pa.table({"x": floats, "b": [False, True, True, None], "at": times}))
     assert found.to_pydict() == expected.to_pydict()

@@ -92,11 +92,14 @@ class Syntax:
         above = f"{self.comment(record.comment)}\n" if record.comment else ""
         return _indented(f"{above}{self.record(record)},", "  " * record.indent)
 
+    def dense(self, numbers: list[float]) -> str:
+        texts = list(map(self.number, numbers))
+        lines = (",".join(texts[n : n + 32]) + "," for n in range(0, len(texts), 32))
+        return self.block(self.series_brackets("double", len(texts)), lines)
+
     def rows(self, rows: ScoreRows) -> str:
         if rows.values.size > _MOST_COMMENTED:
-            scores = [self.number(round(x, _DECIMALS)) for x in rows.values.ravel().tolist()]
-            lines = (",".join(scores[n : n + 32]) + "," for n in range(0, len(scores), 32))
-            return self.block(self.series_brackets("double", len(scores)), lines)
+            return self.dense([round(x, _DECIMALS) for x in rows.values.ravel().tolist()])
         lines = [", ".join(map(self.number, row)) + "," for row in rows.values.tolist()]
         width = max(map(len, lines))
         return self.block(
@@ -178,6 +181,12 @@ class JavaScript(Syntax):
     step = "  "
     infinity = "Infinity"
     risky = re.compile(r'["\\]|<(?=[/!a-zA-Z])')  # a tag could end the <script> that holds it
+
+    def dense(self, numbers: list[float]) -> str:
+        """A web page must load it, and whole millionths are shorter."""
+        if not all(abs(x) < 1e3 and round(x * 1e6) / 1e6 == x for x in numbers):
+            return super().dense(numbers)
+        return super().dense([float(round(x * 1e6)) for x in numbers]) + ".map((n) => n / 1e6)"
 
     def escape(self, letter: str) -> str:
         return f"\\u{{{ord(letter):x}}}"

@@ -149,6 +149,10 @@ class OnnxGraph:
         found = []
         if attribute.numbers:
             is_number = self._matches(text, formulas.NUMBER_PATTERN)
+            # ONNX splits only at spaces, so a number among other blanks cannot be read.
+            is_bare = self._matches(text, " *[!-~]+ *")
+            self._readable.append(self("or", is_bare, self.node("Not", is_number)))
+            is_number = self("and", is_number, is_bare)
             number = self.as_double(self._piece(self("if", is_number, text, _text("0")), ""))
             number = self("if", is_number, number, math.nan)
             for truth in sorted(attribute.numbers.keys() & {0, 1}):

@@ -127,6 +127,12 @@ class Fields:
         known = self("if", self("isMissing", text), "?", text)  # an empty constant is missing
         return self("matches", known, rf"\A(?:{pattern})\z")
 
+    def _trimmed(self, text: Element) -> Element:
+        """Without outer white space, and with a hard space as a plain one."""
+        space = formulas.SPACE
+        plain = self("replace", text, rf"\A{space}+|{space}+\z|\x{{a0}}", " ")
+        return self("trimBlanks", plain)
+
     def _level(self, attribute: Attribute, text: Element) -> Element:
         """Each way of finding the level overrules those before it."""
         formulas.check_levels(attribute, "PMML")
@@ -137,15 +143,14 @@ class Fields:
             code = self("if", self("isMissing", text), attribute.texts[""], code)
         if attribute.numbers:
             is_number = self._matches(text, formulas.NUMBER_PATTERN)
-            digits = self("if", is_number, self("trimBlanks", text))
+            digits = self("if", is_number, self._trimmed(text))
             for truth in sorted(attribute.numbers.keys() & {0, 1}):
                 is_truth = self._matches(text, formulas.truth_pattern(truth))
                 digits = self("if", is_truth, f"{truth:.0f}", digits)
             code = self._of_number(self._as_number(digits), attribute.numbers, code)
         keys = [text] if attribute.texts else []
         if keys and column.fold:
-            plain = self("replace", text, r"\x{a0}", " ")
-            lower = self("lowercase", self("trimBlanks", plain))
+            lower = self("lowercase", self._trimmed(text))
             # JPMML's functions of text refuse a missing value.
             keys.insert(0, self.kept(self("if", self("isNotMissing", text), lower), kind="string"))
         for key in keys:

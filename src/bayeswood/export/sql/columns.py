@@ -6,20 +6,33 @@ A value is judged by its text. Only with a decimal comma does its type matter: 2
 import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from bayeswood.cells.values import bytes_in, skeleton
 from bayeswood.export.attributes import MISSING_TEXTS, Attribute, for_ascii_folding
 from bayeswood.export.sql.dialects import PORTABLE, Dialect
 from bayeswood.export.sql.text import case
-from bayeswood.export.sql.times import Form, counts_no_days, date_form, duration_form, time_form
+from bayeswood.export.sql.times import (
+    Form,
+    counts_no_days,
+    date_form,
+    duration_form,
+    is_no_part_of_day,
+    time_form,
+)
 from bayeswood.export.sql.words import words_alias
 from bayeswood.schema.kinds import TIME_OF_DAY
 
 _INFINITIES = [sign + word for sign in ("", "-") for word in ("inf", "Inf", "infinity", "Infinity")]
 NOT_DECIMALS = [*MISSING_TEXTS, "-nan", *_INFINITIES]  # the other texts that numbers may have
 _DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_FRACTION_OF_SECOND = re.compile(r"[0-9 -]*(?::[0-9]{2}){2}\.[0-9]{6}")
+_MOMENT = re.compile(r"[0-9 -]*(?::[0-9]{2}){2}(\.[0-9]{6})?")
+_MOST_SUBQUERIES = 40  # DuckDB takes half a minute to plan 200
+
+
+def spaces_for(readers: "Sequence[SqlAttribute]", dialect: Dialect) -> list[str]:
+    """The column of the first step that holds what is trimmed, if anything is."""
+    return [f"{dialect.spaces} AS spaces"] if any(r.trims for r in readers) else []
 
 
 class SqlAttribute:
@@ -27,28 +40,38 @@ class SqlAttribute:
 
     def __init__(self, place: int, attribute: Attribute, dialect: Dialect) -> None:
         self._attribute, self._column = for_ascii_folding(attribute), attribute.column
-        self.dialect, column = dialect, attribute.column
+        self.dialect, self._place, column = dialect, place, attribute.column
+        self.trims = attribute.kind != "levels" or column.fold or bool(attribute.numbers)
         self._given = words_alias(place) if column.source else dialect.name(column.name)
         plain = unicodedata.normalize("NFKD", column.name).encode("ascii", "ignore").decode()
         self.alias = "_".join([f"a{place}", *re.findall("[a-z0-9]+", plain.lower())])[:40]
         are_days = bool(own := column.own_levels) and all(map(_DAY.fullmatch, map(str, own)))
-        is_moment = column.kind.is_moment or are_days
-        self._text = (dialect.moment_text if is_moment else dialect.text.format)(self.alias)
+        self._text = (dialect.moment_text if are_days else dialect.text.format)(self.alias)
         if column.tick_box:
             self._text = f"COALESCE({self._text}, '')"
-        self._trimmed = f"TRIM({self._text})"
+        self._may_be_date = are_days or column.date is not None
+        self._trimmed = dialect.trim.format(self._text, "spaces")
+        if column.kind.is_moment:
+            self._text = self._trimmed = self.alias
         text = f"LOWER({self._trimmed})" if column.fold else self._text
         self._level_text = self._exact(dialect.part(text, 1, 10) if are_days else text)
 
     def _exact(self, text: str) -> str:
         levels = [level for level in self._column.levels or () if isinstance(level, str)]
-        if self.dialect is PORTABLE and len({*map(skeleton, levels)}) < len(levels):
+        look_alike = len({*map(skeleton, levels)}) < len(levels)
+        if self.dialect is PORTABLE and (look_alike or self._place < _MOST_SUBQUERIES):
             # Only in a subquery does SQLite pass over the collation that the other two need.
             return f'(SELECT {text} COLLATE "C")'
         return self.dialect.exact.format(text)
 
     def given(self) -> str:
-        return f"t.{self._given} AS {self.alias}"
+        value = f"t.{self._given}"
+        dialect = self.dialect
+        if self._may_be_date:
+            value = dialect.in_iso_style(value)
+        if self._column.kind.is_moment:  # its text is used many times, so it is trimmed here
+            value = dialect.trim.format(dialect.moment_text(value), dialect.spaces)
+        return f"{value} AS {self.alias}"
 
     def read(self) -> list[str]:
         """A level's text, its number, or both; for any other column the number."""
@@ -81,6 +104,8 @@ class SqlAttribute:
         excuses = [f"WHEN {test} THEN NULL" for test, _ in self._other_forms()]
         if self._column.date is not None:
             excuses.append(f"WHEN {counts_no_days(self.dialect, self._trimmed)} THEN 'x'")
+        if self._column.kind is TIME_OF_DAY:
+            excuses.append(f"WHEN {is_no_part_of_day(self.dialect, self._trimmed)} THEN 'x'")
         return case("", [*excuses, f"ELSE {self._trimmed}"]) if excuses else self._trimmed
 
     def coded(self, missing: str) -> str:
@@ -143,10 +168,12 @@ class SqlAttribute:
 
     def _as_engines_have(self, text: str) -> list[str]:
         """Their texts of a value that Python prints in another way."""
-        if _FRACTION_OF_SECOND.fullmatch(text):
-            return [f"'{text.rstrip('0')}'"]
-        if _DAY.fullmatch(text):
-            return [f"'{text} 00:00:00'"]
+        if _DAY.fullmatch(text) or _MOMENT.fullmatch(text):
+            whole, _, fraction = (text if ":" in text else f"{text} 00:00:00").partition(".")
+            fraction = fraction.rstrip("0")
+            # MySQL pads the fraction of a second to its column's precision.
+            padded = (fraction.ljust(n, "0") for n in (0, 3, 6))
+            return [f"'{whole}{'.' if each else ''}{each}'" for each in padded]
         if (stored := bytes_in(text)) is None:
             return []
         in_duckdb = re.sub(
@@ -157,6 +184,7 @@ class SqlAttribute:
     def _level_number(self) -> str:
         number = self.dialect.code_in(self.alias, self._trimmed)
         lines = [
+            *self.dialect.bit_in(self._text),
             f"WHEN {self.dialect.is_decimal(self._trimmed)}\n  THEN {number}",
             f"WHEN LOWER({self._trimmed}) IN ('true', 'verdadero') THEN 1",
             f"WHEN LOWER({self._trimmed}) IN ('false', 'falso') THEN 0",
@@ -165,7 +193,7 @@ class SqlAttribute:
 
     def _folded(self, text: str) -> str:
         """Engines differ in which letters they lower, so each lowers these for itself."""
-        text, string = text.strip(" "), self.dialect.string
+        text, string = text.strip(), self.dialect.string
         return string(text.lower()) if text.isascii() else f"LOWER({string(text)})"
 
     def _number(self) -> str:
@@ -179,7 +207,7 @@ class SqlAttribute:
             "",
             [
                 *(f"WHEN {test} THEN {result}" for test, result in self._other_forms()),
-                f"WHEN {dialect.may_be_decimal(self._text)}\n  THEN {number}",
+                f"WHEN {dialect.may_be_decimal(self._trimmed)}\n  THEN {number}",
                 f"WHEN {self._text} LIKE '%-_nf%' THEN {dialect.number(-math.inf)}",
                 f"WHEN {self._text} LIKE '%nf%' THEN {dialect.number(math.inf)}",  # inf, Infinity
             ],
@@ -210,7 +238,7 @@ class SqlAttribute:
     def _marked(self, mark: str, pattern: str, decimal_comma: bool) -> Form:
         """A number that has `mark` once, where the LIKE `pattern` has it."""
         text, string = self._trimmed, self.dialect.string
-        bare = f"TRIM(REPLACE({text}, {string(mark)}, ''))"
+        bare = self.dialect.trim.format(f"REPLACE({text}, {string(mark)}, '')", "spaces")
         decimal, thousands = (",", ".") if decimal_comma else (".", ",")
         tests = (
             f"{text} LIKE {string(pattern)} AND {text} NOT LIKE {string(f'%{mark}%{mark}%')}",

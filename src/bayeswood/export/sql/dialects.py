@@ -8,6 +8,7 @@ from typing import Any
 
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.phrases import Message
+from bayeswood.export.formulas import SPACE, WHITE_SPACE
 from bayeswood.export.sql import text as sql
 from bayeswood.formats.databases.names import MYSQL_UNFIT
 
@@ -32,10 +33,24 @@ class Dialect:
     exact: str = "{0} || ''"  # text, without the collation that its column has
     exact_key: str = "{0}"  # what that is compared with
     whole: str = "BIGINT"
+    trim: str = "TRIM({0}, {1})"  # `{1}` holds `spaces`
+    has_date_styles: bool = False  # a setting changes the text of a date
 
     @property
     def double(self) -> str:
         return sql.DOUBLE
+
+    @property
+    def spaces(self) -> str:
+        """What `trim` takes off. The engines share no function that makes a character.
+
+        To SQLite, E is a column and the text is its new name. To the others it opens escapes.
+        """
+        narrow = "".join(filter(str.isascii, WHITE_SPACE))
+        escaped = "".join(f"\\x{ord(each):02x}" for each in narrow)
+        column = f"SELECT CAST(X'{narrow.encode().hex()}' AS TEXT) AS E"
+        wide = self.string(WHITE_SPACE.removeprefix(narrow))
+        return f"(SELECT E'{escaped}'\n  FROM ({column}) AS s) || {wide}"
 
     def name(self, text: str) -> str:
         return sql.name(text)
@@ -49,6 +64,26 @@ class Dialect:
     def moment_text(self, value: str) -> str:
         """The text of a value that may be a date or a time."""
         return self.text.format(value)
+
+    def in_iso_style(self, value: str) -> str:
+        """A value that may be a date, whose text starts 2024-01-31 whatever the `DateStyle`."""
+        if not self.has_date_styles:
+            return value
+        text, sample = self.text.format(value), "CAST(CAST('2001-02-03' AS DATE) AS TEXT)"
+        day = f"CAST(CAST({text} AS DATE) AS TEXT)"
+        month_at = f"CASE WHEN {sample} LIKE '02%' THEN 1 ELSE 4 END"
+        # The literal takes the column's type, and gets a century only as a date.
+        is_date = f"CAST(COALESCE(NULLIF({value}, {value}), '010203') AS TEXT) LIKE '%2001%'"
+        return sql.flat(
+            f"CASE WHEN {sample} LIKE '2001%' THEN {text}"
+            f"\nWHEN {is_date} AND {text} NOT LIKE '%nf%'"
+            f"\nTHEN SUBSTR({day}, 7, 4) || '-' || SUBSTR({day}, {month_at}, 2)"
+            f"\n|| '-' || SUBSTR({day}, 5 - {month_at}, 2)\nELSE {text} END"
+        )
+
+    def bit_in(self, text: str) -> list[str]:
+        """Any line of a CASE for a truth value whose text is no word or digit."""
+        return []
 
     def part(self, text: str, start: int, length: int) -> str:
         return f"SUBSTR({text}, {start}, {length})"
@@ -99,7 +134,7 @@ class Dialect:
         """
         return (
             f"(CAST({value} AS TEXT) LIKE ' %' OR CASE WHEN {_ON_SQLITE}\n"
-            f"  THEN COALESCE({value}, {value}) > ' 0'\n"
+            f"  THEN COALESCE({value}, {value}) > ' 0' OR CAST({value} AS TEXT) < '!'\n"
             f"  ELSE CAST(COALESCE(NULLIF({value}, {value}), ' 0') AS TEXT) = ' 0' END)"
         )
 
@@ -108,7 +143,7 @@ class Dialect:
         return f"({self.is_decimal(text)}\n  OR {self.is_grouped(text, '.', ',')})"
 
     def may_be_decimal(self, text: str) -> str:
-        """A quicker test, for a value that is known to be a number or to mean missing."""
+        """A quicker test, for trimmed `text` that is known to be a number or to mean missing."""
         return f"SUBSTR(LTRIM({text}, ' +-.'), 1, 1) BETWEEN '0' AND '9'"
 
     def parsed(self, text: str) -> str:
@@ -124,8 +159,9 @@ class Dialect:
 
         SQLite's text has only 15 digits.
         """
+        is_bare = f"CAST({value} AS TEXT) = REPLACE({text}, ',', '')"
         return (
-            f"CASE WHEN {_ON_SQLITE} AND {text} NOT LIKE '%,%' THEN {self.parsed(value)} "
+            f"CASE WHEN {_ON_SQLITE} AND {is_bare} THEN {self.parsed(value)} "
             f"ELSE {self.ungrouped(text)} END"
         )
 
@@ -145,12 +181,19 @@ class Warehouse(Dialect):
     prints_doubles: bool = False  # the text of a number has all its digits
     most_columns: int | None = None
     most_characters: int = 1_000_000
-    barrier: str = ""  # keeps a step from being worked out anew wherever its columns are used
+    # Each keeps a step from being worked out anew wherever its columns are used.
+    barrier: str = ""  # after its FROM
+    top: str = ""  # after its SELECT
+    most_terms: int | None = None  # names and constants in one expression
     ignores_case: bool = True
 
     @property
     def double(self) -> str:
         return _double_type(self.key)
+
+    @property
+    def spaces(self) -> str:
+        return self.string(WHITE_SPACE)
 
     def name(self, text: str) -> str:
         sql.name(text)  # refuses what no engine can name
@@ -186,7 +229,7 @@ class Warehouse(Dialect):
         return self.stores_text.format(value)
 
     def may_be_decimal(self, text: str) -> str:
-        return self.is_number(f"TRIM({text})")
+        return self.is_number(text)
 
     def parsed(self, text: str) -> str:
         return f"{self.cast}({text} AS {self.double})"
@@ -194,15 +237,46 @@ class Warehouse(Dialect):
     def number_in(self, value: str, text: str) -> str:
         if self.prints_doubles:
             return self.ungrouped(text)
-        return (
-            f"CASE WHEN {text} LIKE '%,%' THEN {self.ungrouped(text)} ELSE {self.parsed(value)} END"
-        )
+        is_dressed = f"{text} LIKE '%,%' OR {text} <> {self.text.format(value)}"
+        return f"CASE WHEN {is_dressed} THEN {self.ungrouped(text)} ELSE {self.parsed(value)} END"
 
     def greatest(self, values: list[str]) -> str:
         return values[0] if len(values) == 1 else f"GREATEST({', '.join(values)})"
 
 
+class _Postgres(Dialect):
+    @property
+    def spaces(self) -> str:
+        """A literal would be refused in a database whose encoding lacks some of them."""
+        every, latin = WHITE_SPACE.encode().hex(), "090a0b0c0d1c1d1e1f20"
+        return (
+            f"(SELECT CASE WHEN getdatabaseencoding() = 'UTF8'\n"
+            f"  THEN convert_from(decode('{every}', 'hex'), 'UTF8')\n"
+            f"  WHEN getdatabaseencoding() ~ '^(LATIN|WIN125)' THEN "
+            f"convert_from(decode('{latin}c2a0', 'hex'), 'UTF8')\n"
+            f"  ELSE convert_from(decode('{latin}', 'hex'), 'UTF8') END)"
+        )
+
+
 class _MySql(Warehouse):
+    @property
+    def spaces(self) -> str:
+        return self.string(f"^{SPACE}+|{SPACE}+$")
+
+    def number_in(self, value: str, text: str) -> str:
+        """A FLOAT's text has six digits. It stands for the shortest decimal that gives it."""
+        printed, stored = self.ungrouped(text), self.parsed(value)
+        lines = [f"WHEN CHARSET({value}) <> 'binary' OR {printed} = {stored} THEN {printed}"]
+        rounded = (f"ROUND({stored}, {n} - FLOOR(LOG10(ABS({stored}))))" for n in (5, 6, 7, 8))
+        lines += [f"WHEN CAST({each} AS FLOAT) = {stored} THEN {each}" for each in rounded]
+        return sql.case("", [*lines, f"ELSE {printed}"])
+
+    def code_in(self, value: str, text: str) -> str:
+        return self.number_in(value, text)
+
+    def bit_in(self, text: str) -> list[str]:
+        return [f"WHEN HEX({text}) IN ('00', '01') THEN ASCII({text})"]
+
     def string(self, text: str) -> str:
         """It says its own encoding, which the connection's may not be."""
         return ("_utf8mb4" if not text.isascii() else "") + super().string(text)
@@ -265,7 +339,7 @@ class _SqlServer(Warehouse):
         return sql.case("", [*lines, f"ELSE {self.text.format(number)}"])
 
     def code_in(self, value: str, text: str) -> str:
-        return self.parsed(value)  # a float's text has six digits
+        return self.number_in(value, text)  # a float's text has six digits
 
     def greatest(self, values: list[str]) -> str:
         """GREATEST came only in 2022."""
@@ -284,10 +358,10 @@ def _double_type(key: str) -> str:
     return _expressions().DataType.build("double").sql(key)
 
 
-PORTABLE = Dialect("SQLite, PostgreSQL or DuckDB")
+PORTABLE = Dialect("SQLite, PostgreSQL or DuckDB", has_date_styles=True)
 DIALECTS = {
     "sqlite": Dialect("SQLite", ignores_case=True),
-    "postgresql": Dialect("PostgreSQL", 63, exact='{0} COLLATE "C"'),
+    "postgresql": _Postgres("PostgreSQL", 63, exact='{0} COLLATE "C"', has_date_styles=True),
     "duckdb": Dialect("DuckDB", ignores_case=True, exact='{0} COLLATE "C"'),
     "mysql": _MySql(
         "MySQL",
@@ -297,9 +371,9 @@ DIALECTS = {
         text="CAST({0} AS CHAR CHARACTER SET utf8mb4)",
         exact="CAST({0} AS BINARY)",
         whole="SIGNED",
+        trim="REGEXP_REPLACE({0}, {1}, '')",
         matches="{0} REGEXP {1}",
         stores_text="CHARSET({0}) <> 'binary'",
-        prints_doubles=True,
         most_columns=1_000,
         most_characters=16_000_000,
         barrier=f"LIMIT {2**63 - 1}",
@@ -314,7 +388,10 @@ DIALECTS = {
         # ISNULL has the type of its first argument, and a number drops the space.
         stores_text="CAST(ISNULL(NULLIF({0}, {0}), ' 0') AS NVARCHAR(MAX)) LIKE ' 0%'",
         cast="TRY_CAST",
+        trim="TRIM({1} FROM {0})",
         most_columns=4_096,
+        top=f"TOP ({2**63 - 1})",
+        most_terms=65_535,
     ),
     "bigquery": Warehouse(
         "BigQuery",
@@ -346,6 +423,7 @@ DIALECTS = {
         unfit=r"\$(?=\{)",
         text="CAST({0} AS STRING)",
         exact="{0}",
+        trim="TRIM(BOTH {1} FROM {0})",
         matches="{0} RLIKE {1}",
         stores_text="UPPER(TYPEOF({0})) RLIKE 'STRING|CHAR'",
         cast="TRY_CAST",

@@ -17,7 +17,7 @@ from bayeswood.export.decision import Decision
 from bayeswood.export.outline import CLASS, CardLine, Curves, Lookup, Node, Outline
 from bayeswood.export.sql import text as sql
 from bayeswood.export.sql.card import card_sum, card_values
-from bayeswood.export.sql.columns import NOT_DECIMALS, SqlAttribute
+from bayeswood.export.sql.columns import NOT_DECIMALS, SqlAttribute, spaces_for
 from bayeswood.export.sql.dialects import PORTABLE, Dialect
 from bayeswood.export.sql.reasons import reason_steps
 from bayeswood.export.sql.text import DOUBLE, Row, choice, number, values
@@ -60,6 +60,7 @@ def written(
             "ROW_NUMBER() OVER () AS row_id",
             *query.kept,
             *(reader.given() for reader in readers),
+            *spaces_for(readers, dialect),
         ],
         places=sql.wrapped(", ".join(f"({place})" for place in range(len(checked)))),
         text_at_place=choice("place", checked) if checked else "",

@@ -5,6 +5,7 @@ each step is used once, and the model's numbers are in CASE expressions.
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
@@ -16,7 +17,7 @@ from bayeswood.export.decision import Decision
 from bayeswood.export.outline import CardLine, Curves, Lookup, Outline
 from bayeswood.export.sql import text as sql
 from bayeswood.export.sql.card import card_sum
-from bayeswood.export.sql.columns import NOT_DECIMALS, SqlAttribute
+from bayeswood.export.sql.columns import NOT_DECIMALS, SqlAttribute, spaces_for
 from bayeswood.export.sql.dialects import Warehouse
 from bayeswood.export.sql.joins import (
     IMPOSSIBLE,
@@ -34,6 +35,7 @@ from bayeswood.models.predictor import TIE
 DEEPEST_TREE = 60  # the engines' parsers and planners recurse
 _TERMS_IN_A_RUN = 40  # likewise, along a sum
 _LEAST_LOG = -600  # some engines take underflow for an error
+_TERM = re.compile(r"\b(?![A-Z]+\b)\w[\w.]*")  # any word but SQL's own, which are in capitals
 
 
 def written(
@@ -72,7 +74,7 @@ def written(
         ]
     gaps = [*kept, f"{has_no_gap(outline, aliases, 'readable')} AS readable", *aliases]
     steps = [
-        ("given", [*query.kept, *(reader.given() for reader in readers)]),
+        ("given", [*query.kept, *(r.given() for r in readers), *spaces_for(readers, dialect)]),
         ("read", [*kept, *(c for r in readers for c in r.read()), *_named("text_", texts)]),
         (
             "coded",
@@ -91,11 +93,12 @@ def written(
         {"listed": sql.listed},
         dialect=dialect,
         query=query,
+        has_moments=any(each.column.kind.is_moment for each in outline.attributes),
         steps=[(name, columns or ["1 AS one"]) for name, columns in steps],
     )
     # Spark would put a setting's value in place of ${name}, even in a comment.
     source = source.replace("${", "$ {") if dialect.key == "spark" else source
-    _check_size(dialect, max(len(columns) for _, columns in steps), len(source))
+    _check_size(dialect, [columns for _, columns in steps], len(source))
     return source
 
 
@@ -144,10 +147,13 @@ def _check_model(outline: Outline, dialect: Warehouse) -> None:
         raise _refusal(dialect, what, Message("Fit with a smaller max_depth"))
 
 
-def _check_size(dialect: Warehouse, n_columns: int, length: int) -> None:
+def _check_size(dialect: Warehouse, steps: list[list[str]], length: int) -> None:
+    expressions = (each for columns in steps for each in columns if dialect.most_terms)
+    n_terms = max((len(_TERM.findall(each)) for each in expressions), default=0)
     for size, most, noun in (
-        (n_columns, dialect.most_columns, Message("columns")),
+        (max(map(len, steps)), dialect.most_columns, Message("columns")),
         (length, dialect.most_characters, Message("characters")),
+        (n_terms, dialect.most_terms, Message("names and constants in one expression")),
     ):
         if most and size > most:
             what = Message(

@@ -6,6 +6,7 @@ Each function gives a test of the trimmed text, and the number that it then stan
 from itertools import accumulate
 from string import ascii_lowercase
 
+from bayeswood.cells.dates import EXCEL_1970
 from bayeswood.cells.durations import DAY_MICROSECONDS, MONTH_DAYS, YEAR_DAYS
 from bayeswood.export.sql.dialects import DIGITS, PORTABLE, Dialect
 
@@ -51,13 +52,21 @@ def date_form(dialect: Dialect, text: str, order: str) -> Form:
 
 
 def counts_no_days(dialect: Dialect, text: str) -> str:
-    """A test for numbers such as 20240131 and 03.2024, which are not days since 1970."""
-    start = dialect.part(text, 1, 6)
+    """A test for numbers such as 45123, 20240131 and 03.2024, which are not days since 1970."""
+    start, serial = dialect.part(text, 1, 6), dialect.part(text, 1, 5)
     return (
         f"{dialect.part(text, 1, 1)} BETWEEN '0' AND '9'\n"
         f"  AND ((({text} LIKE '_._%' OR {text} LIKE '__._%') AND {text} NOT LIKE '%.0')\n"
+        f"  OR ({text} LIKE '_____%' AND {dialect.is_made_of(serial, DIGITS)}"
+        f" AND {serial} >= '{EXCEL_1970:.0f}')\n"
         f"  OR ({text} LIKE '______%' AND {dialect.is_made_of(start, DIGITS)}))"
     )
+
+
+def is_no_part_of_day(dialect: Dialect, text: str) -> str:
+    """A test for numbers such as 930 and 9.30."""
+    first, start = dialect.part(text, 1, 1), dialect.part(text, 1, 2)
+    return f"{first} BETWEEN '0' AND '9' AND {start} NOT IN ('0', '0.')"
 
 
 def time_form(dialect: Dialect, text: str, digits: int) -> Form:

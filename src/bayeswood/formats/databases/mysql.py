@@ -13,7 +13,7 @@ from bayeswood.formats.databases.alchemy import Alchemy
 from bayeswood.formats.databases.connection import fetched
 from bayeswood.formats.databases.existing import Existing, Name, Referrer, deletes
 from bayeswood.formats.databases.statements import Lexis, check_stored, tokens
-from bayeswood.formats.frames import array_of
+from bayeswood.formats.frames import array_of, as_type
 from bayeswood.formats.reader import Request
 
 _FLOAT, _TIME, _BIT = 4, 11, 16  # the protocol's numbers for these types
@@ -165,7 +165,7 @@ def _batches(
         for place, (_, kind, _, size, *_) in enumerate(described):
             cells = table.column(place)
             if kind == _FLOAT and cells.type == pa.float64():
-                cells = cells.cast(pa.float32())
+                cells = as_type(cells.cast(pa.float32()), pa.float64())  # the shortest decimals
             elif kind == _BIT and size in (1, None) and cells.type == pa.binary():
                 bits = cells.to_pylist()
                 if {*bits} <= _TRUTHS.keys():
