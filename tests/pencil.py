@@ -42,7 +42,8 @@ SPANISH = SimpleNamespace(
         "menos de": LT,
         "antes de": LT,
     },
-    slope=rf"por cada (?:unidad(?: completa)?|({NUMBER})(?: días)? completos)(?: (?:por encima de|después del) "
+    slope=rf"por cada (?:unidad(?: completa)?|({NUMBER})(?: días)? completos)"
+    rf"(?: (?:por encima de|después del) "
     rf"({NUMBER}))?, máx\. (\d+) ve(?:z|ces)",
     scale=r"Con (\S+) puntos, las posibilidades de .* = (.*) son de (\S+) a 1; .* cada (\S+) ",
     lead=r"Con (\S+) puntos de ventaja",

@@ -28,7 +28,7 @@ KNOWN = {
     .split(),
     *" ".join(NAMES).replace("-", " ").split(),
     *"hogares otros sav json csv xlsx html tex svg red modelo informe tablas figuras".split(),  # noqa: SIM905
-    *"gini psi woe mcnemar friedman wilcoxon delong spss utf cov bic".split(),  # noqa: SIM905
+    *"gini mcc psi woe mcnemar friedman wilcoxon delong spss utf cov bic".split(),  # noqa: SIM905
 }
 COMMANDS = [
     "describe hogares.sav -t Y",
@@ -130,7 +130,10 @@ def test_so_does_every_word_of_a_page_or_a_table(job, ending, monkeypatch):
         " ",
         text,
     )
-    assert words_left(re.sub(r"\\begin.*|\\end.*|\\[a-z]+", "", text)) <= {"bayeswood", "roc"}
+    assert words_left(re.sub(r"\\label{.*?}|\\begin.*|\\end.*|\\[a-z]+", "", text)) <= {
+        "bayeswood",
+        "roc",
+    }
 
 
 def every_command():

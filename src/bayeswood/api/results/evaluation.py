@@ -33,6 +33,7 @@ from bayeswood.evaluation.protocol import ProtocolOptions, kind_of
 from bayeswood.evaluation.results import Result
 from bayeswood.methods import COMPARED, DEFAULT, learner_of
 from bayeswood.metrics.choice import Metric, MetricOptions
+from bayeswood.metrics.performance import performance_facts
 from bayeswood.metrics.risks import RiskOptions, RiskSetting, Total, risk_setting, totals_on
 from bayeswood.models.decisions import DecisionOptions, cost_matrix
 from bayeswood.report import Drawings
@@ -278,7 +279,7 @@ class Experiment:
                 grouping = grouping_of(plan.training, self.protocol)
             keys = grouping.source.held.keys if grouping.is_grouped else None
             for label, entrant in learners_of(runs).items():
-                source, event = runs[label].source, results[label]._risk.event
+                source, event = runs[label].source, performance_facts(results[label]).risk.event
                 results[label]._bootstrap = bootstrapped(
                     label, entrant, source, keys, event, n_resamples
                 )
