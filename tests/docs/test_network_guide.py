@@ -30,6 +30,6 @@ def test_the_study():
 def test_the_caveats():
     tiers = [TIERS[0], ["exercise"], *TIERS[2:]]
     blind = network.learn(DATA, tiers=tiers, ignore=["illness", "breathless"])
-    assert risk(blind, "yes") - risk(blind, "no") > -1e-9
+    assert network.effect(DATA, "quit", "death", graph=blind).difference > 0
     with pytest.warns(BayeswoodWarning, match="rests on the direction"):
         risk(network.learn(DATA), "yes")

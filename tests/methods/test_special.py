@@ -96,7 +96,7 @@ def test_they_are_states_of_a_network(suffix, tmp_path):
     fitted = network.fit(rows, [("x", "y")], bins=2, special={"x": [3, -9]}, parameters="frequency")
     fitted.save(tmp_path / f"net.{suffix}")
     net = network.read(tmp_path / f"net.{suffix}")
-    assert net.states["x"] == ["<= 3", "> 3", "special code -9", "special code 3"]
+    assert net.states["x"] == ["<= 2", "> 2", "special code -9", "special code 3"]
     assert [net.query("y", {"x": x})["a"] for x in (3, 2.9, "special code -9")] == [1, 0, 1]
     with pytest.raises(bw.BayeswoodError, match="a Gaussian network has none"):
         network.learn({"x": rows["x"]}, gaussian=True, special={"x": -9})

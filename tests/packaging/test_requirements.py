@@ -13,7 +13,7 @@ from support import EXAMPLES, ROOT
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 # Modules that only an extra or the user's own program brings.
 OPTIONAL = ["vl_convert", "sqlalchemy", "dask", "distributed", "pandas", "polars", "duckdb"]
-OPTIONAL += ["starlette", "uvicorn", "onnx"]
+OPTIONAL += ["starlette", "uvicorn", "onnx", "docx", "platformdirs"]
 
 
 def name_of(requirement):

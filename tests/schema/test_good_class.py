@@ -133,7 +133,9 @@ def test_a_saved_card_keeps_points_for_bad_but_is_not_believed():
         card, found = old.scorecard(), bw.validate(old, rows)
     assert card.good is None and (card.score(rows) == chosen.scorecard().score(rows)).all()
     assert found.good == "good" and found.bad_rate == pytest.approx(0.7)
-    assert found.cutoffs[0].score is None and found.cutoffs[0].bad_rate < 0.7
+    safest = found.cutoffs[0]
+    assert safest.accepted == pytest.approx((card.score(rows) < safest.score).mean())
+    assert safest.bad_rate < 0.7 and "score below" in str(found)
 
 
 @pytest.mark.parametrize(
