@@ -30,6 +30,7 @@ def test_the_study():
 def test_the_caveats():
     tiers = [TIERS[0], ["exercise"], *TIERS[2:]]
     blind = network.learn(DATA, tiers=tiers, ignore=["illness", "breathless"])
-    assert network.effect(DATA, "quit", "death", graph=blind).difference > 0
+    low, high = network.effect(DATA, "quit", "death", graph=blind).difference_interval
+    assert -0.05 < low < 0 < high
     with pytest.warns(BayeswoodWarning, match="rests on the direction"):
         risk(network.learn(DATA), "yes")
