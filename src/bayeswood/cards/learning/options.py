@@ -14,7 +14,7 @@ from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.finders import LevelFinder
 from bayeswood.stats.binning import BinningOptions, Special
 
-MOST_CLASSES = 100
+MOST_CLASSES = 30  # more columns than this are not read, and take long to fill
 MOST_ORDERED_LEVELS = 250
 Direction = Literal["up", "down", "auto"]
 _SIGNS = {"up": 1, "down": -1, "auto": 0}
@@ -62,8 +62,8 @@ class Order(NamedTuple):
     codes: tuple[int, ...] = ()
 
 
-def check_options(schema: Schema, options: CardOptions) -> None:
-    """Refuse what names no attribute, or cannot hold on any rows."""
+def check_classes(schema: Schema) -> None:
+    """Refuse more classes than a card has room for."""
     if len(schema.classes) > MOST_CLASSES:
         raise BayeswoodError(
             "A card has a column for each class, so its limit is {most}, and {target!r} has "
@@ -72,6 +72,10 @@ def check_options(schema: Schema, options: CardOptions) -> None:
             target=schema.target,
             n=len(schema.classes),
         )
+
+
+def check_options(schema: Schema, options: CardOptions) -> None:
+    """Refuse what names no attribute, or cannot hold on any rows."""
     for name in options.keep:
         _attribute(schema, "keep", name)
     if (n_kept := len({*options.keep})) > options.lines:
