@@ -28,6 +28,53 @@ def _add_fours(values: Singles, into: cython.p_float, width: Py_ssize_t) -> cyth
             into[4 * start + lane] = four[lane]
 
 
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _add_rows(
+    values: Singles,
+    starts: cython.pointer[Py_ssize_t],
+    n_rows: Py_ssize_t,
+    into: cython.p_double,
+    width: Py_ssize_t,
+) -> cython.void:
+    """Add up to sixteen columns of the rows at `starts`. Their sums stay in registers."""
+    part = cython.declare(cython.float[16])
+    row: Py_ssize_t
+    lane: Py_ssize_t
+    for lane in range(width):
+        part[lane] = 0
+    for row in range(n_rows):
+        _add_fours(values + starts[row], part, width)
+    for lane in range(width):
+        into[lane] += part[lane]
+
+
+def weighted_rows(
+    features: cython.const[cython.float][:, ::1],
+    residuals: cython.const[double][::1],
+    variances: cython.const[double][::1],
+):
+    """Each row's residual, its features times its variance, and zeros up to a multiple of 4."""
+    size: Py_ssize_t = features.shape[1]
+    width: Py_ssize_t = size // 4 * 4 + 4
+    values: cython.float[:, ::1] = np.empty((features.shape[0], width), np.float32)
+    row: Py_ssize_t
+    at: Py_ssize_t
+    with cython.nogil:
+        for row in range(features.shape[0]):
+            own: Singles = cython.address(features[row, 0])
+            into: cython.p_float = cython.address(values[row, 0])
+            variance: cython.float = cython.cast(cython.float, variances[row])
+            for at in range(4):
+                into[width - 4 + at] = 0
+            into[0] = cython.cast(cython.float, residuals[row])
+            for at in range(size):
+                into[1 + at] = own[at] * variance
+    return np.asarray(values)
+
+
 def histograms(
     bins: cython.const[uchar][:, ::1],
     offsets: cython.const[Py_ssize_t][::1],
@@ -60,7 +107,6 @@ def masked_sums(masks: cython.const[uchar][:, ::1], values: cython.const[cython.
     """The sums of `values` over the rows that each mask marks, shape (masks, width)."""
     width: Py_ssize_t = values.shape[1]
     sums: double[:, ::1] = np.zeros((masks.shape[0], width))
-    part: cython.float[::1] = np.zeros(width, np.float32)
     marked = cython.declare(Py_ssize_t[256])
     block: Py_ssize_t
     mask: Py_ssize_t
@@ -70,15 +116,21 @@ def masked_sums(masks: cython.const[uchar][:, ::1], values: cython.const[cython.
             for mask in range(masks.shape[0]):
                 found: Py_ssize_t = 0
                 for row in range(256 * block, min(256 * block + 256, masks.shape[1])):
-                    marked[found] = row
+                    marked[found] = row * width
                     found += masks[mask, row]
-                for row in range(found):
-                    _add_fours(
-                        cython.address(values[marked[row], 0]), cython.address(part[0]), width
-                    )
-                for row in range(width):
-                    sums[mask, row] += part[row]
-                    part[row] = 0
+                column: Py_ssize_t = 0
+                while column < width:
+                    first: Singles = cython.address(values[0, column])
+                    into: cython.p_double = cython.address(sums[mask, column])
+                    if column + 16 <= width:
+                        _add_rows(first, marked, found, into, 16)
+                        column += 16
+                    elif column + 8 <= width:
+                        _add_rows(first, marked, found, into, 8)
+                        column += 8
+                    else:
+                        _add_rows(first, marked, found, into, 4)
+                        column += 4
     return np.asarray(sums)
 
 

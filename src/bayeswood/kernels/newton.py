@@ -54,15 +54,30 @@ class Features:
     def combination(self, weights: cython.const[double][::1], first: Py_ssize_t, last: Py_ssize_t):
         """The weighted sum of the features, for the rows from `first` up to `last`."""
         result: double[::1] = np.zeros(last - first)
+        four = cython.declare(Numbers[4])
+        own = cython.declare(double[4])
+        waiting: Py_ssize_t = 0
         place: Py_ssize_t
         row: Py_ssize_t
         with cython.nogil:
             for place in range(weights.shape[0]):
-                weight: double = weights[place]
-                if weight:
-                    feature: Numbers = cython.cast(Numbers, self.starts[place]) + first
+                if weights[place]:
+                    four[waiting] = cython.cast(Numbers, self.starts[place]) + first
+                    own[waiting] = weights[place]
+                    waiting += 1
+                if waiting == 4:  # in one pass over the result, and still in their order
                     for row in range(last - first):
-                        result[row] += weight * feature[row]
+                        result[row] = (
+                            result[row]
+                            + own[0] * four[0][row]
+                            + own[1] * four[1][row]
+                            + own[2] * four[2][row]
+                            + own[3] * four[3][row]
+                        )
+                    waiting = 0
+            for place in range(waiting):
+                for row in range(last - first):
+                    result[row] += own[place] * four[place][row]
         return np.asarray(result)
 
     def gram(self, scales: cython.const[double][::1], first: Py_ssize_t, last: Py_ssize_t):

@@ -138,10 +138,12 @@ class LogisticRegression:
         self.scores = scores = own_scores + self.offsets
         if self.n_logits > 1:
             top = scores.max(axis=0)
-            odds = np.exp(scores - top)
+            odds = scores - top
+            np.exp(odds, out=odds)
             total = odds.sum(axis=0)
             losses = top + np.log(total) - np.einsum("kn,kn->n", self.targets, scores)
-            self._odds, loss = odds / total, (self.row_weights * losses).sum()
+            odds /= total
+            self._odds, loss = odds, (self.row_weights * losses).sum()
         else:
             self._against = self._signs * scores
             self._odds = np.exp(-np.abs(scores))

@@ -1,11 +1,11 @@
 """An attribute as the search sees it: a few bins, and the lines that could be written on it."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 import numpy.typing as npt
 
@@ -44,8 +44,7 @@ class Ramp(NamedTuple):
     high: float
 
 
-@dataclass(frozen=True)
-class Feature:
+class Feature(msgspec.Struct, frozen=True, dict=True):
     """What a line multiplies its points by. With no conditions and no ramp, it is the constant."""
 
     conditions: tuple[BinCondition, ...] = ()

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,13 @@ from bayeswood.cards.learning.constraints import CardConstraints, allowed_ramps
 from bayeswood.cards.learning.distillation import SoftLabels
 from bayeswood.cards.learning.options import CardOptions
 from bayeswood.cards.learning.regression import RIDGE, LogisticFit, Values, ridge_of
-from bayeswood.kernels.card_gains import best_splits, candidate_sums, histograms, masked_sums
+from bayeswood.kernels.card_gains import (
+    best_splits,
+    candidate_sums,
+    histograms,
+    masked_sums,
+    weighted_rows,
+)
 
 RULE_CHARGE = 1.2  # for each condition after the first
 RULE_TOLL = 0.4  # in log loss over all the rows: a rule must do more than a plain line
@@ -194,10 +200,7 @@ class Candidates:
         return (CandidateLine(float(gains[at]), features[at], slopes[0, at]) for at in ranked)
 
     def _sums(self, fit: LogisticFit, k: int, stacked: Values, masks: np.ndarray) -> Floats:
-        size = stacked.shape[1]
-        values = np.zeros((len(stacked), size // 4 * 4 + 4), np.float32)
-        values[:, 0] = fit.residuals[k]
-        np.multiply(stacked, fit.variances[k, :, None].astype(np.float32), values[:, 1 : size + 1])
+        values = weighted_rows(stacked, fit.residuals[k], fit.variances[k])
         by_bin = histograms(self._bins, self._offsets, self._no_groups, 1, values)[0]
         each = np.arange(len(masks) + 1)
         return np.hstack(
@@ -232,7 +235,7 @@ class Candidates:
         )
 
     def _mask(self, feature: Feature) -> Mask:
-        return np.logical_and.reduce(list(map(self._meets, feature.conditions)))
+        return reduce(np.logical_and, map(self._meets, feature.conditions))
 
     def _shortlist(self, fit: LogisticFit, barred: Mask, thorough: bool) -> list[Feature]:
         """The best rules of the last step, and the best splits inside some parents."""

@@ -66,11 +66,12 @@ class LogisticFit(LogisticRegression):
         ridge = np.array([ridge_of(feature, self.n_logits) for feature in columns])
         factors, start = [], np.zeros((self.n_logits, size))
         start[:, kept] = self.weights[:, before] * ridge[kept]
+        now, then = np.ix_(kept, kept), np.ix_(before, before)
         for k, (variances, scores) in enumerate(
             zip(self.variances, self.scores - offsets, strict=True)
         ):
             gram = np.zeros((size, size))
-            gram[np.ix_(kept, kept)] = self._grams[k][np.ix_(before, before)]
+            gram[now] = self._grams[k][then]
             for at, values in enumerate(columns.values()):
                 if at not in kept:
                     gram[at] = gram[:, at] = matrix.products(variances * values, 0, size)
