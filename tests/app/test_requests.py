@@ -20,6 +20,7 @@ from bayeswood import export
 from bayeswood.app import actions, tasks
 from bayeswood.app.workspace import EXAMPLES as OFFERED
 from bayeswood.base.options import declared
+from bayeswood.cards.learning import lesson
 from bayeswood.methods import NAMES, learner_of
 
 IRIS = (EXAMPLES / "iris.csv").read_bytes()
@@ -165,6 +166,16 @@ def test_a_remedy_can_be_another_method(site):
     first = site.post(table, then="card", target=1)
     (remedy,) = re.findall(r'name="remedy" value="(.*?)">', text_of(site.get(first)))
     assert "--method nb" in text_of(site.get(site.post(f"{first}/remedy", remedy=remedy)))
+
+
+def test_a_card_made_again_keeps_its_teachers_and_their_warnings(site, monkeypatch):
+    taught, teach = [], lesson.refined_naive_bayes
+    monkeypatch.setattr(lesson, "refined_naive_bayes", lambda *a: taught.append(1) or teach(*a))
+    table = site.open("noise.csv", b"a,b\n" + b"u,x\nv,y\nu,y\nv,x\n" * 5)
+    for options in ({"lines": 3}, {"lines": 5, "points": 500}):
+        run = site.post(f"{table}/fit", target=1, method="card", folds=2, **options)
+        assert "No attribute tells the classes apart" in text_of(site.get(run))
+        assert len(taught) == 3  # the card's, and each fold's
 
 
 def test_every_column_of_a_wide_table_can_be_reached_and_corrected(site):

@@ -17,6 +17,7 @@ from bayeswood.base.messages import BayeswoodError, holding, listening
 from bayeswood.base.options import OptionError
 from bayeswood.base.phrases import Message
 from bayeswood.base.work import PROGRESS_DISPLAY, Advance, Cancelled, cancellable, check_cancelled
+from bayeswood.cards.learning.lesson import TEACHERS, Teachers
 
 TaskKind = Literal["read", "edits"] | RunKind
 # A table is `absent` if it is that of an earlier sitting's run.
@@ -52,7 +53,8 @@ class Task:
 class Job:
     """`earlier` is the job that this one corrects. `early` can be shown before `result` is.
 
-    All the jobs of a table share its `choices`. `chosen` is a copy, from when this one started.
+    All the jobs of a table share its `choices` and its cards' `teachers`. `chosen` is a copy of
+    the choices, from when this one started.
     """
 
     def __init__(self, number: int, task: Task, earlier: "Job | None", folder: Path) -> None:
@@ -64,6 +66,7 @@ class Job:
         self.name = f"{stem}-{what}-{secrets.token_hex(3)}"
         source = task.parent or earlier
         self.choices: Choices = source.choices if source else Choices(target=task.target)
+        self.teachers: Teachers = source.teachers if source else Teachers()
         self.chosen: Choices | None = None
         self.record: Record | None = None  # if it is from another sitting
         self.sha256 = ""  # of an absent table
@@ -126,6 +129,7 @@ class Job:
                 cancellable(self._flag),
                 listening(self.hear),
                 holding(CONFINED, True),
+                holding(TEACHERS, self.teachers),
                 holding(PROGRESS_DISPLAY, self._display),
                 self._turn(turns),
             ):

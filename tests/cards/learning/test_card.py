@@ -17,6 +17,8 @@ from support import EXAMPLES, data_set
 
 import bayeswood as bw
 from bayeswood.base.language import Language
+from bayeswood.base.messages import holding
+from bayeswood.cards.learning import lesson
 from bayeswood.cards.learning.candidates import BinCondition, Feature
 from bayeswood.cards.learning.distillation import SoftLabels
 from bayeswood.cards.learning.regression import LogisticFit, ridge_of
@@ -231,6 +233,33 @@ def test_given_cuts_are_the_only_ones_and_a_telling_code_has_a_line():
 def test_constraints_that_cannot_hold_are_named(options, message):
     with pytest.raises(bw.BayeswoodError, match=message):
         bw.fit(LOANS[:300], "status", "card", **{"lines": 3} | options)
+
+
+@pytest.mark.parametrize("job", [bw.fit, bw.evaluate])
+def test_too_many_classes_are_refused_before_any_teaching(job, monkeypatch):
+    monkeypatch.delattr(lesson, "refined_naive_bayes")
+    frame = pd.DataFrame({"x": np.arange(620) % 7, "y": [f"c{n % 31}" for n in range(620)]})
+    with pytest.raises(bw.BayeswoodError, match=r"limit is 30, and 'y' has 31.*refined-nb"):
+        job(frame, "y", "card")
+
+
+def test_a_teacher_is_kept_for_other_lines_and_scales_but_not_for_other_rows(monkeypatch):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(300, 3)).round(1), columns=["a", "b", "w"])
+    frame = frame.assign(y=frame.a + frame.b + rng.normal(size=300) > 0, w=rng.integers(1, 3, 300))
+    other = {"lines": 4, "points_to_double": 40, "weight": "w"}
+    fresh, taught, teach = bw.fit(frame, "y", "card", **other), [], lesson.refined_naive_bayes
+    monkeypatch.setattr(lesson, "refined_naive_bayes", lambda *a: taught.append(1) or teach(*a))
+    with holding(lesson.TEACHERS, lesson.Teachers()):
+        bw.fit(frame, "y", "card", lines=2, weight="w")
+        again = bw.fit(frame, "y", "card", **other)
+        assert len(taught) == 1
+        assert np.array_equal(again.predict_proba(frame), fresh.predict_proba(frame))
+        bw.fit(frame.assign(a=-frame.a), "y", "card", **other)
+        bw.fit(frame.assign(w=3 - frame.w), "y", "card", **other)
+        bw.fit(frame, "y", "card", **other, seed=2)
+        bw.fit(frame, "y", "card", **other, special={"a": [0]})
+        assert len(taught) == 5
 
 
 def test_monotone_needs_two_classes():

@@ -1,6 +1,9 @@
 """What a card or a risk score learns from: its attributes in bins, and the teacher's answers."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from functools import cached_property, partial
 from typing import Any
 
@@ -8,6 +11,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from bayeswood.base.arrays import Floats
+from bayeswood.base.messages import listening, note, warn
+from bayeswood.base.phrases import Phrase
 from bayeswood.base.work import parallel_map
 from bayeswood.bayes.refined.grid import balanced_rows
 from bayeswood.bayes.refined.rounds import RefinedOptions, learnable_rows, refined_naive_bayes
@@ -39,6 +44,34 @@ USUAL_ROWS = 5
 _LARGE = 60_000  # rows; past so many, the teacher and the search are both brief
 _ROWS_AT_ONCE = 10_000
 _MOST_TAUGHT = 250  # attributes
+_MOST_TEACHERS = 24  # a card and its ten folds, twice over
+
+
+class Teachers:
+    """The latest teachers, each under a hash of what it learnt from. They hold no rows."""
+
+    def __init__(self) -> None:
+        self._kept: dict[bytes, tuple[FactorModel, list[tuple[str, Phrase]]]] = {}
+        self._lock = threading.Lock()
+
+    def get(self, key: bytes, learn: Callable[[], FactorModel]) -> FactorModel:
+        """The teacher, learnt if it is new. Its warnings and notes are given each time."""
+        if (found := self._kept.get(key)) is None:
+            heard: list[tuple[str, Phrase]] = []
+            with listening(lambda kind, message: heard.append((kind, message))):
+                found = learn(), heard
+        with self._lock:
+            self._kept.pop(key, None)
+            self._kept[key] = found
+            if len(self._kept) > _MOST_TEACHERS:
+                del self._kept[next(iter(self._kept))]
+        for kind, message in found[1]:
+            (warn if kind == "Warning" else note)(message)
+        return found[0]
+
+
+# Set where one table's card is made again and again, with other lines or another scale.
+TEACHERS: ContextVar[Teachers | None] = ContextVar("teachers", default=None)
 
 
 class Lesson:
@@ -63,7 +96,11 @@ class Lesson:
         # Lists of words were chosen on these rows, so their interactions would be mostly luck.
         are_lists = all(column.source for column in schema.attributes)
         taught = RefinedOptions(0 if are_lists else None, _MOST_TAUGHT, special=options.special)
-        self._teacher = refined_naive_bayes(source, taught, self.rows, self.is_brief)
+        learn = partial(refined_naive_bayes, source, taught, self.rows, self.is_brief)
+        if (teachers := TEACHERS.get()) and not source.is_sampled:  # or rows would go unhashed
+            self._teacher = teachers.get(_hashed(source, taught, self.rows.table.schema), learn)
+        else:
+            self._teacher = learn()
         self.schema = schema.select([*self._teacher.schema.places, *options.keep])
         self.kept = sorted({self.schema.places[name] for name in options.keep})
         usual = min(max(USUAL_SHARE, USUAL_ROWS / self._sizes.sum()), 0.1)
@@ -123,6 +160,17 @@ class Lesson:
             {place: sign or (1 if found[place] >= 0 else -1) for place, sign in signs.items()},
             [attributes[p].column.name for p in against if signs[p] * found[p] < CLEAR_TREND],
         )
+
+
+def _hashed(source: Source, options: RefinedOptions, learnable: Schema) -> bytes:
+    """All that a teacher depends on."""
+    rows = source.rows()
+    about = (options, learnable, rows.schema, source.roles, sorted(source.declared))
+    sizes = (source.n_input, source.seed, source.budget, source.mean_survey_weight)
+    hashed = hashlib.sha256(repr((about, sizes)).encode())
+    for array in (*rows.arrays.values(), rows.weights, source.held.numbers, source.held.keys):
+        hashed.update(repr(array.tolist()).encode() if array.dtype == object else array.tobytes())
+    return hashed.digest()
 
 
 def _attribute(
