@@ -27,6 +27,7 @@ def test_the_study():
     assert f"the truth, which is \N{MINUS SIGN}{points:.1f}." in guide
 
 
+@pytest.mark.filterwarnings("ignore:No directed path")
 def test_the_caveats():
     tiers = [TIERS[0], ["exercise"], *TIERS[2:]]
     blind = network.learn(DATA, tiers=tiers, ignore=["illness", "breathless"])
