@@ -9,7 +9,7 @@ from bayeswood.base.arrays import Floats, Indices
 
 def resampler(
     weights: Floats, groups: Indices, is_survey: bool, keys: Indices | None
-) -> Callable[[np.random.RandomState], Floats]:
+) -> Callable[["np.random.RandomState"], Floats]:
     """What draws a new weight for each group of equal rows.
 
     A whole weight stands for so many rows, which are drawn one by one. Any other goes with its row,

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, stdtrit
 
 from bayeswood.base.arrays import Floats, Indices, Mask
 from bayeswood.networks.effects.covariates import Terms
@@ -40,6 +39,8 @@ class Sampling(NamedTuple):
 
     def margin(self, influence: Floats) -> float:
         """Half the width of a 95% interval, from each row's part in the estimate's error."""
+        from scipy.special import stdtrit
+
         if self.clusters is not None:
             parts = np.bincount(np.unique(self.clusters, return_inverse=True)[1], influence)
             squares, n = (parts**2).sum(), float(len(parts))
@@ -63,7 +64,7 @@ class Contrast(NamedTuple):
 
 def probabilities(terms: Sequence[Floats], happened: Mask, weights: Floats) -> Floats:
     """Each row's chance, by logistic regression."""
-    return np.asarray(expit(_design(terms, len(weights)) @ _logistic(terms, happened, weights)))
+    return _risk(_design(terms, len(weights)) @ _logistic(terms, happened, weights))
 
 
 def contrast(
@@ -78,7 +79,7 @@ def contrast(
     causes = terms.afforded(n_cases)
     x, log_odds = _design(causes, n_rows), np.log(weights[exposed].sum() / weights[~exposed].sum())
     fitted = x @ _logistic(causes, exposed, weights) - log_odds
-    chance, limit = expit(fitted + log_odds), np.log(_MOST_ODDS)
+    chance, limit = _risk(fitted + log_odds), np.log(_MOST_ODDS)
     odds_against = np.exp(np.where(exposed, -1, 1) * (fitted.clip(-limit, limit) + log_odds))
     balanced = weights * (1 + odds_against)
     rebalancing = weights * np.where(exposed, -1, 1) * odds_against * (np.abs(fitted) < limit)
@@ -104,7 +105,7 @@ def contrast(
         """The mean outcomes, and their derivatives by the linear predictor."""
         if not is_risk:
             return design @ slopes, np.ones(n_rows)
-        return (risks := expit(design @ slopes)), risks * (1 - risks)
+        return (risks := _risk(design @ slopes)), risks * (1 - risks)
 
     expected, gain = predicted(z)
     inverse = np.linalg.inv(_hessian(z, balanced * gain))
@@ -138,6 +139,10 @@ def _cases(weights: Floats, sampling: Sampling, side: Mask) -> float:
     """Those on the smaller side."""
     counts = np.ones(len(weights)) if sampling.counts is None else sampling.counts
     return float(min(counts[side].sum(), counts[~side].sum()))
+
+
+def _risk(log_odds: Floats) -> Floats:
+    return np.exp(-np.logaddexp(0, -log_odds))
 
 
 def _design(terms: Sequence[Floats], n_rows: int) -> Floats:
