@@ -38,6 +38,7 @@ _PAPER, _MARGIN = (Mm(210), Mm(297)), Mm(25)
 _WIDTH, _TALLEST = Emu(_PAPER[0] - 2 * _MARGIN), Mm(215)
 _EMU_PER_PIXEL, _DOTS_PER_INCH = 9525, 300
 _ROOM = 90  # characters of a table's text
+_NARROW, _SLACK, _MOST_ZOOM = 0.14, 0.018, 1.15
 _CODE_ASPECT = 0.61  # of a letter of Courier New
 _ROWS_KEPT_TOGETHER = 30
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -204,7 +205,10 @@ class _WordWriter:
 
     def _table_xml(self, part: TablePart) -> str:
         """As text, since python-docx takes a millisecond for each styled cell."""
-        table, widths = part.table, [round(share * _WIDTH.twips) for share in part.widths]
+        # A narrow column has no slack for a bold heading, or for a wider font than ours.
+        shares = [share + _SLACK if share < _NARROW else share for share in part.widths]
+        zoom = min(_MOST_ZOOM, 1 / sum(shares)) * _WIDTH.twips
+        table, widths = part.table, [int(share * zoom) for share in shares]
         header = [capitalised(each) for each in table.header]
 
         def row(number: int, cells: Sequence[str]) -> str:
