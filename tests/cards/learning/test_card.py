@@ -238,8 +238,8 @@ def test_constraints_that_cannot_hold_are_named(options, message):
 @pytest.mark.parametrize("job", [bw.fit, bw.evaluate])
 def test_too_many_classes_are_refused_before_any_teaching(job, monkeypatch):
     monkeypatch.delattr(lesson, "refined_naive_bayes")
-    frame = pd.DataFrame({"x": np.arange(620) % 7, "y": [f"c{n % 31}" for n in range(620)]})
-    with pytest.raises(bw.BayeswoodError, match=r"limit is 30, and 'y' has 31.*refined-nb"):
+    frame = pd.DataFrame({"x": np.arange(620) % 7, "y": [f"c{n % 51}" for n in range(620)]})
+    with pytest.raises(bw.BayeswoodError, match=r"limit is 50, and 'y' has 51.*refined-nb"):
         job(frame, "y", "card")
 
 

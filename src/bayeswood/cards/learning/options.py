@@ -14,7 +14,7 @@ from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.finders import LevelFinder
 from bayeswood.stats.binning import BinningOptions, Special
 
-MOST_CLASSES = 30  # more columns than this are not read, and take long to fill
+MOST_CLASSES = 50  # more columns than this are not read, and take long to fill
 MOST_ORDERED_LEVELS = 250
 Direction = Literal["up", "down", "auto"]
 _SIGNS = {"up": 1, "down": -1, "auto": 0}
