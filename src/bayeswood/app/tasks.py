@@ -33,7 +33,7 @@ from bayeswood.cells.raw import ReadOptions
 from bayeswood.evaluation.results import result_facts
 from bayeswood.methods import learner_of
 from bayeswood.metrics.risks import RiskOptions
-from bayeswood.networks.effects.cautions import EffectOptions
+from bayeswood.networks.effects.analysis import EffectOptions
 from bayeswood.networks.learner import LearnOptions
 from bayeswood.networks.structure.bootstrap import BootstrapOptions
 from bayeswood.report.recipe import changed

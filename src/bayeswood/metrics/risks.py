@@ -23,7 +23,7 @@ from bayeswood.metrics.intervals import Z_95, ratio, wilson_interval
 from bayeswood.metrics.tally import LEAST_PROBABILITY
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.good_class import event_class
-from bayeswood.stats.logistic import LogisticRegression
+from bayeswood.stats.logistic import LogisticRegression, risk_of
 
 TRUE_NEGATIVE, FALSE_POSITIVE, FALSE_NEGATIVE, TRUE_POSITIVE = range(4)
 # Each share's cell of the two-by-two table, and the other cell of its denominator.
@@ -69,7 +69,7 @@ def totals_on(scale: Scale, totals: Sequence[int], event: int | None) -> list[To
         return []
     log_odds = scale.origin(2)[event] + scale.unit * np.array(totals)
     between = np.append(-np.inf, (log_odds[1:] + log_odds[:-1]) / 2)
-    risks, thresholds = (_risks(each).tolist() for each in (log_odds, between))
+    risks, thresholds = (risk_of(each).tolist() for each in (log_odds, between))
     return list(map(Total, totals, risks, thresholds))
 
 
@@ -232,7 +232,7 @@ class Risks:
 
         def influences(risks: Floats, is_event: Mask) -> Floats:
             own = terms_of(given := _log_odds(risks))
-            errors = is_event - _risks(found @ own + (given if has_offset else 0))
+            errors = is_event - risk_of(found @ own + (given if has_offset else 0))
             return np.asarray(covariances @ own * errors)
 
         return Coefficient(float(found[-1]), float(covariances[-1]), influences)
@@ -241,10 +241,6 @@ class Risks:
 def _log_odds(risks: Floats) -> Floats:
     risks = risks.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     return np.log(risks / (1 - risks))
-
-
-def _risks(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))
 
 
 def risks_of(is_event: Mask, risks: Floats, weights: Floats) -> Risks:

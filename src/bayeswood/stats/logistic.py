@@ -152,6 +152,11 @@ class LogisticRegression:
         self.loss = float(loss + (self.ridge * weights**2).sum() / 2)
 
 
+def risk_of(log_odds: Floats) -> Floats:
+    """The logistic function, which never overflows."""
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
 def solved(factors: Floats, vectors: Floats) -> Floats:
     """Each logit's vector times the inverse of its Hessian."""
     return np.einsum("kab,ka->kb", factors, np.einsum("kab,kb->ka", factors, vectors))

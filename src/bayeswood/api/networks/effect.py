@@ -22,8 +22,8 @@ from bayeswood.documents.blocks import Document
 from bayeswood.evaluation.grouping import grouping_by_ids, grouping_of
 from bayeswood.evaluation.protocol import ProtocolOptions
 from bayeswood.networks.effects.adjustment import Adjustment
-from bayeswood.networks.effects.analysis import Analysis, analysis_of
-from bayeswood.networks.effects.cautions import EffectOptions, cautions
+from bayeswood.networks.effects.analysis import Analysis, EffectOptions, analysis_of
+from bayeswood.networks.effects.cautions import cautions
 from bayeswood.networks.effects.doubly_robust import Sampling
 from bayeswood.report import Drawings
 from bayeswood.schema.roles import roles_of

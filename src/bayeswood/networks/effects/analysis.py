@@ -1,12 +1,14 @@
 """From a table's rows to an effect: who is exposed, who has the event, and what gaps cost."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Mask, sorted_set
 from bayeswood.base.messages import BayeswoodError, unknown
+from bayeswood.base.options import Names, option
 from bayeswood.base.phrases import Message, Remedy, listed
 from bayeswood.cells.values import Level
 from bayeswood.networks.effects.covariates import Terms, is_known, terms_of
@@ -199,3 +201,15 @@ def _outcome(
             event=Remedy("event", column.labels[0]),
         )
     return Side(column, code), codes == code
+
+
+@dataclass(frozen=True)
+class EffectOptions:
+    """What is compared."""
+
+    adjust: Names = option((), "Column to adjust for.")
+    exposed: Level | None = option(None, "Level of the exposed; by default yes, true or 1.")
+    event: Level | None = option(
+        None, "Outcome whose risk is given; by default yes, else the bad one, else the rarer."
+    )
+    group: str | None = option(None, "Column of clusters, such as a clinic or a household.")

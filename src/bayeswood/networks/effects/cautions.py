@@ -1,29 +1,14 @@
-"""What an effect is asked with, and what its reader must be told."""
+"""What the reader of an effect must be told."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from bayeswood.base.arrays import sorted_set
 from bayeswood.base.numerals import percent
-from bayeswood.base.options import Names, option
 from bayeswood.base.phrases import Message, Remedy, listed
-from bayeswood.cells.values import Level
 from bayeswood.networks.effects.analysis import Analysis
 from bayeswood.networks.effects.doubly_robust import Sampling
 
 _POOR_OVERLAP, _FEW_EVENTS, _FEW_CLUSTERS = 0.025, 5, 20
-
-
-@dataclass(frozen=True)
-class EffectOptions:
-    """What is compared."""
-
-    adjust: Names = option((), "Column to adjust for.")
-    exposed: Level | None = option(None, "Level of the exposed; by default yes, true or 1.")
-    event: Level | None = option(
-        None, "Outcome whose risk is given; by default yes, else the bad one, else the rarer."
-    )
-    group: str | None = option(None, "Column of clusters, such as a clinic or a household.")
 
 
 def cautions(

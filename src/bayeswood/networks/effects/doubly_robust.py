@@ -11,6 +11,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices, Mask
 from bayeswood.networks.effects.covariates import Terms
+from bayeswood.stats.logistic import risk_of
 from bayeswood.stats.ridge import ridge_path
 
 # A normal prior with a deviation of 5 on each term, which only keeps a perfect split finite.
@@ -64,7 +65,7 @@ class Contrast(NamedTuple):
 
 def probabilities(terms: Sequence[Floats], happened: Mask, weights: Floats) -> Floats:
     """Each row's chance, by logistic regression."""
-    return _risk(_design(terms, len(weights)) @ _logistic(terms, happened, weights))
+    return risk_of(_design(terms, len(weights)) @ _logistic(terms, happened, weights))
 
 
 def contrast(
@@ -79,7 +80,7 @@ def contrast(
     causes = terms.afforded(n_cases)
     x, log_odds = _design(causes, n_rows), np.log(weights[exposed].sum() / weights[~exposed].sum())
     fitted = x @ _logistic(causes, exposed, weights) - log_odds
-    chance, limit = _risk(fitted + log_odds), np.log(_MOST_ODDS)
+    chance, limit = risk_of(fitted + log_odds), np.log(_MOST_ODDS)
     odds_against = np.exp(np.where(exposed, -1, 1) * (fitted.clip(-limit, limit) + log_odds))
     balanced = weights * (1 + odds_against)
     rebalancing = weights * np.where(exposed, -1, 1) * odds_against * (np.abs(fitted) < limit)
@@ -105,7 +106,7 @@ def contrast(
         """The mean outcomes, and their derivatives by the linear predictor."""
         if not is_risk:
             return design @ slopes, np.ones(n_rows)
-        return (risks := _risk(design @ slopes)), risks * (1 - risks)
+        return (risks := risk_of(design @ slopes)), risks * (1 - risks)
 
     expected, gain = predicted(z)
     inverse = np.linalg.inv(_hessian(z, balanced * gain))
@@ -139,10 +140,6 @@ def _cases(weights: Floats, sampling: Sampling, side: Mask) -> float:
     """Those on the smaller side."""
     counts = np.ones(len(weights)) if sampling.counts is None else sampling.counts
     return float(min(counts[side].sum(), counts[~side].sum()))
-
-
-def _risk(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))
 
 
 def _design(terms: Sequence[Floats], n_rows: int) -> Floats:

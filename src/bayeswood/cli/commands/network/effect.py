@@ -10,7 +10,7 @@ from bayeswood.base.phrases import Message
 from bayeswood.cli import flags
 from bayeswood.cli.language import UsageError
 from bayeswood.cli.results import Deliver, result_flags
-from bayeswood.networks.effects.cautions import EffectOptions
+from bayeswood.networks.effects.analysis import EffectOptions
 
 
 @click.command()
