@@ -38,14 +38,14 @@ def fitted(data, **options):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_a_unit_changes_nothing(saved, form):
+def test_a_unit_changes_nothing(saved, form, tmp_path):
     texts = list(map(FORMS[form], NUMBERS))
     expected = fitted(rows_of(NUMBERS)).predict_proba(rows_of(NUMBERS))
     path = saved(text_of(texts))
     sources = [path, bw.read(path), rows_of(texts)]
     for model in [*map(fitted, sources), fitted(path, memory="1kB")]:
-        model.save("model.json")
-        model = bw.load("model.json")
+        model.save(tmp_path / "model.json")
+        model = bw.load(tmp_path / "model.json")
         for data in [*sources, rows_of(NUMBERS)]:
             assert_allclose(model.predict_proba(data), expected)
         assert_allclose(model.predict_proba(path, memory="1kB"), expected)
