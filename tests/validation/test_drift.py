@@ -77,6 +77,13 @@ def test_a_value_that_is_very_common_hides_no_change():
     assert "'x' has shifted" in bw.validate(model, rows[:70]).problems[0]
 
 
+def test_a_code_that_has_gone_is_named():
+    rows = pd.DataFrame({"x": [*range(900), *[-9] * 100], "y": ["a", "b"] * 500})
+    model = bw.fit(rows, "y", "nb", special={"x": [-9]})
+    said = bw.validate(model, rows[:900]).problems[0]
+    assert "'special code -9' has 0% of the rows, against 10% before" in said
+
+
 @pytest.mark.parametrize("said", BROKEN)
 def test_a_broken_feed_is_named(said, model, later):
     rows = BROKEN[said](later)

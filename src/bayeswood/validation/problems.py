@@ -179,10 +179,13 @@ def _shifted(shift: Shift, level: float) -> Iterator[Problem]:
     if not _has_moved(shift, MAJOR if shift.earlier.approximate else MODERATE, level):
         return
     then, now = shift.shares
-    # Where the rows went says more than where they came from, unless they were missing.
+    # Where the rows went says more than where they came from, unless they were missing, or
+    # left one cell, such as a special code, for several.
     moved = now - then
     is_filled = abs(moved[-1]) >= np.abs(moved).max() - 1e-9
-    cell = shift.column.size if is_filled else int(moved[:-1].argmax())
+    gained, lost = int(moved[:-1].argmax()), int(moved[:-1].argmin())
+    is_drained = now[lost] < then[lost] / 2 and -moved[lost] > moved[gained] + 1e-9
+    cell = shift.column.size if is_filled else lost if is_drained else gained
     values = {
         "name": _name(shift),
         "index": shift.psi,
