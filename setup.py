@@ -1,6 +1,7 @@
-"""Compile every module of bayeswood.kernels. All other settings are in pyproject.toml."""
+"""Compile the kernels and the catalogues, and pack the examples. The rest is in pyproject.toml."""
 
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -10,6 +11,7 @@ from babel.messages.pofile import read_po
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.command.build_py import build_py
 from setuptools.errors import CCompilerError, PlatformError
 
 CHECK_BOUNDS = os.environ.get("BAYESWOOD_CHECK_BOUNDS") == "1"
@@ -30,6 +32,15 @@ def compile_catalogues():
     for path in Path("src/bayeswood/locale").glob("*/LC_MESSAGES/*.po"):
         with path.open("rb") as source, path.with_suffix(".mo").open("wb") as compiled:
             write_mo(compiled, read_po(source))
+
+
+class BuildWithExamples(build_py):
+    def run(self):
+        super().run()
+        if not self.editable_mode:
+            packed = Path(self.build_lib, "bayeswood", "examples")
+            caches = shutil.ignore_patterns("__pycache__")
+            shutil.copytree("examples", packed, ignore=caches, dirs_exist_ok=True)
 
 
 class BuildKernels(build_ext):
@@ -83,5 +94,5 @@ if __name__ == "__main__":  # Cython's worker processes may import this file
     compile_catalogues()
     setup(
         ext_modules=[Extension(RUNTIME, [f"{GENERATED}/_runtime.c"]), *kernels],
-        cmdclass={"build_ext": BuildKernels},
+        cmdclass={"build_ext": BuildKernels, "build_py": BuildWithExamples},
     )

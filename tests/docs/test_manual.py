@@ -1,11 +1,14 @@
-"""The manual's examples run and print what it shows, and its links lead somewhere."""
+"""The manual's examples run and print what it shows, and its links lead somewhere.
+
+`make check-install` runs this file on an installed package too, with no conftest.py and none of the
+development tools but pytest.
+"""
 
 import re
 import shlex
-import shutil
 
 import pytest
-from support import EXAMPLES, ROOT, run
+from support import ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"((?<=```\n)\n)?^```(\w+)\n(.*?)^```", re.M | re.S)
@@ -25,8 +28,8 @@ def assert_shows(shown, printed):
 @pytest.mark.filterwarnings("ignore::bayeswood.BayeswoodWarning")
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     """A block of text straight after an example is what the example prints."""
-    shutil.copytree(EXAMPLES, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    assert run("examples").exit_code == 0
     monkeypatch.syspath_prepend(tmp_path)
     names, printed = {"__name__": "example"}, ""
     for follows, language, code in BLOCK.findall(page.read_text("utf-8")):

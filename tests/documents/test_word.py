@@ -117,4 +117,4 @@ def test_a_missing_extra_is_named_before_the_work(monkeypatch, tmp_path):
     monkeypatch.delitem(sys.modules, "bayeswood.documents.word", raising=False)
     for flag in ("--report", "-o"):
         done = run("evaluate", "absent.csv", "-t", "class", flag, tmp_path / "t.docx")
-        assert 'pip install ".[word]"' in done.stderr
+        assert "pip install 'bayeswood[word]'" in done.stderr

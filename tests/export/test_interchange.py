@@ -49,7 +49,7 @@ def test_a_missing_extra_gives_its_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     for name in [each for each in sys.modules if each.startswith("bayeswood.export.onnx")]:
         monkeypatch.delitem(sys.modules, name)
-    with pytest.raises(bw.BayeswoodError, match=r'pip install ".\[onnx\]"'):
+    with pytest.raises(bw.BayeswoodError, match=r"pip install 'bayeswood\[onnx\]'"):
         sums_of(Column("u", ("a",))).export("onnx")
 
 

@@ -61,5 +61,5 @@ def test_an_absent_extra_names_its_install_command(extra, source):
     assert extra in PROJECT["optional-dependencies"]
     done = run_without_extras("fit", *source, "--target", "class", "--method", "nb")
     assert done.returncode == 1
-    assert f'pip install ".[{extra}]"' in done.stderr
+    assert f"{sys.executable} -m pip install 'bayeswood[{extra}]'" in done.stderr
     assert "Traceback" not in done.stderr

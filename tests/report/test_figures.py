@@ -180,8 +180,8 @@ def test_mistakes_with_figures_are_named(tmp_path, monkeypatch):
         ("m.json tree", "-o tree.svg"),
         ("m.json --figures m.json/all", "Not a directory"),
         ("m.json --figure-format svg", "Add --figures"),
-        ("m.json tree -o t.png", 'pip install ".[figures]"'),
-        ("m.json --figures all --figure-format pdf", 'pip install ".[figures]"'),
+        ("m.json tree -o t.png", "pip install 'bayeswood[figures]'"),
+        ("m.json --figures all --figure-format pdf", "pip install 'bayeswood[figures]'"),
         ("absent.json", "There is no file"),
     ]:
         done = run("plot", *arguments.split())

@@ -265,4 +265,4 @@ def test_what_stops_the_command_from_starting_is_named(saved, monkeypatch):
     assert "takes a name" in run("serve", saved, "--allow-host", "https://a.example/").stderr
     assert "TOKEN is empty" in run("serve", saved, env={"BAYESWOOD_TOKEN": ""}).stderr
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    assert 'pip install ".[web]"' in run("serve", saved).stderr
+    assert "pip install 'bayeswood[web]'" in run("serve", saved).stderr

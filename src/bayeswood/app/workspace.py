@@ -15,6 +15,7 @@ from bayeswood.app.jobs import OF_TABLE, Job, Task, message_of
 from bayeswood.app.keeping import keep, restored
 from bayeswood.app.records import Record, Records
 from bayeswood.app.tasks import work
+from bayeswood.base.examples import EXAMPLES_FOLDER
 from bayeswood.base.messages import BayeswoodError, system_reason
 from bayeswood.base.phrases import Message
 
@@ -36,7 +37,7 @@ class Example(NamedTuple):
 
     @property
     def path(self) -> Path:
-        return Path(__file__).with_name("examples") / self.file
+        return EXAMPLES_FOLDER / self.file
 
 
 EXAMPLES = (

@@ -1,10 +1,12 @@
 """The extras of `pyproject.toml`, and the one error for an extra that is not installed."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.phrases import Message
+from bayeswood.base.shell import shell_line
 
 _PURPOSES = {
     "dask": Message("use Dask"),
@@ -22,8 +24,8 @@ def importing_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError:
+        # This Python's pip has bayeswood, and adds only the extra. Another would seek it on PyPI.
+        command = shell_line([sys.executable, "-m", "pip", "install", f"bayeswood[{extra}]"])
         raise BayeswoodError(
-            'To {purpose}, run in the source folder: pip install ".[{extra}]"',
-            purpose=_PURPOSES[extra],
-            extra=extra,
+            "To {purpose}, run: {command}", purpose=_PURPOSES[extra], command=command
         ) from None

@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
+from bayeswood.base.examples import EXAMPLES_FOLDER
 from bayeswood.base.messages import BayeswoodError, system_reason, unknown
 from bayeswood.base.phrases import Message, alternatives
 
@@ -94,6 +95,11 @@ def reading(path: PathLike) -> Iterator[Path]:
     path = Path(path).expanduser()
     try:
         if not path.exists():
+            if path.parent == Path("examples") and (EXAMPLES_FOLDER / path.name).is_file():
+                raise BayeswoodError(
+                    "{path} is not here. To get the manual's files, run: bayeswood examples",
+                    path=path,
+                )
             nearby = path.parent.glob(f"*{path.suffix}") if path.suffix.isascii() else ()
             raise unknown(Message("file"), str(path), sorted(map(str, nearby)))
         if path.is_dir():

@@ -8,18 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from bayeswood.base.extras import importing_extra
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.cells.values import folded
 from bayeswood.export import formulas
 from bayeswood.export.attributes import Attribute
 from bayeswood.schema.kinds import DATE, TIME_OF_DAY
 
-try:
+with importing_extra("onnx"):
     from onnx import TensorProto, helper, numpy_helper
-except ImportError:
-    raise BayeswoodError(
-        'To export to ONNX, run in the source folder: pip install ".[onnx]"'
-    ) from None
 
 OUTPUT = "probabilities"
 _ML = "ai.onnx.ml"
