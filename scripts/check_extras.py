@@ -1,18 +1,15 @@
-"""In an environment with no extra: each names its install line, and works once it is installed.
+"""In an environment with no extra: each gives a line to install it, and works after that line."""
 
-python check_extras.py PACKAGE, which is the wheel or the URL that bayeswood was installed from.
-"""
-
-import shutil
+import os
+import shlex
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
 FIT = 'import bayeswood as bw; model = bw.fit("examples/iris.csv", "class", "c45")\n'
 USES = {
     "figures": 'model.figure("tree").save("tree.png"); model.figure("tree").save("tree.pdf")',
+    "word": 'model.report("tree.docx")',
     "onnx": 'assert model.export("onnx")',
     "sql": """
 assert len(bw.read("sqlite://", query="select 1 as x, 'a' as y")) == 1
@@ -48,13 +45,12 @@ assert len(model.predict(dd.read_csv("examples/iris.csv"))) == 150
 }
 
 with tempfile.TemporaryDirectory() as scratch:
-    shutil.copytree(ROOT / "examples", Path(scratch, "examples"))
-    package = sys.argv[1] if "://" in sys.argv[1] else Path(sys.argv[1]).resolve().as_uri()
+    os.environ["BAYESWOOD_DATA_DIR"] = scratch  # the app must not open the user's own runs
+    subprocess.run([sys.executable, "-m", "bayeswood", "examples"], cwd=scratch, check=True)
     for extra, use in USES.items():
         command = [sys.executable, "-c", FIT + use]
         said = subprocess.run(command, cwd=scratch, capture_output=True, text=True).stderr
-        assert f'pip install ".[{extra}]"' in said, f"without {extra}: {said}"
-        install = ["pip", "install", "--quiet", "--no-compile", f"bayeswood[{extra}] @ {package}"]
-        subprocess.run([sys.executable, "-m", *install], check=True)
+        assert f"bayeswood[{extra}]" in said, f"without {extra}: {said}"
+        subprocess.run([*shlex.split(said.rpartition("run: ")[2]), "--quiet"], check=True)
         subprocess.run(command, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
         print(f"the extra {extra} works")

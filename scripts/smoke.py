@@ -18,7 +18,6 @@ def run(*command, folder):
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    shutil.copytree(ROOT / "examples", Path(scratch, "examples"))
 
     def bayeswood(line):
         return run(PROGRAM, *line.split(), folder=scratch)
@@ -26,6 +25,7 @@ with tempfile.TemporaryDirectory() as scratch:
     where = run(sys.executable, "-c", "import bayeswood; print(bayeswood.__file__)", folder=scratch)
     assert not Path(where.strip()).is_relative_to(ROOT / "src"), "this is the checkout's own copy"
 
+    bayeswood("examples")
     comparison = bayeswood("compare examples/wine.csv --target class")
     assert "c45" in comparison, comparison
     bayeswood("fit examples/wine.csv --target class --method c45 -o wine.json --report wine.html")
