@@ -35,7 +35,7 @@ def picture_app(tab, scratch):
             tab.goto(app.stdout.readline())
             tab.get_by_role("button", name="loans.csv").click()
             with tab.expect_navigation():
-                tab.get_by_role("button", name="Identifier: loan").click()
+                tab.get_by_role("button", name="Identifier: loan").first.click()
             tab.get_by_role("button", name="Make a card").click()
             tab.locator(".tiles").wait_for()
             tab.fill("[name=lines]", "8")
@@ -50,4 +50,4 @@ def picture_app(tab, scratch):
 with sync_playwright() as driver, tempfile.TemporaryDirectory() as folder:
     browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
     picture_report(browser.new_page(viewport={"width": 1020, "height": 1050}), folder)
-    picture_app(browser.new_page(viewport={"width": 1240, "height": 1150}), folder)
+    picture_app(browser.new_page(viewport={"width": 1240, "height": 1205}), folder)
