@@ -208,6 +208,20 @@ def plain_blocks(blocks: Iterable[Block], with_data: bool = False) -> Iterator[P
             yield block
 
 
+def expanded(
+    blocks: Iterable[Block], language: Language, is_whole_page: bool = True, on_paper: bool = False
+) -> Iterator[Block]:
+    """What a report has: each detail built and, `on_paper`, each widget's stand-in."""
+    for block in blocks:
+        if isinstance(block, Detail):
+            inner = block.brief if block.whole_page and not is_whole_page else block.build(language)
+            yield from expanded(inner, language, is_whole_page, on_paper)
+        elif isinstance(block, Widget) and on_paper:
+            yield from expanded(block.on_paper, language, is_whole_page, on_paper)
+        else:
+            yield block
+
+
 def table_of(
     fields: Sequence[Field],
     lines: Sequence[Mapping[str, Any]],

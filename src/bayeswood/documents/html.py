@@ -1,6 +1,6 @@
 """A document as one HTML page that needs no network, or as a part of another page."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -13,7 +13,6 @@ from bayeswood.documents.blocks import (
     Block,
     Bullets,
     Decorated,
-    Detail,
     Document,
     Illustration,
     Panel,
@@ -23,6 +22,7 @@ from bayeswood.documents.blocks import (
     Section,
     Tiles,
     Widget,
+    expanded,
 )
 from bayeswood.documents.wide_tables import in_parts
 
@@ -43,7 +43,7 @@ def asset(name: str) -> str:
 def as_page(document: Document, language: Language) -> str:
     """A whole HTML file."""
     writer = HtmlWriter(language, is_whole_page=True)
-    blocks = list(writer.expanded(document.blocks))
+    blocks = list(expanded(document.blocks, language))
     sections = {
         b.id: (b, body)
         for b in blocks
@@ -107,18 +107,9 @@ class HtmlWriter:
     def text(self, text: str) -> str:
         return escape(self._language.text(text), quote=False)
 
-    def expanded(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        """With each detail built."""
-        for block in blocks:
-            if not isinstance(block, Detail):
-                yield block
-            elif block.whole_page and not self._is_whole_page:
-                yield from self.expanded(block.brief)
-            else:
-                yield from self.expanded(block.build(self._language))
-
     def html(self, blocks: Iterable[Block]) -> str:
-        return "".join(f"{html}\n" for html in map(self._block, self.expanded(blocks)) if html)
+        built = expanded(blocks, self._language, is_whole_page=self._is_whole_page)
+        return "".join(f"{html}\n" for html in map(self._block, built) if html)
 
     def section(self, section: Section, body: str) -> str:
         place = f' id="{section.id}" tabindex="-1"' if self._is_whole_page else ""

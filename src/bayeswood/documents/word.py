@@ -20,7 +20,6 @@ from bayeswood.documents.blocks import (
     Block,
     Bullets,
     Decorated,
-    Detail,
     Document,
     Illustration,
     Panel,
@@ -28,7 +27,7 @@ from bayeswood.documents.blocks import (
     Preformatted,
     ResultTable,
     Section,
-    Widget,
+    expanded,
     plain_blocks,
 )
 from bayeswood.documents.wide_tables import TablePart, in_parts
@@ -60,7 +59,7 @@ def as_word(document: Document, language: Language, picture: Picture | None = No
         writer.write(plain_blocks(document.blocks))
     else:
         writer.open_with(document)
-        blocks = list(writer.expanded(document.blocks))
+        blocks = expanded(document.blocks, language, on_paper=True)
         writer.write(sorted(blocks, key=lambda block: isinstance(block, Section)))
     writer.file.save(saved := BytesIO())
     return saved.getvalue()
@@ -109,17 +108,8 @@ class _WordWriter:
         self._paragraph(document.title, "Title")
         self._paragraph(joined(filter(None, document.kicker), " · "), "Subtitle")
 
-    def expanded(self, blocks: Iterable[Block]) -> Iterable[Block]:
-        for block in blocks:
-            if isinstance(block, Detail):
-                yield from self.expanded(block.build(self._language))
-            elif isinstance(block, Widget):
-                yield from self.expanded(block.on_paper)
-            else:
-                yield block
-
     def write(self, blocks: Iterable[Block]) -> None:
-        for block in self.expanded(blocks):
+        for block in expanded(blocks, self._language, on_paper=True):
             match block:
                 case str():
                     self._paragraph(block)
