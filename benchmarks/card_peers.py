@@ -54,17 +54,13 @@ def binned_scorecard(train, labels, test, trend):
 
 def indicators(train, test):
     """Both tables as columns of 0 and 1, for the cuts, levels and gaps of the training rows."""
-    columns = []
-    for name in train:
-        known, values = train[name].dropna(), np.concatenate([train[name], test[name]])
-        columns.append(np.concatenate([train[name].isna(), test[name].isna()]))
-        if known.dtype == object:
-            columns += [values == level for level in known.unique()]
-        else:
-            few = known.nunique() <= len(QUANTILES) + 1
-            cuts = known if few else np.quantile(known, QUANTILES, method="lower")
-            columns += [values <= cut for cut in np.unique(cuts)]
-    fitted, tested = np.split(np.column_stack(columns).astype(float), [len(train)])
+
+    def steps(known, values):
+        few = known.nunique() <= len(QUANTILES) + 1
+        cuts = known if few else np.quantile(known, QUANTILES, method="lower")
+        return [values <= cut for cut in np.unique(cuts)]
+
+    fitted, tested = suite.coded(train, test, steps)
     varies = fitted.std(axis=0) > 0
     return fitted[:, varies], tested[:, varies]
 

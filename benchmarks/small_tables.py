@@ -55,21 +55,8 @@ def ours(method, train, labels, test, **options):
     return model.predict_proba(test)[:, 1]
 
 
-def coded(train, test, of_numbers):
-    """Both tables as columns: an indicator of each level and each gap, and those `of_numbers`."""
-    columns = []
-    for name in train:
-        known, values = train[name].dropna(), np.concatenate([train[name], test[name]])
-        columns.append(np.concatenate([train[name].isna(), test[name].isna()]))
-        if known.dtype == object:
-            columns += [values == level for level in known.unique()]
-        else:
-            columns += of_numbers(known, values)
-    return np.split(np.column_stack(columns).astype(float), [len(train)])
-
-
 def ridge_regression(train, labels, test):
-    fitted, tested = coded(train, test, lambda known, x: [np.nan_to_num(x, nan=known.mean())])
+    fitted, tested = suite.coded(train, test, lambda known, x: [np.nan_to_num(x, nan=known.mean())])
     model = LogisticRegressionCV(scoring="neg_log_loss", max_iter=1000)
     return make_pipeline(StandardScaler(), model).fit(fitted, labels).predict_proba(tested)[:, 1]
 
@@ -81,7 +68,7 @@ def faster_risk(train, labels, test, lines):
     def steps(known, values):
         return [values > cut for cut in np.unique(np.quantile(known, QUANTILES, method="lower"))]
 
-    fitted, tested = coded(train, test, steps)
+    fitted, tested = suite.coded(train, test, steps)
     kept = np.minimum(fitted.sum(axis=0), (1 - fitted).sum(axis=0)) >= 5
     search = RiskScoreOptimizer(fitted[:, kept], np.where(labels, 1, -1), lines)
     search.optimize()
