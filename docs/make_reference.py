@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from bayeswood.api.job import SHARED_OPTIONS
-from bayeswood.api.results.evaluation import CLINICAL_OPTIONS, EVALUATION_OPTIONS
+from bayeswood.api.results.experiment import CLINICAL_OPTIONS, EVALUATION_OPTIONS
 from bayeswood.base.options import choices, declared
 from bayeswood.cli import main
 from bayeswood.methods import NAMES, learner_of

@@ -16,7 +16,7 @@ from bayeswood.api.job import SHARED_OPTIONS
 from bayeswood.api.models.answers import SCORING_OPTIONS
 from bayeswood.api.models.predictions import PredictOptions
 from bayeswood.api.models.scorecard import CutoffOptions, Scorecard
-from bayeswood.api.results.evaluation import CLINICAL_OPTIONS, EVALUATION_OPTIONS
+from bayeswood.api.results.experiment import CLINICAL_OPTIONS, EVALUATION_OPTIONS
 from bayeswood.api.results.study import COLUMN_ROLES
 from bayeswood.api.results.validation import VALIDATION_OPTIONS
 from bayeswood.base.options import declared

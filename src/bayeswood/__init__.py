@@ -13,7 +13,8 @@ from bayeswood.base.version import VERSION
 # A name is imported when it is first used, so that a short job pays only for what it needs.
 _MODULES = {
     "results.description": ("Description", "describe"),
-    "results.evaluation": ("Comparison", "Evaluation", "compare", "evaluate"),
+    "results.evaluation": ("Comparison", "Evaluation"),
+    "results.experiment": ("compare", "evaluate"),
     "figures": ("Figure",),
     "fit": ("fit",),
     "models.fit": ("load", "merge"),
@@ -30,7 +31,8 @@ if TYPE_CHECKING:
     from bayeswood.api.models.fit import load, merge
     from bayeswood.api.models.model import Model
     from bayeswood.api.results.description import Description, describe
-    from bayeswood.api.results.evaluation import Comparison, Evaluation, compare, evaluate
+    from bayeswood.api.results.evaluation import Comparison, Evaluation
+    from bayeswood.api.results.experiment import compare, evaluate
     from bayeswood.api.results.study import Study, study
     from bayeswood.api.results.validation import Validation, validate
 else:

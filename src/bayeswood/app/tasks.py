@@ -17,7 +17,8 @@ from bayeswood.api.networks import fit
 from bayeswood.api.networks.bootstrap import bootstrap
 from bayeswood.api.networks.effect import effect
 from bayeswood.api.reports import REPORT_LANGUAGE
-from bayeswood.api.results.evaluation import CLINICAL_OPTIONS, EVALUATION_OPTIONS, EvaluatedFit
+from bayeswood.api.results.evaluation import EvaluatedFit
+from bayeswood.api.results.experiment import CLINICAL_OPTIONS, EVALUATION_OPTIONS
 from bayeswood.api.results.preview import Preview, first_of, preview
 from bayeswood.api.results.validation import ValidateOptions
 from bayeswood.app.choices import for_columns

@@ -10,13 +10,8 @@ from typing import Any, Unpack
 
 from bayeswood.api.figures import Drawn
 from bayeswood.api.keywords import StudyKeywords
-from bayeswood.api.results.evaluation import (
-    Comparison,
-    Entries,
-    Experiment,
-    entries_of,
-    learners_of,
-)
+from bayeswood.api.results.evaluation import Comparison, learners_of
+from bayeswood.api.results.experiment import Entries, Experiment, entries_of
 from bayeswood.api.tables import Tabled
 from bayeswood.base.files import is_url
 from bayeswood.base.language import Language

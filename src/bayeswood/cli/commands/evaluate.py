@@ -6,7 +6,7 @@ import click
 
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
-from bayeswood.api.results.evaluation import CLINICAL_OPTIONS, EVALUATION_OPTIONS
+from bayeswood.api.results.experiment import CLINICAL_OPTIONS, EVALUATION_OPTIONS
 from bayeswood.cli import flags
 from bayeswood.cli.results import Deliver, result_flags
 

@@ -8,7 +8,7 @@ import click
 
 import bayeswood as bw
 from bayeswood.api.job import SHARED_OPTIONS
-from bayeswood.api.results.evaluation import EVALUATION_OPTIONS
+from bayeswood.api.results.experiment import EVALUATION_OPTIONS
 from bayeswood.api.results.study import COLUMN_ROLES, named_tables
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import declared
