@@ -69,7 +69,7 @@ class JobOptions:
         marks_ids = is_evaluated or any(learner_of(name).holds_rows_out for name, _ in methods)
         source = training_source(dataset, target, self.run.seed, like, (), group, marks_ids)
         if like is None and target is not None:
-            for finding in findings_in(source.rows(), source.declared):
+            for finding in findings_in(source.rows(), source.declared, duplicates=False):
                 is_met = methods and all(finding.is_met_by(options) for _, options in methods)
                 if finding.serious and not is_met:
                     warn(finding.text)

@@ -14,7 +14,8 @@ from bayeswood.evaluation.protocol import DEFAULT_FOLDS
 from bayeswood.schema.columns import Column
 from bayeswood.stats.copies import Copies
 from bayeswood.stats.disclosure import LEAST_ROWS
-from bayeswood.stats.findings import Finding, findings_in
+from bayeswood.stats.findings import findings_in
+from bayeswood.stats.findings.finding import Finding
 
 _WITHHELD, _MOST_LISTED = "…", 40
 

@@ -26,7 +26,9 @@ from bayeswood.schema.roles import Roles, roles_of
 from bayeswood.schema.table import Table
 from bayeswood.stats.column_summary import ColumnSummary
 from bayeswood.stats.disclosure import LEAST_ROWS
-from bayeswood.stats.findings import Finding, binned, findings_in, information_beyond_chance
+from bayeswood.stats.findings import findings_in
+from bayeswood.stats.findings.finding import Finding
+from bayeswood.stats.findings.leaks import binned, information_beyond_chance
 from bayeswood.stats.information import entropy
 
 _LEVELS_LISTED, _WORDS_LISTED = 100, 12

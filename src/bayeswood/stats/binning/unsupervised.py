@@ -37,13 +37,18 @@ def weight_by_value(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
         order = np.argsort(few[0])
         return few[0][order], few[1][order]
     if (weights == 1).all():  # sorting values is several times faster than sorting rows
-        rising, totals = values + 0.0, np.empty(len(values))  # a copy, with one of the two zeros
-        rising.sort()
-        n_known = count_runs(rising[: rising.searchsorted(np.nan)], totals)
-        return rising[:n_known], totals[:n_known]
+        return rows_by_value(values)
     distinct, places = np.unique(values + 0.0, return_inverse=True)
     n_known = int(np.searchsorted(distinct, np.nan))
     return distinct[:n_known], np.bincount(places, weights)[:n_known].astype(np.float64)
+
+
+def rows_by_value(values: Floats) -> tuple[Floats, Floats]:
+    """The distinct known values in rising order, and how many rows have each."""
+    rising, totals = values + 0.0, np.empty(len(values))  # a copy, with one of the two zeros
+    rising.sort()
+    n_known = count_runs(rising[: rising.searchsorted(np.nan)], totals)
+    return rising[:n_known], totals[:n_known]
 
 
 def midpoints(low: Floats, high: Floats) -> Floats:
