@@ -20,6 +20,7 @@ from bayeswood.formats.text.decoding import Text
 from bayeswood.formats.text.layout import layout_of
 from bayeswood.kernels.binning import assign_bins
 from bayeswood.kernels.counts import add_counts
+from bayeswood.kernels.digests import GAP, fill_bits
 from bayeswood.stats.binning.unsupervised import weight_by_value
 
 
@@ -152,3 +153,21 @@ def test_a_frames_strings_score_the_same_whether_or_not_they_are_shared(n_rows, 
             expected = model.predict_proba([{"x": value} for value in values[::-1]])
         assert_array_equal(found, expected)
         assert len(said) == 2 * (odd_one is not pd.NA and odd_one == "new")
+
+
+def test_bits_are_those_of_single_precision():
+    values = np.array([0.0, -0.0, -1e-60, 0.3, -7.5, 1e-40, 1e38, 1e39, -np.inf, np.nan])
+    bits = np.empty(len(values), np.uint32)
+    fill_bits(values, bits)
+    assert_array_equal(bits[:7], (values[:7].astype(np.float32) + np.float32(0)).view(np.uint32))
+    assert_array_equal(bits[7:], GAP)
+
+
+@pytest.mark.parametrize("start", [0, 1, 7, 8, 13])
+@pytest.mark.parametrize("under_nulls", [2, 0])
+def test_a_slice_of_coded_text_is_what_arrow_says(start, under_nulls):
+    codes = np.random.default_rng(0).integers(0, 3, 60, np.int32)
+    indices = arrow.from_numpy(np.where(codes == 2, np.int32(under_nulls), codes), codes == 2)
+    cells = pa.chunked_array([pa.DictionaryArray.from_arrays(indices, ["a", "b"])]).slice(start, 39)
+    assert_array_equal(arrow.distinct(cells)[1], codes[start : start + 39])
+    assert arrow.as_list(cells) == cells.to_pylist()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from functools import reduce
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -25,6 +26,12 @@ class Sums:
 
 
 Adder = Callable[[Floats, Floats], object]  # adds to scores, (rows, classes), for `Table.cells`
+
+
+def row_maxima(values: Floats) -> Floats:
+    """`values.max(axis=1)`, which on many short rows would take ten times as long."""
+    n_rows, width = values.shape
+    return reduce(np.maximum, values.T) if 1 < width <= 16 < n_rows else values.max(axis=1)
 
 
 def sorted_set(values: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
-from bayeswood.base.arrays import Floats, Ints, Mask
+from bayeswood.base.arrays import Floats, Indices, Ints, Mask
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.phrases import Remedy
 from bayeswood.kernels.counts import recode
@@ -30,8 +30,11 @@ _OFFSET_TYPES = {pa.string(): np.int32, pa.large_string(): np.int64}
 def to_numpy(column: pa.ChunkedArray | pa.Array, dtype: Any, null: float) -> npt.NDArray[Any]:
     """A column of numbers as `dtype`, with `null` for each null. It may be a read-only view."""
     chunks, wanted = getattr(column, "chunks", [column]), pa.from_numpy_dtype(dtype)
-    if len(chunks) == 1 and column.type == wanted and len(column) and not column.null_count:
-        return _view(chunks[0], dtype)
+    if len(chunks) == 1 and column.type == wanted and len(column):
+        stored = _view(chunks[0], dtype)
+        # `from_codes` leaves the code for missing under each null.
+        if not column.null_count or (null > 0 and (stored[_null_places(chunks[0])] == null).all()):
+            return stored
     result = np.empty(len(column), dtype)
     start = 0
     for chunk in chunks:
@@ -45,7 +48,7 @@ def to_numpy(column: pa.ChunkedArray | pa.Array, dtype: Any, null: float) -> npt
             part = result[start : start + len(chunk)]
             part[:] = _view(chunk, _NUMPY_TYPES.get(chunk.type, dtype))
             if chunk.null_count:
-                part[_nulls(chunk)] = null
+                part[_null_places(chunk)] = null
             start += len(chunk)
     return result
 
@@ -96,8 +99,14 @@ def extremes(moments: pa.ChunkedArray) -> list[datetime]:
 
 
 def _nulls(chunk: pa.Array) -> Mask:
-    bits = np.unpackbits(np.frombuffer(chunk.buffers()[0], np.uint8), bitorder="little")
-    return bits[chunk.offset : chunk.offset + len(chunk)] == 0
+    first, skipped = divmod(chunk.offset, 8)
+    packed = np.frombuffer(chunk.buffers()[0], np.uint8)[first : first + len(chunk) // 8 + 2]
+    return np.unpackbits(~packed, bitorder="little")[skipped : skipped + len(chunk)].view(bool)
+
+
+def _null_places(chunk: pa.Array) -> Indices:
+    """As an index, they are twice as quick as a mask."""
+    return _nulls(chunk).nonzero()[0]
 
 
 def _validity(nulls: Mask | None) -> pa.Buffer | None:
@@ -155,6 +164,16 @@ def distinct(column: pa.ChunkedArray, name: str = "") -> tuple[list[Any], Ints]:
     """The column's distinct or declared values, and each row's place among them (null: last)."""
     values, places = _distinct(column, name)
     return values, places()
+
+
+def as_list(texts: pa.ChunkedArray) -> list[str | None]:
+    """`to_pylist`, which on coded text would take a Python scalar for each row."""
+    if not pa.types.is_dictionary(texts.type) or any(
+        len(chunk.dictionary) > len(chunk) for chunk in texts.chunks
+    ):
+        return texts.to_pylist()
+    values, places = distinct(texts)
+    return [values[at] if 0 <= at < len(values) else None for at in places.tolist()]
 
 
 def distinct_values(column: pa.ChunkedArray, name: str = "") -> list[Any]:
@@ -241,7 +260,7 @@ def _few_texts(column: pa.ChunkedArray) -> tuple[pa.Array, Ints] | None:
         part = places[start : start + len(chunk)]
         start += len(chunk)
         if chunk.null_count:
-            part[_nulls(chunk)] = -1
+            part[_null_places(chunk)] = -1
         if column.type == pa.string_view():
             addresses = np.array(
                 [each.address if each else 0 for each in chunk.buffers()[2:]], np.uintp

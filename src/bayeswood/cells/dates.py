@@ -63,7 +63,7 @@ _TERSE_FORMS = (
     rf"[qt](?P<q>[1-4])[-/ ]{_FULL_YEAR}",
     rf"(?P<q>[1-4]) ?[qt][-/ ]?{_FULL_YEAR}",
 )
-_TERSE_SHAPE = re.compile(r"(?=.{6,20}$).*\d\d")
+_TERSE_SHAPE = re.compile(r"(?=.{6,20}$).*(?:\d{4}|[-/']\d\d$)")
 _DIGITS = re.compile(
     r"(?:(?:19|20)\d\d|9999|2999|1899|1753)[01]\d(?:\d\d)?|(?:\d{3,4}|\d\d?\.)(?:19|20)\d\d"
 )

@@ -48,7 +48,7 @@ def holds_strings(field: pa.Field, is_written: bool) -> bool:
 
 def holds_prose(cells: pa.ChunkedArray, name: str) -> bool:
     """`is_prose`, for a column of strings."""
-    glance = [text for text in cells.slice(0, _FIRST_LOOK).to_pylist() if text]
+    glance = [text for text in arrow.as_list(cells.slice(0, _FIRST_LOOK)) if text]
     if len(glance) > _FIRST_LOOK / 2 and not any(" " in text for text in glance):
         return False
     first = cells.slice(0, 50 * JUDGED_ROWS if cells.null_count else JUDGED_ROWS)

@@ -344,22 +344,22 @@ def training_source(
 
 
 class _Drawn(NamedTuple):
-    """A batch's candidates for the sample, and totals over all its rows."""
+    """A batch's candidates for the sample.
+
+    If the sample may lack some rows, `totals` has the class weights, class rows and digest of all.
+    """
 
     cases: Cases
     n_rows: int
     n_unlabelled: int
-    class_weights: Floats
-    class_rows: Indices
-    digest: Digest
+    totals: tuple[Floats, Indices, Digest] | None
 
 
 def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
     """The sample is the rows with the lowest draws, so it does not depend on the batches."""
     schema, most = about.schema, dataset.most_held(_width(about.schema))
     wanted, n_rows = most + 5 * most**0.5, dataset.n_rows  # so that chance seldom leaves too few
-    is_digested = not isinstance(dataset, InMemory) and selection.weigh is None
-    names = digested(schema) if is_digested else []
+    names = None if n_rows <= most else digested(schema) if selection.weigh is None else []
     for _ in range(2):  # again if many rows were left out
         drawn: list[_Drawn] = []
         work = partial(_draw, selection, names, about.seed, wanted / n_rows)
@@ -378,13 +378,13 @@ def _sampled(about: Source, dataset: Dataset, selection: _Selection) -> Source:
     if not n_rows:
         raise BayeswoodError("No row has both a class and a weight above zero.")
     source = about._holding(_lowest([each.cases for each in drawn], about.seed, most))
-    if source.n_rows == n_rows:
+    if names is None or source.n_rows == n_rows:
         return source
-    digest = sum((each.digest for each in drawn[1:]), drawn[0].digest)
-    weights = np.sum([each.class_weights for each in drawn], axis=0)
+    class_weights, class_rows, digests = zip(*(d.totals for d in drawn if d.totals), strict=True)
+    digest = sum(digests[1:], digests[0])
+    weights, sizes = np.sum(class_weights, axis=0), np.sum(class_rows, axis=0)
     mean = source.mean_survey_weight and float(weights.sum()) / n_rows
     selection = selection._replace(mean_weight=mean or 1.0)
-    sizes = np.sum([each.class_rows for each in drawn], axis=0)
     rest = _Rest(dataset, selection, weights / (mean or 1.0), sizes, schema)
     return replace(source, n_rows=n_rows, mean_survey_weight=mean, _rest=rest, _digest=digest)
 
@@ -396,7 +396,7 @@ def _width(schema: Schema) -> int:
 
 def _draw(
     selection: _Selection,
-    digested: Sequence[str],
+    digested: Sequence[str] | None,
     seed: int,
     share: float,
     rows: pa.Table,
@@ -407,9 +407,11 @@ def _draw(
     taken = (
         cases if share >= 1 else cases.take(np.flatnonzero(draws(seed, 0, cases.numbers) < share))
     )
-    by_class = _class_weights(cases.table), _class_rows(cases.table)
-    digest = digest_of(cases.table, digested, len(table))
-    return _Drawn(taken, len(cases.table), _n_unlabelled(table), *by_class, digest)
+    totals = None
+    if digested is not None:
+        digest = digest_of(cases.table, digested, len(table))
+        totals = _class_weights(cases.table), _class_rows(cases.table), digest
+    return _Drawn(taken, len(cases.table), _n_unlabelled(table), totals)
 
 
 def _n_unlabelled(table: Table) -> int:

@@ -7,6 +7,7 @@ from cython.cimports.libc.string import memcmp, memcpy, memset
 
 # A table has 65,536 slots, so that an unsigned short wraps round it, and is at most a quarter full.
 _MOST_VALUES = cython.declare(cython.int, 16384)
+_MOST_IN_2048 = cython.declare(cython.int, 1925)  # the different ones in 2,048 draws from so many
 _MOST_PROBES = cython.declare(cython.int, 64)  # so that no choice of values can make it slow
 _MIXER = cython.declare(ulonglong, 0x9E3779B97F4A7C15)
 
@@ -86,6 +87,9 @@ def sum_by_number(values: cython.const[double][::1], weights: cython.const[doubl
                 if places[row] < 0:
                     with cython.gil:
                         return None
+            if block == 7 and numbers.found > _MOST_IN_2048:
+                with cython.gil:
+                    return None
             for row in range(size):
                 totals[places[row]] += weights[256 * block + row]
     distinct = np.frombuffer(cython.cast(cython.p_char, numbers.seen)[: 8 * numbers.found])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.arrays import Floats, Indices, row_maxima
 from bayeswood.base.messages import warn
 from bayeswood.base.phrases import Message, counted
 from bayeswood.base.work import parallel_map, progress
@@ -63,4 +63,4 @@ def most_probable(probabilities: Floats) -> Indices:
     """The class of each row: the first that is within `TIE` of the top probability."""
     if probabilities.shape[1] == 2:  # NumPy is slow along so short an axis
         return (probabilities[:, 0] < probabilities[:, 1] - TIE).astype(np.intp)
-    return (probabilities >= probabilities.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
+    return (probabilities >= row_maxima(probabilities)[:, None] - TIE).argmax(axis=1)

@@ -244,8 +244,10 @@ def _needs_meaning(field: pa.Field, cells: pa.ChunkedArray, raw: Raw, reading: R
     if schema and name in schema:
         return schema[name].kind.is_moment
     # Text in a frame or database is taken as it is, unless it is dates, times or measures.
-    start = cells.slice(0, 1000) if cells.null_count < 900 else cells.drop_null().slice(0, 100)
-    texts = {text.strip() for text in start.slice(0, 1000).to_pylist() if text}
+    start = cells.slice(0, 1000)
+    if cells.null_count >= 900:
+        start = (start if start.null_count <= len(start) - 100 else cells).drop_null().slice(0, 100)
+    texts = {text.strip() for text in set(start.to_pylist()) if text}
     glance = sorted(texts)[:50]
     if units_in(glance) or any(text[:1] in ("<", ">", "≤", "≥") for text in texts):
         return True

@@ -1,7 +1,9 @@
 """Weights of rows, tabulated over a family of coded columns."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import Names
 from bayeswood.base.phrases import listed
-from bayeswood.base.work import parallel_map
+from bayeswood.base.work import SMALL_WORK, parallel_map
 from bayeswood.kernels.counts import add_counts
 from bayeswood.schema.columns import Saved, Schema
 from bayeswood.schema.table import Table
@@ -70,5 +72,13 @@ def count(table: Table, scope: Names) -> Counts:
 
 def count_all(schema: Schema, scopes: Sequence[Names], table: Table) -> list[Counts]:
     """Count the table's rows, binned as `schema` says, over each scope."""
-    table = table.under(schema)
-    return parallel_map(lambda scope: count(table, scope), scopes, len(table) * len(scopes))
+    binned, uses = table.under(schema), Counter(chain(*scopes))
+
+    def counted(scope: Names) -> Counts:
+        numeric = [name for name in scope if schema[name].kind.is_quantity]
+        if binned is not table and len(table) > SMALL_WORK and {uses[n] for n in numeric} == {1}:
+            # A table keeps its bins, and these are needed no more.
+            return count(binned.under(Schema(tuple(schema[name] for name in scope))), scope)
+        return count(binned, scope)
+
+    return parallel_map(counted, scopes, len(table) * len(scopes))

@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from bayeswood.base.arrays import Floats, Indices, Ints
+from bayeswood.base.arrays import Floats, Indices, Ints, row_maxima
 from bayeswood.base.options import Positive, declared, option
 from bayeswood.base.work import cancel_flag, check_cancelled, parallel_map
 from bayeswood.kernels.gain_ratio import GainRatio
@@ -60,7 +60,8 @@ def _grown_and_pruned(table: Table, options: C45Options) -> Tree:
         2 * min_leaf,
         options.max_depth,
     )
-    errors = draft.class_weights.sum(axis=1) - draft.class_weights.max(axis=1)
+    weights = draft.class_weights.sum(axis=1)
+    errors = weights - row_maxima(draft.class_weights)
     cut_back(draft.first_child, draft.n_children, errors, slack=1e-3, as_grown=True)
 
     # J48 moves each threshold down to a value of the whole training set.
@@ -68,7 +69,7 @@ def _grown_and_pruned(table: Table, options: C45Options) -> Tree:
     for values, nodes in _numeric_tests(draft, ranked):
         cut[nodes] = np.searchsorted(values, draft.threshold[nodes], side="right") - 1
     if options.prune:
-        _prune(draft, ranked, cut, options)
+        _prune(draft, weights, ranked, cut, options)
     draft.threshold[:] = 0
     for values, nodes in _numeric_tests(draft, ranked):
         lowest = midpoints(values[:1], values[1:2]) if values[0] == -np.inf else values[:1]
@@ -87,7 +88,7 @@ def _numeric_tests(draft: Draft, ranked: Ranked) -> list[tuple[Floats, Indices]]
     ]
 
 
-def _prune(draft: Draft, ranked: Ranked, cut: Ints, options: C45Options) -> None:
+def _prune(draft: Draft, weights: Floats, ranked: Ranked, cut: Ints, options: C45Options) -> None:
     estimates = np.full(len(cut), -1.0)
     z = NormalDist().inv_cdf(1 - options.pruning_confidence)
     complete = not ranked.has_missing[draft.column[draft.n_children > 0]].any()
@@ -103,7 +104,6 @@ def _prune(draft: Draft, ranked: Ranked, cut: Ints, options: C45Options) -> None
         check_cancelled()
 
     # Threads take the subtrees below the largest nodes, which then follow in one piece.
-    weights = draft.class_weights.sum(axis=1)
     large = weights[0] / _PRUNING_TASKS if ranked.n_cells > 200_000 else np.inf
     subtrees: list[tuple[int, bytes]] = []
     dividing: list[tuple[int, bytes]] = [(0, _ALL_ROWS)] if weights[0] > large else []

@@ -18,7 +18,7 @@ import pyarrow as pa
 
 from bayeswood.base.phrases import Message
 from bayeswood.cells.dates import is_date_in_digits
-from bayeswood.cells.kinds import like_lists, parse_texts, shared_way
+from bayeswood.cells.kinds import ParsedTexts, like_lists, parse_texts, shared_way
 from bayeswood.cells.numbers import PLAIN
 from bayeswood.cells.raw import Raw, data_row
 from bayeswood.cells.values import MISSING_AMONG_NUMBERS
@@ -56,6 +56,9 @@ PARTITION_BYTES = 1 << 25
 _WORKBOOK_OPENINGS = (ZIP_MAGIC, b"\xd0\xcf\x11\xe0")
 _MOST_RETRIES = 3
 _GLANCE_BYTES = 1 << 18
+_SWAPPED_MARKS = str.maketrans(",.", ".,")
+
+_HeadColumn = tuple[str, list[str], ParsedTexts]  # its name, and the texts of its first rows
 
 
 class _NotAscii(RereadNeeded):
@@ -69,10 +72,11 @@ class Delimited(Reader):
         super().__init__(path, request)
         self._text = text
         layout = layout_of(self._text, request)
-        self._decimal = request.options.decimal or _decimal_shown(layout, request)
+        head = list(_head_columns(layout))
+        self._decimal = request.options.decimal or _decimal_shown(head, request)
         self._layout, self.size = layout._replace(head=[]), self._text.size
         self._is_small = self.size <= SMALL_BYTES and request.alone  # so its types hardly matter
-        self._types = _types(self._layout if self._is_small else layout, request, self._decimal)
+        self._types = _types(layout, [] if self._is_small else head, request, self._decimal)
         # Totals that stand above their rows show at no block's end.
         self._is_regular, self._retries = not any(map(may_be_subtotal, layout.head[:1])), 0
         self._runs: list[tuple[int, int]] = []  # the row and line that start consecutive lines
@@ -205,29 +209,29 @@ def _range(
     return parser(block if start else below_header(block, layout), size)
 
 
-def _head_columns(layout: Layout) -> Iterator[tuple[str, list[str]]]:
+def _head_columns(layout: Layout) -> Iterator[_HeadColumn]:
     rows = [cells for cells in layout.head if len(cells) == len(layout.header.names)]
     for name, cells in zip(layout.header.names, zip(*rows, strict=True), strict=False):
-        yield name, list(set(map(str.strip, cells)) - MISSING_AMONG_NUMBERS)
+        texts = list(set(map(str.strip, cells)) - MISSING_AMONG_NUMBERS)
+        yield name, texts, parse_texts(texts)
 
 
-def _decimal_shown(layout: Layout, request: Request) -> str | None:
-    columns = _head_columns(layout)
+def _decimal_shown(head: list[_HeadColumn], request: Request) -> str | None:
     voting = (
-        texts for name, texts in columns if name not in request.codes and not like_lists(texts)
+        read for name, texts, read in head if name not in request.codes and not like_lists(texts)
     )
-    way = shared_way(map(parse_texts, voting), "number")
+    way = shared_way(voting, "number")
     return None if way is None else ".,"[way]
 
 
-def _types(layout: Layout, request: Request, decimal: str | None) -> Types:
+def _types(layout: Layout, head: list[_HeadColumn], request: Request, decimal: str | None) -> Types:
     """Numbers for the columns whose head is plainly so. Anything else later makes Arrow fail."""
     types = dict.fromkeys(layout.header.names, CODED_TEXT)
     types |= dict.fromkeys(request.verbatim, pa.string())
-    swap = str.maketrans(",.", ".,") if decimal == "," else {}
-    for name, texts in _head_columns(layout):
-        plain = all(PLAIN.fullmatch(text.translate(swap)) for text in texts)
-        if name in request.as_text or not texts or not plain or parse_texts(texts).like_codes:
+    for name, texts, read in head:
+        pointed = (text.translate(_SWAPPED_MARKS) for text in texts) if decimal == "," else texts
+        plain = all(map(PLAIN.fullmatch, pointed))
+        if name in request.as_text or not texts or not plain or read.like_codes:
             continue
         if like_lists(texts) or name in layout.header.roles.get("nominal", ()):
             continue

@@ -6,22 +6,21 @@ read from it. Being a sum, it adds up over batches, and over the parts of a merg
 
 import zlib
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 import numpy.typing as npt
 
-from bayeswood.base.arrays import Floats
+from bayeswood.base.arrays import Floats, Ints
 from bayeswood.base.options import AtLeastZero
+from bayeswood.cells.arrow import recoded
 from bayeswood.cells.values import Level
-from bayeswood.kernels.counts import add_counts
+from bayeswood.kernels.digests import GAP, fill_bits, sum_of_hashes
 from bayeswood.schema.columns import Column, Saved, Schema
 from bayeswood.schema.table import Table
 
 _SIZE = 2**16
-_GAP = 2**32 - 1
 _LEAST_ROWS = 10  # of fewer, a guess at the values could be checked
 _MOST_LEVELS = 50  # of more, a model may pool the rare ones
 _MOST_COLUMNS = 6
@@ -70,30 +69,22 @@ def digest_of(table: Table, names: Iterable[str], n_rows: int) -> Digest:
     labels = np.zeros(len(table), np.int32) if target is None else table.labels
     classes = np.zeros(1, np.uint32) if target is None else _levels_bits(table.schema[target])
     classes *= np.uint32(0x9E3779B1)
-    by_row, ones = cache(lambda: classes.take(labels)), cache(lambda: np.ones(len(table)))
 
     def total(column: Column) -> int:
         values = table.arrays[column.name]
-        if column.kind.is_quantity:
-            return int(_scrambled(_number_bits(values) + by_row()).sum(dtype=np.uint32))
-        counts = np.zeros((column.size + 1, len(classes)))  # counting is quicker than hashing
-        add_counts(values, labels, ones(), counts)
-        hashes = _scrambled(_levels_bits(column)[:, None] + classes)
-        return int((hashes * counts.astype(np.int64)).sum())
+        bits = _number_bits(values) if column.kind.is_quantity else _bits_by_code(column, values)
+        return sum_of_hashes(bits, labels, classes)
 
     return Digest(n_rows, {name: total(table.schema[name]) % _SIZE for name in names}, target)
 
 
-def _scrambled(bits: npt.NDArray[Any]) -> npt.NDArray[Any]:
-    for factor in (0x85EBCA6B, 0xC2B2AE35):  # MurmurHash3's
-        bits ^= bits >> np.uint32(15)
-        bits *= np.uint32(factor)
-    return bits >> np.uint32(16)
+def _bits_by_code(column: Column, codes: Ints) -> npt.NDArray[Any]:
+    return recoded(codes, _levels_bits(column).view(np.int32)).view(np.uint32)
 
 
 def _levels_bits(column: Column) -> npt.NDArray[Any]:
     """By value, so that the order of the levels does not matter."""
-    return np.array([*map(_level_bits, column.levels or ()), _GAP], np.uint32)
+    return np.array([*map(_level_bits, column.levels or ()), GAP], np.uint32)
 
 
 def _level_bits(level: Level) -> int:
@@ -105,11 +96,8 @@ def _level_bits(level: Level) -> int:
 
 def _number_bits(values: Floats) -> npt.NDArray[Any]:
     """In single precision, since formats differ in the last digits that they keep."""
-    with np.errstate(over="ignore"):
-        short = values.astype(np.float32)
-    short += np.float32(0)  # one pattern of bits for zero
-    bits = short.view(np.uint32)
-    bits[~np.isfinite(short)] = _GAP
+    bits = np.empty(len(values), np.uint32)
+    fill_bits(np.ascontiguousarray(values), bits)
     return bits
 
 
