@@ -1,13 +1,14 @@
 """EM against pyAgrum, graphs from rows with missing cells, and the bootstrap against bnlearn.
 
-Usage: python benchmarks/network_studies.py [em] [graphs] [bootstrap] [--folder FOLDER], where
-FOLDER holds alarm.bif, child.bif and insurance.bif from the bnlearn network repository. By default
-it is ../shared/networks. Each peer takes several minutes, and runs once.
+Usage: python benchmarks/network_studies.py [em] [graphs] [bootstrap] [threads] [--folder FOLDER],
+where FOLDER holds alarm.bif, child.bif and insurance.bif from the bnlearn network repository. By
+default it is ../shared/networks. Each peer takes several minutes, and runs once.
 """
 
 import argparse
 import sys
 import tempfile
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -91,11 +92,22 @@ def bootstrap(folder, scratch):
         pairs = np.array([(strengths[a, b], strength) for a, b, strength, _ in table])
         apart = abs(pairs[:, 0] - pairs[:, 1])[pairs.any(axis=1)]
         print(f"    strengths differ by {apart.mean():.3f} on average, at most {apart.max():.3f}")
-    report("the same on all threads", timed(lambda: network.bootstrap(rows, **options), 1)[0], {})
+
+
+def threads(folder, scratch):
+    """The bootstrap on two threads, against one. Nothing else should be running."""
+    for name, n_rows in [("alarm", 20_000), ("alarm", 5000), ("insurance", 5000)]:
+        rows = bw.read(network.read(folder / f"{name}.bif").sample(n_rows).to_pandas())
+        for search, repeats in {"hill-climbing": REPEATS, "tabu": 50, "orders": 10}.items():
+            run = partial(network.bootstrap, rows, repeats, search=search)
+            (one, alone), (two, shared) = (timed(partial(run, threads=n), runs=3) for n in (1, 2))
+            assert (alone.strengths, alone.directions) == (shared.strengths, shared.directions)
+            work = f"{repeats} repeats of {search}, {name}, {n_rows:,} rows, two threads"
+            report(work, two, {"one thread": (one, 1.6)})
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (em, graphs, bootstrap)}
+    parts = {part.__name__: part for part in (em, graphs, bootstrap, threads)}
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument(

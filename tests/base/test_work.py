@@ -45,6 +45,11 @@ def test_ctrl_c_raises_the_flag_that_kernels_poll():
     assert saw_flag.get(timeout=60) == 1
 
 
+def test_what_a_cancelled_kernel_left_unfinished_is_not_returned():
+    with cancellable(bytearray(1)), pytest.raises(Cancelled):
+        parallel_map(lambda _: cancel_flag().__setitem__(0, 1), [0], cells=0)
+
+
 def test_a_file_is_written_whole_or_not_at_all(tmp_path):
     path = tmp_path / "model.json"
     path.write_text("earlier")

@@ -128,6 +128,11 @@ def parallel_map(
     return [results[number] for number in range(len(results))]
 
 
+def interruptibly(task: Callable[[], R]) -> R:
+    """Run a task whose kernels poll `cancel_flag`, and leave this thread free for Ctrl-C."""
+    return parallel_map(lambda _: task(), [None])[0]
+
+
 def run_tasks(run: Callable[[T], Iterable[T]], tasks: Iterable[T], cells: float) -> None:
     """Run each task, and the further tasks that it returns.
 
@@ -139,6 +144,7 @@ def run_tasks(run: Callable[[T], Iterable[T]], tasks: Iterable[T], cells: float)
         while waiting:
             check_cancelled()
             waiting.extend(run(waiting.pop()))
+        check_cancelled()  # a kernel that saw the flag has left its work unfinished
         return
 
     finished: SimpleQueue[Future[Iterable[T]]] = SimpleQueue()

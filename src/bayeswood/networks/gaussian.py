@@ -11,16 +11,12 @@ from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.options import Names
 from bayeswood.base.phrases import Remedy, listed
-from bayeswood.networks.dag import members, set_of, with_ancestors
+from bayeswood.kernels.gaussian_scores import LEAST_RESIDUAL, RIDGE, partial_correlations
+from bayeswood.networks.dag import set_of, with_ancestors
 from bayeswood.networks.nodes import Nodes
-from bayeswood.networks.structure.family_scores import FamilyScores
 from bayeswood.schema.columns import Saved
 from bayeswood.schema.table import Table
-from bayeswood.stats.independence import correlation_test
-from bayeswood.stats.scores import Score
-
-# The share of its variance that a node keeps, even if it is an exact function of its parents.
-_LEAST_RESIDUAL = 1e-9
+from bayeswood.stats.independence import correlation_tests
 
 
 class Regression(Saved, frozen=True):
@@ -142,60 +138,24 @@ class Covariance:
         return self.correlations[list(rows)][:, list(columns)]
 
     def _slopes(self, given: Sequence[int], nodes: Sequence[int]) -> Floats:
-        inner = self._block(given, given) + 1e-13 * np.eye(len(given))
+        inner = self._block(given, given) + RIDGE * np.eye(len(given))
         return np.asarray(np.linalg.solve(inner, self._block(given, nodes)), np.float64)
 
-    def residuals(self, given: Sequence[int], nodes: Sequence[int]) -> tuple[Floats, Floats]:
-        """With `given` regressed out: each node's variance, and its covariance with the first."""
-        slopes, links = self._slopes(given, nodes), self._block(given, nodes)
-        variances = np.maximum(1 - (slopes * links).sum(axis=0), _LEAST_RESIDUAL)
-        return variances, self.correlations[nodes[0], nodes] - slopes[:, 0] @ links
-
-    def p_value(self, a: int, b: int, given: Sequence[int]) -> float:
-        variances, covariances = self.residuals(given, [a, b])
-        partial = covariances[1] / math.sqrt(variances.prod())
-        return correlation_test(partial, self.total_weight, len(given)).p_value
+    def p_values(self, scopes: Indices) -> Floats:
+        """Test the last two nodes of each line, given the others."""
+        partial = partial_correlations(self.correlations, scopes)
+        return correlation_tests(partial, self.total_weight, scopes.shape[1] - 2)
 
     def fit(self, families: Sequence[Names]) -> Gaussian:
         """Least squares for each family."""
 
         def regression(family: Names) -> Regression:
             *parents, node = (self.schema.places[name] for name in family)
-            slopes = self._slopes(parents, [node])[:, 0] * self.sds[node] / self.sds[parents]
-            sd = self.sds[node] * math.sqrt(self.residuals(parents, [node])[0][0])
+            slopes = self._slopes(parents, [node])[:, 0]
+            left = 1 - (slopes * self.correlations[parents, node]).sum()
+            sd = self.sds[node] * math.sqrt(max(left, LEAST_RESIDUAL))
+            slopes = slopes * self.sds[node] / self.sds[parents]
             intercept = self.means[node] - slopes @ self.means[parents]
             return Regression(family, float(intercept), tuple(slopes.tolist()), float(sd))
 
         return Gaussian(self.schema, tuple(map(regression, families)))
-
-
-class GaussianScores(FamilyScores):
-    """The normal log-likelihood, less the price of each slope, intercept and variance."""
-
-    def __init__(self, moments: Covariance, score: Score) -> None:
-        if score.is_bayesian:
-            raise BayeswoodError(
-                "The score {score!r} is for nodes with states. For a Gaussian network choose bic, "
-                "aic or loglik.",
-                score=score.score,
-            )
-        super().__init__(score, moments.total_weight, moments.correlations.size)
-        self._moments = moments
-
-    def _scores(self, child: int, variances: Floats, n_parents: int) -> Floats:
-        logs = np.log(2 * math.pi * math.e * variances) + 2 * math.log(self._moments.sds[child])
-        return -self.total_weight / 2 * logs - self.score.price(self.total_weight) * (n_parents + 2)
-
-    def _compute(self, child: int, parents: list[int]) -> float:
-        variances, _ = self._moments.residuals(parents, [child])
-        return float(self._scores(child, variances, len(parents))[0])
-
-    def extended(self, child: int, parents: int, candidates: Indices) -> Floats:
-        given = members(parents)
-        variances, covariances = self._moments.residuals(given, [child, *candidates.tolist()])
-        left = np.maximum(variances[0] - covariances[1:] ** 2 / variances[1:], _LEAST_RESIDUAL)
-        # Near an exact relation the short cut loses its digits, and would disagree with `of`.
-        scores = self._scores(child, left, len(given) + 1)
-        for place in np.flatnonzero(np.minimum(left, variances[1:]) < 1e-4).tolist():
-            scores[place] = self.of(child, parents | 1 << int(candidates[place]))
-        return scores

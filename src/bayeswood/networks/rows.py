@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bayeswood.base.arrays import Floats, Indices, Ints, Mask
-from bayeswood.kernels.families import Extensions, list_unusual, tabulate
+from bayeswood.kernels.count_scores import list_unusual
+from bayeswood.kernels.families import Rows
 from bayeswood.schema.table import Table
 
 
@@ -33,7 +34,7 @@ class CodedRows(NamedTuple):
         """`Counts.known`, without ever making the places for missing values."""
         columns = np.array(scope, np.intp)
         counts = np.zeros(self.sizes[columns])
-        tabulate(self.codes, self.sizes, self.weights, columns, counts.reshape(-1))
+        Rows(*self).tabulate(columns, counts.reshape(-1))
         return counts
 
     def unusual(self) -> "Unusual":
@@ -53,17 +54,11 @@ class CodedRows(NamedTuple):
 
 
 class Unusual(NamedTuple):
-    """The `rows` in a new `order`, with the `lists` of `Extensions`. Any weights can share them."""
+    """The `rows` in a new `order`, with the `lists` of `CountScores`, for any weights."""
 
     rows: CodedRows
     order: Indices
     lists: tuple[Indices, Indices, Indices, Ints]
-
-    def extensions(self, weights: Floats) -> Extensions:
-        """The kernel that scores additions to a family. `weights` are in the rows' first order."""
-        rows = self.rows._replace(weights=weights[self.order])
-        marginals = [rows.counts([column]) for column in range(len(rows.sizes))]
-        return Extensions(*rows, *self.lists, np.concatenate([*marginals, [weights.sum()]]))
 
 
 def distinct_rows(table: Table) -> CodedRows:

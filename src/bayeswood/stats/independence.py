@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bayeswood.base.arrays import Floats
-from bayeswood.kernels.families import dependence
+from bayeswood.base.arrays import Floats, Indices
+from bayeswood.base.work import cancel_flag, check_cancelled
+from bayeswood.kernels.families import Rows, dependence, dependences
 
 TestName = Literal["g2", "chi2", "g2-adjusted", "chi2-adjusted"]
 
@@ -24,23 +25,36 @@ def count_test(counts: Floats, test: TestName) -> TestResult:
 
     An adjusted test takes its degrees of freedom from the rows and columns that are not empty.
     """
-    from scipy.special import chdtrc
-
     if not counts.size:
         return TestResult(0.0, 0, 1.0)
     n_rows, n_columns = counts.shape[-2:]
     strata = counts.reshape(-1, n_rows, n_columns)
-    statistic, df = dependence(strata, test.startswith("chi2"), np.empty(n_rows + n_columns))
+    statistic, df = dependence(strata, test.startswith("chi2"))
     if not test.endswith("adjusted"):
         df = len(strata) * (n_rows - 1) * (n_columns - 1)
-    return TestResult(statistic, df, float(chdtrc(df, statistic)) if df else 1.0)
+    return TestResult(statistic, df, float(_p_values(statistic, df)))
 
 
-def correlation_test(partial_correlation: float, total_weight: float, n_given: int) -> TestResult:
-    """Fisher's z test, for normal columns."""
-    df = max(total_weight - n_given - 3, 0)
-    z = math.sqrt(df) * math.atanh(min(abs(partial_correlation), 1 - 1e-15))
-    return TestResult(z, df, math.erfc(z / math.sqrt(2)))
+def count_tests(rows: Rows, sizes: Indices, scopes: Indices, test: TestName) -> Floats:
+    """The p-value of `count_test` on the counts of each of the `scopes`, which are its lines."""
+    statistics, df = dependences(rows, scopes, test.startswith("chi2"), cancel_flag())
+    check_cancelled()
+    if not test.endswith("adjusted"):
+        df = sizes[scopes[:, :-2]].prod(axis=1) * (sizes[scopes[:, -2:]] - 1).prod(axis=1)
+    return _p_values(statistics, df)
+
+
+def _p_values(statistics: Floats | float, df: Floats | float) -> Floats:
+    from scipy.special import chdtrc
+
+    return np.where(df, chdtrc(df, statistics), 1.0)
+
+
+def correlation_tests(partial_correlations: Floats, total_weight: float, n_given: int) -> Floats:
+    """The p-values of Fisher's z test, for normal columns."""
+    root = math.sqrt(max(total_weight - n_given - 3, 0))
+    sizes = np.minimum(abs(partial_correlations), 1 - 1e-15).tolist()
+    return np.array([math.erfc(root * math.atanh(size) / math.sqrt(2)) for size in sizes])
 
 
 def sign_test(wins: float, losses: float) -> float:

@@ -2,14 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.options import Positive, option
 from bayeswood.kernels.families import table_score
 
 ScoreName = Literal["bic", "mdl", "aic", "loglik", "bdeu", "k2", "bdj"]
-Cells = TypeVar("Cells", float, Floats)
 
 # Cooper and Herskovits put 1 in each cell; Jeffreys's prior, which Weka uses, puts a half.
 _PER_CELL = {"k2": 1.0, "bdj": 0.5}
@@ -36,11 +35,11 @@ class Score(PriorWeight):
     def is_bayesian(self) -> bool:
         return self.score == "bdeu" or self.score in _PER_CELL
 
-    def pseudo_count(self, cells: Cells) -> Cells:
-        """The prior's weight in each cell of a table of so many; 0 if there is no prior."""
-        if self.score == "bdeu":
-            return self.equivalent_sample_size / cells
-        return 0 * cells + _PER_CELL.get(self.score, 0.0)
+    @property
+    def pseudo_counts(self) -> tuple[float, float]:
+        """The weight that the prior spreads over a whole table, and what it adds to each cell."""
+        spread = self.equivalent_sample_size if self.score == "bdeu" else 0.0
+        return spread, _PER_CELL.get(self.score, 0.0)
 
     def price(self, total_weight: float) -> float:
         """What one free parameter costs."""
@@ -51,5 +50,6 @@ class Score(PriorWeight):
     def of(self, counts: Floats, total_weight: float) -> float:
         """The score of a family's counts, which have the node on their last axis."""
         lines = counts.reshape(-1, counts.shape[-1])
-        fit = table_score(lines, self.pseudo_count(float(counts.size)))
+        per_table, per_cell = self.pseudo_counts
+        fit = table_score(lines, per_table / counts.size + per_cell)
         return fit - self.price(total_weight) * (counts.size - len(lines))

@@ -13,13 +13,11 @@ import bayeswood as bw
 from bayeswood import BayeswoodError, BayeswoodWarning, network
 from bayeswood.api.job import job_of
 from bayeswood.networks import dag
-from bayeswood.networks.rows import CodedRows, distinct_rows
+from bayeswood.networks.rows import distinct_rows
 from bayeswood.networks.structure.constraints import ConstraintOptions, Constraints
 from bayeswood.networks.structure.equivalence import pattern_of
-from bayeswood.networks.structure.family_scores import CountScores
 from bayeswood.networks.structure.pc import pc_stable
 from bayeswood.stats.independence import count_test
-from bayeswood.stats.scores import Score
 
 CLINIC = network.read(EXAMPLES / "clinic.bif")
 VISITS = CLINIC.sample(20_000)
@@ -89,17 +87,6 @@ def test_the_default_search_recovers_the_clinic_even_with_gaps():
     net = network.learn(frame.mask(np.random.default_rng(0).random(frame.shape) < 0.15))
     assert net.distance(CLINIC) == 0
     assert net.table("fever")["yes",] == pytest.approx(CLINIC.table("fever")["yes",], abs=0.03)
-
-
-@pytest.mark.parametrize("score", ["bic", "aic", "loglik", "k2", "bdeu"])
-def test_scoring_all_additions_at_once_equals_scoring_each(score):
-    rng, sizes = np.random.default_rng(0), np.array([2, 5, 1, 3, 4, 9])
-    codes = (rng.random((6, 2500)) ** 3 * sizes[:, None]).astype(np.int32)
-    scores = CountScores(CodedRows(codes, sizes, rng.random(2500)), Score(score=score))
-    for child, parents in itertools.product([0, 1, 2], [0, 0b001000, 0b101000]):
-        others = [node for node in range(6) if node != child and not parents >> node & 1]
-        expected = [scores.of(child, parents | 1 << node) for node in others]
-        assert scores.extended(child, parents, np.array(others)) == pytest.approx(expected, 1e-11)
 
 
 def test_no_single_change_improves_on_hill_climbing(random_network):
@@ -191,8 +178,9 @@ def test_pc_with_a_perfect_test_finds_the_true_class(seed):
         if colliders(dag.graph_of(6, turned)) == colliders(graph):
             compelled &= set(turned)
 
-    def oracle(a, b, given):
-        return float(dag.d_separated(graph, 1 << a, 1 << b, dag.set_of(given)))
+    def oracle(tests):
+        sets = ((1 << a, 1 << b, dag.set_of(given)) for *given, a, b in tests.tolist())
+        return np.array([float(dag.d_separated(graph, *each)) for each in sets])
 
     pattern, conflicts = pc_stable(oracle, constraints, 0.05, None)
     assert set(dag.arcs_of(pattern.parents)) == compelled and not conflicts
@@ -203,7 +191,9 @@ def test_pc_with_random_answers_makes_no_cycle_and_reports_conflicts():
     reported = 0
     for seed in range(60):
         rng, (_, constraints) = np.random.default_rng(seed), random_graph(seed, 9)
-        pattern, conflicts = pc_stable(lambda *_, r=rng: r.random() ** 25, constraints, 0.05, None)
+        pattern, conflicts = pc_stable(
+            lambda tests, r=rng: r.random(len(tests)) ** 25, constraints, 0.05, None
+        )
         assert not dag.cycle_in(pattern.extension()) and {*conflicts} <= {*pattern.edges}
         reported += len(conflicts)
     assert reported

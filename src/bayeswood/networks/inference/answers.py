@@ -19,11 +19,12 @@ from bayeswood.cells import arrow
 from bayeswood.cells.values import Level
 from bayeswood.networks.dag import members
 from bayeswood.networks.discrete import Discrete, Evidence, observed, states_of
-from bayeswood.networks.gaussian import Covariance, Gaussian, GaussianScores
+from bayeswood.networks.gaussian import Covariance, Gaussian
 from bayeswood.networks.inference import elimination
 from bayeswood.networks.inference.samples import forward, likelihood_weighting
 from bayeswood.networks.node_rows import NodeRows, states_column
 from bayeswood.networks.structure.constraints import place_of
+from bayeswood.networks.structure.family_scores import gaussian_scores
 from bayeswood.schema.columns import Column
 from bayeswood.schema.finders import NumberFinder
 from bayeswood.stats.counts import MOST_CELLS
@@ -239,7 +240,7 @@ class GaussianAnswers:
         return [arrow.from_numpy(values[name]) for name in self._network.names]
 
     def scores(self, rows: NodeRows, score: Score) -> list[float]:
-        scores = GaussianScores(Covariance(rows.complete_numbers()), score)
+        scores = gaussian_scores(Covariance(rows.complete_numbers()), score)
         return [scores.of(*family) for family in enumerate(self._network.graph)]
 
     def table(self, place: int) -> dict[Any, Any]:

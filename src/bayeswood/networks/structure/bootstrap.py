@@ -21,7 +21,7 @@ from bayeswood.networks.learner import Fitter, LearnOptions
 from bayeswood.networks.rows import grouped_rows
 from bayeswood.networks.structure.constraints import Constraints
 from bayeswood.networks.structure.equivalence import Pattern
-from bayeswood.networks.structure.family_scores import CountScores
+from bayeswood.networks.structure.family_scores import count_scores
 from bayeswood.networks.structure.search import GraphSearch, Structure
 from bayeswood.schema.table import Table
 from bayeswood.stats.resampling import resampler
@@ -137,7 +137,7 @@ def _learner(
     def of_codes(search: GraphSearch, rng: np.random.RandomState, seed: int) -> Structure:
         drawn = rows._replace(weights=resampled(rng))
         if unusual is not None:
-            return search.of_scores(CountScores(drawn, options, unusual), seed)
+            return search.of_scores(count_scores(drawn, options, unusual), seed)
         return search.of_rows(drawn.take(np.flatnonzero(drawn.weights)), seed, options.em)
 
     return of_codes

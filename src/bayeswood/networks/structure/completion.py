@@ -11,7 +11,7 @@ from bayeswood.networks.dag import Graph, children_of, members
 from bayeswood.networks.inference.samples import draw
 from bayeswood.networks.rows import CodedRows
 from bayeswood.networks.structure.constraints import Constraints
-from bayeswood.networks.structure.family_scores import CountScores
+from bayeswood.networks.structure.family_scores import count_scores
 from bayeswood.networks.structure.greedy import hill_climb
 from bayeswood.stats.scores import Score
 
@@ -37,7 +37,7 @@ def completed(rows: CodedRows, constraints: Constraints, seed: int) -> CodedRows
         weights = rows.counts([node]) + 1e-9
         rows.codes[node, gap] = draw(weights[None], np.zeros(len(gap), np.intp), rng)
     for _ in range(_ROUNDS):
-        graph = hill_climb(CountScores(rows, Score()), constraints, constraints.required)
+        graph = hill_climb(count_scores(rows, Score()), constraints, constraints.required)
         for _ in range(_SWEEPS):
             tables = [_log_shares(rows.counts([*members(up), n])) for n, up in enumerate(graph)]
             redraw(rows, graph, tables, gaps, rng)

@@ -4,17 +4,17 @@ import math
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from bayeswood.base.arrays import Indices
+from bayeswood.base.arrays import Indices, Mask
 from bayeswood.base.messages import BayeswoodError, unknown
 from bayeswood.base.options import AtLeastZero, Names, option
 from bayeswood.base.phrases import Message, counted, listed
 from bayeswood.base.shared_options import CellLimit, max_parents_option
+from bayeswood.kernels.parent_limits import ParentLimits
 from bayeswood.models.factors.junction import LARGEST_TABLE
 from bayeswood.networks.arc_tables import ANY, arcs_in, is_table
 from bayeswood.networks.dag import Arc, Graph, arcs_of, graph_of, members, refuse_cycle, set_of
@@ -24,7 +24,6 @@ T = TypeVar("T")
 Arcs: TypeAlias = tuple[str | tuple[str, str], ...]
 
 MOST_PARENTS = 30
-_MOST_REMEMBERED = 500_000  # candidates
 
 
 @dataclass(frozen=True)
@@ -155,7 +154,7 @@ class Constraints:
     ) -> None:
         self.names, self.n_nodes = names, len(names)
         self.places = {name: place for place, name in enumerate(names)}
-        self._sizes = np.array(sizes, np.int64)
+        self._sizes = np.array(sizes, np.intp)
         self._options, self._exempt = options, exempt
         self.required = graph_of(len(names), numbered(options.required, self.places))
         self.order = [place_of(name, self.places) for name in options.order]
@@ -172,9 +171,8 @@ class Constraints:
             self.allowed[np.ix_(earlier, tier)] = False
             earlier += tier
         self.check(self.required, Message("required"))
-        self.ranked: Indices | None = None  # parents as they win ties, if not in table order
-        # Searches on resampled or completed rows ask about the same families again and again.
-        self.candidates = lru_cache(_MOST_REMEMBERED // len(names))(self._candidates)
+        self.limits = self.limits_within(True)
+        self.ranks = np.arange(len(names))  # of parents whose new arcs tie, the lowest wins
 
     @property
     def named_tiers(self) -> tuple[Names, ...]:
@@ -194,11 +192,13 @@ class Constraints:
     def reversible(self, graph: Graph) -> list[Arc]:
         """The arcs that point the other way in some graph that fits as well and is allowed."""
         pattern = pattern_of(graph)
-        for parent, child in arcs_of(graph):
-            if self.required[child] >> parent & 1 or not self.allowed[parent, child]:
-                pattern.orient(parent, child)
-        pattern.propagate()
-        return [(a, b) for a, b in arcs_of(graph) if pattern.undirected[a] >> b & 1]
+        loose = [(a, b) for a, b in arcs_of(graph) if pattern.undirected[a] >> b & 1]
+        known = [(a, b) for a, b in loose if self.required[b] >> a & 1 or not self.allowed[a, b]]
+        if known:
+            for arc in known:
+                pattern.orient(*arc)
+            pattern.propagate()
+        return [(a, b) for a, b in loose if pattern.undirected[a] >> b & 1]
 
     def _matching(self, name: str) -> int | slice:
         return slice(None) if name == ANY not in self.places else place_of(name, self.places)
@@ -242,14 +242,22 @@ class Constraints:
             given = [names[parent] for parent in members(parents)]
             check_table(names[child], given, sizes, self._options.max_cells)
 
-    def _candidates(self, child: int, parents: int) -> Indices:
-        """The nodes that may join `parents`, cycles aside."""
-        present = members(parents)
-        cells = int(self._sizes[[*present, child]].prod())
-        room = min(self._options.max_cells, LARGEST_TABLE) // cells
-        may = self.allowed[child] & (self._sizes <= (room if len(present) < MOST_PARENTS else 0))
-        may[present] = False
+    def limits_within(self, mask: Mask | bool) -> ParentLimits:
+        """The constraints as a kernel, with only the arcs of `mask`, by child and then parent."""
+        required = np.zeros_like(self.allowed)
+        for parent, child in arcs_of(self.required):
+            required[child, parent] = True
         most = self._options.max_parents
-        if most is not None and self._counted(parents) >= most:
-            may &= np.arange(self.n_nodes) == self._exempt
-        return np.flatnonzero(may)
+        return ParentLimits(
+            self.allowed & mask,
+            required,
+            self._sizes,
+            min(self._options.max_cells, LARGEST_TABLE),
+            MOST_PARENTS,
+            MOST_PARENTS if most is None else most,
+            -1 if self._exempt is None else self._exempt,
+        )
+
+    def candidates(self, child: int, parents: int) -> Indices:
+        """The nodes that may join `parents`, cycles aside."""
+        return self.limits.candidates(np.array([*members(parents), child], np.intp))

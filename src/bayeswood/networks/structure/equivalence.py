@@ -1,8 +1,8 @@
 """Graphs that state the same independences, drawn as one graph with some edges undirected."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
+from bayeswood.kernels.meek_rules import compelled
 from bayeswood.networks.dag import Arc, Graph, arcs_of, children_of, members, with_ancestors
 
 
@@ -35,36 +35,21 @@ class Pattern:
         self.parents[child] |= 1 << parent
         return True
 
-    def follows(self, a: int, b: int) -> bool:
-        """Whether one of Meek's (1995) four rules turns the edge a - b into a -> b."""
-        into_b = members(self.parents[b])
-        if self.parents[a] & ~self.adjacent[b] or any(self.parents[c] >> a & 1 for c in into_b):
-            return True
-        flanks = members(self.parents[b] & self.undirected[a])
-        if any(not self.adjacent[c] >> d & 1 for c, d in combinations(flanks, 2)):
-            return True
-        return any(
-            self.parents[c] & self.undirected[a] & ~self.adjacent[b] & ~(1 << b)
-            for c in members(self.parents[b] & self.adjacent[a])
-        )
-
     def propagate(self, disputed: frozenset[Arc] = frozenset()) -> set[Arc]:
-        """Direct every edge that the rules decide, but for the `disputed` ones.
+        """Direct every edge that Meek's rules decide, but for the `disputed` ones.
 
         Returns those, and the edges that the rules direct both ways or into a cycle.
         """
         conflicts = set(disputed)
         while True:
-            ways = {
-                edge: [arc for arc in (edge, edge[::-1]) if self.follows(*arc)]
-                for edge in self.edges
-                if edge not in conflicts
-            }
-            if not any(ways.values()):
+            arcs = set(compelled(self.parents, self.undirected))
+            edges = sorted({(a, b) if a < b else (b, a) for a, b in arcs} - conflicts)
+            if not edges:
                 return conflicts
-            for edge, arcs in ways.items():
-                if arcs and (len(arcs) == 2 or not self.orient(*arcs[0])):
-                    conflicts.add(edge)
+            for a, b in edges:
+                arc = (a, b) if (a, b) in arcs else (b, a)
+                if arc[::-1] in arcs or not self.orient(*arc):
+                    conflicts.add((a, b))
 
     def extension(self) -> Graph:
         """An acyclic graph with these arcs and edges, and no new collider if that can be had.

@@ -1,10 +1,13 @@
 """PC-stable (Colombo and Maathuis, 2014): an equivalence class from tests of independence."""
 
-from collections.abc import Callable, Iterator
-from functools import cache, partial
-from itertools import combinations
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, combinations, groupby, islice
 from typing import TypeAlias
 
+import numpy as np
+
+from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.phrases import Message
 from bayeswood.base.work import check_cancelled, parallel_map, progress
 from bayeswood.networks.dag import Arc, arcs_of, members
@@ -12,15 +15,18 @@ from bayeswood.networks.structure.constraints import Constraints
 from bayeswood.networks.structure.equivalence import Pattern
 
 Given: TypeAlias = tuple[int, ...]
-# The p-value of two nodes' independence, given others; None if the test cannot be made.
-PValue: TypeAlias = Callable[[int, int, Given], float | None]
+Test: TypeAlias = tuple[int, ...]  # the nodes that are given, and then the two that are tested
+# The p-value of each test, all of one length; NaN for any that cannot be made.
+PValues: TypeAlias = Callable[[Indices], Floats]
+
+_TESTS_AT_ONCE = 1024
 
 
 def pc_stable(
-    p_value: PValue, constraints: Constraints, significance: float, max_given: int | None
+    p_values: PValues, constraints: Constraints, significance: float, max_given: int | None
 ) -> tuple[Pattern, list[Arc]]:
     """The pattern, and the edges that it leaves undirected because the tests disagree on them."""
-    adjacent, separators = _skeleton(p_value, constraints, significance, max_given)
+    adjacent, separators = _skeleton(p_values, constraints, significance, max_given)
     pattern = Pattern([0] * len(adjacent), adjacent)
     for parent, child in arcs_of(constraints.required):
         pattern.orient(parent, child)
@@ -32,19 +38,19 @@ def pc_stable(
                 adjacent[child] &= ~(1 << parent)
                 pattern = Pattern(pattern.parents, adjacent)
 
-    @cache
-    def best_separator(a: int, b: int) -> Given:
-        """A collider is in no set that separates its ends. Of noisy tests, ask the surest."""
-        most = len(separators[a, b][0]) + 1
-        sizes = range(most + 1 if max_given is None else min(most, max_given) + 1)
-        nearby = (given for size in sizes for given in _subsets(pattern.adjacent, a, b, size))
-        return max([*separators[a, b], *nearby], key=lambda given: p_value(a, b, given) or 0)
-
+    middles: dict[Arc, list[int]] = {}
+    for middle, around in enumerate(pattern.adjacent):
+        for ends in combinations(members(around), 2):
+            if ends in separators:
+                middles.setdefault(ends, []).append(middle)
+    known = {ends: separators[ends] for ends in middles}
+    surest = _surest_separators(p_values, known, pattern.adjacent, max_given)
+    # A collider is in no set that separates its ends.
     wanted = {
         (end, middle)
-        for middle, around in enumerate(pattern.adjacent)
-        for ends in combinations(members(around), 2)
-        if ends in separators and middle not in best_separator(*ends)
+        for ends, between in middles.items()
+        for middle in between
+        if middle not in surest[ends]
         for end in ends
     }
     disputed = set()
@@ -55,8 +61,42 @@ def pc_stable(
     return pattern, sorted(pattern.propagate(frozenset(disputed)))
 
 
+def _surest_separators(
+    p_values: PValues, known: dict[Arc, list[Given]], adjacent: list[int], max_given: int | None
+) -> dict[Arc, Given]:
+    """Tests are noisy, so try each pair's `known` sets, and nearby ones of up to a node more."""
+    most = {ends: len(sets[0]) + 1 for ends, sets in known.items()}
+    largest = max(most.values(), default=0)
+    sizes = range(1 + (largest if max_given is None else min(largest, max_given)))
+    tests = chain(
+        (given + ends for ends in sorted(known, key=most.__getitem__) for given in known[ends]),
+        (
+            given + ends
+            for size in sizes
+            for ends in known
+            if size <= most[ends]
+            for given in _subsets(adjacent, *ends, size)
+        ),
+    )
+    surest: dict[Test, tuple[float, Given]] = {}
+    for test, p in _tested(p_values, tests, 0.0):
+        if test[-2:] not in surest or p > surest[test[-2:]][0]:
+            surest[test[-2:]] = p, test[:-2]
+    return {ends: surest[ends][1] for ends in known}
+
+
+def _tested(p_values: PValues, tests: Iterable[Test], least: float) -> Iterator[tuple[Test, float]]:
+    """The tests whose p-value is at least `least`. Many are made at once, without the GIL."""
+    for length, alike in groupby(tests, len):
+        while batch := list(islice(alike, _TESTS_AT_ONCE)):
+            check_cancelled()
+            found = p_values(np.fromiter(chain.from_iterable(batch), np.intp).reshape(-1, length))
+            for place in np.flatnonzero(found >= least).tolist():
+                yield batch[place], found[place]
+
+
 def _skeleton(
-    p_value: PValue, constraints: Constraints, significance: float, max_given: int | None
+    p_values: PValues, constraints: Constraints, significance: float, max_given: int | None
 ) -> tuple[list[int], dict[Arc, list[Given]]]:
     """Each node's neighbours, and all the smallest sets found to separate each other pair."""
     allowed, required = constraints.allowed, constraints.required
@@ -69,12 +109,9 @@ def _skeleton(
             if not (required[a] >> b & 1 or required[b] >> a & 1):
                 edges.append((a, b))
 
-    def separating(size: int, part: list[Arc]) -> list[list[Given]]:
-        found = []
-        for a, b in part:
-            check_cancelled()
-            tested = ((given, p_value(a, b, given)) for given in _subsets(adjacent, a, b, size))
-            found.append([given for given, p in tested if p is not None and p >= significance])
+    def separating(size: int, part: list[Arc]) -> list[Test]:
+        tests = (given + ends for ends in part for given in _subsets(adjacent, *ends, size))
+        found = [test for test, _ in _tested(p_values, tests, significance)]
         advance(len(part))
         return found
 
@@ -85,11 +122,10 @@ def _skeleton(
         with progress(Message("Testing, given {size}", size=size), len(edges)) as advance:
             results = parallel_map(partial(separating, size), parts, 1000 * len(edges))
         # Edges go only once the level is done, so the order of the columns does not matter.
-        for (a, b), found in zip(edges, (each for part in results for each in part), strict=True):
-            if found:
-                separators[a, b] = found
-                adjacent[a] ^= 1 << b
-                adjacent[b] ^= 1 << a
+        for *given, a, b in chain.from_iterable(results):
+            separators.setdefault((a, b), []).append(tuple(given))
+            adjacent[a] &= ~(1 << b)
+            adjacent[b] &= ~(1 << a)
         size += 1
         edges = [
             edge

@@ -1,6 +1,5 @@
 """From a table and the user's options to a graph."""
 
-import math
 from copy import copy
 from dataclasses import dataclass
 from functools import partial
@@ -8,13 +7,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from bayeswood.base.arrays import Floats, Indices
 from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import AtLeastOne, AtLeastZero, Names, option
 from bayeswood.base.phrases import Message, Remedy, counted
 from bayeswood.base.shared_options import SignificanceOptions
+from bayeswood.kernels.families import Rows
+from bayeswood.kernels.family_scores import FamilyScores
 from bayeswood.models.factors.junction import LARGEST_TABLE
 from bayeswood.networks.dag import Arc, Graph, graph_of, members, with_ancestors
-from bayeswood.networks.gaussian import Covariance, GaussianScores
+from bayeswood.networks.gaussian import Covariance
 from bayeswood.networks.rows import CodedRows
 from bayeswood.networks.structure import greedy
 from bayeswood.networks.structure.completion import completed
@@ -26,12 +28,12 @@ from bayeswood.networks.structure.constraints import (
     place_of,
 )
 from bayeswood.networks.structure.equivalence import Pattern
-from bayeswood.networks.structure.family_scores import CountScores, FamilyScores
+from bayeswood.networks.structure.family_scores import count_scores, gaussian_scores
 from bayeswood.networks.structure.orders import order_search
-from bayeswood.networks.structure.pc import Given, PValue, pc_stable
+from bayeswood.networks.structure.pc import PValues, pc_stable
 from bayeswood.networks.structure.structural_em import structural_em
 from bayeswood.schema.columns import Schema
-from bayeswood.stats.independence import TestName, count_test
+from bayeswood.stats.independence import TestName, count_tests
 from bayeswood.stats.scores import Score
 
 
@@ -103,7 +105,7 @@ class GraphSearch:
         """The same search, but that a tie between new arcs goes by a random order of the nodes."""
         search = copy(self)
         search.constraints = copy(self.constraints)
-        search.constraints.ranked = rng.permutation(self.constraints.n_nodes)
+        search.constraints.ranks = np.argsort(rng.permutation(self.constraints.n_nodes))
         return search
 
     def of_rows(self, rows: CodedRows, seed: int, em: bool = False) -> Structure:
@@ -111,14 +113,14 @@ class GraphSearch:
         options, constraints = self._options, self.constraints
         rows = rows._replace(sizes=rows.sizes.clip(1))
         if options.search == "pc":
-            return _by_tests(partial(_count_p_value, rows, options), constraints, options)
+            return _by_tests(partial(_count_p_values, rows, options), constraints, options)
         if not (em and rows.missing.any()):
-            return self.of_scores(CountScores(completed(rows, constraints, seed), options), seed)
+            return self.of_scores(count_scores(completed(rows, constraints, seed), options), seed)
 
         def again(filled: CodedRows, graph: Graph, in_full: bool) -> Graph:
             start = self._start if options.search == "b" else graph  # b cannot drop an arc
             restarts = options.restarts if in_full else 0
-            return self._best(CountScores(filled, options), start, restarts, seed)
+            return self._best(count_scores(filled, options), start, restarts, seed)
 
         graph = structural_em(
             rows, constraints, self._start, again, options, options.max_cells, seed
@@ -128,8 +130,8 @@ class GraphSearch:
     def of_covariance(self, covariance: Covariance, seed: int) -> Structure:
         """The structure of numeric rows."""
         if self._options.search == "pc":
-            return _by_tests(covariance.p_value, self.constraints, self._options)
-        return self.of_scores(GaussianScores(covariance, self._options), seed)
+            return _by_tests(covariance.p_values, self.constraints, self._options)
+        return self.of_scores(gaussian_scores(covariance, self._options), seed)
 
     def of_scores(self, scores: FamilyScores, seed: int) -> Structure:
         """The structure that any search but PC finds."""
@@ -173,17 +175,15 @@ def _start(constraints: Constraints, options: GraphOptions, target: str | None) 
     return graph
 
 
-def _count_p_value(
-    rows: CodedRows, options: GraphOptions, a: int, b: int, given: Given
-) -> float | None:
-    scope = [*given, a, b]
-    if math.prod(rows.sizes[scope].tolist()) > min(options.max_cells, LARGEST_TABLE):
-        return None
-    return count_test(rows.counts(scope), options.independence_test).p_value
+def _count_p_values(rows: CodedRows, options: GraphOptions, scopes: Indices) -> Floats:
+    fits = rows.sizes[scopes].prod(axis=1, dtype=float) <= min(options.max_cells, LARGEST_TABLE)
+    p_values = np.full(len(scopes), np.nan)
+    p_values[fits] = count_tests(Rows(*rows), rows.sizes, scopes[fits], options.independence_test)
+    return p_values
 
 
-def _by_tests(p_value: PValue, constraints: Constraints, options: GraphOptions) -> Structure:
-    pattern, conflicts = pc_stable(p_value, constraints, options.significance, options.max_given)
+def _by_tests(p_values: PValues, constraints: Constraints, options: GraphOptions) -> Structure:
+    pattern, conflicts = pc_stable(p_values, constraints, options.significance, options.max_given)
     names = constraints.names
     if conflicts:
         edges = ", ".join(f"{names[a]} -- {names[b]}" for a, b in conflicts[:8])

@@ -28,7 +28,7 @@ from bayeswood.networks.rows import CodedRows
 from bayeswood.networks.structure.completion import completed
 from bayeswood.networks.structure.constraints import Constraints
 from bayeswood.networks.structure.equivalence import pattern_of
-from bayeswood.networks.structure.family_scores import CountScores
+from bayeswood.networks.structure.family_scores import count_scores
 from bayeswood.networks.structure.greedy import hill_climb
 from bayeswood.networks.structure.orders import order_search
 from bayeswood.networks.structure.posterior_draws import completions
@@ -63,7 +63,7 @@ def structural_em(
     with progress(Message("Searching"), len(opening) + len(closing)) as advance:
         fit = _Fit(rows, start, limit)
         for turn, draws in enumerate(opening):
-            scores = CountScores(completions(fit.gaps, fit.logs, draws, rng), lenient)
+            scores = count_scores(completions(fit.gaps, fit.logs, draws, rng), lenient)
             if turn:
                 graph = order_search(scores, constraints, fit.graph, 2 * (turn > 1), seed + turn)
             else:
