@@ -31,7 +31,7 @@ from bayeswood.networks.effects.adjustment import Adjustment, back_door
 from bayeswood.networks.files import dot, native
 from bayeswood.networks.gaussian import Gaussian
 from bayeswood.networks.inference.answers import DiscreteAnswers, GaussianAnswers, QueryOptions
-from bayeswood.networks.inference.interventions import Intervention, no_path
+from bayeswood.networks.inference.interventions import Answer, Intervention
 from bayeswood.networks.node_rows import NodeRows, rows_under, settled_part
 from bayeswood.networks.structure.constraints import place_of
 from bayeswood.networks.structure.equivalence import pattern_of
@@ -156,16 +156,11 @@ class Network(Drawn, Shown):
         **options: Unpack[QueryKeywords],
     ) -> dict[Any, Any]:
         """`{state: probability}` for a node; for a list of nodes, their joint, keyed by tuples."""
-        names, chosen = self._names(target), _query_options(options)
-        self._warn_of_doubts(names, evidence)
-        self._warn_of_no_path(names, evidence)
-        if isinstance(target, str):
-            return self._answers.marginals(names, evidence, chosen)[0]
-        if not names or len({*names}) < len(names):
-            raise BayeswoodError(
-                "Ask about one or more nodes, once each, not [{names}].", names=listed(names)
-            )
-        return self._answers.joint(names, evidence, chosen)
+        names, is_joint = self._names(target), not isinstance(target, str)
+        answer = answer_of(self, names, evidence, is_joint, options)
+        for statement in answer.statements:
+            warn(statement)
+        return answer.found if is_joint else answer.found[names[0]]
 
     def posteriors(
         self,
@@ -175,10 +170,11 @@ class Network(Drawn, Shown):
     ) -> dict[str, dict[Any, float]]:
         """`query` for each of `nodes`, by default all, at far less than the cost of asking each."""
         names = self._network.names if nodes is None else self._names(nodes)
-        found = self._answers.marginals(names, evidence, _query_options(options))
-        self._warn_of_doubts(names, evidence)
-        self._warn_of_no_path(() if nodes is None else names, evidence)
-        return dict(zip(names, found, strict=True))
+        answer = answer_of(self, names, evidence, False, options)
+        if nodes is not None:
+            for statement in answer.statements:
+                warn(statement)
+        return answer.found
 
     def do(self, values: Mapping[str, Any]) -> "Network":
         """The network after an intervention: each node loses its parents and is set to its value.
@@ -301,10 +297,6 @@ class Network(Drawn, Shown):
             vague = [name for name, each in found.items() if isinstance(each, np.ndarray)]
             self._intervention.warn_of_doubts([*targets, *vague], found.keys() - vague)
 
-    def _warn_of_no_path(self, targets: Names, evidence: Evidence) -> None:
-        for each in unreached_in(self, targets, evidence).items():
-            warn(no_path(*each))
-
     def _predictor(self, target: str) -> NodePredictor:
         self._warn_of_doubts(self._names([target]), None)
         fixed = {} if self._intervention is None else self._intervention.values
@@ -356,6 +348,23 @@ class Network(Drawn, Shown):
 def answers_of(net: Network) -> DiscreteAnswers | GaussianAnswers:
     """What reads a network's evidence, and answers its questions."""
     return net._answers
+
+
+def answer_of(
+    net: Network, nodes: Names, evidence: Evidence, is_joint: bool, options: Mapping[str, Any]
+) -> Answer:
+    """The nodes' joint distribution, or else each one's by name."""
+    names, chosen = net._names(nodes), _query_options(options)
+    if not is_joint:
+        found = dict(zip(names, net._answers.marginals(names, evidence, chosen), strict=True))
+    elif names and len({*names}) == len(names):
+        found = net._answers.joint(names, evidence, chosen)
+    else:
+        raise BayeswoodError(
+            "Ask about one or more nodes, once each, not [{names}].", names=listed(names)
+        )
+    net._warn_of_doubts(names, evidence)
+    return Answer(found, unreached_in(net, names, evidence))
 
 
 def unreached_in(net: Network, targets: Names, evidence: Evidence) -> dict[str, list[str]]:

@@ -24,13 +24,23 @@ ASSUMPTION = Message(
 _MOST_LISTED = 6
 
 
-def no_path(node: str, targets: Iterable[str]) -> Message:
-    return Message(
-        "No directed path leads from {node} to {targets}, so in this graph the effect is 0 by "
-        "construction.",
-        node=node,
-        targets=alternatives(targets),
-    )
+class Answer(NamedTuple):
+    """What was `found`, and for each set node, those asked about to which it has `no_path`."""
+
+    found: Any
+    no_path: dict[str, list[str]]
+
+    @property
+    def statements(self) -> list[Message]:
+        return [
+            Message(
+                "No directed path leads from {node} to {targets}, so in this graph the effect is 0 "
+                "by construction.",
+                node=node,
+                targets=alternatives(targets),
+            )
+            for node, targets in self.no_path.items()
+        ]
 
 
 class Intervention(NamedTuple):

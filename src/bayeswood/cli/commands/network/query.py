@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from bayeswood.api.networks import fit as networks
-from bayeswood.api.networks.network import Network, content_of, from_log, unreached_in
-from bayeswood.base.messages import BayeswoodError, listening, warn
+from bayeswood.api.networks.network import Network, answer_of, content_of, from_log, unreached_in
+from bayeswood.base.messages import BayeswoodError, warn
 from bayeswood.base.options import Names
 from bayeswood.base.phrases import Message
 from bayeswood.cli import flags
@@ -19,7 +19,7 @@ from bayeswood.cli.results import write_report
 from bayeswood.documents.blocks import Block, Document, Paragraph, ResultTable
 from bayeswood.networks.inference.answers import QueryOptions
 from bayeswood.networks.inference.elimination import Impossible
-from bayeswood.networks.inference.interventions import ASSUMPTION, no_path
+from bayeswood.networks.inference.interventions import ASSUMPTION, Answer
 from bayeswood.report.network import tables as network_text
 
 
@@ -81,21 +81,15 @@ def query(
     rest = (n for n in net.nodes if n not in done and not isinstance(known.get(n), str))
     question = _Question(kind, nodes or tuple(rest), chosen)
     asked = net.do(done) if done else net
-    told: list[str] = []
-    with listening(lambda _, text: told.append(text)):
-        found, printed = question.answer(asked, known | done)
-    unreached = unreached_in(asked, question.nodes, known)
-    statements = [no_path(*each) for each in unreached.items()]  # they are part of the answer
-    for text in (text for text in told if text not in statements):
-        warn(text)
-    result: dict[str, Any] = {"evidence": known, kind: found}
+    answer, printed = question.answer(asked, known | done)
+    result: dict[str, Any] = {"evidence": known, kind: answer.found}
     blocks: list[Block] = [*printed]
     if done:
         seen, blocks = _beside_seeing(question, net, known, done, printed)
         result |= {"do": done, "conditional": seen, "assumes": ASSUMPTION}
-        if unreached:
-            result |= {"no_path": unreached, "notes": statements}
-            blocks.append(Paragraph(statements))
+        if answer.no_path:
+            result |= {"no_path": answer.no_path, "notes": answer.statements}
+            blocks.append(Paragraph(answer.statements))
     if known:
         log = result["log_evidence_probability"] = asked.log_probability(known, **chosen)
         result["evidence_probability"] = from_log(log)
@@ -118,20 +112,23 @@ class _Question:
     nodes: Names
     options: dict[str, Any]
 
-    def answer(self, net: Network, known: Mapping[str, Any]) -> tuple[Any, list[ResultTable]]:
+    def answer(self, net: Network, known: Mapping[str, Any]) -> tuple[Answer, list[ResultTable]]:
         """The answer for JSON, and for print."""
         schema, nodes, options = content_of(net).schema, self.nodes, self.options
         if self.kind == "most_probable":
             states = net.most_probable(known, **_limit(options))
-            return states, [network_text.most_probable_table(schema, states)]
-        if self.kind == "joint":
-            found = net.query(nodes, known, **options)
-            return _joint_lines(nodes, found), [network_text.joint_table(schema, nodes, found)]
+            tables = [network_text.most_probable_table(schema, states)]
+            return Answer(states, unreached_in(net, nodes, known)), tables
         if self.kind == "most_informative":
             bits = {node: net.most_informative(node, known, **options) for node in nodes}
-            return bits, [network_text.information_table(schema, *each) for each in bits.items()]
-        found = net.posteriors(known, nodes, **options)
-        return found, [network_text.posterior_table(schema[n], each) for n, each in found.items()]
+            tables = [network_text.information_table(schema, *each) for each in bits.items()]
+            return Answer(bits, unreached_in(net, nodes, known)), tables
+        found, no_path = answer_of(net, nodes, known, self.kind == "joint", options)
+        if self.kind == "joint":
+            tables = [network_text.joint_table(schema, nodes, found)]
+            return Answer(_joint_lines(nodes, found), no_path), tables
+        tables = [network_text.posterior_table(schema[n], each) for n, each in found.items()]
+        return Answer(found, no_path), tables
 
 
 def _beside_seeing(
@@ -144,7 +141,7 @@ def _beside_seeing(
     """The plain conditional answer, and both answers as they are printed."""
     setting = ", ".join(f"{name}={value}" for name, value in done.items())
     try:
-        seen, plain = question.answer(net, known | done)
+        (seen, _), plain = question.answer(net, known | done)
     except Impossible:
         warn(
             "The network never sees {setting} here, so there is no conditional to compare with.",
