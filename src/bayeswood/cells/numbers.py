@@ -9,7 +9,7 @@ PLAIN = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _CODE = "USD|EUR|GBP|CHF|JPY|CAD|MXN|BRL|ARS|CLP|COP|PEN|BOB|UYU|PYG|CRC|GTQ|DOP|HNL|NIO|VES"
 # PEN001 is more likely a key than an amount.
 _SIGN = rf"(?:(?:US|RD?|MX|C)?\$|[€£¥₡₲]|S/\.?|[BG]s\.?|(?:{_CODE})(?![0-9]))"
-_ACCOUNTING_ZERO = re.compile(rf"{_SIGN} *- *|- *{_SIGN}")
+_ACCOUNTING_ZERO = rf"{_SIGN} *- *|- *{_SIGN}"
 _DRESSED = re.compile(
     rf"([+-]?) ?(?:{_SIGN} ?)?([+-]?)([0-9.,][0-9.,' ]*?)([eE][+-]?[0-9]+)?(?: ?(%|{_SIGN}))?"
 )
@@ -52,7 +52,7 @@ def number_readings(text: str) -> tuple[float, float]:
             return float(text), nan
     if not text.isascii():
         text = text.translate(_ALIKE)
-    if "-" in text and _ACCOUNTING_ZERO.fullmatch(text):
+    if "-" in text and re.fullmatch(_ACCOUNTING_ZERO, text):
         return 0.0, 0.0
     if " " in text:  # the accounting format pads between the sign and the amount
         text = " ".join(text.split())

@@ -21,18 +21,18 @@ _MOST_NUMBERS = 0.35  # of the parts between spaces
 _LEAST_RECURRING = 0.15  # of the words that are met
 _LETTERS = re.compile(r"[^\W\d_]{2}")
 _OUTER_SIGNS = "\"'.,;:!?¡¿()[]“”«»"
-_CALLED_TEXT = re.compile(
+_CALLED_TEXT = (
     r"te?xt|subject|asunto|titl|titul|headline|com+ent|descri|mes+age|mensaje|summary|resumen"
     r"|purpose|proposito|reason|motivo|review|resena|note|nota|observa|remark|question|pregunta"
 )
-_CALLED_NAME = re.compile(
+_CALLED_NAME = (
     r"\b((full|first|last|sur)?name|nombres?|apellidos?|ad+res+|direccion|domicilio|street|calle)\b"
 )
-_IN_ADDRESSES = re.compile(
+_IN_ADDRESSES = (
     r"\b(street|st|avenue|ave|road|rd|lane|ln|drive|dr|boulevard|blvd|way|court|ct|suite|apt|box"
     r"|calle|avenida|avda|av|carrera|cra|paseo|plaza|camino|pasaje|jiron|calzada|piso|rua|rue)\b"
 )
-_IN_NAMES = re.compile(
+_IN_NAMES = (
     r"\b(mrs?|miss|sra?|james|john|robert|michael|william|david|mary|jennifer|linda|sarah|smith"
     r"|johnson|williams|jones|miller|davis|maria|jose|juan|luis|carlos|ana|carmen|garcia|gonzalez"
     r"|rodriguez|martinez|hernandez|lopez|perez|sanchez|fernandez|gomez)\b"
@@ -99,11 +99,11 @@ def _is_word(part: str) -> bool:
 def _name_things(read: list[list[str]], words: list[list[str]], heading: str) -> bool:
     """Whether the values are names or addresses, by their heading, capitals or telltale words."""
     heading, mean_words = skeleton(heading), sum(map(len, words)) / len(words)
-    if _CALLED_TEXT.search(heading) or mean_words > 2 * _SENTENCE:
+    if re.search(_CALLED_TEXT, heading) or mean_words > 2 * _SENTENCE:
         return False
     plain = [skeleton(" ".join(parts)) for parts in read]
     numbered = [text for text in plain if any(map(str.isdigit, text))]
-    if _CALLED_NAME.search(heading) or _n_with(_IN_ADDRESSES, numbered) > 0.3 * len(plain):
+    if re.search(_CALLED_NAME, heading) or _n_with(_IN_ADDRESSES, numbered) > 0.3 * len(plain):
         return True
     if mean_words >= _SENTENCE:
         return False
@@ -117,5 +117,5 @@ def _name_things(read: list[list[str]], words: list[list[str]], heading: str) ->
     )
 
 
-def _n_with(pattern: re.Pattern[str], texts: list[str]) -> int:
-    return sum(pattern.search(text) is not None for text in texts)
+def _n_with(pattern: str, texts: list[str]) -> int:
+    return sum(re.search(pattern, text) is not None for text in texts)

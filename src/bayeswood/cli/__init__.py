@@ -17,6 +17,7 @@ from bayeswood.cli.outputs import checking_outputs
 from bayeswood.cli.settings import as_setting, warn_of_repeats
 from bayeswood.cli.terminal import terminal
 
+_WHOLE_SUMMARY = 200  # characters; click would cut it to one line
 # What people try, whose nearest spelling among the commands does another job.
 _MEANT = {
     "report": "show MODEL --report OUT.html",
@@ -46,12 +47,24 @@ class _Commands(click.Group):
             )
         if name not in self.list_commands(ctx):
             raise unknown(Message("command"), name, self.list_commands(ctx))
-        command = getattr(import_module(f"{commands.__name__}.{name}"), name)
+        module = import_module(f"{commands.__name__}.{name}")
+        command = getattr(module, name)
+        for each in module.subcommands() if isinstance(command, click.Group) else ():
+            command.add_command(each)
         for each in (command, *getattr(command, "commands", {}).values()):
-            each.short_help = each.get_short_help_str(200)  # click would cut it to one line
+            each.short_help = each.get_short_help_str(_WHOLE_SUMMARY)
             if not any(flag.name == "lang" for flag in each.params):
                 each.params.append(language_flag())
         return checking_outputs(command)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """As click does, but without the subcommands that `get_command` would import."""
+        listed = click.Group()
+        for name in self.list_commands(ctx):
+            command = getattr(import_module(f"{commands.__name__}.{name}"), name)
+            command.short_help = command.get_short_help_str(_WHOLE_SUMMARY)
+            listed.add_command(command, name)
+        listed.format_commands(ctx, formatter)
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         name, command, words = super().resolve_command(ctx, args)

@@ -15,8 +15,7 @@ from bayeswood.base.messages import BayeswoodError, holding
 from bayeswood.base.phrases import Message
 from bayeswood.cli.language import UsageError
 from bayeswood.datasets.inputs import matches
-from bayeswood.formats.databases import file_of
-from bayeswood.formats.databases.writer import names_database
+from bayeswood.formats.databases import file_of, names_database
 
 _INPUTS = ("data", "test", "reference", "edits", "expert")
 _MODELS = (

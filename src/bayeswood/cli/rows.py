@@ -10,7 +10,8 @@ from bayeswood.base.options import declared, parse
 from bayeswood.base.phrases import Message
 from bayeswood.cli import flags
 from bayeswood.cli.language import UsageError
-from bayeswood.formats.databases.writer import OutputTable, database_writer, names_database
+from bayeswood.formats.databases import names_database
+from bayeswood.formats.databases.writer import OutputTable, database_writer
 from bayeswood.formats.writers import TABLE_FILE, Write, plain_table, table_writer
 
 

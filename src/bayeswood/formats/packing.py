@@ -20,7 +20,7 @@ ZIP_MAGIC = b"PK\x03\x04"
 _PIECE_BYTES = 1 << 22
 _WORKBOOK_PARTS = ("[Content_Types].xml", "mimetype", "content.xml")
 # What comes with a table, to describe it.
-_PAPERS = re.compile(
+_PAPERS = (
     r"(?i)(.*/)?((read_?me|l[eé][ea]me|licen[sc]e|index)[^/]*"
     r"|[^/]*\.(pdf|docx?|rtf|md|html?|xml|names|png|jpe?g|do|sps))"
 )
@@ -49,7 +49,7 @@ def _zipped(file: IO[bytes], name: Any) -> "tuple[ZipFile, ZipInfo] | None":
         for member in archive.infolist()
         if not member.is_dir() and not re.search(r"(^|/)(\.[^./]|__MACOSX/)", member.filename)
     ]
-    tables = [member for member in members if not _PAPERS.fullmatch(member.filename)] or members
+    tables = [member for member in members if not re.fullmatch(_PAPERS, member.filename)] or members
     if len(tables) != 1:
         raise BayeswoodError(
             "{name} should hold one table, but has {files}. Unpack it, and name the file to read.",

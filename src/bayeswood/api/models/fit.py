@@ -6,7 +6,6 @@ from typing import Any
 from bayeswood import methods
 from bayeswood.api.job import job_of
 from bayeswood.api.models.edits import fit_edited
-from bayeswood.api.models.merge import fit_like, merged
 from bayeswood.api.models.model import Model
 from bayeswood.api.runs import Run, file_name
 from bayeswood.base.files import PathLike
@@ -30,6 +29,8 @@ def fitted_model(
             raise BayeswoodError("edits and like each settle the model. Give only one of them.")
         return Model(fit_edited(edits, data, target, method, options))
     if like is not None:
+        from bayeswood.api.models.merge import fit_like
+
         earlier = fitted_of(like)
         settled = earlier.predictor.schema.target, earlier.method
         if (target or settled[0], method or settled[1]) != settled:
@@ -67,6 +68,8 @@ def merge(*models: Model | PathLike | Iterable[Model | PathLike]) -> Model:
 
     They must be made of counts, and have the same cuts and structure: see `like` in `fit`.
     """
+    from bayeswood.api.models.merge import merged
+
     flat = [m for each in models for m in (each if isinstance(each, list | tuple) else [each])]
     if not flat:
         raise BayeswoodError("There is nothing to merge. Give two or more models.")

@@ -19,8 +19,6 @@ from bayeswood.api.keywords import (
 )
 from bayeswood.api.models.answers import SCORING_OPTIONS, answers, rows_for
 from bayeswood.api.models.edits import Edits
-from bayeswood.api.models.merge import updated
-from bayeswood.api.models.predictions import label_array, write_predictions
 from bayeswood.api.models.scorecard import CutoffOptions, Decider, Scorecard, split_scale
 from bayeswood.api.reports import Reported
 from bayeswood.base.arrays import Floats
@@ -122,6 +120,8 @@ class Model(Reported, Drawn):
         self, data: Any, *, strict: bool = False, **options: Unpack[ScoringKeywords]
     ) -> npt.NDArray[Any]:
         """The most probable label of each row. The first class wins a tie."""
+        from bayeswood.api.models.predictions import label_array
+
         how = parse(options, *SCORING_OPTIONS)
         codes = answers(self._fitted, data, strict, how, lambda _, p: most_probable(p))
         return label_array(self.classes)[codes]
@@ -133,6 +133,8 @@ class Model(Reported, Drawn):
 
         The columns are any `id` columns, `prediction`, each `p_<class>`, any score and any reasons.
         """
+        from bayeswood.api.models.predictions import write_predictions
+
         batches: list[pa.Table] = []
         write_predictions(self._fitted, data, strict, options, batches.append)
         return pa.concat_tables(batches)
@@ -224,6 +226,8 @@ class Model(Reported, Drawn):
         if is_row(data):
             self._check_keys(data, strict=False)
             data = [dict.fromkeys(self.attributes) | dict(data)]
+        from bayeswood.api.models.merge import updated
+
         return Model(updated(self._fitted, data, options))
 
     def recalibrate(

@@ -8,10 +8,9 @@ from functools import partial
 from bayeswood.base.language import LANGUAGES, Language
 from bayeswood.cards.explaining.rows import Page, Row, page_of
 from bayeswood.cards.explaining.totals import risk_blocks
-from bayeswood.cards.model.text import CardText
+from bayeswood.cards.model.text import WIDTH, CardText
 from bayeswood.documents.blocks import Block, Preformatted
 
-WIDTH = 120
 _HEIGHT = 56  # of a page of 60, under a summary of two lines, a notice and a blank line
 _TIED = "\0=\0"
 

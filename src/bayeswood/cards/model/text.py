@@ -14,6 +14,8 @@ from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.good_class import Favoured, favoured_class
 from bayeswood.schema.kinds import NUMBER
 
+WIDTH = 120  # characters, in a line of the printed page
+
 
 class CardText:
     """The phrases of a card."""

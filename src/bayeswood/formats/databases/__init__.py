@@ -9,13 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
-from bayeswood.base.files import is_url, reading, spare
+from bayeswood.base.files import ending_of, is_url, reading, spare
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.phrases import Message
-from bayeswood.formats.databases.connection import Connection
+
+if TYPE_CHECKING:  # imported when used, to keep start-up short
+    from bayeswood.formats.databases.connection import Connection
 
 FILE_ENDINGS = (".sqlite", ".sqlite3", ".db", ".duckdb")
 _FILE_URL = re.compile(r"(?:sqlite|duckdb)(?:\+\w+)?://[^/]*/([^?]+)(\?.*)?")
@@ -32,6 +34,11 @@ _HELD = {
 def is_database(data: Any) -> bool:
     """Whether `data` is a database's URL, a connection, an engine or a relation."""
     return is_url(data) or _holder(data) is not None
+
+
+def names_database(output: str) -> bool:
+    """Whether an output is a database's URL or file."""
+    return is_url(output) or ending_of(output) in FILE_ENDINGS
 
 
 def _holder(data: Any) -> str | None:
@@ -75,7 +82,7 @@ def module_of(given: Any) -> str:
 
 
 @contextmanager
-def connected(given: Any, to_write: bool = False) -> Iterator[Connection]:
+def connected(given: Any, to_write: bool = False) -> Iterator["Connection"]:
     """An open connection. The driver's errors inside the block become messages.
 
     One that the caller opened is left open, and as it was.

@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from bayeswood.base.files import check_writable, draft_in, ending_of, is_url, take_free_name
+from bayeswood.base.files import check_writable, draft_in, take_free_name
 from bayeswood.base.messages import BayeswoodError, holding, quiet
 from bayeswood.base.options import option
 from bayeswood.base.phrases import Message, Remedy
 from bayeswood.cells.raw import ReadOptions
-from bayeswood.formats.databases import FILE_ENDINGS, connected, file_of, module_of
+from bayeswood.formats.databases import connected, file_of, module_of
 from bayeswood.formats.databases.connection import HIDDEN, INPUTS, Connection, Input
 from bayeswood.formats.databases.existing import Existing, Name
 from bayeswood.formats.databases.names import MYSQL_UNFIT, fitting_names
@@ -39,11 +39,6 @@ class OutputTable:
     if_exists: Literal["fail", "replace", "append"] = option(
         "fail", "What to do if there is such a table: fail, replace or append."
     )
-
-
-def names_database(output: str) -> bool:
-    """Whether an output is a database's URL or file."""
-    return is_url(output) or ending_of(output) in FILE_ENDINGS
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from bayeswood.cells.values import MISSING_AMONG_NUMBERS, folded
 from bayeswood.formats.grids.body import Row, is_blank
 
 _MOST_ROWS, _MOST_COLUMNS = 3, 300
-_UNIT_OR_QUESTION = re.compile(
+_UNIT_OR_QUESTION = (
     r"(?i)[(\[].*[)\]]|.*[?%°º$€£²³].*|\S+ \S+ \S+ .*|[a-zµμ0-9]{1,5}(?:/[a-zµμ0-9]{1,5})+"
     r"|[kcmµμn]?(?:g|m[23]?|l|s|w|v|pa|hz|mol)|mmhg|bpm|ppm|kwh|kcal|lbs?|ft|in|ha|h|hrs?|min|sec"
     r"|(?:year|yr|month|week|day|hour|minute|second|año|día|hora|unit)s?|meses|usd|eur|pesos|soles"
@@ -82,7 +82,7 @@ def _describes(cells: list[str], below: list[list[str]], levels: Collection[str]
     if recurs or not over_numbers:
         return False
     is_alone = len(over_numbers) == len(texts) < len(cells) and not levels
-    is_unit = any(map(_UNIT_OR_QUESTION.fullmatch, over_numbers))
+    is_unit = any(re.fullmatch(_UNIT_OR_QUESTION, text) for text in over_numbers)
     return is_alone or is_unit or len(set(over_numbers)) > 1
 
 

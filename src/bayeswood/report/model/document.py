@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from bayeswood.base.language import Language
 from bayeswood.base.phrases import Message, counted, joined, transformed
 from bayeswood.cards.editing.account import edit_blocks, edit_headline
-from bayeswood.cards.explaining.printed import WIDTH, printed_blocks
-from bayeswood.cards.model.text import CardText
+from bayeswood.cards.model.text import WIDTH, CardText
 from bayeswood.documents.blocks import (
     Block,
     Detail,
@@ -74,6 +73,8 @@ class ModelParts:
         tree = model if isinstance(model, Tree) else getattr(model, "selector", None)
         card: list[Block] = []
         if isinstance(model, FactorModel) and model.scale is not None:
+            from bayeswood.cards.explaining.printed import printed_blocks
+
             card = printed_blocks(CardText(model.schema, model.lines, model.scale))
         chooser = Message("The tree that chose the attributes")
         above = [*self._edited().sentences, *above]

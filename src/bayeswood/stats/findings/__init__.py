@@ -27,19 +27,19 @@ _ENOUGH_ROWS = 20
 _FIRST_LOOK = 500
 _MISSING_CODE = re.compile(r"9+[78]?|99+[56]|88+|77+|-(1|7+|8+|9+[78]?|99+[56])")
 # The ends of the calendars of databases and programs, and the days from which they count.
-_DATE_CODE = re.compile(r"(0001|1753|1800|1899|1900|2999|[3-9]\d{3})-.*")
-_MAYBE_DATE_CODE = re.compile(r"(190[14]|19[67]0|2100)-01-01|(1969|2049|2099|2100)-12-31")
+_DATE_CODE = r"(0001|1753|1800|1899|1900|2999|[3-9]\d{3})-.*"
+_MAYBE_DATE_CODE = r"(190[14]|19[67]0|2100)-01-01|(1969|2049|2099|2100)-12-31"
 _SURVEY_WEIGHT = re.compile(
     r"(?i)fac(tor)?[ _.]?(\d\d|(de[ _])?(exp|pond).*|pob|per|hog|viv)|factor|f_?exp?(_\w+|\d*)|expr"
     r"|ponder(a|ador|aci[oó]n)(_\w+)?|peso[ _](muestral|amostral|final)|(psp|fnl)?wg(h?t)\d*"
     r"|(p|d|an|post?|(survey|sampl(e|ing)|design|final|person|household|hh|case)[ _.]?)weights?"
     r"|(per|hh|samp|final|svy|survey|sample|case|pop|_llcp)_?wg?t|wt(mec|int|ss|final|fa)\w*"
 )
-_BODY_OR_PARCEL = re.compile(r"(?i)(ht|hgt|height|bmi|imc|talla|length|width|mpg|dose)([\W_].*)?")
+_BODY_OR_PARCEL = r"(?i)(ht|hgt|height|bmi|imc|talla|length|width|mpg|dose)([\W_].*)?"
 _MANY_CLASSES = 30
 _MOST_COMPARED = 2000
 # A letter before whole numbers, as in Q1, makes a code, and so does an ordinal's ending.
-_WITH_UNIT = re.compile(
+_WITH_UNIT = (
     r"(?:-?[0-9][0-9.,]* ?(?!th$|[ºª]$)(?P<after>[^0-9.,]{1,12})"
     r"|(?P<before>[^0-9.,]{1,5})(?:(?<= )[0-9]+|[0-9]+[.,][0-9.,]+))"
 )
@@ -157,7 +157,9 @@ def _in_levels(table: Table, column: Column, declared: bool) -> Iterator[Finding
 def _with_one_unit(levels: tuple[Any, ...]) -> str | None:
     """One of the levels, if nearly all are numbers with the same text beside them."""
     glance = list(map(str, levels[:: len(levels) // 50 + 1]))
-    matches = [m for text in glance if (m := _WITH_UNIT.fullmatch(text)) and not is_number(text)]
+    matches = [
+        m for text in glance if (m := re.fullmatch(_WITH_UNIT, text)) and not is_number(text)
+    ]
     units = {(match["after"] or match["before"]).strip().removesuffix("s") for match in matches}
     return matches[0][0] if len(units) == 1 and len(matches) > 0.8 * len(glance) else None
 
@@ -173,7 +175,7 @@ def _is_quantity(text: str) -> bool:
 
 def _is_named_as_weight(name: str, names: tuple[str, ...]) -> bool:
     if name.lower() in ("wt", "wgt"):
-        return not any(map(_BODY_OR_PARCEL.fullmatch, names))
+        return not any(re.fullmatch(_BODY_OR_PARCEL, other) for other in names)
     return bool(_SURVEY_WEIGHT.fullmatch(name))
 
 
@@ -182,8 +184,8 @@ def _in_dates(table: Table, column: Column) -> Iterator[Finding]:
     days, uses = rows_by_value(table.numbers(column.name))
     ends = sorted({*range(len(days))[:3], *range(len(days))[-3:]})
     texts = {at: date_text(days[at]) for at in ends}
-    sure = [at for at in ends if _DATE_CODE.fullmatch(texts[at])]
-    suspects = [at for at in ends if at in sure or _MAYBE_DATE_CODE.fullmatch(texts[at])]
+    sure = [at for at in ends if re.fullmatch(_DATE_CODE, texts[at])]
+    suspects = [at for at in ends if at in sure or re.fullmatch(_MAYBE_DATE_CODE, texts[at])]
     real = np.delete(days, suspects)
     for at in suspects if len(real) else ():
         gap = max(real[0] - days[at], days[at] - real[-1])
