@@ -21,7 +21,10 @@ from bayeswood.formats.text.layout import layout_of
 from bayeswood.kernels.binning import assign_bins
 from bayeswood.kernels.counts import add_counts
 from bayeswood.kernels.digests import GAP, fill_bits
+from bayeswood.schema.columns import Column, Schema
+from bayeswood.schema.table import Table
 from bayeswood.stats.binning.unsupervised import weight_by_value
+from bayeswood.trees.ranks import Ranked
 
 
 @pytest.mark.parametrize("n_edges", [0, 1, 2, 9, 14, 15, 16, 17, 300])
@@ -171,3 +174,15 @@ def test_a_slice_of_coded_text_is_what_arrow_says(start, under_nulls):
     cells = pa.chunked_array([pa.DictionaryArray.from_arrays(indices, ["a", "b"])]).slice(start, 39)
     assert_array_equal(arrow.distinct(cells)[1], codes[start : start + 39])
     assert arrow.as_list(cells) == cells.to_pylist()
+
+
+@pytest.mark.parametrize("n_values", [0, 1, 16, 126, 127, 128])
+def test_ranks_are_those_of_sorting(n_values):
+    values = np.random.default_rng(0).choice([np.nan, *np.arange(n_values) - 2.0], 25_000)
+    values[-1] = np.inf if n_values else np.nan
+    schema = Schema((Column("x"), Column("class", ("a", "b"))), "class")
+    arrays = {"x": values, "class": np.zeros(len(values), np.int32)}
+    ranked = Ranked(Table(schema, arrays, np.ones(len(values))))
+    distinct, places = np.unique(values, return_inverse=True)
+    assert_array_equal(ranked.values[0], distinct[:-1])
+    assert_array_equal(ranked.ranks[0], places)

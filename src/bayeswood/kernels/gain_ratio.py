@@ -43,7 +43,7 @@ Tally = cython.struct(  # of one class, among the rows whose value is known
     inverse=double,
     left=double,
     term=double,  # w ln w of both sides, when it was last worked out
-    worked_at=cython.int,  # the entry at which that was
+    stale=cython.bint,
 )
 
 
@@ -58,6 +58,7 @@ class InformationGain(SplitRule):
     memory: cython.uchar[::1]
     tests: cython.pointer[Test]
     classes: cython.pointer[Tally]
+    stale: cython.int[::1]
 
     def __init__(self, columns: Columns, min_leaf: double):
         self.columns, self.min_leaf = columns, min_leaf
@@ -65,6 +66,7 @@ class InformationGain(SplitRule):
         self.memory = np.zeros(size + columns.n_classes * cython.sizeof(Tally), np.uint8)
         self.tests = cython.cast(cython.pointer[Test], cython.address(self.memory[0]))
         self.classes = cython.cast(cython.pointer[Tally], self.tests + columns.n_columns)
+        self.stale = np.zeros(columns.n_classes + 1, np.intc)
 
     @cython.cfunc
     @cython.nogil
@@ -121,7 +123,7 @@ class InformationGain(SplitRule):
         for j in range(view.n_present):
             i = view.present[j]
             known += classes[i].total
-            classes[i].left, classes[i].worked_at = 0, -1
+            classes[i].left, classes[i].stale = 0, False
             classes[i].term = w_log_w(classes[i].total, view.node.whole)
         return known
 
@@ -174,6 +176,7 @@ class InformationGain(SplitRule):
     ) -> cython.void:
         entries: cython.pointer[Entry] = view.entries
         classes: cython.pointer[Tally] = self.classes
+        stale: cython.p_int = cython.address(self.stale[0])
         whole: cython.bint = view.node.whole
         known: double = self.count_known(view, count)
         least: double = 0.1 * known / self.columns.n_classes
@@ -200,8 +203,7 @@ class InformationGain(SplitRule):
         best_at: cython.int = -1
         best_left: double = 0
         n_candidates: cython.int = 0
-        n_worked: cython.int = 0  # the entries that every `term` takes account of
-        n_stale: cython.int
+        n_stale: cython.int = 0
         class_terms: double = 0  # the change in the sum of `term` since the start
         squares: double = 0  # the sum over the classes of left² / total
         left: double = 0
@@ -214,6 +216,9 @@ class InformationGain(SplitRule):
             squares += weight * (2 * tally.left + weight) * tally.inverse
             tally.left += weight
             left += weight
+            stale[n_stale] = entries[i].label
+            n_stale += not tally.stale
+            tally.stale = True
             if entries[i].rank == entries[i + 1].rank or left <= least:
                 continue
             right = known - left
@@ -226,18 +231,12 @@ class InformationGain(SplitRule):
             # with `best` rather than `to_beat` leaves the margin as room for rounding.
             if (squares - left * left * inverse_known) * known * known < best * left * right:
                 continue
-            n_stale = view.n_present  # at most
-            for j in range(n_worked, i + 1):
-                tally = classes + entries[j].label
-                if tally.worked_at == i:
-                    continue
+            for j in range(n_stale):
+                tally = classes + stale[j]
                 term = w_log_w(tally.left, whole) + w_log_w(tally.total - tally.left, whole)
                 class_terms += term - tally.term
-                tally.term, tally.worked_at = term, i
-                n_stale -= 1
-                if not n_stale:
-                    break
-            n_worked = i + 1
+                tally.term, tally.stale = term, False
+            n_stale = 0
             gain = known_term + class_terms - w_log_w(left, whole) - w_log_w(right, whole)
             if gain > to_beat:
                 best, best_at, best_left, to_beat = gain, i, left, gain + margin

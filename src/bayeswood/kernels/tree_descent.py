@@ -115,20 +115,14 @@ class Descent:
             parts[0].start, parts[0].size = visit.start, left
             parts[1].start, parts[1].size = visit.start + left, size - left
             return 0
-        for i in range(size):
-            spare[i] = rows[i]
-            parts[taken[i]].size += 1
-            parts[taken[i]].share += rows[i].weight
+        if n_branches == 2:
+            sort_in_three(rows, size, taken, spare, parts)
+        else:
+            sort_in_many(rows, size, taken, spare, parts, n_branches + 1)
         known: double = 0
-        end: cython.Py_ssize_t = visit.start
         for branch in range(n_branches + 1):
-            end += parts[branch].size
-            parts[branch].start = end
+            parts[branch].start += visit.start
             known += parts[branch].share if branch < n_branches else 0
-        rows = self.row(0)
-        for i in range(size - 1, -1, -1):
-            parts[taken[i]].start -= 1
-            rows[parts[taken[i]].start] = spare[i]
         for branch in range(n_branches):
             parts[branch].share = (
                 parts[branch].share / known if known >= TOLERANCE else 1.0 / n_branches
@@ -192,3 +186,63 @@ class Descent:
         memset(class_weights, 0, self.columns.n_classes * 8)
         for i in range(self.top().size):
             class_weights[rows[i].label] += rows[i].weight
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def sort_in_many(
+    rows: cython.pointer[Row],
+    size: cython.Py_ssize_t,
+    taken: cython.p_int,
+    spare: cython.pointer[Row],
+    parts: cython.pointer[Part],
+    n_parts: cython.int,
+) -> cython.void:
+    """A counting sort. Each part gets its start among these rows, and its weight as `share`."""
+    i: cython.Py_ssize_t
+    end: cython.Py_ssize_t = 0
+    for i in range(size):
+        spare[i] = rows[i]
+        parts[taken[i]].size += 1
+        parts[taken[i]].share += rows[i].weight
+    for i in range(n_parts):
+        end += parts[i].size
+        parts[i].start = end
+    for i in range(size - 1, -1, -1):
+        parts[taken[i]].start -= 1
+        rows[parts[taken[i]].start] = spare[i]
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def sort_in_three(
+    rows: cython.pointer[Row],
+    size: cython.Py_ssize_t,
+    taken: cython.p_int,
+    spare: cython.pointer[Row],
+    parts: cython.pointer[Part],
+) -> cython.void:
+    """`sort_in_many` for a threshold, in one pass with no tests. The missing wait at the end."""
+    i: cython.Py_ssize_t
+    left: cython.Py_ssize_t = 0
+    right: cython.Py_ssize_t = 0
+    total: double
+    row: Row
+    for i in range(size):
+        row = rows[i]
+        rows[left], spare[right], spare[size - 1 - (i - left - right)] = row, row, row
+        left += taken[i] == 0
+        right += taken[i] == 1
+    memcpy(rows + left, spare, right * cython.sizeof(Row))
+    for i in range(size - left - right):
+        rows[left + right + i] = spare[size - 1 - i]
+    parts[0].start, parts[1].start, parts[2].start = 0, left, left + right
+    parts[0].size, parts[1].size, parts[2].size = left, right, size - left - right
+    part: cython.int
+    for part in range(3):
+        total = 0
+        for i in range(parts[part].start, parts[part].start + parts[part].size):
+            total += rows[i].weight
+        parts[part].share = total

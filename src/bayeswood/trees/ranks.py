@@ -4,9 +4,13 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats, Ints
 from bayeswood.base.work import parallel_map
+from bayeswood.kernels.binning import assign_bins
+from bayeswood.kernels.hash_tables import sum_by_number
 from bayeswood.kernels.nodes import Columns, Sprout, is_sorted, root_of
 from bayeswood.kernels.ranks import pack, rank_values
 from bayeswood.schema.table import Table
+
+_QUICKLY_SORTED = 20_000  # rows
 
 
 class Ranked:
@@ -52,12 +56,23 @@ class Ranked:
             if is_sorted(size, n_classes):
                 keys = ranks.astype(np.int64) << 32 | np.arange(len(ranks))
                 self._orders[place] = np.sort(keys).astype(np.int32)
+        elif len(values := self._few_values(column.name)):
+            assign_bins(self.table.numbers(column.name), values[:-1], ranks)
+            size = len(values)
         else:
             values, order = _rank_numbers(self.table.numbers(column.name), ranks)
             if is_sorted(size := len(values), n_classes):
                 self._orders[place] = order
         self.has_missing[place] = ranks.max() == size
         return values
+
+    def _few_values(self, name: str) -> Floats:
+        """A long column's distinct values, if they are so few that its rows need no sorting."""
+        table = self.table
+        found = len(table) > _QUICKLY_SORTED and sum_by_number(table.numbers(name), table.weights)
+        if not found or is_sorted(len(found[0]), len(table.schema.classes)):
+            return np.empty(0)
+        return np.sort(found[0])
 
     def root(self) -> Sprout:
         """A node with all the rows. It can be asked for once."""
