@@ -36,6 +36,7 @@ class Climber:
     families: cython.pointer[cython.pointer[Family]]
     best: cython.pointer[cython.pointer[Family]]  # the best that tabu search has met
     additions = cython.declare(double[:, ::1], visibility="readonly")  # by child, then parent
+    top_additions: double[::1]  # by child
     deletions: double[:, ::1]  # by child, then the parent's place in the family
     ancestors: uchar[:, ::1]  # by descendant; a node is among its own
     barred_until: longlong[:, ::1]  # the last move at which each pair of nodes is left alone
@@ -44,7 +45,7 @@ class Climber:
         self.scores, self.limits, self.ranks, self.add_only = scores, limits, ranks, add_only
         self.n_nodes = n_nodes = scores.n_nodes
         self.families, self.best = scores.families_of(start), scores.families_of(start)
-        self.additions = np.empty((n_nodes, n_nodes))
+        self.additions, self.top_additions = np.empty((n_nodes, n_nodes)), np.empty(n_nodes)
         self.deletions = np.empty((n_nodes, self.limits.most_parents))
         self.ancestors = np.empty((n_nodes, n_nodes), np.uint8)
 
@@ -80,12 +81,8 @@ class Climber:
             for place in range(children.shape[0]):
                 child: Py_ssize_t = children[place]
                 gains: cython.p_double = cython.address(self.additions[child, 0])
-                while not cancel[0]:
-                    top, chosen = -INFINITY, -1
-                    for parent in range(self.n_nodes):
-                        top = max(top, gains[parent])
-                    if top <= self.scores.tolerance:
-                        break
+                while not cancel[0] and self.top_additions[child] > self.scores.tolerance:
+                    top, chosen = self.top_additions[child], -1
                     for parent in range(self.n_nodes):
                         if gains[parent] >= top - self.scores.tolerance:
                             if chosen < 0 or self.ranks[parent] < self.ranks[chosen]:
@@ -142,6 +139,10 @@ class Climber:
         self.scores.find_gains(
             family, self.limits, cython.address(self.additions[child, 0]), cancel
         )
+        top: double = -INFINITY
+        for place in range(self.n_nodes):
+            top = max(top, self.additions[child, place])
+        self.top_additions[child] = top
         for place in range(family.n_parents):
             self.deletions[child, place] = -INFINITY
             if not (self.add_only or self.limits.required[child, family.scope[place]]):
@@ -221,6 +222,8 @@ class Climber:
         gain: double
         for is_second in range(2):
             for child in range(self.n_nodes):
+                if kind == ADD and self.top_additions[child] < least:
+                    continue
                 family: cython.pointer[Family] = self.families[child]
                 for place in range(self.n_nodes if kind == ADD else family.n_parents):
                     if kind == ADD:

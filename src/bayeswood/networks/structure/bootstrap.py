@@ -15,7 +15,7 @@ from bayeswood.base.arrays import Indices
 from bayeswood.base.messages import BayeswoodError, quiet
 from bayeswood.base.options import option
 from bayeswood.base.phrases import Message
-from bayeswood.base.work import parallel_map, progress
+from bayeswood.base.work import check_cancelled, parallel_map, progress, thread_count
 from bayeswood.networks.dag import Arc, Graph, arcs_of, members
 from bayeswood.networks.learner import Fitter, LearnOptions
 from bayeswood.networks.rows import grouped_rows
@@ -50,6 +50,15 @@ class Votes(NamedTuple):
     repeats: int
     directed: Counter[Arc]
     undirected: Counter[Arc]
+
+    def add(self, found: Structure) -> None:
+        """Count one repeat's arcs."""
+        if found.pattern is None:
+            arcs, edges = {*arcs_of(found.graph)} - {*found.reversible}, [*found.reversible]
+        else:
+            arcs, edges = {*arcs_of(found.pattern.parents)}, found.pattern.edges
+        self.directed.update(arcs)
+        self.undirected.update([*edges, *((b, a) for a, b in edges)])
 
     def joined(self, a: int, b: int) -> int:
         return self.directed[a, b] + self.directed[b, a] + self.undirected[a, b]
@@ -89,23 +98,25 @@ def votes_of(
     If there are `keys`, the rows in memory that share one are drawn together.
     """
     source = fitter.rows.source
-    learn = _learner(fitter, options, keys)
+    learn, waiting = _learner(fitter, options, keys), iter(range(repeats))
 
-    def repeat(number: int) -> tuple[list[Arc], list[Arc]]:
-        rng = np.random.RandomState([source.seed, number])
-        with quiet():
-            # An accident of the columns' order would otherwise recur, and pass for strength.
-            found = learn(search.shuffled(rng), rng, rng.randint(2**30))
-        advance(1)
-        if found.pattern is not None:
-            return arcs_of(found.pattern.parents), found.pattern.edges
-        return list({*arcs_of(found.graph)} - {*found.reversible}), list(found.reversible)
+    def some_votes(_: int) -> Votes:
+        """A repeat can take a millisecond, so each thread fetches its own and keeps a generator."""
+        own, rng = Votes(repeats, Counter(), Counter()), np.random.RandomState()
+        for number in waiting:
+            check_cancelled()
+            rng.seed([source.seed, number])
+            with quiet():
+                # An accident of the columns' order would otherwise recur, and pass for strength.
+                own.add(learn(search.shuffled(rng), rng, rng.randint(2**30)))
+            advance(1)
+        return own
 
-    votes = Votes(repeats, Counter(), Counter())
     with progress(Message("Resampling"), repeats) as advance:
-        for arcs, edges in parallel_map(repeat, range(repeats)):
-            votes.directed.update(arcs)
-            votes.undirected.update([*edges, *((b, a) for a, b in edges)])
+        votes, *others = parallel_map(some_votes, range(min(thread_count(), repeats)))
+    for other in others:
+        votes.directed.update(other.directed)
+        votes.undirected.update(other.undirected)
     return votes
 
 
