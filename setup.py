@@ -54,6 +54,7 @@ class BuildKernels(build_ext):
             flags = ["-ffp-contract=off", *(["-O1", "-g1"] if CHECK_BOUNDS else ["-O3", "-g0"])]
             for extension in self.extensions:
                 extension.extra_compile_args = flags
+                extension.libraries = ["m"]  # or glibc gives its old, slower exp and log
         super().build_extensions()
 
     def require_compiler(self):

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize
-from scipy.special import softmax
+from scipy.special import expit, log_expit, log_softmax, softmax
 from sklearn.linear_model import LogisticRegression as Peer
 
+from bayeswood.kernels.log_loss import loss_and_derivatives
 from bayeswood.kernels.newton import Features
 from bayeswood.stats.logistic import LogisticRegression
 
@@ -38,6 +39,27 @@ def test_weights_equal_scikit_learns(n_classes, is_soft):
         rows, labels, (targets * weights[:, None]).ravel()
     )
     assert fit.weights == pytest.approx(peer.coef_, abs=1e-4)
+
+
+@pytest.mark.parametrize("is_soft", [False, True])
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_the_loss_and_its_derivatives_equal_scipys(n_classes, is_soft):
+    _, targets, weights = problem(n_classes, is_soft)
+    scores = np.random.default_rng(0).normal(size=(n_classes, 300)) * np.geomspace(0.1, 2000, 300)
+    own = slice(n_classes == 2, None)
+    scores[: own.start] = 0
+    logs = log_softmax(scores, axis=0)
+    loss, errors, variances = loss_and_derivatives(scores[own], targets.T[own], weights)
+    assert loss == pytest.approx(-(weights * targets.T * logs).sum(), rel=1e-12)
+    assert errors == pytest.approx((weights * (targets.T - np.exp(logs)))[own])
+    assert variances == pytest.approx((weights * np.exp(logs) * -np.expm1(logs))[own])
+
+
+@pytest.mark.parametrize("score", [-300.0, -30.0, 30.0, 300.0])
+def test_a_sure_and_right_row_keeps_every_digit(score):
+    loss, errors, _ = loss_and_derivatives(np.array([[score]]), [[float(score > 0)]], [1.0])
+    assert loss == pytest.approx(-log_expit(abs(score)), rel=1e-12, abs=0)
+    assert abs(errors[0, 0]) == pytest.approx(expit(-abs(score)), rel=1e-12, abs=0)
 
 
 def test_weights_with_floors_equal_scipys():

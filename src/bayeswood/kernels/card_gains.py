@@ -7,9 +7,12 @@
 import cython
 import numpy as np
 from cython import Py_ssize_t, double, uchar
-from cython.cimports.libc.math import sqrt
+from cython.cimports.libc.math import fabs
 
 Singles = cython.typedef(cython.pointer[cython.const[cython.float]])
+
+# Levels are split in the order of a class. Trying every class would cost their number squared.
+MOST_ORDERS = cython.declare(Py_ssize_t, 4)
 
 
 @cython.cfunc
@@ -49,6 +52,30 @@ def _add_rows(
         _add_fours(values + starts[row], part, width)
     for lane in range(width):
         into[lane] += part[lane]
+
+
+def large_changes(
+    before: cython.const[double][:, ::1],
+    after: cython.const[double][:, ::1],
+    weights: cython.const[double][::1],
+    most: double,
+):
+    """`after` less `before`, where that is over `most` of the smaller; otherwise 0.
+
+    So that rows which hardly count are left alone, the smaller gains 1% of the usual size.
+    """
+    changes: double[:, ::1] = np.empty((before.shape[0], before.shape[1]))
+    means: double[::1] = np.sum(after, axis=1) / np.sum(weights)
+    k: Py_ssize_t
+    row: Py_ssize_t
+    with cython.nogil:
+        for k in range(before.shape[0]):
+            least: double = 0.01 * means[k]
+            for row in range(before.shape[1]):
+                change: double = after[k, row] - before[k, row]
+                size: double = min(before[k, row], after[k, row]) + least * weights[row]
+                changes[k, row] = change * (fabs(change) > most * size)
+    return np.asarray(changes)
 
 
 def weighted_rows(
@@ -132,33 +159,6 @@ def masked_sums(masks: cython.const[uchar][:, ::1], values: cython.const[cython.
                         _add_rows(first, marked, found, into, 4)
                         column += 4
     return np.asarray(sums)
-
-
-def inverse_factor(matrix: cython.const[double][:, ::1]):
-    """The inverse of a positive definite matrix's lower Cholesky factor."""
-    size: Py_ssize_t = matrix.shape[0]
-    lower: double[:, ::1] = np.zeros((size, size))
-    inverse: double[:, ::1] = np.zeros((size, size))
-    a: Py_ssize_t
-    b: Py_ssize_t
-    c: Py_ssize_t
-    total: double
-    with cython.nogil:
-        for a in range(size):
-            for b in range(a + 1):
-                total = matrix[a, b]
-                for c in range(b):
-                    total -= lower[a, c] * lower[b, c]
-                if b < a:
-                    lower[a, b] = total / lower[b, b]
-                else:
-                    lower[a, a] = sqrt(max(total, 1e-12 * matrix[a, a]))
-            for b in range(a + 1):
-                total = a == b
-                for c in range(b, a):
-                    total -= lower[a, c] * inverse[c, b]
-                inverse[a, b] = total / lower[a, a]
-    return np.asarray(inverse)
 
 
 def candidate_sums(
@@ -252,7 +252,9 @@ def best_splits(
     gains: double[:, ::1] = np.zeros((parents.shape[0], n_plain.shape[0]))
     sides: uchar[:, ::1] = np.zeros((parents.shape[0], by_group.shape[1]), np.uint8)
     sums: double[:, ::1] = np.zeros((258, width))
+    spreads: double[::1] = np.zeros(n_logits)
     order = cython.declare(Py_ssize_t[256])
+    _order: Py_ssize_t
     keys = cython.declare(double[256])
     parent: Py_ssize_t
     attribute: Py_ssize_t
@@ -281,7 +283,16 @@ def best_splits(
                 for at in range(size):
                     for c in range(width):
                         whole[c] += sums[at, c]
-                for k in range(1 if is_ordered[attribute] else n_logits):
+                for k in range(n_logits):
+                    spreads[k] = 0
+                    for at in range(0 if is_ordered[attribute] else plain):
+                        spreads[k] += sums[at, k] * sums[at, k] / (sums[at, n_logits + k] + 1)
+                for _order in range(1 if is_ordered[attribute] else min(n_logits, MOST_ORDERS)):
+                    k = 0
+                    for c in range(n_logits):
+                        if spreads[c] > spreads[k] * (1 + 1e-6):
+                            k = c
+                    spreads[k] = -1
                     for at in range(plain):
                         key: double = sums[at, k] / (sums[at, n_logits + k] + 1)
                         other = at

@@ -221,7 +221,7 @@ class Risks:
         )
 
         def factor() -> Floats:
-            hessian = np.einsum("an,bn,n->ab", terms, terms, fit.row_variances()[0])
+            hessian = np.einsum("an,bn,n->ab", terms, terms, fit.variances[0])
             hessian += np.diag(1e-9 * hessian.diagonal() + 1e-20)
             return np.linalg.inv(np.linalg.cholesky(hessian))
 

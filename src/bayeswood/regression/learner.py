@@ -15,7 +15,7 @@ from bayeswood.bayes.refined.rounds import learnable_rows
 from bayeswood.bayes.words import telling_texts, without_texts
 from bayeswood.cells.values import Level
 from bayeswood.datasets.source import Source
-from bayeswood.kernels.card_gains import inverse_factor
+from bayeswood.kernels.newton import inverse_factor
 from bayeswood.models.factors.factor import Factor
 from bayeswood.models.factors.factor_model import FactorModel
 from bayeswood.models.factors.linear import Linear, Regression

@@ -8,8 +8,7 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.base.messages import BayeswoodError
 from bayeswood.base.phrases import Remedy, listed
-from bayeswood.kernels.card_gains import inverse_factor
-from bayeswood.kernels.newton import Features
+from bayeswood.kernels.newton import Features, inverse_factor
 from bayeswood.stats.logistic import LogisticRegression, gram
 from bayeswood.stats.ridge import Vector
 
@@ -32,7 +31,7 @@ def maximum_likelihood(
     """
     vectors = [np.ones(len(row_weights), np.float32), *columns]
     features, size = Features(vectors), len(vectors)
-    _refuse_collinear(gram(features, size, np.sqrt(row_weights)), names)
+    _refuse_collinear(gram(features, size, row_weights), names)
     start = np.zeros((len(targets), size))
     fit = LogisticRegression(features, targets, row_weights, np.zeros(size), start)
     free = slice(len(targets) > 1, None)
@@ -58,7 +57,7 @@ def maximum_likelihood(
             auto=_AUTO,
         )
     if is_survey:
-        scores = Features((e * v).astype(np.float32) for e in fit.errors()[free] for v in vectors)
+        scores = Features((e * v).astype(np.float32) for e in fit.errors[free] for v in vectors)
         middle = gram(scores, len(covariance), np.ones(len(row_weights)))
         covariance = np.einsum("ac,cd->ad", np.einsum("ab,bc->ac", covariance, middle), covariance)
     whole = np.zeros((*start.shape, *start.shape))
@@ -68,12 +67,12 @@ def maximum_likelihood(
 
 def _information(fit: LogisticRegression, free: slice) -> Floats:
     """The whole Hessian of the `free` logits, which the solver's own steps do without."""
-    size, variances = len(fit.ridge), fit.row_variances()[free]
-    chances = (fit.targets - fit.errors() / fit.row_weights)[free].clip(0)
+    size, variances = len(fit.ridge), fit.variances[free]
+    chances = (fit.targets - fit.errors / fit.row_weights)[free].clip(0)
     blocks = np.zeros((len(chances), size, len(chances), size))
     for a, b in combinations_with_replacement(range(len(chances)), 2):
         products = variances[a] if a == b else fit.row_weights * chances[a] * chances[b]
-        block = gram(fit.matrix, size, np.sqrt(products))
+        block = gram(fit.matrix, size, products)
         blocks[a, :, b] = blocks[b, :, a] = block if a == b else -block
     return blocks.reshape(len(chances) * size, -1) + 1e-100 * np.eye(len(chances) * size)
 

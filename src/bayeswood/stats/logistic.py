@@ -13,6 +13,7 @@ import numpy as np
 
 from bayeswood.base.arrays import Floats
 from bayeswood.base.work import check_cancelled, parallel_map
+from bayeswood.kernels.log_loss import loss_and_derivatives
 from bayeswood.kernels.newton import Features, bounded_step
 
 _MOST_STEPS, _MOST_SHRINKS = 40, 30
@@ -23,7 +24,8 @@ _LEAST_HESSIAN_ROWS, _HESSIAN_ROWS_PER_WEIGHT = 5000, 40
 class LogisticRegression:
     """`weights`, of shape (logits, features), whose `own_scores` are added to fixed `offsets`.
 
-    `targets` and scores have shape (logits, rows). `ridge` is the penalty of each feature.
+    `targets` and scores have shape (logits, rows). `ridge` is the penalty of each feature. A row's
+    `errors` are its weight times t - p, and its `variances` its weight times p (1 - p).
     """
 
     def __init__(
@@ -37,10 +39,6 @@ class LogisticRegression:
     ) -> None:
         self.matrix, self.targets, self.row_weights = features, targets, row_weights
         self.ridge, self.offsets, self.n_logits = ridge, offsets, len(weights)
-        if self.n_logits == 1:  # measured from its nearer class, a row's loss keeps every digit
-            is_nearer = targets > 0.5
-            self._signs, slack = np.where(is_nearer, -1.0, 1.0), targets - is_nearer
-            self._slack = slack * row_weights if slack.any() else None
         self._hessian: Floats | None = None
         self._move(weights, self.combination(weights))
 
@@ -51,41 +49,18 @@ class LogisticRegression:
     def combination(self, weights: Floats) -> Floats:
         """The scores that some weights give."""
         n_rows = len(self.row_weights)
-        return np.array(
-            [
-                _joined(
-                    partial(self.matrix.combination, own.copy()),
-                    n_rows,
-                    int(np.count_nonzero(own)) * n_rows,
-                )
-                for own in weights
-            ]
-        )
-
-    def errors(self) -> Floats:
-        """Each row's weight times its target less its probability."""
-        if self.n_logits > 1:
-            return (self.targets - self._odds) * self.row_weights
-        towards = np.where(self._against > 0, 1, self._odds)
-        errors = -(self.row_weights * self._signs * towards / (1 + self._odds))
-        return errors if self._slack is None else errors + self._slack
-
-    def row_variances(self) -> Floats:
-        """Each row's weight times p (1 - p)."""
-        if self.n_logits > 1:
-            return self.row_weights * self._odds * (1 - self._odds)
-        return self.row_weights * self._odds / (1 + self._odds) ** 2
+        work = int(np.count_nonzero(weights)) * n_rows
+        return _joined(partial(self.matrix.combination, weights), n_rows, work)
 
     def gradient(self) -> Floats:
-        size, n_rows = len(self.ridge), len(self.row_weights)
-        products = [
-            _joined(partial(self.matrix.products, own), size, size * n_rows)
-            for own in self.errors()
-        ]
-        return self.ridge * self.weights - np.array(products)
+        size = len(self.ridge)
+        products = _joined(
+            partial(self.matrix.products, self.errors), size, size * self.errors.size
+        )
+        return self.ridge * self.weights - products
 
-    def descend(self, factors: Floats, enough: float) -> None:
-        """L-BFGS, until a step would gain less than `enough`.
+    def descend(self, factors: Floats, enough: float) -> Floats:
+        """L-BFGS, until a step would gain less than `enough`. Returns the last gradient.
 
         It starts from Hessians that are given as the inverses of their Cholesky `factors`.
         """
@@ -96,11 +71,12 @@ class LogisticRegression:
             if self.n_logits > 1:  # a shift of every class changes nothing but the penalty
                 step -= (self.weights + step).mean(axis=0)
             if -(step * gradient).sum() / 2 < enough:
-                return
+                break
             step, _ = self.take(step, 3)
             before, gradient = gradient, self.gradient()
             if (curvature := float((step * (gradient - before)).sum())) > 0:
                 history.append((step, gradient - before, curvature))
+        return gradient
 
     def step_above(self, floors: Floats, enough: float, draws: Floats) -> float:
         """One Newton step of a single logit, whose weights stay at or above `floors`.
@@ -109,8 +85,8 @@ class LogisticRegression:
         """
         loss, size = self.loss, len(self.ridge)
         if self._hessian is None:
-            scales = _sampled(self.row_variances()[0], size, draws)
-            self._hessian = gram(self.matrix, size, scales) + np.diag(self.ridge + 1e-6)
+            sampled = _sampled(self.variances[0], size, draws)
+            self._hessian = gram(self.matrix, size, sampled) + np.diag(self.ridge + 1e-6)
         lowest = floors - self.weights[0]
         step, expected = bounded_step(self._hessian, self.gradient()[0], lowest, enough / 1000)
         _, was_shrunk = self.take(step[None], 2, is_sure=expected < enough / 1000)
@@ -135,20 +111,10 @@ class LogisticRegression:
 
     def _move(self, weights: Floats, own_scores: Floats) -> None:
         self.weights, self.own_scores = weights, own_scores
-        self.scores = scores = own_scores + self.offsets
-        if self.n_logits > 1:
-            top = scores.max(axis=0)
-            odds = scores - top
-            np.exp(odds, out=odds)
-            total = odds.sum(axis=0)
-            losses = top + np.log(total) - np.einsum("kn,kn->n", self.targets, scores)
-            odds /= total
-            self._odds, loss = odds, (self.row_weights * losses).sum()
-        else:
-            self._against = self._signs * scores
-            self._odds = np.exp(-np.abs(scores))
-            loss = (self.row_weights * (np.maximum(self._against, 0) + np.log1p(self._odds))).sum()
-            loss -= 0 if self._slack is None else (self._slack * scores).sum()
+        self.scores = own_scores + self.offsets
+        loss, errors, variances = loss_and_derivatives(self.scores, self.targets, self.row_weights)
+        self.errors: Floats = errors
+        self.variances: Floats = variances
         self.loss = float(loss + (self.ridge * weights**2).sum() / 2)
 
 
@@ -162,24 +128,24 @@ def solved(factors: Floats, vectors: Floats) -> Floats:
     return np.einsum("kab,ka->kb", factors, np.einsum("kab,kb->ka", factors, vectors))
 
 
-def gram(features: Features, size: int, scales: Floats) -> Floats:
-    """The products of every two of the `size` features, with each row multiplied by its scale."""
-    work = size**2 * np.count_nonzero(scales) / 8
-    return np.sum(_in_parts(partial(features.gram, scales), len(scales), work), axis=0)
+def gram(features: Features, size: int, weights: Floats) -> Floats:
+    """The products of every two of the `size` features, under the rows' weights."""
+    work = size**2 * np.count_nonzero(weights) / 8
+    return np.sum(_in_parts(partial(features.gram, weights), len(weights), work), axis=0)
 
 
 def _sampled(variances: Floats, n_weights: int, draws: Floats) -> Floats:
-    """Scales for a Hessian that only steers, and so needs only some of many rows."""
+    """Weights for a Hessian that only steers, and so needs only some of many rows."""
     wanted = max(_LEAST_HESSIAN_ROWS, _HESSIAN_ROWS_PER_WEIGHT * n_weights)
     if len(variances) <= wanted:
-        return np.sqrt(variances)
+        return variances
     least = variances.sum() / wanted
-    return np.sqrt(np.where(variances > least * draws, np.maximum(variances, least), 0))
+    return np.where(variances > least * draws, np.maximum(variances, least), 0)
 
 
 def _joined(function: Callable[[int, int], Floats], length: int, work: float) -> Floats:
     parts = _in_parts(function, length, work)
-    return np.concatenate(parts) if parts[1:] else parts[0]
+    return np.concatenate(parts, axis=1) if parts[1:] else parts[0]
 
 
 def _in_parts(function: Callable[[int, int], Floats], length: int, work: float) -> list[Floats]:

@@ -7,8 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from bayeswood.base.arrays import Floats
-from bayeswood.kernels.card_gains import inverse_factor
-from bayeswood.kernels.newton import Features
+from bayeswood.kernels.newton import Features, inverse_factor
 from bayeswood.stats.logistic import LogisticRegression, gram
 
 Vector = npt.NDArray[np.float32]
@@ -60,12 +59,12 @@ def ridge_path(
         fit = LogisticRegression(features, targets, row_weights, ridge, weights, offsets)
         grams = grams or _grams(fit)
         for _ in range(_MOST_ROUNDS):
-            loss, before = fit.loss, fit.row_variances()
+            loss, before = fit.loss, fit.variances
             fit.descend(_factors(grams, ridge), enough)
             if loss - fit.loss <= enough:
                 break
             grams = _grams(fit)
-            if np.abs(fit.row_variances() - before).sum() < before.sum() / 4:
+            if np.abs(fit.variances - before).sum() < before.sum() / 4:
                 break  # the Hessian steered well throughout
         weights, factors = fit.weights, _factors(grams, ridge)
         occam = np.log(factors.diagonal(axis1=1, axis2=2)[:, 1:] * np.sqrt(ridge[1:])).sum()
@@ -75,7 +74,7 @@ def ridge_path(
 
 
 def _grams(fit: LogisticRegression) -> list[Floats]:
-    return [gram(fit.matrix, len(fit.ridge), np.sqrt(own)) for own in fit.row_variances()]
+    return [gram(fit.matrix, len(fit.ridge), own) for own in fit.variances]
 
 
 def _factors(grams: Sequence[Floats], ridge: Floats) -> Floats:

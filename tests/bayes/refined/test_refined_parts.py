@@ -124,9 +124,8 @@ def test_the_screening_score(n_logits):
 @pytest.mark.parametrize(("size", "n_rows"), [(1, 1), (7, 301), (40, 20_003)])
 def test_the_gram_matrix(size, n_rows):
     rng = np.random.default_rng(3)
-    vectors, scales = rng.random((size, n_rows), np.float32), rng.random(n_rows)
-    scaled = vectors * scales
-    assert_allclose(logistic.gram(Features(vectors), size, scales), scaled @ scaled.T)
+    vectors, weights = rng.random((size, n_rows), np.float32), rng.integers(-1, 4, n_rows) / 3
+    assert_allclose(logistic.gram(Features(vectors), size, weights), vectors * weights @ vectors.T)
 
 
 def test_only_the_larger_classes_are_thinned():

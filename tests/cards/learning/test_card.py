@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pencil import Pencil
+from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from support import EXAMPLES, data_set
@@ -159,7 +160,7 @@ def test_a_card_comes_near_its_teacher_and_leaves_out_noise():
     assert "noise" in card("plain").dropped
 
 
-def test_the_brief_search_of_a_large_table_comes_near_the_full_teacher():
+def test_the_card_of_a_large_table_comes_near_the_full_teacher():
     rows, new = loans(70_000, seed=3), loans(20_000, seed=2)
     teacher, fitter = (bw.fit(rows, "status", method) for method in ("refined-nb", "card"))
     losses = [log_loss(new["status"], model.predict_proba(new)) for model in (teacher, fitter)]
@@ -249,7 +250,9 @@ def test_a_teacher_is_kept_for_other_lines_and_scales_but_not_for_other_rows(mon
     frame = frame.assign(y=frame.a + frame.b + rng.normal(size=300) > 0, w=rng.integers(1, 3, 300))
     other = {"lines": 4, "points_to_double": 40, "weight": "w"}
     fresh, taught, teach = bw.fit(frame, "y", "card", **other), [], lesson.refined_naive_bayes
-    monkeypatch.setattr(lesson, "refined_naive_bayes", lambda *a: taught.append(1) or teach(*a))
+    monkeypatch.setattr(
+        lesson, "refined_naive_bayes", lambda *a, **k: taught.append(1) or teach(*a, **k)
+    )
     with holding(lesson.TEACHERS, lesson.Teachers()):
         bw.fit(frame, "y", "card", lines=2, weight="w")
         again = bw.fit(frame, "y", "card", **other)
@@ -299,8 +302,29 @@ def test_the_weights_are_those_of_ridge_logistic_regression(n_classes):
     columns = {Feature((BinCondition(at, frozenset()),)): row for at, row in enumerate(values)}
     fit = start.refitted(start.columns | columns)
     peer = LogisticRegression(C=1 / ridge_of(fit.features[1], fit.n_logits), tol=1e-10)
-    # Ours stops once a step would gain less than 2e-6 a row.
+    # Ours stops once a step would gain less than 1e-6 a row.
     assert_allclose(fit.weights[:, 1:], peer.fit(values.T, labels, weights).coef_, atol=0.02)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_hessians_that_are_mended_stay_near_those_made_anew(n_classes):
+    rng = np.random.default_rng(0)
+    values, weights = (rng.random((12, 900)) < 0.2).astype(np.float32), rng.uniform(0.5, 2, 900)
+    targets = softmax(2 * rng.normal(size=(n_classes, 12)) @ values, axis=0)
+    fit = LogisticFit.constant(SoftLabels(Table(Schema(()), {}, weights), targets))
+    for at, row in enumerate(values):
+        columns = fit.columns | {Feature((BinCondition(at, frozenset()),)): row}
+        if at % 4 == 3:
+            del columns[fit.features[1]]
+        fit, matrix = fit.refitted(columns), np.array(list(columns.values()))
+        scores = fit.weights @ matrix
+        chances = softmax(scores, axis=0) if n_classes > 2 else expit(scores)
+        held, exact = (
+            np.einsum("kn,an,bn->kab", variances, matrix, matrix)
+            for variances in (fit.hessians.variances, weights * chances * (1 - chances))
+        )
+        assert_allclose(fit.hessians.grams, held)
+        assert_allclose(held.diagonal(0, 1, 2), exact.diagonal(0, 1, 2), rtol=0.3)
 
 
 def test_every_fold_of_an_even_table_keeps_monotone_for_the_same_class():

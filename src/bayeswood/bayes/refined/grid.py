@@ -17,6 +17,7 @@ from bayeswood.schema.columns import Column, Schema
 from bayeswood.schema.table import Table
 from bayeswood.stats.binning.unsupervised import clipped, midpoints, weight_by_value
 from bayeswood.stats.copies import row_hashes
+from bayeswood.stats.ridge import indicators
 
 MOST_SMOOTHED = 256  # if a user asks for more bins, they are treated as levels
 
@@ -131,7 +132,8 @@ class Sample:
     `own` and `units` are as in `Independent`, and `totals` is in those units. `base_rates` is what
     the odds of each class are multiplied by in the end, to give them their weights back.
     Only the `present` classes take part, and `labels` numbers those from 0.
-    Two classes share one logit, which belongs to the second; more have one each.
+    Two classes share one logit, which belongs to the second; more have one each. `targets`
+    has the shape (logits, rows).
     """
 
     def __init__(self, table: Table, totals: Floats, own: Floats, units: Floats) -> None:
@@ -140,6 +142,7 @@ class Sample:
         self.table, self.totals, self.present, self.weights = table, totals, present, table.weights
         self.labels = np.searchsorted(present, table.labels).astype(np.int32)
         self.logits = present[1:] if len(present) == 2 else present
+        self.targets = indicators(table.labels, present)
         sampled = np.bincount(self.labels, self.weights, len(present))
         sampled = np.where(sampled > 0, sampled, np.minimum(totals[present], 0.5))
         self.log_prior = self.as_logits(np.log(sampled))

@@ -11,7 +11,7 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.bayes.refined.grid import Axis, Sample, Scope
 from bayeswood.bayes.refined.residuals import log_loss
-from bayeswood.stats.ridge import GAP_SIZE, LEVEL_SIZE, indicators, ridge_path
+from bayeswood.stats.ridge import GAP_SIZE, LEVEL_SIZE, ridge_path
 
 MOST_ROWS, MOST_COLUMNS = 2500, 250
 PENALTIES = (1e4, 1e3, 300, 100, 30, 10, 3)
@@ -89,7 +89,7 @@ def _regression(
     """The weights at each penalty, averaged by its evidence."""
     blocks = [columns[place][:, sample.axes[place].codes] for place in places]
     matrix = np.vstack([np.ones(len(sample.table)), *blocks])
-    targets, vectors = indicators(sample.table.labels, sample.present), matrix[1:].astype("f4", "C")
+    targets, vectors = sample.targets, matrix[1:].astype("f4", "C")
     # Uneven survey weights are worth fewer rows (Kish, 1965).
     worth = 1 / np.average(sample.own, weights=sample.weights)
     row_weights, penalties = sample.weights * worth, (_NO_EFFECT, *PENALTIES)

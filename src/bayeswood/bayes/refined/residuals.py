@@ -11,6 +11,7 @@ from bayeswood.base.options import Names
 from bayeswood.base.work import parallel_map
 from bayeswood.bayes.refined.grid import Sample, cells_of
 from bayeswood.kernels.cell_sums import add_sums
+from bayeswood.kernels.log_loss import loss_and_derivatives
 from bayeswood.models.predictor import Predictor
 from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
@@ -20,33 +21,47 @@ _CELLS_PER_BATCH = 4_000_000
 
 
 class Residuals:
-    """The sample's errors under its leave-one-out `scores`, of shape (logits, rows)."""
+    """The sample's errors under its leave-one-out `scores`, of shape (logits, rows).
+
+    `errors` and `variances` have that shape too, and are unweighted. All else is by row.
+    """
 
     def __init__(self, sample: Sample, scores: Floats) -> None:
-        self.probabilities = np.ascontiguousarray(_softmax(scores)[-len(scores) :].T)
-        errors = _errors(sample.table, sample.logits, self.probabilities)
-        self.weighted = errors * sample.weights[:, None]
-        self.owned = errors * sample.own[:, None]
-        self.squared_weights = sample.weights * sample.own
+        self._sample, self.squared_weights = sample, sample.weights * sample.own
+        _, errors, variances = loss_and_derivatives(
+            scores, sample.targets, np.ones(scores.shape[1])
+        )
+        self.errors: Floats = errors
+        self.variances: Floats = variances
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        return _by_row(self._sample.targets - self.errors)
+
+    @cached_property
+    def weighted(self) -> Floats:
+        """Each row's weighted residuals, and then its variances."""
+        return _by_row(self.errors * self._sample.weights, self.variances * self._sample.weights)
+
+    @cached_property
+    def owned(self) -> Floats:
+        """The same, under the weight that a row takes out of its own cell."""
+        return _by_row(self.errors * self._sample.own, self.variances * self._sample.own)
 
     @cached_property
     def screened(self) -> Floats:
         """Each row's weighted residuals, variances and squared residuals."""
-        n_logits = self.probabilities.shape[1]
-        return np.hstack([self.weighted, self.weighted[:, :n_logits] * self.owned[:, :n_logits]])
+        weights, squares = self._sample.weights, self.errors**2 * self.squared_weights
+        return _by_row(self.errors * weights, self.variances * weights, squares)
 
 
 def log_loss(sample: Sample, scores: Floats) -> float:
     """The sum over the rows, for `scores` of shape (logits, rows)."""
-    true = _softmax(scores)[sample.labels, np.arange(len(sample.labels))]
-    return -(sample.weights * np.log(true.clip(1e-300))).sum()
+    return loss_and_derivatives(scores, sample.targets, sample.weights)[0]
 
 
-def _softmax(scores: Floats) -> Floats:
-    """Shape (classes, rows)."""
-    full = np.vstack([0 * scores, scores]) if len(scores) == 1 else scores
-    odds = np.exp(full - full.max(axis=0))
-    return odds / odds.sum(axis=0)
+def _by_row(*blocks: Floats) -> Floats:
+    return np.ascontiguousarray(np.vstack(blocks).T)
 
 
 def _errors(table: Table, logits: Indices, probabilities: Floats) -> Floats:

@@ -20,8 +20,8 @@ from bayeswood.bayes.refined.interactions import promising_scopes, shortlist
 from bayeswood.bayes.refined.linear import MOST_COLUMNS, has_linear_part, with_linear_part
 from bayeswood.bayes.refined.pieces import Piece, corrections, naive_piece, pooled, trend
 from bayeswood.bayes.refined.residuals import Residuals, error_sums, log_loss
-from bayeswood.bayes.refined.rules import BoostedTable, boosted_rules
-from bayeswood.bayes.refined.tables import as_model, collapse, readable_model
+from bayeswood.bayes.refined.rules import BRIEF, THOROUGH, BoostedTable, Pace, boosted_rules
+from bayeswood.bayes.refined.tables import as_model, collapse, readable_model, summed_model
 from bayeswood.bayes.refined.twins import near_copies
 from bayeswood.bayes.refined.weights import fit_weights
 from bayeswood.bayes.words import WordWeights, telling_texts, without_texts
@@ -35,6 +35,7 @@ from bayeswood.stats.copies import Independent, independent_rows, row_hashes
 from bayeswood.stats.identifiers import is_identifier
 
 ROUNDS = 3
+MOST_BRIEF_SCORES = 20_000  # rows times logits, past which a brief fit leaves out the last round
 MOST_ROWS = 50_000  # in the sample that weights are fitted on
 FEWER_ROWS = 30_000
 LEAST_ROWS_PER_CLASS = 5
@@ -83,12 +84,14 @@ def refined_naive_bayes(
 ) -> FactorModel:
     """Tables from every row, with weights and interactions chosen on a sample of them.
 
-    If `brief`, it stops before the last round and the rules, which find what no card could hold.
+    A `brief` fit is for a card, which needs only its answers, and could not hold their last detail.
     """
     rows = rows or learnable_rows(source, [*(options.cuts or ()), *(options.special or ())])
     totals = source.class_weights() / rows.units
-    n_rows, rounds = _affordable(source, int(np.count_nonzero(totals)))
-    rounds = min(rounds, ROUNDS - brief)
+    n_classes = int(np.count_nonzero(totals))
+    n_rows, rounds = _affordable(source, n_classes)
+    if brief and totals.sum() * (n_classes if n_classes > 2 else 1) > MOST_BRIEF_SCORES:
+        rounds = min(rounds, ROUNDS - 1)
     with progress(Message("Refining"), rounds + 3) as advance:
         chosen = balanced_rows(rows.table, n_rows, source.seed)
         texts = telling_texts(source, rows.table, np.flatnonzero(totals))[: options.max_attributes]
@@ -111,7 +114,7 @@ def refined_naive_bayes(
             for stage in (growth.start, *[growth.correct] * rounds):
                 stage()
                 advance(1)
-        rules = [] if brief else growth.rules()
+        rules = growth.rules(BRIEF if brief else THOROUGH)
         tables = collapse(sample, growth.pieces, growth.biases)
         if not rules and is_whole and has_linear_part(sample):
             said = sum((p.weights[:, None] * p.feature for own in of_texts for p in own), 0.0)
@@ -124,7 +127,11 @@ def refined_naive_bayes(
                 method=Remedy("method", "nb"),
             )
         advance(1)
-        model = readable_model(source, sample, tables, rules)
+        model = (
+            summed_model(sample, tables, rules)
+            if brief
+            else readable_model(source, sample, tables, rules)
+        )
     for text, (words, gaps) in zip(texts, of_texts, strict=True):
         if words.weights.any():
             mixing = np.diag(words.weights)
@@ -261,7 +268,7 @@ class _Growth:
         self._add(pieces_of, scopes, residuals, used, self.threshold + (not proven))
         self.losses.append(log_loss(sample, self.scores))
 
-    def rules(self) -> list[BoostedTable]:
+    def rules(self, pace: Pace) -> list[BoostedTable]:
         """Tables of rules, if the later rounds show that effects run deep. The pieces make way."""
         gain = self.losses[0] - self.losses[-1] if self.losses else 0
         least = max(DEEP_GAIN, DEEP_GAIN_PER_ROW * self.sample.weights.sum())
@@ -269,7 +276,7 @@ class _Growth:
             return []
         strength = self._strengths(lambda scope: scope)
         ranked = sorted({p for piece in self.pieces for p in piece.scope}, key=strength.__getitem__)
-        rules, share = boosted_rules(self.sample, self.scores, ranked[::-1], self.source.seed)
+        rules, share = boosted_rules(self.sample, self.scores, ranked[::-1], self.source.seed, pace)
         self.biases += share * (self.sample.log_prior - self.biases)
         for piece in self.pieces:
             piece.weights *= 1 - share
@@ -374,7 +381,7 @@ class _Growth:
             weights = np.array([piece.weights for piece in pieces]).T.copy()
             matrices = (Features(p.feature[k] for p in pieces) for k in range(len(weights)))
             both = zip(matrices, weights, strict=True)
-            scores = np.array([each.combination(own, 0, len(shares)) for each, own in both])
+            scores = np.vstack([each.combination(own[None], 0, len(shares)) for each, own in both])
             means = np.einsum("kn,n->k", scores, shares)
             return round(np.einsum("kn,kn,n->", scores, scores, shares) - (means**2).sum(), 10)
 

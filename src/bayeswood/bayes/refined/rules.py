@@ -15,18 +15,26 @@ from bayeswood.kernels.rule_search import best_conditions
 
 CONDITIONS = 6
 DAMPING = 1.0
-MOST_TABLES = 100
 ROWS_PER_TABLE = 30
-STEP = 0.2  # the share of a Newton step that a table takes
-HANDOVER = 0.005  # the share of the earlier rounds' scores that a table may take over
+HANDOVER = 0.025  # of the earlier rounds' scores, what a whole Newton step may take over
 MOST_HANDOVER_COST = 0.5  # as a share of what the table gains
 LEAST_GAIN, LEAST_FIRST_GAIN = 5e-5, 2e-4  # in leave-one-out log loss per row
-PATIENCE = 12  # tables in a row that gain less
 MOST_ATTRIBUTES = 60
 MOST_CODES = 256
 SEARCHED_ROWS = 4000
 OFFERED_SHARE = 0.6  # of the attributes, for each condition
 _MOST_CHANCE = 0.7
+
+
+class Pace(NamedTuple):
+    """Each table takes a `step` of Newton's. So many in a row may gain too little: `patience`."""
+
+    most_tables: int
+    step: float
+    patience: int
+
+
+THOROUGH, BRIEF = Pace(100, 0.2, 12), Pace(20, 0.4, 4)
 
 
 class CellTest(NamedTuple):
@@ -44,17 +52,18 @@ class BoostedTable(NamedTuple):
 
 
 def boosted_rules(
-    sample: Sample, scores: Floats, ranked: Sequence[int], seed: int
+    sample: Sample, scores: Floats, ranked: Sequence[int], seed: int, pace: Pace
 ) -> tuple[list[BoostedTable], float]:
     """Tables over the first attributes of `ranked`, and the share of `scores` that they replace."""
     places = sorted([p for p in ranked if sample.axes[p].size <= MOST_CODES][:MOST_ATTRIBUTES])
     if len(places) < 3:
         return [], 0
     search, total = _Search(sample, places, seed), sample.weights.sum()
-    handed_over, scores = HANDOVER * (scores - sample.log_prior[:, None]), scores.copy()
+    handover = HANDOVER * pace.step
+    handed_over, scores = handover * (scores - sample.log_prior[:, None]), scores.copy()
     residuals, found, failures, share = Residuals(sample, scores), list[BoostedTable](), 0, 0.0
-    most = min(MOST_TABLES, round(total / ROWS_PER_TABLE))
-    while len(found) < most and failures < min(PATIENCE, 3 + len(found) // 2):
+    most = min(pace.most_tables, round(total / ROWS_PER_TABLE))
+    while len(found) < most and failures < min(pace.patience, 3 + len(found) // 2):
         check_cancelled()
         conditions, cells = search.conditions(residuals), np.zeros(len(sample.weights), np.int32)
         for place, met in conditions:
@@ -63,19 +72,19 @@ def boosted_rules(
         sums = np.zeros((2**CONDITIONS, 3 * len(scores)))
         add_sums(cells, residuals.screened, sums)
         errors, variances, own = np.hsplit(sums, 3)
-        steps = STEP * errors / (variances + DAMPING)
+        steps = pace.step * errors / (variances + DAMPING)
         # The part of a cell's agreement that is each row's with itself does not count.
-        gains = STEP * (errors**2 - own) / (variances + DAMPING) - variances * steps**2 / 2
+        gains = pace.step * (errors**2 - own) / (variances + DAMPING) - variances * steps**2 / 2
         if round(gains.sum() / total, 10) < (LEAST_GAIN if found else LEAST_FIRST_GAIN):
             failures += 1
             continue
         found.append(BoostedTable(conditions, steps.reshape(*[2] * CONDITIONS, -1)))
         scores += steps.T.take(cells, axis=1)
         # Two models err less together than either alone, if the rules can do the tables' work.
-        cost = np.einsum("nk,kn->", residuals.weighted[:, : len(scores)], handed_over)
+        cost = np.einsum("kn,kn,n->", residuals.errors, handed_over, sample.weights)
         if round(cost / gains.sum(), 8) < MOST_HANDOVER_COST:
             scores -= handed_over
-            share += HANDOVER
+            share += handover
         residuals, failures = Residuals(sample, scores), 0
     return found, share
 
@@ -99,7 +108,10 @@ class _Search:
         rows, chances = self._rows(residuals)
         shuffled = self._random.random_sample((CONDITIONS, len(self._axes))).argsort(axis=1)
         offered = np.sort(shuffled[:, : max(round(OFFERED_SHARE * len(self._axes)), 2)])
-        errors = residuals.weighted[rows] * (_MOST_CHANCE / chances[rows])[:, None]
+        errors = (
+            residuals.screened[rows, : 2 * len(residuals.errors)]
+            * (_MOST_CHANCE / chances[rows])[:, None]
+        )
         codes = self._codes.take(rows, axis=1)
         best = best_conditions(codes, self._sizes, self._n_bins, offered, errors, DAMPING)
         return tuple(self._condition(*each) for each in best.tolist())
@@ -107,9 +119,8 @@ class _Search:
     def _rows(self, residuals: Residuals) -> tuple[Indices, Floats]:
         """Some rows, and the chance that each had. One that is in doubt or wrong is likelier."""
         self._turn += 1
-        errors, variances = np.hsplit(residuals.weighted, 2)
-        weights = self._weights
-        sizes = np.abs(errors).sum(axis=1) + np.sqrt(variances.sum(axis=1) * weights) / 2 + 1e-12
+        weights, deviations = self._weights, np.sqrt(residuals.variances.sum(axis=0))
+        sizes = weights * (np.abs(residuals.errors).sum(axis=0) + deviations / 2) + 1e-12
         wanted = min(SEARCHED_ROWS, weights.sum() / 2)
         chances = np.minimum(sizes / weights * (wanted / sizes.sum()), _MOST_CHANCE)
         luck = draws(self._seed, self._turn, self._keys) / chances

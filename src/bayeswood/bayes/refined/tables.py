@@ -70,6 +70,14 @@ def as_model(
     return FactorModel(schema, (tuple(terms),), prior / prior.sum(), tuple(counts))
 
 
+def summed_model(
+    sample: Sample, tables: Mapping[Scope, Floats], rules: Iterable[BoostedTable]
+) -> FactorModel:
+    """The sum at the weighted base rates, for its answers alone."""
+    start = tables[()] + sample.as_logits(np.log(sample.base_rates[sample.present]))
+    return as_model(sample, {**tables, (): start}, (), _by_scope(sample, rules).items())
+
+
 def readable_model(
     source: Source, sample: Sample, tables: Mapping[Scope, Floats], rules: Iterable[BoostedTable]
 ) -> FactorModel:

@@ -58,6 +58,6 @@ def _correlated(sample: Sample, columns: Sequence[Floats], least: float) -> list
         return []
     shares = sample.weights / sample.weights.sum()
     centred = Features((each - (shares * each).sum()).astype(np.float32) for each in columns)
-    products = gram(centred, len(columns), np.sqrt(shares))
+    products = gram(centred, len(columns), shares)
     squares = products.diagonal()
     return np.argwhere(np.tril(products**2 > least**2 * squares[:, None] * squares, -1)).tolist()

@@ -27,12 +27,12 @@ def fit_weights(sample: Sample, pieces: Sequence[Piece], biases: Floats) -> Floa
     logits = [
         LogisticRegression(
             Features([ones, *(piece.feature[k] for piece in pieces)]),
-            (sample.table.labels == code)[None].astype(np.float64),
+            sample.targets[k : k + 1],
             sample.weights,
             ridge,
             weights[k : k + 1],
         )
-        for k, code in enumerate(sample.logits)
+        for k in range(len(weights))
     ]
     enough = LEAST_GAIN * sample.weights.sum()
     for _ in range(MOST_SWEEPS):

@@ -328,7 +328,7 @@ def _whole_points(
     }
     fit = LogisticFit.constant(soft_labels)
     for feature, at in free.items():
-        offsets = np.broadcast_to(offsets, fit.scores.shape)
+        offsets = np.broadcast_to(offsets, fit.hessians.variances.shape)
         fit = fit.refitted(columns, offsets)
         if len(columns) == len(free):  # the first fit starts far away
             fit = fit.refitted(columns).refitted(columns)

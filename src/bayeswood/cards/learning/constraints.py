@@ -123,7 +123,7 @@ class CardConstraints:
             (each - (each * a.shares).sum()).astype(np.float32)[a.bins]
             for each, a in zip(ranks, self.attributes, strict=True)
         )
-        products = Features(centred).gram(np.sqrt(self._shares), 0, len(self._shares))
+        products = Features(centred).gram(self._shares, 0, len(self._shares))
         squares = products.diagonal() + _ROUNDING
         twins = products**2 > TWIN_CORRELATION**2 * squares[:, None] * squares
         return twins & ~np.eye(len(twins), dtype=bool)

@@ -17,10 +17,9 @@ from bayeswood.schema.table import Table
 
 MOST_POOLED = 50_000  # rows that cuts and shares are found from
 MOST_ROWS = 12_000  # that get soft labels; the teacher's answers have no noise to average out
-SAMPLED_SCORES, LEAST_SAMPLED = 24_000, 3000  # rows times classes, and rows, out of more than that
-_BYTES_PER_SCORE = 1200  # the search holds four arrays for the best card of each size
+_BYTES_PER_SCORE = 800  # the search holds two arrays for the best card of each size
 _LEAST_BUDGET = 200_000_000
-MOST_MADE_UP = 6_000
+MOST_MADE_UP, ENOUGH_ROWS = 6_000, 8_000  # made-up rows fill the table up to the second
 _MADE_UP_SCORES = 30_000  # rows times classes
 MADE_UP_WEIGHT = 0.35
 _MOST_TRIED = 300
@@ -63,14 +62,12 @@ def soft_labels_of(
     random = np.random.RandomState(source.seed)
     most = min(MOST_ROWS, max(source.budget, _LEAST_BUDGET) // (_BYTES_PER_SCORE * len(present)))
     if len(pool) > most:
-        most = min(most, max(SAMPLED_SCORES // len(present), LEAST_SAMPLED))
         targets = answers(pool)
         chosen, chances = _importance_sample(pool.weights, targets, most, random)
         rows = Table(pool.schema, pool.take(chosen).arrays, pool.weights[chosen] / chances)
         return SoftLabels(rows, np.ascontiguousarray(targets[:, chosen]))
-    if n_more := min(
-        MOST_MADE_UP, most - len(pool), _MADE_UP_SCORES // len(present), 30 * len(pool)
-    ):
+    room = min(most, ENOUGH_ROWS) - len(pool)
+    if (n_more := min(MOST_MADE_UP, room, _MADE_UP_SCORES // len(present), 30 * len(pool))) > 0:
         pool = _with_mixtures(pool, attributes, n_more, random)
     return SoftLabels(pool, answers(pool))
 

@@ -159,12 +159,14 @@ class Candidates:
         barred = self._constraints.barred(fit.features)
         # A list of words is as much as one line can hold.
         are_lists = [len(each.column.words) > 1 for each in self._constraints.attributes]
-        rules = [] if only is not None else self._shortlist(fit, barred | are_lists, thorough)
+        residuals, rules = fit.residuals(), []
+        if only is None:
+            rules = self._shortlist(fit, residuals, barred | are_lists, thorough)
         masks = np.array(list(map(self._mask, rules)), bool).reshape(-1, len(self._no_groups))
         stacked = np.stack(list(fit.columns.values()), axis=1)
         sums = np.array(
             parallel_map(
-                lambda k: self._sums(fit, k, stacked, masks.view(np.uint8)),
+                lambda k: self._sums(fit, k, residuals[k], stacked, masks.view(np.uint8)),
                 range(fit.n_logits),
                 (fit.n_logits > 1) * self._bins.size,
             )
@@ -186,9 +188,7 @@ class Candidates:
             gains = np.where(signs * slopes[0] < 0, -gains, gains)
         else:
             allowed &= signs * slopes[0] >= 0
-            spread = (squares * (1 - squares / fit.variances.sum(axis=1, keepdims=True))).sum(
-                axis=0
-            )
+            spread = (squares * (1 - squares / fit.hessians.grams[:, 0, :1])).sum(axis=0)
             allowed[len(self._places) :] &= (new.sum(axis=0) > LEAST_NOVELTY * spread)[
                 len(self._places) :
             ]
@@ -199,8 +199,10 @@ class Candidates:
             self._rules = [features[at] for at in ranked[ranked >= len(self._places)][:KEPT_RULES]]
         return (CandidateLine(float(gains[at]), features[at], slopes[0, at]) for at in ranked)
 
-    def _sums(self, fit: LogisticFit, k: int, stacked: Values, masks: np.ndarray) -> Floats:
-        values = weighted_rows(stacked, fit.residuals[k], fit.variances[k])
+    def _sums(
+        self, fit: LogisticFit, k: int, residuals: Floats, stacked: Values, masks: np.ndarray
+    ) -> Floats:
+        values = weighted_rows(stacked, residuals, fit.hessians.variances[k])
         by_bin = histograms(self._bins, self._offsets, self._no_groups, 1, values)[0]
         each = np.arange(len(masks) + 1)
         return np.hstack(
@@ -237,13 +239,15 @@ class Candidates:
     def _mask(self, feature: Feature) -> Mask:
         return reduce(np.logical_and, map(self._meets, feature.conditions))
 
-    def _shortlist(self, fit: LogisticFit, barred: Mask, thorough: bool) -> list[Feature]:
+    def _shortlist(
+        self, fit: LogisticFit, residuals: Floats, barred: Mask, thorough: bool
+    ) -> list[Feature]:
         """The best rules of the last step, and the best splits inside some parents."""
         if self._max_conditions == 1:
             return []
         n_logits, weights = fit.n_logits, fit.soft_labels.rows.weights
         values = np.zeros((len(weights), n_logits // 2 * 4 + 4), np.float32)
-        values[:, : 2 * n_logits + 1] = np.vstack([fit.residuals, fit.variances, weights]).T
+        values[:, : 2 * n_logits + 1] = np.vstack([residuals, fit.hessians.variances, weights]).T
         least = self._constraints.least * weights.sum()
         n_plain = np.array([a.n_plain for a in self._attributes], np.intp) * ~barred
         is_ordered = np.array([a.is_ordered for a in self._attributes], np.uint8)

@@ -14,15 +14,11 @@ from bayeswood.cards.learning.averages import average_lines, averaged, without_i
 from bayeswood.cards.learning.calibration import calibrated
 from bayeswood.cards.learning.candidates import Feature
 from bayeswood.cards.learning.constraints import CardConstraints
-from bayeswood.cards.learning.distillation import (
-    SoftLabels,
-)
+from bayeswood.cards.learning.distillation import SoftLabels
 from bayeswood.cards.learning.gains import Candidates
 from bayeswood.cards.learning.layout import laid_out
 from bayeswood.cards.learning.lesson import Lesson, counted_lines, has_share
-from bayeswood.cards.learning.options import (
-    CardOptions,
-)
+from bayeswood.cards.learning.options import CardOptions
 from bayeswood.cards.learning.regression import CONSTANT, LogisticFit
 from bayeswood.cards.learning.search import CardSearch
 from bayeswood.cards.learning.whole_points import Rounded, rounded
@@ -66,7 +62,7 @@ def learn_card(source: Source, options: CardOptions) -> FactorModel:
             constraints = CardConstraints(
                 lesson.attributes, lesson.pool, least, signs, lesson.kept, lesson.trends
             )
-            card = fitter.card(lesson.soft_labels, constraints, options, lesson.is_brief, advance)
+            card = fitter.card(lesson.soft_labels, constraints, options, advance)
             if has_share(card, options.min_share or 0):
                 _warn_of_idle(card, options.keep)
                 return card
@@ -106,13 +102,12 @@ class _CardFitter:
         soft_labels: SoftLabels,
         constraints: CardConstraints,
         options: CardOptions,
-        brief: bool,
         advance: Advance,
     ) -> FactorModel:
         """The best card within `lines`, or a shorter one if long names would overrun the page."""
         start = LogisticFit.constant(soft_labels)
         candidates = Candidates(soft_labels, constraints, options)
-        search = CardSearch(start, candidates, constraints, brief)
+        search = CardSearch(start, candidates, constraints)
         search.run(options.lines, advance)
         fits = [fit for size, fit in search.best.items() if size <= options.lines]
         # A card that gains no more than three attributes might by luck gets at most two.

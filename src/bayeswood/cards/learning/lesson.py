@@ -41,7 +41,6 @@ from bayeswood.stats.binning import BinningOptions, binned_schema, with_special
 
 USUAL_SHARE = 0.002
 USUAL_ROWS = 5
-_LARGE = 60_000  # rows; past so many, the teacher and the search are both brief
 _ROWS_AT_ONCE = 10_000
 _MOST_TAUGHT = 250  # attributes
 _MOST_TEACHERS = 24  # a card and its ten folds, twice over
@@ -92,11 +91,10 @@ class Lesson:
         trusted = [*options.keep, *(options.cuts or ()), *(options.special or ())]
         self.rows, totals = learnable_rows(source, trusted), source.class_weights()
         self.present, self._sizes = np.flatnonzero(totals), totals / self.rows.units
-        self.is_brief = bool(self._sizes.sum() > _LARGE)
         # Lists of words were chosen on these rows, so their interactions would be mostly luck.
         are_lists = all(column.source for column in schema.attributes)
         taught = RefinedOptions(0 if are_lists else None, _MOST_TAUGHT, special=options.special)
-        learn = partial(refined_naive_bayes, source, taught, self.rows, self.is_brief)
+        learn = partial(refined_naive_bayes, source, taught, self.rows, brief=True)
         if (teachers := TEACHERS.get()) and not source.is_sampled:  # or rows would go unhashed
             self._teacher = teachers.get(_hashed(source, taught, self.rows.table.schema), learn)
         else:

@@ -1,17 +1,16 @@
 """The regression of a card's features on soft labels, refitted quickly as they come and go."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
 from bayeswood.base.arrays import Floats
-from bayeswood.base.work import parallel_map
 from bayeswood.cards.learning.candidates import Feature
 from bayeswood.cards.learning.distillation import SoftLabels
-from bayeswood.kernels.card_gains import inverse_factor
-from bayeswood.kernels.newton import Features
+from bayeswood.kernels.card_gains import large_changes
+from bayeswood.kernels.newton import Features, inverse_factor
 from bayeswood.stats.logistic import LogisticRegression, solved
 
 Values = npt.NDArray[np.float32]
@@ -19,7 +18,8 @@ Values = npt.NDArray[np.float32]
 RIDGE = 0.3
 RAMP_RIDGE = 0.015  # a ramp runs from 0 to 1 over its whole range, so its weight is larger
 CONSTANT = Feature()
-_TOLERANCE = 1e-5  # in log loss per row
+ROUGH, CLOSE = 3e-5, 1e-6  # tolerances in log loss per row: to choose lines, and to give points
+_MOST_DRIFT = 0.25  # of a row's variance, before the Hessians follow it
 
 
 def ridge_of(feature: Feature, n_logits: int) -> float:
@@ -28,90 +28,93 @@ def ridge_of(feature: Feature, n_logits: int) -> float:
     return ridge / 2 if n_logits == 1 else ridge
 
 
-class LogisticFit(LogisticRegression):
-    """`columns` has the values of each of the `features`."""
+class Hessians(NamedTuple):
+    """For each logit, the products of every two features under the rows' `variances`."""
+
+    variances: Floats
+    grams: Floats
+
+    def factors(self, ridge: Floats) -> Floats:
+        """For each logit, the inverse of the Cholesky factor."""
+        return np.array([inverse_factor(gram) for gram in self.grams + np.diag(ridge)])
+
+
+class LogisticFit:
+    """The `weights` of the `features`, whose values are `columns`; shapes are as in the solver.
+
+    Its `hessians` are those of the fit before, mended for the rows whose variance has moved.
+    They leave out how the logits pull on each other, which makes the loss steeper by about
+    `coupling`. `covariances` are their inverses, and `gains` is by how much the loss would rise
+    without each feature, by Wald's approximation.
+    """
 
     def __init__(
         self,
         soft_labels: SoftLabels,
         columns: Mapping[Feature, Values],
-        weights: Floats,
+        hessians: Hessians,
+        pulls: Floats,
         offsets: Floats | float = 0.0,
+        tolerance: float = CLOSE,
     ) -> None:
+        """The descent starts from the weights that solve the `hessians` for the `pulls`."""
         self.soft_labels, self.columns, self.features = soft_labels, columns, list(columns)
-        ridge = np.array([ridge_of(feature, len(weights)) for feature in columns])
-        targets, rows = soft_labels.targets[-len(weights) :], soft_labels.rows
-        super().__init__(Features(columns.values()), targets, rows.weights, ridge, weights, offsets)
+        self.offsets, self.n_logits = offsets, len(pulls)
+        self.coupling = self.n_logits / max(self.n_logits - 1, 1)
+        self._ridge = np.array([ridge_of(feature, self.n_logits) for feature in columns])
+        self._matrix, factors = Features(columns.values()), hessians.factors(self._ridge)
+        targets, row_weights = soft_labels.targets[-self.n_logits :], soft_labels.rows.weights
+        solver = LogisticRegression(
+            self._matrix, targets, row_weights, self._ridge, solved(factors, pulls), offsets
+        )
+        self._gradient = solver.descend(factors / self.coupling**0.5, tolerance * row_weights.sum())
+        self.weights, self.loss, self._errors = solver.weights, solver.loss, solver.errors
+        changes = large_changes(hessians.variances, solver.variances, row_weights, _MOST_DRIFT)
+        mended = [self._matrix.gram(own, 0, len(row_weights)) for own in changes]
+        self.hessians = Hessians(hessians.variances + changes, hessians.grams + mended)
+        self.factors = self.hessians.factors(self._ridge)
+        self.covariances: Floats = np.einsum("kca,kcb->kab", self.factors, self.factors)
+        self.gains: Floats = (self.weights**2 / self.covariances.diagonal(0, 1, 2)).sum(axis=0) / 2
 
     @classmethod
     def constant(cls, soft_labels: SoftLabels) -> "LogisticFit":
         """The fit with no feature but the constant."""
-        logs = np.log(
-            np.average(soft_labels.targets, axis=1, weights=soft_labels.rows.weights) + 1e-300
-        )
+        weights = soft_labels.rows.weights
+        shares = np.average(soft_labels.targets, axis=1, weights=weights) + 1e-300
+        logs = np.log(shares)
         logits = np.diff(logs) if len(logs) == 2 else logs - logs.mean()
-        return cls(
-            soft_labels, {CONSTANT: np.ones(len(soft_labels.rows), np.float32)}, logits[:, None]
-        )
+        variances = (shares * (1 - shares))[-len(logits) :, None] * weights
+        totals, ones = variances.sum(axis=1, keepdims=True), np.ones(len(weights), np.float32)
+        pulls = (totals + ridge_of(CONSTANT, len(logits))) * logits[:, None]
+        hessians = Hessians(variances, totals[:, None])
+        return cls(soft_labels, {CONSTANT: ones}, hessians, pulls)
 
     def refitted(
-        self, columns: Mapping[Feature, Values], offsets: Floats | float | None = None
+        self,
+        columns: Mapping[Feature, Values],
+        offsets: Floats | float | None = None,
+        tolerance: float = CLOSE,
     ) -> "LogisticFit":
         """The fit on other features. It starts from the nearest that they come to these scores."""
-        offsets = self.offsets if offsets is None else offsets
-        matrix, size = Features(columns.values()), len(columns)
-        place_of = {id(values): at for at, values in enumerate(self.columns.values())}
-        kept = [at for at, values in enumerate(columns.values()) if id(values) in place_of]
-        before = [place_of[id(values)] for values in columns.values() if id(values) in place_of]
-        ridge = np.array([ridge_of(feature, self.n_logits) for feature in columns])
-        factors, start = [], np.zeros((self.n_logits, size))
-        start[:, kept] = self.weights[:, before] * ridge[kept]
-        now, then = np.ix_(kept, kept), np.ix_(before, before)
-        for k, (variances, scores) in enumerate(
-            zip(self.variances, self.scores - offsets, strict=True)
-        ):
-            gram = np.zeros((size, size))
-            gram[now] = self._grams[k][then]
-            for at, values in enumerate(columns.values()):
-                if at not in kept:
-                    gram[at] = gram[:, at] = matrix.products(variances * values, 0, size)
-            factors.append(inverse_factor(gram + np.diag(ridge)))
-            start[k] += matrix.products(variances * scores, 0, size)
-        fit = LogisticFit(self.soft_labels, columns, solved(np.array(factors), start), offsets)
-        fit.descend(np.array(factors), _TOLERANCE * self.row_weights.sum())
-        return fit
+        variances, n_old = self.hessians.variances, len(self.features)
+        known = {id(values): values for values in (*self.columns.values(), *columns.values())}
+        both, place_of = Features(known.values()), {key: at for at, key in enumerate(known)}
+        grams = np.zeros((self.n_logits, len(known), len(known)))
+        grams[:, :n_old, :n_old] = self.hessians.grams
+        for at, values in enumerate(list(known.values())[n_old:], n_old):
+            grams[:, at, : at + 1] = grams[:, : at + 1, at] = both.products(
+                variances * values, 0, at + 1
+            )
+        pulls = np.einsum("kab,kb->ka", grams[:, :, :n_old], self.weights)
+        pulls[:, :n_old] += self._ridge * self.weights
+        if offsets is not None:
+            pulls += both.products(variances * (self.offsets - offsets), 0, len(known))
+        kept = [place_of[id(values)] for values in columns.values()]
+        hessians = Hessians(variances, grams.take(kept, axis=1).take(kept, axis=2))
+        fixed = self.offsets if offsets is None else offsets
+        return LogisticFit(self.soft_labels, columns, hessians, pulls[:, kept], fixed, tolerance)
 
-    @cached_property
-    def variances(self) -> Floats:
-        """Each row's weight times p (1 - p), shape (logits, rows)."""
-        return self.row_variances()
-
-    @cached_property
-    def factors(self) -> Floats:
-        """For each logit, the inverse of the Cholesky factor of its Hessian."""
-        return np.array([inverse_factor(gram + np.diag(self.ridge)) for gram in self._grams])
-
-    @cached_property
-    def covariances(self) -> Floats:
-        """For each logit, the inverse of its Hessian."""
-        return np.einsum("kca,kcb->kab", self.factors, self.factors)
-
-    @cached_property
-    def gains(self) -> Floats:
-        """By how much the loss would rise without each feature, by Wald's approximation."""
-        return (self.weights**2 / np.diagonal(self.covariances, axis1=1, axis2=2)).sum(axis=0) / 2
-
-    @cached_property
     def residuals(self) -> Floats:
         """The weighted t - p, less what one more step would remove, which is no new line's gain."""
-        step = solved(self.factors, self.gradient())
-        return self.errors() + self.variances * self.combination(step)
-
-    @cached_property
-    def _grams(self) -> list[Floats]:
-        size, n_rows = len(self.features), len(self.soft_labels.rows)
-        return parallel_map(
-            lambda variances: self.matrix.gram(np.sqrt(variances), 0, n_rows),
-            self.variances,
-            (self.n_logits > 1) * self.variances.size * size**2 / 100,
-        )
+        step, n_rows = solved(self.factors, self._gradient), len(self.soft_labels.rows)
+        return self._errors + self.hessians.variances * self._matrix.combination(step, 0, n_rows)

@@ -1,22 +1,25 @@
 """The choice of a card's lines: a floating forward search, which also drops and joins lines."""
 
 from collections.abc import Iterable, Iterator
-from itertools import permutations, takewhile
+from itertools import permutations
 from typing import NamedTuple
 
 from bayeswood.base.work import Advance
 from bayeswood.cards.learning.candidates import Feature, Ramp
 from bayeswood.cards.learning.constraints import CardConstraints, no_line_for
 from bayeswood.cards.learning.gains import CandidateLine, Candidates
-from bayeswood.cards.learning.regression import LogisticFit
+from bayeswood.cards.learning.regression import ROUGH, LogisticFit
 
 LEAST_GAIN = 0.15  # in log loss, over all the rows
 LEAST_GAIN_PER_ROW = 1e-4
-LEAST_SWAP_PER_ROW = 1.5e-3  # in a brief search; smaller swaps cost time and gain next to nothing
 # A line that a reader would doubt must gain this much: one that goes against its attribute's own
 # trend or undoes a slope, and one on an attribute with no information value.
 CONTRARY_GAIN, CONTRARY_GAIN_PER_ROW, UNINFORMED_GAIN = 8.0, 5e-4, 5.0
 OVERSHOOT = 0.15  # the share of lines past the limit, from which the search comes back
+# Scoring every candidate is the costly step, so one scoring may add several lines (Minoux, 1978):
+# those that promise this share of the best one's gain, while they keep so much of their promise.
+MOST_AT_ONCE, NEAR_BEST, KEPT_PROMISE = 4, 0.5, 0.6
+_LEAST_COST = 0.85  # a removal seldom costs less than this share of its estimate
 
 
 class _Removal(NamedTuple):
@@ -36,18 +39,17 @@ class CardSearch:
     """`best` holds the best fit seen with each number of lines."""
 
     def __init__(
-        self, start: LogisticFit, candidates: Candidates, constraints: CardConstraints, brief: bool
+        self, start: LogisticFit, candidates: Candidates, constraints: CardConstraints
     ) -> None:
         self._candidates, self._constraints = candidates, constraints
         self._least, self._failed = least_gain(start), set[Feature]()
         n_rows = float(start.soft_labels.rows.weights.sum())
-        self._least_swap = LEAST_SWAP_PER_ROW * n_rows if brief else self._least / 5
-        self._overshoot = 0 if brief else OVERSHOOT
         self._contrary_gain = max(CONTRARY_GAIN, CONTRARY_GAIN_PER_ROW * n_rows)
         fit = start
         for place in constraints.kept:
             if all(feature.places != (place,) for feature in fit.features):
-                offer = self._first(candidates.offers(fit, only=place))
+                offers = candidates.offers(fit, only=place)
+                offer = next((o for o in offers if constraints.is_possible(o.feature)), None)
                 if offer is None:
                     raise no_line_for(constraints.attributes[place], constraints.least)
                 fit = self._with(fit, offer.feature)
@@ -56,33 +58,60 @@ class CardSearch:
     def run(self, lines: int, advance: Advance) -> None:
         """Search up to `lines`, and call `advance` with each share of the work that is done."""
         (fit,) = self.best.values()
-        most, done = lines + 1 + int(self._overshoot * lines), 0
+        most, done = lines + 1 + int(OVERSHOOT * lines), 0
         for step in range(4 * most):
-            offer = self._offer(fit, thorough=step == 0) if _size(fit) < most else None
-            if offer is None:
+            if _size(fit) >= most or not (offers := self._offers(fit, thorough=step == 0)):
                 break
-            larger = self._with(fit, offer.feature)
-            if larger.loss > fit.loss - self._least / 2:
-                self._failed.add(offer.feature)
-                continue
-            fit = larger
-            self._record(fit)
-            while (smaller := self._without_one(fit, promising=True)) and self._record(smaller):
-                fit = smaller
+            fit = self._extended(fit, offers, most)
             advance(max(_size(fit) - done, 0) / most)
             done = max(done, _size(fit))
         for size in range(max(self.best), lines, -1):
             if size in self.best and (smaller := self._without_one(self.best[size])):
                 self._record(smaller)
 
-    def _offer(self, fit: LogisticFit, thorough: bool) -> CandidateLine | None:
-        offers = self._candidates.offers(fit, thorough=thorough)
-        offer = self._first(
-            each
-            for each in takewhile(lambda each: each.gain >= self._least, offers)
-            if not self._is_doubtful(fit, each.feature, each.way, each.gain)
-        )
-        return offer if offer or thorough else self._offer(fit, True)
+    def _extended(self, scored: LogisticFit, offers: list[CandidateLine], most: int) -> LogisticFit:
+        """The fit with the first of the offers that were made to it, and those that still hold."""
+        first, *others = offers
+        fit = self._with(scored, first.feature)
+        if (gain := scored.loss - fit.loss) < self._least / 2:
+            self._failed.add(first.feature)
+            return scored
+        fit, kept = self._pruned(fit), KEPT_PROMISE * min(gain / first.gain, 1)
+        for promise, feature, _ in others:
+            is_stale = self._constraints.barred(fit.features)
+            is_stale[[at for f in {*fit.features} ^ {*scored.features} for at in f.places]] = True
+            if _size(fit) < most and not is_stale[list(feature.places)].any():
+                larger = self._with(fit, feature)
+                if fit.loss - larger.loss < max(kept * promise, self._least / 2):
+                    break
+                fit = self._pruned(larger)
+        return fit
+
+    def _pruned(self, fit: LogisticFit) -> LogisticFit:
+        """Lines leave for as long as that gives the best fit of its size."""
+        self._record(fit)
+        while (smaller := self._without_one(fit, promising=True)) and self._record(smaller):
+            fit = smaller
+        return fit
+
+    def _offers(self, fit: LogisticFit, thorough: bool) -> list[CandidateLine]:
+        """The best line, and those on other attributes that come near it."""
+        found: list[CandidateLine] = []
+        least, taken = self._least, set[int]()
+        for offer in self._candidates.offers(fit, thorough=thorough):
+            feature = offer.feature
+            if offer.gain < least or len(found) == MOST_AT_ONCE:
+                break
+            if (
+                taken.isdisjoint(feature.places)
+                and not self._is_doubtful(fit, feature, offer.way, offer.gain)
+                and feature not in self._failed
+                and self._constraints.is_possible(feature)
+            ):
+                found.append(offer)
+                taken.update(feature.places)
+                least = max(least, NEAR_BEST * offer.gain)
+        return found if found or thorough else self._offers(fit, True)
 
     def _is_doubtful(self, fit: LogisticFit, feature: Feature, way: float, gain: float) -> bool:
         """Whether the line gains too little for how odd it looks."""
@@ -95,12 +124,6 @@ class CardSearch:
             return True
         return gain < UNINFORMED_GAIN and self._constraints.is_uninformed(feature, fit.features)
 
-    def _first(self, offers: Iterable[CandidateLine]) -> CandidateLine | None:
-        possible = self._constraints.is_possible
-        return next(
-            (o for o in offers if o.feature not in self._failed and possible(o.feature)), None
-        )
-
     def _record(self, fit: LogisticFit) -> bool:
         is_best = self._beats(fit.loss, _size(fit))
         if is_best:
@@ -108,7 +131,7 @@ class CardSearch:
         return is_best
 
     def _beats(self, loss: float, size: int) -> bool:
-        return size not in self.best or loss < self.best[size].loss - self._least_swap
+        return size not in self.best or loss < self.best[size].loss - self._least
 
     def _with(self, fit: LogisticFit, feature: Feature) -> LogisticFit:
         """A ramp that starts where another does cuts it in two, so that slopes never overlap."""
@@ -128,7 +151,8 @@ class CardSearch:
         columns = dict(fit.columns)
         for feature in gone:
             del columns[feature]
-        fit = fit.refitted(columns | {feature: self._candidates.values(feature) for feature in new})
+        columns |= {feature: self._candidates.values(feature) for feature in new}
+        fit = fit.refitted(columns, tolerance=ROUGH)
         unwanted = next(self._unwanted(fit), None)
         return fit if unwanted is None else self._changed(fit, [unwanted], ())
 
@@ -148,7 +172,8 @@ class CardSearch:
         """The fit less its weakest line; if `promising`, only if it may be the best of its size."""
         removals = sorted(self._removals(fit), key=lambda each: round(each.cost / self._least, 4))
         for removal in removals:
-            if promising and not self._beats(fit.loss + 0.7 * removal.cost, _size(fit) - 1):
+            least_cost = _LEAST_COST * fit.coupling * removal.cost
+            if promising and not self._beats(fit.loss + least_cost, _size(fit) - 1):
                 return None
             if not (promising and removal.gone == (fit.features[-1],)):
                 return self._changed(fit, removal.gone, removal.new)

@@ -72,7 +72,7 @@ def rounded(
             charge = _CHARGE_PER_STEP * slope.n_steps + _CHARGE_OF_QUARTERS * (
                 "25" in f"{slope.step:g}".replace(".", "")
             )
-            cost = (noise + _cost(points, ideal, precisions)) / least_gain(fit) + charge
+            cost = (noise + float(_cost(points, ideal, precisions))) / least_gain(fit) + charge
             choices.append((round(cost, 5), Rounded(points, slope), steps, mean))
         _, result[feature], steps, means[feature] = min(choices, key=lambda choice: choice[0])
         change = _centred(result[feature].points)[:, None] * unit * steps
@@ -134,14 +134,14 @@ def _steps(rows: Table, slopes: Sequence[Slope]) -> Floats:
 
 def _stepped(fit: LogisticFit, at: int, counted: Values) -> tuple[float, float]:
     """How much of a ramp one step stands for, and the loss from what the steps leave out."""
-    weights = fit.variances.sum(axis=0) + 1e-300
+    weights = fit.hessians.variances.sum(axis=0) + 1e-300
     heights = fit.columns[fit.features[at]].astype(np.float64)
     heights -= np.average(heights, weights=weights)
     steps = counted - np.average(counted, weights=weights)
     per_step = max((weights * heights * steps).sum(), 1e-100) / max(
         (weights * steps**2).sum(), 1e-100
     )
-    left = np.einsum("kn,n->k", fit.variances, (heights - per_step * steps) ** 2)
+    left = np.einsum("kn,n->k", fit.hessians.variances, (heights - per_step * steps) ** 2)
     return float(per_step), float((left * fit.weights[:, at] ** 2).sum() / 2)
 
 
@@ -150,18 +150,16 @@ def _centred(points: Floats) -> Floats:
     return points - points.mean() if len(points) > 1 else points
 
 
-def _cost(points: Floats, ideal: Floats, precisions: Floats) -> float:
+def _cost(points: Floats, ideal: Floats, precisions: Floats) -> Floats:
+    """The loss from each choice of `points`, whose last axis is the logits."""
     errors = points - ideal
-    if len(points) > 1:
-        errors -= np.average(errors, weights=precisions)
-    return float((precisions * errors**2).sum() / 2)
+    if len(ideal) > 1:
+        errors -= (errors * precisions).sum(axis=-1, keepdims=True) / precisions.sum()
+    return (precisions * errors**2).sum(axis=-1) / 2
 
 
 def _whole(ideal: Floats, precisions: Floats, sign: int) -> Floats:
     """The nearest whole points that have the `sign`."""
-    shifts = np.arange(8) / 8 if len(ideal) > 1 else [0]
-    points = min(
-        ((ideal + shift).round() for shift in shifts),
-        key=lambda points: np.float32(_cost(points, ideal, precisions)),
-    )
+    tried = (ideal + np.arange(8 if len(ideal) > 1 else 1)[:, None] / 8).round()
+    points = tried[_cost(tried, ideal, precisions).astype(np.float32).argmin()]
     return points * (points * sign >= 0) + 0.0

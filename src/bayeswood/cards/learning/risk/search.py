@@ -13,7 +13,7 @@ import numpy as np
 from bayeswood.base.arrays import Floats
 from bayeswood.base.work import check_cancelled
 from bayeswood.cards.learning.risk.items import Items
-from bayeswood.kernels.card_gains import inverse_factor
+from bayeswood.kernels.newton import inverse_factor
 from bayeswood.stats.ridge import ridge_path
 
 BEAM = 6
