@@ -1,8 +1,6 @@
-"""Accuracy, size and speed of the card. The peers' figures on the same folds are in peers.json.
+"""Accuracy and size of the card. The peers' figures on the same folds are in peers.json.
 
-python card.py [suite|peers|shuffled|speed|speed_100k|loans]...
-
-With no part named, it runs the first four.
+python card.py [suite|peers|shuffled|loans]...
 """
 
 import sys
@@ -19,7 +17,6 @@ from refined_accuracy import (
     run_parts,
     shuffled_results,
 )
-from refined_speed import CASES, fit_apart
 
 import bayeswood as bw
 
@@ -124,24 +121,6 @@ def on_shuffled(shuffles=4):
     )
 
 
-def on_speed(cases=("100k", "1m")):
-    """A card's whole fit, teacher included, against the teacher's alone, each in a new process."""
-    for case in cases:
-        work, path, _ = CASES[case]
-        seconds, loss, megabytes = fit_apart("card", path())
-        teacher = fit_apart("refined-nb", path())
-        print(f"card, {work}: {seconds:.3g} s, log loss {loss:.4f}")
-        print("    refined-nb: {:.3g} s, log loss {:.4f}, {:.0f} MB".format(*teacher))
-        ratio = seconds / teacher[0]
-        check(f"    {ratio:.2f} times as long, at most 1.5", ratio <= 1.5)
-        check(f"    {megabytes:.0f} MB, under 1 GB", megabytes < 1000)
-
-
-def on_speed_100k():
-    """The smaller table alone."""
-    on_speed(["100k"])
-
-
 def on_loans():
     """The README's card beside boosting, by five folds."""
     table = bw.read(HERE.parent / "examples" / "loans.csv").to_pandas().drop(columns="loan")
@@ -154,5 +133,4 @@ def on_loans():
 
 
 if __name__ == "__main__":
-    parts = (on_suite, on_peers, on_shuffled, on_speed, on_speed_100k, on_loans)
-    run_parts(parts, sys.argv[1:] or ["suite", "peers", "shuffled", "speed"], __doc__)
+    run_parts((on_suite, on_peers, on_shuffled, on_loans), sys.argv[1:], __doc__)

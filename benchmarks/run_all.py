@@ -21,16 +21,17 @@ def scripts(quick):
         ["predict.py"],
         ["trees.py", *([] if quick else ["--large"])],
         ["refined_speed.py", "100k", *([] if quick else ["1m"])],
-        ["card.py", "speed_100k" if quick else "speed"],
+        ["card_speed.py", "wait", "two_classes", "100k", *([] if quick else ["1m"])],
         ["networks.py"],
         ["validation.py", "time"],
         *([] if quick else [["network_studies.py"]]),
         *([] if quick else [["effects.py"]]),
         ["tan.py"],
-        *([] if quick else [["text.py", "speed"]]),
+        ["text.py", "speed"],
         ["study.py"],
         ["drop_to_card.py"],
         ["serve.py", *(["20000"] if quick else [])],
+        *([] if quick else [["scaling.py"]]),
     ]
 
 

@@ -12,6 +12,7 @@ import sys
 import time
 import warnings
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
@@ -22,9 +23,26 @@ import bayeswood as bw
 BASE = {"rows": 10_000, "columns": 8, "levels": 8, "classes": 3}
 # Each starts large enough that fixed costs hide no growth.
 STARTS = {"rows": 100_000, "columns": 50, "levels": 300, "classes": 10}
-WORKS = ("nb", "c45", "refined-nb", "tan", "predict")
-# A tree gets deeper with more rows, and tan has a table for each pair. All else needs ten times.
-NEEDED = {("c45", "rows"): 15, ("tan", "columns"): 100, ("tan", "levels"): 100}
+# Each work, and where its starts differ. A card has at most 50 classes, and a risk score two.
+# "text" is the default method on columns of text, whose levels are words.
+WORKS = {
+    "nb": {},
+    "c45": {},
+    "refined-nb": {},
+    "card": {"classes": 5},
+    "risk-score": {"classes": None},
+    "logistic": {"columns": 10, "levels": 10},
+    "text": {"rows": 20_000, "columns": 1, "levels": 3000},
+    "tan": {},
+    "predict": {},
+}
+OWN_BASES = {"risk-score": {"classes": 2}, "text": {"columns": 1, "levels": 3000}}
+METHODS = {"text": "refined-nb", "predict": "nb"}
+# A tree gets deeper with more rows; tan has a table for each pair of columns, and logistic a
+# product for each pair of levels. All else needs ten times.
+NEEDED = {("c45", "rows"): 15} | {
+    (work, axis): 100 for work in ("tan", "logistic") for axis in ("columns", "levels")
+}
 LEAST_MEGABYTES = 5  # less than this is lost in the allocator's own reserves
 
 
@@ -41,6 +59,19 @@ def table_of(rows, columns, levels, classes):
     return pa.table(arrays | {"class": labels})
 
 
+def texts_of(rows, columns, levels, classes):
+    """Twelve words a cell, by Zipf's law. A class moves a quarter of them to words of its own."""
+    rng = np.random.default_rng(0)
+    labels, chances = rng.integers(classes, size=rows), 1 / np.arange(1, levels + 1)
+    words = np.array(["".join(each) for each in rng.choice(list(ascii_lowercase), (levels, 6))])
+    arrays = {}
+    for place in range(columns):
+        codes = rng.choice(levels, (rows, 12), p=chances / chances.sum())
+        codes[:, :3] = (codes[:, :3] + 7 * labels[:, None]) % levels
+        arrays[f"x{place}"] = list(map(" ".join, words[codes].tolist()))
+    return pa.table(arrays | {"class": labels})
+
+
 def megabytes(field):
     return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
 
@@ -48,7 +79,7 @@ def megabytes(field):
 def measure_here(work, shape):
     """Print the seconds and added megabytes of one piece of work."""
     warnings.simplefilter("ignore")
-    table, method = table_of(**shape), "nb" if work == "predict" else work
+    table, method = (texts_of if work == "text" else table_of)(**shape), METHODS.get(work, work)
     bw.fit(table[:200], "class", method)  # so that imports are not counted
     model = bw.fit(table[: BASE["rows"]], "class", method) if work == "predict" else None
     on_linux = sys.platform == "linux"
@@ -70,9 +101,12 @@ def measure(work, shape):
 def main(works):
     for work in works:
         print(work)
-        for axis, size in STARTS.items():
-            seconds, memory = measure(work, BASE | {axis: size})
-            longer, larger = measure(work, BASE | {axis: 10 * size})
+        base = BASE | OWN_BASES.get(work, {})
+        for axis, size in (STARTS | WORKS[work]).items():
+            if size is None:
+                continue
+            seconds, memory = measure(work, base | {axis: size})
+            longer, larger = measure(work, base | {axis: 10 * size})
             growth = max(longer / seconds, larger / max(memory, LEAST_MEGABYTES))
             needed = NEEDED.get((work, axis), 10)
             print(
