@@ -98,7 +98,7 @@ def threads(folder, scratch):
     """The bootstrap on two threads, against one. Nothing else should be running."""
     for name, n_rows in [("alarm", 20_000), ("alarm", 5000), ("insurance", 5000)]:
         rows = bw.read(network.read(folder / f"{name}.bif").sample(n_rows).to_pandas())
-        for search, repeats in {"hill-climbing": REPEATS, "tabu": 50, "orders": 10}.items():
+        for search, repeats in {"hill-climbing": REPEATS, "tabu": 50, "orders": 20}.items():
             run = partial(network.bootstrap, rows, repeats, search=search)
             (one, alone), (two, shared) = (timed(partial(run, threads=n), runs=3) for n in (1, 2))
             assert (alone.strengths, alone.directions) == (shared.strengths, shared.directions)

@@ -69,16 +69,20 @@ class GraphOptions(SignificanceOptions, ConstraintOptions, Score):
 
 
 class Structure(NamedTuple):
-    """Each node's parents and then itself. PC also gives its `pattern` and `conflicts`.
+    """A graph over the `names`. PC also gives its `pattern` and `conflicts`.
 
     A search by score gives the arcs that are `reversible`.
     """
 
     graph: Graph
-    families: list[Names]
+    names: Names
     pattern: Pattern | None = None
     conflicts: tuple[Arc, ...] = ()
     reversible: tuple[Arc, ...] = ()
+
+    @property
+    def families(self) -> list[Names]:
+        return families_of(self.graph, self.names)
 
 
 def families_of(graph: Graph, names: Names) -> list[Names]:
@@ -152,7 +156,7 @@ class GraphSearch:
 
     def _structure(self, graph: Graph) -> Structure:
         reversible = tuple(self.constraints.reversible(graph))
-        return Structure(graph, families_of(graph, self.constraints.names), reversible=reversible)
+        return Structure(graph, self.constraints.names, reversible=reversible)
 
 
 def _start(constraints: Constraints, options: GraphOptions, target: str | None) -> Graph:
@@ -195,4 +199,4 @@ def _by_tests(p_values: PValues, constraints: Constraints, options: GraphOptions
         )
     graph = pattern.extension()
     constraints.check(graph, Message("learnt"))
-    return Structure(graph, families_of(graph, names), pattern, tuple(conflicts))
+    return Structure(graph, names, pattern, tuple(conflicts))
