@@ -65,41 +65,21 @@ def large_changes(
     So that rows which hardly count are left alone, the smaller gains 1% of the usual size.
     """
     changes: double[:, ::1] = np.empty((before.shape[0], before.shape[1]))
-    means: double[::1] = np.sum(after, axis=1) / np.sum(weights)
     k: Py_ssize_t
     row: Py_ssize_t
     with cython.nogil:
         for k in range(before.shape[0]):
-            least: double = 0.01 * means[k]
+            total: double = 0
+            weight: double = 0
+            for row in range(before.shape[1]):
+                total += after[k, row]
+                weight += weights[row]
+            least: double = 0.01 * total / weight
             for row in range(before.shape[1]):
                 change: double = after[k, row] - before[k, row]
                 size: double = min(before[k, row], after[k, row]) + least * weights[row]
                 changes[k, row] = change * (fabs(change) > most * size)
     return np.asarray(changes)
-
-
-def weighted_rows(
-    features: cython.const[cython.float][:, ::1],
-    residuals: cython.const[double][::1],
-    variances: cython.const[double][::1],
-):
-    """Each row's residual, its features times its variance, and zeros up to a multiple of 4."""
-    size: Py_ssize_t = features.shape[1]
-    width: Py_ssize_t = size // 4 * 4 + 4
-    values: cython.float[:, ::1] = np.empty((features.shape[0], width), np.float32)
-    row: Py_ssize_t
-    at: Py_ssize_t
-    with cython.nogil:
-        for row in range(features.shape[0]):
-            own: Singles = cython.address(features[row, 0])
-            into: cython.p_float = cython.address(values[row, 0])
-            variance: cython.float = cython.cast(cython.float, variances[row])
-            for at in range(4):
-                into[width - 4 + at] = 0
-            into[0] = cython.cast(cython.float, residuals[row])
-            for at in range(size):
-                into[1 + at] = own[at] * variance
-    return np.asarray(values)
 
 
 def histograms(

@@ -87,6 +87,26 @@ class Features:
                         result[k, row] += own[place] * four[place][row]
         return np.asarray(result)
 
+    def weighted_rows(
+        self, residuals: cython.const[double][::1], variances: cython.const[double][::1]
+    ):
+        """Each row's residual, its features times its variance, and zeros up to a multiple of 4."""
+        size: Py_ssize_t = self.starts.shape[0]
+        width: Py_ssize_t = size // 4 * 4 + 4
+        values: cython.float[:, ::1] = np.empty((residuals.shape[0], width), np.float32)
+        row: Py_ssize_t
+        at: Py_ssize_t
+        with cython.nogil:
+            for row in range(residuals.shape[0]):
+                into: cython.p_float = cython.address(values[row, 0])
+                variance: cython.float = cython.cast(cython.float, variances[row])
+                for at in range(4):
+                    into[width - 4 + at] = 0
+                into[0] = cython.cast(cython.float, residuals[row])
+                for at in range(size):
+                    into[1 + at] = cython.cast(Numbers, self.starts[at])[row] * variance
+        return np.asarray(values)
+
     def gram(self, weights: cython.const[double][::1], first: Py_ssize_t, last: Py_ssize_t):
         """The products of every two features over those rows, under weights of either sign.
 
@@ -160,31 +180,39 @@ def _add_tile(
             into[a * stride + b] += sign * tile[4 * a + b]
 
 
-def inverse_factor(matrix: cython.const[double][:, ::1]):
+def inverse_factor(matrix):
     """The inverse of a positive definite matrix's lower Cholesky factor."""
-    size: Py_ssize_t = matrix.shape[0]
-    lower: double[:, ::1] = np.zeros((size, size))
-    inverse: double[:, ::1] = np.zeros((size, size))
+    return inverse_factors(matrix[None], np.zeros(len(matrix)))[0]
+
+
+def inverse_factors(matrices: cython.const[double][:, :, ::1], ridge: cython.const[double][::1]):
+    """The `inverse_factor` of each matrix, with the `ridge` added to its diagonal."""
+    size: Py_ssize_t = ridge.shape[0]
+    lower: double[:, ::1] = np.empty((size, size))
+    inverses: double[:, :, ::1] = np.zeros((matrices.shape[0], size, size))
+    k: Py_ssize_t
     a: Py_ssize_t
     b: Py_ssize_t
     c: Py_ssize_t
     total: double
     with cython.nogil:
-        for a in range(size):
-            for b in range(a + 1):
-                total = matrix[a, b]
-                for c in range(b):
-                    total -= lower[a, c] * lower[b, c]
-                if b < a:
-                    lower[a, b] = total / lower[b, b]
-                else:
-                    lower[a, a] = sqrt(max(total, 1e-12 * matrix[a, a]))
-            for b in range(a + 1):
-                total = a == b
-                for c in range(b, a):
-                    total -= lower[a, c] * inverse[c, b]
-                inverse[a, b] = total / lower[a, a]
-    return np.asarray(inverse)
+        for k in range(matrices.shape[0]):
+            for a in range(size):
+                diagonal: double = matrices[k, a, a] + ridge[a]
+                for b in range(a + 1):
+                    total = matrices[k, a, b] if b < a else diagonal
+                    for c in range(b):
+                        total -= lower[a, c] * lower[b, c]
+                    if b < a:
+                        lower[a, b] = total / lower[b, b]
+                    else:
+                        lower[a, a] = sqrt(max(total, 1e-12 * diagonal))
+                for b in range(a + 1):
+                    total = a == b
+                    for c in range(b, a):
+                        total -= lower[a, c] * inverses[k, c, b]
+                    inverses[k, a, b] = total / lower[a, a]
+    return np.asarray(inverses)
 
 
 def bounded_step(

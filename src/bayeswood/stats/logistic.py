@@ -18,7 +18,7 @@ from bayeswood.kernels.newton import Features, bounded_step
 
 _MOST_STEPS, _MOST_SHRINKS = 40, 30
 _WORK_PER_PART = 1_500_000
-_LEAST_HESSIAN_ROWS, _HESSIAN_ROWS_PER_WEIGHT = 5000, 40
+_LEAST_HESSIAN_ROWS, _HESSIAN_ROWS_PER_WEIGHT = 3000, 30
 
 
 class LogisticRegression:

@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from bayeswood.base.arrays import Floats
-from bayeswood.kernels.newton import Features, inverse_factor
+from bayeswood.kernels.newton import Features, inverse_factors
 from bayeswood.stats.logistic import LogisticRegression, gram
 
 Vector = npt.NDArray[np.float32]
@@ -57,28 +57,24 @@ def ridge_path(
     for penalty in penalties:
         ridge = np.append(_FREE, np.full(len(columns), max(penalty, _FREE)))
         fit = LogisticRegression(features, targets, row_weights, ridge, weights, offsets)
-        grams = grams or _grams(fit)
+        grams = _grams(fit) if grams is None else grams
         for _ in range(_MOST_ROUNDS):
             loss, before = fit.loss, fit.variances
-            fit.descend(_factors(grams, ridge), enough)
+            fit.descend(inverse_factors(grams, ridge), enough)
             if loss - fit.loss <= enough:
                 break
             grams = _grams(fit)
             if np.abs(fit.variances - before).sum() < before.sum() / 4:
                 break  # the Hessian steered well throughout
-        weights, factors = fit.weights, _factors(grams, ridge)
+        weights, factors = fit.weights, inverse_factors(grams, ridge)
         occam = np.log(factors.diagonal(axis1=1, axis2=2)[:, 1:] * np.sqrt(ridge[1:])).sum()
         yield RidgeFit(penalty, weights, evidence := float(occam) - fit.loss, factors)
         if evidence < (best := max(best, evidence)) - _HOPELESS:
             return
 
 
-def _grams(fit: LogisticRegression) -> list[Floats]:
-    return [gram(fit.matrix, len(fit.ridge), own) for own in fit.variances]
-
-
-def _factors(grams: Sequence[Floats], ridge: Floats) -> Floats:
-    return np.array([inverse_factor(each + np.diag(ridge)) for each in grams])
+def _grams(fit: LogisticRegression) -> Floats:
+    return np.array([gram(fit.matrix, len(fit.ridge), own) for own in fit.variances])
 
 
 def indicators(labels: npt.NDArray[np.int32], present: npt.NDArray[np.intp]) -> Floats:

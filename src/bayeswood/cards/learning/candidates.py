@@ -1,5 +1,6 @@
 """An attribute as the search sees it: a few bins, and the lines that could be written on it."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import combinations
@@ -201,11 +202,12 @@ class Numbers(BinnedAttribute):
     def slopes(self, ramp: Ramp, least: float) -> list[Slope]:
         """The ways to give a ramp round steps, of which the first has a share of `least`."""
         whole, span = not (self._values % 1).any(), ramp.high - ramp.low
-        shares = self._weights / self._weights.sum() * self.share(self.plain)
+        above = np.append(self._weights[::-1].cumsum()[::-1], 0)
+        above *= self.share(self.plain) / above[0]
         slopes = []
         for step in round_steps(span, MOST_STEPS, whole):
             slope = Slope(self.column.name, ramp.low, step, int(span / step + 1e-9))
-            if slope.is_exact and shares[self._values >= slope.edge(1)].sum() >= least:
+            if slope.is_exact and above[bisect_left(self._values, slope.edge(1))] >= least:
                 slopes.append(slope)
         return slopes
 
@@ -218,7 +220,7 @@ class Levels(BinnedAttribute):
         common = np.argsort(-weights, kind="stable")[: min(np.count_nonzero(weights), MOST_LEVELS)]
         self.is_ordered = bool(order)
         self._codes = order or tuple(sorted(common.tolist()))
-        n_plain = len(self._codes)
+        n_plain, self._lengths = len(self._codes), [len(column.labels[c]) + 2 for c in self._codes]
         self._bin_of = np.full(column.size + 1, n_plain, np.uint8)
         self._bin_of[[*self._codes, -1]] = [*range(n_plain), n_plain + 1]
         super().__init__(place, column, n_plain, n_plain + 2, rows)
@@ -255,7 +257,7 @@ class Levels(BinnedAttribute):
         return [frozenset([code]) for code in common.tolist()]
 
     def charge(self, bins: BinSet) -> float:
-        length = sum(len(self.column.labels[self._codes[code]]) + 2 for code in bins & self.plain)
+        length = sum(map(self._lengths.__getitem__, bins & self.plain))
         is_long = len(bins) > MOST_IN_GROUP or (len(bins) > 1 and length > LONGEST_GROUP)
         charge = super().charge(bins) if self.is_ordered else np.inf if is_long else 1.0
         return charge * (1 + _CHARGE_PER_LEVEL * (len(bins) - 1))

@@ -16,10 +16,12 @@ from bayeswood.schema.columns import Schema
 from bayeswood.schema.table import Table
 
 MOST_POOLED = 50_000  # rows that cuts and shares are found from
-MOST_ROWS = 12_000  # that get soft labels; the teacher's answers have no noise to average out
+# The rows that get soft labels. The teacher's answers have no noise to average out, so they need
+# only be enough for the weights. Two classes share one logit, whose rows cost little.
+MOST_ROWS, ROWS_PER_LOGIT = 12_000, 2_000
 _BYTES_PER_SCORE = 800  # the search holds two arrays for the best card of each size
 _LEAST_BUDGET = 200_000_000
-MOST_MADE_UP, ENOUGH_ROWS = 6_000, 8_000  # made-up rows fill the table up to the second
+MOST_MADE_UP = 6_000
 _MADE_UP_SCORES = 30_000  # rows times classes
 MADE_UP_WEIGHT = 0.35
 _MOST_TRIED = 300
@@ -60,14 +62,16 @@ def soft_labels_of(
         return np.ascontiguousarray((probabilities / probabilities.sum(axis=1, keepdims=True)).T)
 
     random = np.random.RandomState(source.seed)
-    most = min(MOST_ROWS, max(source.budget, _LEAST_BUDGET) // (_BYTES_PER_SCORE * len(present)))
+    affordable = max(source.budget, _LEAST_BUDGET) // (_BYTES_PER_SCORE * len(present))
+    wanted = ROWS_PER_LOGIT * len(present) if len(present) > 2 else MOST_ROWS
+    most = min(wanted, MOST_ROWS, affordable)
     if len(pool) > most:
         targets = answers(pool)
         chosen, chances = _importance_sample(pool.weights, targets, most, random)
         rows = Table(pool.schema, pool.take(chosen).arrays, pool.weights[chosen] / chances)
         return SoftLabels(rows, np.ascontiguousarray(targets[:, chosen]))
-    room = min(most, ENOUGH_ROWS) - len(pool)
-    if (n_more := min(MOST_MADE_UP, room, _MADE_UP_SCORES // len(present), 30 * len(pool))) > 0:
+    room = most - len(pool)
+    if n_more := min(MOST_MADE_UP, room, _MADE_UP_SCORES // len(present), 30 * len(pool)):
         pool = _with_mixtures(pool, attributes, n_more, random)
     return SoftLabels(pool, answers(pool))
 

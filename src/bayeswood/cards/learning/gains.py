@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, reduce
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from bayeswood.cards.learning.averages import mean_of_known
 from bayeswood.cards.learning.candidates import (
     MOST_IN_GROUP,
     RANGE_CHARGE,
+    BinCodes,
     BinCondition,
     BinSet,
     Feature,
@@ -27,7 +29,6 @@ from bayeswood.kernels.card_gains import (
     candidate_sums,
     histograms,
     masked_sums,
-    weighted_rows,
 )
 
 RULE_CHARGE = 1.2  # for each condition after the first
@@ -104,7 +105,7 @@ class Candidates:
             for place in range(len(attributes))
         ]
         self._features = [feature for singles in self._singles for feature in singles.features]
-        self._places = np.array([feature.places[0] for feature in self._features])
+        self._places = np.arange(len(attributes)).repeat([len(s.features) for s in self._singles])
         self._charge = cache(lambda place, bins: attributes[place].charge(bins))
         self.terms = cache(self._terms_of)
         self._terms = self._all_terms(self._features)
@@ -162,11 +163,10 @@ class Candidates:
         residuals, rules = fit.residuals(), []
         if only is None:
             rules = self._shortlist(fit, residuals, barred | are_lists, thorough)
-        masks = np.array(list(map(self._mask, rules)), bool).reshape(-1, len(self._no_groups))
-        stacked = np.stack(list(fit.columns.values()), axis=1)
+        masks = np.array(list(map(self._mask, rules)), np.uint8).reshape(-1, len(self._weights))
         sums = np.array(
             parallel_map(
-                lambda k: self._sums(fit, k, residuals[k], stacked, masks.view(np.uint8)),
+                lambda k: self._sums(fit, k, residuals[k], masks),
                 range(fit.n_logits),
                 (fit.n_logits > 1) * self._bins.size,
             )
@@ -199,10 +199,8 @@ class Candidates:
             self._rules = [features[at] for at in ranked[ranked >= len(self._places)][:KEPT_RULES]]
         return (CandidateLine(float(gains[at]), features[at], slopes[0, at]) for at in ranked)
 
-    def _sums(
-        self, fit: LogisticFit, k: int, residuals: Floats, stacked: Values, masks: np.ndarray
-    ) -> Floats:
-        values = weighted_rows(stacked, residuals, fit.hessians.variances[k])
+    def _sums(self, fit: LogisticFit, k: int, residuals: Floats, masks: BinCodes) -> Floats:
+        values = fit.matrix.weighted_rows(residuals, fit.hessians.variances[k])
         by_bin = histograms(self._bins, self._offsets, self._no_groups, 1, values)[0]
         each = np.arange(len(masks) + 1)
         return np.hstack(
@@ -215,7 +213,7 @@ class Candidates:
         )
 
     def _all_terms(self, features: Sequence[Feature]) -> Floats:
-        return np.array(list(map(self.terms, features)), float).reshape(-1, 3).T
+        return np.fromiter(chain.from_iterable(map(self.terms, features)), float).reshape(-1, 3).T
 
     def _mean_targets(self, soft_labels: SoftLabels, place: int) -> Floats:
         bins, size, weights = (
@@ -230,11 +228,8 @@ class Candidates:
         return ((sums + _SHRINKAGE * overall) / (np.bincount(bins, weights, size) + _SHRINKAGE)).T
 
     def _meeting(self, condition: BinCondition) -> Mask:
-        return (
-            self._attributes[condition.place]
-            .marks(condition.bins)
-            .take(self._bins[condition.place])
-        )
+        marks = self._attributes[condition.place].marks(condition.bins)
+        return marks.take(self._bins[condition.place])
 
     def _mask(self, feature: Feature) -> Mask:
         return reduce(np.logical_and, map(self._meets, feature.conditions))
@@ -274,7 +269,7 @@ class Candidates:
             )
 
         families = list(self._families(fit.features, barred, thorough))
-        found = parallel_map(screen, families, len(families) * self._bins.size * n_logits / 50)
+        found = parallel_map(screen, families, len(families) * self._bins.size * n_logits / 20)
         rules = list(self._rules)
         if found:
             parents = [parent for family in families for parent in family.parents]
@@ -330,13 +325,14 @@ class Candidates:
         attribute = self._attributes[place]
         if not (parents := self._with_opposites(place, [*in_use, *attribute.parents()])):
             return []
-        marks = np.array(list(map(attribute.marks, parents)))
-        members, groups = np.unique(marks, axis=1, return_inverse=True)
+        atoms, groups = attribute.atoms(parents), np.empty(attribute.size, np.uint8)
+        for number, atom in enumerate(atoms):
+            groups[list(atom)] = number
         return [
             _Family(
                 [(BinCondition(place, bins),) for bins in parents],
-                groups.ravel().astype(np.uint8)[self._bins[place]],
-                members.astype(np.uint8, "C"),
+                groups.take(self._bins[place]),
+                np.array([[atom <= bins for atom in atoms] for bins in parents], np.uint8),
             )
         ]
 

@@ -15,7 +15,7 @@ LEAST_GAIN_PER_ROW = 1e-4
 # A line that a reader would doubt must gain this much: one that goes against its attribute's own
 # trend or undoes a slope, and one on an attribute with no information value.
 CONTRARY_GAIN, CONTRARY_GAIN_PER_ROW, UNINFORMED_GAIN = 8.0, 5e-4, 5.0
-OVERSHOOT = 0.15  # the share of lines past the limit, from which the search comes back
+OVERSHOOT = 5  # lines past the limit, from which the search comes back
 # Scoring every candidate is the costly step, so one scoring may add several lines (Minoux, 1978):
 # those that promise this share of the best one's gain, while they keep so much of their promise.
 MOST_AT_ONCE, NEAR_BEST, KEPT_PROMISE = 4, 0.5, 0.6
@@ -58,7 +58,7 @@ class CardSearch:
     def run(self, lines: int, advance: Advance) -> None:
         """Search up to `lines`, and call `advance` with each share of the work that is done."""
         (fit,) = self.best.values()
-        most, done = lines + 1 + int(OVERSHOOT * lines), 0
+        most, done = lines + OVERSHOOT, 0
         for step in range(4 * most):
             if _size(fit) >= most or not (offers := self._offers(fit, thorough=step == 0)):
                 break
@@ -70,11 +70,14 @@ class CardSearch:
                 self._record(smaller)
 
     def _extended(self, scored: LogisticFit, offers: list[CandidateLine], most: int) -> LogisticFit:
-        """The fit with the first of the offers that were made to it, and those that still hold."""
-        first, *others = offers
-        fit = self._with(scored, first.feature)
-        if (gain := scored.loss - fit.loss) < self._least / 2:
+        """The fit with the first of its offers that gains, and those after it that still hold."""
+        others = iter(offers)
+        for first in others:
+            fit = self._with(scored, first.feature)
+            if (gain := scored.loss - fit.loss) >= self._least / 2:
+                break
             self._failed.add(first.feature)
+        else:
             return scored
         fit, kept = self._pruned(fit), KEPT_PROMISE * min(gain / first.gain, 1)
         for promise, feature, _ in others:
