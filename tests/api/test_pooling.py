@@ -133,7 +133,8 @@ def months(first, later):
 )
 def test_a_column_that_began_constant_is_learnt(first, later, method, options, in_files, tmp_path):
     january, february = months(first, later)
-    both = pd.concat([january.astype({"fee": object}), february], ignore_index=True).infer_objects()
+    both = pd.concat([each.astype({"fee": object}) for each in (january, february)])
+    both = both.reset_index(drop=True).infer_objects()
     both["fee"] = both["fee"].map(lambda fee: np.nan if fee is None else fee)
     whole = bw.fit(both, "left", method, **options)
     if in_files:

@@ -170,7 +170,9 @@ def test_a_remedy_can_be_another_method(site):
 
 def test_a_card_made_again_keeps_its_teachers_and_their_warnings(site, monkeypatch):
     taught, teach = [], lesson.refined_naive_bayes
-    monkeypatch.setattr(lesson, "refined_naive_bayes", lambda *a: taught.append(1) or teach(*a))
+    monkeypatch.setattr(
+        lesson, "refined_naive_bayes", lambda *a, **k: taught.append(1) or teach(*a, **k)
+    )
     table = site.open("noise.csv", b"a,b\n" + b"u,x\nv,y\nu,y\nv,x\n" * 5)
     for options in ({"lines": 3}, {"lines": 5, "points": 500}):
         run = site.post(f"{table}/fit", target=1, method="card", folds=2, **options)

@@ -45,6 +45,7 @@ MOST_ROWS = 100_000
 # the points from chasing chance, and on a large one it hardly matters.
 LEARNT_ROWS = 300
 _SCALINGS = 30
+_TOLERANCE = 1e-5  # in log loss per row; another would move the points of saved workbooks
 
 
 def refitted_card(
@@ -329,9 +330,9 @@ def _whole_points(
     fit = LogisticFit.constant(soft_labels)
     for feature, at in free.items():
         offsets = np.broadcast_to(offsets, fit.hessians.variances.shape)
-        fit = fit.refitted(columns, offsets)
+        fit = fit.refitted(columns, offsets, _TOLERANCE)
         if len(columns) == len(free):  # the first fit starts far away
-            fit = fit.refitted(columns).refitted(columns)
+            fit = fit.refitted(columns, None, _TOLERANCE).refitted(columns, None, _TOLERANCE)
         ideal = fit.weights[:, 0] / lines[at].most_times / scale.unit
         if scale.good is None:
             points = (ideal - np.sort(ideal)[(n_classes - 1) // 2]).round()
