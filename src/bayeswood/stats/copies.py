@@ -120,7 +120,10 @@ def are_measured(distinct: Table) -> Mask:
 
 def _alike(table: Table, names: Sequence[str], uses: Indices | Floats | None = None) -> Floats:
     """For each row, the `uses` of all the rows that agree with it in the columns."""
-    places = np.unique(row_hashes(table, names), return_inverse=True)[1]
+    if len(names) == 1 and table.arrays[names[0]].dtype.kind == "i":
+        places = table.arrays[names[0]]  # codes need no sorting
+    else:
+        places = np.unique(row_hashes(table, names), return_inverse=True)[1]
     return np.bincount(places, uses).astype(np.float64)[places]
 
 
