@@ -89,7 +89,7 @@ def table(paths, methods, folder):
     )
     print("Accuracy and log loss are from 10 folds; size and time from one fit on all rows.\n")
     print("| method | accuracy | log loss | model file, kB | fit, ms |\n|---|--:|--:|--:|--:|")
-    for method in methods:
+    for method in (each for each in methods if each != "risk-score"):  # it takes only two classes
         by_set = [measures(rows, method, folder) for rows in sets]
         accuracy, loss, size, seconds = map(statistics.mean, zip(*by_set, strict=True))
         cells = f"{accuracy:.2%} | {loss:.3f} | {size / 1000:,.0f} | {1000 * seconds:,.0f}"

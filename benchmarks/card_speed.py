@@ -4,6 +4,7 @@ python card_speed.py [wait|two_classes|100k|1m]...
 """
 
 import sys
+import warnings
 from functools import partial
 
 import pandas as pd
@@ -47,6 +48,7 @@ def on_two_classes():
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
+    warnings.filterwarnings("ignore", category=FutureWarning, module="sklearn")
     rows = rows_of(100_000)
     rows[TARGET] = rows[TARGET] == "low"
     search = LogisticRegressionCV(scoring="neg_log_loss", max_iter=1000)
