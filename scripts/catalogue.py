@@ -54,11 +54,18 @@ CLICK = [
 def labels_of_options():
     """The app labels an option by its name, unless it has a label of its own."""
     from bayeswood import export, methods
-    from bayeswood.app import forms, tasks
+    from bayeswood.app import forms, task_options
 
     classes = [methods.learner_of(name).options for name in methods.NAMES]
-    classes += [export.ExportOptions, *(each for own in tasks.CLASSES.values() for each in own)]
-    return [forms.plain_label(name) for name in tasks.offered(*classes) if name not in forms.LABELS]
+    classes += [
+        export.ExportOptions,
+        *(each for own in task_options.CLASSES.values() for each in own),
+    ]
+    return [
+        forms.plain_label(name)
+        for name in task_options.offered(*classes)
+        if name not in forms.LABELS
+    ]
 
 
 def places_of(call):

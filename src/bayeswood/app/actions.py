@@ -21,7 +21,7 @@ from bayeswood.app.downloads import Downloads
 from bayeswood.app.forms import chosen, fields_of, values_in
 from bayeswood.app.jobs import OF_TABLE, Job, Task, TaskKind, message_of
 from bayeswood.app.records import digest_of
-from bayeswood.app.tasks import OF_DATA, options_of
+from bayeswood.app.task_options import OF_DATA, options_of
 from bayeswood.app.visits import Visit, language_of
 from bayeswood.app.workspace import EXAMPLES, MOST_UPLOAD_BYTES, TOO_LARGE, Workspace
 from bayeswood.base.messages import listening, system_reason

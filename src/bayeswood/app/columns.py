@@ -12,7 +12,7 @@ import pyarrow as pa
 from bayeswood.api.results.preview import MOST_BARS, Preview, Shape
 from bayeswood.app.forms import Form, FormField, applies_to, chosen, fields_of, values_in
 from bayeswood.app.jobs import Job
-from bayeswood.app.tasks import READING
+from bayeswood.app.task_options import READING
 from bayeswood.base.options import declared
 from bayeswood.cells.values import as_level
 from bayeswood.formats.spreadsheets import spreadsheet

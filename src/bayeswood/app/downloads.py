@@ -13,7 +13,7 @@ from bayeswood.api.figures import FORMATS
 from bayeswood.app.forms import Form, values_in
 from bayeswood.app.jobs import MODELS, Job
 from bayeswood.app.recipes import file_name, recipe_of
-from bayeswood.app.tasks import Options, offered
+from bayeswood.app.task_options import Options, offered
 from bayeswood.base.files import file_stem, writing
 from bayeswood.base.messages import quiet
 from bayeswood.base.phrases import Message, joined

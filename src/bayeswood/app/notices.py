@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from bayeswood.app.forms import PageLanguage, label_of
 from bayeswood.app.jobs import OF_TABLE, Job
-from bayeswood.app.tasks import OF_DATA, keywords_of, options_of
+from bayeswood.app.task_options import OF_DATA, keywords_of, options_of
 from bayeswood.base.options import to_text
 from bayeswood.base.phrases import Remedy
 

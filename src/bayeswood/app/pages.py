@@ -13,16 +13,8 @@ from bayeswood.app.columns import PER_PAGE, TableView, cells_of, directions_in
 from bayeswood.app.downloads import Downloads, export_options
 from bayeswood.app.forms import NAMED_BY_USER, blamed, fields_of
 from bayeswood.app.jobs import NETWORKS, OF_MODEL, OF_TABLE, Job, TaskKind
-from bayeswood.app.tasks import (
-    READING,
-    TESTING,
-    Options,
-    has_page,
-    model_job,
-    offered,
-    options_of,
-    page_of,
-)
+from bayeswood.app.task_options import READING, TESTING, Options, offered, options_of
+from bayeswood.app.tasks import has_page, model_job, page_of
 from bayeswood.app.visits import Visit, prepare
 from bayeswood.app.workspace import EXAMPLES
 from bayeswood.base.phrases import Message

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from bayeswood.app.jobs import OF_TABLE, Job
-from bayeswood.app.tasks import CLASSES, fit_options, keywords_of, testing_of, typed
+from bayeswood.app.task_options import CLASSES, fit_options, keywords_of, testing_of, typed
 from bayeswood.base.options import declared, flag_words
 from bayeswood.base.shell import shell_line
 from bayeswood.methods import learner_of
