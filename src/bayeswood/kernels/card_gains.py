@@ -67,13 +67,14 @@ def large_changes(
     changes: double[:, ::1] = np.empty((before.shape[0], before.shape[1]))
     k: Py_ssize_t
     row: Py_ssize_t
+    weight: double = 0
     with cython.nogil:
+        for row in range(before.shape[1]):
+            weight += weights[row]
         for k in range(before.shape[0]):
             total: double = 0
-            weight: double = 0
             for row in range(before.shape[1]):
                 total += after[k, row]
-                weight += weights[row]
             least: double = 0.01 * total / weight
             for row in range(before.shape[1]):
                 change: double = after[k, row] - before[k, row]

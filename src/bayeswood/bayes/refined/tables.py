@@ -74,8 +74,11 @@ def summed_model(
     sample: Sample, tables: Mapping[Scope, Floats], rules: Iterable[BoostedTable]
 ) -> FactorModel:
     """The sum at the weighted base rates, for its answers alone."""
-    start = tables[()] + sample.as_logits(np.log(sample.base_rates[sample.present]))
-    return as_model(sample, {**tables, (): start}, (), _by_scope(sample, rules).items())
+    return as_model(sample, _at_base_rates(sample, tables), (), _by_scope(sample, rules).items())
+
+
+def _at_base_rates(sample: Sample, tables: Mapping[Scope, Floats]) -> dict[Scope, Floats]:
+    return {**tables, (): tables[()] + sample.as_logits(np.log(sample.base_rates[sample.present]))}
 
 
 def readable_model(
@@ -87,12 +90,12 @@ def readable_model(
     row had, such as a missing one in a complete column, scores zero: that of an average row.
     """
     schema, n_logits = sample.table.schema, len(sample.logits)
+    tables = _at_base_rates(sample, tables)
     singles = {(place,) for scope in tables for place in scope}
     scopes = sorted({*tables, *singles}, key=lambda scope: (len(scope), scope))
     counts = source.counts(schema, [(*sample.names(s), schema.class_column.name) for s in scopes])
     rows = {s: c.weights[..., :-1].sum(axis=-1) for s, c in zip(scopes, counts, strict=True)}
     result = {s: np.zeros((*sample.shape(s), n_logits)) + tables.get(s, 0) for s in scopes}
-    result[()] += sample.as_logits(np.log(sample.base_rates[sample.present]))
 
     def purify(
         scope: Scope, table: Floats, rows: Floats, groups: Sequence[Any], sweeps: int
